@@ -1,0 +1,60 @@
+# `make` builds ./profiler; everything else that is built goes under $(BUILD).
+#
+#   make demo     install what is missing, build, and profile the bundled example
+#   make test     install what is missing, build, and run all tests
+#   make lint     check format, style, types and the direction of includes
+#   make format   apply the format
+#
+# SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
+# A folder with needs of its own has a rules.mk.
+
+VERSION := 0.1.0
+comma := ,
+
+ifdef SANITIZE
+BUILD ?= build/$(subst $(comma),-,$(SANITIZE))
+PROGRAM ?= $(BUILD)/profiler
+SANITIZER_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+BUILD ?= build
+PROGRAM ?= profiler
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DPROFILER_VERSION='"$(VERSION)"' -I. \
+	-isystem /usr/include/traceevent -isystem /usr/include/tracefs
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) -pthread -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+LIBS := -ldw -lelf -lunwind-generic -lunwind -lslang -ltracefs -ltraceevent -liberty -lZydis \
+	-lzstd -llzma -ldeflate -lz -lyajl -lm
+
+# Code in a folder named agent is loaded into other programs, and is no part of ours.
+SOURCES := $(sort $(shell find builtin ui util $(wildcard arch) -name '*.c' -not -path '*/agent/*'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/libprofiler.a
+
+.PHONY: all clean build-packages
+.DELETE_ON_ERROR:
+MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+
+all: $(PROGRAM)
+
+$(PROGRAM): $(BUILD)/perf.o $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(OBJECTS)
+	@$(RM) $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/%.o: %.c | build-packages
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+build-packages:
+	@CC='$(CC)' tools/packages check
+
+clean:
+	$(RM) -r build profiler
+
+include $(sort $(shell find . -name rules.mk -not -path './build/*'))
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

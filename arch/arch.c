@@ -1,0 +1,43 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+extern const struct arch_registers __attribute__((weak)) x86_64_registers, i386_registers,
+	arm64_registers;
+extern const struct arch_plt __attribute__((weak)) x86_64_plt, i386_plt, arm64_plt;
+extern const struct arch_convention __attribute__((weak)) x86_64_convention, arm64_convention;
+extern const struct arch_disassembly __attribute__((weak)) x86_64_disassembly, i386_disassembly,
+	arm64_disassembly;
+
+static const struct arch architectures[] = {
+	{ "x86_64", EM_X86_64, 8, &x86_64_registers, &x86_64_plt, &x86_64_convention,
+	  &x86_64_disassembly },
+	{ "i686", EM_386, 4, &i386_registers, &i386_plt, NULL, &i386_disassembly },
+	{ "aarch64", EM_AARCH64, 8, &arm64_registers, &arm64_plt, &arm64_convention,
+	  &arm64_disassembly },
+};
+
+const struct arch *arch__by_elf_machine(uint16_t elf_machine)
+{
+	array__for_each(arch, architectures)
+		if (arch->elf_machine == elf_machine)
+			return arch;
+	return NULL;
+}
+
+const struct arch *arch__by_name(const char *name)
+{
+	array__for_each(arch, architectures)
+		if (!strcmp(arch->name, name))
+			return arch;
+	return NULL;
+}
+
+const struct arch *arch__host(void)
+{
+	struct utsname host;
+
+	return uname(&host) ? NULL : arch__by_name(host.machine);
+}

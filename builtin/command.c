@@ -1,0 +1,269 @@
+#include "builtin/command.h"
+
+#include <getopt.h>
+#include <limits.h>
+
+#include "util/base/arena.h"
+#include "util/base/text.h"
+
+enum {
+	FIRST_LONG_CODE = 256,
+	HELP_COLUMN = 32,
+};
+
+/* One way to spell an option. */
+struct binding {
+	const struct option_spec *spec;
+	void *field;
+	const char *name;
+	bool negated;
+};
+
+/* A command's tables, flattened into what getopt_long() takes. */
+struct grammar {
+	VEC(struct binding) bindings;
+	VEC(struct option) long_options;
+	struct strbuf letters;
+	struct arena names;
+};
+
+static const struct option_spec help_option = { 'h', "help", NULL, "show this help", .offset = 0 };
+
+struct error *option__flag(void *field, UNUSED const char *value)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+struct error *option__string(void *field, const char *value)
+{
+	*(const char **)field = value ?: "";
+	return NULL;
+}
+
+struct error *option__unsigned(void *field, const char *value)
+{
+	uint64_t number;
+
+	TRY(parse__number(value, UINT_MAX, &number));
+	*(unsigned int *)field = number;
+	return NULL;
+}
+
+struct error *option__u64(void *field, const char *value)
+{
+	return parse__number(value, UINT64_MAX, field);
+}
+
+struct error *option__decimal(void *field, const char *value)
+{
+	return parse__decimal(value, field);
+}
+
+struct error *option__repeated(void *field, const char *value)
+{
+	vec__push((struct string_vec *)field, value ?: "");
+	return NULL;
+}
+
+struct error *option__words(void *field, const char *value)
+{
+	words__split(field, value, ",");
+	return NULL;
+}
+
+struct error *option__ranges(void *field, const char *value)
+{
+	return parse__ranges(value, INT32_MAX, field);
+}
+
+static int argument_kind(const struct option_spec *spec)
+{
+	if (!spec->value)
+		return no_argument;
+	return spec->value[0] == '[' ? optional_argument : required_argument;
+}
+
+static void grammar__bind(struct grammar *grammar, struct binding binding)
+{
+	int kind = argument_kind(binding.spec);
+	int code = FIRST_LONG_CODE + (int)grammar->bindings.len;
+
+	if (binding.name)
+		vec__push(&grammar->long_options,
+			  (struct option){ binding.name, kind, NULL, code });
+	if (binding.spec->letter && !binding.negated) {
+		strbuf__putc(&grammar->letters, binding.spec->letter);
+		strbuf__repeat(&grammar->letters, ':', kind);
+	}
+	vec__push(&grammar->bindings, binding);
+}
+
+static void grammar__add(struct grammar *grammar, const struct option_spec *table, void *args)
+{
+	for (const struct option_spec *spec = table; spec && spec->help; spec++) {
+		void *field = (char *)args + spec->offset;
+
+		if (spec->group) {
+			grammar__add(grammar, spec->group, field);
+			continue;
+		}
+		grammar__bind(grammar, (struct binding){ spec, field, spec->name, false });
+		if (spec->name && spec->parse == option__flag) {
+			const char *opposite = text__starts_with(spec->name, "no-") ?
+						       spec->name + strlen("no-") :
+						       arena__printf(&grammar->names, "no-%s",
+								     spec->name);
+
+			grammar__bind(grammar, (struct binding){ spec, field, opposite, true });
+		}
+	}
+}
+
+static void grammar__init(struct grammar *grammar, const struct command *command, void *args)
+{
+	strbuf__puts(&grammar->letters, command->operands == OPERANDS_END_OPTIONS ? "+:" : ":");
+	grammar__add(grammar, command->options, args);
+	grammar__bind(grammar, (struct binding){ .spec = &help_option, .name = help_option.name });
+	vec__extend(&grammar->long_options, 1);
+}
+
+static void grammar__deinit(struct grammar *grammar)
+{
+	vec__free(&grammar->bindings);
+	vec__free(&grammar->long_options);
+	strbuf__deinit(&grammar->letters);
+	arena__deinit(&grammar->names);
+}
+
+/* The binding for a code from getopt_long(), or NULL. */
+static const struct binding *grammar__find(const struct grammar *grammar, int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return &grammar->bindings.items[code - FIRST_LONG_CODE];
+	vec__for_each(binding, &grammar->bindings)
+		if (code && binding->spec->letter == code)
+			return binding;
+	return NULL;
+}
+
+static struct error *about(const struct binding *binding, struct error *error)
+{
+	if (binding->name)
+		return error__wrap(error, "--%s", binding->name);
+	return error__wrap(error, "-%c", binding->spec->letter);
+}
+
+/* Explains why getopt_long() refused the word that it just read. */
+static struct error *refusal(const struct grammar *grammar, const struct invocation *call)
+{
+	const struct binding *known = grammar__find(grammar, optopt);
+
+	if (known && known->spec->value)
+		return about(known, error__new("needs a value (%s)", known->spec->value));
+	if (known)
+		return about(known, error__new("takes no value"));
+
+	const char *word = call->argv[optind - 1];
+	AUTO_FREE char *typed = optopt ? mem__printf("-%c", optopt) :
+					 mem__strndup(word, strcspn(word, "="));
+	AUTO_FREE char *advice = mem__printf("see 'profiler %s -h'", call->command->name);
+	SCOPED(arena) struct arena spellings = { 0 };
+	struct suggestion suggestion = { .typed = typed };
+
+	vec__for_each(binding, &grammar->bindings)
+		if (binding->name)
+			suggestion__consider(&suggestion,
+					     arena__printf(&spellings, "--%s", binding->name));
+	return suggestion__error(&suggestion, "option", advice);
+}
+
+static struct error *apply(const struct binding *binding, struct invocation *call)
+{
+	const struct option_spec *spec = binding->spec;
+	const char *value = optarg, *next = call->argv[optind];
+
+	if (binding->negated) {
+		*(bool *)binding->field = false;
+		return NULL;
+	}
+	if (argument_kind(spec) == optional_argument && spec->value[1] != '=' && !value && next &&
+	    next[0] != '-')
+		value = call->argv[optind++];
+	return about(binding, spec->parse(binding->field, value));
+}
+
+static void list_options(const struct grammar *grammar)
+{
+	vec__for_each(binding, &grammar->bindings)
+		if (binding->name)
+			printf("--%s\n", binding->name);
+}
+
+struct error *invocation__parse(struct invocation *call, void *args)
+{
+	SCOPED(grammar) struct grammar grammar = { 0 };
+	int code;
+
+	grammar__init(&grammar, call->command, args);
+	if (call->argc == 2 && !strcmp(call->argv[1], "--list-opts")) {
+		list_options(&grammar);
+		exit(EXIT_SUCCESS);
+	}
+	optind = 0;
+	while ((code = getopt_long(call->argc, call->argv, strbuf__text(&grammar.letters),
+				   grammar.long_options.items, NULL)) != -1) {
+		const struct binding *binding = grammar__find(&grammar, code);
+
+		if (!binding)
+			return refusal(&grammar, call);
+		if (binding->spec == &help_option) {
+			command__print_help(call->command);
+			exit(EXIT_SUCCESS);
+		}
+		TRY(apply(binding, call));
+	}
+	call->argc -= optind;
+	call->argv += optind;
+	if (call->argc && call->command->operands == OPERANDS_NONE)
+		return error__new("unexpected argument '%s'; see 'profiler %s -h'", call->argv[0],
+				  call->command->name);
+	return NULL;
+}
+
+static void print_option(const struct option_spec *spec)
+{
+	int width = spec->letter ? printf("  -%c%s", spec->letter, spec->name ? ", " : "") :
+				   printf("      ");
+
+	if (spec->name)
+		width += printf("--%s", spec->name);
+	if (spec->value)
+		width += printf("%s%s", text__starts_with(spec->value, "[=") ? "" : " ",
+				spec->value);
+	if (width >= HELP_COLUMN - 1) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
+}
+
+static void print_options(const struct option_spec *table)
+{
+	for (const struct option_spec *spec = table; spec && spec->help; spec++) {
+		if (spec->group) {
+			if (*spec->help)
+				printf("\n%s:\n", spec->help);
+			print_options(spec->group);
+		} else {
+			print_option(spec);
+		}
+	}
+}
+
+void command__print_help(const struct command *command)
+{
+	printf("usage: profiler %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
+	print_option(&help_option);
+	print_options(command->options);
+}

@@ -1,0 +1,129 @@
+#include "util/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+enum { READ_SIZE = 64 * 1024 };
+
+struct error *file__open_regular(const char *path, int *fd, struct stat *status)
+{
+	struct stat unwanted;
+
+	if (!status)
+		status = &unwanted;
+	/* Opening a device can act on it, so look first; then look again, in case of a swap. */
+	if (stat(path, status))
+		return error__system(errno, "%s", path);
+	if (S_ISREG(status->st_mode)) {
+		AUTO_CLOSE int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+		if (opened < 0 || fstat(opened, status))
+			return error__system(errno, "%s", path);
+		if (S_ISREG(status->st_mode)) {
+			*fd = take_fd(&opened);
+			return NULL;
+		}
+	}
+	return error__new("%s: not a regular file", path);
+}
+
+struct error *file__read_fd(int fd, const char *name, size_t limit, struct strbuf *contents)
+{
+	for (size_t start = contents->len; contents->len - start <= limit;) {
+		vec__reserve(contents, contents->len + READ_SIZE);
+
+		ssize_t size =
+			TEMP_FAILURE_RETRY(read(fd, contents->items + contents->len, READ_SIZE));
+
+		if (size < 0)
+			return error__system(errno, "%s", name);
+		if (!size)
+			return NULL;
+		contents->len += size;
+	}
+	return error__new("%s: larger than the limit of %zu bytes", name, limit);
+}
+
+struct error *file__read(const char *path, size_t limit, struct strbuf *contents)
+{
+	AUTO_CLOSE int fd = -1;
+
+	TRY(file__open_regular(path, &fd, NULL));
+	return file__read_fd(fd, path, limit, contents);
+}
+
+char *file__first_line(const char *path)
+{
+	SCOPED(strbuf) struct strbuf contents = { 0 };
+
+	if (!succeeded(file__read(path, READ_SIZE, &contents)))
+		return NULL;
+
+	const char *text = strbuf__text(&contents);
+
+	return mem__strndup(text, strcspn(text, "\n"));
+}
+
+long file__number(const char *path, long otherwise)
+{
+	AUTO_FREE char *line = file__first_line(path);
+	char *end = NULL;
+	long number = line ? strtol(line, &end, 0) : 0;
+
+	return end == line ? otherwise : number;
+}
+
+struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return error__system(errno, "cannot write %s", name);
+		done += written;
+	}
+	return NULL;
+}
+
+struct error *file__make_directories(const char *path, mode_t mode)
+{
+	for (const char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+
+		AUTO_FREE char *directory = mem__strndup(path, end - path);
+
+		if (mkdir(directory, mode) && errno != EEXIST)
+			return error__system(errno, "cannot create %s", directory);
+	}
+	return NULL;
+}
+
+struct error *staged_file__create(struct staged_file *file, const char *path)
+{
+	AUTO_FREE char *temporary = mem__printf("%s.tmp-XXXXXX", path);
+	int fd = mkostemp(temporary, O_CLOEXEC);
+
+	if (fd < 0)
+		return error__system(errno, "cannot create %s", path);
+	*file = (struct staged_file){ mem__strdup(path), TAKE(temporary), fd };
+	return NULL;
+}
+
+struct error *staged_file__publish(struct staged_file *file)
+{
+	if (close(take_fd(&file->fd)) || rename(file->temporary, file->path))
+		return error__system(errno, "cannot write %s", file->path);
+	free(TAKE(file->temporary));
+	return NULL;
+}
+
+void staged_file__deinit(struct staged_file *file)
+{
+	if (file->temporary) {
+		cleanup__close(&file->fd);
+		unlink(file->temporary);
+	}
+	free(TAKE(file->temporary));
+	free(TAKE(file->path));
+}

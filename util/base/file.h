@@ -1,0 +1,41 @@
+/* Files, with errors that name them. Every descriptor is closed on exec. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "util/base/error.h"
+#include "util/base/strbuf.h"
+
+/*
+ * Opens @path for reading, refusing FIFOs and devices without opening them. Use this for any
+ * path that a recording or a binary supplied. @status may be NULL.
+ */
+struct error *file__open_regular(const char *path, int *fd, struct stat *status);
+
+/* Appends a regular file to @contents, failing past @limit bytes. Works in /proc and /sys. */
+struct error *file__read(const char *path, size_t limit, struct strbuf *contents);
+struct error *file__read_fd(int fd, const char *name, size_t limit, struct strbuf *contents);
+
+/* The first line of a small file, for the caller to free; NULL if it cannot be read. */
+char *file__first_line(const char *path);
+
+/* The number in a file such as a sysctl, or @otherwise. */
+long file__number(const char *path, long otherwise);
+
+struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
+
+/* Like mkdir -p. */
+struct error *file__make_directories(const char *path, mode_t mode);
+
+/* A file that appears under its name whole or not at all. Its mode starts as 0600. */
+struct staged_file {
+	char *path;
+	char *temporary; /* NULL unless the file is open and unpublished */
+	int fd;
+};
+
+struct error *staged_file__create(struct staged_file *file, const char *path);
+struct error *staged_file__publish(struct staged_file *file);
+
+/* Removes the file unless it was published. */
+void staged_file__deinit(struct staged_file *file);

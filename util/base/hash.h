@@ -1,0 +1,94 @@
+/* Hash tables over append-only arrays. A zeroed table is empty. */
+#pragma once
+
+#include "util/base/vec.h"
+
+/* The handle of nothing. */
+#define NO_HANDLE UINT32_MAX
+
+uint64_t hash__bytes(const void *bytes, size_t size);
+
+/* Folds @word into @hash; for keys of a few words. */
+static inline uint64_t hash__mix(uint64_t hash, uint64_t word)
+{
+	__uint128_t product = (__uint128_t)(hash ^ word ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+struct hash_slot {
+	uint32_t tag; /* never 0 in a slot that is used */
+	uint32_t handle;
+};
+
+/*
+ * Finds 32-bit handles by hash. The items stay in the caller's array, so the caller compares:
+ *
+ *	hash_index__for_each(slot, &index, hash)
+ *		if (equal(&items[slot->handle], key))
+ *			return slot->handle;
+ *	hash_index__add(&index, hash, new_handle);
+ */
+struct hash_index {
+	struct hash_slot *slots;
+	uint32_t mask;
+	uint32_t count;
+};
+
+static inline uint32_t hash_index__tag(uint64_t hash)
+{
+	return (uint32_t)hash | UINT32_C(1) << 31;
+}
+
+/* The first slot from position @at on that holds @hash. */
+static inline struct hash_slot *hash_index__probe(const struct hash_index *index, uint64_t hash,
+						  uint64_t at)
+{
+	if (unlikely(!index->slots))
+		return NULL;
+	for (;; at++) {
+		struct hash_slot *slot = &index->slots[at & index->mask];
+
+		if (slot->tag == hash_index__tag(hash))
+			return slot;
+		if (!slot->tag)
+			return NULL;
+	}
+}
+
+#define hash_index__for_each(slot, index, hash)                                   \
+	for (struct hash_slot *slot = hash_index__probe(index, hash, hash); slot; \
+	     slot = hash_index__probe(index, hash, slot - (index)->slots + 1))
+
+void hash_index__add(struct hash_index *index, uint64_t hash, uint32_t handle);
+void hash_index__deinit(struct hash_index *index);
+
+struct u64_entry {
+	uint64_t key;
+	uint64_t value;
+};
+
+/* A map from one number to another. Entries are kept in the order of their insertion. */
+struct u64_map {
+	VEC(struct u64_entry) entries;
+	struct hash_index index;
+};
+
+/* The value under @key, or NULL. The pointer lasts until the next insertion. */
+static inline uint64_t *u64_map__find(const struct u64_map *map, uint64_t key)
+{
+	uint64_t hash = hash__mix(0, key);
+
+	hash_index__for_each(slot, &map->index, hash)
+		if (map->entries.items[slot->handle].key == key)
+			return &map->entries.items[slot->handle].value;
+	return NULL;
+}
+
+/* The value under @key, which starts as 0. */
+uint64_t *u64_map__at(struct u64_map *map, uint64_t key);
+
+/* Numbers keys from 0 in the order in which they are first seen. */
+uint32_t u64_map__number(struct u64_map *map, uint64_t key);
+
+void u64_map__deinit(struct u64_map *map);

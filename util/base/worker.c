@@ -1,0 +1,73 @@
+#include "util/base/worker.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+enum { MOST_WORKERS = 16 };
+
+struct job_list {
+	void (*job)(void *context, size_t index);
+	void *context;
+	size_t count;
+	atomic_size_t next;
+};
+
+static void *worker_main(void *argument)
+{
+	struct worker *worker = argument;
+
+	worker->run(worker->context);
+	return NULL;
+}
+
+struct error *worker__start(struct worker *worker, void (*run)(void *context), void *context)
+{
+	sigset_t all, previous;
+
+	*worker = (struct worker){ .run = run, .context = context };
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+
+	int code = pthread_create(&worker->thread, NULL, worker_main, worker);
+
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	worker->running = !code;
+	return code ? error__system(code, "cannot start a thread") : NULL;
+}
+
+void worker__join(struct worker *worker)
+{
+	if (worker->running)
+		pthread_join(worker->thread, NULL);
+	worker->running = false;
+}
+
+static void take_jobs(void *argument)
+{
+	struct job_list *list = argument;
+
+	for (size_t index; (index = atomic_fetch_add(&list->next, 1)) < list->count;)
+		list->job(list->context, index);
+}
+
+static size_t usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MOST_WORKERS : CPU_COUNT(&cpus);
+}
+
+void workers__for_each(size_t count, void (*job)(void *context, size_t index), void *context)
+{
+	struct job_list list = { .job = job, .context = context, .count = count };
+	struct worker workers[MOST_WORKERS] = { 0 };
+	size_t threads = MIN(MIN(count, usable_cpus()), ARRAY_SIZE(workers));
+
+	/* The caller is one of the threads, so the work gets done even if no other starts. */
+	for (size_t i = 1; i < threads; i++)
+		error__free(worker__start(&workers[i], take_jobs, &list));
+	take_jobs(&list);
+	array__for_each(worker, workers)
+		worker__join(worker);
+}

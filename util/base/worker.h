@@ -1,0 +1,25 @@
+/* Work on other threads. They block all signals, so signals reach the main thread. */
+#pragma once
+
+#include <pthread.h>
+
+#include "util/base/error.h"
+
+/* One function running beside its caller. A zeroed worker is idle. */
+struct worker {
+	pthread_t thread;
+	void (*run)(void *context);
+	void *context;
+	bool running;
+};
+
+struct error *worker__start(struct worker *worker, void (*run)(void *context), void *context);
+
+/* Waits for the function to return, if one was started. */
+void worker__join(struct worker *worker);
+
+/*
+ * Calls @job once for each index below @count, spread over the CPUs that we may use, and returns
+ * when all are done. Jobs start in order, so put the longest first.
+ */
+void workers__for_each(size_t count, void (*job)(void *context, size_t index), void *context);

@@ -1,0 +1,48 @@
+/* What a recording says about itself: its events and its feature sections. */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/base/hash.h"
+#include "util/data/record.h"
+
+struct recorded_event {
+	struct perf_event_attr attr;
+	const char *name; /* never NULL: made from @attr if the file has none */
+	struct u64_vec ids;
+};
+
+/* A binary that the recording names. */
+struct recorded_file {
+	const char *path;
+	uint32_t pid; /* of the guest machine; RECORD_UNKNOWN on the host */
+	uint8_t cpumode;
+	struct file_identity identity;
+	/* For a file without a build id, which only our recordings describe; else 0. */
+	uint64_t size, mtime_ns;
+	struct build_id cached_as; /* the hash of its contents, under which the cache holds it */
+};
+
+/* Strings are NULL and numbers 0 where the recording is silent. A zeroed header is empty. */
+struct header {
+	VEC(struct recorded_event) events;
+	VEC(struct recorded_file) files;
+
+	const char *hostname, *os_release, *version, *arch, *cpu_description, *cpuid;
+	struct string_vec command_line;
+	uint32_t cpus_available, cpus_online;
+	uint64_t total_memory_kb;
+	uint64_t first_sample_time, last_sample_time;
+	/* One instant on the wall clock and on the samples' clock. */
+	uint64_t wall_clock_ns, sample_clock_ns;
+	const void *tracing_data;
+	size_t tracing_data_size;
+
+	struct u64_map event_by_id;
+	struct arena arena; /* owns the strings */
+};
+
+/* Copies its arguments. Returns the event's index. */
+uint32_t header__add_event(struct header *header, const struct perf_event_attr *attr,
+			   const char *name, const uint64_t *ids, size_t id_count);
+void header__add_file(struct header *header, const struct recorded_file *file);
+void header__deinit(struct header *header);

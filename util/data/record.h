@@ -1,0 +1,103 @@
+/* The records of a recording or a ring, decoded. Pointers lead into the record's own bytes. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/base/build-id.h"
+#include "util/base/error.h"
+
+/* Ends a call chain whose unwinding could not be finished. perf shows it as an address. */
+#define CALLCHAIN_TRUNCATED UINT64_C(1)
+
+/* A pid, tid or cpu that the record does not give. */
+#define RECORD_UNKNOWN UINT32_MAX
+
+enum record_kind {
+	RECORD_SAMPLE,
+	RECORD_MAPPING, /* MMAP and MMAP2 */
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_LOST, /* LOST and LOST_SAMPLES */
+	RECORD_SWITCH, /* SWITCH and SWITCH_CPU_WIDE */
+	RECORD_KSYMBOL,
+	RECORD_OTHER,
+};
+
+struct sample {
+	uint64_t ip;
+	uint64_t period; /* the event's fixed period, if samples carry none */
+	uint64_t addr;
+	uint64_t weight;
+
+	/*
+	 * Innermost first, with PERF_CONTEXT_* markers. The first address after a marker is exact;
+	 * the others are return addresses, which lie one byte past the code that they stand for.
+	 */
+	const uint64_t *callchain;
+	uint32_t callchain_length;
+
+	uint32_t user_regs_abi; /* PERF_SAMPLE_REGS_ABI_*; NONE if there are no registers */
+	uint64_t user_regs_mask;
+	const uint64_t *user_regs; /* one for each bit of the mask */
+	const uint8_t *user_stack;
+	uint32_t user_stack_size; /* the valid bytes only */
+
+	uint32_t raw_size;
+	const void *raw;
+};
+
+/* What tells a file from a later one at the same path. Unknown parts are 0. */
+struct file_identity {
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+};
+
+struct mapping {
+	uint64_t start, size, pgoff;
+	const char *path;
+	struct file_identity identity;
+	bool executable;
+};
+
+struct record {
+	enum record_kind kind;
+	uint8_t cpumode; /* PERF_RECORD_MISC_KERNEL and so on */
+	uint32_t event; /* index in the header's events; 0 if the record does not say */
+	uint32_t pid, tid, cpu; /* the task that the record is about */
+	uint64_t time; /* 0 if the record has none */
+	const struct perf_event_header *bytes; /* the whole record, in our byte order */
+	union {
+		struct sample sample;
+		struct mapping mapping;
+		struct {
+			const char *name;
+			bool exec;
+		} comm;
+		struct {
+			uint32_t parent_pid, parent_tid;
+			bool synthesized; /* the task was already running: it inherits no maps */
+		} fork;
+		struct {
+			uint64_t count;
+		} lost;
+		struct {
+			bool out, preempted;
+		} context_switch;
+		struct {
+			uint64_t start, size;
+			const char *name;
+			bool removed;
+		} ksymbol;
+	};
+};
+
+struct header;
+
+/* Decodes one kernel record, whose size field the caller has checked against its buffer. */
+struct error *record__parse(struct record *record, const struct header *header,
+			    const struct perf_event_header *bytes);
+
+/* "SAMPLE", "MMAP2" and so on; NULL for a type that we do not know. */
+const char *record__type_name(uint32_t type);

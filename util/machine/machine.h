@@ -1,0 +1,42 @@
+/* The recorded machine's threads and their maps, as of the last record applied. */
+#pragma once
+
+#include "util/symbol/dso.h"
+
+struct thread {
+	uint32_t pid, tid;
+	/* Changes whenever the comm does, and is never reused: a key for what is derived from it.
+	 */
+	uint32_t serial;
+	const char *comm; /* ":TID" until one is known; lives as long as the machine */
+	struct maps *maps;
+};
+
+struct machine;
+
+/* @header is the recording's, or NULL for this machine now. Both arguments must outlive it. */
+struct machine *machine__new(struct dsos *dsos, const struct header *header);
+void machine__free(struct machine *machine);
+DEFINE_AUTO(machine);
+
+/* Follows a record that is not a sample. Records must come in time order. */
+void machine__apply(struct machine *machine, const struct record *record);
+
+/* Never NULL: an unknown thread is added. Valid until the next machine__apply(). */
+struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t tid);
+
+/* The map that holds @address for @thread in @cpumode, or NULL; valid as long as a thread is. */
+const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
+				    uint8_t cpumode, uint64_t address);
+
+struct callchain {
+	const uint64_t *entries; /* as in struct sample; may end in CALLCHAIN_TRUNCATED */
+	uint32_t length;
+};
+
+/*
+ * The call chain of a RECORD_SAMPLE from @thread. If the sample holds a stack copy, the user part
+ * is unwound from that. Valid until the next call.
+ */
+struct callchain machine__callchain(struct machine *machine, const struct thread *thread,
+				    const struct record *record);

@@ -1,0 +1,118 @@
+/*
+ * A dso is one version of one piece of code: a binary, the kernel, a module, a process's JIT code.
+ * A place in it is an *offset*, which does not depend on where or when the dso was mapped.
+ *
+ * Files are found and read on first use, and only the file that ran is ever used. Different dsos
+ * may be used from different threads, but each by one at a time. None holds a descriptor open.
+ */
+#pragma once
+
+#include <libelf.h>
+
+#include "util/base/feedback.h"
+#include "util/data/header.h"
+
+/* Zeroed means the defaults. The strings must outlive the dsos. */
+struct symbol_config {
+	const char *symfs;
+	const char *kallsyms;
+	const char *vmlinux;
+	const char *guest_kallsyms, *guest_modules, *guest_mount, *guest_vmlinux;
+	bool no_demangle;
+};
+
+enum dso_kind {
+	DSO_FILE, /* offsets are file offsets */
+	DSO_VDSO,
+	DSO_JIT,
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_MEMORY, /* a mapping with no code that we could name, such as [stack] */
+};
+
+/* Lives as long as its dso. */
+struct symbol {
+	uint64_t start, end; /* addresses, as dso__address() gives them */
+	const char *name; /* mangled */
+};
+
+struct map {
+	uint64_t start, end;
+	uint64_t bias; /* an address minus its offset */
+	struct dso *dso;
+};
+
+/* All the dsos of one or more recordings. Those with one build id are one dso. */
+struct dsos;
+
+struct dsos *dsos__new(const struct symbol_config *config, struct feedback *feedback);
+void dsos__free(struct dsos *dsos);
+DEFINE_AUTO(dsos);
+
+/* The map for a RECORD_MAPPING. @header is its recording's, or NULL if it is happening now. */
+struct map dsos__map(struct dsos *dsos, const struct header *header, const struct record *record);
+
+/* The same for a RECORD_KSYMBOL, such as a BPF program. */
+struct map dsos__map_ksymbol(struct dsos *dsos, const struct record *record);
+
+/* Dsos are numbered from 0 as they appear. */
+uint32_t dsos__count(const struct dsos *dsos);
+struct dso *dsos__at(const struct dsos *dsos, uint32_t id);
+
+/* The dso for a file that the user names. */
+struct error *dsos__open_file(struct dsos *dsos, const char *path, struct dso **dso);
+
+/* The offset of @address at @time. Only in a DSO_JIT, whose code moves, does the time matter. */
+uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time);
+
+uint32_t dso__id(const struct dso *dso);
+enum dso_kind dso__kind(const struct dso *dso);
+bool dso__is_guest(const struct dso *dso);
+const char *dso__path(const struct dso *dso); /* as `script` shows it */
+const char *dso__name(const struct dso *dso); /* as `report` shows it */
+const struct build_id *dso__build_id(const struct dso *dso);
+
+/* Starts reading @dso's symbols on another thread, because they will be wanted. */
+void dso__prefetch_symbols(struct dso *dso);
+
+/* The address that the dso's symbols, DWARF and CFI use for @offset, and the reverse. */
+uint64_t dso__address(struct dso *dso, uint64_t offset);
+bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset);
+
+/* NULL if no symbol covers @address. */
+const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
+
+/* All symbols, PLT stubs included, by address. */
+const struct symbol *dso__symbols(struct dso *dso, size_t *count);
+
+/* The name to show for @mangled, a name in @dso. Lives as long as both. */
+const char *dso__demangle(struct dso *dso, const char *mangled);
+
+/* The code at @address, with @size cut to what is there; NULL if we do not have it. */
+const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
+
+/* An ELF file, mapped, and a path under which other programs can read it. */
+struct elf_file {
+	Elf *elf;
+	const char *path; /* NULL if it exists only in memory */
+};
+
+/* The binary that ran, the file with its DWARF (perhaps the same), and dwz's; or NULL. */
+const struct elf_file *dso__binary(struct dso *dso);
+const struct elf_file *dso__debug_file(struct dso *dso);
+const struct elf_file *dso__alt_debug_file(struct dso *dso);
+
+/* A source line that a JIT reported for @address. */
+bool dso__jit_line(struct dso *dso, uint64_t address, const char **file, uint32_t *line);
+
+enum dso_trouble {
+	DSO_FINE,
+	DSO_UNVERIFIED, /* the recording holds nothing to check the file against */
+	DSO_STRIPPED, /* only exported symbols, or none */
+	DSO_MISSING,
+	DSO_MISMATCHED, /* the file at its path is not the one that ran */
+	DSO_HIDDEN, /* kernel addresses are hidden from this user */
+};
+
+/* Why names may be missing. @explanation gives the cause and the fix, without the dso's name. */
+enum dso_trouble dso__trouble(struct dso *dso, const char **explanation);
