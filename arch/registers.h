@@ -1,0 +1,41 @@
+/* An architecture's integer registers, and how its calls use them. Numbers are DWARF's. */
+#pragma once
+
+#include "arch/arch.h"
+
+enum {
+	ARCH_MAX_REGISTERS = 33,
+	ARCH_NO_REGISTER = UINT8_MAX,
+};
+
+struct arch_register {
+	const char *name; /* as the kernel's probes spell it, without the % */
+	uint8_t sample_bit; /* in perf_event_attr's sample_regs_user */
+};
+
+/* The code that signal handlers return to, where it has no CFI to say what it is. */
+struct arch_sigreturn {
+	uint8_t code[8];
+	uint16_t registers_at; /* from the stack pointer to the interrupted registers, in order */
+};
+
+struct arch_registers {
+	const struct arch_register *by_number;
+	uint8_t count;
+	uint8_t pc, sp, fp;
+	uint8_t link; /* where a call leaves the return address; ARCH_NO_REGISTER if it pushes it */
+	uint64_t callee_saved; /* a bit for each number */
+	uint64_t code_address_mask; /* the other bits of a return address may hold a signature */
+	const struct arch_sigreturn *sigreturn; /* or NULL */
+	uint16_t compat_elf_machine; /* of the 32-bit processes that we can unwind, or 0 */
+};
+
+/* The sample_regs_user that unwinding needs. It serves 32-bit processes too. */
+static inline uint64_t arch_registers__sample_mask(const struct arch_registers *registers)
+{
+	uint64_t mask = 0;
+
+	for (size_t number = 0; number < registers->count; number++)
+		mask |= UINT64_C(1) << registers->by_number[number].sample_bit;
+	return mask;
+}

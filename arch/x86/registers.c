@@ -1,0 +1,44 @@
+/* Numbers are from the System V psABIs, and sample bits from the kernel's asm/perf_regs.h. */
+#include "arch/registers.h"
+
+#include <elf.h>
+
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
+
+static const struct arch_register x86_64_table[] = {
+	[RAX] = { "ax", 0 },   [RDX] = { "dx", 3 },   [RCX] = { "cx", 2 },   [RBX] = { "bx", 1 },
+	[RSI] = { "si", 4 },   [RDI] = { "di", 5 },   [RBP] = { "bp", 6 },   [RSP] = { "sp", 7 },
+	[R8] = { "r8", 16 },   [R9] = { "r9", 17 },   [R10] = { "r10", 18 }, [R11] = { "r11", 19 },
+	[R12] = { "r12", 20 }, [R13] = { "r13", 21 }, [R14] = { "r14", 22 }, [R15] = { "r15", 23 },
+	[RIP] = { "ip", 8 },
+};
+
+static const struct arch_register i386_table[] = {
+	[EAX] = { "ax", 0 }, [ECX] = { "cx", 2 }, [EDX] = { "dx", 3 },
+	[EBX] = { "bx", 1 }, [ESP] = { "sp", 7 }, [EBP] = { "bp", 6 },
+	[ESI] = { "si", 4 }, [EDI] = { "di", 5 }, [EIP] = { "ip", 8 },
+};
+
+const struct arch_registers x86_64_registers = {
+	.by_number = x86_64_table,
+	.count = ARRAY_SIZE(x86_64_table),
+	.pc = RIP,
+	.sp = RSP,
+	.fp = RBP,
+	.link = ARCH_NO_REGISTER,
+	.callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+	.code_address_mask = UINT64_MAX,
+	.compat_elf_machine = EM_386,
+};
+
+const struct arch_registers i386_registers = {
+	.by_number = i386_table,
+	.count = ARRAY_SIZE(i386_table),
+	.pc = EIP,
+	.sp = ESP,
+	.fp = EBP,
+	.link = ARCH_NO_REGISTER,
+	.callee_saved = 1 << EBX | 1 << EBP | 1 << ESI | 1 << EDI,
+	.code_address_mask = UINT32_MAX,
+};
