@@ -1,0 +1,37 @@
+/*
+ * Keeps what a recording will need for its names: each sampled binary as it was when mapped, its
+ * debug file, the vdso, the kernel's symbols and JIT maps. Copies go to the build-id cache from a
+ * thread of their own as soon as a dso is first sampled, so a killed recorder loses little.
+ */
+#pragma once
+
+#include "util/machine/machine.h"
+
+struct capture;
+
+/*
+ * @dsos are those of the live machine. @header is the new recording's, whose wall_clock_ns must
+ * be set: it names the recording's JIT maps in the cache. Without @use_cache, nothing is copied.
+ */
+struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
+			     struct feedback *feedback);
+
+/* Call before dsos__free(). */
+void capture__free(struct capture *capture);
+DEFINE_AUTO(capture);
+
+/*
+ * Takes hold of the file behind a RECORD_MAPPING, synthesized ones included. Call it as soon as
+ * the record leaves its ring, from any thread, and before machine__apply() sees the record.
+ */
+void capture__mapping(struct capture *capture, const struct record *record);
+
+/* Notes the dsos under a sample's ip and @callchain. Call it from the thread that has @machine. */
+void capture__sample(struct capture *capture, struct machine *machine, const struct thread *thread,
+		     const struct record *record, struct callchain callchain);
+
+/* Notes every dso so far, for a recording whose stacks will only be unwound later. */
+void capture__everything(struct capture *capture);
+
+/* Waits for the copies and adds the noted dsos to @header's files. Failed copies are warnings. */
+void capture__finish(struct capture *capture, struct header *header);

@@ -1,0 +1,87 @@
+#include "util/symbol/running-kernel.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+#include "util/base/file.h"
+
+enum {
+	LARGEST_NOTES = 1 << 16,
+	LARGEST_MODULE_LIST = 1 << 22,
+	NOTE_ALIGNMENT = 4,
+};
+
+/* sysfs gives bare notes, with no ELF file around them for libelf to read. */
+static struct build_id build_id_in_notes(const char *path)
+{
+	SCOPED(strbuf) struct strbuf notes = { 0 };
+	Elf64_Nhdr note;
+
+	if (!succeeded(file__read(path, LARGEST_NOTES, &notes)))
+		return (struct build_id){ 0 };
+	for (uint64_t at = 0; at + sizeof(note) <= notes.len;) {
+		memcpy(&note, notes.items + at, sizeof(note));
+
+		uint64_t name = at + sizeof(note);
+		uint64_t contents = name + roundup((uint64_t)note.n_namesz, NOTE_ALIGNMENT);
+
+		if (contents + note.n_descsz <= notes.len && note.n_type == NT_GNU_BUILD_ID &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(notes.items + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
+			return build_id__from(notes.items + contents, note.n_descsz);
+		at = contents + roundup((uint64_t)note.n_descsz, NOTE_ALIGNMENT);
+	}
+	return (struct build_id){ 0 };
+}
+
+struct build_id running_kernel__build_id(void)
+{
+	return build_id_in_notes("/sys/kernel/notes");
+}
+
+struct build_id running_kernel__module_build_id(const char *name)
+{
+	AUTO_FREE char *path = mem__printf("/sys/module/%s/notes/.note.gnu.build-id", name);
+
+	return build_id_in_notes(path);
+}
+
+uint64_t running_kernel__text(void)
+{
+	AUTO_FCLOSE FILE *kallsyms = fopen("/proc/kallsyms", "re");
+	AUTO_FREE char *line = NULL;
+	size_t size = 0;
+
+	while (kallsyms && getline(&line, &size, kallsyms) > 0) {
+		char *rest;
+		uint64_t address = strtoull(line, &rest, 16);
+
+		if (!strcasecmp(rest, " T _text\n"))
+			return address;
+	}
+	return 0;
+}
+
+struct error *kernel_modules__read(struct kernel_modules *modules, const char *path)
+{
+	SCOPED(strbuf) struct strbuf contents = { 0 };
+
+	TRY(file__read(path, LARGEST_MODULE_LIST, &contents));
+
+	AUTO_FREE char *text = strbuf__take(&contents);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		struct kernel_module module = { 0 };
+
+		/* name, size, use count, users, state, address */
+		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.name, &module.size,
+			   &module.start) == 3)
+			vec__push(modules, module);
+	}
+	return NULL;
+}
+
+void kernel_modules__deinit(struct kernel_modules *modules)
+{
+	vec__free(modules);
+}
