@@ -45,4 +45,8 @@ struct header {
 uint32_t header__add_event(struct header *header, const struct perf_event_attr *attr,
 			   const char *name, const uint64_t *ids, size_t id_count);
 void header__add_file(struct header *header, const struct recorded_file *file);
+
+/* Fills in this machine, our version, @command_line (which ends with NULL) and the clocks. */
+void header__describe_host(struct header *header, char *const *command_line);
+
 void header__deinit(struct header *header);

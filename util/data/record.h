@@ -59,6 +59,7 @@ struct mapping {
 	const char *path;
 	struct file_identity identity;
 	bool executable;
+	uint32_t protection, flags; /* PROT_* and MAP_*; 0 if the record does not say */
 };
 
 struct record {
@@ -66,6 +67,7 @@ struct record {
 	uint8_t cpumode; /* PERF_RECORD_MISC_KERNEL and so on */
 	uint32_t event; /* index in the header's events; 0 if the record does not say */
 	uint32_t pid, tid, cpu; /* the task that the record is about */
+	uint64_t id; /* of the event's descriptor; 0 if the record does not say */
 	uint64_t time; /* 0 if the record has none */
 	const struct perf_event_header *bytes; /* the whole record, in our byte order */
 	union {
@@ -98,6 +100,22 @@ struct header;
 /* Decodes one kernel record, whose size field the caller has checked against its buffer. */
 struct error *record__parse(struct record *record, const struct header *header,
 			    const struct perf_event_header *bytes);
+
+/* Room for any record. */
+union record_buffer {
+	struct perf_event_header header;
+	uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
+};
+
+/*
+ * The inverse of record__parse(), for all kinds but RECORD_OTHER: lays @record out as its event
+ * in @header asks, sample-id trailer included. So a sample that was parsed with a stack copy can
+ * be composed with a call chain in its place, and a stack copy shrinks to its valid bytes. Fields
+ * that struct record lacks are zero. An id of 0 stands for the event's first. @record->bytes may
+ * be NULL. A call chain that does not fit is cut and marked; a name that does not fit is cut.
+ */
+void record__compose(const struct record *record, const struct header *header,
+		     union record_buffer *buffer);
 
 /* "SAMPLE", "MMAP2" and so on; NULL for a type that we do not know. */
 const char *record__type_name(uint32_t type);
