@@ -1,0 +1,43 @@
+/*
+ * A dso's DWARF, with dwz's alt file and .dwo files, and an index of its units and functions.
+ * Addresses are as dso__address() gives them. A debuginfo holds no descriptor, must not outlive its
+ * dso, and is for one thread at a time.
+ */
+#pragma once
+
+#include "util/base/hash.h"
+#include "util/dwarf/die.h"
+#include "util/symbol/dso.h"
+
+/* DIEs and their address ranges are always there. The rest is inflated only if it is wanted. */
+enum debuginfo_parts {
+	DEBUGINFO_LINES = 1 << 0, /* line tables, and so the names of files */
+	DEBUGINFO_LOCATIONS = 1 << 1, /* location lists and type units */
+	DEBUGINFO_ALL = DEBUGINFO_LINES | DEBUGINFO_LOCATIONS,
+};
+
+struct debuginfo;
+
+/* The error's code is ENODATA if @dso has no DWARF at all. */
+struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **debuginfo);
+void debuginfo__free(struct debuginfo *debuginfo);
+DEFINE_AUTO(debuginfo);
+
+struct debug_unit {
+	Dwarf_Die die; /* the root of its DIEs: the split unit, where there is one */
+	Dwarf_Die skeleton; /* has the line table; the same as @die unless the unit is split */
+	bool incomplete; /* its .dwo was not found, so @die is the childless skeleton */
+};
+
+/* Compile units and dwz's partial units (not the alt file's), numbered from 0. */
+uint32_t debuginfo__unit_count(const struct debuginfo *debuginfo);
+struct debug_unit debuginfo__unit(struct debuginfo *debuginfo, uint32_t number);
+
+/* The number of the unit whose code holds @address, or NO_HANDLE. */
+uint32_t debuginfo__unit_at(const struct debuginfo *debuginfo, uint64_t address);
+
+/*
+ * Replaces @scopes with the DIEs that hold @address, outermost first: the function, then its
+ * lexical blocks and inlined instances. Leaves it empty if no function does.
+ */
+void debuginfo__scopes_at(struct debuginfo *debuginfo, uint64_t address, struct die_vec *scopes);

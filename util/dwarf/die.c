@@ -1,0 +1,108 @@
+#include "util/dwarf/die.h"
+
+#include "util/base/text.h"
+
+enum { FIRST_VERSION_WITH_FILE_ZERO = 5 };
+
+static const char *inherited_string(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const char *die__name(Dwarf_Die *die)
+{
+	return inherited_string(die, DW_AT_name);
+}
+
+const char *die__linkage_name(Dwarf_Die *die)
+{
+	const char *name = inherited_string(die, DW_AT_linkage_name);
+
+	if (!name)
+		name = inherited_string(die, DW_AT_MIPS_linkage_name);
+	return name ?: die__name(die);
+}
+
+/* The DIE that has the line table and directory of @unit: for a split unit, its skeleton. */
+static bool line_table_owner(Dwarf_CU *unit, Dwarf_Die *owner, Dwarf_Half *version)
+{
+	uint8_t type;
+
+	if (dwarf_cu_info(unit, version, &type, owner, NULL, NULL, NULL, NULL))
+		return false;
+	return type != DW_UT_split_compile ||
+	       !dwarf_cu_info(unit, NULL, NULL, NULL, owner, NULL, NULL, NULL);
+}
+
+/* The number counts in the unit that holds the attribute, which under LTO or dwz is another. */
+static const char *file_named_by(Dwarf_Attribute *attribute)
+{
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word number;
+	Dwarf_Die owner;
+
+	if (dwarf_formudata(attribute, &number) ||
+	    !line_table_owner(attribute->cu, &owner, &version))
+		return NULL;
+	if (!number && version < FIRST_VERSION_WITH_FILE_ZERO)
+		return NULL;
+	if (dwarf_getsrcfiles(&owner, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static uint32_t line_in(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word line;
+
+	return dwarf_formudata(attribute, &line) ? 0 : line;
+}
+
+const char *die__decl_file(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return file_named_by(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+}
+
+uint32_t die__decl_line(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return line_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+}
+
+const char *die__call_file(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return file_named_by(dwarf_attr(die, DW_AT_call_file, &attribute));
+}
+
+uint32_t die__call_line(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return line_in(dwarf_attr(die, DW_AT_call_line, &attribute));
+}
+
+const char *die__full_path(Dwarf_Die *die, const char *file, struct strbuf *scratch)
+{
+	Dwarf_Die owner;
+
+	if (!file || file[0] == '/' || !line_table_owner(die->cu, &owner, NULL))
+		return file;
+
+	const char *directory = inherited_string(&owner, DW_AT_comp_dir);
+
+	/* Reproducible builds give a relative directory, which libdw may have put in front. */
+	if (!directory || !*directory ||
+	    (text__starts_with(file, directory) && file[strlen(directory)] == '/'))
+		return file;
+	strbuf__clear(scratch);
+	strbuf__printf(scratch, "%s/%s", directory, file);
+	return strbuf__text(scratch);
+}

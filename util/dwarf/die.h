@@ -1,0 +1,46 @@
+/*
+ * What a DIE says about itself. Names and declarations are followed through abstract origins and
+ * specifications. Strings live as long as the debuginfo; NULL and 0 stand for "unknown".
+ */
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "util/base/strbuf.h"
+
+struct die_vec VEC_MEMBERS(Dwarf_Die);
+
+/* @child is a pointer to each child of @parent in turn; copy the DIE to keep it. */
+#define die__for_each_child(child, parent)                                                    \
+	for (Dwarf_Die child##_die_, *child = die__first_child(parent, &child##_die_); child; \
+	     child = die__next_sibling(child))
+
+static inline Dwarf_Die *die__first_child(Dwarf_Die *parent, Dwarf_Die *child)
+{
+	return dwarf_child(parent, child) ? NULL : child;
+}
+
+static inline Dwarf_Die *die__next_sibling(Dwarf_Die *die)
+{
+	return dwarf_siblingof(die, die) ? NULL : die;
+}
+
+const char *die__name(Dwarf_Die *die);
+
+/* The mangled name, or the plain one where there is none, as in C. */
+const char *die__linkage_name(Dwarf_Die *die);
+
+/* Where @die was declared. Files need DEBUGINFO_LINES, and may be relative to their unit. */
+const char *die__decl_file(Dwarf_Die *die);
+uint32_t die__decl_line(Dwarf_Die *die);
+
+/* Where an inlined instance was called from. */
+const char *die__call_file(Dwarf_Die *die);
+uint32_t die__call_line(Dwarf_Die *die);
+
+/*
+ * @file, a name from the line table of @die's unit, under the directory of the compilation. The
+ * result is @file itself, or replaces what @scratch held.
+ */
+const char *die__full_path(Dwarf_Die *die, const char *file, struct strbuf *scratch);
