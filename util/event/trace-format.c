@@ -1,0 +1,214 @@
+#include "util/event/trace-format.h"
+
+#include <event-parse.h>
+#include <limits.h>
+
+#include "util/event/tracing-data.h"
+
+enum {
+	/* Where a dynamic field's word keeps the place and the length of its contents. */
+	DYNAMIC_OFFSET_MASK = 0xffff,
+	DYNAMIC_LENGTH_SHIFT = 16,
+	/* Zeros after a sample's data, which end a string that lacks its own. */
+	DATA_PADDING = 8,
+};
+
+struct trace_formats {
+	struct tep_handle *tep;
+	struct trace_seq text;
+	struct strbuf data;
+	kernel_function_finder *find_function;
+	void *finder_context;
+};
+
+/* Reading past the end yields zeros and empty strings, and sets @overrun. */
+struct input {
+	const char *next;
+	size_t left;
+	bool big_endian;
+	bool overrun;
+};
+
+static const char *input__take(struct input *input, uint64_t size)
+{
+	const char *bytes = input->next;
+
+	input->overrun |= size > input->left;
+	if (input->overrun)
+		return NULL;
+	input->next += size;
+	input->left -= size;
+	return bytes;
+}
+
+static uint64_t input__number(struct input *input, size_t size)
+{
+	const uint8_t *bytes = (const uint8_t *)input__take(input, size);
+	uint64_t number = 0;
+
+	for (size_t i = 0; bytes && i < size; i++)
+		number = number << 8 | bytes[input->big_endian ? i : size - 1 - i];
+	return number;
+}
+
+static const char *input__string(struct input *input)
+{
+	return input__take(input, strnlen(input->next, input->left) + 1) ?: "";
+}
+
+/* A file whose size takes @width bytes, as a string for the caller to free. */
+static char *input__file(struct input *input, size_t width)
+{
+	uint64_t size = input__number(input, width);
+	const char *bytes = input__take(input, size);
+
+	return bytes ? mem__strndup(bytes, size) : mem__strdup("");
+}
+
+static void read_machine(struct tep_handle *tep, struct input *input)
+{
+	input__string(input); /* versions differ only past what we read */
+	input->big_endian = input__number(input, 1);
+	tep_set_file_bigendian(tep, input->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(tep, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(tep, input__number(input, 1) == 4 ? 4 : 8);
+	input__number(input, sizeof(uint32_t));
+
+	/* These describe the pages of ftrace's own buffer, which samples do not come in. */
+	for (int header = 0; header < 2; header++) {
+		input__string(input);
+		input__take(input, input__number(input, sizeof(uint64_t)));
+	}
+}
+
+static void read_system(struct tep_handle *tep, struct input *input, const char *system)
+{
+	for (uint32_t count = input__number(input, sizeof(count)); count && !input->overrun;
+	     count--) {
+		AUTO_FREE char *format = input__file(input, sizeof(uint64_t));
+
+		/* An event whose print format is beyond the library is shown field by field. */
+		tep_parse_event(tep, format, strlen(format), system);
+	}
+}
+
+static struct error *read_tracing_data(struct tep_handle *tep, struct input *input)
+{
+	const char *magic = input__take(input, strlen(TRACING_DATA_MAGIC));
+
+	if (!magic || memcmp(magic, TRACING_DATA_MAGIC, strlen(TRACING_DATA_MAGIC)))
+		return error__new("the tracepoint formats are of an unknown kind");
+	read_machine(tep, input);
+	read_system(tep, input, "ftrace");
+	for (uint32_t count = input__number(input, sizeof(count)); count && !input->overrun;
+	     count--)
+		read_system(tep, input, input__string(input));
+	input__take(input, input__number(input, sizeof(uint32_t)));
+
+	AUTO_FREE char *kernel_strings = input__file(input, sizeof(uint32_t));
+
+	tep_parse_printk_formats(tep, kernel_strings);
+	return input->overrun ? error__new("the tracepoint formats are cut short") : NULL;
+}
+
+struct error *trace_formats__new(const void *data, size_t size, struct trace_formats **result)
+{
+	AUTO(trace_formats) struct trace_formats *formats = NEW(struct trace_formats);
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	formats->tep = mem__check(tep_alloc());
+	trace_seq_init(&formats->text);
+	TRY(read_tracing_data(formats->tep, &(struct input){ .next = data, .left = size }));
+	*result = TAKE(formats);
+	return NULL;
+}
+
+void trace_formats__free(struct trace_formats *formats)
+{
+	if (!formats)
+		return;
+	tep_free(formats->tep);
+	trace_seq_destroy(&formats->text);
+	strbuf__deinit(&formats->data);
+	free(formats);
+}
+
+static struct tep_event *find_event(struct trace_formats *formats, uint64_t config)
+{
+	return config <= INT_MAX ? tep_find_event(formats->tep, (int)config) : NULL;
+}
+
+char *trace_formats__name(struct trace_formats *formats, uint64_t config)
+{
+	const struct tep_event *event = find_event(formats, config);
+
+	return event ? mem__printf("%s:%s", event->system, event->name) : NULL;
+}
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	struct trace_formats *formats = context;
+	uint64_t start = *address;
+	const char *name = formats->find_function(formats->finder_context, &start);
+
+	*address = start;
+	*module = NULL;
+	return (char *)name;
+}
+
+void trace_formats__set_finder(struct trace_formats *formats, kernel_function_finder *find,
+			       void *context)
+{
+	formats->find_function = find;
+	formats->finder_context = context;
+	tep_set_function_resolver(formats->tep, resolve_function, formats);
+}
+
+/* libtraceevent trusts a sample to hold what its format promises, so we check first. */
+static bool fields_fit(struct tep_handle *tep, const struct tep_format_field *field,
+		       const char *data, size_t size)
+{
+	for (; field; field = field->next) {
+		size_t end = (size_t)field->offset + field->size;
+
+		if (field->offset < 0 || field->size < 0 || end > size)
+			return false;
+		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
+			continue;
+
+		uint64_t place = tep_read_number(tep, data + field->offset, field->size);
+		size_t base = field->flags & TEP_FIELD_IS_RELATIVE ? end : 0;
+
+		if (base + (place & DYNAMIC_OFFSET_MASK) + (place >> DYNAMIC_LENGTH_SHIFT) > size)
+			return false;
+	}
+	return true;
+}
+
+static bool record_fits(struct tep_event *event, struct tep_record *record)
+{
+	return fields_fit(event->tep, event->format.common_fields, record->data, record->size) &&
+	       fields_fit(event->tep, event->format.fields, record->data, record->size) &&
+	       tep_find_event_by_record(event->tep, record) == event;
+}
+
+void trace_formats__print(struct trace_formats *formats, uint64_t config, const void *raw,
+			  size_t size, struct strbuf *out)
+{
+	struct tep_event *event = find_event(formats, config);
+
+	strbuf__clear(&formats->data);
+	strbuf__add(&formats->data, raw, size);
+	vec__extend(&formats->data, DATA_PADDING);
+
+	struct tep_record record = { .data = formats->data.items, .size = (int)size };
+
+	if (!event || !record_fits(event, &record)) {
+		strbuf__puts(out, event ? "[damaged tracepoint data]" : "[unknown tracepoint]");
+		return;
+	}
+	trace_seq_reset(&formats->text);
+	tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&formats->text);
+	strbuf__puts(out, formats->text.buffer);
+}
