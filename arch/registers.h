@@ -26,6 +26,9 @@ struct arch_registers {
 	uint8_t link; /* where a call leaves the return address; ARCH_NO_REGISTER if it pushes it */
 	uint64_t callee_saved; /* a bit for each number */
 	uint64_t code_address_mask; /* the other bits of a return address may hold a signature */
+	uint8_t call_size; /* of a direct call */
+	/* Fails unless @code, the @call_size bytes at @address, is a direct call. */
+	bool (*call_target)(const uint8_t *code, uint64_t address, uint64_t *target);
 	const struct arch_sigreturn *sigreturn; /* or NULL */
 	uint16_t compat_elf_machine; /* of the 32-bit processes that we can unwind, or 0 */
 };

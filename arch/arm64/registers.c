@@ -1,6 +1,8 @@
 /* DWARF and the kernel's asm/perf_regs.h number these registers alike. */
 #include "arch/registers.h"
 
+#include <string.h>
+
 enum { X19 = 19, FP = 29, LR = 30, SP = 31, PC = 32 };
 
 enum {
@@ -24,6 +26,19 @@ static const struct arch_sigreturn rt_sigreturn = {
 	.registers_at = SIGINFO_SIZE + UCONTEXT_X0_OFFSET,
 };
 
+enum { INSTRUCTION_SIZE = 4, BL_OPCODE = 0x25, BL_OPCODE_BITS = 6 };
+
+static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
+{
+	uint32_t word;
+	int64_t instructions;
+
+	memcpy(&word, code, sizeof(word));
+	instructions = (int32_t)(word << BL_OPCODE_BITS) >> BL_OPCODE_BITS;
+	*target = address + instructions * INSTRUCTION_SIZE;
+	return word >> (32 - BL_OPCODE_BITS) == BL_OPCODE;
+}
+
 const struct arch_registers arm64_registers = {
 	.by_number = table,
 	.count = ARRAY_SIZE(table),
@@ -33,5 +48,7 @@ const struct arch_registers arm64_registers = {
 	.link = LR,
 	.callee_saved = (UINT64_C(1) << LR) - (UINT64_C(1) << X19), /* x19 to x29 */
 	.code_address_mask = (UINT64_C(1) << USER_ADDRESS_BITS) - 1,
+	.call_size = INSTRUCTION_SIZE,
+	.call_target = call_target,
 	.sigreturn = &rt_sigreturn,
 };

@@ -2,6 +2,7 @@
 #include "arch/registers.h"
 
 #include <elf.h>
+#include <string.h>
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
@@ -20,6 +21,17 @@ static const struct arch_register i386_table[] = {
 	[ESI] = { "si", 4 }, [EDI] = { "di", 5 }, [EIP] = { "ip", 8 },
 };
 
+enum { CALL_OPCODE = 0xe8, CALL_SIZE = 5 };
+
+static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
+{
+	int32_t displacement;
+
+	memcpy(&displacement, code + 1, sizeof(displacement));
+	*target = address + CALL_SIZE + displacement;
+	return code[0] == CALL_OPCODE;
+}
+
 const struct arch_registers x86_64_registers = {
 	.by_number = x86_64_table,
 	.count = ARRAY_SIZE(x86_64_table),
@@ -29,6 +41,8 @@ const struct arch_registers x86_64_registers = {
 	.link = ARCH_NO_REGISTER,
 	.callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
 	.code_address_mask = UINT64_MAX,
+	.call_size = CALL_SIZE,
+	.call_target = call_target,
 	.compat_elf_machine = EM_386,
 };
 
@@ -41,4 +55,6 @@ const struct arch_registers i386_registers = {
 	.link = ARCH_NO_REGISTER,
 	.callee_saved = 1 << EBX | 1 << EBP | 1 << ESI | 1 << EDI,
 	.code_address_mask = UINT32_MAX,
+	.call_size = CALL_SIZE,
+	.call_target = call_target,
 };

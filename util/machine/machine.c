@@ -1,0 +1,178 @@
+#include "util/machine/machine.h"
+
+#include "util/machine/threads.h"
+#include "util/symbol/maps.h"
+#include "util/unwind/unwind.h"
+
+/* The pid in the mappings of a guest kernel that serves for every virtual machine. */
+enum { ANY_GUEST = 0 };
+
+/*
+ * Some recordings stretch the image over the whole address space, so what is loaded into the
+ * kernel lies in a layer above it: order does not matter, and unloading leaves no hole.
+ */
+struct kernel {
+	struct maps image;
+	struct maps loaded; /* modules, BPF programs and trampolines */
+};
+
+struct machine {
+	struct dsos *dsos;
+	const struct header *header;
+	struct threads threads;
+	struct kernel host;
+	VEC(struct kernel) guests;
+	struct u64_map guest_by_pid;
+	struct unwinder *unwinder; /* made for the first stack copy */
+};
+
+struct machine *machine__new(struct dsos *dsos, const struct header *header)
+{
+	struct machine *machine = NEW(struct machine);
+
+	machine->dsos = dsos;
+	machine->header = header;
+	return machine;
+}
+
+static void kernel__deinit(struct kernel *kernel)
+{
+	maps__deinit(&kernel->image);
+	maps__deinit(&kernel->loaded);
+}
+
+void machine__free(struct machine *machine)
+{
+	if (!machine)
+		return;
+	unwinder__free(machine->unwinder);
+	threads__deinit(&machine->threads);
+	kernel__deinit(&machine->host);
+	vec__for_each(guest, &machine->guests)
+		kernel__deinit(guest);
+	vec__free(&machine->guests);
+	u64_map__deinit(&machine->guest_by_pid);
+	free(machine);
+}
+
+static void kernel__insert(struct kernel *kernel, struct map map)
+{
+	maps__insert(dso__kind(map.dso) == DSO_KERNEL ? &kernel->image : &kernel->loaded, map);
+}
+
+static const struct map *kernel__find_map(struct kernel *kernel, uint64_t address)
+{
+	const struct map *map = maps__find(&kernel->loaded, address);
+
+	return map ? map : maps__find(&kernel->image, address);
+}
+
+static struct kernel *add_guest(struct machine *machine, uint32_t pid)
+{
+	uint64_t *index = u64_map__find(&machine->guest_by_pid, pid);
+
+	if (index)
+		return &machine->guests.items[*index];
+	*u64_map__at(&machine->guest_by_pid, pid) = machine->guests.len;
+	return vec__extend(&machine->guests, 1);
+}
+
+static const struct map *find_guest_map(struct machine *machine, uint32_t pid, uint64_t address)
+{
+	const uint64_t *index = u64_map__find(&machine->guest_by_pid, pid);
+
+	if (!index)
+		index = u64_map__find(&machine->guest_by_pid, ANY_GUEST);
+	return index ? kernel__find_map(&machine->guests.items[*index], address) : NULL;
+}
+
+static void apply_mapping(struct machine *machine, const struct record *record)
+{
+	struct map map = dsos__map(machine->dsos, machine->header, record);
+
+	switch (record->cpumode) {
+	case PERF_RECORD_MISC_KERNEL:
+		kernel__insert(&machine->host, map);
+		break;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		kernel__insert(add_guest(machine, record->pid), map);
+		break;
+	case PERF_RECORD_MISC_GUEST_USER:
+		break; /* samples do not say which of a guest's processes they are from */
+	default:
+		maps__insert(machine__thread(machine, record->pid, record->tid)->maps, map);
+	}
+}
+
+static void apply_ksymbol(struct machine *machine, const struct record *record)
+{
+	uint64_t start = record->ksymbol.start;
+
+	if (record->ksymbol.removed)
+		maps__remove(&machine->host.loaded, start, start + record->ksymbol.size);
+	else
+		maps__insert(&machine->host.loaded, dsos__map_ksymbol(machine->dsos, record));
+}
+
+void machine__apply(struct machine *machine, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_MAPPING:
+		apply_mapping(machine, record);
+		break;
+	case RECORD_KSYMBOL:
+		apply_ksymbol(machine, record);
+		break;
+	case RECORD_COMM:
+		threads__comm(&machine->threads, record);
+		break;
+	case RECORD_FORK:
+		threads__fork(&machine->threads, record);
+		break;
+	case RECORD_EXIT:
+		threads__exit(&machine->threads, record);
+		break;
+	default:
+		break;
+	}
+}
+
+struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t tid)
+{
+	return threads__get(&machine->threads, pid, tid);
+}
+
+const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
+				    uint8_t cpumode, uint64_t address)
+{
+	switch (cpumode) {
+	case PERF_RECORD_MISC_USER:
+		return maps__find(thread->maps, address);
+	case PERF_RECORD_MISC_KERNEL:
+		return kernel__find_map(&machine->host, address);
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return find_guest_map(machine, thread->pid, address);
+	default:
+		return NULL;
+	}
+}
+
+/* A recording that does not name its architecture is taken to be from this one. */
+static const struct arch *recorded_arch(const struct header *header)
+{
+	return header && header->arch ? arch__by_name(header->arch) : arch__host();
+}
+
+struct callchain machine__callchain(struct machine *machine, const struct thread *thread,
+				    const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	const struct u64_vec *chain;
+
+	if (!sample->user_stack || sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return (struct callchain){ sample->callchain, sample->callchain_length };
+	if (!machine->unwinder)
+		machine->unwinder = unwinder__new(recorded_arch(machine->header));
+	chain = unwinder__callchain(machine->unwinder, thread->maps, record);
+	return (struct callchain){ chain->items, chain->len };
+}

@@ -1,0 +1,213 @@
+#include "util/machine/threads.h"
+
+#include "util/symbol/maps.h"
+
+/*
+ * A thread is still sampled for a moment after its EXIT record, so it is kept for at least this
+ * many further exits.
+ */
+enum { EXITS_BETWEEN_SWEEPS = 256 };
+
+enum { IDLE_TID = 0 };
+
+struct process {
+	struct maps maps;
+	size_t task_count;
+};
+
+enum task_state { TASK_RUNNING, TASK_EXITED, TASK_LONG_GONE };
+
+struct task {
+	struct thread thread;
+	struct process *process;
+	enum task_state state;
+	bool named; /* the comm is a real one, which children inherit */
+};
+
+static void task__leave_process(struct task *task)
+{
+	struct process *process = TAKE(task->process);
+
+	if (process && !--process->task_count) {
+		maps__deinit(&process->maps);
+		free(process);
+	}
+}
+
+static void task__join(struct task *task, struct process *process)
+{
+	process->task_count++;
+	task__leave_process(task);
+	task->process = process;
+	task->thread.maps = &process->maps;
+}
+
+static void task__free(struct task *task)
+{
+	task__leave_process(task);
+	free(task);
+}
+
+static void set_comm(struct threads *threads, struct task *task, const char *comm)
+{
+	task->thread.comm = intern_table__keep(&threads->comms, comm);
+	task->thread.serial = ++threads->last_serial;
+}
+
+/* Gives @task the @comm that a record states, or if that is NULL the one that perf makes up. */
+static void name(struct threads *threads, struct task *task, const char *comm)
+{
+	char made_up[sizeof(":-2147483648")];
+
+	if (!comm && task->thread.tid == IDLE_TID)
+		comm = "swapper";
+	task->named = comm;
+	if (!comm)
+		snprintf(made_up, sizeof(made_up), ":%d", (int)task->thread.tid);
+	set_comm(threads, task, comm ? comm : made_up);
+}
+
+static struct task *find(const struct threads *threads, uint32_t tid)
+{
+	hash_index__for_each(slot, &threads->by_tid, hash__mix(0, tid))
+		if (threads->tasks.items[slot->handle]->thread.tid == tid)
+			return threads->tasks.items[slot->handle];
+	return NULL;
+}
+
+static void add(struct threads *threads, struct task *task)
+{
+	hash_index__add(&threads->by_tid, hash__mix(0, task->thread.tid), threads->tasks.len);
+	vec__push(&threads->tasks, task);
+}
+
+/* A new thread of @process. It takes the place of an earlier one with its id. */
+static struct task *start(struct threads *threads, uint32_t pid, uint32_t tid,
+			  struct process *process, const char *comm)
+{
+	struct task *task = find(threads, tid);
+
+	if (!task) {
+		task = NEW(struct task);
+		task->thread.tid = tid;
+		add(threads, task);
+	}
+	task->thread.pid = pid;
+	task->state = TASK_RUNNING;
+	task__join(task, process);
+	name(threads, task, comm);
+	return task;
+}
+
+/* The process that a new thread belongs to: its leader's, or a new one if it is the leader. */
+static struct process *process_for(struct threads *threads, uint32_t pid, uint32_t tid)
+{
+	struct task *leader;
+
+	if (pid == tid || pid == RECORD_UNKNOWN)
+		return NEW(struct process);
+	leader = find(threads, pid);
+	if (!leader || leader->thread.pid != pid)
+		leader = start(threads, pid, pid, NEW(struct process), NULL);
+	return leader->process;
+}
+
+/* A known id in another process was reused, and the FORK record that said so is lost. */
+static bool task__is(const struct task *task, uint32_t pid, uint32_t tid)
+{
+	return task && task->thread.tid == tid &&
+	       (task->thread.pid == pid || pid == RECORD_UNKNOWN);
+}
+
+static struct task *get(struct threads *threads, uint32_t pid, uint32_t tid)
+{
+	struct task *task = find(threads, tid);
+
+	if (task__is(task, pid, tid))
+		return task;
+	return start(threads, pid, tid, process_for(threads, pid, tid), NULL);
+}
+
+struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid)
+{
+	if (!task__is(threads->last_found, pid, tid))
+		threads->last_found = get(threads, pid, tid);
+	return &threads->last_found->thread;
+}
+
+void threads__fork(struct threads *threads, const struct record *record)
+{
+	struct task *parent = find(threads, record->fork.parent_tid);
+	struct process *process = process_for(threads, record->pid, record->tid);
+
+	if (!task__is(parent, record->fork.parent_pid, record->fork.parent_tid))
+		parent = NULL;
+	if (record->pid == record->tid && !record->fork.synthesized) {
+		const struct task *source = parent ? parent :
+						     find(threads, record->fork.parent_pid);
+
+		if (source)
+			maps__copy(&process->maps, &source->process->maps);
+	}
+	start(threads, record->pid, record->tid, process,
+	      parent && parent->named ? parent->thread.comm : NULL);
+}
+
+void threads__comm(struct threads *threads, const struct record *record)
+{
+	/* Records without times may be out of order, and the new program's maps already here. */
+	if (record->comm.exec && record->time)
+		start(threads, record->pid, record->tid, NEW(struct process), record->comm.name);
+	else
+		name(threads, get(threads, record->pid, record->tid), record->comm.name);
+}
+
+/* A leader outlives the rest of its process, because new threads find the process through it. */
+static bool task__is_needed(const struct task *task)
+{
+	return task->state != TASK_LONG_GONE ||
+	       (task->thread.tid == task->thread.pid && task->process->task_count > 1);
+}
+
+/* Drops the threads that had already exited at the previous sweep. */
+static void sweep(struct threads *threads)
+{
+	size_t count = threads->tasks.len;
+
+	threads->tasks.len = 0;
+	hash_index__deinit(&threads->by_tid);
+	for (size_t i = 0; i < count; i++) {
+		struct task *task = threads->tasks.items[i];
+
+		if (!task__is_needed(task)) {
+			task__free(task);
+			continue;
+		}
+		if (task->state == TASK_EXITED)
+			task->state = TASK_LONG_GONE;
+		add(threads, task);
+	}
+	threads->last_found = NULL;
+	threads->exits = 0;
+}
+
+void threads__exit(struct threads *threads, const struct record *record)
+{
+	struct task *task = find(threads, record->tid);
+
+	if (!task__is(task, record->pid, record->tid))
+		return;
+	task->state = TASK_EXITED;
+	/* A sweep visits every thread, so a large table waits longer for it. */
+	if (++threads->exits >= MAX((size_t)EXITS_BETWEEN_SWEEPS, threads->tasks.len / 4))
+		sweep(threads);
+}
+
+void threads__deinit(struct threads *threads)
+{
+	vec__for_each(task, &threads->tasks)
+		task__free(*task);
+	vec__free(&threads->tasks);
+	hash_index__deinit(&threads->by_tid);
+	intern_table__deinit(&threads->comms);
+}

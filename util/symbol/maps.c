@@ -1,0 +1,110 @@
+#include "util/symbol/maps.h"
+
+static size_t gap_size(const struct maps *maps)
+{
+	return maps->capacity - maps->count;
+}
+
+static struct map *nth(const struct maps *maps, size_t index)
+{
+	return &maps->items[index < maps->gap ? index : index + gap_size(maps)];
+}
+
+/* How many maps lie wholly below @address. */
+static size_t count_below(const struct maps *maps, uint64_t address)
+{
+	size_t low = 0, high = maps->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (nth(maps, middle)->end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void move_gap(struct maps *maps, size_t gap)
+{
+	struct map *before = maps->items, *after = maps->items + gap_size(maps);
+
+	if (gap < maps->gap)
+		memmove(after + gap, before + gap, (maps->gap - gap) * sizeof(struct map));
+	else
+		memmove(before + maps->gap, after + maps->gap,
+			(gap - maps->gap) * sizeof(struct map));
+	maps->gap = gap;
+}
+
+/* One change adds at most two maps: itself, and the second half of one that it splits. */
+static void make_room(struct maps *maps)
+{
+	enum { MOST_ADDED = 2 };
+
+	if (gap_size(maps) >= MOST_ADDED)
+		return;
+	if (maps->items)
+		move_gap(maps, maps->count);
+	maps->items = vec__grow(maps->items, &maps->capacity, maps->count + MOST_ADDED,
+				sizeof(struct map));
+}
+
+static void add_before_gap(struct maps *maps, struct map map)
+{
+	maps->items[maps->gap++] = map;
+	maps->count++;
+}
+
+/* Leaves the gap where the range was, with room for a map. Cutting a map keeps its bias. */
+void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return;
+	memset(maps->recent, 0, sizeof(maps->recent));
+	make_room(maps);
+	move_gap(maps, count_below(maps, start));
+
+	if (maps->gap < maps->count && nth(maps, maps->gap)->start < start) {
+		struct map head = *nth(maps, maps->gap);
+
+		head.end = start;
+		add_before_gap(maps, head);
+	}
+	while (maps->gap < maps->count && nth(maps, maps->gap)->end <= end)
+		maps->count--;
+	if (maps->gap < maps->count && nth(maps, maps->gap)->start < end)
+		nth(maps, maps->gap)->start = end;
+}
+
+void maps__insert(struct maps *maps, struct map map)
+{
+	if (map.start >= map.end)
+		return;
+	maps__remove(maps, map.start, map.end);
+	add_before_gap(maps, map);
+}
+
+const struct map *maps__search(const struct maps *maps, uint64_t address)
+{
+	size_t index = count_below(maps, address);
+
+	return index < maps->count && nth(maps, index)->start <= address ? nth(maps, index) : NULL;
+}
+
+void maps__copy(struct maps *copy, const struct maps *maps)
+{
+	if (!maps->count)
+		return;
+	copy->items = mem__resize(NULL, maps->count, sizeof(struct map));
+	copy->capacity = maps->count;
+	for (size_t index = 0; index < maps->count; index++)
+		add_before_gap(copy, *nth(maps, index));
+}
+
+void maps__deinit(struct maps *maps)
+{
+	free(maps->items);
+	*maps = (struct maps){ 0 };
+}

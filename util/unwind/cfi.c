@@ -1,0 +1,99 @@
+#include "util/unwind/cfi.h"
+
+#include <gelf.h>
+
+/* Enough for the few calls that start-up code makes before it leaves for good. */
+enum { ENTRY_CODE_SIZE = 96 };
+
+void cfi__init(struct cfi *cfi, struct dso *dso)
+{
+	enum dso_kind kind = dso__kind(dso);
+	const struct elf_file *binary = kind == DSO_FILE || kind == DSO_VDSO ? dso__binary(dso) :
+									       NULL;
+
+	*cfi = (struct cfi){ .dso = dso };
+	if (binary) {
+		cfi->elf = binary->elf;
+		cfi->eh_frame = dwarf_getcfi_elf(binary->elf);
+	}
+}
+
+void cfi__deinit(struct cfi *cfi)
+{
+	dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->dwarf);
+}
+
+static bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, header) ?
+					   elf_strptr(elf, names, header->sh_name) :
+					   NULL;
+
+		if (name && !strcmp(name, wanted))
+			return header->sh_type != SHT_NOBITS;
+	}
+	return false;
+}
+
+/* Opening DWARF inflates all of it, so first see whether it has what we came for. */
+static Dwarf *open_if_it_has_frames(Elf *elf)
+{
+	GElf_Shdr header;
+
+	if (find_section(elf, ".debug_frame", &header) ||
+	    find_section(elf, ".zdebug_frame", &header))
+		return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	return NULL;
+}
+
+static Dwarf_CFI *debug_frame(struct cfi *cfi)
+{
+	if (!cfi->sought_debug_frame) {
+		const struct elf_file *file;
+
+		cfi->sought_debug_frame = true;
+		cfi->dwarf = open_if_it_has_frames(cfi->elf);
+		if (!cfi->dwarf && (file = dso__debug_file(cfi->dso)))
+			cfi->dwarf = open_if_it_has_frames(file->elf);
+	}
+	return dwarf_getcfi(cfi->dwarf);
+}
+
+Dwarf_Frame *cfi__row(struct cfi *cfi, uint64_t address)
+{
+	Dwarf_Frame *row;
+
+	if (!cfi->elf || (dwarf_cfi_addrframe(cfi->eh_frame, address, &row) &&
+			  dwarf_cfi_addrframe(debug_frame(cfi), address, &row)))
+		return NULL;
+	return row;
+}
+
+bool cfi__is_plt(const struct cfi *cfi, uint64_t address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+
+	array__for_each(name, names)
+		if (find_section(cfi->elf, *name, &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
+}
+
+bool cfi__is_bare_entry(struct cfi *cfi, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = NULL;
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(cfi->elf, &header) || address - header.e_entry >= ENTRY_CODE_SIZE)
+		return false;
+	row = cfi__row(cfi, header.e_entry);
+	return !row;
+}

@@ -1,0 +1,174 @@
+#include "util/unwind/rule.h"
+
+#include <dwarf.h>
+
+/* What a row says about one of the caller's registers. */
+struct whereabouts {
+	enum { NOT_MENTIONED, UNCHANGED, IN_SLOT, IS_CFA, COMPUTED } kind;
+	int32_t at; /* the slot's offset from the CFA */
+};
+
+static bool fits_offset(uint64_t number)
+{
+	return (int64_t)number == (int32_t)number;
+}
+
+/* libdw spells a slot as the CFA, an addend unless that is 0, and for a value DW_OP_stack_value. */
+static struct whereabouts locate(Dwarf_Frame *row, int number)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(row, number, room, &ops, &count))
+		return (struct whereabouts){ .kind = COMPUTED };
+	if (!count)
+		return (struct whereabouts){ .kind = ops ? NOT_MENTIONED : UNCHANGED };
+	if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
+		return (struct whereabouts){ .kind = COMPUTED };
+	if (count == 1)
+		return (struct whereabouts){ .kind = IN_SLOT };
+	if (ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))
+		return (struct whereabouts){ .kind = IN_SLOT, .at = (int32_t)ops[1].number };
+	return (struct whereabouts){ .kind = ops[1].atom == DW_OP_stack_value ? IS_CFA : COMPUTED };
+}
+
+static bool take_cfa(struct rule *rule, Dwarf_Frame *row, const struct arch_registers *registers)
+{
+	struct whereabouts sp = locate(row, registers->sp);
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (sp.kind == IN_SLOT || sp.kind == COMPUTED || dwarf_frame_cfa(row, &ops, &count) ||
+	    count != 1 || ops->atom != DW_OP_bregx || ops->number >= registers->count ||
+	    !fits_offset(ops->number2))
+		return false;
+	rule->cfa_register = ops->number;
+	rule->cfa_offset = (int32_t)ops->number2;
+	return true;
+}
+
+/* A callee-saved register that the row does not mention is unchanged, whatever libdw assumes. */
+static bool take_saved_registers(struct rule *rule, Dwarf_Frame *row,
+				 const struct arch_registers *registers)
+{
+	for (uint64_t rest = registers->callee_saved; rest; rest &= rest - 1) {
+		int number = __builtin_ctzll(rest);
+		struct whereabouts saved = locate(row, number);
+
+		if (saved.kind == IN_SLOT)
+			rule->saved[rule->saved_count++] =
+				(struct saved_register){ .at = saved.at, .number = number };
+		else if (saved.kind != NOT_MENTIONED && saved.kind != UNCHANGED)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * On x86 the frame pointer is often saved as just another register, and only a CFA that rests on
+ * it shows that it was set. Where calls use a link register, saving the pair is for that purpose.
+ */
+static bool has_frame_record(const struct rule *rule, const struct arch *arch)
+{
+	int64_t record_at = (int64_t)rule->return_at - arch->word_size;
+
+	if (rule->return_register != ARCH_NO_REGISTER)
+		return false;
+	if (arch->registers->link == ARCH_NO_REGISTER &&
+	    (rule->cfa_register != arch->registers->fp || rule->cfa_offset != -record_at))
+		return false;
+	for (size_t i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].number == arch->registers->fp)
+			return rule->saved[i].at == record_at;
+	return false;
+}
+
+static struct rule from_row(Dwarf_Frame *row, const struct arch *arch)
+{
+	struct rule rule = { .kind = RULE_OFFSETS, .return_register = ARCH_NO_REGISTER };
+	int column = dwarf_frame_info(row, NULL, NULL, &rule.signal_frame);
+	struct whereabouts return_address = locate(row, column);
+
+	if (return_address.kind == NOT_MENTIONED)
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	if (return_address.kind == UNCHANGED && column == arch->registers->link)
+		rule.return_register = column;
+	else if (return_address.kind == IN_SLOT)
+		rule.return_at = return_address.at;
+	else
+		rule.kind = RULE_EXPRESSION;
+
+	if (rule.kind == RULE_EXPRESSION || rule.signal_frame ||
+	    !take_cfa(&rule, row, arch->registers) ||
+	    !take_saved_registers(&rule, row, arch->registers))
+		return (struct rule){ .kind = RULE_EXPRESSION, .signal_frame = rule.signal_frame };
+	rule.has_frame_record = has_frame_record(&rule, arch);
+	return rule;
+}
+
+static struct rule by_frame_pointer(const struct arch *arch)
+{
+	return (struct rule){
+		.kind = RULE_FRAME_POINTER,
+		.cfa_register = arch->registers->fp,
+		.cfa_offset = 2 * arch->word_size,
+		.return_register = ARCH_NO_REGISTER,
+		.return_at = -arch->word_size,
+		.has_frame_record = true,
+		.saved_count = 1,
+		.saved = { { .at = -2 * arch->word_size, .number = arch->registers->fp } },
+	};
+}
+
+struct rule rule__on_entry(const struct arch *arch)
+{
+	int pushed = arch->registers->link == ARCH_NO_REGISTER ? arch->word_size : 0;
+
+	return (struct rule){
+		.kind = RULE_OFFSETS,
+		.cfa_register = arch->registers->sp,
+		.cfa_offset = pushed,
+		.return_register = arch->registers->link,
+		.return_at = -pushed,
+	};
+}
+
+/* @address is in the trampoline, or is the byte before it that a return address stands for. */
+static bool is_sigreturn(struct dso *dso, const struct arch_sigreturn *sigreturn, uint64_t address)
+{
+	for (size_t back = 0; sigreturn && back <= sizeof(sigreturn->code); back++) {
+		size_t size = sizeof(sigreturn->code);
+		const uint8_t *code = dso__code(dso, address + 1 - back, &size);
+
+		if (code && size == sizeof(sigreturn->code) && !memcmp(code, sigreturn->code, size))
+			return true;
+	}
+	return false;
+}
+
+static struct rule in_binary(struct cfi *cfi, const struct arch *arch, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = NULL;
+
+	/* First, because some kernels give it CFI that skips the interrupted function. */
+	if (is_sigreturn(cfi->dso, arch->registers->sigreturn, address))
+		return (struct rule){ .kind = RULE_SIGRETURN, .signal_frame = true };
+	row = cfi__row(cfi, address);
+	if (row)
+		return from_row(row, arch);
+	if (cfi__is_plt(cfi, address))
+		return rule__on_entry(arch);
+	if (cfi__is_bare_entry(cfi, address))
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	return by_frame_pointer(arch);
+}
+
+struct rule rule__at(struct cfi *cfi, const struct arch *arch, uint64_t offset)
+{
+	if (cfi->elf)
+		return in_binary(cfi, arch, dso__address(cfi->dso, offset));
+	if (dso__kind(cfi->dso) == DSO_JIT)
+		return by_frame_pointer(arch);
+	return (struct rule){ .kind = dso__kind(cfi->dso) == DSO_MEMORY ? RULE_NOT_CODE :
+									  RULE_UNKNOWN };
+}

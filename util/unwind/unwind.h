@@ -1,0 +1,23 @@
+/* Call chains from the registers and stack copies in samples. */
+#pragma once
+
+#include "arch/arch.h"
+#include "util/symbol/maps.h"
+
+/* A full stack copy of the smallest 64-bit frames. Deeper stacks are marked as truncated. */
+enum { UNWIND_MAX_FRAMES = 4096 };
+
+/* Remembers how to leave each address that it has seen, for all processes. Dsos must outlive it. */
+struct unwinder;
+
+/* @arch is the recorded kernel's. If it is NULL, unknown, no stack gets past its first frame. */
+struct unwinder *unwinder__new(const struct arch *arch);
+void unwinder__free(struct unwinder *unwinder);
+
+/*
+ * The kernel's part of a sample's chain, then the user frames, in the form that struct sample
+ * describes. It ends in CALLCHAIN_TRUNCATED unless it reaches an outermost frame. Valid until the
+ * next call.
+ */
+const struct u64_vec *unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
+					  const struct record *record);
