@@ -20,8 +20,18 @@ struct debuginfo;
 
 /* The error's code is ENODATA if @dso has no DWARF at all. */
 struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **debuginfo);
+
+/* Another handle on the same sections and index, for another thread. Free it before @original. */
+struct error *debuginfo__share(const struct debuginfo *original, struct debuginfo **debuginfo);
+
 void debuginfo__free(struct debuginfo *debuginfo);
 DEFINE_AUTO(debuginfo);
+
+/* Whether damage cut the list of units short. */
+bool debuginfo__is_damaged(const struct debuginfo *debuginfo);
+
+/* Whether names and types are missing because dwz's file was not found. */
+bool debuginfo__lacks_alt(const struct debuginfo *debuginfo);
 
 struct debug_unit {
 	Dwarf_Die die; /* the root of its DIEs: the split unit, where there is one */
@@ -38,6 +48,7 @@ uint32_t debuginfo__unit_at(const struct debuginfo *debuginfo, uint64_t address)
 
 /*
  * Replaces @scopes with the DIEs that hold @address, outermost first: the function, then its
- * lexical blocks and inlined instances. Leaves it empty if no function does.
+ * lexical blocks and inlined instances. Leaves it empty if no function does. Returns false if
+ * damaged DIEs may have hidden some.
  */
-void debuginfo__scopes_at(struct debuginfo *debuginfo, uint64_t address, struct die_vec *scopes);
+bool debuginfo__scopes_at(struct debuginfo *debuginfo, uint64_t address, struct die_vec *scopes);

@@ -4,6 +4,13 @@
 
 enum { FIRST_VERSION_WITH_FILE_ZERO = 5 };
 
+static const char *own_string(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
 static const char *inherited_string(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
@@ -23,6 +30,11 @@ const char *die__linkage_name(Dwarf_Die *die)
 	if (!name)
 		name = inherited_string(die, DW_AT_MIPS_linkage_name);
 	return name ?: die__name(die);
+}
+
+const char *die__dwo_name(Dwarf_Die *skeleton)
+{
+	return own_string(skeleton, DW_AT_dwo_name) ?: own_string(skeleton, DW_AT_GNU_dwo_name);
 }
 
 /* The DIE that has the line table and directory of @unit: for a split unit, its skeleton. */
@@ -96,7 +108,7 @@ const char *die__full_path(Dwarf_Die *die, const char *file, struct strbuf *scra
 	if (!file || file[0] == '/' || !line_table_owner(die->cu, &owner, NULL))
 		return file;
 
-	const char *directory = inherited_string(&owner, DW_AT_comp_dir);
+	const char *directory = own_string(&owner, DW_AT_comp_dir);
 
 	/* Reproducible builds give a relative directory, which libdw may have put in front. */
 	if (!directory || !*directory ||

@@ -31,6 +31,9 @@ const char *die__name(Dwarf_Die *die);
 /* The mangled name, or the plain one where there is none, as in C. */
 const char *die__linkage_name(Dwarf_Die *die);
 
+/* The .dwo file that a skeleton unit names. */
+const char *die__dwo_name(Dwarf_Die *skeleton);
+
 /* Where @die was declared. Files need DEBUGINFO_LINES, and may be relative to their unit. */
 const char *die__decl_file(Dwarf_Die *die);
 uint32_t die__decl_line(Dwarf_Die *die);

@@ -40,7 +40,7 @@ void srcline_chain__free(struct srcline_chain *chain);
 DEFINE_AUTO(srcline_chain);
 
 /*
- * Answers @queries, which are sorted by address, in at least the @detail asked for. A resolver
+ * Answers @queries, fastest if sorted by address, in at least the @detail asked for. A resolver
  * that fails costs one warning. Different dsos may be resolved from different threads at once.
  */
 void srcline_chain__resolve(struct srcline_chain *chain, struct dso *dso, int detail,

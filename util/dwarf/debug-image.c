@@ -1,0 +1,254 @@
+#include "util/dwarf/debug-image.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "util/base/text.h"
+#include "util/base/worker.h"
+#include "util/dwarf/debuginfo.h"
+
+#define MOST_SECTION_BYTES (UINT64_C(32) << 30)
+
+enum compression {
+	COMPRESSION_NONE,
+	COMPRESSION_ZLIB = ELFCOMPRESS_ZLIB,
+	COMPRESSION_ZSTD, /* ELFCOMPRESS_ZSTD, which older headers lack */
+};
+
+/* What starts a .zdebug section, the form from before SHF_COMPRESSED. */
+struct __attribute__((packed)) zdebug_header {
+	char magic[4];
+	uint64_t big_endian_size;
+};
+
+/* The largest come first, so that they start inflating first. */
+static const struct section_kind {
+	const char *name;
+	int part; /* 0 if it is always needed */
+} kinds[] = {
+	{ ".debug_info", 0 },
+	{ ".debug_loclists", DEBUGINFO_LOCATIONS },
+	{ ".debug_loc", DEBUGINFO_LOCATIONS },
+	{ ".debug_types", DEBUGINFO_LOCATIONS },
+	{ ".debug_line", DEBUGINFO_LINES },
+	{ ".debug_str", 0 },
+	{ ".debug_rnglists", 0 },
+	{ ".debug_ranges", 0 },
+	{ ".debug_abbrev", 0 },
+	{ ".debug_addr", 0 },
+	{ ".debug_str_offsets", 0 },
+	{ ".debug_line_str", 0 },
+};
+
+struct section {
+	const void *stored; /* as in the file, past any compression header; NULL if absent */
+	size_t stored_size;
+	uint32_t compression;
+	void *inflated;
+	size_t size;
+	bool damaged;
+};
+
+struct debug_image {
+	GElf_Ehdr header;
+	struct section sections[ARRAY_SIZE(kinds)];
+	struct strbuf names; /* the string table of the ELF that libdw sees */
+	bool needs_alt;
+};
+
+static struct error *section__locate(struct section *section, Elf *elf, Elf_Scn *scn,
+				     const GElf_Shdr *header, bool is_zdebug)
+{
+	size_t file_size, skipped = 0;
+	const char *file = elf_rawfile(elf, &file_size);
+
+	if (!file || header->sh_offset > file_size ||
+	    header->sh_size > file_size - header->sh_offset)
+		return error__new("reaches past the end of the file");
+	section->size = header->sh_size;
+	if (header->sh_flags & SHF_COMPRESSED) {
+		GElf_Chdr compression;
+
+		if (!gelf_getchdr(scn, &compression))
+			return error__new("%s", elf_errmsg(-1));
+		skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+		section->compression = compression.ch_type;
+		section->size = compression.ch_size;
+	} else if (is_zdebug && header->sh_size > sizeof(struct zdebug_header)) {
+		const struct zdebug_header *zdebug = (const void *)(file + header->sh_offset);
+
+		skipped = sizeof(*zdebug);
+		section->compression = COMPRESSION_ZLIB;
+		section->size = be64toh(zdebug->big_endian_size);
+	}
+	if (section->size > MOST_SECTION_BYTES)
+		return error__new("claims an impossible size");
+	section->stored = file + header->sh_offset + skipped;
+	section->stored_size = header->sh_size - skipped;
+	return NULL;
+}
+
+static struct error *debug_image__find_sections(struct debug_image *image, Elf *elf, int parts)
+{
+	size_t names;
+
+	if (!gelf_getehdr(elf, &image->header) || elf_getshdrstrndx(elf, &names))
+		return error__new("%s", elf_errmsg(-1));
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(scn, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (!name || name[0] != '.' || header.sh_type == SHT_NOBITS)
+			continue;
+		if (!strcmp(name, ".gnu_debugaltlink") || !strcmp(name, ".debug_sup"))
+			image->needs_alt = true;
+
+		bool is_zdebug = text__starts_with(name, ".zdebug_");
+
+		array__for_each(kind, kinds) {
+			struct section *section = &image->sections[kind - kinds];
+
+			if (strcmp(name + 1 + is_zdebug, kind->name + 1) || kind->part & ~parts)
+				continue;
+			TRY(error__wrap(section__locate(section, elf, scn, &header, is_zdebug),
+					"%s", name));
+		}
+	}
+	return NULL;
+}
+
+static bool section__inflate(struct section *section)
+{
+	/* A damaged size is no reason to exit, so this allocation may fail. */
+	section->inflated = malloc(section->size ?: 1);
+	if (!section->inflated)
+		return false;
+	if (section->compression == COMPRESSION_ZSTD)
+		return ZSTD_decompress(section->inflated, section->size, section->stored,
+				       section->stored_size) == section->size;
+	if (section->compression != COMPRESSION_ZLIB)
+		return false;
+
+	struct libdeflate_decompressor *zlib = mem__check(libdeflate_alloc_decompressor());
+	enum libdeflate_result result =
+		libdeflate_zlib_decompress(zlib, section->stored, section->stored_size,
+					   section->inflated, section->size, NULL);
+
+	libdeflate_free_decompressor(zlib);
+	return result == LIBDEFLATE_SUCCESS;
+}
+
+static void inflate_job(void *context, size_t index)
+{
+	struct section *section = ((struct section **)context)[index];
+
+	section->damaged = !section__inflate(section);
+}
+
+static struct error *debug_image__inflate(struct debug_image *image)
+{
+	struct section *compressed[ARRAY_SIZE(kinds)];
+	size_t count = 0;
+
+	array__for_each(section, image->sections)
+		if (section->compression != COMPRESSION_NONE)
+			compressed[count++] = section;
+	workers__for_each(count, inflate_job, compressed);
+	array__for_each(section, image->sections)
+		if (section->damaged)
+			return error__new("%s cannot be decompressed",
+					  kinds[section - image->sections].name);
+	return NULL;
+}
+
+struct error *debug_image__new(Elf *elf, int parts, struct debug_image **image)
+{
+	AUTO(debug_image) struct debug_image *new = NEW(struct debug_image);
+
+	TRY(debug_image__find_sections(new, elf, parts));
+	TRY(debug_image__inflate(new));
+	strbuf__putc(&new->names, '\0');
+	array__for_each(kind, kinds)
+		strbuf__add(&new->names, kind->name, strlen(kind->name) + 1);
+	*image = TAKE(new);
+	return NULL;
+}
+
+void debug_image__free(struct debug_image *image)
+{
+	if (!image)
+		return;
+	array__for_each(section, image->sections)
+		free(section->inflated);
+	strbuf__deinit(&image->names);
+	free(image);
+}
+
+bool debug_image__needs_alt(const struct debug_image *image)
+{
+	return image->needs_alt;
+}
+
+static size_t add_section(Elf *elf, GElf_Shdr header, const void *bytes)
+{
+	Elf_Scn *scn = mem__check(elf_newscn(elf));
+	Elf_Data *data = mem__check(elf_newdata(scn));
+
+	data->d_buf = (void *)bytes;
+	data->d_size = header.sh_size;
+	gelf_update_shdr(scn, &header);
+	return elf_ndxscn(scn);
+}
+
+/* Fills an empty ELF, which is never written out, with the image's sections. */
+static void debug_image__populate(const struct debug_image *image, Elf *elf)
+{
+	GElf_Ehdr header = image->header;
+	GElf_Shdr names = { .sh_type = SHT_STRTAB, .sh_size = image->names.len };
+	size_t name_at = 1;
+
+	mem__check(gelf_newehdr(elf, header.e_ident[EI_CLASS]));
+	array__for_each(section, image->sections) {
+		GElf_Shdr entry = { name_at, SHT_PROGBITS, .sh_size = section->size };
+
+		if (section->stored)
+			add_section(elf, entry, section->inflated ?: section->stored);
+		name_at += strlen(image->names.items + name_at) + 1;
+	}
+	header.e_shstrndx = add_section(elf, names, image->names.items);
+	gelf_update_ehdr(elf, &header);
+}
+
+struct error *debug_image__begin(const struct debug_image *image, const char *neighbour,
+				 Dwarf **dwarf)
+{
+	/* libdw asks the descriptor only for its directory, and only while it begins. */
+	AUTO_CLOSE int fd = open(neighbour, O_PATH | O_CLOEXEC);
+
+	if (fd < 0)
+		return error__system(errno, "%s", neighbour);
+
+	Elf *elf = mem__check(elf_begin(fd, ELF_C_WRITE, NULL));
+
+	debug_image__populate(image, elf);
+	*dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	elf_cntl(elf, ELF_C_FDDONE);
+	if (*dwarf)
+		return NULL;
+	elf_end(elf);
+	return error__new("%s", dwarf_errmsg(-1));
+}
+
+void debug_image__end(Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+
+	dwarf_end(dwarf);
+	elf_end(elf);
+}

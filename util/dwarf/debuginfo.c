@@ -1,0 +1,214 @@
+#include "util/dwarf/debuginfo.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "util/dwarf/debug-image.h"
+#include "util/dwarf/scope-tree.h"
+
+/* What all handles on a dso have in common. It does not change after the first has opened. */
+struct common {
+	struct debug_image *image;
+	struct debug_image *alt_image; /* or NULL */
+	char *neighbour; /* a real path in the directory where .dwo files are sought first */
+	struct u64_vec unit_offsets;
+	struct address_index unit_ranges;
+	bool damaged;
+};
+
+struct debuginfo {
+	struct common *common;
+	bool owns_common;
+	Dwarf *dwarf;
+	Dwarf *alt;
+	struct debug_unit *units; /* each zeroed until it is first used */
+	struct scope_tree scopes;
+};
+
+/* The place where the binary ran is best: a copy in the build-id cache has no .dwo beside it. */
+static char *find_neighbour(struct dso *dso, const struct elf_file *file)
+{
+	char *path = realpath(dso__path(dso), NULL);
+
+	if (!path && file->path)
+		path = realpath(file->path, NULL);
+	return path ?: mem__strdup("/");
+}
+
+static struct error *common__load(struct common *common, struct dso *dso, int parts)
+{
+	const struct elf_file *file = dso__debug_file(dso);
+
+	common->neighbour = find_neighbour(dso, file);
+	TRY(debug_image__new(file->elf, parts, &common->image));
+
+	const struct elf_file *alt = dso__alt_debug_file(dso);
+
+	if (!alt)
+		return NULL;
+	return error__wrap(debug_image__new(alt->elf, parts, &common->alt_image), "dwz's file");
+}
+
+/* .debug_aranges will not do: clang writes none, and a mixed binary has it for only some units. */
+static void common__index_units(struct common *common, Dwarf *dwarf)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+	int status;
+
+	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL))) {
+		if (type != DW_UT_compile && type != DW_UT_partial && type != DW_UT_skeleton)
+			continue;
+		if (!die.addr || dwarf_tag(&die) == DW_TAG_invalid) {
+			common->damaged = true;
+			continue;
+		}
+		address_index__add(&common->unit_ranges, &die, common->unit_offsets.len);
+		vec__push(&common->unit_offsets, dwarf_dieoffset(&die));
+	}
+	common->damaged |= status < 0 || !common->unit_offsets.len;
+	address_index__sort(&common->unit_ranges);
+}
+
+static void common__free(struct common *common)
+{
+	debug_image__free(common->image);
+	debug_image__free(common->alt_image);
+	free(common->neighbour);
+	vec__free(&common->unit_offsets);
+	vec__free(&common->unit_ranges);
+	free(common);
+}
+
+static struct error *debuginfo__begin(struct debuginfo *debuginfo)
+{
+	const struct common *common = debuginfo->common;
+
+	TRY(debug_image__begin(common->image, common->neighbour, &debuginfo->dwarf));
+	if (!common->alt_image)
+		return NULL;
+	TRY(debug_image__begin(common->alt_image, common->neighbour, &debuginfo->alt));
+	dwarf_setalt(debuginfo->dwarf, debuginfo->alt);
+	return NULL;
+}
+
+struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **debuginfo)
+{
+	if (!dso__debug_file(dso))
+		return error__system(ENODATA, "%s has no debug info", dso__path(dso));
+
+	AUTO(debuginfo) struct debuginfo *new = NEW(struct debuginfo);
+
+	new->common = NEW(struct common);
+	new->owns_common = true;
+
+	struct error *error = common__load(new->common, dso, parts) ?: debuginfo__begin(new);
+
+	if (error)
+		return error__wrap(error, "cannot read the debug info of %s", dso__path(dso));
+	common__index_units(new->common, new->dwarf);
+	*debuginfo = TAKE(new);
+	return NULL;
+}
+
+struct error *debuginfo__share(const struct debuginfo *original, struct debuginfo **debuginfo)
+{
+	AUTO(debuginfo) struct debuginfo *new = NEW(struct debuginfo);
+
+	new->common = original->common;
+	TRY(debuginfo__begin(new));
+	*debuginfo = TAKE(new);
+	return NULL;
+}
+
+void debuginfo__free(struct debuginfo *debuginfo)
+{
+	if (!debuginfo)
+		return;
+	scope_tree__deinit(&debuginfo->scopes);
+	free(debuginfo->units);
+	debug_image__end(debuginfo->dwarf);
+	debug_image__end(debuginfo->alt);
+	if (debuginfo->owns_common)
+		common__free(debuginfo->common);
+	free(debuginfo);
+}
+
+bool debuginfo__is_damaged(const struct debuginfo *debuginfo)
+{
+	return debuginfo->common->damaged;
+}
+
+bool debuginfo__lacks_alt(const struct debuginfo *debuginfo)
+{
+	return debug_image__needs_alt(debuginfo->common->image) && !debuginfo->alt;
+}
+
+uint32_t debuginfo__unit_count(const struct debuginfo *debuginfo)
+{
+	return debuginfo->common->unit_offsets.len;
+}
+
+static bool is_special_file(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = mem__printf("%s/%s", name[0] == '/' ? "" : directory, name);
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens whatever path a skeleton gives, and would wait for ever on a FIFO. */
+static bool dwo_is_safe(const struct common *common, Dwarf_Die *skeleton)
+{
+	AUTO_FREE char *neighbour = mem__strdup(common->neighbour);
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	const char *directory = dirname(neighbour);
+	const char *name = die__dwo_name(skeleton);
+
+	return name && !is_special_file(directory, name) &&
+	       !is_special_file(directory, die__full_path(skeleton, name, &scratch));
+}
+
+static void debuginfo__load_unit(struct debuginfo *debuginfo, uint32_t number)
+{
+	struct debug_unit *unit = &debuginfo->units[number];
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
+
+	dwarf_offdie(debuginfo->dwarf, debuginfo->common->unit_offsets.items[number],
+		     &unit->skeleton);
+	dwarf_cu_info(unit->skeleton.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	if (type == DW_UT_skeleton && dwo_is_safe(debuginfo->common, &unit->skeleton))
+		dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	unit->die = split.addr ? split : unit->skeleton;
+	unit->incomplete = type == DW_UT_skeleton && !split.addr;
+}
+
+struct debug_unit debuginfo__unit(struct debuginfo *debuginfo, uint32_t number)
+{
+	if (!debuginfo->units)
+		debuginfo->units = NEW_ARRAY(struct debug_unit, debuginfo__unit_count(debuginfo));
+	if (!debuginfo->units[number].die.addr)
+		debuginfo__load_unit(debuginfo, number);
+	return debuginfo->units[number];
+}
+
+uint32_t debuginfo__unit_at(const struct debuginfo *debuginfo, uint64_t address)
+{
+	return address_index__find(&debuginfo->common->unit_ranges, address);
+}
+
+bool debuginfo__scopes_at(struct debuginfo *debuginfo, uint64_t address, struct die_vec *scopes)
+{
+	uint32_t number = debuginfo__unit_at(debuginfo, address);
+
+	scopes->len = 0;
+	if (number == NO_HANDLE)
+		return !debuginfo__is_damaged(debuginfo);
+
+	struct debug_unit unit = debuginfo__unit(debuginfo, number);
+
+	return scope_tree__find(&debuginfo->scopes, &unit.die, address, scopes);
+}

@@ -1,0 +1,291 @@
+/* Answers queries in process. A batch that spans many units is split among threads by unit. */
+#include "util/base/worker.h"
+#include "util/dwarf/debuginfo.h"
+#include "util/dwarf/resolver.h"
+
+enum {
+	MOST_OPEN_DSOS = 16,
+	/* Each job reads the abbreviations that it needs anew, and frees its line tables. */
+	LEAST_UNITS_PER_JOB = 8,
+	MOST_JOBS = 16,
+};
+
+enum outcome {
+	OUTCOME_DAMAGED,
+	OUTCOME_NO_DWO, /* the answer has a line but no functions */
+	OUTCOME_ANSWERED,
+};
+
+struct session {
+	struct debuginfo *debuginfo; /* NULL if it cannot be opened */
+	int parts;
+};
+
+struct task {
+	struct srcline_query *query;
+	uint32_t unit;
+	enum outcome outcome;
+};
+
+/* One batch's tasks, sorted by unit. */
+struct plan {
+	const struct srcline_batch *batch;
+	struct debuginfo *debuginfo;
+	VEC(struct task) tasks;
+	VEC(size_t) unit_starts; /* each unit's first task, then the number of tasks */
+	size_t jobs;
+};
+
+/* A function on the inline chain, with the store's strings. */
+struct level {
+	const void *die;
+	const char *function;
+	const char *call_file;
+	uint32_t call_line;
+};
+
+/* One thread's state. Neighbouring addresses share outer levels and files, so those are kept. */
+struct lookup {
+	struct debuginfo *debuginfo;
+	struct frame_store *store;
+	int detail;
+	struct die_vec scopes;
+	VEC(struct level) levels; /* outermost first */
+	struct u64_map paths; /* a file's name in libdw -> its full path in the store */
+	struct source_frames frames;
+	struct strbuf scratch;
+};
+
+static void lookup__deinit(struct lookup *lookup)
+{
+	vec__free(&lookup->scopes);
+	vec__free(&lookup->levels);
+	u64_map__deinit(&lookup->paths);
+	vec__free(&lookup->frames);
+	strbuf__deinit(&lookup->scratch);
+}
+
+static const char *lookup__path(struct lookup *lookup, Dwarf_Die *die, const char *file)
+{
+	uint64_t *path = u64_map__at(&lookup->paths, (uintptr_t)file);
+
+	if (!*path)
+		*path = (uintptr_t)frame_store__string(lookup->store,
+						       die__full_path(die, file, &lookup->scratch));
+	return (const char *)(uintptr_t)*path;
+}
+
+static struct level lookup__describe(struct lookup *lookup, Dwarf_Die *die)
+{
+	struct level level = { .die = die->addr };
+
+	level.function = frame_store__string(lookup->store, die__linkage_name(die));
+	if (lookup->detail & SRCLINE_LINES) {
+		level.call_file = lookup__path(lookup, die, die__call_file(die));
+		level.call_line = die__call_line(die);
+	}
+	return level;
+}
+
+static bool lookup__find_levels(struct lookup *lookup, uint64_t address)
+{
+	bool intact = debuginfo__scopes_at(lookup->debuginfo, address, &lookup->scopes);
+	size_t depth = 0;
+
+	vec__for_each(scope, &lookup->scopes) {
+		if (depth && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+			continue;
+		if (depth == lookup->levels.len || lookup->levels.items[depth].die != scope->addr) {
+			lookup->levels.len = depth;
+			vec__push(&lookup->levels, lookup__describe(lookup, scope));
+		}
+		depth++;
+	}
+	lookup->levels.len = depth;
+	return intact;
+}
+
+/* Returns false if the unit's line table is damaged. */
+static bool lookup__find_line(struct lookup *lookup, Dwarf_Die *unit, uint64_t address,
+			      struct source_frame *place)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	Dwarf_Lines *rows;
+	size_t count;
+	int line = 0;
+
+	if (!row)
+		return !dwarf_hasattr(unit, DW_AT_stmt_list) ||
+		       !dwarf_getsrclines(unit, &rows, &count);
+	dwarf_lineno(row, &line);
+	place->file = lookup__path(lookup, unit, dwarf_linesrc(row, NULL, NULL));
+	place->line = line;
+	return true;
+}
+
+static enum outcome lookup__answer(struct lookup *lookup, const struct task *task)
+{
+	struct debug_unit unit = debuginfo__unit(lookup->debuginfo, task->unit);
+	bool wants_levels = lookup->detail & SRCLINE_INLINES;
+	uint64_t address = task->query->address;
+	struct source_frame place = { 0 };
+	bool intact = true;
+
+	if (lookup->detail & SRCLINE_LINES)
+		intact &= lookup__find_line(lookup, &unit.skeleton, address, &place);
+	if (wants_levels)
+		intact &= lookup__find_levels(lookup, address);
+
+	lookup->frames.len = 0;
+	if (!lookup->levels.len)
+		source_frames__add(&lookup->frames, NULL, place.file, place.line);
+	for (size_t i = lookup->levels.len; i--;) {
+		const struct level *level = &lookup->levels.items[i];
+
+		source_frames__add(&lookup->frames, level->function, place.file, place.line);
+		place.file = level->call_file;
+		place.line = level->call_line;
+	}
+	frame_store__answer(lookup->store, task->query, &lookup->frames);
+	if (!intact)
+		return OUTCOME_DAMAGED;
+	return wants_levels && unit.incomplete ? OUTCOME_NO_DWO : OUTCOME_ANSWERED;
+}
+
+static void plan__run_tasks(struct plan *plan, struct debuginfo *debuginfo, size_t first,
+			    size_t end)
+{
+	SCOPED(lookup)
+	struct lookup lookup = { debuginfo, plan->batch->store, .detail = plan->batch->detail };
+
+	for (size_t i = first; i < end; i++)
+		plan->tasks.items[i].outcome = lookup__answer(&lookup, &plan->tasks.items[i]);
+}
+
+static void plan__run_job(void *context, size_t job)
+{
+	struct plan *plan = context;
+	AUTO(debuginfo) struct debuginfo *own = NULL;
+	const size_t *starts = plan->unit_starts.items;
+	size_t units = plan->unit_starts.len - 1;
+
+	if (succeeded(debuginfo__share(plan->debuginfo, &own)))
+		plan__run_tasks(plan, own, starts[units * job / plan->jobs],
+				starts[units * (job + 1) / plan->jobs]);
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct task *a = left, *b = right;
+
+	return COMPARE(a->unit, b->unit) ?: COMPARE(a->query, b->query);
+}
+
+/* Queries that lie in no unit sort last, and need no work. */
+static void plan__run(struct plan *plan)
+{
+	enum outcome outside = debuginfo__is_damaged(plan->debuginfo) ? OUTCOME_DAMAGED :
+									OUTCOME_ANSWERED;
+	size_t count = 0;
+
+	vec__for_each(query, &plan->batch->pending) {
+		uint32_t unit = debuginfo__unit_at(plan->debuginfo, (*query)->address);
+
+		vec__push(&plan->tasks,
+			  (struct task){ *query, unit,
+					 unit == NO_HANDLE ? outside : OUTCOME_DAMAGED });
+	}
+	vec__sort(&plan->tasks, compare_tasks);
+	for (; count < plan->tasks.len && plan->tasks.items[count].unit != NO_HANDLE; count++)
+		if (!count || plan->tasks.items[count].unit != plan->tasks.items[count - 1].unit)
+			vec__push(&plan->unit_starts, count);
+	plan->jobs = MIN(plan->unit_starts.len / LEAST_UNITS_PER_JOB, MOST_JOBS);
+	vec__push(&plan->unit_starts, count);
+	if (plan->jobs > 1)
+		workers__for_each(plan->jobs, plan__run_job, plan);
+	else
+		plan__run_tasks(plan, plan->debuginfo, 0, count);
+}
+
+static void plan__deinit(struct plan *plan)
+{
+	vec__free(&plan->tasks);
+	vec__free(&plan->unit_starts);
+}
+
+static struct error *missing_dwo(const struct plan *plan, const struct task *task)
+{
+	struct debug_unit unit = debuginfo__unit(plan->debuginfo, task->unit);
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	const char *dwo = die__full_path(&unit.die, die__dwo_name(&unit.die), &scratch);
+
+	return error__new(
+		"%s: inlined functions are missing, because %s is absent, stale or unreadable; restore it, or put a .dwp beside the binary",
+		dso__path(plan->batch->dso), dwo ?: "a .dwo file");
+}
+
+/* Leaves pending what another resolver may know, and returns what none can make up for. */
+static struct error *plan__settle(const struct plan *plan, struct srcline_batch *batch)
+{
+	const char *path = dso__path(batch->dso);
+	const struct task *without_dwo = NULL;
+	AUTO_FREE char *dwp = NULL;
+
+	vec__for_each(task, &plan->tasks)
+		if (task->outcome == OUTCOME_NO_DWO && !without_dwo)
+			without_dwo = task;
+	if (without_dwo)
+		dwp = resolver__find_dwp(batch->dso);
+
+	batch->pending.len = 0;
+	vec__for_each(task, &plan->tasks)
+		if (task->outcome == OUTCOME_DAMAGED || (task->outcome == OUTCOME_NO_DWO && dwp))
+			vec__push(&batch->pending, task->query);
+	if (batch->pending.len && !batch->excuse)
+		batch->excuse = dwp ? error__new("only llvm-addr2line reads %s", dwp) :
+				      error__new("the debug info of %s is damaged", path);
+	if (without_dwo && !dwp)
+		return missing_dwo(plan, without_dwo);
+	if (debuginfo__lacks_alt(plan->debuginfo))
+		return error__new(
+			"%s: names of inlined functions are missing, because the file that dwz moved them to was not found; install the whole debug package",
+			path);
+	return NULL;
+}
+
+static void libdw__close(void *opaque)
+{
+	struct session *session = opaque;
+
+	debuginfo__free(session->debuginfo);
+	free(session);
+}
+
+static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
+{
+	int parts = batch->detail & SRCLINE_LINES ? DEBUGINFO_LINES : 0;
+	struct session *session = *opaque;
+
+	if (!session || parts & ~session->parts) {
+		if (session)
+			libdw__close(session);
+		*opaque = session = NEW(struct session);
+		session->parts = parts;
+		batch->excuse = error__first(batch->excuse, debuginfo__open(batch->dso, parts,
+									    &session->debuginfo));
+	}
+	if (!session->debuginfo)
+		return NULL;
+
+	SCOPED(plan) struct plan plan = { .batch = batch, .debuginfo = session->debuginfo };
+
+	plan__run(&plan);
+	return plan__settle(&plan, batch);
+}
+
+const struct resolver libdw_resolver = {
+	.name = "libdw",
+	.most_sessions = MOST_OPEN_DSOS,
+	.resolve = libdw__resolve,
+	.close = libdw__close,
+};
