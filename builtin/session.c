@@ -1,0 +1,106 @@
+#include "builtin/session.h"
+
+#include <sys/stat.h>
+
+#include "builtin/srcline-options.h"
+#include "builtin/symbol-options.h"
+#include "ui/stdio/console.h"
+
+static struct error *parse_parent(void *filter, const char *pattern)
+{
+	return filter__set_parent(filter, pattern);
+}
+
+#define ARG(...) OPTION_FIELD(struct session, __VA_ARGS__)
+
+const struct option_spec input_options[] = {
+	{ 'i', "input", "FILE", "the recording (default: perf.data); repeat to merge several",
+	  ARG(inputs) },
+	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked", ARG(force) },
+	{ 0 },
+};
+
+const struct option_spec filter_options[] = {
+	{ 'c', "comms", "LIST", "only these commands", ARG(filter.comms) },
+	{ 0, "pid", "LIST", "only these processes", ARG(filter.pids) },
+	{ 0, "tid", "LIST", "only these threads", ARG(filter.tids) },
+	{ 'd', "dsos", "LIST", "only these binaries", ARG(filter.dsos) },
+	{ 'S', "symbols", "LIST", "only these functions", ARG(filter.symbols) },
+	{ 0, "symbol-filter", "TEXT", "only functions whose names contain TEXT",
+	  ARG(filter.symbol_part) },
+	{ 'p', "parent", "REGEX", "a sample's parent is its nearest caller that matches",
+	  ARG(filter, parse_parent) },
+	{ 'x', "exclude-other", NULL, "only samples that have a parent", ARG(filter.needs_parent) },
+	{ 'C', "cpu", "LIST", "only these CPUs", ARG(selection.cpus) },
+	{ 0, "time", "RANGES", "only these times: START,STOP in seconds, 10%-20%, or 25%/2",
+	  ARG(selection.time) },
+	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
+	  ARG(selection.max_stack) },
+	{ 0 },
+};
+
+const struct option_spec naming_options[] = {
+	{ 0, "no-inline", NULL, "count inlined code as part of the function that holds it",
+	  ARG(no_inline) },
+	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
+	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL) },
+	{ 0 },
+};
+
+const struct option_spec session_options[] = {
+	{ .help = "Input", .group = input_options },
+	{ .help = "Filters", .group = filter_options },
+	{ .help = "Names and source lines", .group = naming_options },
+	{ 0 },
+};
+
+static const char *default_input(void)
+{
+	struct stat status;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+struct error *session__prepare(struct session *session)
+{
+	if (!session->feedback)
+		session->feedback = console__feedback();
+	session->dsos = dsos__new(&session->symbol_config, session->feedback);
+	return srcline_chain__new(&session->srcline_config, session->feedback, &session->srclines);
+}
+
+struct error *session__open(struct session *session)
+{
+	if (session->filter.needs_parent && !session->filter.parent)
+		return error__new("--exclude-other needs --parent");
+	TRY(session__prepare(session));
+	if (!session->inputs.len)
+		vec__push(&session->inputs, default_input());
+	vec__for_each(input, &session->inputs)
+		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
+	return NULL;
+}
+
+struct error *session__read(struct session *session, int detail)
+{
+	if (session->filter.parent)
+		detail |= PROFILE_STACKS;
+	session->profile = profile__new(session->dsos, session->srclines, detail,
+					session->feedback);
+	vec__for_each(reader, &session->readers)
+		TRY(profile__read(session->profile, *reader, &session->selection));
+	return NULL;
+}
+
+void session__deinit(struct session *session)
+{
+	profile__free(session->profile);
+	srcline_chain__free(session->srclines);
+	dsos__free(session->dsos);
+	vec__for_each(reader, &session->readers)
+		reader__free(*reader);
+	vec__free(&session->readers);
+	filter__deinit(&session->filter);
+	vec__free(&session->selection.cpus);
+	vec__free(&session->inputs);
+}

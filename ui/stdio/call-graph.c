@@ -1,0 +1,196 @@
+#include "ui/stdio/call-graph.h"
+
+#include <inttypes.h>
+
+#include "ui/stdio/console.h"
+
+#define MARGIN "            "
+#define OPEN_LEVEL "|          "
+#define CLOSED_LEVEL "           "
+
+/* Where some stacks end, and what they weigh. */
+struct stack_end {
+	const struct branch *branch;
+	struct weight weight;
+};
+
+struct printer {
+	const struct table *table;
+	const struct graph_style *style;
+	struct call_tree *tree;
+	struct strbuf indent;
+	VEC(struct stack_end) ends;
+	unsigned int stacks_left;
+};
+
+static double share(const struct printer *printer, const struct weight *weight,
+		    const struct weight *parent)
+{
+	const struct table *table = printer->table;
+
+	if (printer->style->layout != LAYOUT_FRACTAL)
+		return table__percent(table, weight);
+	return percent_of(table__value(table, weight), table__value(table, parent));
+}
+
+/* Children are sorted, so those that reach the threshold come first. */
+static uint32_t shown_children(struct printer *printer, struct branch *branch)
+{
+	uint32_t count = call_tree__children(printer->tree, branch);
+
+	while (count && share(printer, &branch->children[count - 1].weight, &branch->weight) <
+				printer->style->threshold)
+		count--;
+	return count;
+}
+
+static void print_name(const struct printer *printer, const struct branch *branch)
+{
+	const struct function *function = profile__function(printer->table->profile,
+							    branch->function);
+
+	fputs(function->name, stdout);
+	fputs(function__suffix(function), stdout);
+}
+
+static void print_value(const struct printer *printer, const struct weight *weight, double percent)
+{
+	if (printer->style->value == VALUE_PERCENT)
+		printf("%s%.2f%%%s", console__colour(console__heat(percent)), percent,
+		       console__colour(COLOUR_NONE));
+	else if (printer->style->value == VALUE_COUNT)
+		printf("%" PRIu64, weight->samples);
+	else
+		printf("%" PRIu64, table__value(printer->table, weight));
+}
+
+static void print_indent(const struct printer *printer)
+{
+	fwrite(printer->indent.items, 1, printer->indent.len, stdout);
+}
+
+/* Prints @branch and those that all its stacks go on to. Returns the last of them. */
+static struct branch *print_run(struct printer *printer, struct branch *branch)
+{
+	for (;;) {
+		print_name(printer, branch);
+		putchar('\n');
+		if (call_tree__children(printer->tree, branch) != 1 ||
+		    branch->children->weight.samples != branch->weight.samples)
+			return branch;
+		branch = branch->children;
+		print_indent(printer);
+	}
+}
+
+static void print_fork(struct printer *printer, struct branch *fork)
+{
+	uint32_t count = shown_children(printer, fork);
+	size_t indent = printer->indent.len;
+
+	for (uint32_t i = 0; i < count && printer->stacks_left; i++) {
+		struct branch *child = &fork->children[i];
+		bool last = i + 1 == count;
+
+		print_indent(printer);
+		puts(OPEN_LEVEL);
+		print_indent(printer);
+		fputs(last ? " --" : "|--", stdout);
+		print_value(printer, &child->weight, share(printer, &child->weight, &fork->weight));
+		fputs("--", stdout);
+		strbuf__puts(&printer->indent, last ? CLOSED_LEVEL : OPEN_LEVEL);
+		print_fork(printer, print_run(printer, child));
+		printer->indent.len = indent;
+	}
+	if (!count)
+		printer->stacks_left--;
+}
+
+static void print_tree(struct printer *printer)
+{
+	struct branch *fork = call_tree__root(printer->tree);
+
+	if (!shown_children(printer, fork))
+		return;
+	strbuf__puts(&printer->indent, MARGIN);
+	if (fork->child_count == 1) {
+		fputs(MARGIN "|\n" MARGIN "---", stdout);
+		strbuf__puts(&printer->indent, "   ");
+		fork = print_run(printer, fork->children);
+	}
+	print_fork(printer, fork);
+	putchar('\n');
+}
+
+static void find_ends(struct printer *printer, struct branch *branch)
+{
+	uint32_t shown = shown_children(printer, branch);
+	struct weight rest = branch->weight;
+
+	for (uint32_t i = 0; i < branch->child_count; i++) {
+		weight__subtract(&rest, &branch->children[i].weight);
+		if (i < shown)
+			find_ends(printer, &branch->children[i]);
+	}
+	if (rest.samples && table__percent(printer->table, &rest) >= printer->style->threshold)
+		vec__push(&printer->ends, (struct stack_end){ branch, rest });
+}
+
+static int heaviest_first(const void *a, const void *b, void *table)
+{
+	const struct stack_end *left = a, *right = b;
+
+	return COMPARE(table__value(table, &right->weight), table__value(table, &left->weight)) ?:
+		       COMPARE(left->branch->function, right->branch->function);
+}
+
+static void print_path(const struct printer *printer, const struct branch *branch,
+		       const char *separator)
+{
+	if (branch->parent->parent) {
+		print_path(printer, branch->parent, separator);
+		fputs(separator, stdout);
+	}
+	print_name(printer, branch);
+}
+
+static void print_stacks(struct printer *printer)
+{
+	bool folded = printer->style->layout == LAYOUT_FOLDED;
+	const char *next_line = "\n" MARGIN "    ";
+
+	find_ends(printer, call_tree__root(printer->tree));
+	vec__sort_with(&printer->ends, heaviest_first, (void *)printer->table);
+	printer->ends.len = MIN(printer->ends.len, printer->stacks_left);
+	vec__for_each(end, &printer->ends) {
+		fputs(folded ? "" : CLOSED_LEVEL, stdout);
+		print_value(printer, &end->weight, table__percent(printer->table, &end->weight));
+		fputs(folded ? " " : next_line, stdout);
+		print_path(printer, end->branch, folded ? ";" : next_line);
+		fputs(folded ? "\n" : "\n\n", stdout);
+	}
+}
+
+void call_graph__print(const struct table *table, const struct row *row,
+		       const struct graph_style *style)
+{
+	double percent = table__percent(table, table__rank_weight(table, row));
+
+	if (style->layout == LAYOUT_NONE ||
+	    (style->layout != LAYOUT_FRACTAL && percent < style->threshold))
+		return;
+
+	enum call_order usual = table->view.children ? ORDER_CALLER : ORDER_CALLEE;
+	AUTO(call_tree)
+	struct call_tree *tree =
+		call_tree__of_row(table, row, style->order_chosen ? style->order : usual);
+	struct printer printer = { table, style, tree,
+				   .stacks_left = style->most_stacks ?: UINT32_MAX };
+
+	if (style->layout == LAYOUT_FLAT || style->layout == LAYOUT_FOLDED)
+		print_stacks(&printer);
+	else
+		print_tree(&printer);
+	strbuf__deinit(&printer.indent);
+	vec__free(&printer.ends);
+}

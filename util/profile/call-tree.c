@@ -1,0 +1,228 @@
+#include "util/profile/call-tree.h"
+
+enum cursor_kind {
+	CURSOR_SUBTREE, /* goes on into all the node's children */
+	CURSOR_CALLEES, /* the same, but leaves out the node's self weight */
+	CURSOR_OUTWARDS, /* goes on to the node's parent */
+	CURSOR_INWARDS, /* goes on along a path */
+};
+
+/* Some stacks, and how far along them a branch is. */
+struct cursor {
+	uint32_t node;
+	enum cursor_kind kind;
+	const struct weight *weight; /* for OUTWARDS and INWARDS */
+	const uint32_t *path; /* for INWARDS: the nodes still to come, then NO_HANDLE */
+};
+
+struct call_tree {
+	const struct table *table;
+	struct branch root;
+	struct arena arena;
+	VEC(struct cursor) moved; /* the cursors of the children being made */
+};
+
+static const struct node *node_at(const struct call_tree *tree, uint32_t node)
+{
+	return &tree->table->nodes.items[node];
+}
+
+static struct weight weigh(const struct call_tree *tree, const struct cursor *cursor)
+{
+	const struct node *node = node_at(tree, cursor->node);
+	struct weight weight = node->total;
+
+	if (cursor->weight)
+		return *cursor->weight;
+	if (cursor->kind == CURSOR_CALLEES)
+		weight__subtract(&weight, &node->self);
+	return weight;
+}
+
+static void go_into_children(struct call_tree *tree, const struct node *node)
+{
+	for (uint32_t child = node->first_child; child != NO_HANDLE;
+	     child = node_at(tree, child)->next_sibling)
+		vec__push(&tree->moved, (struct cursor){ .node = child, .kind = CURSOR_SUBTREE });
+}
+
+static void move(struct call_tree *tree, struct cursor cursor)
+{
+	const struct node *node = node_at(tree, cursor.node);
+
+	if (cursor.kind == CURSOR_SUBTREE || cursor.kind == CURSOR_CALLEES) {
+		go_into_children(tree, node);
+		return;
+	}
+	cursor.node = cursor.kind == CURSOR_OUTWARDS ? node->parent : *cursor.path++;
+	if (cursor.node != NO_HANDLE && node_at(tree, cursor.node)->function != NO_HANDLE)
+		vec__push(&tree->moved, cursor);
+}
+
+static int heaviest_first(const void *a, const void *b, void *table)
+{
+	const struct branch *left = a, *right = b;
+
+	return COMPARE(table__value(table, &right->weight), table__value(table, &left->weight)) ?:
+		       COMPARE(left->function, right->function);
+}
+
+/* Makes a child of @parent for each function that a moved cursor has reached. */
+static void branch_out(struct call_tree *tree, struct branch *parent)
+{
+	SCOPED(u64_map) struct u64_map counts = { 0 };
+
+	vec__for_each(cursor, &tree->moved)
+		++*u64_map__at(&counts, node_at(tree, cursor->node)->function);
+
+	struct branch *children = arena__alloc(&tree->arena,
+					       counts.entries.len * sizeof(*children));
+
+	for (size_t i = 0; i < counts.entries.len; i++) {
+		children[i].function = counts.entries.items[i].key;
+		children[i].parent = parent;
+		children[i].cursors = arena__alloc(&tree->arena, counts.entries.items[i].value *
+									 sizeof(struct cursor));
+	}
+	vec__for_each(cursor, &tree->moved) {
+		uint32_t function = node_at(tree, cursor->node)->function;
+		struct branch *child = &children[u64_map__number(&counts, function)];
+		struct weight weight = weigh(tree, cursor);
+
+		weight__add(&child->weight, &weight);
+		child->cursors[child->cursor_count++] = *cursor;
+	}
+	qsort_r(children, counts.entries.len, sizeof(*children), heaviest_first,
+		(void *)tree->table);
+	parent->children = children;
+	parent->child_count = counts.entries.len;
+	parent->cursors = NULL;
+	tree->moved.len = 0;
+}
+
+uint32_t call_tree__children(struct call_tree *tree, struct branch *branch)
+{
+	if (branch->cursors) {
+		for (uint32_t i = 0; i < branch->cursor_count; i++)
+			move(tree, branch->cursors[i]);
+		branch_out(tree, branch);
+	}
+	return branch->child_count;
+}
+
+static struct call_tree *begin(const struct table *table)
+{
+	struct call_tree *tree = NEW(struct call_tree);
+
+	tree->table = table;
+	tree->root.function = NO_HANDLE;
+	return tree;
+}
+
+static struct call_tree *finish(struct call_tree *tree)
+{
+	branch_out(tree, &tree->root);
+	for (uint32_t i = 0; i < tree->root.child_count; i++)
+		weight__add(&tree->root.weight, &tree->root.children[i].weight);
+	return tree;
+}
+
+static void start_outwards(struct call_tree *tree, uint32_t node, const struct weight *weight)
+{
+	if (weight->samples)
+		vec__push(&tree->moved, (struct cursor){ node, CURSOR_OUTWARDS, weight, NULL });
+}
+
+/* Starts at the outermost caller of @leaf's self weight. */
+static void start_inwards(struct call_tree *tree, uint32_t leaf)
+{
+	const struct weight *weight = &node_at(tree, leaf)->self;
+	size_t depth = 0;
+
+	if (!weight->samples)
+		return;
+	for (uint32_t at = leaf; node_at(tree, at)->parent != NO_HANDLE;
+	     at = node_at(tree, at)->parent)
+		depth++;
+
+	uint32_t *path = arena__alloc(&tree->arena, (depth + 1) * sizeof(*path));
+
+	path[depth] = NO_HANDLE;
+	for (uint32_t at = leaf; depth--; at = node_at(tree, at)->parent)
+		path[depth] = at;
+	vec__push(&tree->moved, (struct cursor){ path[0], CURSOR_INWARDS, weight, path + 1 });
+}
+
+struct call_tree *call_tree__of_row(const struct table *table, const struct row *row,
+				    enum call_order order)
+{
+	struct call_tree *tree = begin(table);
+	bool children = table->view.children;
+
+	for (uint32_t at = row->first_node; at != NO_HANDLE; at = node_at(tree, at)->next_of_row) {
+		const struct node *node = node_at(tree, at);
+
+		if (children && !node->outermost)
+			continue;
+		if (order == ORDER_CALLEE) {
+			start_outwards(tree, at, children ? &node->total : &node->self);
+			continue;
+		}
+		start_inwards(tree, at);
+		if (children && node->first_child != NO_HANDLE)
+			vec__push(&tree->moved,
+				  (struct cursor){ .node = at, .kind = CURSOR_CALLEES });
+	}
+	return finish(tree);
+}
+
+struct call_tree *call_tree__of_function(const struct table *table, uint32_t function,
+					 enum call_order order)
+{
+	struct call_tree *tree = begin(table);
+	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
+
+	for (uint32_t at = 0; at < table->nodes.len; at++) {
+		const struct node *node = node_at(tree, at);
+		bool recursive = node->parent != NO_HANDLE && within[node->parent];
+
+		within[at] = recursive || node->function == function;
+		if (recursive || !within[at])
+			continue;
+		if (order == ORDER_CALLEE)
+			start_outwards(tree, at, &node->total);
+		else
+			vec__push(&tree->moved,
+				  (struct cursor){ .node = at, .kind = CURSOR_SUBTREE });
+	}
+	return finish(tree);
+}
+
+struct call_tree *call_tree__of_table(const struct table *table, enum call_order order)
+{
+	struct call_tree *tree = begin(table);
+
+	for (uint32_t at = 0; at < table->nodes.len; at++) {
+		const struct node *node = node_at(tree, at);
+
+		if (order == ORDER_CALLEE)
+			start_outwards(tree, at, &node->self);
+		else if (node->parent == NO_HANDLE)
+			go_into_children(tree, node);
+	}
+	return finish(tree);
+}
+
+void call_tree__free(struct call_tree *tree)
+{
+	if (!tree)
+		return;
+	arena__deinit(&tree->arena);
+	vec__free(&tree->moved);
+	free(tree);
+}
+
+struct branch *call_tree__root(struct call_tree *tree)
+{
+	return &tree->root;
+}

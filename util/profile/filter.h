@@ -1,0 +1,30 @@
+/* Which tallies and functions a view shows. */
+#pragma once
+
+#include <regex.h>
+
+#include "util/base/parse.h"
+#include "util/profile/naming.h"
+
+/* A zeroed filter passes everything, and so does each empty list. */
+struct filter {
+	struct words comms;
+	struct u32_vec pids, tids;
+	uint64_t start_time, end_time; /* of tallies, so with PROFILE_TIMES; no end if 0 */
+
+	struct words dsos; /* names or paths */
+	struct words symbols; /* demangled or not */
+	const char *symbol_part; /* a piece of the name */
+
+	regex_t *parent; /* picks each stack's parent: its innermost function that matches */
+	bool needs_parent; /* drops stacks that have none */
+};
+
+struct error *filter__set_parent(struct filter *filter, const char *pattern);
+void filter__deinit(struct filter *filter);
+
+bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
+			  const struct tally *tally);
+bool filter__passes_function(const struct filter *filter, const struct profile *profile,
+			     const struct function *function);
+bool filter__is_parent(const struct filter *filter, const struct function *function);

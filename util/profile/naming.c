@@ -1,0 +1,274 @@
+#include "util/profile/naming.h"
+
+#include <inttypes.h>
+
+#include "util/base/worker.h"
+
+/* What the symbol and source-line layers know about one frame. */
+struct lookup {
+	uint64_t address;
+	uint32_t frame;
+	const struct symbol *symbol;
+};
+
+/* One dso's new frames. Each batch is one thread's job. */
+struct batch {
+	struct dso *dso;
+	VEC(struct lookup) lookups;
+	struct srcline_query *queries; /* one for each lookup, if source is wanted */
+};
+
+struct batches {
+	struct profile *profile;
+	int detail;
+	VEC(struct batch) list;
+};
+
+struct function_key {
+	uint64_t identity; /* a symbol, an inlined function's kept name, or an address */
+	uint32_t dso;
+	uint16_t level;
+	uint16_t kind;
+};
+
+enum { KEY_SYMBOL, KEY_INLINED, KEY_ADDRESS, KEY_TRUNCATED };
+
+struct names *names__new(void)
+{
+	return NEW(struct names);
+}
+
+void names__free(struct names *names)
+{
+	vec__free(&names->functions);
+	vec__free(&names->sites);
+	array__for_each(naming, names->namings)
+		vec__free(&naming->frames);
+	intern_table__deinit(&names->function_keys);
+	intern_table__deinit(&names->site_keys);
+	u64_map__deinit(&names->namesakes);
+	arena__deinit(&names->arena);
+	free(names);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct lookup *left = a, *right = b;
+
+	return COMPARE(left->address, right->address) ?: COMPARE(left->frame, right->frame);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct batch *left = a, *right = b;
+
+	return COMPARE(right->lookups.len, left->lookups.len) ?:
+		       COMPARE(dso__id(left->dso), dso__id(right->dso));
+}
+
+static void look_up_batch(void *context, size_t index)
+{
+	struct batches *batches = context;
+	struct batch *batch = &batches->list.items[index];
+	const struct profile *profile = batches->profile;
+
+	feedback__progress(profile->feedback, "Naming addresses", index, batches->list.len);
+	vec__for_each(lookup, &batch->lookups) {
+		lookup->address = dso__address(batch->dso,
+					       profile->frames.items[lookup->frame].offset);
+		lookup->symbol = dso__find_symbol(batch->dso, lookup->address);
+	}
+	if (!batches->detail)
+		return;
+	vec__sort(&batch->lookups, by_address);
+	batch->queries = NEW_ARRAY(struct srcline_query, batch->lookups.len);
+	for (size_t i = 0; i < batch->lookups.len; i++)
+		batch->queries[i].address = batch->lookups.items[i].address;
+	srcline_chain__resolve(profile->srclines, batch->dso, batches->detail, batch->queries,
+			       batch->lookups.len);
+}
+
+static char level_of(uint8_t cpumode)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 2] = "?k.Hgu??";
+
+	return levels[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
+}
+
+static void add_parameters(struct profile *profile, struct function *function)
+{
+	struct dso *dso = profile__dso(profile, function->dso);
+
+	function->name = profile__keep(profile, dso__signature(dso, function->mangled));
+}
+
+/* Overloads demangle alike, so those that meet in one profile get their parameters. */
+static void tell_apart(struct profile *profile, uint32_t handle)
+{
+	struct function *functions = profile->names->functions.items,
+			*function = &functions[handle];
+	uint64_t key = hash__mix((uintptr_t)function->name,
+				 (uint64_t)function->dso << 1 | function->inlined);
+	uint64_t *first = u64_map__at(&profile->names->namesakes, key);
+
+	if (!*first) {
+		*first = handle + 1;
+	} else if (strcmp(functions[*first - 1].mangled, function->mangled)) {
+		add_parameters(profile, &functions[*first - 1]);
+		add_parameters(profile, function);
+	}
+}
+
+static const char *first_name(struct profile *profile, const struct function_key *key,
+			      const char *mangled)
+{
+	char address[sizeof("0x0123456789abcdef")];
+
+	if (mangled)
+		return profile__keep(profile,
+				     dso__demangle(profile__dso(profile, key->dso), mangled));
+	if (key->kind == KEY_TRUNCATED)
+		return profile__keep(profile, "[truncated]");
+	snprintf(address, sizeof(address), "0x%016" PRIx64, key->identity);
+	return intern_table__keep(&profile->strings, address);
+}
+
+static uint32_t add_function(struct profile *profile, struct function_key key,
+			     struct function function)
+{
+	struct names *names = profile->names;
+	uint32_t handle = intern_table__add(&names->function_keys, &key, sizeof(key));
+
+	if (handle < names->functions.len)
+		return handle;
+
+	struct dso *dso = profile__dso(profile, key.dso);
+
+	function.name = first_name(profile, &key, function.mangled);
+	function.dso_name = profile__keep(profile, dso ? dso__name(dso) : "[unknown]");
+	function.dso = key.dso;
+	function.level = (char)key.level;
+	vec__push(&names->functions, function);
+	if (function.mangled)
+		tell_apart(profile, handle);
+	return handle;
+}
+
+static uint32_t outer_function(struct profile *profile, const struct lookup *lookup)
+{
+	const struct frame *frame = &profile->frames.items[lookup->frame];
+	struct function_key key = { lookup->address + frame->is_return, frame->dso,
+				    level_of(frame->cpumode), KEY_ADDRESS };
+	struct function function = { .symbol = lookup->symbol };
+
+	if (lookup->symbol) {
+		key.identity = (uintptr_t)lookup->symbol;
+		key.kind = KEY_SYMBOL;
+		function.mangled = lookup->symbol->name;
+	} else if (lookup->frame == FRAME_TRUNCATED) {
+		key.kind = KEY_TRUNCATED;
+	}
+	return add_function(profile, key, function);
+}
+
+static uint32_t inlined_function(struct profile *profile, const struct frame *frame,
+				 const char *name)
+{
+	const char *mangled = intern_table__keep(&profile->strings, name);
+	struct function_key key = { (uintptr_t)mangled, frame->dso, level_of(frame->cpumode),
+				    KEY_INLINED };
+
+	return add_function(profile, key, (struct function){ .mangled = mangled, .inlined = true });
+}
+
+static uint32_t add_site(struct profile *profile, uint32_t function,
+			 const struct source_frame *source)
+{
+	struct names *names = profile->names;
+	struct site site = { .function = function };
+
+	if (source && source->file) {
+		site.file = profile__keep(profile, source->file);
+		site.line = source->line;
+	}
+
+	uint32_t handle = intern_table__add(&names->site_keys, &site, sizeof(site));
+
+	if (handle == names->sites.len)
+		vec__push(&names->sites, site);
+	return handle;
+}
+
+static void name_frame(struct profile *profile, struct naming *naming, const struct lookup *lookup,
+		       const struct srcline_query *query)
+{
+	const struct frame *frame = &profile->frames.items[lookup->frame];
+	uint32_t levels = query ? query->frame_count : 0;
+	uint32_t inlined = naming->detail & PROFILE_INLINES && levels ? levels - 1 : 0;
+	bool lines = naming->detail & PROFILE_LINES && levels;
+	uint32_t *sites = arena__alloc(&profile->names->arena, (inlined + 1) * sizeof(*sites));
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < inlined; i++) {
+		const struct source_frame *source = &query->frames[i];
+
+		if (source->function)
+			sites[count++] =
+				add_site(profile,
+					 inlined_function(profile, frame, source->function),
+					 lines ? source : NULL);
+	}
+	sites[count++] = add_site(profile, outer_function(profile, lookup),
+				  lines ? &query->frames[inlined] : NULL);
+	naming->frames.items[lookup->frame] = (struct frame_sites){ sites, count };
+}
+
+/* Groups the frames from @first on by dso, and names those that have none. */
+static void gather(struct batches *batches, struct naming *naming, uint32_t first)
+{
+	struct profile *profile = batches->profile;
+	SCOPED(u64_map) struct u64_map numbers = { 0 };
+
+	for (uint32_t i = first; i < profile->frames.len; i++) {
+		const struct frame *frame = &profile->frames.items[i];
+		struct lookup lookup = { .address = frame->offset, .frame = i };
+
+		if (frame->dso == NO_HANDLE) {
+			name_frame(profile, naming, &lookup, NULL);
+			continue;
+		}
+
+		uint32_t number = u64_map__number(&numbers, frame->dso);
+
+		if (number == batches->list.len)
+			vec__push(&batches->list,
+				  (struct batch){ .dso = profile__dso(profile, frame->dso) });
+		vec__push(&batches->list.items[number].lookups, lookup);
+	}
+	vec__sort(&batches->list, largest_first);
+}
+
+const struct naming *profile__naming(struct profile *profile, int detail)
+{
+	struct batches batches = { profile, detail & (PROFILE_INLINES | PROFILE_LINES), { 0 } };
+	struct naming *naming = &profile->names->namings[batches.detail];
+	uint32_t first = naming->frames.len;
+
+	if (first == profile->frames.len)
+		return naming;
+	naming->detail = batches.detail;
+	vec__extend(&naming->frames, profile->frames.len - first);
+	gather(&batches, naming, first);
+	workers__for_each(batches.list.len, look_up_batch, &batches);
+	feedback__progress_done(profile->feedback);
+
+	vec__for_each(batch, &batches.list) {
+		for (size_t i = 0; i < batch->lookups.len; i++)
+			name_frame(profile, naming, &batch->lookups.items[i],
+				   batch->queries ? &batch->queries[i] : NULL);
+		vec__free(&batch->lookups);
+		free(batch->queries);
+	}
+	vec__free(&batches.list);
+	return naming;
+}

@@ -1,0 +1,122 @@
+#include "util/profile/profile.h"
+
+#include "util/base/text.h"
+#include "util/profile/naming.h"
+
+enum {
+	SHORTEST_SLICE_NS = 1 << 16,
+	SLICES_WANTED = 256,
+};
+
+struct profile *profile__new(struct dsos *dsos, struct srcline_chain *srclines, int detail,
+			     struct feedback *feedback)
+{
+	struct profile *profile = NEW(struct profile);
+
+	profile->dsos = dsos;
+	profile->srclines = srclines;
+	profile->feedback = feedback;
+	profile->detail = detail;
+	profile->slice_length = SHORTEST_SLICE_NS;
+	profile->names = names__new();
+	/* FRAME_TRUNCATED stays out of the index, so that no address is ever taken for it. */
+	vec__push(&profile->frames, (struct frame){ .offset = CALLCHAIN_TRUNCATED,
+						    .dso = NO_HANDLE,
+						    .cpumode = PERF_RECORD_MISC_USER });
+	return profile;
+}
+
+void profile__free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	names__free(profile->names);
+	vec__free(&profile->events);
+	vec__free(&profile->tasks);
+	vec__free(&profile->frames);
+	vec__free(&profile->tallies);
+	intern_table__deinit(&profile->stacks);
+	intern_table__deinit(&profile->strings);
+	hash_index__deinit(&profile->task_index);
+	hash_index__deinit(&profile->frame_index);
+	hash_index__deinit(&profile->tally_index);
+	free(profile);
+}
+
+const char *profile__keep(struct profile *profile, const char *text)
+{
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+
+	return intern_table__keep(&profile->strings, text__printable(&scratch, text));
+}
+
+uint32_t profile__task(struct profile *profile, uint32_t pid, uint32_t tid, const char *comm)
+{
+	struct task task = { pid, tid, profile__keep(profile, comm) };
+	uint64_t hash = hash__bytes(&task, sizeof(task));
+
+	hash_index__for_each(slot, &profile->task_index, hash)
+		if (!memcmp(&profile->tasks.items[slot->handle], &task, sizeof(task)))
+			return slot->handle;
+	hash_index__add(&profile->task_index, hash, profile->tasks.len);
+	vec__push(&profile->tasks, task);
+	return profile->tasks.len - 1;
+}
+
+uint32_t profile__add_frame(struct profile *profile, const struct frame *frame, uint64_t hash)
+{
+	hash_index__add(&profile->frame_index, hash, profile->frames.len);
+	vec__push(&profile->frames, *frame);
+	return profile->frames.len - 1;
+}
+
+uint32_t profile__stack(struct profile *profile, const uint32_t *frames, uint32_t depth)
+{
+	return intern_table__add(&profile->stacks, frames, depth * sizeof(*frames));
+}
+
+/*
+ * The recording's length is not known in advance, so slices grow with the time gone by. Samples
+ * come in order, so the tallies of an earlier slice need never be found again.
+ */
+static void enter_slice(struct profile *profile, uint64_t time)
+{
+	while ((time - profile->first_time) / (2 * SLICES_WANTED) > profile->slice_length)
+		profile->slice_length *= 2;
+	profile->slice_start = time;
+	hash_index__deinit(&profile->tally_index);
+}
+
+static struct tally *find_tally(struct profile *profile, const struct tally_key *key)
+{
+	uint64_t hash = hash__mix((uint64_t)key->stack << 32 | key->task,
+				  (uint64_t)(key->cpu ^ key->trace << 10) << 8 | key->event);
+
+	hash_index__for_each(slot, &profile->tally_index, hash)
+		if (!memcmp(&profile->tallies.items[slot->handle].key, key, sizeof(*key)))
+			return &profile->tallies.items[slot->handle];
+	hash_index__add(&profile->tally_index, hash, profile->tallies.len);
+	vec__push(&profile->tallies, (struct tally){ .key = *key, .time = profile->slice_start });
+	return vec__last(&profile->tallies);
+}
+
+void profile__tally(struct profile *profile, const struct tally_key *key, uint64_t time,
+		    const struct weight *weight)
+{
+	if (!profile->tallies.len || time < profile->first_time)
+		profile->first_time = time;
+	profile->last_time = MAX(profile->last_time, time);
+	if (profile->detail & PROFILE_TIMES && time - profile->slice_start >= profile->slice_length)
+		enter_slice(profile, time);
+	weight__add(&find_tally(profile, key)->weight, weight);
+	weight__add(&profile->events.items[key->event].total, weight);
+}
+
+bool profile_event__counts_time(const struct profile_event *event)
+{
+	if (text__starts_with(event->name, "offcpu-time"))
+		return true;
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -1,0 +1,324 @@
+#include "util/profile/table.h"
+
+/* What the view makes of a site. Sites of one place are one node wherever they meet. */
+struct site_view {
+	uint32_t place; /* NO_HANDLE until it is worked out */
+	uint32_t part; /* its half of a row's key; NO_HANDLE if the filter hides it */
+	bool is_parent;
+};
+
+/* A frame of the previous stack, and the node of its innermost site. */
+struct step {
+	uint32_t frame, node;
+};
+
+struct builder {
+	struct table *table;
+	const struct profile *profile;
+	const struct naming *naming;
+
+	struct site_view *sites;
+	struct intern_table parts, contexts;
+	struct u64_map places; /* function and part */
+	struct u64_map
+		nodes; /* parent node and place, or NO_HANDLE and context; numbers the nodes */
+	struct u64_map rows; /* root node and part; numbers the rows */
+
+	/* Consecutive stacks share most of their outer frames, so the last path is kept. */
+	VEC(struct step) path;
+	uint32_t root;
+	struct sort_subject subject;
+};
+
+static uint64_t pair(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}
+
+/* Numbers the combination of the subject's keys of one kind. */
+static uint32_t identify(struct builder *builder, struct intern_table *known,
+			 const struct sort_subject *subject, bool of_site)
+{
+	const struct sort_order *order = &builder->table->view.order;
+	uint64_t identities[SORT_KEYS_MAX];
+	size_t count = 0;
+
+	for (size_t i = 0; i < order->count; i++)
+		if (order->keys[i]->of_site == of_site)
+			identities[count++] = order->keys[i]->identify(subject);
+	return intern_table__add(known, identities, count * sizeof(*identities));
+}
+
+static const struct site_view *view_site(struct builder *builder, uint32_t site)
+{
+	struct site_view *view = &builder->sites[site];
+
+	if (likely(view->place != NO_HANDLE))
+		return view;
+
+	const struct filter *filter = builder->table->view.filter;
+	uint32_t handle = profile__site(builder->profile, site)->function;
+	const struct function *function = profile__function(builder->profile, handle);
+	struct sort_subject subject = { .profile = builder->profile, .site = site };
+
+	if (filter__passes_function(filter, builder->profile, function))
+		view->part = identify(builder, &builder->parts, &subject, true);
+	view->place = u64_map__number(&builder->places, pair(handle, view->part));
+	view->is_parent = filter__is_parent(filter, function);
+	return view;
+}
+
+static bool passes_stack(struct builder *builder, struct stack stack)
+{
+	for (uint32_t i = 0; i < stack.depth; i++) {
+		struct frame_sites frame = builder->naming->frames.items[stack.frames[i]];
+
+		for (uint32_t j = 0; j < frame.count; j++) {
+			if (view_site(builder, frame.sites[j])->part != NO_HANDLE)
+				return true;
+			if (!builder->table->view.children)
+				return false;
+		}
+	}
+	return false;
+}
+
+static uint32_t find_parent(struct builder *builder, struct stack stack)
+{
+	for (uint32_t i = 0; builder->table->view.filter->parent && i < stack.depth; i++) {
+		struct frame_sites frame = builder->naming->frames.items[stack.frames[i]];
+
+		for (uint32_t j = 0; j < frame.count; j++)
+			if (view_site(builder, frame.sites[j])->is_parent)
+				return profile__site(builder->profile, frame.sites[j])->function;
+	}
+	return NO_HANDLE;
+}
+
+static struct node *add_node(struct table *table, uint32_t parent, uint32_t function)
+{
+	uint32_t handle = table->nodes.len;
+	struct node *node = vec__extend(&table->nodes, 1);
+
+	node->parent = parent;
+	node->function = function;
+	node->first_child = node->next_sibling = node->row = node->next_of_row = NO_HANDLE;
+	if (parent != NO_HANDLE) {
+		node->next_sibling = table->nodes.items[parent].first_child;
+		table->nodes.items[parent].first_child = handle;
+	}
+	return node;
+}
+
+static void join_row(struct builder *builder, uint32_t handle, uint32_t site, uint32_t part)
+{
+	struct table *table = builder->table;
+	struct node *node = &table->nodes.items[handle];
+
+	node->row = u64_map__number(&builder->rows, pair(builder->root, part));
+	if (node->row == table->rows.len)
+		vec__push(&table->rows, (struct row){ .tally = builder->subject.tally,
+						      .parent = builder->subject.parent,
+						      .site = site,
+						      .first_node = NO_HANDLE });
+	node->next_of_row = table->rows.items[node->row].first_node;
+	table->rows.items[node->row].first_node = handle;
+}
+
+static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t site)
+{
+	const struct site_view *view = view_site(builder, site);
+	uint32_t node = u64_map__number(&builder->nodes, pair(parent, view->place));
+
+	if (node == builder->table->nodes.len) {
+		add_node(builder->table, parent, profile__site(builder->profile, site)->function);
+		if (view->part != NO_HANDLE)
+			join_row(builder, node, site, view->part);
+	}
+	return node;
+}
+
+static void enter_context(struct builder *builder)
+{
+	uint32_t context = identify(builder, &builder->contexts, &builder->subject, false);
+	uint32_t root = u64_map__number(&builder->nodes, pair(NO_HANDLE, context));
+
+	if (root == builder->table->nodes.len)
+		add_node(builder->table, NO_HANDLE, NO_HANDLE);
+	if (root != builder->root)
+		builder->path.len = 0;
+	builder->root = root;
+}
+
+static uint32_t leaf_node(struct builder *builder, struct stack stack)
+{
+	const uint32_t *outermost = &stack.frames[stack.depth - 1];
+	size_t shared = 0, most = MIN(builder->path.len, stack.depth);
+
+	while (shared < most && builder->path.items[shared].frame == *(outermost - shared))
+		shared++;
+	builder->path.len = shared;
+
+	uint32_t node = shared ? vec__last(&builder->path)->node : builder->root;
+
+	for (size_t i = shared; i < stack.depth; i++) {
+		uint32_t frame = *(outermost - i);
+		struct frame_sites sites = builder->naming->frames.items[frame];
+
+		while (sites.count--)
+			node = descend(builder, node, sites.sites[sites.count]);
+		vec__push(&builder->path, (struct step){ frame, node });
+	}
+	return node;
+}
+
+static void add_tally(struct builder *builder, const struct tally *tally)
+{
+	struct table *table = builder->table;
+	struct stack stack = profile__stack_at(builder->profile, tally->key.stack);
+
+	if (!filter__passes_tally(table->view.filter, builder->profile, tally) ||
+	    !passes_stack(builder, stack))
+		return;
+	builder->subject.tally = tally->key;
+	builder->subject.parent = find_parent(builder, stack);
+	if (table->view.filter->needs_parent && builder->subject.parent == NO_HANDLE)
+		return;
+	enter_context(builder);
+
+	uint32_t leaf = leaf_node(builder, stack);
+	struct node *node = &table->nodes.items[leaf];
+
+	weight__add(&node->self, &tally->weight);
+	weight__add(&table->passed, &tally->weight);
+	/* A thread that was renamed, as by exec, goes by its latest name. */
+	if (node->row != NO_HANDLE)
+		table->rows.items[node->row].tally = tally->key;
+}
+
+static void build_tree(struct table *table, const struct naming *naming)
+{
+	const struct profile *profile = table->profile;
+	struct builder builder = {
+		.table = table,
+		.profile = profile,
+		.naming = naming,
+		.sites = NEW_ARRAY(struct site_view, profile->names->sites.len),
+		.subject.profile = profile,
+	};
+
+	for (size_t i = 0; i < profile->names->sites.len; i++)
+		builder.sites[i].place = builder.sites[i].part = NO_HANDLE;
+	vec__for_each(tally, &profile->tallies)
+		if (tally->key.event == table->view.event)
+			add_tally(&builder, tally);
+
+	free(builder.sites);
+	intern_table__deinit(&builder.parts);
+	intern_table__deinit(&builder.contexts);
+	u64_map__deinit(&builder.places);
+	u64_map__deinit(&builder.nodes);
+	u64_map__deinit(&builder.rows);
+	vec__free(&builder.path);
+}
+
+static void sum_nodes(struct table *table)
+{
+	for (size_t i = table->nodes.len; i--;) {
+		struct node *node = &table->nodes.items[i];
+
+		weight__add(&node->total, &node->self);
+		if (node->parent != NO_HANDLE)
+			weight__add(&table->nodes.items[node->parent].total, &node->total);
+	}
+}
+
+/* Walks @root's tree depth first. @open counts each row's nodes on the current path. */
+static void sum_rows(struct table *table, uint32_t root, uint32_t *open)
+{
+	struct node *nodes = table->nodes.items;
+
+	for (uint32_t at = nodes[root].first_child; at != root;) {
+		struct node *node = &nodes[at];
+
+		if (node->row != NO_HANDLE) {
+			node->outermost = !open[node->row]++;
+			weight__add(&table->rows.items[node->row].self, &node->self);
+			if (node->outermost)
+				weight__add(&table->rows.items[node->row].total, &node->total);
+		}
+
+		uint32_t next = node->first_child;
+
+		for (; next == NO_HANDLE && at != root; at = nodes[at].parent) {
+			if (nodes[at].row != NO_HANDLE)
+				open[nodes[at].row]--;
+			next = nodes[at].next_sibling;
+		}
+		at = next == NO_HANDLE ? root : next;
+	}
+}
+
+/* Of rows that weigh the same, a caller comes before what it calls: it was seen first. */
+static int heaviest_first(const void *a, const void *b, void *context)
+{
+	const struct table *table = context;
+	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+	const struct row *rows = table->rows.items;
+
+	return COMPARE(table__value(table, table__rank_weight(table, &rows[right])), table__value(table, table__rank_weight(table, &rows[left]))) ?:
+		       COMPARE(left, right);
+}
+
+static void rank_rows(struct table *table)
+{
+	AUTO_FREE uint32_t *open = NEW_ARRAY(uint32_t, table->rows.len);
+
+	for (uint32_t i = 0; i < table->nodes.len; i++)
+		if (table->nodes.items[i].parent == NO_HANDLE)
+			sum_rows(table, i, open);
+	for (uint32_t i = 0; i < table->rows.len; i++)
+		if (table__rank_weight(table, &table->rows.items[i])->samples)
+			vec__push(&table->ranking, i);
+	vec__sort_with(&table->ranking, heaviest_first, table);
+}
+
+int view__naming_detail(const struct view *view)
+{
+	return (sort_order__detail(&view->order) & PROFILE_LINES) |
+	       (view->inlines ? PROFILE_INLINES : 0);
+}
+
+struct table *table__new(struct profile *profile, const struct view *view)
+{
+	struct table *table = NEW(struct table);
+
+	table->profile = profile;
+	table->view = *view;
+	build_tree(table, profile__naming(profile, view__naming_detail(view)));
+	sum_nodes(table);
+	rank_rows(table);
+	if (view->relative)
+		table->whole = table->passed;
+	else if (view->event < profile->events.len)
+		table->whole = profile->events.items[view->event].total;
+	return table;
+}
+
+void table__free(struct table *table)
+{
+	if (!table)
+		return;
+	vec__free(&table->nodes);
+	vec__free(&table->rows);
+	vec__free(&table->ranking);
+	free(table);
+}
+
+void table__format_cell(const struct table *table, const struct row *row, size_t column,
+			struct strbuf *out)
+{
+	struct sort_subject subject = table__subject(table, row);
+
+	table->view.order.keys[column]->format(&subject, out);
+}

@@ -1,0 +1,88 @@
+/*
+ * One view of a profile: its stacks merged from the outermost frame inwards into a tree, and that
+ * tree summed into rows. A table is a snapshot; to change the view, build another.
+ */
+#pragma once
+
+#include "util/profile/filter.h"
+#include "util/profile/sort.h"
+
+struct view {
+	uint32_t event;
+	struct sort_order order;
+	const struct filter *filter; /* never NULL */
+	bool inlines;
+	bool children; /* rows for callers too, ordered by total and not by self */
+	bool relative; /* percentages are of what the filter passed, not of the whole event */
+	bool by_latency; /* weights are latencies, not periods */
+};
+
+/* What @view asks of profile__naming(). */
+int view__naming_detail(const struct view *view);
+
+/*
+ * A function as reached by one path. A parent precedes its children. Nodes with no parent are no
+ * function: there is one for each combination of the sort keys that do not depend on the site.
+ */
+struct node {
+	uint32_t parent, first_child, next_sibling; /* or NO_HANDLE */
+	uint32_t function; /* NO_HANDLE for a root */
+	uint32_t row; /* NO_HANDLE for a root, or if it has none in this view */
+	uint32_t next_of_row;
+	bool outermost; /* no ancestor has the same row */
+	struct weight self, total;
+};
+
+struct row {
+	struct weight self;
+	struct weight total; /* with all that it called, and recursion counted once */
+	struct tally_key tally; /* these three make its sort_subject */
+	uint32_t parent, site;
+	uint32_t first_node;
+};
+
+struct table {
+	const struct profile *profile;
+	struct view view;
+	VEC(struct node) nodes;
+	VEC(struct row) rows;
+	struct u32_vec ranking; /* the rows to show, heaviest first */
+	struct weight passed; /* all that the filter passed */
+	struct weight whole; /* what 100% is */
+};
+
+/* Names the profile's frames as the view needs. @profile must outlive the table. */
+struct table *table__new(struct profile *profile, const struct view *view);
+void table__free(struct table *table);
+DEFINE_AUTO(table);
+
+static inline uint64_t table__value(const struct table *table, const struct weight *weight)
+{
+	return table->view.by_latency ? weight->latency : weight->period;
+}
+
+/* The weight by which @row is ranked. */
+static inline const struct weight *table__rank_weight(const struct table *table,
+						      const struct row *row)
+{
+	return table->view.children ? &row->total : &row->self;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static inline double table__percent(const struct table *table, const struct weight *weight)
+{
+	return percent_of(table__value(table, weight), table__value(table, &table->whole));
+}
+
+static inline struct sort_subject table__subject(const struct table *table, const struct row *row)
+{
+	return (struct sort_subject){ table->profile, row->tally, row->parent, row->site };
+}
+
+/* Appends @row's text under the view's key number @column. */
+void table__format_cell(const struct table *table, const struct row *row, size_t column,
+			struct strbuf *out);

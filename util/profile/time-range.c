@@ -1,0 +1,83 @@
+#include "util/profile/time-range.h"
+
+#include <math.h>
+
+#include "util/base/parse.h"
+
+/* An empty @text leaves @time alone. A long double keeps nanoseconds exact for centuries. */
+static bool parse_seconds(const char *text, uint64_t *time)
+{
+	char *end;
+	long double nanoseconds = strtold(text, &end) * NSEC_PER_SEC;
+
+	if (*end || !(nanoseconds >= 0 && nanoseconds < 0x1p63L))
+		return false;
+	if (*text)
+		*time = llroundl(nanoseconds);
+	return true;
+}
+
+static bool parse_absolute(char *text, struct time_range *range)
+{
+	char *comma = strchr(text, ',');
+
+	*range = (struct time_range){ 0, UINT64_MAX };
+	if (comma)
+		*comma = '\0';
+	return parse_seconds(text, &range->start) &&
+	       (!comma || parse_seconds(comma + 1, &range->end));
+}
+
+static bool parse_relative(const char *text, const struct header *header, struct time_range *range)
+{
+	char *end;
+	double from = 0, to = strtod(text, &end);
+
+	if (!strncmp(end, "%-", 2)) {
+		from = to;
+		to = strtod(end + 2, &end);
+		if (strcmp(end, "%"))
+			return false;
+	} else if (!strncmp(end, "%/", 2)) {
+		double width = to;
+
+		to = width * (double)strtoul(end + 2, &end, 10);
+		from = to - width;
+		if (*end)
+			return false;
+	} else if (strcmp(end, "%")) {
+		return false;
+	}
+	if (!(from >= 0 && from < to && to <= 100))
+		return false;
+
+	uint64_t length = header->last_sample_time - header->first_sample_time;
+
+	/* Neighbouring shares must not both hold the instant where they meet. */
+	range->start = header->first_sample_time + (uint64_t)(length * (long double)from / 100);
+	range->end = header->first_sample_time + (uint64_t)(length * (long double)to / 100);
+	range->start += from > 0 && range->start < range->end;
+	return true;
+}
+
+struct error *time_ranges__parse(struct time_ranges *ranges, const char *text,
+				 const struct header *header)
+{
+	SCOPED(words) struct words parts = { 0 };
+	bool relative = strchr(text, '%');
+
+	if (relative && !header->last_sample_time)
+		return error__new("the recording does not say when its samples end; give seconds, "
+				  "as 'profiler script' shows them, and not percentages");
+	words__split(&parts, text, relative ? ", " : " ");
+	vec__for_each(part, &parts) {
+		struct time_range *range = vec__extend(ranges, 1);
+		bool valid = relative ? parse_relative(*part, header, range) :
+					parse_absolute(*part, range);
+
+		if (!valid || range->start > range->end)
+			return error__new(
+				"'%s' is not a range such as 12.5,14 or 10%%-20%% or 25%%/2", text);
+	}
+	return NULL;
+}
