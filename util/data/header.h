@@ -1,13 +1,13 @@
 /* What a recording says about itself: its events and its feature sections. */
 #pragma once
 
-#include "util/base/arena.h"
-#include "util/base/hash.h"
+#include "util/base/intern.h"
 #include "util/data/record.h"
 
 struct recorded_event {
 	struct perf_event_attr attr;
 	const char *name; /* never NULL: made from @attr if the file has none */
+	bool named; /* by the file */
 	struct u64_vec ids;
 };
 
@@ -36,14 +36,19 @@ struct header {
 	uint64_t wall_clock_ns, sample_clock_ns;
 	const void *tracing_data;
 	size_t tracing_data_size;
+	uint32_t compression_level, compression_ratio;
+	uint64_t written_ns; /* when the file was last written to, on the wall clock */
 
 	struct u64_map event_by_id;
+	struct intern_table file_keys;
 	struct arena arena; /* owns the strings */
 };
 
 /* Copies its arguments. Returns the event's index. */
 uint32_t header__add_event(struct header *header, const struct perf_event_attr *attr,
 			   const char *name, const uint64_t *ids, size_t id_count);
+
+/* Copies @file. It replaces an entry with the same path, machine and identity. */
 void header__add_file(struct header *header, const struct recorded_file *file);
 
 /* Fills in this machine, our version, @command_line (which ends with NULL) and the clocks. */

@@ -40,3 +40,8 @@ const struct perf_event_header *record_queue__pop(struct record_queue *queue);
 
 /* The bytes of memory that waiting records hold. */
 size_t record_queue__footprint(const struct record_queue *queue);
+
+bool record_queue__is_empty(const struct record_queue *queue);
+
+/* The time of the record that was added last. */
+uint64_t record_queue__latest(const struct record_queue *queue);

@@ -45,6 +45,10 @@ struct sample {
 
 	uint32_t raw_size;
 	const void *raw;
+
+	const uint64_t *counts; /* laid out by the event's read_format; or NULL */
+	const struct perf_branch_entry *branches; /* latest first */
+	uint32_t branch_count;
 };
 
 /* What tells a file from a later one at the same path. Unknown parts are 0. */

@@ -1,0 +1,16 @@
+/* Everything in a perf.data but its records: the file header, attrs, preamble and features. */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/data/stream.h"
+
+struct prologue {
+	bool pipe_mode; /* the header is still to come, as records */
+	bool is_directory; /* more records are in data.N beside it */
+	bool unfinished; /* ours, and without its features */
+	const char *trouble; /* what is wrong with it, short of being unreadable; or NULL */
+};
+
+/* Fills in @header, and narrows the newly opened @stream to its records. */
+struct error *prologue__read(struct prologue *prologue, struct stream *stream,
+			     struct header *header);

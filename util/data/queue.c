@@ -1,0 +1,217 @@
+#include "util/data/queue.h"
+
+#include "util/data/layout.h"
+
+enum {
+	BLOCK_SIZE = 1 << 20,
+	MOST_SPARE_BLOCKS = 16,
+};
+
+/* Holds copied records. It is reused once the queue and all its runs are done with it. */
+struct block {
+	uint32_t users;
+	size_t used;
+	uint64_t words[BLOCK_SIZE / sizeof(uint64_t)];
+};
+
+struct run {
+	uint64_t time; /* of @next */
+	uint64_t serial;
+	const uint8_t *next, *end;
+	struct block *block; /* NULL if the records lie elsewhere */
+};
+
+struct record_queue {
+	const struct header *header;
+	VEC(struct run) heap;
+	struct run open; /* still growing, and so not in the heap; empty if @next is NULL */
+	uint64_t open_time; /* of its last record */
+	uint64_t serial;
+
+	uint64_t released; /* up to this time */
+	uint64_t newest, newest_of_last_round;
+
+	struct block *filling;
+	struct block *last_popped; /* kept for the caller's sake */
+	VEC(struct block *) spare;
+	size_t blocks_in_use;
+};
+
+static inline size_t stride(const struct perf_event_header *bytes)
+{
+	return roundup(bytes->size, sizeof(uint64_t));
+}
+
+static void leave_block(struct record_queue *queue, struct block *block)
+{
+	if (!block || --block->users)
+		return;
+	queue->blocks_in_use--;
+	if (queue->spare.len < MOST_SPARE_BLOCKS)
+		vec__push(&queue->spare, block);
+	else
+		free(block);
+}
+
+struct record_queue *record_queue__new(const struct header *header)
+{
+	struct record_queue *queue = NEW(struct record_queue);
+
+	queue->header = header;
+	return queue;
+}
+
+void record_queue__free(struct record_queue *queue)
+{
+	if (!queue)
+		return;
+	vec__for_each(run, &queue->heap)
+		leave_block(queue, run->block);
+	leave_block(queue, queue->open.block);
+	leave_block(queue, queue->filling);
+	leave_block(queue, queue->last_popped);
+	vec__for_each(block, &queue->spare)
+		free(*block);
+	vec__free(&queue->spare);
+	vec__free(&queue->heap);
+	free(queue);
+}
+
+static inline bool precedes(const struct run *a, const struct run *b)
+{
+	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+}
+
+static void close_run(struct record_queue *queue)
+{
+	size_t at = queue->heap.len;
+
+	vec__extend(&queue->heap, 1);
+	for (; at && precedes(&queue->open, &queue->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
+		queue->heap.items[at] = queue->heap.items[(at - 1) / 2];
+	queue->heap.items[at] = queue->open;
+	queue->open = (struct run){ 0 };
+}
+
+static inline void sink_first(struct record_queue *queue)
+{
+	struct run *runs = queue->heap.items;
+
+	for (size_t at = 0, child; (child = 2 * at + 1) < queue->heap.len; at = child) {
+		if (child + 1 < queue->heap.len && precedes(&runs[child + 1], &runs[child]))
+			child++;
+		if (precedes(&runs[at], &runs[child]))
+			break;
+
+		struct run sunk = runs[at];
+
+		runs[at] = runs[child];
+		runs[child] = sunk;
+	}
+}
+
+static inline void add(struct record_queue *queue, const struct perf_event_header *bytes,
+		       struct block *block)
+{
+	uint64_t time = header__time_of(queue->header, bytes);
+	const uint8_t *start = (const uint8_t *)bytes;
+
+	if (unlikely(start != queue->open.end || time < queue->open_time)) {
+		if (queue->open.next)
+			close_run(queue);
+		queue->open = (struct run){ time, queue->serial++, start, start, block };
+		if (block)
+			block->users++;
+	}
+	queue->open.end += stride(bytes);
+	queue->open_time = time;
+	queue->newest = MAX(queue->newest, time);
+}
+
+void record_queue__add_in_place(struct record_queue *queue, const struct perf_event_header *bytes)
+{
+	add(queue, bytes, NULL);
+}
+
+static struct perf_event_header *room(const struct record_queue *queue)
+{
+	return (void *)((uint8_t *)queue->filling->words + queue->filling->used);
+}
+
+struct perf_event_header *record_queue__reserve(struct record_queue *queue, size_t size)
+{
+	if (unlikely(!queue->filling || queue->filling->used + size > BLOCK_SIZE)) {
+		leave_block(queue, queue->filling);
+		queue->filling = queue->spare.len ? queue->spare.items[--queue->spare.len] :
+						    mem__resize(NULL, 1, sizeof(struct block));
+		queue->filling->users = 1;
+		queue->filling->used = 0;
+		queue->blocks_in_use++;
+	}
+	return room(queue);
+}
+
+void record_queue__commit(struct record_queue *queue)
+{
+	const struct perf_event_header *bytes = room(queue);
+
+	queue->filling->used += stride(bytes);
+	add(queue, bytes, queue->filling);
+}
+
+void record_queue__add(struct record_queue *queue, const struct perf_event_header *bytes)
+{
+	memcpy(record_queue__reserve(queue, bytes->size), bytes, bytes->size);
+	record_queue__commit(queue);
+}
+
+void record_queue__release(struct record_queue *queue, uint64_t time)
+{
+	queue->released = time;
+}
+
+void record_queue__end_round(struct record_queue *queue)
+{
+	queue->released = queue->newest_of_last_round;
+	queue->newest_of_last_round = queue->newest;
+}
+
+const struct perf_event_header *record_queue__pop(struct record_queue *queue)
+{
+	if (unlikely(queue->last_popped))
+		leave_block(queue, TAKE(queue->last_popped));
+	if (unlikely(queue->open.next))
+		close_run(queue);
+
+	struct run *first = queue->heap.items;
+
+	if (!queue->heap.len || first->time > queue->released)
+		return NULL;
+
+	const struct perf_event_header *bytes = (const void *)first->next;
+
+	first->next += stride(bytes);
+	if (likely(first->next < first->end)) {
+		first->time = header__time_of(queue->header, (const void *)first->next);
+	} else {
+		queue->last_popped = first->block;
+		*first = queue->heap.items[--queue->heap.len];
+	}
+	sink_first(queue);
+	return bytes;
+}
+
+size_t record_queue__footprint(const struct record_queue *queue)
+{
+	return queue->blocks_in_use * sizeof(struct block) + queue->heap.len * sizeof(struct run);
+}
+
+bool record_queue__is_empty(const struct record_queue *queue)
+{
+	return !queue->heap.len && !queue->open.next;
+}
+
+uint64_t record_queue__latest(const struct record_queue *queue)
+{
+	return queue->open_time;
+}

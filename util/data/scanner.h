@@ -1,0 +1,89 @@
+/*
+ * Reads fields of any alignment and byte order from untrusted bytes. A read past the end yields
+ * zeros and sets @overrun, so a run of reads needs one check at its end.
+ */
+#pragma once
+
+#include <byteswap.h>
+#include <string.h>
+
+#include "util/base/compiler.h"
+
+struct scanner {
+	const uint8_t *next;
+	size_t left;
+	bool swapped;
+	bool overrun;
+};
+
+/* The next @size bytes, or NULL. */
+static inline const void *scanner__take(struct scanner *scanner, uint64_t size)
+{
+	const uint8_t *taken = scanner->next;
+
+	if (unlikely(size > scanner->left)) {
+		scanner->overrun = true;
+		scanner->left = 0;
+		return NULL;
+	}
+	scanner->next += size;
+	scanner->left -= size;
+	return taken;
+}
+
+static inline const void *scanner__take_array(struct scanner *scanner, uint64_t count, size_t size)
+{
+	uint64_t total;
+
+	return scanner__take(scanner,
+			     __builtin_mul_overflow(count, size, &total) ? UINT64_MAX : total);
+}
+
+/* Leaves @out alone if there is too little. */
+static inline void scanner__copy(struct scanner *scanner, void *out, size_t size)
+{
+	const void *bytes = scanner__take(scanner, size);
+
+	if (likely(bytes))
+		memcpy(out, bytes, size);
+}
+
+#define DEFINE_SCANNER_READ(bits)                                                \
+	static inline uint##bits##_t scanner__u##bits(struct scanner *scanner)   \
+	{                                                                        \
+		uint##bits##_t value = 0;                                        \
+                                                                                 \
+		scanner__copy(scanner, &value, sizeof(value));                   \
+		return unlikely(scanner->swapped) ? bswap_##bits(value) : value; \
+	}
+
+DEFINE_SCANNER_READ(16)
+DEFINE_SCANNER_READ(32)
+DEFINE_SCANNER_READ(64)
+
+/* A string with its terminator; "" if it has none. */
+static inline const char *scanner__string(struct scanner *scanner)
+{
+	size_t length = scanner->left ? strnlen((const char *)scanner->next, scanner->left) : 0;
+
+	return scanner__take(scanner, length + 1) ?: "";
+}
+
+/* Takes the next @size bytes as a scanner of their own. */
+static inline struct scanner scanner__part(struct scanner *scanner, uint64_t size)
+{
+	const uint8_t *bytes = scanner__take(scanner, size);
+
+	return (struct scanner){ bytes, bytes ? size : 0, scanner->swapped, !bytes };
+}
+
+/* The @size bytes that lie @offset ahead, without moving. */
+static inline struct scanner scanner__at(struct scanner scanner, uint64_t offset, uint64_t size)
+{
+	struct scanner part;
+
+	scanner__take(&scanner, offset);
+	part = scanner__part(&scanner, size);
+	part.overrun |= scanner.overrun;
+	return part;
+}

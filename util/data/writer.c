@@ -1,0 +1,357 @@
+#include "util/data/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <zstd.h>
+
+#include "util/base/file.h"
+#include "util/data/features.h"
+#include "util/data/file-list.h"
+#include "util/data/format.h"
+#include "util/data/layout.h"
+
+enum {
+	FLUSH_SIZE = 1 << 20,
+	/* This much always compresses into one record. */
+	COMPRESSION_CHUNK = 60000,
+};
+
+struct writer {
+	char *path;
+	struct header *header;
+	struct staged_file staged; /* holds the temporary name, until the file is published */
+	int fd;
+	bool pipe_mode;
+	struct file_header layout;
+	uint64_t written, uncompressed;
+	bool round_is_empty;
+
+	struct strbuf output;
+	ZSTD_CCtx *zstd;
+	struct strbuf to_compress;
+	union record_buffer scratch;
+};
+
+static void put_u64(struct strbuf *out, uint64_t number)
+{
+	strbuf__add(out, &number, sizeof(number));
+}
+
+/* Appends a record of the tools' own, unless @body is too long for one. */
+static void put_record(struct strbuf *out, uint32_t type, const struct strbuf *body)
+{
+	struct perf_event_header header = { .type = type };
+	size_t size = roundup(sizeof(header) + body->len, sizeof(uint64_t));
+
+	if (size > UINT16_MAX)
+		return;
+	header.size = size;
+	strbuf__add(out, &header, sizeof(header));
+	strbuf__add(out, body->items, body->len);
+	strbuf__repeat(out, 0, size - sizeof(header) - body->len);
+}
+
+static struct error *put_pipe_events(const struct header *header, struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf body = { 0 };
+
+	vec__for_each(event, &header->events) {
+		size_t before = out->len;
+
+		strbuf__clear(&body);
+		event_attr__write(&event->attr, &body);
+		strbuf__add(&body, event->ids.items, event->ids.len * sizeof(uint64_t));
+		put_record(out, TYPE_ATTR, &body);
+		if (out->len == before)
+			return error__new(
+				"%s is open on %zu threads and CPUs, too many for a pipe; "
+				"record to a file",
+				event->name, event->ids.len);
+	}
+	return NULL;
+}
+
+static struct error *put_pipe_prologue(const struct header *header, struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf body = { 0 };
+	size_t tracing_size = roundup(header->tracing_data_size, sizeof(uint64_t));
+
+	put_u64(out, FILE_MAGIC);
+	put_u64(out, PIPE_HEADER_SIZE);
+	TRY(put_pipe_events(header, out));
+	for (uint64_t id = FEATURE_HOSTNAME; id < FEATURE_BITS; id++) {
+		strbuf__clear(&body);
+		put_u64(&body, id);
+		feature__write(id, header, &body);
+		if (body.len > sizeof(id))
+			put_record(out, TYPE_FEATURE, &body);
+	}
+	if (tracing_size) {
+		strbuf__clear(&body);
+		strbuf__add(&body, &(uint32_t){ tracing_size }, sizeof(uint32_t));
+		put_record(out, TYPE_TRACING_DATA, &body);
+		feature__write(FEATURE_TRACING_DATA, header, out);
+		strbuf__repeat(out, 0, tracing_size - header->tracing_data_size);
+	}
+	feature__write(FEATURE_BUILD_ID, header, out);
+	return NULL;
+}
+
+static void put_preamble(const struct header *header, struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf body = { 0 };
+
+	put_u64(out, PREAMBLE_MAGIC);
+	put_u64(out, PREAMBLE_VERSION);
+	for (uint64_t id = 0; id < FEATURE_BITS; id++) {
+		strbuf__clear(&body);
+		feature__write(id, header, &body);
+		if (!body.len)
+			continue;
+		put_u64(out, id);
+		put_u64(out, body.len);
+		strbuf__add(out, body.items, body.len);
+	}
+	strbuf__repeat(out, 0, -out->len % sizeof(uint64_t));
+}
+
+static void put_file_prologue(const struct header *header, struct file_header *layout,
+			      struct strbuf *out)
+{
+	struct file_section ids = { sizeof(*layout), 0 };
+
+	*layout = (struct file_header){ .magic = FILE_MAGIC,
+					.size = sizeof(*layout),
+					.attr_size = WRITTEN_ATTR_SIZE + sizeof(ids) };
+	strbuf__repeat(out, 0, sizeof(*layout));
+	vec__for_each(event, &header->events)
+		strbuf__add(out, event->ids.items, event->ids.len * sizeof(uint64_t));
+	layout->attrs = (struct file_section){ out->len, header->events.len * layout->attr_size };
+	vec__for_each(event, &header->events) {
+		ids.offset += ids.size;
+		ids.size = event->ids.len * sizeof(uint64_t);
+		event_attr__write(&event->attr, out);
+		strbuf__add(out, &ids, sizeof(ids));
+	}
+	put_preamble(header, out);
+	layout->data.offset = out->len;
+	memcpy(out->items, layout, sizeof(*layout));
+}
+
+static struct error *write_layout(struct writer *writer)
+{
+	if (pwrite(writer->fd, &writer->layout, sizeof(writer->layout), 0) < 0)
+		return error__system(errno, "cannot write %s", writer->path);
+	return NULL;
+}
+
+static struct error *write_output(struct writer *writer)
+{
+	struct strbuf *output = &writer->output;
+	struct error *error = file__write_all(writer->fd, writer->path, output->items, output->len);
+
+	writer->written += output->len;
+	strbuf__clear(output);
+	return error;
+}
+
+/*
+ * The header follows each write, so that the file is always one that can be read. After a failed
+ * write it counts the part that fitted.
+ */
+static struct error *flush(struct writer *writer)
+{
+	struct error *error = write_output(writer);
+
+	if (writer->pipe_mode)
+		return error;
+	if (error)
+		writer->written = lseek(writer->fd, 0, SEEK_CUR);
+	writer->layout.data.size = writer->written -
+				   MIN(writer->written, writer->layout.data.offset);
+	return error__first(error, write_layout(writer));
+}
+
+static struct error *compress_pending(struct writer *writer)
+{
+	struct strbuf *pending = &writer->to_compress;
+	struct perf_event_header *record = &writer->scratch.header;
+
+	for (size_t at = 0; at < pending->len; at += COMPRESSION_CHUNK) {
+		ZSTD_inBuffer in = { pending->items + at, MIN(pending->len - at, COMPRESSION_CHUNK),
+				     0 };
+		ZSTD_outBuffer out = { record, UINT16_MAX, sizeof(*record) };
+		size_t outcome = ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_flush);
+
+		if (outcome)
+			return error__new("cannot compress %s: %s", writer->path,
+					  ZSTD_getErrorName(outcome));
+		*record = (struct perf_event_header){ .type = TYPE_COMPRESSED, .size = out.pos };
+		strbuf__add(&writer->output, record, out.pos);
+	}
+	strbuf__clear(pending);
+	return NULL;
+}
+
+static struct error *open_output(struct writer *writer)
+{
+	struct stat status;
+	bool standard = !strcmp(writer->path, "-");
+
+	writer->pipe_mode = standard || (!stat(writer->path, &status) && !S_ISREG(status.st_mode) &&
+					 !S_ISDIR(status.st_mode));
+	if (standard && isatty(STDOUT_FILENO))
+		return error__new("will not write a recording to a terminal; redirect the output");
+	if (!writer->pipe_mode)
+		TRY(staged_file__create(&writer->staged, writer->path));
+	if (standard || !writer->pipe_mode)
+		writer->fd = fcntl(standard ? STDOUT_FILENO : writer->staged.fd, F_DUPFD_CLOEXEC,
+				   0);
+	else
+		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
+	return writer->fd < 0 ? error__system(errno, "cannot write %s", writer->path) : NULL;
+}
+
+struct error *writer__open(const struct writer_options *options, struct header *header,
+			   struct writer **writer)
+{
+	AUTO(writer) struct writer *made = NEW(struct writer);
+
+	made->path = mem__strdup(options->path);
+	made->header = header;
+	made->fd = -1;
+	made->round_is_empty = true;
+	header->compression_level = options->compression_level;
+	header->first_sample_time = header->last_sample_time = 0;
+	if (options->compression_level) {
+		made->zstd = mem__check(ZSTD_createCCtx());
+		ZSTD_CCtx_setParameter(made->zstd, ZSTD_c_compressionLevel,
+				       options->compression_level);
+	}
+	TRY(open_output(made));
+	if (made->pipe_mode)
+		TRY(put_pipe_prologue(header, &made->output));
+	else
+		put_file_prologue(header, &made->layout, &made->output);
+	made->uncompressed = made->output.len;
+	TRY(write_output(made));
+	*writer = TAKE(made);
+	return NULL;
+}
+
+struct error *writer__publish(struct writer *writer)
+{
+	if (!writer->staged.temporary)
+		return NULL;
+
+	AUTO_FREE char *old = mem__printf("%s.old", writer->path);
+	struct stat status;
+
+	if (!stat(writer->path, &status) && status.st_size && rename(writer->path, old))
+		return error__system(errno, "cannot move %s to %s", writer->path, old);
+	return staged_file__publish(&writer->staged);
+}
+
+struct error *writer__add_bytes(struct writer *writer, const struct perf_event_header *bytes)
+{
+	struct header *header = writer->header;
+	struct strbuf *out = writer->zstd ? &writer->to_compress : &writer->output;
+	uint64_t time = bytes->type == PERF_RECORD_SAMPLE ? header__time_of(header, bytes) : 0;
+
+	if (time) {
+		header->first_sample_time = MIN(header->first_sample_time ?: time, time);
+		header->last_sample_time = MAX(header->last_sample_time, time);
+	}
+	strbuf__add(out, bytes, bytes->size);
+	writer->uncompressed += bytes->size;
+	writer->round_is_empty = false;
+	if (out->len < FLUSH_SIZE)
+		return NULL;
+	TRY(compress_pending(writer));
+	return flush(writer);
+}
+
+struct error *writer__add(struct writer *writer, const struct record *record)
+{
+	record__compose(record, writer->header, &writer->scratch);
+	return writer__add_bytes(writer, &writer->scratch.header);
+}
+
+struct error *writer__add_file(struct writer *writer, const struct recorded_file *file)
+{
+	recorded_file__write(file, &writer->output);
+	header__add_file(writer->header, file);
+	return flush(writer);
+}
+
+struct error *writer__end_round(struct writer *writer)
+{
+	if (writer->round_is_empty)
+		return NULL;
+	writer->round_is_empty = true;
+	TRY(compress_pending(writer));
+	put_record(&writer->output, TYPE_FINISHED_ROUND, &(struct strbuf){ 0 });
+	return flush(writer);
+}
+
+static struct error *write_features(struct writer *writer)
+{
+	SCOPED(strbuf) struct strbuf bodies = { 0 };
+	AUTO_VEC VEC(struct file_section) table = { 0 };
+	struct file_header finished = writer->layout;
+
+	for (unsigned int id = 0; id < FEATURE_BITS; id++) {
+		size_t start = bodies.len;
+
+		feature__write(id, writer->header, &bodies);
+		if (bodies.len == start)
+			continue;
+		vec__push(&table, (struct file_section){ start, bodies.len - start });
+		finished.features[id / 64] |= UINT64_C(1) << id % 64;
+	}
+	vec__for_each(section, &table)
+		section->offset += writer->written + table.len * sizeof(*section);
+	strbuf__add(&writer->output, table.items, table.len * sizeof(*table.items));
+	strbuf__add(&writer->output, bodies.items, bodies.len);
+	writer->uncompressed += writer->output.len;
+	TRY(write_output(writer));
+	writer->layout = finished;
+	return write_layout(writer);
+}
+
+struct error *writer__finish(struct writer *writer)
+{
+	/* A last round is always marked, because perf takes a file with no data for unfinished. */
+	writer->round_is_empty = false;
+	TRY(writer__end_round(writer));
+	if (writer->pipe_mode) {
+		feature__write(FEATURE_BUILD_ID, writer->header, &writer->output);
+		return write_output(writer);
+	}
+	writer->header->compression_ratio = writer->uncompressed / writer->written;
+	TRY(write_features(writer));
+	return writer__publish(writer);
+}
+
+uint64_t writer__size(const struct writer *writer)
+{
+	return writer->written + writer->output.len;
+}
+
+uint64_t writer__uncompressed_size(const struct writer *writer)
+{
+	return writer->uncompressed;
+}
+
+void writer__free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	cleanup__close(&writer->fd);
+	staged_file__deinit(&writer->staged);
+	ZSTD_freeCCtx(writer->zstd);
+	strbuf__deinit(&writer->output);
+	strbuf__deinit(&writer->to_compress);
+	free(writer->path);
+	free(writer);
+}
