@@ -1,0 +1,196 @@
+/* profiler report: where the samples fell, by any combination of sort keys. */
+#include "ui/stdio/report.h"
+
+#include "builtin/session.h"
+#include "ui/stdio/console.h"
+#include "ui/stdio/gaps.h"
+#include "ui/stdio/header.h"
+#include "ui/stdio/stats.h"
+
+struct report_args {
+	struct session session;
+	struct view view;
+	struct report_style style;
+	bool stdio, tui;
+	bool header, header_only, stats;
+};
+
+static struct error *parse_sort(void *order, const char *value)
+{
+	*(struct sort_order *)order = (struct sort_order){ 0 };
+	return sort_order__parse(order, value);
+}
+
+static struct error *parse_call_graph(void *style, const char *value)
+{
+	return graph_style__parse(style, value ?: "graph");
+}
+
+static struct error *parse_inverted(void *style, UNUSED const char *value)
+{
+	return graph_style__parse(style, "caller");
+}
+
+static struct error *parse_percentage(void *field, const char *value)
+{
+	bool *relative = field;
+
+	*relative = !strcmp(value, "relative");
+	if (!*relative && strcmp(value, "absolute"))
+		return error__new("'%s' is neither 'relative' nor 'absolute'", value);
+	return NULL;
+}
+
+#define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
+
+static const struct option_spec options[] = {
+	{ 's', "sort", "KEYS",
+	  "what makes a row: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, parent, trace",
+	  ARG(view.order, parse_sort) },
+	{ 0, "children", NULL, "add what a function calls to its share (default)",
+	  ARG(view.children) },
+	{ 'g', "call-graph", "[STYLE]",
+	  "graph, fractal, flat, folded or none; a threshold; caller or callee; percent, period or count",
+	  ARG(style.graph, parse_call_graph) },
+	{ 'G', "inverted", NULL, "the same as -g caller", ARG(style.graph, parse_inverted) },
+	{ 'H', "hierarchy", NULL, "nest the rows by sort key", ARG(style.hierarchy) },
+	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
+	  ARG(view.by_latency) },
+	{ 0, "percentage", "BASE", "of all samples (absolute), or of those filtered in (relative)",
+	  ARG(view.relative, parse_percentage) },
+	{ 0, "percent-limit", "PERCENT", "leave out lighter rows", ARG(style.percent_limit) },
+	{ 'n', "show-nr-samples", NULL, "add a column of sample counts", ARG(style.show_samples) },
+	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
+	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
+	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
+	{ 0, "stdio", NULL, "print text", ARG(stdio) },
+	{ 0, "tui", NULL, "browse (default on a terminal)", ARG(tui) },
+	{ 0, "header", NULL, "describe the recording first", ARG(header) },
+	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
+	{ 0, "stats", NULL, "only count the records", ARG(stats) },
+	{ .help = "", .group = session_options, ARG(session, NULL) },
+	{ 0 },
+};
+
+static bool has_only_tracepoints(const struct session *session)
+{
+	bool any = false;
+
+	vec__for_each(reader, &session->readers) {
+		vec__for_each(event, &reader__header(*reader)->events) {
+			if (event->attr.type == PERF_TYPE_TRACEPOINT)
+				any = true;
+			else if (event->attr.type != PERF_TYPE_SOFTWARE ||
+				 event->attr.config != PERF_COUNT_SW_DUMMY)
+				return false;
+		}
+	}
+	return any;
+}
+
+static struct error *complete_view(struct report_args *args)
+{
+	struct view *view = &args->view;
+
+	view->filter = &args->session.filter;
+	view->inlines = !args->session.no_inline;
+	view->children &= !args->style.hierarchy;
+	if (!view->order.count)
+		TRY(sort_order__parse(&view->order, has_only_tracepoints(&args->session) ?
+							    "trace" :
+							    SORT_ORDER_DEFAULT));
+	return view->filter->parent ? sort_order__parse(&view->order, "parent") : NULL;
+}
+
+static struct error *read_profile(struct report_args *args, int detail)
+{
+	TRY(session__read(&args->session, detail | sort_order__detail(&args->view.order)));
+	if (args->view.by_latency && !args->session.profile->has_switches)
+		return error__new("--latency: the recording holds no context switches; "
+				  "make one with 'profiler record --latency'");
+	return NULL;
+}
+
+static void print_headers(const struct session *session)
+{
+	vec__for_each(reader, &session->readers)
+		header__print(reader__header(*reader));
+}
+
+static struct error *print_report(struct report_args *args)
+{
+	bool stacks = args->view.children || args->style.graph.layout != LAYOUT_NONE;
+	struct session *session = &args->session;
+	int naming = view__naming_detail(&args->view);
+
+	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
+
+	struct profile *profile = session->profile;
+
+	/* The slow part comes before the pager, which would hide its progress. */
+	profile__naming(profile, naming);
+	console__start_pager();
+	if (args->header)
+		print_headers(session);
+	report__print_preamble(profile, &args->style);
+	for (uint32_t event = 0; event < profile->events.len; event++) {
+		struct view view = args->view;
+
+		if (!profile->events.items[event].total.samples)
+			continue;
+		view.event = event;
+		view.children &= profile->events.items[event].has_stacks;
+
+		AUTO(table) struct table *table = table__new(profile, &view);
+
+		report__print(table, &args->style);
+	}
+	TRY(console__finish());
+	if (!profile->tallies.len)
+		feedback__warn(session->feedback, "there are no samples to show");
+	gaps__print(profile, naming);
+	return NULL;
+}
+
+/* A piped recording describes itself as it goes, so its header is whole only at its end. */
+static struct error *describe(struct report_args *args)
+{
+	struct session *session = &args->session;
+
+	if (args->stats || !reader__header(session->readers.items[0])->hostname)
+		TRY(session__read(session, 0));
+	if (args->header || args->header_only)
+		print_headers(session);
+	if (args->stats)
+		stats__print(session->readers.items, session->readers.len, session->profile);
+	return NULL;
+}
+
+static void report_args__deinit(struct report_args *args)
+{
+	session__deinit(&args->session);
+}
+
+static struct error *run(struct invocation *call)
+{
+	SCOPED(report_args)
+	struct report_args args = {
+		.view.children = true,
+		.style.graph = GRAPH_STYLE_DEFAULT,
+	};
+
+	TRY(invocation__parse(call, &args));
+	TRY(session__open(&args.session));
+	if (args.header_only || args.stats)
+		return describe(&args);
+	TRY(complete_view(&args));
+	return print_report(&args);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.usage = "[OPTIONS]",
+	.summary = "show where a recording's samples fell",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,171 @@
+#include "ui/stdio/header.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "util/base/text.h"
+
+static void print_bits(const char *label, uint64_t bits, const char *const *names, size_t count)
+{
+	const char *separator = "";
+
+	if (bits)
+		printf(", %s: ", label);
+	for (; bits; bits &= bits - 1, separator = "|") {
+		size_t bit = __builtin_ctzll(bits);
+
+		if (bit < count)
+			printf("%s%s", separator, names[bit]);
+		else
+			printf("%s%#" PRIx64, separator, UINT64_C(1) << bit);
+	}
+}
+
+void event_attr__print(const struct perf_event_attr *attr)
+{
+	static const char *const sample_fields[] = {
+		"IP",
+		"TID",
+		"TIME",
+		"ADDR",
+		"READ",
+		"CALLCHAIN",
+		"ID",
+		"CPU",
+		"PERIOD",
+		"STREAM_ID",
+		"RAW",
+		"BRANCH_STACK",
+		"REGS_USER",
+		"STACK_USER",
+		"WEIGHT",
+		"DATA_SRC",
+		"IDENTIFIER",
+		"TRANSACTION",
+		"REGS_INTR",
+		"PHYS_ADDR",
+		"AUX",
+		"CGROUP",
+		"DATA_PAGE_SIZE",
+		"CODE_PAGE_SIZE",
+		"WEIGHT_STRUCT",
+	};
+	static const char *const read_fields[] = { "TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID",
+						   "GROUP", "LOST" };
+#define FIELD(name)               \
+	{                         \
+#name, attr->name \
+	}
+	const struct {
+		const char *name;
+		uint64_t value;
+	} fields[] = {
+		FIELD(disabled),
+		FIELD(inherit),
+		FIELD(pinned),
+		FIELD(exclusive),
+		FIELD(exclude_user),
+		FIELD(exclude_kernel),
+		FIELD(exclude_hv),
+		FIELD(exclude_idle),
+		FIELD(mmap),
+		FIELD(comm),
+		FIELD(freq),
+		FIELD(enable_on_exec),
+		FIELD(task),
+		FIELD(precise_ip),
+		FIELD(mmap_data),
+		FIELD(sample_id_all),
+		FIELD(exclude_host),
+		FIELD(exclude_guest),
+		FIELD(exclude_callchain_kernel),
+		FIELD(exclude_callchain_user),
+		FIELD(mmap2),
+		FIELD(comm_exec),
+		FIELD(use_clockid),
+		FIELD(context_switch),
+		FIELD(ksymbol),
+		FIELD(bpf_event),
+		FIELD(build_id),
+		FIELD(branch_sample_type),
+		FIELD(sample_regs_user),
+		FIELD(sample_stack_user),
+		FIELD(clockid),
+	};
+#undef FIELD
+
+	printf("type: %u, size: %u, config: %#llx, { sample_period, sample_freq }: %llu",
+	       attr->type, attr->size, attr->config, attr->sample_period);
+	print_bits("sample_type", attr->sample_type, sample_fields, ARRAY_SIZE(sample_fields));
+	print_bits("read_format", attr->read_format, read_fields, ARRAY_SIZE(read_fields));
+	array__for_each(field, fields)
+		if (field->value)
+			printf(", %s: %" PRIu64, field->name, field->value);
+}
+
+static void print_text(const char *label, const char *text)
+{
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+
+	if (text)
+		printf("# %s : %s\n", label, text__printable(&scratch, text));
+}
+
+static void print_number(const char *label, uint64_t number, const char *unit)
+{
+	if (number)
+		printf("# %s : %" PRIu64 "%s\n", label, number, unit);
+}
+
+static void print_time(const char *label, uint64_t time)
+{
+	printf("# %s : %" PRIu64 ".%06" PRIu64 "\n", label, time / NSEC_PER_SEC,
+	       time % NSEC_PER_SEC / NSEC_PER_USEC);
+}
+
+static void print_date(uint64_t nanoseconds)
+{
+	time_t seconds = (time_t)(nanoseconds / NSEC_PER_SEC);
+	char date[64];
+	struct tm local;
+
+	if (seconds && localtime_r(&seconds, &local) &&
+	    strftime(date, sizeof(date), "%a %b %e %T %Y", &local))
+		print_text("captured on   ", date);
+}
+
+void header__print(const struct header *header)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	puts("# ========");
+	print_date(header->wall_clock_ns ?: header->written_ns);
+	print_text("hostname", header->hostname);
+	print_text("os release", header->os_release);
+	print_text("perf version", header->version);
+	print_text("arch", header->arch);
+	print_number("nrcpus online", header->cpus_online, "");
+	print_number("nrcpus avail", header->cpus_available, "");
+	print_text("cpudesc", header->cpu_description);
+	print_text("cpuid", header->cpuid);
+	print_number("total memory", header->total_memory_kb, " kB");
+	vec__for_each(word, &header->command_line)
+		strbuf__printf(&text, "%s%s", text.len ? " " : "", *word);
+	print_text("cmdline", text.len ? strbuf__text(&text) : NULL);
+	vec__for_each(event, &header->events) {
+		printf("# event : name = %s, ", text__printable(&text, event->name));
+		event_attr__print(&event->attr);
+		putchar('\n');
+	}
+	if (header->last_sample_time) {
+		print_time("time of first sample", header->first_sample_time);
+		print_time("time of last sample", header->last_sample_time);
+		printf("# sample duration : %10.3f ms\n",
+		       (double)(header->last_sample_time - header->first_sample_time) /
+			       NSEC_PER_MSEC);
+	}
+	if (header->compression_level)
+		printf("# compressed : Zstd, level = %u, ratio = %u\n", header->compression_level,
+		       header->compression_ratio);
+	puts("# ========\n#");
+}
