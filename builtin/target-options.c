@@ -1,0 +1,30 @@
+#include "builtin/target-options.h"
+
+#include "util/event/spec.h"
+
+#define ARG(...) OPTION_FIELD(struct target_options, __VA_ARGS__)
+
+const struct option_spec target_options[] = {
+	{ 'p', "pid", "PIDS", "these running processes", ARG(pids) },
+	{ 't', "tid", "TIDS", "these running threads", ARG(tids) },
+	{ 'a', "all-cpus", NULL, "everything that runs", ARG(all_cpus) },
+	{ 'C', "cpu", "CPUS", "what runs on these CPUs, such as 0,2-3", ARG(cpus) },
+	{ 0 },
+};
+
+static struct error *parse_events(void *field, const char *value)
+{
+	return evlist__parse(field, value);
+}
+
+static struct error *parse_filter(void *field, const char *value)
+{
+	return evlist__set_filter(field, value);
+}
+
+const struct option_spec event_options[] = {
+	{ 'e', "event", "EVENTS", "what to measure; see 'profiler list'", .parse = parse_events },
+	{ 0, "filter", "EXPR", "a condition on the tracepoints of the preceding -e",
+	  .parse = parse_filter },
+	{ 0 },
+};

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "builtin/command.h"
+#include "util/record/target.h"
+
+/* -p, -t, -a and -C: a group for a struct target_options. */
+extern const struct option_spec target_options[];
+
+/* -e and --filter: a group for a struct evlist. */
+extern const struct option_spec event_options[];

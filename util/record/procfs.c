@@ -1,0 +1,75 @@
+#include "util/record/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+
+#include "util/base/file.h"
+
+enum { LARGEST_STATUS = 1 << 20 }; /* it lists the user's groups */
+
+static bool read_task_file(uint32_t tid, const char *name, struct strbuf *contents)
+{
+	AUTO_FREE char *path = mem__printf("/proc/%u/%s", tid, name);
+
+	return succeeded(file__read(path, LARGEST_STATUS, contents));
+}
+
+static const char *field(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	return line ? line + strlen(label) : "";
+}
+
+bool procfs__status(uint32_t tid, struct task_status *status)
+{
+	SCOPED(strbuf) struct strbuf contents = { 0 };
+
+	if (!read_task_file(tid, "status", &contents))
+		return false;
+
+	const char *text = strbuf__text(&contents);
+
+	*status = (struct task_status){
+		.pid = strtoul(field(text, "\nTgid:\t"), NULL, 10),
+		.parent_pid = strtoul(field(text, "\nPPid:\t"), NULL, 10),
+		.threads = strtoul(field(text, "\nThreads:\t"), NULL, 10),
+		.exited = *field(text, "\nState:\t") == 'Z',
+	};
+	return true;
+}
+
+bool procfs__comm(uint32_t tid, char comm[COMM_SIZE])
+{
+	SCOPED(strbuf) struct strbuf line = { 0 };
+
+	if (!read_task_file(tid, "comm", &line) || !line.len)
+		return false;
+	/* Only the last newline is not part of the name. */
+	snprintf(comm, COMM_SIZE, "%.*s", (int)line.len - 1, line.items);
+	return true;
+}
+
+static void list_numbers(const char *path, struct u32_vec *numbers)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory)
+		return;
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		if (isdigit(entry->d_name[0]))
+			vec__push(numbers, strtoul(entry->d_name, NULL, 10));
+	closedir(directory);
+}
+
+void procfs__list_processes(struct u32_vec *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void procfs__list_threads(uint32_t pid, struct u32_vec *tids)
+{
+	AUTO_FREE char *path = mem__printf("/proc/%u/task", pid);
+
+	list_numbers(path, tids);
+}

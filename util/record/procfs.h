@@ -1,0 +1,20 @@
+/* What /proc says about running tasks. Any of them may be gone by the time that it is asked. */
+#pragma once
+
+#include "util/base/vec.h"
+
+enum { COMM_SIZE = 64 }; /* /proc gives kernel threads longer names than records do */
+
+struct task_status {
+	uint32_t pid, parent_pid;
+	uint32_t threads; /* of its process, counting a leader that has exited */
+	bool exited; /* but not yet reaped */
+};
+
+/* Returns false if there is no such thread. */
+bool procfs__status(uint32_t tid, struct task_status *status);
+bool procfs__comm(uint32_t tid, char comm[COMM_SIZE]);
+
+/* Both append. A process's leader comes before its other threads. */
+void procfs__list_processes(struct u32_vec *pids);
+void procfs__list_threads(uint32_t pid, struct u32_vec *tids);

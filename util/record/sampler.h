@@ -1,0 +1,76 @@
+/*
+ * Samples a target, and yields what a recording of it would hold: first records that describe the
+ * kernel and the running processes, then the kernel's own in time order, with stacks unwound.
+ *
+ *	sampler__new(), sampler__start(), target__start()
+ *	while (target__wait(target, sampler__fd(sampler), deadline) == TARGET_RUNNING)
+ *		while ((record = sampler__next(sampler)))
+ *			...
+ *	sampler__stop(), and sampler__next() for the rest
+ *
+ * A thread of the sampler's own empties the rings, so the caller may be slow now and then.
+ */
+#pragma once
+
+#include "util/machine/machine.h"
+#include "util/record/sampling.h"
+
+struct sampler_options {
+	struct sampling sampling;
+	struct symbol_config symbols;
+	char *const *command_line; /* ours, for the header */
+	bool use_cache; /* copy sampled binaries to the build-id cache */
+	bool renewable; /* allows sampler__renew() */
+};
+
+struct sampler_totals {
+	uint64_t samples;
+	uint64_t lost_samples;
+	uint64_t lost_tracking; /* records of maps, names, forks and exits */
+	uint64_t truncated_stacks;
+	uint64_t throttles; /* times that the kernel paused an event for firing too often */
+};
+
+struct sampler;
+
+/* Opens the events. All arguments must outlive the sampler. */
+struct error *sampler__new(struct sampler_options *options, const struct target *target,
+			   struct feedback *feedback, struct sampler **sampler);
+void sampler__free(struct sampler *sampler);
+DEFINE_AUTO(sampler);
+
+struct error *sampler__start(struct sampler *sampler);
+
+/* Ends the delay of sampling.delayed. */
+void sampler__enable(struct sampler *sampler);
+
+/* Polls as readable when sampler__next() is worth calling: ten times a second or more. */
+int sampler__fd(const struct sampler *sampler);
+
+/*
+ * The next record, valid until the next call; or NULL when one batch is done, even if more has
+ * arrived since. Never blocks. The machine has followed the record. Its @bytes are NULL.
+ */
+const struct record *sampler__next(struct sampler *sampler);
+
+/* Stops the events. sampler__next() then gives all that is left. */
+void sampler__stop(struct sampler *sampler);
+
+/* These three last until sampler__renew(). The header describes the events of the records. */
+struct header *sampler__header(struct sampler *sampler);
+struct dsos *sampler__dsos(struct sampler *sampler);
+struct machine *sampler__machine(struct sampler *sampler);
+
+const struct sampler_totals *sampler__totals(const struct sampler *sampler);
+
+/* Makes sampler__next() give the time for which threads that are still blocked have been so. */
+void sampler__settle(struct sampler *sampler);
+
+/* Waits until the sampled binaries are in the cache, and lists them in the header. */
+void sampler__list_files(struct sampler *sampler);
+
+/*
+ * Starts a new header, dsos and machine, so that memory stays flat. The next records describe the
+ * kernel and the living processes again. Call it when sampler__next() has just returned NULL.
+ */
+void sampler__renew(struct sampler *sampler);

@@ -1,0 +1,302 @@
+#include "util/record/target.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "util/base/clock.h"
+#include "util/base/file.h"
+#include "util/base/hash.h"
+#include "util/base/parse.h"
+#include "util/record/procfs.h"
+#include "util/record/workload.h"
+
+/* How often we look whether attached tasks have exited. */
+#define LOOK_INTERVAL (100 * NSEC_PER_MSEC)
+
+struct target {
+	const struct target_options *options;
+	struct u32_vec online_cpus;
+	struct workload workload;
+	enum target_state state;
+	bool command_exited;
+	uint64_t next_look;
+	int signal_fd;
+	sigset_t previous_mask;
+};
+
+void target_options__deinit(struct target_options *options)
+{
+	vec__free(&options->pids);
+	vec__free(&options->tids);
+	vec__free(&options->cpus);
+}
+
+static bool has_tasks(const struct target *target)
+{
+	return target->options->pids.len || target->options->tids.len;
+}
+
+static bool has_command(const struct target *target)
+{
+	return target->options->command && target->options->command[0];
+}
+
+bool target__is_system_wide(const struct target *target)
+{
+	return !has_tasks(target) &&
+	       (target->options->all_cpus || target->options->cpus.len || !has_command(target));
+}
+
+bool target__enables_on_exec(const struct target *target)
+{
+	return !has_tasks(target) && !target__is_system_wide(target);
+}
+
+/* Appends the members of @numbers that @unique lacks. */
+static void add_unique(struct u32_vec *unique, const struct u32_vec *numbers)
+{
+	SCOPED(u64_map) struct u64_map seen = { 0 };
+
+	vec__for_each(number, unique)
+		*u64_map__at(&seen, *number) = true;
+	vec__for_each(number, numbers)
+		if (!(*u64_map__at(&seen, *number))++)
+			vec__push(unique, *number);
+}
+
+static struct error *check_cpus(struct target *target)
+{
+	AUTO_FREE char *online = file__first_line("/sys/devices/system/cpu/online");
+
+	if (!online)
+		return error__new("cannot tell which CPUs are online; is /sys mounted?");
+	TRY(parse__ranges(online, INT32_MAX, &target->online_cpus));
+	vec__for_each(cpu, &target->options->cpus) {
+		bool found = false;
+
+		vec__for_each(candidate, &target->online_cpus)
+			found |= *candidate == *cpu;
+		if (!found)
+			return error__new("CPU %u is not online; this machine has %s", *cpu,
+					  online);
+	}
+	return NULL;
+}
+
+static struct error *check_tasks(const struct target *target)
+{
+	struct task_status status;
+
+	if (has_tasks(target) && target->options->all_cpus)
+		return error__new("-a measures all tasks, so it cannot go with -p or -t");
+	vec__for_each(pid, &target->options->pids)
+		if (!procfs__status(*pid, &status))
+			return error__new("there is no process %u", *pid);
+	vec__for_each(tid, &target->options->tids)
+		if (!procfs__status(*tid, &status))
+			return error__new("there is no thread %u", *tid);
+	return NULL;
+}
+
+static struct error *catch_signals(struct target *target)
+{
+	struct sigaction hangup;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN) /* by nohup */
+		sigaddset(&caught, SIGHUP);
+	if (target->options->catch_sigusr2)
+		sigaddset(&caught, SIGUSR2);
+
+	target->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (target->signal_fd < 0)
+		return error__system(errno, "cannot catch signals");
+	pthread_sigmask(SIG_BLOCK, &caught, &target->previous_mask);
+	return NULL;
+}
+
+/* Returns 0 if no signal is pending. */
+static uint32_t take_signal(const struct target *target)
+{
+	struct signalfd_siginfo info;
+
+	return read(target->signal_fd, &info, sizeof(info)) == sizeof(info) ? info.ssi_signo : 0;
+}
+
+static void release_signals(struct target *target)
+{
+	if (target->signal_fd < 0)
+		return;
+	while (take_signal(target))
+		;
+	close(take_fd(&target->signal_fd));
+	pthread_sigmask(SIG_SETMASK, &target->previous_mask, NULL);
+}
+
+struct error *target__new(const struct target_options *options, struct target **result)
+{
+	AUTO(target) struct target *target = NEW(struct target);
+
+	target->options = options;
+	target->signal_fd = -1;
+	TRY(check_cpus(target));
+	TRY(check_tasks(target));
+	if (has_command(target))
+		TRY(workload__prepare(&target->workload, options->command,
+				      options->command_output_to_stderr));
+	TRY(catch_signals(target));
+	*result = TAKE(target);
+	return NULL;
+}
+
+void target__free(struct target *target)
+{
+	if (!target)
+		return;
+	target__finish(target);
+	vec__free(&target->online_cpus);
+	free(target);
+}
+
+/* Appends the processes that @tids belong to. */
+static void add_owners(struct u32_vec *pids, const struct u32_vec *tids)
+{
+	AUTO_VEC struct u32_vec owners = { 0 };
+	struct task_status status;
+
+	vec__for_each(tid, tids)
+		if (procfs__status(*tid, &status))
+			vec__push(&owners, status.pid);
+	add_unique(pids, &owners);
+}
+
+void target__list_processes(const struct target *target, struct u32_vec *pids)
+{
+	if (target__is_system_wide(target))
+		procfs__list_processes(pids);
+	add_owners(pids, &target->options->pids);
+	add_owners(pids, &target->options->tids);
+}
+
+static void list_attached_threads(const struct target *target, bool whole_processes,
+				  struct u32_vec *tids)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	add_owners(&pids, &target->options->pids);
+	if (whole_processes)
+		add_owners(&pids, &target->options->tids);
+	vec__for_each(pid, &pids)
+		procfs__list_threads(*pid, tids);
+	add_unique(tids, &target->options->tids);
+}
+
+void target__scope(const struct target *target, enum target_purpose purpose,
+		   struct event_scope *scope)
+{
+	if (has_tasks(target))
+		list_attached_threads(target, purpose == TARGET_TRACK, &scope->tids);
+	else if (target__is_system_wide(target))
+		vec__push(&scope->tids, SCOPE_ANY);
+	else
+		vec__push(&scope->tids, target->workload.pid);
+
+	if (target->options->cpus.len && purpose != TARGET_TRACK)
+		add_unique(&scope->cpus, &target->options->cpus);
+	else if (purpose != TARGET_COUNT || target__is_system_wide(target))
+		add_unique(&scope->cpus, &target->online_cpus);
+	else
+		vec__push(&scope->cpus, SCOPE_ANY);
+}
+
+void target__configure(const struct target *target, struct perf_event_attr *attr, bool is_leader)
+{
+	bool only_threads = target->options->tids.len && !target->options->pids.len;
+
+	attr->inherit = !target->options->no_inherit && !only_threads;
+	attr->disabled = is_leader;
+	attr->enable_on_exec = is_leader && target__enables_on_exec(target);
+}
+
+struct error *target__start(struct target *target)
+{
+	return has_command(target) ? workload__start(&target->workload) : NULL;
+}
+
+static bool any_task_lives(const struct target *target)
+{
+	struct task_status status;
+
+	vec__for_each(pid, &target->options->pids)
+		if (procfs__status(*pid, &status) && (!status.exited || status.threads > 1))
+			return true;
+	vec__for_each(tid, &target->options->tids)
+		if (procfs__status(*tid, &status) && !status.exited)
+			return true;
+	return false;
+}
+
+static void look_at_tasks(struct target *target)
+{
+	if (clock__now() < target->next_look)
+		return;
+	target->next_look = has_tasks(target) ? clock__now() + LOOK_INTERVAL : UINT64_MAX;
+	if (has_tasks(target) && !any_task_lives(target))
+		target->state = TARGET_ENDED;
+}
+
+static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline)
+{
+	uint64_t now = clock__now(), left = MAX(deadline, now) - now;
+	struct timespec timeout = { (time_t)(left / NSEC_PER_SEC), (long)(left % NSEC_PER_SEC) };
+
+	ppoll(fds, count, &timeout, NULL);
+}
+
+enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
+{
+	enum { SIGNALS, COMMAND, CALLER };
+
+	while (target->state == TARGET_RUNNING) {
+		struct pollfd fds[] = {
+			[SIGNALS] = { target->signal_fd, POLLIN, 0 },
+			[COMMAND] = { target->workload.pid ? target->workload.exit_fd : -1, POLLIN,
+				      0 },
+			[CALLER] = { fd, POLLIN, 0 },
+		};
+
+		poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, target->next_look));
+
+		uint32_t caught = fds[SIGNALS].revents ? take_signal(target) : 0;
+
+		if (caught == SIGUSR2)
+			return TARGET_GOT_SIGUSR2;
+		target->command_exited = fds[COMMAND].revents;
+		if (caught)
+			target->state = TARGET_INTERRUPTED;
+		else if (target->command_exited)
+			target->state = TARGET_ENDED;
+		else
+			look_at_tasks(target);
+		if (fds[CALLER].revents || clock__now() >= deadline)
+			break;
+	}
+	return target->state;
+}
+
+int target__finish(struct target *target)
+{
+	/* First, so that another Ctrl-C gets the user out if the command will not end. */
+	release_signals(target);
+
+	int status = workload__finish(&target->workload);
+	bool outlasted_tasks = target->state == TARGET_ENDED && !target->command_exited;
+
+	return outlasted_tasks ? 0 : status;
+}

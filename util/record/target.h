@@ -1,0 +1,76 @@
+/*
+ * What is measured, and for how long: a command that we start, running tasks, or whole CPUs.
+ *
+ *	target__new()
+ *	target__scope(), target__configure() on each event, evlist__open()
+ *	unless target__enables_on_exec(), evsel__enable() on each event
+ *	target__start(), target__wait() until the end, target__finish()
+ */
+#pragma once
+
+#include "util/event/open.h"
+
+/* Without tasks or a command, all CPUs are meant. */
+struct target_options {
+	struct u32_vec pids, tids;
+	struct u32_vec cpus; /* without tasks: everything that runs on them */
+	bool all_cpus;
+	bool no_inherit; /* leave out the threads and children that start later */
+	/* Ends with NULL; or NULL or empty. Beside any of the above, it only sets the duration. */
+	char *const *command;
+	bool command_output_to_stderr;
+	bool catch_sigusr2;
+};
+
+void target_options__deinit(struct target_options *options);
+
+struct target;
+
+/*
+ * Forks the command, which waits for target__start(). From here to target__finish(), SIGINT,
+ * SIGTERM and SIGHUP only end target__wait(). @options must outlive the target.
+ */
+struct error *target__new(const struct target_options *options, struct target **target);
+
+/* Ends the command if it still runs. */
+void target__free(struct target *target);
+DEFINE_AUTO(target);
+
+enum target_purpose {
+	TARGET_COUNT, /* on whichever CPU a thread runs, where that is enough */
+	TARGET_SAMPLE, /* CPU by CPU, as rings need */
+	TARGET_TRACK, /* all that can change the target's maps: whole processes, on every CPU */
+};
+
+/* Fills an empty @scope with the threads that exist now. */
+void target__scope(const struct target *target, enum target_purpose purpose,
+		   struct event_scope *scope);
+
+/* Makes an event follow the target, and start disabled unless its group's leader rules it. */
+void target__configure(const struct target *target, struct perf_event_attr *attr, bool is_leader);
+
+/* Whether events are on the command, so that they start by themselves when it is executed. */
+bool target__enables_on_exec(const struct target *target);
+bool target__is_system_wide(const struct target *target);
+
+/* Appends the processes that are running already and may be measured. */
+void target__list_processes(const struct target *target, struct u32_vec *pids);
+
+/* Runs the command, if there is one. */
+struct error *target__start(struct target *target);
+
+enum target_state {
+	TARGET_RUNNING,
+	TARGET_GOT_SIGUSR2, /* and still running */
+	TARGET_ENDED, /* the command has exited, or all the tasks have */
+	TARGET_INTERRUPTED,
+};
+
+/*
+ * Sleeps until something happens to the target, @fd (or -1) is readable, or clock__now() reaches
+ * @deadline (0 for a mere look, UINT64_MAX for never).
+ */
+enum target_state target__wait(struct target *target, int fd, uint64_t deadline);
+
+/* Ends the command if it still runs, and returns the status for us to exit with. */
+int target__finish(struct target *target);

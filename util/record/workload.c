@@ -1,0 +1,80 @@
+#include "util/record/workload.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "util/base/subprocess.h"
+
+static _Noreturn void run_when_told(int gate, char *const argv[], bool output_to_stderr)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, sizeof(go))) == sizeof(go)) {
+		if (output_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		execvp(argv[0], argv);
+		send(gate, &errno, sizeof(errno), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+struct error *workload__prepare(struct workload *workload, char *const argv[],
+				bool output_to_stderr)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error__system(errno, "cannot start %s", argv[0]);
+
+	AUTO_CLOSE int ours = ends[0];
+	AUTO_CLOSE int theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return error__system(errno, "cannot start %s", argv[0]);
+	if (!pid) {
+		close(ours);
+		run_when_told(theirs, argv, output_to_stderr);
+	}
+	/* If our parent had us ignore it, the kernel would throw the exit status away. */
+	signal(SIGCHLD, SIG_DFL);
+	*workload = (struct workload){
+		.pid = pid,
+		.name = argv[0],
+		.exit_fd = (int)syscall(SYS_pidfd_open, pid, 0),
+		.gate = take_fd(&ours),
+	};
+	return workload->exit_fd < 0 ? error__system(errno, "cannot watch %s", argv[0]) : NULL;
+}
+
+struct error *workload__start(struct workload *workload)
+{
+	AUTO_CLOSE int gate = take_fd(&workload->gate);
+	int code;
+
+	if (send(gate, "", 1, MSG_NOSIGNAL) < 0)
+		return error__system(errno, "cannot run %s", workload->name);
+	/* A successful exec closes the other end. */
+	if (TEMP_FAILURE_RETRY(read(gate, &code, sizeof(code))) == sizeof(code))
+		return error__system(code, "cannot run %s", workload->name);
+	return NULL;
+}
+
+int workload__finish(struct workload *workload)
+{
+	int status = 0;
+
+	if (!workload->pid)
+		return 0;
+	cleanup__close(&workload->gate);
+	cleanup__close(&workload->exit_fd);
+	/* Until it is reaped the pid stays its own. A stopped process would never see SIGTERM. */
+	kill(workload->pid, SIGTERM);
+	kill(workload->pid, SIGCONT);
+	TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
+	workload->pid = 0;
+	return subprocess__shell_status(status);
+}

@@ -1,0 +1,24 @@
+/* A command that is forked first and run later, so that events can be opened on it in between. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/base/error.h"
+
+/* A zeroed workload is none. */
+struct workload {
+	pid_t pid; /* 0 once it is reaped */
+	const char *name;
+	int exit_fd; /* polls as readable when it has exited */
+	int gate; /* a socket: a byte from us lets it run, and an errno comes back if it cannot */
+};
+
+/* It keeps the signal dispositions and limits that we have now. @argv must outlive it. */
+struct error *workload__prepare(struct workload *workload, char *const argv[],
+				bool output_to_stderr);
+
+/* Returns once the command has been executed. */
+struct error *workload__start(struct workload *workload);
+
+/* Ends it with SIGTERM if it still runs. Returns its status as a shell would show it. */
+int workload__finish(struct workload *workload);
