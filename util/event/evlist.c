@@ -65,16 +65,23 @@ void evlist__deinit(struct evlist *evlist)
 	vec__free(&evlist->events);
 }
 
-void evsel__enable(const struct evsel *evsel)
+/* The members of a group count only while its leader does. */
+static void tell_leaders(const struct evlist *evlist, unsigned long request)
 {
-	vec__for_each(handle, &evsel->handles)
-		ioctl(handle->fd, PERF_EVENT_IOC_ENABLE, 0);
+	vec__for_each(evsel, &evlist->events)
+		if (evlist__is_leader(evlist, evsel))
+			vec__for_each(handle, &evsel->handles)
+				ioctl(handle->fd, request, 0);
 }
 
-void evsel__disable(const struct evsel *evsel)
+void evlist__enable(const struct evlist *evlist)
 {
-	vec__for_each(handle, &evsel->handles)
-		ioctl(handle->fd, PERF_EVENT_IOC_DISABLE, 0);
+	tell_leaders(evlist, PERF_EVENT_IOC_ENABLE);
+}
+
+void evlist__disable(const struct evlist *evlist)
+{
+	tell_leaders(evlist, PERF_EVENT_IOC_DISABLE);
 }
 
 struct error *evsel__read(const struct evsel *evsel, const struct event_handle *handle,

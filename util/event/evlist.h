@@ -62,8 +62,8 @@ static inline bool evlist__is_leader(const struct evlist *evlist, const struct e
 }
 
 /* Starts or stops counting, in the tasks that inherited the event too. */
-void evsel__enable(const struct evsel *evsel);
-void evsel__disable(const struct evsel *evsel);
+void evlist__enable(const struct evlist *evlist);
+void evlist__disable(const struct evlist *evlist);
 
 /* What the attr's read_format does not ask for is 0. */
 struct event_count {

@@ -77,6 +77,10 @@ static bool concede(struct opening *opening, struct evsel *evsel, int code)
 		opening->kernel_refused = true;
 		return true;
 	}
+	if (code == EINVAL && attr->read_format & PERF_FORMAT_LOST) { /* before Linux 6.0 */
+		attr->read_format &= ~PERF_FORMAT_LOST;
+		return true;
+	}
 	if (evsel->most_precise && attr->precise_ip) {
 		attr->precise_ip--;
 		return true;

@@ -142,6 +142,11 @@ struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t t
 	return threads__get(&machine->threads, pid, tid);
 }
 
+void machine__list_threads(const struct machine *machine, struct thread_list *list)
+{
+	threads__list(&machine->threads, list);
+}
+
 const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
 				    uint8_t cpumode, uint64_t address)
 {

@@ -25,6 +25,11 @@ void machine__apply(struct machine *machine, const struct record *record);
 /* Never NULL: an unknown thread is added. Valid until the next machine__apply(). */
 struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t tid);
 
+struct thread_list VEC_MEMBERS(const struct thread *);
+
+/* Appends the threads that have not exited, and the leaders of their processes before them. */
+void machine__list_threads(const struct machine *machine, struct thread_list *list);
+
 /* The map that holds @address for @thread in @cpumode, or NULL; valid as long as a thread is. */
 const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
 				    uint8_t cpumode, uint64_t address);

@@ -135,6 +135,23 @@ struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid)
 	return &threads->last_found->thread;
 }
 
+void threads__list(const struct threads *threads, struct thread_list *list)
+{
+	SCOPED(u64_map) struct u64_map listed_pids = { 0 };
+
+	vec__for_each(task, &threads->tasks) {
+		const struct thread *thread = &(*task)->thread;
+		const struct task *leader = find(threads, thread->pid);
+
+		if ((*task)->state != TASK_RUNNING || !leader)
+			continue;
+		if (!(*u64_map__at(&listed_pids, thread->pid))++)
+			vec__push(list, &leader->thread);
+		if (*task != leader)
+			vec__push(list, thread);
+	}
+}
+
 void threads__fork(struct threads *threads, const struct record *record)
 {
 	struct task *parent = find(threads, record->fork.parent_tid);

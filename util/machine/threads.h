@@ -16,6 +16,8 @@ struct threads {
 /* Adds the thread if it is unknown. The pointer lasts until the next threads__exit(). */
 struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid);
 
+void threads__list(const struct threads *threads, struct thread_list *list);
+
 /* Each follows a record of its kind. */
 void threads__fork(struct threads *threads, const struct record *record);
 void threads__comm(struct threads *threads, const struct record *record);

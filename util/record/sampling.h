@@ -27,18 +27,22 @@ struct sampling {
 	uint64_t frequency, period; /* at most one of them */
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
-	bool sample_cpu;
+	bool sample_cpu, sample_address;
 	bool off_cpu; /* adds the event OFF_CPU_EVENT_NAME, last */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
 };
 
-/* The most ring space that one sample takes. */
-size_t sampling__sample_size(const struct sampling *sampling);
+/* Adds the events that are implied, and checks that the choices fit together. */
+struct error *sampling__complete(struct sampling *sampling);
 
-/* Adds the events that are implied, and sets all attributes to suit rings of @ring_size bytes. */
-struct error *sampling__configure(struct sampling *sampling, const struct target *target,
-				  size_t ring_size, struct feedback *feedback);
+/* The ring that would let the recorder be late for a while, and the least that works at all. */
+size_t sampling__ample_ring_size(const struct sampling *sampling);
+size_t sampling__least_ring_size(const struct sampling *sampling);
+
+/* Sets all attributes to suit rings of @ring_size bytes. */
+void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
+			 struct feedback *feedback);
 
 /* Adds the event that reports maps, names, forks and exits. */
 void sampling__add_tracker(const struct target *target, struct evlist *evlist);
@@ -47,6 +51,8 @@ void sampling__add_tracker(const struct target *target, struct evlist *evlist);
 void sampling__add_switch_watcher(const struct sampling *sampling, const struct target *target,
 				  struct evlist *evlist);
 
+bool sampling__is_off_cpu(const struct sampling *sampling, const struct evsel *evsel);
+
 /* @evsel's attributes as they describe its records once the sampler has been over them. */
 struct perf_event_attr sampling__final_attr(const struct sampling *sampling,
-					    const struct target *target, const struct evsel *evsel);
+					    const struct evsel *evsel);

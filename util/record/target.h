@@ -3,7 +3,7 @@
  *
  *	target__new()
  *	target__scope(), target__configure() on each event, evlist__open()
- *	unless target__enables_on_exec(), evsel__enable() on each event
+ *	unless target__enables_on_exec(), evlist__enable()
  *	target__start(), target__wait() until the end, target__finish()
  */
 #pragma once

@@ -26,6 +26,12 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end);
 void maps__copy(struct maps *copy, const struct maps *maps);
 void maps__deinit(struct maps *maps);
 
+/* Maps are numbered from 0 by address. */
+static inline const struct map *maps__at(const struct maps *maps, size_t index)
+{
+	return &maps->items[index < maps->gap ? index : index + maps->capacity - maps->count];
+}
+
 const struct map *maps__search(const struct maps *maps, uint64_t address);
 
 /* As maps__search(), but quicker. The result is NULL, or valid until @maps changes. */

@@ -1,0 +1,229 @@
+#include "util/record/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "util/base/clock.h"
+#include "util/base/worker.h"
+
+enum {
+	BATCH_INTERVAL_MS = 50,
+	FULL_BATCH_WORDS = (1 << 20) / sizeof(uint64_t),
+	LARGEST_BACKLOG_WORDS = (256 << 20) / sizeof(uint64_t),
+	SPARE_BATCHES = 4,
+	URGENT_NICENESS = -20,
+};
+
+struct drain {
+	struct rings *rings;
+	const struct header *header;
+	mapping_listener *listener;
+	void *context;
+	struct worker worker;
+	int stop_fd;
+	int ready_fd; /* counts the waiting batches */
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct batch *oldest, **end;
+	size_t backlog_words;
+	VEC(struct batch *) spares; /* their memory is faulted in already */
+};
+
+static void batch__free(struct batch *batch)
+{
+	vec__free(&batch->words);
+	free(batch);
+}
+
+static void batch__add(struct batch *batch, const struct perf_event_header *bytes)
+{
+	vec__append(&batch->words, bytes, bytes->size / sizeof(uint64_t));
+}
+
+static void batch__add_sample(struct batch *batch, const struct header *header,
+			      const struct perf_event_header *bytes)
+{
+	struct record record;
+	union record_buffer *room;
+
+	if (!succeeded(record__parse(&record, header, bytes)) || !record.sample.user_stack) {
+		batch__add(batch, bytes);
+		return;
+	}
+	vec__reserve(&batch->words, batch->words.len + ARRAY_SIZE(room->words));
+	room = (union record_buffer *)(batch->words.items + batch->words.len);
+	record__compose(&record, header, room);
+	batch->words.len += room->header.size / sizeof(uint64_t);
+}
+
+static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct batch *batch)
+{
+	struct record record;
+
+	ring__refresh(ring);
+	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
+		if (succeeded(record__parse(&record, drain->header, bytes)) &&
+		    record.kind == RECORD_MAPPING)
+			drain->listener(drain->context, &record);
+		batch__add(batch, bytes);
+	}
+}
+
+static void empty_sample_ring(struct drain *drain, struct ring *ring, struct batch *batch,
+			      bool overloaded)
+{
+	ring__refresh(ring);
+	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
+		if (bytes->type == PERF_RECORD_SAMPLE && !overloaded)
+			batch__add_sample(batch, drain->header, bytes);
+		else if (bytes->type == PERF_RECORD_LOST || !overloaded)
+			batch__add(batch, bytes);
+		else
+			batch->dropped++;
+	}
+}
+
+static void make_pass(struct drain *drain, struct batch *batch, bool overloaded)
+{
+	batch->time = clock__now();
+	vec__for_each(ring, &drain->rings->samples)
+		empty_sample_ring(drain, ring, batch, overloaded);
+	vec__for_each(ring, &drain->rings->tracking)
+		empty_tracking_ring(drain, ring, batch);
+}
+
+static struct batch *begin_batch(struct drain *drain, bool *overloaded)
+{
+	pthread_mutex_lock(&drain->lock);
+
+	struct batch *batch = drain->spares.len ? drain->spares.items[--drain->spares.len] :
+						  NEW(struct batch);
+
+	*overloaded = drain->backlog_words > LARGEST_BACKLOG_WORDS;
+	pthread_mutex_unlock(&drain->lock);
+	return batch;
+}
+
+static void hand_over(struct drain *drain, struct batch *batch)
+{
+	pthread_mutex_lock(&drain->lock);
+	*drain->end = batch;
+	drain->end = &batch->next;
+	drain->backlog_words += batch->words.len;
+	pthread_mutex_unlock(&drain->lock);
+	eventfd_write(drain->ready_fd, 1);
+}
+
+struct pollfds VEC_MEMBERS(struct pollfd);
+
+static void watch(struct pollfds *fds, const struct ring_list *rings)
+{
+	vec__for_each(ring, rings)
+		vec__push(fds, (struct pollfd){ ring->fd, POLLIN, 0 });
+}
+
+static void run(void *context)
+{
+	struct drain *drain = context;
+	AUTO_VEC struct pollfds fds = { 0 };
+	bool stopping = false, overloaded;
+
+	/* Where we may: on a busy machine, a ring fills within one time slice. */
+	setpriority(PRIO_PROCESS, gettid(), URGENT_NICENESS);
+	vec__push(&fds, (struct pollfd){ drain->stop_fd, POLLIN, 0 });
+	watch(&fds, &drain->rings->samples);
+	watch(&fds, &drain->rings->tracking);
+
+	while (!stopping) {
+		struct batch *batch = begin_batch(drain, &overloaded);
+		uint64_t now = clock__now(), due = now + BATCH_INTERVAL_MS * NSEC_PER_MSEC;
+
+		for (; !stopping && now < due && batch->words.len < FULL_BATCH_WORDS;
+		     now = clock__now()) {
+			poll(fds.items, fds.len, (int)howmany(due - now, NSEC_PER_MSEC));
+			stopping = fds.items[0].revents;
+			make_pass(drain, batch, overloaded);
+		}
+		hand_over(drain, batch);
+	}
+}
+
+struct error *drain__start(struct rings *rings, const struct header *header,
+			   mapping_listener *listener, void *context, struct drain **result)
+{
+	AUTO(drain) struct drain *drain = NEW(struct drain);
+
+	*drain = (struct drain){
+		.rings = rings,
+		.header = header,
+		.listener = listener,
+		.context = context,
+		.stop_fd = eventfd(0, EFD_CLOEXEC),
+		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.end = &drain->oldest,
+	};
+	if (drain->stop_fd < 0 || drain->ready_fd < 0)
+		return error__system(errno, "cannot start reading samples");
+	TRY(worker__start(&drain->worker, run, drain));
+	*result = TAKE(drain);
+	return NULL;
+}
+
+void drain__stop(struct drain *drain)
+{
+	eventfd_write(drain->stop_fd, 1);
+	worker__join(&drain->worker);
+}
+
+void drain__free(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain__stop(drain);
+	for (struct batch *batch; (batch = drain__take(drain));)
+		batch__free(batch);
+	vec__for_each(spare, &drain->spares)
+		batch__free(*spare);
+	vec__free(&drain->spares);
+	cleanup__close(&drain->stop_fd);
+	cleanup__close(&drain->ready_fd);
+	free(drain);
+}
+
+int drain__fd(const struct drain *drain)
+{
+	return drain->ready_fd;
+}
+
+struct batch *drain__take(struct drain *drain)
+{
+	struct batch *batch;
+	eventfd_t one;
+
+	if (eventfd_read(drain->ready_fd, &one))
+		return NULL;
+	pthread_mutex_lock(&drain->lock);
+	batch = drain->oldest;
+	drain->oldest = batch->next;
+	if (!drain->oldest)
+		drain->end = &drain->oldest;
+	drain->backlog_words -= batch->words.len;
+	pthread_mutex_unlock(&drain->lock);
+	return batch;
+}
+
+void drain__recycle(struct drain *drain, struct batch *batch)
+{
+	if (!batch)
+		return;
+	*batch = (struct batch){ .words = { batch->words.items, 0, batch->words.cap } };
+	pthread_mutex_lock(&drain->lock);
+	if (drain->spares.len < SPARE_BATCHES)
+		vec__push(&drain->spares, batch);
+	else
+		batch__free(batch);
+	pthread_mutex_unlock(&drain->lock);
+}

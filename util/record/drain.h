@@ -1,0 +1,36 @@
+/* A thread that does nothing but empty the rings, so that they never wait for unwinding. */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/record/rings.h"
+
+/* What one or more passes over all the rings gave: a round, in the sense of the record queue. */
+struct batch {
+	struct u64_vec words; /* records, end to end; stack copies hold only their valid bytes */
+	uint64_t dropped; /* samples left out, because too many batches were waiting */
+	uint64_t time; /* when its last pass began */
+	struct batch *next;
+};
+
+/* Hears of each RECORD_MAPPING at once, on the drain's thread. */
+typedef void mapping_listener(void *context, const struct record *record);
+
+struct drain;
+
+/* @header describes the events that write to @rings. Both must outlive the drain. */
+struct error *drain__start(struct rings *rings, const struct header *header,
+			   mapping_listener *listener, void *context, struct drain **drain);
+
+/* Ends the thread after a last pass. Batches can still be taken. */
+void drain__stop(struct drain *drain);
+void drain__free(struct drain *drain);
+DEFINE_AUTO(drain);
+
+/* Polls as readable while a batch waits. One comes at least every 50 ms, even if it is empty. */
+int drain__fd(const struct drain *drain);
+
+/* The oldest waiting batch, or NULL. */
+struct batch *drain__take(struct drain *drain);
+
+/* Gives a batch back. Accepts NULL. */
+void drain__recycle(struct drain *drain, struct batch *batch);

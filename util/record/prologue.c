@@ -1,0 +1,178 @@
+#include "util/record/prologue.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "util/record/procfs.h"
+#include "util/symbol/maps.h"
+#include "util/symbol/running-kernel.h"
+
+static struct record *add(struct prologue *prologue, enum record_kind kind, uint32_t pid,
+			  uint32_t tid)
+{
+	struct record *record = vec__extend(&prologue->records, 1);
+
+	record->kind = kind;
+	record->pid = pid;
+	record->tid = tid;
+	return record;
+}
+
+/* @pid is RECORD_UNKNOWN for the kernel. */
+static void add_mapping(struct prologue *prologue, uint32_t pid, struct mapping mapping)
+{
+	bool in_kernel = pid == RECORD_UNKNOWN;
+	struct record *record = add(prologue, RECORD_MAPPING, pid, in_kernel ? 0 : pid);
+
+	record->cpumode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	record->mapping = mapping;
+	record->mapping.executable = true;
+	record->mapping.path = arena__strdup(&prologue->strings, mapping.path);
+}
+
+static void add_thread(struct prologue *prologue, uint32_t pid, uint32_t tid, uint32_t parent,
+		       const char *comm)
+{
+	struct record *fork = add(prologue, RECORD_FORK, pid, tid);
+
+	fork->fork.parent_pid = fork->fork.parent_tid = tid == pid ? parent : pid;
+	fork->fork.synthesized = true;
+	add(prologue, RECORD_COMM, pid, tid)->comm.name = arena__strdup(&prologue->strings, comm);
+}
+
+void prologue__add_kernel(struct prologue *prologue)
+{
+	SCOPED(kernel_modules) struct kernel_modules modules = { 0 };
+	uint64_t text = running_kernel__text();
+
+	/* Finding where the text ends would take reading all of kallsyms. */
+	add_mapping(prologue, RECORD_UNKNOWN,
+		    (struct mapping){ .start = text,
+				      .size = UINT64_MAX - text,
+				      .pgoff = text,
+				      .path = "[kernel.kallsyms]_text",
+				      .identity.build_id = running_kernel__build_id() });
+	if (!text || !succeeded(kernel_modules__read(&modules, "/proc/modules")))
+		return;
+	vec__for_each(module, &modules) {
+		AUTO_FREE char *name = mem__printf("[%s]", module->name);
+
+		add_mapping(prologue, RECORD_UNKNOWN,
+			    (struct mapping){ .start = module->start,
+					      .size = module->size,
+					      .path = name,
+					      .identity.build_id = running_kernel__module_build_id(
+						      module->name) });
+	}
+}
+
+/* Returns whether @line, from a maps file, is code. The path then points into it. */
+static bool parse_mapping(char *line, struct mapping *mapping)
+{
+	struct file_identity *identity = &mapping->identity;
+	char access[5];
+	uint64_t end;
+	int path_at;
+
+	line[strcspn(line, "\n")] = '\0';
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers from fields of these sizes */
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mapping->start, &end, access, &mapping->pgoff, &identity->major,
+		   &identity->minor, &identity->inode, &path_at) != 7)
+		return false;
+	mapping->size = end - mapping->start;
+	mapping->path = line[path_at] ? line + path_at : "//anon";
+	mapping->protection = PROT_EXEC | (access[0] == 'r' ? PROT_READ : 0) |
+			      (access[1] == 'w' ? PROT_WRITE : 0);
+	mapping->flags = access[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	return access[2] == 'x';
+}
+
+/* Sets @found unless the thread has no memory, as a leader that has exited has none. */
+static struct error *add_code(struct prologue *prologue, uint32_t pid, uint32_t tid, bool *found)
+{
+	AUTO_FREE char *path = mem__printf("/proc/%u/task/%u/maps", pid, tid), *line = NULL;
+	AUTO_FCLOSE FILE *maps = fopen(path, "re");
+	size_t room = 0;
+
+	if (!maps)
+		return errno == ENOENT || errno == ESRCH ? NULL : error__system(errno, "%s", path);
+	while (getline(&line, &room, maps) > 0) {
+		struct mapping mapping = { 0 };
+
+		*found = true;
+		if (parse_mapping(line, &mapping))
+			add_mapping(prologue, pid, mapping);
+	}
+	return NULL;
+}
+
+struct error *prologue__add_process(struct prologue *prologue, uint32_t pid)
+{
+	AUTO_VEC struct u32_vec tids = { 0 };
+	struct task_status status;
+	char comm[COMM_SIZE];
+	bool found = false;
+
+	if (!procfs__status(pid, &status))
+		return NULL;
+	procfs__list_threads(pid, &tids);
+	vec__for_each(tid, &tids)
+		if (procfs__comm(*tid, comm))
+			add_thread(prologue, pid, *tid, status.parent_pid, comm);
+	vec__for_each(tid, &tids)
+		if (!found)
+			TRY(add_code(prologue, pid, *tid, &found));
+	return NULL;
+}
+
+void prologue__deinit(struct prologue *prologue)
+{
+	vec__free(&prologue->records);
+	arena__deinit(&prologue->strings);
+}
+
+void origins__note(struct origins *origins, struct machine *machine, const struct record *record)
+{
+	if (record->cpumode != PERF_RECORD_MISC_USER || !record->mapping.size)
+		return;
+
+	const struct thread *thread = machine__thread(machine, record->pid, record->tid);
+	uint32_t id = dso__id(maps__find(thread->maps, record->mapping.start)->dso);
+
+	if (id >= origins->by_dso.len)
+		vec__extend(&origins->by_dso, id + 1 - origins->by_dso.len);
+	if (origins->by_dso.items[id].path)
+		return;
+	origins->by_dso.items[id] = record->mapping;
+	origins->by_dso.items[id].path = arena__strdup(&origins->paths, record->mapping.path);
+}
+
+void origins__deinit(struct origins *origins)
+{
+	vec__free(&origins->by_dso);
+	arena__deinit(&origins->paths);
+}
+
+void prologue__add_machine(struct prologue *prologue, const struct machine *machine,
+			   const struct origins *origins)
+{
+	AUTO_VEC struct thread_list threads = { 0 };
+
+	machine__list_threads(machine, &threads);
+	vec__for_each(item, &threads) {
+		const struct thread *thread = *item;
+
+		add_thread(prologue, thread->pid, thread->tid, 0, thread->comm);
+		for (size_t i = 0; thread->tid == thread->pid && i < thread->maps->count; i++) {
+			const struct map *map = maps__at(thread->maps, i);
+			struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
+
+			mapping.start = map->start;
+			mapping.size = map->end - map->start;
+			mapping.pgoff = map->start - map->bias;
+			add_mapping(prologue, thread->pid, mapping);
+		}
+	}
+}

@@ -1,0 +1,261 @@
+#include "util/record/sampling.h"
+
+#include <inttypes.h>
+
+#include "arch/registers.h"
+#include "util/event/name.h"
+
+enum {
+	/* Rough sizes of a sample's parts, in bytes. */
+	PLAIN_SAMPLE_SIZE = 128,
+	CHAIN_SIZE = 512,
+
+	/* A second, for events whose rate only the workload knows. */
+	GUESSED_RATE = 100000,
+
+	/* How long a ring can wait for the recorder, in milliseconds. */
+	AMPLE_SLACK = 60,
+	LEAST_SLACK = 15,
+};
+
+/* What lets us tell records apart and put them in order. */
+#define SAMPLE_IDENTITY (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define SAMPLE_STACK_COPY (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+static struct error *add_off_cpu_event(struct sampling *sampling)
+{
+	struct evsel *evsel = evlist__add(&sampling->events, mem__strdup(OFF_CPU_EVENT_NAME),
+					  PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	struct perf_event_attr trial = event_attr__dummy();
+	AUTO_CLOSE int fd = -1;
+
+	evsel->attr.sample_period = 1;
+	evsel->rate_given = true;
+	evsel->levels_given = true;
+	if (sampling->call_graph.mode == CALL_GRAPH_NONE)
+		sampling->call_graph = (struct call_graph){ CALL_GRAPH_UNWOUND,
+							    .stack_size = LARGEST_STACK_COPY };
+	/* Threads block in the kernel, so an event for user space alone would never fire. */
+	trial.exclude_kernel = false;
+	return error__wrap(event_attr__open_on_self(&trial, -1, &fd),
+			   "--off-cpu must sample in the kernel");
+}
+
+struct error *sampling__complete(struct sampling *sampling)
+{
+	if (sampling->frequency && sampling->period)
+		return error__new("-F and -c both set the rate; give only one");
+	if (sampling->call_graph.stack_size && !arch__host())
+		return error__new("cannot unwind on this architecture; use --call-graph fp");
+	if (!sampling->events.events.len) {
+		struct evsel *cycles = evlist__add(&sampling->events, mem__strdup("cycles"),
+						   PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+
+		cycles->implicit = true;
+		cycles->attr.exclude_guest = true;
+	}
+	return sampling->off_cpu ? add_off_cpu_event(sampling) : NULL;
+}
+
+bool sampling__is_off_cpu(const struct sampling *sampling, const struct evsel *evsel)
+{
+	return sampling->off_cpu && evsel == vec__last(&sampling->events.events);
+}
+
+/* The kernel sets aside the whole size of a stack copy, however little there is to copy. */
+static size_t sample_size(const struct sampling *sampling)
+{
+	const struct call_graph *graph = &sampling->call_graph;
+
+	return MIN(PLAIN_SAMPLE_SIZE + (graph->mode ? CHAIN_SIZE : 0) + graph->stack_size,
+		   UINT16_MAX);
+}
+
+static bool takes_default_rate(const struct sampling *sampling, const struct evsel *evsel)
+{
+	return !evsel->rate_given && !sampling->frequency && !sampling->period &&
+	       evsel->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
+static uint64_t expected_rate(const struct sampling *sampling, const struct evsel *evsel)
+{
+	if (takes_default_rate(sampling, evsel))
+		return DEFAULT_FREQUENCY;
+	return MIN(evsel->rate_given ? GUESSED_RATE : sampling->frequency ?: GUESSED_RATE,
+		   GUESSED_RATE);
+}
+
+size_t sampling__ample_ring_size(const struct sampling *sampling)
+{
+	uint64_t rate = 0;
+
+	vec__for_each(evsel, &sampling->events.events)
+		rate += expected_rate(sampling, evsel);
+	return rate * sample_size(sampling) * AMPLE_SLACK / 1000;
+}
+
+size_t sampling__least_ring_size(const struct sampling *sampling)
+{
+	return 2 * sample_size(sampling);
+}
+
+static uint64_t default_frequency(const struct sampling *sampling, size_t ring_size,
+				  struct feedback *feedback)
+{
+	uint64_t affordable = ring_size / sample_size(sampling) * 1000 / LEAST_SLACK;
+	size_t sharers = 0;
+
+	vec__for_each(evsel, &sampling->events.events)
+		sharers += takes_default_rate(sampling, evsel);
+	if (!sharers || affordable / sharers >= DEFAULT_FREQUENCY)
+		return DEFAULT_FREQUENCY;
+	affordable = MAX(affordable / sharers, 1);
+	feedback__warn(feedback,
+		       "sampling at %" PRIu64 " Hz, as each CPU's buffer has only %zu KB; "
+		       "%s, or choose a rate with -F",
+		       affordable, ring_size / 1024,
+		       sampling->ring_size ? "raise -m" : "raise 'ulimit -l'");
+	return affordable;
+}
+
+static void set_rate(const struct sampling *sampling, struct evsel *evsel, uint64_t frequency)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+
+	if (!evsel->rate_given) {
+		attr->freq = !sampling->period && (!is_tracepoint || sampling->frequency);
+		attr->sample_period = attr->freq ? frequency : sampling->period ?: 1;
+	}
+	/* Asked for its period, a software event fires every time, whatever period was set. */
+	if (attr->freq || attr->sample_period == 1)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void limit_frequencies(struct evlist *events, struct feedback *feedback)
+{
+	uint64_t limit = event__max_frequency();
+	bool limited = false;
+
+	vec__for_each(evsel, &events->events) {
+		if (evsel->attr.freq && evsel->attr.sample_freq > limit) {
+			evsel->attr.sample_freq = limit;
+			limited = true;
+		}
+	}
+	if (limited)
+		feedback__warn(feedback,
+			       "sampling at %" PRIu64 " Hz, the most that "
+			       "kernel.perf_event_max_sample_rate allows",
+			       limit);
+}
+
+static void set_call_graph(const struct call_graph *graph, struct perf_event_attr *attr)
+{
+	if (graph->mode == CALL_GRAPH_NONE)
+		return;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = graph->max_frames;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (!graph->stack_size)
+		return;
+	attr->sample_type |= SAMPLE_STACK_COPY;
+	attr->sample_regs_user = arch_registers__sample_mask(arch__host()->registers);
+	attr->sample_stack_user = graph->stack_size;
+	/* We go on along the kernel's chain where a copy ends, but perf would show both. */
+	attr->exclude_callchain_user = graph->mode == CALL_GRAPH_COPIED;
+}
+
+static void set_common(struct perf_event_attr *attr, const struct target *target, bool is_leader)
+{
+	target__configure(target, attr, is_leader);
+	attr->sample_type |= SAMPLE_IDENTITY;
+	attr->sample_id_all = true;
+	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->use_clockid = true;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
+void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
+			 struct feedback *feedback)
+{
+	uint64_t frequency = sampling->frequency ?: default_frequency(sampling, ring_size, feedback);
+
+	sampling->sample_cpu |= target__is_system_wide(target) ||
+				evlist__has_tracepoints(&sampling->events);
+	vec__for_each(evsel, &sampling->events.events) {
+		struct perf_event_attr *attr = &evsel->attr;
+
+		set_common(attr, target, evlist__is_leader(&sampling->events, evsel));
+		attr->enable_on_exec &= !sampling->delayed;
+		attr->sample_type |= PERF_SAMPLE_IP;
+		if (sampling->sample_cpu)
+			attr->sample_type |= PERF_SAMPLE_CPU;
+		if (sampling->sample_address)
+			attr->sample_type |= PERF_SAMPLE_ADDR;
+		if (attr->type == PERF_TYPE_TRACEPOINT)
+			attr->sample_type |= PERF_SAMPLE_RAW;
+		set_rate(sampling, evsel, frequency);
+		set_call_graph(&sampling->call_graph, attr);
+	}
+	limit_frequencies(&sampling->events, feedback);
+}
+
+static struct perf_event_attr *add_dummy(const struct target *target, struct evlist *evlist)
+{
+	struct evsel *evsel = evlist__add(evlist, mem__strdup("dummy"), 0, 0);
+
+	evsel->implicit = true;
+	evsel->attr = event_attr__dummy();
+	set_common(&evsel->attr, target, true);
+	evsel->attr.sample_type |= PERF_SAMPLE_CPU;
+	return &evsel->attr;
+}
+
+static void ask_for_tracking(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->build_id = true;
+	attr->comm = attr->comm_exec = true;
+	attr->task = true;
+	attr->ksymbol = true;
+}
+
+void sampling__add_tracker(const struct target *target, struct evlist *evlist)
+{
+	struct perf_event_attr *attr = add_dummy(target, evlist);
+
+	ask_for_tracking(attr);
+	/* A thread that is not sampled can still map code for one that is. */
+	attr->inherit = true;
+}
+
+void sampling__add_switch_watcher(const struct sampling *sampling, const struct target *target,
+				  struct evlist *evlist)
+{
+	struct perf_event_attr *attr = add_dummy(target, evlist);
+
+	attr->context_switch = true;
+	attr->enable_on_exec &= !sampling->delayed;
+}
+
+struct perf_event_attr sampling__final_attr(const struct sampling *sampling,
+					    const struct evsel *evsel)
+{
+	struct perf_event_attr attr = evsel->attr;
+
+	attr.read_format = PERF_FORMAT_ID;
+	if (sampling->events.events.len == 1)
+		attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
+	if (sampling->call_graph.mode == CALL_GRAPH_UNWOUND ||
+	    sampling__is_off_cpu(sampling, evsel)) {
+		attr.sample_type &= ~SAMPLE_STACK_COPY;
+		attr.sample_regs_user = attr.sample_stack_user = 0;
+		attr.exclude_callchain_user = false;
+	}
+	/* The dummies stay out of the recording: the first event stands for them. */
+	if (evsel == sampling->events.events.items) {
+		ask_for_tracking(&attr);
+		attr.context_switch = sampling->switch_events;
+	}
+	return attr;
+}

@@ -1,0 +1,234 @@
+#include "util/record/source.h"
+
+#include "util/base/clock.h"
+#include "util/data/queue.h"
+
+struct source {
+	const struct target *target;
+	struct evlist *events; /* the sampling's */
+	struct evlist watcher; /* of context switches; or empty */
+	struct evlist tracker;
+	struct header header; /* all three lists, in this order */
+	struct rings rings;
+	struct drain *drain;
+
+	/* A batch's records are all released with the next one, so the queue points into two. */
+	struct record_queue *queue;
+	struct batch *earlier, *later;
+	bool within_batch, stopped, finished;
+	struct record record;
+	uint64_t time, stop_time;
+
+	struct source_totals totals;
+	uint64_t untold_losses; /* counted, but in no RECORD_LOST yet */
+	uint64_t dropped; /* the part of the lost samples that the kernel knows nothing of */
+};
+
+static struct error *open_events(struct source *source, struct evlist *evlist,
+				 enum target_purpose purpose, struct feedback *feedback)
+{
+	SCOPED(event_scope) struct event_scope scope = { 0 };
+
+	target__scope(source->target, purpose, &scope);
+	TRY(evlist__open(evlist, &scope, feedback));
+	vec__for_each(evsel, &evlist->events) {
+		AUTO_VEC struct u64_vec ids = { 0 };
+
+		vec__for_each(handle, &evsel->handles)
+			vec__push(&ids, handle->id);
+		header__add_event(&source->header, &evsel->attr, evsel->name, ids.items, ids.len);
+	}
+	return ring_list__attach(
+		purpose == TARGET_TRACK ? &source->rings.tracking : &source->rings.samples, evlist);
+}
+
+struct error *source__new(struct sampling *sampling, const struct target *target,
+			  struct feedback *feedback, struct source **result)
+{
+	AUTO(source) struct source *source = NEW(struct source);
+
+	source->target = target;
+	source->events = &sampling->events;
+	TRY(sampling__complete(sampling));
+	TRY(rings__open(&source->rings, sampling, target));
+	sampling__configure(sampling, target, source->rings.samples.items[0].size, feedback);
+	if (sampling->switch_events || sampling->off_cpu)
+		sampling__add_switch_watcher(sampling, target, &source->watcher);
+	sampling__add_tracker(target, &source->tracker);
+
+	TRY(open_events(source, source->events, TARGET_SAMPLE, feedback));
+	TRY(open_events(source, &source->watcher, TARGET_SAMPLE, feedback));
+	TRY(open_events(source, &source->tracker, TARGET_TRACK, feedback));
+	source->queue = record_queue__new(&source->header);
+	*result = TAKE(source);
+	return NULL;
+}
+
+void source__free(struct source *source)
+{
+	if (!source)
+		return;
+	record_queue__free(source->queue);
+	drain__recycle(source->drain, source->earlier);
+	drain__recycle(source->drain, source->later);
+	drain__free(source->drain);
+	evlist__close(source->events);
+	evlist__deinit(&source->watcher);
+	evlist__deinit(&source->tracker);
+	rings__deinit(&source->rings);
+	header__deinit(&source->header);
+	free(source);
+}
+
+struct error *source__start(struct source *source, mapping_listener *listener, void *context)
+{
+	TRY(drain__start(&source->rings, &source->header, listener, context, &source->drain));
+	if (!target__enables_on_exec(source->target))
+		evlist__enable(&source->tracker);
+	return NULL;
+}
+
+void source__enable(struct source *source)
+{
+	evlist__enable(&source->watcher);
+	evlist__enable(source->events);
+}
+
+void source__stop(struct source *source)
+{
+	evlist__disable(source->events);
+	evlist__disable(&source->watcher);
+	evlist__disable(&source->tracker);
+	source->stop_time = clock__now();
+	drain__stop(source->drain);
+	source->stopped = true;
+}
+
+int source__fd(const struct source *source)
+{
+	return drain__fd(source->drain);
+}
+
+static void lose_samples(struct source *source, uint64_t count)
+{
+	source->totals.lost_samples += count;
+	source->untold_losses += count;
+}
+
+static bool queue_batch(struct source *source)
+{
+	struct batch *batch = drain__take(source->drain);
+
+	if (!batch)
+		return false;
+	drain__recycle(source->drain, source->earlier);
+	source->earlier = source->later;
+	source->later = batch;
+	for (size_t at = 0; at < batch->words.len;) {
+		const struct perf_event_header *bytes = (const void *)&batch->words.items[at];
+
+		record_queue__add_in_place(source->queue, bytes);
+		at += bytes->size / sizeof(uint64_t);
+	}
+	record_queue__end_round(source->queue);
+	source->dropped += batch->dropped;
+	lose_samples(source, batch->dropped);
+	return true;
+}
+
+static uint64_t losses_of(const struct evlist *evlist)
+{
+	struct event_count count;
+	uint64_t lost = 0;
+
+	vec__for_each(evsel, &evlist->events)
+		vec__for_each(handle, &evsel->handles)
+			if (succeeded(evsel__read(evsel, handle, &count)))
+				lost += count.lost;
+	return lost;
+}
+
+/* A ring tells of losses only ahead of a later record, so the last ones must be asked for. */
+static void count_last_losses(struct source *source)
+{
+	struct source_totals *totals = &source->totals;
+	uint64_t lost = losses_of(source->events) + losses_of(&source->watcher) + source->dropped;
+
+	lose_samples(source, MAX(lost, totals->lost_samples) - totals->lost_samples);
+	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));
+}
+
+/* Returns false for a record that only adds to the totals. */
+static bool decode(struct source *source, const struct perf_event_header *bytes)
+{
+	struct record *record = &source->record;
+
+	if (!succeeded(record__parse(record, &source->header, bytes))) {
+		lose_samples(source, 1);
+		return false;
+	}
+	source->time = MAX(source->time, record->time);
+	source->totals.throttles += bytes->type == PERF_RECORD_THROTTLE;
+	if (record->kind == RECORD_LOST && record->event == source->header.events.len - 1)
+		source->totals.lost_tracking += record->lost.count;
+	else if (record->kind == RECORD_LOST)
+		lose_samples(source, record->lost.count);
+	return record->kind != RECORD_LOST && record->kind != RECORD_OTHER;
+}
+
+static struct record *next_released(struct source *source)
+{
+	const struct perf_event_header *bytes;
+
+	while (!source->untold_losses && (bytes = record_queue__pop(source->queue)))
+		if (decode(source, bytes))
+			return &source->record;
+	if (!source->untold_losses)
+		return NULL;
+	source->record = (struct record){ .kind = RECORD_LOST,
+					  .time = source->time,
+					  .lost.count = source->untold_losses };
+	source->untold_losses = 0;
+	return &source->record;
+}
+
+static struct record *next_after_stop(struct source *source)
+{
+	struct record *record;
+
+	while (!(record = next_released(source)) && queue_batch(source))
+		;
+	if (record || source->finished)
+		return record;
+	record_queue__release(source->queue, UINT64_MAX);
+	record = next_released(source);
+	if (record)
+		return record;
+	source->finished = true;
+	source->time = MAX(source->time, source->stop_time);
+	count_last_losses(source);
+	return next_released(source);
+}
+
+struct record *source__next(struct source *source)
+{
+	if (source->stopped)
+		return next_after_stop(source);
+	if (!source->within_batch && !queue_batch(source))
+		return NULL;
+
+	struct record *record = next_released(source);
+
+	source->within_batch = record;
+	return record;
+}
+
+uint64_t source__time(const struct source *source)
+{
+	return MAX(source->time, source->earlier ? source->earlier->time : 0);
+}
+
+const struct source_totals *source__totals(const struct source *source)
+{
+	return &source->totals;
+}

@@ -1,0 +1,41 @@
+/* The open events of a recording, and their records as the kernel wrote them, in time order. */
+#pragma once
+
+#include "util/record/drain.h"
+
+struct source;
+
+struct source_totals {
+	uint64_t lost_samples;
+	uint64_t lost_tracking; /* records of maps, names, forks and exits */
+	uint64_t throttles; /* times that the kernel paused an event for firing too often */
+};
+
+/* Completes @sampling and opens its events, disabled. It and @target must outlive the source. */
+struct error *source__new(struct sampling *sampling, const struct target *target,
+			  struct feedback *feedback, struct source **source);
+void source__free(struct source *source);
+DEFINE_AUTO(source);
+
+/* Starts to follow maps, names, forks and exits. */
+struct error *source__start(struct source *source, mapping_listener *listener, void *context);
+
+/* Starts the samples, if the command's exec will not. */
+void source__enable(struct source *source);
+
+/* Stops the events. source__next() then gives all that is left. */
+void source__stop(struct source *source);
+
+/* Polls as readable while a batch waits. */
+int source__fd(const struct source *source);
+
+/*
+ * The next record, for the caller to use and change until the next call; or NULL at the end of a
+ * batch. A sample's event is its index in the sampling's. Each lost sample is in one RECORD_LOST.
+ */
+struct record *source__next(struct source *source);
+
+/* The time up to which records have been given. */
+uint64_t source__time(const struct source *source);
+
+const struct source_totals *source__totals(const struct source *source);
