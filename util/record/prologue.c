@@ -76,7 +76,8 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 	int path_at;
 
 	line[strcspn(line, "\n")] = '\0';
-	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers from fields of these sizes */
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers from fields of these sizes
+	 */
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
 		   &mapping->start, &end, access, &mapping->pgoff, &identity->major,
 		   &identity->minor, &identity->inode, &path_at) != 7)

@@ -78,8 +78,9 @@ struct error *rings__open(struct rings *rings, const struct sampling *sampling,
 	size_t size = sampling->ring_size ?: preferred_size(sampling, sampled.cpus.len);
 
 	if (size < least)
-		return error__new("-m: samples with this much stack need a buffer of %zu KB or more",
-				  roundup(least, KB(1)) / KB(1));
+		return error__new(
+			"-m: samples with this much stack need a buffer of %zu KB or more",
+			roundup(least, KB(1)) / KB(1));
 	do {
 		error = open_both(rings, &sampled.cpus, &tracked.cpus, size);
 		size /= 2;

@@ -13,7 +13,7 @@
 #pragma once
 
 #include "util/machine/machine.h"
-#include "util/record/sampling.h"
+#include "util/record/source.h"
 
 struct sampler_options {
 	struct sampling sampling;
@@ -25,10 +25,8 @@ struct sampler_options {
 
 struct sampler_totals {
 	uint64_t samples;
-	uint64_t lost_samples;
-	uint64_t lost_tracking; /* records of maps, names, forks and exits */
 	uint64_t truncated_stacks;
-	uint64_t throttles; /* times that the kernel paused an event for firing too often */
+	struct source_totals source;
 };
 
 struct sampler;
@@ -61,9 +59,12 @@ struct header *sampler__header(struct sampler *sampler);
 struct dsos *sampler__dsos(struct sampler *sampler);
 struct machine *sampler__machine(struct sampler *sampler);
 
-const struct sampler_totals *sampler__totals(const struct sampler *sampler);
+struct sampler_totals sampler__totals(const struct sampler *sampler);
 
-/* Makes sampler__next() give the time for which threads that are still blocked have been so. */
+/*
+ * Makes sampler__next() give the time for which threads that are still blocked have been so. Call
+ * it when that has just returned NULL.
+ */
 void sampler__settle(struct sampler *sampler);
 
 /* Waits until the sampled binaries are in the cache, and lists them in the header. */

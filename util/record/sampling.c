@@ -81,7 +81,9 @@ static uint64_t expected_rate(const struct sampling *sampling, const struct evse
 {
 	if (takes_default_rate(sampling, evsel))
 		return DEFAULT_FREQUENCY;
-	return MIN(evsel->rate_given ? GUESSED_RATE : sampling->frequency ?: GUESSED_RATE,
+	return MIN(evsel->rate_given   ? GUESSED_RATE :
+		   sampling->frequency ?:
+					 GUESSED_RATE,
 		   GUESSED_RATE);
 }
 
@@ -179,7 +181,8 @@ static void set_common(struct perf_event_attr *attr, const struct target *target
 void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
 			 struct feedback *feedback)
 {
-	uint64_t frequency = sampling->frequency ?: default_frequency(sampling, ring_size, feedback);
+	uint64_t frequency = sampling->frequency ?:
+						   default_frequency(sampling, ring_size, feedback);
 
 	sampling->sample_cpu |= target__is_system_wide(target) ||
 				evlist__has_tracepoints(&sampling->events);

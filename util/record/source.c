@@ -38,8 +38,9 @@ static struct error *open_events(struct source *source, struct evlist *evlist,
 			vec__push(&ids, handle->id);
 		header__add_event(&source->header, &evsel->attr, evsel->name, ids.items, ids.len);
 	}
-	return ring_list__attach(
-		purpose == TARGET_TRACK ? &source->rings.tracking : &source->rings.samples, evlist);
+	return ring_list__attach(purpose == TARGET_TRACK ? &source->rings.tracking :
+							   &source->rings.samples,
+				 evlist);
 }
 
 struct error *source__new(struct sampling *sampling, const struct target *target,

@@ -1,0 +1,189 @@
+#include <inttypes.h>
+
+#include "builtin/sampling-options.h"
+#include "builtin/target-options.h"
+#include "ui/stdio/console.h"
+#include "util/base/strbuf.h"
+#include "util/record/recorder.h"
+
+enum { HIGHEST_COMPRESSION = 22 };
+
+/* Fewer truncated stacks than this are in any recording, and are not worth a warning. */
+#define NOTABLE_PERCENT 1.0
+
+struct record_args {
+	struct recorder_options recorder;
+	bool quiet;
+	bool no_cache;
+};
+
+static void record_args__deinit(struct record_args *args)
+{
+	target_options__deinit(&args->recorder.target);
+	evlist__deinit(&args->recorder.sampler.sampling.events);
+}
+
+static struct error *parse_compression(void *field, const char *value)
+{
+	uint64_t level = 1;
+
+	if (value)
+		TRY(parse__number(value, HIGHEST_COMPRESSION, &level));
+	*(int *)field = (int)level;
+	return NULL;
+}
+
+static struct error *parse_rotation(void *field, const char *value)
+{
+	struct rotation *rotation = field;
+
+	if (!value || !strcmp(value, "signal")) {
+		rotation->on_signal = true;
+		return NULL;
+	}
+
+	/* As in perf, 1m is a minute and 1M a megabyte. */
+	bool is_size = *value && strchr("BKMG", value[strlen(value) - 1]);
+	uint64_t *limit = is_size ? &rotation->size : &rotation->interval;
+
+	if (!succeeded(is_size ? parse__size(value, limit) : parse__duration(value, limit)) ||
+	    !*limit)
+		return error__new(
+			"'%s' is not a time such as 30s, a size such as 100M, or 'signal'", value);
+	return NULL;
+}
+
+/* The instructions for profiling a JIT tell users to ask for the clock that we always use. */
+static struct error *parse_clock(UNUSED void *field, const char *value)
+{
+	static const char *const names[] = { "1", "mono", "monotonic", "CLOCK_MONOTONIC" };
+
+	array__for_each(name, names)
+		if (!strcasecmp(*name, value))
+			return NULL;
+	return error__new("'%s' is not supported; times are always CLOCK_MONOTONIC", value);
+}
+
+#define ARG(...) OPTION_FIELD(struct record_args, __VA_ARGS__)
+
+static const struct option_spec options[] = {
+	{ 'q', "quiet", NULL, "print nothing but errors", ARG(quiet) },
+
+	{ .help = "What to profile", .group = target_options, ARG(recorder.target, NULL) },
+	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
+	  ARG(recorder.target.no_inherit) },
+	{ 'D', "delay", "MS", "start sampling after MS milliseconds", ARG(recorder.delay_ms) },
+
+	{ .help = "What to sample",
+	  .group = sampling_options,
+	  ARG(recorder.sampler.sampling, NULL) },
+	{ 0, "off-cpu", NULL, "also the time spent blocked, with its stacks",
+	  ARG(recorder.sampler.sampling.off_cpu) },
+	{ 0, "latency", NULL, "also context switches, for 'report --latency'",
+	  ARG(recorder.sampler.sampling.switch_events) },
+	{ 0, "switch-events", NULL, "the same as --latency",
+	  ARG(recorder.sampler.sampling.switch_events) },
+	{ 0, "sample-cpu", NULL, "each sample's CPU", ARG(recorder.sampler.sampling.sample_cpu) },
+	{ 'd', "data", NULL, "each sample's data address, where the event has one",
+	  ARG(recorder.sampler.sampling.sample_address) },
+	{ 'k', "clockid", "CLOCK", "the clock of the samples; always 'mono'",
+	  .parse = parse_clock },
+
+	{ .help = "Output", .group = (const struct option_spec[]){ { 0 } } },
+	{ 'o', "output", "FILE", "where to write, or - for standard output (default: perf.data)",
+	  ARG(recorder.output.path) },
+	{ 'z', "compression-level", "[=N]", "compress with zstd, at level 1 to 22 (default: 1)",
+	  ARG(recorder.output.compression_level, parse_compression) },
+	{ 0, "switch-output", "[=WHEN]", "a new file after a time, at a size, or on SIGUSR2",
+	  ARG(recorder.rotation, parse_rotation) },
+	{ 0, "switch-max-files", "N", "keep only the newest N of those files",
+	  ARG(recorder.rotation.most_files) },
+	{ 'N', "no-buildid-cache", NULL, "copy no binaries to the build-id cache", ARG(no_cache) },
+	{ 0 },
+};
+
+static void announce_start(const struct recorder_options *recorder)
+{
+	if (!recorder->target.command[0] && isatty(STDERR_FILENO))
+		console__say("[ profiler record: recording; press Ctrl-C to stop ]");
+}
+
+static double megabytes(uint64_t bytes)
+{
+	return (double)bytes / (1024 * 1024);
+}
+
+static void announce_file(const struct recorder_options *recorder, const struct finished_file *file)
+{
+	SCOPED(strbuf) struct strbuf compression = { 0 };
+
+	if (recorder->output.compression_level)
+		strbuf__printf(&compression, ", compressed from %.3f MB",
+			       megabytes(file->uncompressed_size));
+	console__say("[ profiler record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)%s ]",
+		     megabytes(file->size), file->path, file->samples, strbuf__text(&compression));
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals *totals)
+{
+	const struct source_totals *source = &totals->source;
+	double truncated = percent(totals->truncated_stacks, totals->samples);
+
+	if (source->lost_samples)
+		feedback__warn(feedback,
+			       "%" PRIu64 " samples (%.1f%%) were lost, as they came faster than "
+			       "they could be stored; sample less often, or raise -m",
+			       source->lost_samples,
+			       percent(source->lost_samples,
+				       source->lost_samples + totals->samples));
+	if (source->lost_tracking)
+		feedback__warn(feedback,
+			       "%" PRIu64 " records of maps and threads were lost, so some names "
+			       "are uncertain; raise 'ulimit -l', or record on a quieter machine",
+			       source->lost_tracking);
+	if (source->throttles)
+		feedback__warn(feedback,
+			       "the kernel paused sampling %" PRIu64 " times to stay under "
+			       "kernel.perf_event_max_sample_rate; sample less often",
+			       source->throttles);
+	if (truncated >= NOTABLE_PERCENT)
+		feedback__warn(feedback,
+			       "%" PRIu64 " stacks (%.1f%%) could not be finished, and end in "
+			       "[truncated]; 'man profiler-record' lists the causes",
+			       totals->truncated_stacks, truncated);
+}
+
+static struct error *run(struct invocation *call)
+{
+	SCOPED(record_args) struct record_args args = { .recorder.output.path = "perf.data" };
+	struct recorder_options *recorder = &args.recorder;
+	struct recorder_listener listener = { console__feedback(), announce_start, announce_file };
+	struct sampler_totals totals;
+
+	TRY(invocation__parse(call, &args));
+	if (!strcmp(recorder->output.path, "-") && console__is_terminal())
+		return error__new("-o - writes binary data; send it to a file or a pipe");
+	if (args.quiet)
+		listener = (struct recorder_listener){ 0 };
+	recorder->target.command = call->argv;
+	recorder->sampler.command_line = call->command_line;
+	recorder->sampler.use_cache = !args.no_cache;
+
+	TRY(recorder__run(recorder, &listener, &totals, &call->status));
+	warn_of_gaps(listener.feedback, &totals);
+	return NULL;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGS...]]",
+	.summary = "Sample a command, running tasks or all CPUs into perf.data",
+	.options = options,
+	.operands = OPERANDS_END_OPTIONS,
+	.run = run,
+};

@@ -1,0 +1,207 @@
+#include "util/record/recorder.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "util/base/clock.h"
+#include "util/base/parse.h"
+
+#define NEVER UINT64_MAX
+
+struct recorder {
+	struct recorder_options *options;
+	const struct recorder_listener *listener;
+	struct target *target;
+	struct sampler *sampler;
+	struct writer *writer;
+	uint64_t enable_time, rotation_time;
+	uint64_t samples_before; /* in earlier files */
+	struct words pieces; /* the finished files that may yet be removed, oldest first */
+};
+
+static bool rotates(const struct rotation *rotation)
+{
+	return rotation->interval || rotation->size || rotation->on_signal;
+}
+
+static struct error *check_rotation(const struct recorder_options *options)
+{
+	const char *path = options->output.path;
+	struct stat status;
+
+	if (!rotates(&options->rotation))
+		return options->rotation.most_files ?
+			       error__new("--switch-max-files needs --switch-output") :
+			       NULL;
+	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+		return error__new("--switch-output makes files, so -o must name a regular one");
+	return NULL;
+}
+
+static void recorder__deinit(struct recorder *recorder)
+{
+	writer__free(recorder->writer);
+	sampler__free(recorder->sampler);
+	target__free(recorder->target);
+	words__deinit(&recorder->pieces);
+}
+
+static struct error *open_file(struct recorder *recorder)
+{
+	uint64_t interval = recorder->options->rotation.interval;
+
+	recorder->rotation_time = interval ? clock__now() + interval : NEVER;
+	recorder->samples_before = sampler__totals(recorder->sampler).samples;
+	return writer__open(&recorder->options->output, sampler__header(recorder->sampler),
+			    &recorder->writer);
+}
+
+static struct error *write_batch(struct recorder *recorder)
+{
+	for (const struct record *record; (record = sampler__next(recorder->sampler));)
+		TRY(writer__add(recorder->writer, record));
+	return writer__end_round(recorder->writer);
+}
+
+/* perf's name for a piece: PATH.YYYYMMDDhhmmss, and hundredths of a second. */
+static char *piece_name(const char *path)
+{
+	enum { HUNDREDTH = 10 * NSEC_PER_MSEC };
+	char date[sizeof("YYYYMMDDhhmmss")];
+	struct timespec now;
+	struct tm local;
+
+	for (;;) {
+		clock_gettime(CLOCK_REALTIME, &now);
+		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
+
+		AUTO_FREE char *name = mem__printf("%s.%s%02ld", path, date,
+						   now.tv_nsec / HUNDREDTH);
+
+		if (access(name, F_OK))
+			return TAKE(name);
+		nanosleep(&(struct timespec){ .tv_nsec = HUNDREDTH }, NULL);
+	}
+}
+
+static struct error *file_away(struct recorder *recorder, const char **path)
+{
+	unsigned int most_files = recorder->options->rotation.most_files;
+	struct words *pieces = &recorder->pieces;
+	AUTO_FREE char *name = piece_name(*path);
+
+	if (rename(*path, name))
+		return error__system(errno, "cannot rename %s to %s", *path, name);
+	if (pieces->len == MAX(most_files, 1)) {
+		if (most_files)
+			unlink(pieces->items[0]);
+		free(pieces->items[0]);
+		memmove(pieces->items, pieces->items + 1, --pieces->len * sizeof(*pieces->items));
+	}
+	*path = name;
+	vec__push(pieces, TAKE(name));
+	return NULL;
+}
+
+static struct error *finish_file(struct recorder *recorder)
+{
+	sampler__settle(recorder->sampler);
+	TRY(write_batch(recorder));
+	sampler__list_files(recorder->sampler);
+	TRY(writer__finish(recorder->writer));
+
+	struct finished_file file = {
+		.path = recorder->options->output.path,
+		.samples = sampler__totals(recorder->sampler).samples - recorder->samples_before,
+		.size = writer__size(recorder->writer),
+		.uncompressed_size = writer__uncompressed_size(recorder->writer),
+	};
+
+	writer__free(TAKE(recorder->writer));
+	if (rotates(&recorder->options->rotation))
+		TRY(file_away(recorder, &file.path));
+	if (recorder->listener->wrote)
+		recorder->listener->wrote(recorder->options, &file);
+	return NULL;
+}
+
+static struct error *rotate(struct recorder *recorder)
+{
+	TRY(finish_file(recorder));
+	sampler__renew(recorder->sampler);
+	TRY(open_file(recorder));
+	return writer__publish(recorder->writer);
+}
+
+/* A file without samples is never full, or a small limit would be met by each prologue. */
+static bool file_is_due(const struct recorder *recorder)
+{
+	uint64_t limit = recorder->options->rotation.size;
+
+	return clock__now() >= recorder->rotation_time ||
+	       (limit && writer__size(recorder->writer) >= limit &&
+		sampler__totals(recorder->sampler).samples > recorder->samples_before);
+}
+
+static struct error *start(struct recorder *recorder)
+{
+	struct recorder_options *options = recorder->options;
+
+	options->target.catch_sigusr2 = options->rotation.on_signal;
+	options->target.command_output_to_stderr = !strcmp(options->output.path, "-");
+	options->sampler.renewable = rotates(&options->rotation);
+	options->sampler.sampling.delayed = options->delay_ms;
+	TRY(target__new(&options->target, &recorder->target));
+	/* Only now, so that the command does not inherit this. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	TRY(sampler__new(&options->sampler, recorder->target, recorder->listener->feedback,
+			 &recorder->sampler));
+	TRY(open_file(recorder));
+	TRY(sampler__start(recorder->sampler));
+	TRY(target__start(recorder->target));
+	recorder->enable_time = options->delay_ms ?
+					clock__now() + options->delay_ms * NSEC_PER_MSEC :
+					NEVER;
+	return writer__publish(recorder->writer);
+}
+
+static struct error *follow_target(struct recorder *recorder)
+{
+	for (;;) {
+		enum target_state state = target__wait(recorder->target,
+						       sampler__fd(recorder->sampler),
+						       recorder->enable_time);
+
+		if (state == TARGET_ENDED || state == TARGET_INTERRUPTED)
+			return NULL;
+		if (clock__now() >= recorder->enable_time) {
+			sampler__enable(recorder->sampler);
+			recorder->enable_time = NEVER;
+		}
+		TRY(write_batch(recorder));
+		if (state == TARGET_GOT_SIGUSR2 || file_is_due(recorder))
+			TRY(rotate(recorder));
+	}
+}
+
+struct error *recorder__run(struct recorder_options *options,
+			    const struct recorder_listener *listener, struct sampler_totals *totals,
+			    int *status)
+{
+	SCOPED(recorder) struct recorder recorder = { .options = options, .listener = listener };
+
+	TRY(check_rotation(options));
+	TRY(start(&recorder));
+	if (listener->started)
+		listener->started(options);
+	TRY(follow_target(&recorder));
+	sampler__stop(recorder.sampler);
+	TRY(write_batch(&recorder));
+	TRY(finish_file(&recorder));
+	*totals = sampler__totals(recorder.sampler);
+	*status = target__finish(recorder.target);
+	return NULL;
+}

@@ -1,0 +1,317 @@
+#include "util/record/sampler.h"
+
+#include <pthread.h>
+
+#include "util/base/clock.h"
+#include "util/event/trace-format.h"
+#include "util/record/capture.h"
+#include "util/record/off-cpu.h"
+#include "util/record/prologue.h"
+
+/* All that grows with a recording, and that sampler__renew() replaces. */
+struct generation {
+	struct header header;
+	struct dsos *dsos;
+	struct machine *machine;
+	struct capture *capture;
+	struct origins origins;
+	struct prologue prologue;
+	size_t prologue_given;
+	uint64_t start_time; /* earlier mappings were told to the previous capture */
+};
+
+struct sampler {
+	struct sampler_options *options;
+	const struct target *target;
+	struct feedback *feedback;
+	struct source *source;
+	struct strbuf tracing_data;
+
+	pthread_mutex_t renewal; /* keeps @current in place for the drain's thread */
+	struct generation *current;
+
+	struct off_cpu off_cpu;
+	struct record *woken; /* a sample of time blocked, to give after the switch that ended it */
+	bool settling;
+	size_t settled;
+	uint64_t samples, truncated_stacks;
+};
+
+static void describe_events(const struct sampler *sampler, struct header *header)
+{
+	const struct sampling *sampling = &sampler->options->sampling;
+
+	vec__for_each(evsel, &sampling->events.events) {
+		struct perf_event_attr attr = sampling__final_attr(sampling, evsel);
+
+		/* One id stands for all of an event's descriptors. */
+		header__add_event(header, &attr, evsel->name, &evsel->handles.items[0].id, 1);
+	}
+	header->tracing_data = sampler->tracing_data.items;
+	header->tracing_data_size = sampler->tracing_data.len;
+}
+
+static struct generation *generation__new(const struct sampler *sampler)
+{
+	const struct sampler_options *options = sampler->options;
+	struct generation *generation = NEW(struct generation);
+
+	header__describe_host(&generation->header, options->command_line);
+	describe_events(sampler, &generation->header);
+	generation->dsos = dsos__new(&options->symbols, sampler->feedback);
+	generation->machine = machine__new(generation->dsos, NULL);
+	generation->capture = capture__new(generation->dsos, &generation->header,
+					   options->use_cache, sampler->feedback);
+	prologue__add_kernel(&generation->prologue);
+	return generation;
+}
+
+static void generation__free(struct generation *generation)
+{
+	if (!generation)
+		return;
+	prologue__deinit(&generation->prologue);
+	origins__deinit(&generation->origins);
+	capture__free(generation->capture);
+	machine__free(generation->machine);
+	dsos__free(generation->dsos);
+	header__deinit(&generation->header);
+	free(generation);
+}
+
+struct error *sampler__new(struct sampler_options *options, const struct target *target,
+			   struct feedback *feedback, struct sampler **result)
+{
+	AUTO(sampler) struct sampler *sampler = NEW(struct sampler);
+
+	*sampler = (struct sampler){ .options = options,
+				     .target = target,
+				     .feedback = feedback,
+				     .renewal = PTHREAD_MUTEX_INITIALIZER };
+	TRY(source__new(&options->sampling, target, feedback, &sampler->source));
+	if (evlist__has_tracepoints(&options->sampling.events))
+		TRY(tracing_data__collect(&sampler->tracing_data, &options->sampling.events));
+	sampler->current = generation__new(sampler);
+	*result = TAKE(sampler);
+	return NULL;
+}
+
+void sampler__free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	source__free(sampler->source);
+	generation__free(sampler->current);
+	off_cpu__deinit(&sampler->off_cpu);
+	strbuf__deinit(&sampler->tracing_data);
+	free(sampler);
+}
+
+static void hold_mapped_file(void *context, const struct record *record)
+{
+	struct sampler *sampler = context;
+
+	pthread_mutex_lock(&sampler->renewal);
+	capture__mapping(sampler->current->capture, record);
+	pthread_mutex_unlock(&sampler->renewal);
+}
+
+static void describe_processes(struct sampler *sampler)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+	struct error *first = NULL;
+	size_t closed = 0;
+
+	target__list_processes(sampler->target, &pids);
+	vec__for_each(pid, &pids) {
+		struct error *error = prologue__add_process(&sampler->current->prologue, *pid);
+
+		closed += error != NULL;
+		first = error__first(first, error);
+	}
+	feedback__warn_of(sampler->feedback,
+			  error__wrap(first, "the code of %zu running process%s will have no names",
+				      closed, closed == 1 ? "" : "es"));
+}
+
+/* In this order, whatever is mapped when samples begin is in /proc or in a record. */
+struct error *sampler__start(struct sampler *sampler)
+{
+	TRY(source__start(sampler->source, hold_mapped_file, sampler));
+	describe_processes(sampler);
+	if (!target__enables_on_exec(sampler->target) && !sampler->options->sampling.delayed)
+		source__enable(sampler->source);
+	return NULL;
+}
+
+void sampler__enable(struct sampler *sampler)
+{
+	source__enable(sampler->source);
+}
+
+int sampler__fd(const struct sampler *sampler)
+{
+	return source__fd(sampler->source);
+}
+
+static void apply(struct sampler *sampler, const struct record *record)
+{
+	struct generation *current = sampler->current;
+	bool is_mapping = record->kind == RECORD_MAPPING;
+
+	if (is_mapping && record->time <= current->start_time)
+		capture__mapping(current->capture, record);
+	machine__apply(current->machine, record);
+	if (is_mapping && sampler->options->renewable)
+		origins__note(&current->origins, current->machine, record);
+}
+
+static void unwind(struct sampler *sampler, struct record *record)
+{
+	struct machine *machine = sampler->current->machine;
+	struct callchain chain = machine__callchain(
+		machine, machine__thread(machine, record->pid, record->tid), record);
+	struct sample *sample = &record->sample;
+
+	sample->callchain = chain.entries;
+	sample->callchain_length = chain.length;
+	sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	sample->user_stack = NULL;
+	sample->user_stack_size = 0;
+}
+
+/* Returns @record, a finished sample or NULL, once it is accounted for. */
+static struct record *count_sample(struct sampler *sampler, struct record *record)
+{
+	if (!record)
+		return NULL;
+
+	struct generation *current = sampler->current;
+	struct callchain chain = { record->sample.callchain, record->sample.callchain_length };
+
+	capture__sample(current->capture, current->machine,
+			machine__thread(current->machine, record->pid, record->tid), record, chain);
+	sampler->samples++;
+	sampler->truncated_stacks += chain.length &&
+				     chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;
+	if (!current->header.first_sample_time)
+		current->header.first_sample_time = record->time;
+	current->header.last_sample_time = MAX(current->header.last_sample_time, record->time);
+	return record;
+}
+
+static const struct record *take_sample(struct sampler *sampler, struct record *record)
+{
+	const struct sampling *sampling = &sampler->options->sampling;
+	bool off_cpu = sampling__is_off_cpu(sampling,
+					    &sampling->events.events.items[record->event]);
+
+	if (off_cpu || sampling->call_graph.mode == CALL_GRAPH_UNWOUND)
+		unwind(sampler, record);
+	if (!off_cpu)
+		return count_sample(sampler, record);
+	off_cpu__hold(&sampler->off_cpu, record);
+	return NULL;
+}
+
+static const struct record *take_other(struct sampler *sampler, struct record *record)
+{
+	const struct sampling *sampling = &sampler->options->sampling;
+
+	record->event = 0;
+	apply(sampler, record);
+	if (record->kind == RECORD_SWITCH && !sampling->switch_events)
+		return NULL;
+	return record;
+}
+
+static const struct record *next_settled(struct sampler *sampler)
+{
+	struct record *sample = off_cpu__settle_next(&sampler->off_cpu,
+						     source__time(sampler->source),
+						     &sampler->settled);
+
+	sampler->settling = sample;
+	return count_sample(sampler, sample);
+}
+
+const struct record *sampler__next(struct sampler *sampler)
+{
+	struct generation *current = sampler->current;
+	const struct record *result = NULL;
+
+	if (current->prologue_given < current->prologue.records.len) {
+		result = &current->prologue.records.items[current->prologue_given++];
+		apply(sampler, result);
+		return result;
+	}
+	if (sampler->woken)
+		return count_sample(sampler, TAKE(sampler->woken));
+	if (sampler->settling)
+		return next_settled(sampler);
+
+	for (struct record *record; !result && (record = source__next(sampler->source));) {
+		record->id = 0;
+		record->bytes = NULL;
+		if (record->kind == RECORD_SAMPLE) {
+			result = take_sample(sampler, record);
+			continue;
+		}
+		if (sampler->options->sampling.off_cpu)
+			sampler->woken = off_cpu__follow(&sampler->off_cpu, record);
+		result = take_other(sampler, record) ?: count_sample(sampler, TAKE(sampler->woken));
+	}
+	if (!result && sampler->options->sampling.call_graph.mode == CALL_GRAPH_COPIED)
+		capture__everything(current->capture);
+	return result;
+}
+
+void sampler__stop(struct sampler *sampler)
+{
+	source__stop(sampler->source);
+}
+
+struct header *sampler__header(struct sampler *sampler)
+{
+	return &sampler->current->header;
+}
+
+struct dsos *sampler__dsos(struct sampler *sampler)
+{
+	return sampler->current->dsos;
+}
+
+struct machine *sampler__machine(struct sampler *sampler)
+{
+	return sampler->current->machine;
+}
+
+struct sampler_totals sampler__totals(const struct sampler *sampler)
+{
+	return (struct sampler_totals){ sampler->samples, sampler->truncated_stacks,
+					*source__totals(sampler->source) };
+}
+
+void sampler__settle(struct sampler *sampler)
+{
+	sampler->settling = true;
+	sampler->settled = 0;
+}
+
+void sampler__list_files(struct sampler *sampler)
+{
+	capture__finish(sampler->current->capture, &sampler->current->header);
+}
+
+void sampler__renew(struct sampler *sampler)
+{
+	struct generation *old = sampler->current, *fresh = generation__new(sampler);
+
+	prologue__add_machine(&fresh->prologue, old->machine, &old->origins);
+	pthread_mutex_lock(&sampler->renewal);
+	sampler->current = fresh;
+	fresh->start_time = clock__now();
+	pthread_mutex_unlock(&sampler->renewal);
+	generation__free(old);
+	off_cpu__trim(&sampler->off_cpu);
+}
