@@ -5,6 +5,7 @@
 #include "builtin/srcline-options.h"
 #include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
+#include "util/event/name.h"
 
 static struct error *parse_parent(void *filter, const char *pattern)
 {
@@ -90,6 +91,15 @@ struct error *session__read(struct session *session, int detail)
 	vec__for_each(reader, &session->readers)
 		TRY(profile__read(session->profile, *reader, &session->selection));
 	return NULL;
+}
+
+bool session__has_stacks(const struct session *session)
+{
+	vec__for_each(reader, &session->readers)
+		vec__for_each(event, &reader__header(*reader)->events)
+			if (event_attr__has_stacks(&event->attr))
+				return true;
+	return false;
 }
 
 void session__deinit(struct session *session)

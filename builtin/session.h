@@ -40,6 +40,9 @@ struct error *session__open(struct session *session);
 /* Reads all inputs into one profile with @detail, and with whatever else the filter needs. */
 struct error *session__read(struct session *session, int detail);
 
+/* Whether any event of an opened session records its callers. */
+bool session__has_stacks(const struct session *session);
+
 /* PROFILE_INLINES, unless the user turned them off. */
 static inline int session__inlines(const struct session *session)
 {

@@ -33,3 +33,9 @@ static inline bool event_attr__is_clock(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+static inline bool event_attr__has_stacks(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}

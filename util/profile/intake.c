@@ -1,6 +1,7 @@
 #include "util/profile/intake.h"
 
 #include "util/base/text.h"
+#include "util/event/name.h"
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
 #include "util/profile/time-range.h"
@@ -49,9 +50,16 @@ static uint32_t claim_event(struct intake *intake, const struct recorded_event *
 
 static void learn_events(struct intake *intake)
 {
-	while (intake->events.len < intake->header->events.len)
-		vec__push(&intake->events,
-			  claim_event(intake, &intake->header->events.items[intake->events.len]));
+	struct profile *profile = intake->profile;
+
+	while (intake->events.len < intake->header->events.len) {
+		const struct recorded_event *event =
+			&intake->header->events.items[intake->events.len];
+
+		vec__push(&intake->events, claim_event(intake, event));
+		profile->events.items[*vec__last(&intake->events)].has_stacks |=
+			profile->detail & PROFILE_STACKS && event_attr__has_stacks(&event->attr);
+	}
 }
 
 struct error *intake__new(struct profile *profile, const struct header *header, bool live,
@@ -283,11 +291,8 @@ static const struct profile_sample *take_sample(struct intake *intake, const str
 
 	intake->frames.len = intake->addresses.len = 0;
 	push_frame(intake, thread, record->cpumode, record->sample.ip, false);
-	if (profile->detail & PROFILE_STACKS &&
-	    (record->sample.callchain_length || record->sample.user_regs_abi)) {
-		profile->events.items[sample->event].has_stacks = true;
+	if (profile->detail & PROFILE_STACKS)
 		push_callers(intake, thread, record);
-	}
 	sample->frames = intake->frames.items;
 	sample->addresses = intake->addresses.items;
 	sample->depth = intake->frames.len;

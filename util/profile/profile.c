@@ -1,6 +1,7 @@
 #include "util/profile/profile.h"
 
 #include "util/base/text.h"
+#include "util/event/name.h"
 #include "util/profile/naming.h"
 
 enum {
@@ -114,9 +115,6 @@ void profile__tally(struct profile *profile, const struct tally_key *key, uint64
 
 bool profile_event__counts_time(const struct profile_event *event)
 {
-	if (text__starts_with(event->name, "offcpu-time"))
-		return true;
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return text__starts_with(event->name, OFF_CPU_EVENT_NAME) ||
+	       event_attr__is_clock(&event->attr);
 }

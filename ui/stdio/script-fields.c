@@ -1,0 +1,114 @@
+#include "ui/stdio/script-fields.h"
+
+#include "util/base/parse.h"
+#include "util/base/strbuf.h"
+
+/* In the order of their bits. */
+static const char *const field_names[] = { "comm",   "pid",   "tid",	"cpu",	"time",
+					   "period", "event", "trace",	"addr", "weight",
+					   "ip",     "sym",   "symoff", "dso",	"srcline" };
+
+static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw" };
+
+static struct error *find_name(const char *const *names, size_t count, const char *what,
+			       const char *name, size_t *found)
+{
+	SCOPED(strbuf) struct strbuf choices = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	for (*found = 0; *found < count; ++*found) {
+		if (!strcmp(names[*found], name))
+			return NULL;
+		suggestion__consider(&suggestion, names[*found]);
+		strbuf__printf(&choices, "%s %s", *found ? "," : "choose from", names[*found]);
+	}
+	return suggestion__error(&suggestion, what, strbuf__text(&choices));
+}
+
+static struct error *choose(struct field_choice *choice, const char *list)
+{
+	SCOPED(words) struct words names = { 0 };
+	size_t relative = 0;
+
+	words__split(&names, list, ",");
+	vec__for_each(name, &names)
+		relative += **name == '+' || **name == '-';
+	if (relative && relative < names.len)
+		return error__new("give all fields with + or -, or none");
+	if (!relative)
+		*choice = (struct field_choice){ .replaces_defaults = true };
+	vec__for_each(name, &names) {
+		size_t bit;
+
+		TRY(find_name(field_names, ARRAY_SIZE(field_names), "field", *name + !!relative,
+			      &bit));
+		choice->removed &= ~(1U << bit);
+		*(**name == '-' ? &choice->removed : &choice->added) |= 1U << bit;
+	}
+	return NULL;
+}
+
+struct error *script_fields__parse(struct script_fields *fields, const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	if (!colon) {
+		array__for_each(choice, fields->by_class)
+			TRY(choose(choice, text));
+		return NULL;
+	}
+
+	AUTO_FREE char *name = mem__strndup(text, colon - text);
+	size_t class;
+
+	TRY(find_name(class_names, CLASS_COUNT, "kind of event", name, &class));
+	return choose(&fields->by_class[class], colon + 1);
+}
+
+static enum event_class class_of(const struct perf_event_attr *attr)
+{
+	switch (attr->type) {
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+		return CLASS_HARDWARE;
+	case PERF_TYPE_SOFTWARE:
+		return CLASS_SOFTWARE;
+	case PERF_TYPE_TRACEPOINT:
+		return CLASS_TRACEPOINT;
+	default:
+		return CLASS_RAW;
+	}
+}
+
+static unsigned int defaults(const struct perf_event_attr *attr)
+{
+	const unsigned int place = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
+	unsigned int fields = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
+
+	if (attr->type != PERF_TYPE_TRACEPOINT)
+		return fields | FIELD_PERIOD | place;
+	return fields | FIELD_TRACE | (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? place : 0);
+}
+
+unsigned int script_fields__of(const struct script_fields *fields,
+			       const struct perf_event_attr *attr)
+{
+	const struct field_choice *choice = &fields->by_class[class_of(attr)];
+	unsigned int chosen = (choice->replaces_defaults ? 0 : defaults(attr)) | choice->added;
+
+	if (!(attr->sample_type & PERF_SAMPLE_CPU))
+		chosen &= ~FIELD_CPU;
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
+		chosen &= ~FIELD_TIME;
+	if (attr->type != PERF_TYPE_TRACEPOINT)
+		chosen &= ~FIELD_TRACE;
+	return chosen & ~choice->removed;
+}
+
+bool script_fields__ask_for(const struct script_fields *fields, enum script_field field)
+{
+	array__for_each(choice, fields->by_class)
+		if (choice->added & ~choice->removed & field)
+			return true;
+	return false;
+}

@@ -1,0 +1,345 @@
+/* There are millions of lines, so each frame's text is made once, and numbers avoid printf(). */
+#include "ui/stdio/script.h"
+
+#include <inttypes.h>
+
+#include "util/base/text.h"
+
+enum {
+	BATCH_FRAMES = 1 << 17,
+	OUTPUT_SIZE = 1 << 16,
+	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
+	ADDRESS_WIDTH = 16,
+	COMM_WIDTH = 16,
+};
+
+struct held_sample {
+	uint32_t event, task, cpu;
+	uint32_t first_frame, depth;
+	bool has_stack;
+	uint64_t time, period, addr, weight;
+	const char *trace;
+};
+
+struct piece_of_text {
+	const char *text;
+	size_t length;
+};
+
+/* What follows the address, for each of a frame's sites. */
+struct frame_text {
+	struct piece_of_text *sites;
+	unsigned int fields; /* for which it was made */
+};
+
+struct script {
+	struct profile *profile;
+	const struct script_style *style;
+	const struct filter *filter;
+	int detail;
+
+	VEC(struct held_sample) samples;
+	struct u32_vec frames;
+	struct u64_vec addresses;
+	struct arena traces;
+
+	const struct naming *naming;
+	struct u32_vec fields; /* by event */
+	size_t event_width;
+	VEC(struct frame_text) frame_texts;
+	struct arena texts;
+	struct strbuf out, scratch;
+};
+
+struct script *script__new(struct profile *profile, const struct script_style *style,
+			   const struct filter *filter, int detail)
+{
+	struct script *script = NEW(struct script);
+
+	script->profile = profile;
+	script->style = style;
+	script->filter = filter;
+	script->detail = detail;
+	return script;
+}
+
+void script__free(struct script *script)
+{
+	if (!script)
+		return;
+	vec__free(&script->samples);
+	vec__free(&script->frames);
+	vec__free(&script->addresses);
+	arena__deinit(&script->traces);
+	vec__free(&script->fields);
+	vec__free(&script->frame_texts);
+	arena__deinit(&script->texts);
+	strbuf__deinit(&script->out);
+	strbuf__deinit(&script->scratch);
+	free(script);
+}
+
+/* As "%*lu" or "%*lx", with @fill in place of blanks. */
+static inline void put_number(struct strbuf *out, uint64_t number, unsigned int base, size_t width,
+			      char fill)
+{
+	char digits[sizeof("18446744073709551615")], *end = digits + sizeof(digits), *first = end;
+
+	memset(digits, fill, sizeof(digits));
+	do
+		*--first = "0123456789abcdef"[number % base];
+	while (number /= base);
+	first = MIN(first, end - width);
+	strbuf__add(out, first, end - first);
+}
+
+static void put_id(struct strbuf *out, uint32_t id)
+{
+	if (likely(id <= INT32_MAX))
+		put_number(out, id, 10, 7, ' ');
+	else
+		strbuf__printf(out, "%7d", (int)id);
+}
+
+static void put_right_aligned(struct strbuf *out, const char *text, size_t width)
+{
+	size_t length = strlen(text);
+
+	if (length < width)
+		strbuf__repeat(out, ' ', width - length);
+	strbuf__add(out, text, length);
+}
+
+static void put_symbol(struct script *script, const struct frame *frame,
+		       const struct function *function, const struct function *outer,
+		       unsigned int fields)
+{
+	struct dso *dso = profile__dso(script->profile, frame->dso);
+	struct strbuf *out = &script->scratch;
+	bool truncated = frame == &script->profile->frames.items[FRAME_TRUNCATED];
+
+	strbuf__printf(out, " %s", function->mangled || truncated ? function->name : "[unknown]");
+	if (fields & FIELD_SYMOFF && outer->symbol)
+		strbuf__printf(out, "+0x%" PRIx64,
+			       dso__address(dso, frame->offset) + frame->is_return -
+				       outer->symbol->start);
+}
+
+static struct piece_of_text describe_site(struct script *script, uint32_t handle, uint32_t level,
+					  unsigned int fields)
+{
+	struct profile *profile = script->profile;
+	const struct frame *frame = &profile->frames.items[handle];
+	struct frame_sites sites = script->naming->frames.items[handle];
+	const struct site *site = profile__site(profile, sites.sites[level]);
+	const struct site *outer = profile__site(profile, sites.sites[sites.count - 1]);
+	const struct function *function = profile__function(profile, site->function);
+	struct dso *dso = profile__dso(profile, frame->dso);
+	struct strbuf *out = &script->scratch;
+
+	strbuf__clear(out);
+	if (fields & FIELD_SYM)
+		put_symbol(script, frame, function, profile__function(profile, outer->function),
+			   fields);
+	if (fields & FIELD_DSO && !function->inlined)
+		strbuf__printf(out, " (%s)",
+			       profile__keep(profile, dso ? dso__path(dso) : "[unknown]"));
+	strbuf__puts(out, function__suffix(function));
+	if (fields & FIELD_SRCLINE && site->file)
+		strbuf__printf(out, "\n  %s:%u", text__basename(site->file), site->line);
+	else if (fields & FIELD_SRCLINE && dso)
+		strbuf__printf(out, "\n  %s[%" PRIx64 "]", function->dso_name,
+			       dso__address(dso, frame->offset));
+	return (struct piece_of_text){ arena__dup(&script->texts, strbuf__text(out), out->len),
+				       out->len };
+}
+
+static inline const struct piece_of_text *describe(struct script *script, uint32_t frame,
+						   unsigned int fields)
+{
+	struct frame_text *known = &script->frame_texts.items[frame];
+
+	fields &= PLACE_FIELDS;
+	if (unlikely(!known->sites || known->fields != fields)) {
+		uint32_t count = script->naming->frames.items[frame].count;
+
+		known->sites = arena__alloc(&script->texts, count * sizeof(*known->sites));
+		known->fields = fields;
+		for (uint32_t level = 0; level < count; level++)
+			known->sites[level] = describe_site(script, frame, level, fields);
+	}
+	return known->sites;
+}
+
+static void put_stack(struct script *script, const struct held_sample *sample, unsigned int fields)
+{
+	struct strbuf *out = &script->out;
+
+	strbuf__putc(out, '\n');
+	for (uint32_t i = sample->first_frame; i < sample->first_frame + sample->depth; i++) {
+		uint32_t frame = script->frames.items[i];
+		const struct piece_of_text *sites = describe(script, frame, fields);
+
+		for (uint32_t level = 0; level < script->naming->frames.items[frame].count;
+		     level++) {
+			strbuf__putc(out, '\t');
+			put_number(out, script->addresses.items[i], 16, ADDRESS_WIDTH, ' ');
+			strbuf__add(out, sites[level].text, sites[level].length);
+			strbuf__putc(out, '\n');
+		}
+	}
+}
+
+/* One line has room for one name, so it gets that of the function that holds the code. */
+static void put_place(struct script *script, const struct held_sample *sample, unsigned int fields)
+{
+	uint32_t frame = script->frames.items[sample->first_frame];
+	const struct piece_of_text *outer = describe(script, frame, fields) +
+					    script->naming->frames.items[frame].count - 1;
+
+	strbuf__putc(&script->out, ' ');
+	put_number(&script->out, script->addresses.items[sample->first_frame], 16, ADDRESS_WIDTH,
+		   ' ');
+	strbuf__add(&script->out, outer->text, outer->length);
+}
+
+static void put_task(struct script *script, const struct held_sample *sample, unsigned int fields)
+{
+	const struct task *task = &script->profile->tasks.items[sample->task];
+	struct strbuf *out = &script->out;
+
+	if (fields & FIELD_COMM) {
+		put_right_aligned(out, task->comm,
+				  sample->has_stack && fields & FIELD_IP ? 0 : COMM_WIDTH);
+		strbuf__putc(out, ' ');
+	}
+	if (fields & FIELD_PID && fields & FIELD_TID) {
+		strbuf__printf(out, "%7d/%-7d ", (int)task->pid, (int)task->tid);
+	} else if (fields & (FIELD_PID | FIELD_TID)) {
+		put_id(out, fields & FIELD_PID ? task->pid : task->tid);
+		strbuf__putc(out, ' ');
+	}
+	if (fields & FIELD_CPU) {
+		strbuf__putc(out, '[');
+		put_number(out, sample->cpu, 10, 3, '0');
+		strbuf__puts(out, "] ");
+	}
+}
+
+static void put_time(struct script *script, uint64_t time)
+{
+	put_number(&script->out, time / NSEC_PER_SEC, 10, 5, ' ');
+	strbuf__putc(&script->out, '.');
+	if (script->style->nanoseconds)
+		put_number(&script->out, time % NSEC_PER_SEC, 10, 9, '0');
+	else
+		put_number(&script->out, time % NSEC_PER_SEC / NSEC_PER_USEC, 10, 6, '0');
+	strbuf__puts(&script->out, ": ");
+}
+
+static void put_sample(struct script *script, const struct held_sample *sample)
+{
+	unsigned int fields = script->fields.items[sample->event];
+	struct strbuf *out = &script->out;
+
+	if (!fields)
+		return;
+	put_task(script, sample, fields);
+	if (fields & FIELD_TIME)
+		put_time(script, sample->time);
+	if (fields & FIELD_PERIOD) {
+		put_number(out, sample->period, 10, 10, ' ');
+		strbuf__putc(out, ' ');
+	}
+	if (fields & FIELD_EVENT) {
+		put_right_aligned(out, script->profile->events.items[sample->event].name,
+				  script->event_width);
+		strbuf__puts(out, ": ");
+	}
+	if (fields & FIELD_TRACE && sample->trace)
+		strbuf__puts(out, sample->trace);
+	if (fields & FIELD_ADDR)
+		put_number(out, sample->addr, 16, ADDRESS_WIDTH, ' ');
+	if (fields & FIELD_WEIGHT)
+		put_number(out, sample->weight, 10, ADDRESS_WIDTH, ' ');
+	if (fields & FIELD_IP)
+		(sample->has_stack ? put_stack : put_place)(script, sample, fields);
+	strbuf__putc(out, '\n');
+}
+
+static bool passes(const struct script *script, const struct held_sample *sample)
+{
+	const struct profile *profile = script->profile;
+	struct tally tally = { .key.task = sample->task };
+	struct frame_sites leaf =
+		script->naming->frames.items[script->frames.items[sample->first_frame]];
+
+	if (!filter__passes_tally(script->filter, profile, &tally))
+		return false;
+	for (uint32_t level = 0; level < leaf.count; level++) {
+		uint32_t function = profile__site(profile, leaf.sites[level])->function;
+
+		if (filter__passes_function(script->filter, profile,
+					    profile__function(profile, function)))
+			return true;
+	}
+	return false;
+}
+
+static void learn_events(struct script *script)
+{
+	while (script->fields.len < script->profile->events.len) {
+		const struct profile_event *event =
+			&script->profile->events.items[script->fields.len];
+
+		script->event_width = MAX(script->event_width, strlen(event->name));
+		vec__push(&script->fields, script_fields__of(&script->style->fields, &event->attr));
+	}
+}
+
+static void write_out(struct script *script)
+{
+	if (script->out.len)
+		fwrite(script->out.items, 1, script->out.len, stdout);
+	strbuf__clear(&script->out);
+}
+
+void script__flush(struct script *script)
+{
+	learn_events(script);
+	script->naming = profile__naming(script->profile, script->detail);
+	vec__extend(&script->frame_texts, script->naming->frames.len - script->frame_texts.len);
+	vec__for_each(sample, &script->samples) {
+		if (passes(script, sample))
+			put_sample(script, sample);
+		if (script->out.len >= OUTPUT_SIZE)
+			write_out(script);
+	}
+	write_out(script);
+	script->samples.len = script->frames.len = script->addresses.len = 0;
+	arena__deinit(&script->traces);
+}
+
+void script__add(struct script *script, const struct profile_sample *sample)
+{
+	const struct record *record = sample->record;
+	struct held_sample held = {
+		.event = sample->event,
+		.task = sample->task,
+		.cpu = record->cpu,
+		.first_frame = script->frames.len,
+		.depth = sample->depth,
+		.has_stack = script->profile->events.items[sample->event].has_stacks,
+		.time = record->time,
+		.period = sample->weight.period,
+		.addr = record->sample.addr,
+		.weight = record->sample.weight,
+		.trace = sample->trace ? arena__strdup(&script->traces, sample->trace) : NULL,
+	};
+
+	vec__push(&script->samples, held);
+	vec__append(&script->frames, sample->frames, sample->depth);
+	vec__append(&script->addresses, sample->addresses, sample->depth);
+	if (script->frames.len >= BATCH_FRAMES)
+		script__flush(script);
+}
