@@ -166,8 +166,6 @@ static struct error *run(struct invocation *call)
 	struct sampler_totals totals;
 
 	TRY(invocation__parse(call, &args));
-	if (!strcmp(recorder->output.path, "-") && console__is_terminal())
-		return error__new("-o - writes binary data; send it to a file or a pipe");
 	if (args.quiet)
 		listener = (struct recorder_listener){ 0 };
 	recorder->target.command = call->argv;

@@ -65,23 +65,25 @@ void evlist__deinit(struct evlist *evlist)
 	vec__free(&evlist->events);
 }
 
-/* The members of a group count only while its leader does. */
-static void tell_leaders(const struct evlist *evlist, unsigned long request)
+static void tell_handles(const struct evsel *evsel, unsigned long request)
 {
-	vec__for_each(evsel, &evlist->events)
-		if (evlist__is_leader(evlist, evsel))
-			vec__for_each(handle, &evsel->handles)
-				ioctl(handle->fd, request, 0);
+	vec__for_each(handle, &evsel->handles)
+		ioctl(handle->fd, request, 0);
 }
 
+/* The members of a group count whenever its leader does. */
 void evlist__enable(const struct evlist *evlist)
 {
-	tell_leaders(evlist, PERF_EVENT_IOC_ENABLE);
+	vec__for_each(evsel, &evlist->events)
+		if (evlist__is_leader(evlist, evsel) && !evsel->attr.enable_on_exec)
+			tell_handles(evsel, PERF_EVENT_IOC_ENABLE);
 }
 
 void evlist__disable(const struct evlist *evlist)
 {
-	tell_leaders(evlist, PERF_EVENT_IOC_DISABLE);
+	vec__for_each(evsel, &evlist->events)
+		if (evlist__is_leader(evlist, evsel))
+			tell_handles(evsel, PERF_EVENT_IOC_DISABLE);
 }
 
 struct error *evsel__read(const struct evsel *evsel, const struct event_handle *handle,

@@ -61,7 +61,7 @@ static inline bool evlist__is_leader(const struct evlist *evlist, const struct e
 	return evsel == &evlist->events.items[evsel->leader];
 }
 
-/* Starts or stops counting, in the tasks that inherited the event too. */
+/* Both reach the tasks that inherited the events. Those that wait for an exec start only then. */
 void evlist__enable(const struct evlist *evlist);
 void evlist__disable(const struct evlist *evlist);
 

@@ -150,12 +150,28 @@ static bool counts_on(const struct evsel *evsel, uint32_t cpu)
 	return !evsel->cpus.len || cpu == SCOPE_ANY;
 }
 
+/* The first member that the machine has takes over a group whose leader it lacks. */
+static void replace_missing_leader(struct evlist *evlist, struct evsel *evsel)
+{
+	uint32_t missing = evsel->leader;
+	const struct evsel *leader = &evlist->events.items[missing];
+
+	if (leader == evsel || !leader->unsupported)
+		return;
+	evsel->attr.disabled = leader->attr.disabled;
+	evsel->attr.enable_on_exec = leader->attr.enable_on_exec;
+	for (struct evsel *member = evsel; member <= vec__last(&evlist->events); member++)
+		if (member->leader == missing)
+			member->leader = evsel - evlist->events.items;
+}
+
 static struct error *open_on_thread(struct opening *opening, struct evsel *evsel, uint32_t tid)
 {
 	const struct u32_vec *cpus = evsel->own_cpus ? &evsel->cpus : &opening->scope->cpus;
 
 	if (evsel->taskless && evsel->handles.len)
 		return NULL;
+	replace_missing_leader(opening->evlist, evsel);
 	vec__for_each(cpu, cpus)
 		if (!evsel->unsupported && counts_on(evsel, *cpu))
 			TRY(open_handle(opening, evsel, evsel->taskless ? -1 : (int)tid,

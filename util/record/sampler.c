@@ -139,7 +139,7 @@ struct error *sampler__start(struct sampler *sampler)
 {
 	TRY(source__start(sampler->source, hold_mapped_file, sampler));
 	describe_processes(sampler);
-	if (!target__enables_on_exec(sampler->target) && !sampler->options->sampling.delayed)
+	if (!sampler->options->sampling.delayed)
 		source__enable(sampler->source);
 	return NULL;
 }
@@ -194,9 +194,6 @@ static struct record *count_sample(struct sampler *sampler, struct record *recor
 	sampler->samples++;
 	sampler->truncated_stacks += chain.length &&
 				     chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;
-	if (!current->header.first_sample_time)
-		current->header.first_sample_time = record->time;
-	current->header.last_sample_time = MAX(current->header.last_sample_time, record->time);
 	return record;
 }
 

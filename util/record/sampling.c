@@ -1,6 +1,7 @@
 #include "util/record/sampling.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "arch/registers.h"
 #include "util/event/name.h"

@@ -84,8 +84,7 @@ void source__free(struct source *source)
 struct error *source__start(struct source *source, mapping_listener *listener, void *context)
 {
 	TRY(drain__start(&source->rings, &source->header, listener, context, &source->drain));
-	if (!target__enables_on_exec(source->target))
-		evlist__enable(&source->tracker);
+	evlist__enable(&source->tracker);
 	return NULL;
 }
 

@@ -20,7 +20,7 @@ DEFINE_AUTO(source);
 /* Starts to follow maps, names, forks and exits. */
 struct error *source__start(struct source *source, mapping_listener *listener, void *context);
 
-/* Starts the samples, if the command's exec will not. */
+/* Starts the samples, unless they wait for the command's exec. */
 void source__enable(struct source *source);
 
 /* Stops the events. source__next() then gives all that is left. */

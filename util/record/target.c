@@ -33,25 +33,30 @@ void target_options__deinit(struct target_options *options)
 	vec__free(&options->cpus);
 }
 
-static bool has_tasks(const struct target *target)
+static bool has_tasks(const struct target_options *options)
 {
-	return target->options->pids.len || target->options->tids.len;
+	return options->pids.len || options->tids.len;
 }
 
-static bool has_command(const struct target *target)
+static bool has_command(const struct target_options *options)
 {
-	return target->options->command && target->options->command[0];
+	return options->command && options->command[0];
+}
+
+bool target_options__are_system_wide(const struct target_options *options)
+{
+	return !has_tasks(options) &&
+	       (options->all_cpus || options->cpus.len || !has_command(options));
 }
 
 bool target__is_system_wide(const struct target *target)
 {
-	return !has_tasks(target) &&
-	       (target->options->all_cpus || target->options->cpus.len || !has_command(target));
+	return target_options__are_system_wide(target->options);
 }
 
 bool target__enables_on_exec(const struct target *target)
 {
-	return !has_tasks(target) && !target__is_system_wide(target);
+	return !has_tasks(target->options) && !target__is_system_wide(target);
 }
 
 /* Appends the members of @numbers that @unique lacks. */
@@ -89,7 +94,7 @@ static struct error *check_tasks(const struct target *target)
 {
 	struct task_status status;
 
-	if (has_tasks(target) && target->options->all_cpus)
+	if (has_tasks(target->options) && target->options->all_cpus)
 		return error__new("-a measures all tasks, so it cannot go with -p or -t");
 	vec__for_each(pid, &target->options->pids)
 		if (!procfs__status(*pid, &status))
@@ -147,7 +152,7 @@ struct error *target__new(const struct target_options *options, struct target **
 	target->signal_fd = -1;
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
-	if (has_command(target))
+	if (has_command(target->options))
 		TRY(workload__prepare(&target->workload, options->command,
 				      options->command_output_to_stderr));
 	TRY(catch_signals(target));
@@ -200,7 +205,7 @@ static void list_attached_threads(const struct target *target, bool whole_proces
 void target__scope(const struct target *target, enum target_purpose purpose,
 		   struct event_scope *scope)
 {
-	if (has_tasks(target))
+	if (has_tasks(target->options))
 		list_attached_threads(target, purpose == TARGET_TRACK, &scope->tids);
 	else if (target__is_system_wide(target))
 		vec__push(&scope->tids, SCOPE_ANY);
@@ -226,7 +231,7 @@ void target__configure(const struct target *target, struct perf_event_attr *attr
 
 struct error *target__start(struct target *target)
 {
-	return has_command(target) ? workload__start(&target->workload) : NULL;
+	return has_command(target->options) ? workload__start(&target->workload) : NULL;
 }
 
 static bool any_task_lives(const struct target *target)
@@ -246,8 +251,8 @@ static void look_at_tasks(struct target *target)
 {
 	if (clock__now() < target->next_look)
 		return;
-	target->next_look = has_tasks(target) ? clock__now() + LOOK_INTERVAL : UINT64_MAX;
-	if (has_tasks(target) && !any_task_lives(target))
+	target->next_look = has_tasks(target->options) ? clock__now() + LOOK_INTERVAL : UINT64_MAX;
+	if (has_tasks(target->options) && !any_task_lives(target))
 		target->state = TARGET_ENDED;
 }
 

@@ -3,7 +3,7 @@
  *
  *	target__new()
  *	target__scope(), target__configure() on each event, evlist__open()
- *	unless target__enables_on_exec(), evlist__enable()
+ *	evlist__enable()
  *	target__start(), target__wait() until the end, target__finish()
  */
 #pragma once
@@ -22,6 +22,7 @@ struct target_options {
 	bool catch_sigusr2;
 };
 
+bool target_options__are_system_wide(const struct target_options *options);
 void target_options__deinit(struct target_options *options);
 
 struct target;

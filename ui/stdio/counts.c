@@ -1,0 +1,271 @@
+#include "ui/stdio/counts.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "util/base/json.h"
+#include "util/base/text.h"
+#include "util/event/name.h"
+
+enum { VALUE_WIDTH = 18, NAME_WIDTH = 32, METRIC_WIDTH = 35 };
+
+/* A figure that is worked out from the count. */
+struct metric {
+	double value;
+	const char *unit; /* NULL if there is none */
+	int decimals;
+};
+
+/* One counter as every layout shows it. */
+struct line {
+	const struct counter *counter;
+	char value[64];
+	const char *unit, *name;
+	double running_percent, error_percent;
+	struct metric metric;
+};
+
+static const struct ratio {
+	const char *part, *whole;
+	double factor;
+	const char *unit;
+} ratios[] = {
+	{ "instructions", "cycles", 1, "insn per cycle" },
+	{ "branch-misses", "branches", 100, "% of all branches" },
+	{ "cache-misses", "cache-references", 100, "% of all cache refs" },
+	{ "stalled-cycles-frontend", "cycles", 100, "% frontend cycles idle" },
+	{ "stalled-cycles-backend", "cycles", 100, "% backend cycles idle" },
+	{ "L1-dcache-load-misses", "L1-dcache-loads", 100, "% of all L1-dcache accesses" },
+	{ "LLC-load-misses", "LLC-loads", 100, "% of all LL-cache accesses" },
+};
+
+static bool is_event(const struct counter *counter, const char *name)
+{
+	const struct generic_event *event = generic_event__find(name);
+
+	return counter->evsel->attr.type == event->type &&
+	       counter->evsel->attr.config == event->config;
+}
+
+/* The count of the event @name where @counter counts, or 0. Clocks ignore privilege levels. */
+static double count_beside(const struct counts *counts, const struct counter *counter,
+			   const char *name)
+{
+	const struct perf_event_attr *own = &counter->evsel->attr;
+
+	vec__for_each(other, &counts->counters) {
+		const struct perf_event_attr *attr = &other->evsel->attr;
+		bool same_levels = attr->exclude_user == own->exclude_user &&
+				   attr->exclude_kernel == own->exclude_kernel;
+
+		if (other->cpu == counter->cpu && is_event(other, name) &&
+		    (same_levels || event_attr__is_clock(attr)))
+			return other->count.value;
+	}
+	return 0;
+}
+
+static struct metric rate(double per_second)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	size_t step = 0;
+
+	for (; per_second >= 1000 && step + 1 < ARRAY_SIZE(units); step++)
+		per_second /= 1000;
+	return (struct metric){ per_second, units[step], 3 };
+}
+
+static struct metric metric_of(const struct counts *counts, const struct counter *counter)
+{
+	double count = counter->count.value, whole;
+	double clock = count_beside(counts, counter, "task-clock");
+
+	if (event_attr__is_clock(&counter->evsel->attr))
+		return (struct metric){ count / NSEC_PER_SEC / counts->elapsed.value,
+					"CPUs utilized", 3 };
+	array__for_each(ratio, ratios)
+		if (is_event(counter, ratio->part) &&
+		    (whole = count_beside(counts, counter, ratio->whole)) > 0)
+			return (struct metric){ ratio->factor * count / whole, ratio->unit, 2 };
+	if (clock <= 0)
+		clock = count_beside(counts, counter, "cpu-clock");
+	if (clock <= 0)
+		return (struct metric){ 0 };
+	if (is_event(counter, "cycles"))
+		return (struct metric){ count / clock, "GHz", 3 };
+	return rate(count * NSEC_PER_SEC / clock);
+}
+
+static double error_percent(const struct mean *mean)
+{
+	return mean->value > 0 ? 100 * mean__error(mean) / mean->value : 0;
+}
+
+static struct line line_of(const struct counts *counts, const struct counter *counter,
+			   struct strbuf *scratch)
+{
+	const struct evsel *evsel = counter->evsel;
+	bool is_clock = event_attr__is_clock(&evsel->attr);
+	double enabled = counter->time_enabled.value;
+	struct line line = {
+		.counter = counter,
+		.unit = is_clock    ? "msec" :
+			evsel->unit ?:
+				      "",
+		.name = text__printable(scratch, evsel->name),
+		.running_percent = enabled > 0 ? 100 * counter->time_running.value / enabled : 100,
+		.error_percent = error_percent(&counter->count),
+	};
+
+	if (!counter->count.count) {
+		snprintf(line.value, sizeof(line.value), "<not %s>",
+			 evsel->unsupported ? "supported" : "counted");
+		return line;
+	}
+	snprintf(line.value, sizeof(line.value), "%.*f", is_clock || evsel->scale < 1 ? 2 : 0,
+		 counter->count.value / (is_clock ? NSEC_PER_MSEC : 1));
+	line.metric = metric_of(counts, counter);
+	return line;
+}
+
+static void add_with_thousands(struct strbuf *out, const char *number)
+{
+	size_t digits = strspn(number, "0123456789");
+
+	for (size_t i = 0; i < digits; i++) {
+		if (i && (digits - i) % 3 == 0)
+			strbuf__putc(out, ',');
+		strbuf__putc(out, number[i]);
+	}
+	strbuf__puts(out, number + digits);
+}
+
+static void print_aligned(const struct counts_page *page, const struct counts *counts,
+			  const struct line *line)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 }, value = { 0 }, metric = { 0 };
+
+	if (page->intervals)
+		strbuf__printf(&text, "%16.9f ", counts->since_start);
+	if (line->counter->cpu >= 0)
+		strbuf__printf(&text, "CPU%-7d ", line->counter->cpu);
+	add_with_thousands(&value, line->value);
+	strbuf__printf(&text, "%*s %-4s ", VALUE_WIDTH, strbuf__text(&value), line->unit);
+	text__pad(&text, line->name, NAME_WIDTH);
+	if (line->metric.unit)
+		strbuf__printf(&metric, " # %8.*f%s%s", line->metric.decimals, line->metric.value,
+			       line->metric.unit[0] == '%' ? "" : " ", line->metric.unit);
+	text__pad(&text, strbuf__text(&metric), METRIC_WIDTH);
+	if (line->counter->count.count > 1)
+		strbuf__printf(&text, "  ( +-%6.2f%% )", line->error_percent);
+	if (line->running_percent < 100)
+		strbuf__printf(&text, "  (%.2f%%)", line->running_percent);
+	while (*vec__last(&text) == ' ')
+		text.len--;
+	fprintf(page->out, "%s\n", strbuf__text(&text));
+}
+
+static void print_separated(const struct counts_page *page, const struct counts *counts,
+			    const struct line *line)
+{
+	const char *gap = page->separator, *unit = line->metric.unit ?: "";
+	FILE *out = page->out;
+
+	if (page->intervals)
+		fprintf(out, "%.9f%s", counts->since_start, gap);
+	if (line->counter->cpu >= 0)
+		fprintf(out, "CPU%d%s", line->counter->cpu, gap);
+	fprintf(out, "%s%s%s%s%s%s", line->value, gap, line->unit, gap, line->name, gap);
+	if (counts->elapsed.count > 1)
+		fprintf(out, "%.2f%%%s", line->error_percent, gap);
+	fprintf(out, "%.0f%s%.2f%s", line->counter->time_running.value, gap, line->running_percent,
+		gap);
+	if (*unit)
+		fprintf(out, "%.*f", line->metric.decimals, line->metric.value);
+	fprintf(out, "%s%s\n", gap, unit + strspn(unit, "% "));
+}
+
+static void write_object(const struct counts_page *page, const struct counts *counts,
+			 const struct line *line)
+{
+	AUTO(json) struct json *json = json__new(page->out);
+	AUTO_FREE char *cpu = mem__printf("%d", line->counter->cpu);
+
+	json__begin_object(json, NULL);
+	if (page->intervals)
+		json__double(json, "interval", counts->since_start);
+	if (line->counter->cpu >= 0)
+		json__string(json, "cpu", cpu);
+	json__string(json, "counter-value", line->value);
+	json__string(json, "unit", line->unit);
+	json__string(json, "event", line->counter->evsel->name);
+	if (counts->elapsed.count > 1)
+		json__double(json, "variance", line->error_percent);
+	json__integer(json, "event-runtime", llround(line->counter->time_running.value));
+	json__double(json, "pcnt-running", line->running_percent);
+	if (line->metric.unit) {
+		json__double(json, "metric-value", line->metric.value);
+		json__string(json, "metric-unit", line->metric.unit);
+	}
+	json__end_object(json);
+}
+
+static void print_json(const struct counts_page *page, const struct counts *counts,
+		       const struct line *line)
+{
+	write_object(page, counts, line);
+	fputc('\n', page->out);
+}
+
+static void print_heading(const struct counts_page *page, const struct counts *counts)
+{
+	if (page->intervals) {
+		if (!page->begun)
+			fprintf(page->out, "#%15s %s%*s unit events\n", "time",
+				counts->counters.items[0].cpu >= 0 ? "CPU        " : "",
+				VALUE_WIDTH, "counts");
+		return;
+	}
+	fprintf(page->out, "\n Performance counter stats for %s", page->subject);
+	if (counts->elapsed.count > 1)
+		fprintf(page->out, " (%" PRIu64 " runs)", counts->elapsed.count);
+	fputs(":\n\n", page->out);
+}
+
+static void print_times(FILE *out, const struct counts *counts)
+{
+	const struct mean *elapsed = &counts->elapsed;
+
+	if (elapsed->count > 1)
+		fprintf(out, "\n%*.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n", VALUE_WIDTH,
+			elapsed->value, mean__error(elapsed), error_percent(elapsed));
+	else
+		fprintf(out, "\n%*.9f seconds time elapsed\n", VALUE_WIDTH, elapsed->value);
+	if (counts->user.count)
+		fprintf(out, "\n%*.9f seconds user\n%*.9f seconds sys\n", VALUE_WIDTH,
+			counts->user.value, VALUE_WIDTH, counts->system.value);
+	fputc('\n', out);
+}
+
+void counts_page__print(struct counts_page *page, const struct counts *counts)
+{
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	bool for_people = !page->json && !page->separator;
+
+	if (for_people)
+		print_heading(page, counts);
+	vec__for_each(counter, &counts->counters) {
+		struct line line = line_of(counts, counter, &scratch);
+
+		if (for_people)
+			print_aligned(page, counts, &line);
+		else if (page->json)
+			print_json(page, counts, &line);
+		else
+			print_separated(page, counts, &line);
+	}
+	if (for_people && !page->intervals)
+		print_times(page->out, counts);
+	page->begun = true;
+	fflush(page->out);
+}

@@ -1,0 +1,15 @@
+/* Counters in the layouts of perf stat. */
+#pragma once
+
+#include "util/record/counting.h"
+
+struct counts_page {
+	FILE *out;
+	const char *subject; /* printable, such as "'ls -l'" */
+	const char *separator; /* gives separated values, unless NULL */
+	bool json;
+	bool intervals;
+	bool begun;
+};
+
+void counts_page__print(struct counts_page *page, const struct counts *counts);
