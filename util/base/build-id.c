@@ -18,3 +18,16 @@ struct build_id_text build_id__text(const struct build_id *id)
 		snprintf(&text.hex[2 * i], 3, "%02x", id->bytes[i]);
 	return text;
 }
+
+bool build_id__parse(const char *hex, struct build_id *id)
+{
+	size_t length = strlen(hex);
+
+	if (!length || length % 2 || length > 2 * sizeof(id->bytes) ||
+	    strspn(hex, "0123456789abcdefABCDEF") != length)
+		return false;
+	*id = (struct build_id){ .size = length / 2 };
+	for (size_t i = 0; i < id->size; i++)
+		id->bytes[i] = strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
+	return true;
+}

@@ -19,6 +19,7 @@ struct build_id_text {
 /* Longer ids are cut, as perf.data cuts them. */
 struct build_id build_id__from(const void *bytes, size_t size);
 struct build_id_text build_id__text(const struct build_id *id);
+bool build_id__parse(const char *hex, struct build_id *id);
 
 /* Old recordings pad short ids with zeros and give no size, so sizes are not compared. */
 static inline bool build_id__equal(const struct build_id *a, const struct build_id *b)

@@ -42,7 +42,9 @@ struct map {
 	struct dso *dso;
 };
 
-/* All the dsos of one or more recordings. Those with one build id are one dso. */
+struct map_vec VEC_MEMBERS(struct map);
+
+/* All the dsos of one or more recordings. Those with one path and one build id are one dso. */
 struct dsos;
 
 struct dsos *dsos__new(const struct symbol_config *config, struct feedback *feedback);
@@ -55,6 +57,13 @@ struct map dsos__map(struct dsos *dsos, const struct header *header, const struc
 /* The same for a RECORD_KSYMBOL, such as a BPF program. */
 struct map dsos__map_ksymbol(struct dsos *dsos, const struct record *record);
 
+/* Takes hold of the file behind a mapping that is happening now. Any thread may call it. */
+void dsos__hold(struct dsos *dsos, const struct record *record);
+
+/* Appends the maps of a guest kernel that the recording does not describe, from the options. */
+void dsos__map_guest(struct dsos *dsos, const struct header *header, uint32_t pid,
+		     struct map_vec *maps);
+
 /* Dsos are numbered from 0 as they appear. */
 uint32_t dsos__count(const struct dsos *dsos);
 struct dso *dsos__at(const struct dsos *dsos, uint32_t id);
@@ -64,6 +73,9 @@ struct error *dsos__open_file(struct dsos *dsos, const char *path, struct dso **
 
 /* The offset of @address at @time. Only in a DSO_JIT, whose code moves, does the time matter. */
 uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time);
+
+/* The bits of a JIT's offset that are the real address. The others tell its reuses apart. */
+#define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 uint32_t dso__id(const struct dso *dso);
 enum dso_kind dso__kind(const struct dso *dso);
@@ -88,8 +100,14 @@ const struct symbol *dso__symbols(struct dso *dso, size_t *count);
 /* The name to show for @mangled, a name in @dso. Lives as long as both. */
 const char *dso__demangle(struct dso *dso, const char *mangled);
 
+/* The same, with its parameters. */
+const char *dso__signature(struct dso *dso, const char *mangled);
+
 /* The code at @address, with @size cut to what is there; NULL if we do not have it. */
 const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
+
+/* The EM_ number of its code, or 0 if that is unknown. */
+uint16_t dso__elf_machine(struct dso *dso);
 
 /* An ELF file, mapped, and a path under which other programs can read it. */
 struct elf_file {
@@ -116,3 +134,12 @@ enum dso_trouble {
 
 /* Why names may be missing. @explanation gives the cause and the fix, without the dso's name. */
 enum dso_trouble dso__trouble(struct dso *dso, const char **explanation);
+
+/* A place where the dso's files were sought. */
+struct dso_attempt {
+	const char *place;
+	const char *outcome; /* what it was used for, or why it was not */
+	bool used;
+};
+
+const struct dso_attempt *dso__attempts(struct dso *dso, size_t *count);

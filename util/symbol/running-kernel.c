@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/file.h"
+#include "util/symbol/kallsyms.h"
 
 enum {
 	LARGEST_NOTES = 1 << 16,
@@ -48,18 +49,7 @@ struct build_id running_kernel__module_build_id(const char *name)
 
 uint64_t running_kernel__text(void)
 {
-	AUTO_FCLOSE FILE *kallsyms = fopen("/proc/kallsyms", "re");
-	AUTO_FREE char *line = NULL;
-	size_t size = 0;
-
-	while (kallsyms && getline(&line, &size, kallsyms) > 0) {
-		char *rest;
-		uint64_t address = strtoull(line, &rest, 16);
-
-		if (!strcasecmp(rest, " T _text\n"))
-			return address;
-	}
-	return 0;
+	return kallsyms__text_of("/proc/kallsyms");
 }
 
 struct error *kernel_modules__read(struct kernel_modules *modules, const char *path)

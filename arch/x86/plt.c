@@ -1,0 +1,63 @@
+/* Every linker's stub opens with `[endbr] [bnd] jmp *SLOT`. */
+#include "arch/plt.h"
+
+#include <Zydis/Zydis.h>
+#include <elf.h>
+
+static size_t read_stub(const ZydisDecoder *decoder, const struct plt_stub *stub, uint64_t *slot)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	const ZydisDecodedOperand *target = &operands[0];
+	ZydisDecodedInstruction instruction;
+	size_t used = 0;
+
+	do {
+		if (ZYAN_FAILED(ZydisDecoderDecodeFull(decoder, stub->code + used,
+						       stub->size - used, &instruction, operands)))
+			return 0;
+		used += instruction.length;
+	} while (used == instruction.length && (instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+						instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR32));
+
+	if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP || target->type != ZYDIS_OPERAND_TYPE_MEMORY)
+		return 0;
+	if (target->mem.base == ZYDIS_REGISTER_RIP)
+		*slot = stub->address + used + target->mem.disp.value;
+	else if (target->mem.base == ZYDIS_REGISTER_EBX)
+		*slot = (uint32_t)(stub->got + target->mem.disp.value);
+	else
+		*slot = (uint32_t)target->mem.disp.value;
+	return used;
+}
+
+static size_t read_x86_64_stub(const struct plt_stub *stub, uint64_t *slot)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return read_stub(&decoder, stub, slot);
+}
+
+static size_t read_i386_stub(const struct plt_stub *stub, uint64_t *slot)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+	return read_stub(&decoder, stub, slot);
+}
+
+const struct arch_plt x86_64_plt = {
+	.jump_slot = R_X86_64_JUMP_SLOT,
+	.glob_dat = R_X86_64_GLOB_DAT,
+	.irelative = R_X86_64_IRELATIVE,
+	.alignment = 8,
+	.read_stub = read_x86_64_stub,
+};
+
+const struct arch_plt i386_plt = {
+	.jump_slot = R_386_JMP_SLOT,
+	.glob_dat = R_386_GLOB_DAT,
+	.irelative = R_386_IRELATIVE,
+	.alignment = 8,
+	.read_stub = read_i386_stub,
+};

@@ -1,0 +1,178 @@
+#include "util/record/capture.h"
+
+#include <errno.h>
+
+#include "util/base/clock.h"
+#include "util/base/lock.h"
+#include "util/base/worker.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/save.h"
+
+/* How often the files of JITs, which keep growing, are brought up to date. */
+#define JIT_INTERVAL_NS (500 * NSEC_PER_MSEC)
+
+struct capture {
+	struct dsos *dsos;
+	const struct header *header;
+	struct feedback *feedback;
+	char *cache; /* NULL if nothing is to be copied */
+	VEC(bool) is_noted; /* by dso id */
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	VEC(const struct dso *) noted;
+	bool finishing;
+
+	struct worker copier;
+	VEC(const struct dso *) jits;
+	bool warned;
+};
+
+/* One warning is enough for a cache that is full or read-only. */
+static void copy(struct capture *capture, const struct dso *dso)
+{
+	AUTO(error) struct error *error = dso__save(dso, capture->cache, capture->header);
+
+	if (!error || error__code(error) == ENOENT || capture->warned)
+		return;
+	capture->warned = true;
+	feedback__warn(capture->feedback, "%s; set PERF_BUILDID_DIR to another place, or use -N",
+		       error__message(error));
+}
+
+/* Gives noted dso @index, or NULL at @deadline or when finishing. */
+static const struct dso *await_dso(struct capture *capture, size_t index, uint64_t deadline,
+				   bool *finished)
+{
+	struct timespec until = { deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC };
+
+	HOLD(&capture->lock);
+
+	while (index == capture->noted.len && !capture->finishing &&
+	       !pthread_cond_clockwait(&capture->changed, &capture->lock, CLOCK_MONOTONIC, &until))
+		;
+	*finished = capture->finishing && index == capture->noted.len;
+	return index < capture->noted.len ? capture->noted.items[index] : NULL;
+}
+
+static void copy_until_finished(void *context)
+{
+	struct capture *capture = context;
+	uint64_t deadline = clock__now() + JIT_INTERVAL_NS;
+	bool finished = false;
+
+	for (size_t copied = 0; !finished;) {
+		const struct dso *dso = await_dso(capture, copied, deadline, &finished);
+
+		if (dso) {
+			copied++;
+			copy(capture, dso);
+			if (dso__kind(dso) == DSO_JIT)
+				vec__push(&capture->jits, dso);
+			continue;
+		}
+		vec__for_each(jit, &capture->jits)
+			copy(capture, *jit);
+		deadline = clock__now() + JIT_INTERVAL_NS;
+	}
+}
+
+struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
+			     struct feedback *feedback)
+{
+	struct capture *capture = NEW(struct capture);
+
+	capture->dsos = dsos;
+	capture->header = header;
+	capture->feedback = feedback;
+	pthread_mutex_init(&capture->lock, NULL);
+	pthread_cond_init(&capture->changed, NULL);
+	if (use_cache) {
+		capture->cache = cache__default_root();
+		feedback__warn_of(feedback, error__wrap(worker__start(&capture->copier,
+								      copy_until_finished, capture),
+							"no binaries will be kept"));
+	}
+	return capture;
+}
+
+static void stop_copier(struct capture *capture)
+{
+	pthread_mutex_lock(&capture->lock);
+	capture->finishing = true;
+	pthread_cond_signal(&capture->changed);
+	pthread_mutex_unlock(&capture->lock);
+	worker__join(&capture->copier);
+}
+
+void capture__free(struct capture *capture)
+{
+	if (!capture)
+		return;
+	stop_copier(capture);
+	vec__free(&capture->is_noted);
+	vec__free(&capture->noted);
+	vec__free(&capture->jits);
+	free(capture->cache);
+	free(capture);
+}
+
+void capture__mapping(struct capture *capture, const struct record *record)
+{
+	dsos__hold(capture->dsos, record);
+}
+
+static void note(struct capture *capture, const struct dso *dso)
+{
+	uint32_t id = dso__id(dso);
+
+	if (id >= capture->is_noted.len)
+		vec__extend(&capture->is_noted, id + 1 - capture->is_noted.len);
+	if (likely(capture->is_noted.items[id]))
+		return;
+	capture->is_noted.items[id] = true;
+
+	HOLD(&capture->lock);
+
+	vec__push(&capture->noted, dso);
+	pthread_cond_signal(&capture->changed);
+}
+
+void capture__sample(struct capture *capture, struct machine *machine, const struct thread *thread,
+		     const struct record *record, struct callchain callchain)
+{
+	uint8_t cpumode = record->cpumode;
+	const struct map *map = machine__find_map(machine, thread, cpumode, record->sample.ip);
+
+	if (map)
+		note(capture, map->dso);
+	for (uint32_t i = 0; i < callchain.length; i++) {
+		uint64_t address = callchain.entries[i];
+
+		if (address >= (uint64_t)PERF_CONTEXT_MAX) {
+			cpumode = address == (uint64_t)PERF_CONTEXT_KERNEL ?
+					  PERF_RECORD_MISC_KERNEL :
+					  PERF_RECORD_MISC_USER;
+		} else if (!map || address < map->start || address >= map->end) {
+			map = machine__find_map(machine, thread, cpumode, address);
+			if (map)
+				note(capture, map->dso);
+		}
+	}
+}
+
+void capture__everything(struct capture *capture)
+{
+	for (uint32_t id = 0; id < dsos__count(capture->dsos); id++)
+		note(capture, dsos__at(capture->dsos, id));
+}
+
+void capture__finish(struct capture *capture, struct header *header)
+{
+	struct recorded_file file;
+
+	stop_copier(capture);
+	vec__for_each(dso, &capture->noted)
+		if (dso__describe(*dso, &file))
+			header__add_file(header, &file);
+}

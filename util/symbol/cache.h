@@ -1,0 +1,41 @@
+/*
+ * The build-id cache, in perf's layout. An entry is a directory, with a link to it by id:
+ *
+ *	ROOT/usr/bin/ls/3f2a.../elf
+ *	ROOT/.build-id/3f/2a... -> ../../usr/bin/ls/3f2a...
+ *
+ * Files are copies, private to their owner, and appear whole or not at all. Nothing is ever
+ * written or removed outside ROOT, whatever links it holds.
+ */
+#pragma once
+
+#include "util/base/build-id.h"
+#include "util/base/error.h"
+#include "util/base/vec.h"
+
+/* $PERF_BUILDID_DIR, or ~/.debug; for the caller to free. */
+char *cache__default_root(void);
+
+/* Where the entry for @id is, if there is one; for the caller to free. */
+char *cache__entry_path(const char *root, const struct build_id *id);
+
+/* Finds or makes the entry for @id. A new one is filed under @name, the path of its binary. */
+struct error *cache__make_entry(const char *root, const struct build_id *id, const char *name,
+				char **directory);
+
+/* Writes @member, such as "elf", into an entry's @directory. */
+struct error *cache__write(const char *directory, const char *member, const void *bytes,
+			   size_t size);
+
+struct cache_entry {
+	struct build_id id;
+	char *name;
+};
+
+struct cache_entries VEC_MEMBERS(struct cache_entry);
+
+/* Sorted by name. */
+void cache__list(const char *root, struct cache_entries *entries);
+void cache_entries__deinit(struct cache_entries *entries);
+
+struct error *cache__remove(const char *root, const struct build_id *id);

@@ -1,0 +1,79 @@
+/* The symbols of a dso that is an ELF file, and why it may have none. */
+#include "util/symbol/debuginfod.h"
+#include "util/symbol/elf-symbols.h"
+#include "util/symbol/internal.h"
+
+/* It holds only the functions that .dynsym lacks. */
+static void read_mini_debug_info(struct dso *dso, struct ifuncs *ifuncs)
+{
+	const struct binary *binary = dso->search.binary;
+	struct error *failure = binary__from_bytes(binary->mini_debug_info,
+						   binary->mini_debug_info_size,
+						   &dso->mini_debug_info);
+
+	if (!failure)
+		elf_symbols__read(dso->mini_debug_info, &dso->own_symtab, ifuncs);
+	search__note(&dso->search, "its MiniDebugInfo", failure, "symbols");
+}
+
+static void explain_absence(struct dso *dso)
+{
+	const struct search *search = &dso->search;
+	const char *remedy = origin__cache_id(&dso->origin)->size ?
+				     "add the original with 'profiler buildid-cache --add FILE'" :
+				     "record again, or put the original under --symfs";
+
+	if (search->mismatch)
+		dso__set_trouble(dso, DSO_MISMATCHED,
+				 "it was rebuilt or replaced since the recording (%s); %s",
+				 search->mismatch, remedy);
+	else if (search->unreadable)
+		dso__set_trouble(dso, DSO_MISSING, "%s cannot be read (%s); %s", dso->origin.path,
+				 search->unreadable, remedy);
+	else
+		dso__set_trouble(dso, DSO_MISSING,
+				 "%s was not found; run 'profiler archive' where it was recorded, "
+				 "or use --symfs",
+				 dso->origin.path);
+}
+
+static void explain(struct dso *dso)
+{
+	const struct search *search = &dso->search;
+	bool stripped = !search->symbols && !dso->mini_debug_info;
+
+	if (stripped && dso->origin.kind == DSO_VDSO)
+		dso__set_trouble(dso, DSO_STRIPPED,
+				 "the kernel names only its entry points; install the kernel's "
+				 "debug package");
+	else if (stripped && search->stale_debug_file)
+		dso__set_trouble(dso, DSO_STRIPPED,
+				 "it is stripped, and its debug file %s; restore the one that was "
+				 "made with it",
+				 search->stale_debug_file);
+	else if (stripped)
+		dso__set_trouble(dso, DSO_STRIPPED, "it is stripped; install its debug package%s",
+				 debuginfod__is_enabled() ? "" : ", or set DEBUGINFOD_URLS");
+	else if (search->unverified)
+		dso__set_trouble(dso, DSO_UNVERIFIED,
+				 "the recording holds no build id to check the file against");
+}
+
+void dso__load_elf(struct dso *dso)
+{
+	const struct search *files = dso__files(dso);
+	const struct binary *binary = files->binary, *richest = files->symbols ?: binary;
+	AUTO_VEC struct ifuncs ifuncs = { 0 };
+
+	if (!richest || (!richest->is_module && !dso__has_addresses(dso))) {
+		explain_absence(dso);
+		return;
+	}
+	elf_symbols__read(richest, &dso->own_symtab, &ifuncs);
+	if (!files->symbols && binary->mini_debug_info)
+		read_mini_debug_info(dso, &ifuncs);
+	if (binary)
+		elf_symbols__read_plt(binary, &ifuncs, &dso->own_symtab);
+	symtab__settle(&dso->own_symtab);
+	explain(dso);
+}

@@ -1,0 +1,74 @@
+/* The symbols of a process's JIT code: from the recording's copies, or else where it left them. */
+#include <errno.h>
+
+#include "util/base/file.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/internal.h"
+
+enum { LARGEST_FILE = 1 << 30 };
+
+static struct error *read_original(struct dso *dso, const char *path, struct strbuf *contents)
+{
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY(jit_files__open(dso->jit_files, path, &fd, &status));
+	return file__read_fd(fd, path, LARGEST_FILE, contents);
+}
+
+static bool read_cached(struct dso *dso, const char *member, struct strbuf *contents)
+{
+	const struct build_id *id = origin__cache_id(&dso->origin);
+
+	if (!id->size)
+		return false;
+
+	AUTO_FREE char *entry = cache__entry_path(dso->origin.cache, id);
+	AUTO_FREE char *path = mem__printf("%s/%s", entry, member);
+	struct error *failure = file__read(path, LARGEST_FILE, contents);
+
+	search__note(&dso->search, path, failure, "symbols");
+	return !failure;
+}
+
+static bool read_file(struct dso *dso, const char *member, const char *original,
+		      struct strbuf *contents)
+{
+	const struct origin *origin = &dso->origin;
+
+	if (read_cached(dso, member, contents))
+		return true;
+	if (!origin->local && !origin->symfs)
+		return false;
+
+	AUTO_FREE char *path = mem__printf("%s%s", origin->symfs ?: "", original);
+	struct error *failure = read_original(dso, path, contents);
+
+	if (failure && error__code(failure) != ENOENT)
+		dso__set_trouble(dso, DSO_MISSING, "%s", error__message(failure));
+	search__note(&dso->search, path, failure, "symbols");
+	return !failure;
+}
+
+void dso__load_jit(struct dso *dso)
+{
+	const char *dump = dso->jit_files->dump;
+	struct jit *jit = &dso->jit;
+
+	if (read_file(dso, JIT_CACHED_MAP, dso->jit_files->map, &jit->map))
+		jit__parse_map(jit);
+	if (dump && read_file(dso, JIT_CACHED_DUMP, dump, &jit->dump)) {
+		AUTO(error) struct error *failure = jit__parse_dump(jit);
+
+		if (failure)
+			dso__set_trouble(dso, DSO_MISSING, "%s: %s", dump, error__message(failure));
+	}
+	symtab__settle(&jit->symtab);
+	dso->symtab = &jit->symtab;
+	if (!dso->trouble && !jit->symtab.symbols.len)
+		dso__set_trouble(dso, DSO_MISSING,
+				 "the JIT left no %s; run node with --perf-basic-prof, java with "
+				 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python "
+				 "with -X perf",
+				 dso->path);
+}

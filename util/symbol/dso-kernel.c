@@ -1,0 +1,219 @@
+/* The symbols of the kernel and its modules: from their ELF files, or else from a kallsyms list. */
+#include <sys/utsname.h>
+
+#include "util/base/clock.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/elf-symbols.h"
+#include "util/symbol/internal.h"
+#include "util/symbol/kcore.h"
+#include "util/symbol/running-kernel.h"
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+
+static bool kernel_is_running(const struct dso *dso)
+{
+	struct build_id running = running_kernel__build_id();
+	const struct origin *origin = &dso->origin;
+	struct utsname host;
+
+	if (origin->guest)
+		return false;
+	if (dso->kernel.kernel_id.size)
+		return build_id__equal(&dso->kernel.kernel_id, &running);
+	return origin->local && origin->release && !uname(&host) &&
+	       !strcmp(origin->release, host.release);
+}
+
+bool dso__is_running(const struct dso *dso)
+{
+	const char *module = dso->origin.module;
+
+	if (!module || !dso__build_id(dso)->size)
+		return kernel_is_running(dso);
+
+	struct build_id running = running_kernel__module_build_id(module);
+
+	return kernel_is_running(dso) && build_id__equal(dso__build_id(dso), &running);
+}
+
+static bool ran_since_boot(const struct origin *origin)
+{
+	struct timespec up;
+
+	clock_gettime(CLOCK_BOOTTIME, &up);
+	return origin->live ||
+	       (origin->local && origin->written_ns > clock__wall() - up.tv_sec * NSEC_PER_SEC);
+}
+
+/* The kernel and all its modules read one list once. */
+static struct error *shared_list(struct dsos *dsos, const char *path, const struct kallsyms **list)
+{
+	HOLD(&dsos->kallsyms_lock);
+
+	vec__for_each(known, &dsos->kallsyms) {
+		*list = &(*known)->list;
+		if (!strcmp((*known)->path, path))
+			return NULL;
+	}
+
+	AUTO_FREE struct shared_kallsyms *new = NEW(struct shared_kallsyms);
+	struct error *failure = kallsyms__read(&new->list, path);
+
+	if (failure) {
+		kallsyms__deinit(&new->list);
+		return failure;
+	}
+	new->path = mem__strdup(path);
+	*list = &new->list;
+	vec__push(&dsos->kallsyms, TAKE(new));
+	return NULL;
+}
+
+static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
+{
+	uint64_t start = dso->kernel.from_stext ? list->stext : list->text;
+
+	if (!list->kernel.symbols.len) {
+		dso__set_trouble(
+			dso, DSO_HIDDEN,
+			"the kernel hides its addresses from this user; run as root, or set "
+			"kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1");
+		return error__new("its addresses are hidden");
+	}
+	if (start && dso->kernel.start)
+		dso->base = start;
+	dso->symtab = &list->kernel;
+	return NULL;
+}
+
+/* A list that is not @proven to be of this module must at least have it at the recorded address. */
+static struct error *take_module(struct dso *dso, const struct kallsyms *list, bool proven)
+{
+	uint64_t start = kallsyms__module_start(list, dso->origin.module);
+
+	if (!start)
+		return error__new("does not list the module");
+	if (!proven && start != dso->kernel.start)
+		return error__new("lists the module at another address");
+	kallsyms__add_module(list, dso->origin.module, &dso->own_symtab);
+	symtab__settle(&dso->own_symtab);
+	return NULL;
+}
+
+static bool try_list(struct dso *dso, const char *path, bool proven)
+{
+	const struct kallsyms *list = NULL;
+	struct error *failure = shared_list(dso->dsos, path, &list);
+
+	if (!failure)
+		failure = dso->origin.module ? take_module(dso, list, proven) :
+					       take_kernel(dso, list);
+	search__note(&dso->search, path, failure, "symbols");
+	if (!failure)
+		dso->trouble = DSO_FINE;
+	return !failure;
+}
+
+static bool try_cached_list(struct dso *dso, const struct build_id *id, bool proven)
+{
+	if (!id->size)
+		return false;
+
+	AUTO_FREE char *entry = cache__entry_path(dso->origin.cache, id);
+	AUTO_FREE char *path = mem__printf("%s/kallsyms", entry);
+
+	return try_list(dso, path, proven);
+}
+
+static bool try_files(struct dso *dso)
+{
+	const struct binary *file = dso__files(dso)->symbols;
+
+	if (!file || file->is_module != !!dso->origin.module)
+		return false;
+	if (!file->is_module &&
+	    !elf_symbols__value(file, dso->kernel.from_stext ? "_stext" : "_text", &dso->base))
+		return false;
+	if (!file->is_module && !dso->kernel.start)
+		dso->base = 0;
+	dso__load_elf(dso);
+	return true;
+}
+
+/* The kernel moves at each boot, so without its recorded start only the same boot's list is right.
+ */
+static bool try_lists(struct dso *dso)
+{
+	const struct kernel_origin *kernel = &dso->kernel;
+	bool has_own_id = dso->origin.module && dso__build_id(dso)->size;
+
+	if (kernel->kallsyms)
+		return try_list(dso, kernel->kallsyms, true);
+	if (has_own_id && try_cached_list(dso, dso__build_id(dso), true))
+		return true;
+	if (kernel->start && try_cached_list(dso, &kernel->kernel_id, false))
+		return true;
+	return dso__is_running(dso) && (kernel->start || ran_since_boot(&dso->origin)) &&
+	       try_list(dso, RUNNING_KALLSYMS, has_own_id);
+}
+
+static void explain(struct dso *dso)
+{
+	const char *prefix = dso->origin.guest ? "guest" : "";
+
+	if (dso->trouble)
+		return;
+	if (dso->search.mismatch)
+		dso__set_trouble(dso, DSO_MISMATCHED, "its file is not the one that ran (%s)",
+				 dso->search.mismatch);
+	else if (dso->origin.module)
+		dso__set_trouble(dso, DSO_MISSING,
+				 "the module was not found; use --%skallsyms, or --%s with a "
+				 "directory that holds lib/modules",
+				 prefix, dso->origin.guest ? "guestmount" : "symfs");
+	else if (!dso->kernel.start && !dso->origin.guest)
+		dso__set_trouble(dso, DSO_HIDDEN,
+				 "the kernel's addresses were hidden from the recorder; record as "
+				 "root, or give that boot's list to --kallsyms");
+	else
+		dso__set_trouble(dso, DSO_MISSING,
+				 "that kernel is not running here; use --%skallsyms or --%svmlinux",
+				 prefix, prefix);
+}
+
+void dso__load_kernel(struct dso *dso)
+{
+	const struct origin *origin = &dso->origin;
+	bool is_module = origin->module;
+
+	dso__files(dso);
+	if (origin->given && dso->search.mismatch)
+		feedback__warn(dso->dsos->feedback, "%s is not the kernel that ran (%s)",
+			       origin->given, dso->search.mismatch);
+	if ((is_module || origin->given || (dso->kernel.start && !dso->kernel.kallsyms)) &&
+	    try_files(dso))
+		return;
+	dso->base = is_module ? 0 : dso->kernel.start;
+	dso->files_unused = !is_module;
+	if (!try_lists(dso))
+		explain(dso);
+}
+
+const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size)
+{
+	const char *module = dso->origin.module;
+	const struct kallsyms *list = NULL;
+
+	if (!dso__is_running(dso) || access("/proc/kcore", R_OK) ||
+	    !succeeded(shared_list(dso->dsos, RUNNING_KALLSYMS, &list)))
+		return NULL;
+
+	uint64_t start = dso->kernel.from_stext ? list->stext : list->text;
+
+	if (module)
+		start = kallsyms__module_start(list, module);
+	if (!start || !dso->kernel.start)
+		return NULL;
+	return kcore__read("/proc/kcore", address - dso__address(dso, 0) + start, size,
+			   &dso->arena);
+}

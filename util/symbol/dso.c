@@ -1,0 +1,327 @@
+/* One dso: its stages of loading, and the questions that it answers. */
+#include "util/base/text.h"
+#include "util/symbol/demangle.h"
+#include "util/symbol/internal.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+struct dso *dso__new(struct dsos *dsos, const char *path)
+{
+	struct dso *dso = NEW(struct dso);
+
+	dso->dsos = dsos;
+	dso->id = dsos->list.len;
+	dso->origin.path = dso->path = arena__strdup(&dso->arena, path);
+	dso->name = path[0] == '[' ? dso->path : text__basename(dso->path);
+	dso->symtab = &dso->own_symtab;
+	dso->search = (struct search){ .origin = &dso->origin, .feedback = dsos->feedback };
+	pthread_mutex_init(&dso->binary_stage.lock, NULL);
+	pthread_mutex_init(&dso->debug_stage.lock, NULL);
+	pthread_mutex_init(&dso->symbol_stage.lock, NULL);
+	return dso;
+}
+
+void dso__free(struct dso *dso)
+{
+	search__deinit(&dso->search);
+	binary__free(dso->mini_debug_info);
+	binary__free(dso->given);
+	symtab__deinit(&dso->own_symtab);
+	jit__deinit(&dso->jit);
+	intern_table__deinit(&dso->demangled);
+	arena__deinit(&dso->arena);
+	free(dso);
+}
+
+static inline void reach(struct dso *dso, struct stage *stage, void (*run)(struct dso *dso))
+{
+	if (likely(stage->done))
+		return;
+
+	HOLD(&stage->lock);
+
+	if (!stage->done)
+		run(dso);
+	stage->done = true;
+}
+
+static bool is_in_kernel(const struct dso *dso)
+{
+	return dso->origin.kind == DSO_KERNEL || dso->origin.kind == DSO_MODULE;
+}
+
+static bool has_files(const struct dso *dso)
+{
+	return dso->origin.kind != DSO_JIT && dso->origin.kind != DSO_MEMORY;
+}
+
+static void find_binary(struct dso *dso)
+{
+	if (has_files(dso))
+		search__find_binary(&dso->search);
+}
+
+static const struct binary *binary_of(struct dso *dso)
+{
+	reach(dso, &dso->binary_stage, find_binary);
+	return dso->search.binary;
+}
+
+static void find_debug_files(struct dso *dso)
+{
+	binary_of(dso);
+	if (has_files(dso))
+		search__find_debug_files(&dso->search);
+}
+
+const struct search *dso__files(struct dso *dso)
+{
+	reach(dso, &dso->debug_stage, find_debug_files);
+	return &dso->search;
+}
+
+static void load_symbols(struct dso *dso)
+{
+	if (is_in_kernel(dso))
+		dso__load_kernel(dso);
+	else if (dso->origin.kind == DSO_JIT)
+		dso__load_jit(dso);
+	else if (has_files(dso))
+		dso__load_elf(dso);
+}
+
+static const struct symtab *symtab_of(struct dso *dso)
+{
+	reach(dso, &dso->symbol_stage, load_symbols);
+	return dso->symtab;
+}
+
+void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+
+	AUTO_FREE char *explanation = mem__vprintf(format, args);
+
+	va_end(args);
+	dso->trouble = trouble;
+	dso->explanation = arena__strdup(&dso->own_symtab.names, explanation);
+}
+
+uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time)
+{
+	struct dso *dso = map->dso;
+
+	if (likely(dso->origin.kind != DSO_JIT) || !dso->jit_files->dump)
+		return address - map->bias;
+	symtab_of(dso);
+	return jit__place(&dso->jit, address, time);
+}
+
+uint32_t dso__id(const struct dso *dso)
+{
+	return dso->id;
+}
+
+enum dso_kind dso__kind(const struct dso *dso)
+{
+	return dso->origin.kind;
+}
+
+bool dso__is_guest(const struct dso *dso)
+{
+	return dso->origin.guest;
+}
+
+const char *dso__path(const struct dso *dso)
+{
+	return dso->path;
+}
+
+const char *dso__name(const struct dso *dso)
+{
+	return dso->name;
+}
+
+const struct build_id *dso__build_id(const struct dso *dso)
+{
+	return &dso->origin.recorded.identity.build_id;
+}
+
+/*
+ * A debug file keeps its binary's addresses but not its offsets. They follow from the recorded
+ * mapping, if that was the whole of the only segment of code.
+ */
+static bool bias_without_binary(struct dso *dso, uint64_t *bias)
+{
+	const struct binary *file = dso__files(dso)->symbols ?: dso->search.debug;
+	const struct segment *code = NULL;
+
+	if (!file)
+		return false;
+	vec__for_each(segment, &file->segments) {
+		if (segment->executable && code)
+			return false;
+		code = segment->executable ? segment : code;
+	}
+	if (!code)
+		return false;
+
+	uint64_t start = code->address - code->address % SMALLEST_PAGE;
+
+	*bias = start - dso->origin.code_offset;
+	return roundup(code->address + code->size, SMALLEST_PAGE) - start == dso->origin.code_size;
+}
+
+bool dso__has_addresses(struct dso *dso)
+{
+	uint64_t bias;
+
+	return binary_of(dso) || bias_without_binary(dso, &bias);
+}
+
+uint64_t dso__address(struct dso *dso, uint64_t offset)
+{
+	uint64_t bias;
+
+	if (is_in_kernel(dso)) {
+		symtab_of(dso);
+		return dso->base + offset;
+	}
+
+	const struct binary *binary = binary_of(dso);
+
+	if (!binary)
+		return bias_without_binary(dso, &bias) ? offset + bias : offset;
+
+	const struct segment *segment = binary__segment_at_offset(binary, offset);
+
+	return segment ? offset - segment->offset + segment->address : offset;
+}
+
+bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset)
+{
+	const struct binary *binary = is_in_kernel(dso) ? NULL : binary_of(dso);
+
+	if (!binary) {
+		*offset = address - dso__address(dso, 0);
+		return true;
+	}
+
+	const struct segment *segment = binary__segment_at_address(binary, address);
+
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address)
+{
+	return symtab__find(symtab_of(dso), address);
+}
+
+const struct symbol *dso__symbols(struct dso *dso, size_t *count)
+{
+	const struct symtab *symtab = symtab_of(dso);
+
+	*count = symtab->symbols.len;
+	return symtab->symbols.items;
+}
+
+static const char *readable_name(struct dso *dso, const char *mangled, bool with_parameters)
+{
+	SCOPED(strbuf) struct strbuf name = { 0 };
+
+	if (dso->dsos->config.no_demangle || !demangle(mangled, with_parameters, &name))
+		return mangled;
+	return intern_table__keep(&dso->demangled, strbuf__text(&name));
+}
+
+const char *dso__demangle(struct dso *dso, const char *mangled)
+{
+	return readable_name(dso, mangled, false);
+}
+
+const char *dso__signature(struct dso *dso, const char *mangled)
+{
+	return readable_name(dso, mangled, true);
+}
+
+/* A file is of no use if its addresses are not the ones that dso__address() gives. */
+static const struct elf_file *usable(struct dso *dso, const struct binary *file)
+{
+	if (!file)
+		return NULL;
+	if (is_in_kernel(dso))
+		symtab_of(dso);
+	return !dso->files_unused && (is_in_kernel(dso) || dso__has_addresses(dso)) ? &file->file :
+										      NULL;
+}
+
+const struct elf_file *dso__binary(struct dso *dso)
+{
+	return usable(dso, binary_of(dso));
+}
+
+const struct elf_file *dso__debug_file(struct dso *dso)
+{
+	const struct binary *debug = dso__files(dso)->debug;
+
+	/* A module's DWARF means nothing until its relocations are applied. */
+	return debug && !debug->is_module ? usable(dso, debug) : NULL;
+}
+
+const struct elf_file *dso__alt_debug_file(struct dso *dso)
+{
+	return usable(dso, dso__files(dso)->alt);
+}
+
+const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size)
+{
+	if (dso->origin.kind == DSO_JIT) {
+		symtab_of(dso);
+		return jit__code(&dso->jit, address, size);
+	}
+	if (dso__binary(dso))
+		return binary__contents(dso->search.binary, address, size);
+	return is_in_kernel(dso) ? dso__running_code(dso, address, size) : NULL;
+}
+
+uint16_t dso__elf_machine(struct dso *dso)
+{
+	const struct elf_file *binary = dso__binary(dso);
+	GElf_Ehdr header;
+
+	if (binary && gelf_getehdr(binary->elf, &header))
+		return header.e_machine;
+	symtab_of(dso);
+	return dso->jit.elf_machine;
+}
+
+bool dso__jit_line(struct dso *dso, uint64_t address, const char **file, uint32_t *line)
+{
+	symtab_of(dso);
+
+	const struct jit_line *found = jit__line(&dso->jit, address);
+
+	if (found) {
+		*file = found->file;
+		*line = found->line;
+	}
+	return found;
+}
+
+enum dso_trouble dso__trouble(struct dso *dso, const char **explanation)
+{
+	symtab_of(dso);
+	*explanation = dso->explanation;
+	return dso->trouble;
+}
+
+const struct dso_attempt *dso__attempts(struct dso *dso, size_t *count)
+{
+	symtab_of(dso);
+	*count = dso->search.attempts.len;
+	return dso->search.attempts.items;
+}

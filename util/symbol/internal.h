@@ -1,0 +1,107 @@
+/* What the files behind dso.h share. Nothing outside this folder includes it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "util/base/intern.h"
+#include "util/base/lock.h"
+#include "util/base/worker.h"
+#include "util/symbol/jit.h"
+#include "util/symbol/kallsyms.h"
+#include "util/symbol/live.h"
+#include "util/symbol/search.h"
+
+/* Work that is done once, by whichever thread first needs it. */
+struct stage {
+	pthread_mutex_t lock;
+	atomic_bool done;
+};
+
+/* What the kernel and its modules need beyond their origin. */
+struct kernel_origin {
+	struct build_id kernel_id;
+	const char *kallsyms; /* a list that the user gave, or NULL */
+	bool from_stext; /* offsets count from _stext, and not from _text */
+	uint64_t start; /* where offset 0 was when first recorded; 0 if it was hidden */
+};
+
+struct dso {
+	struct dsos *dsos;
+	uint32_t id;
+	const char *path, *name;
+	struct origin origin;
+	struct kernel_origin kernel;
+	struct jit_files *jit_files;
+
+	/* Each stage may need those before it. */
+	struct stage binary_stage, debug_stage, symbol_stage;
+	struct search search;
+	struct binary *given; /* if the user named the file */
+	struct binary *mini_debug_info;
+	struct symtab own_symtab;
+	const struct symtab *symtab;
+	struct jit jit;
+	uint64_t base; /* the address of offset 0, except in a file */
+	bool files_unused; /* the kernel's symbols came from a list, at other addresses */
+	enum dso_trouble trouble;
+	const char *explanation;
+
+	struct intern_table demangled;
+	struct arena arena;
+};
+
+struct shared_kallsyms {
+	char *path;
+	struct kallsyms list;
+};
+
+struct dsos {
+	struct symbol_config config;
+	struct feedback *feedback;
+	char *cache;
+	struct intern_table keys; /* a dso's id is the handle of its key */
+	VEC(struct dso *) list;
+	struct live *live;
+
+	pthread_mutex_t kallsyms_lock;
+	VEC(struct shared_kallsyms *) kallsyms;
+
+	pthread_mutex_t prefetch_lock;
+	VEC(struct dso *) prefetch_queue;
+	size_t prefetched;
+	bool prefetching;
+	struct worker prefetcher;
+};
+
+/* Finds the dso that @key and @path stand for, or adds one and sets @is_new. */
+struct dso *dsos__intern(struct dsos *dsos, const char *key, const char *path, bool *is_new);
+
+/* Fills in what any dso's origin takes from its recording. */
+void dso__set_origin(struct dso *dso, enum dso_kind kind, const struct header *header);
+
+/* dsos__map() for the kernel and its modules. */
+struct map dsos__map_kernel(struct dsos *dsos, const struct header *header,
+			    const struct record *record);
+
+/* The symbol stage for each kind. Each also says what the trouble is, if there is any. */
+void dso__load_elf(struct dso *dso);
+void dso__load_kernel(struct dso *dso);
+void dso__load_jit(struct dso *dso);
+
+/* Whether the offsets of a file can be turned into its addresses. */
+bool dso__has_addresses(struct dso *dso);
+
+/* Runs the stages that find the dso's files. */
+const struct search *dso__files(struct dso *dso);
+
+void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Whether the dso's kernel, and the dso if it is a module, are the ones running here. */
+bool dso__is_running(const struct dso *dso);
+
+/* The code of the running kernel; as dso__code(). */
+const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size);
+
+struct dso *dso__new(struct dsos *dsos, const char *path);
+void dso__free(struct dso *dso);

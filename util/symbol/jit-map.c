@@ -1,0 +1,89 @@
+/* perf-PID.map: one "START SIZE NAME" a line, in hexadecimal. */
+#include "util/symbol/jit.h"
+
+struct lines VEC_MEMBERS(struct symbol);
+
+/* The lines' starts and ends cut the addresses into pieces. One runs from each edge to the next. */
+struct edge {
+	uint64_t address;
+	uint32_t free; /* leads towards the first piece from here on that no line has claimed */
+	const char *name; /* of the line that has claimed this piece */
+};
+
+struct edges VEC_MEMBERS(struct edge);
+
+static void parse_line(struct lines *lines, char *line)
+{
+	char *size_at, *name;
+	uint64_t start = strtoull(line, &size_at, 16);
+	uint64_t size = strtoull(size_at, &name, 16);
+	size_t blanks = strspn(name, " \t");
+
+	name[strcspn(name, "\r")] = '\0';
+	if (size_at != line && name != size_at && blanks && name[blanks] && start + size > start &&
+	    start + size <= JIT_ADDRESS_MASK)
+		vec__push(lines, (struct symbol){ start, start + size, name + blanks });
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct edge *)a)->address, ((const struct edge *)b)->address);
+}
+
+static uint32_t first_free(struct edges *edges, uint32_t piece)
+{
+	struct edge *all = edges->items;
+
+	while (all[piece].free != piece)
+		piece = all[piece].free = all[all[piece].free].free;
+	return piece;
+}
+
+static void claim(struct edges *edges, const struct symbol *line)
+{
+	uint32_t piece = vec__upper_bound(edges, address, line->start) - 1;
+
+	while (edges->items[piece = first_free(edges, piece)].address < line->end) {
+		edges->items[piece].name = line->name;
+		edges->items[piece].free = piece + 1;
+	}
+}
+
+static void add_pieces(struct symtab *symtab, const struct edges *edges)
+{
+	struct symbol *last = NULL;
+
+	for (size_t i = 0; i + 1 < edges->len; i++) {
+		const struct edge *edge = &edges->items[i];
+		struct symbol piece = { edge[0].address, edge[1].address, edge->name };
+
+		if (!piece.name || piece.start == piece.end)
+			continue;
+		if (last && last->name == piece.name) {
+			last->end = piece.end;
+		} else {
+			symtab__add(symtab, (struct candidate){ .symbol = piece });
+			last = &vec__last(&symtab->candidates)->symbol;
+		}
+	}
+}
+
+void jit__parse_map(struct jit *jit)
+{
+	AUTO_VEC struct lines lines = { 0 };
+	AUTO_VEC struct edges edges = { 0 };
+
+	strbuf__text(&jit->map);
+	for (char *rest = jit->map.items, *line; (line = strsep(&rest, "\n"));)
+		parse_line(&lines, line);
+	vec__for_each(line, &lines) {
+		vec__push(&edges, (struct edge){ .address = line->start });
+		vec__push(&edges, (struct edge){ .address = line->end });
+	}
+	vec__sort(&edges, by_address);
+	for (uint32_t i = 0; i < edges.len; i++)
+		edges.items[i].free = i;
+	for (size_t i = lines.len; i--;)
+		claim(&edges, &lines.items[i]);
+	add_pieces(&jit->symtab, &edges);
+}

@@ -1,0 +1,134 @@
+#include "util/symbol/kallsyms.h"
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+enum {
+	LARGEST_LIST = 256 << 20,
+	LARGEST_FUNCTION = 256 << 10, /* bounds the last symbol of a stretch of code */
+	MODULE_ALIGNMENT = 4096,
+	SHORTEST_USUAL_LINE = 32,
+};
+
+/* strtoull() would take most of the time that the whole list does. */
+static char *read_hex(char *text, uint64_t *value)
+{
+	for (*value = 0;; text++) {
+		unsigned int digit = *text - '0', letter = (*text | ' ') - 'a';
+
+		if (digit > 9 && letter > 5)
+			return text;
+		*value = *value << 4 | (digit > 9 ? letter + 10 : digit);
+	}
+}
+
+static bool binding_of_code(char type, uint8_t *binding)
+{
+	*binding = type == 'T' ? BINDING_GLOBAL : type == 't' ? BINDING_LOCAL : BINDING_WEAK;
+	return type == 'T' || type == 't' || type == 'W' || type == 'w';
+}
+
+static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
+{
+	struct candidate candidate = { .sizeless = true };
+	uint64_t address;
+	char *rest = read_hex(line, &address);
+
+	if (!address || end - rest <= 3 || rest[0] != ' ' || rest[2] != ' ')
+		return;
+
+	char *name = rest + 3;
+
+	if (!strcmp(name, "_text"))
+		kallsyms->text = address;
+	else if (!strcmp(name, "_stext"))
+		kallsyms->stext = address;
+	/* Half of a recent kernel's symbols mark the padding before each function. */
+	if (!binding_of_code(rest[1], &candidate.binding) || text__starts_with(name, "__pfx_"))
+		return;
+	candidate.symbol = (struct symbol){ address, address + LARGEST_FUNCTION, name };
+
+	char *module = end[-1] == ']' ? strpbrk(name, "\t ") : NULL;
+
+	if (!module) {
+		symtab__add(&kallsyms->kernel, candidate);
+	} else if (module[1] == '[') {
+		*module = end[-1] = '\0';
+		vec__push(&kallsyms->modules, (struct module_symbol){ module + 2, candidate });
+	}
+}
+
+void kallsyms__parse(struct kallsyms *kallsyms)
+{
+	strbuf__putc(&kallsyms->contents, '\n');
+
+	char *line = kallsyms->contents.items, *last = line + kallsyms->contents.len;
+
+	vec__reserve(&kallsyms->kernel.candidates, kallsyms->contents.len / SHORTEST_USUAL_LINE);
+	for (char *end; (end = memchr(line, '\n', last - line)); line = end + 1) {
+		*end = '\0';
+		parse_line(kallsyms, line, end);
+	}
+	symtab__settle(&kallsyms->kernel);
+}
+
+struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path)
+{
+	TRY(file__read(path, LARGEST_LIST, &kallsyms->contents));
+	kallsyms__parse(kallsyms);
+	return NULL;
+}
+
+uint64_t kallsyms__text_of(const char *path)
+{
+	AUTO_FREE char *line = NULL;
+	size_t size = 0;
+	int fd;
+
+	if (!succeeded(file__open_regular(path, &fd, NULL)))
+		return 0;
+
+	AUTO_FCLOSE FILE *list = mem__check(fdopen(fd, "r"));
+
+	while (getline(&line, &size, list) > 0) {
+		uint64_t address;
+
+		if (!strcasecmp(read_hex(line, &address), " T _text\n"))
+			return address;
+	}
+	return 0;
+}
+
+/* A module's memory is whole pages, and starts with its code. */
+uint64_t kallsyms__module_start(const struct kallsyms *kallsyms, const char *module)
+{
+	uint64_t lowest = 0;
+
+	vec__for_each(entry, &kallsyms->modules)
+		if ((!lowest || entry->candidate.symbol.start < lowest) &&
+		    !strcmp(entry->module, module))
+			lowest = entry->candidate.symbol.start;
+	return lowest - lowest % MODULE_ALIGNMENT;
+}
+
+void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module,
+			  struct symtab *symtab)
+{
+	uint64_t start = kallsyms__module_start(kallsyms, module);
+
+	vec__for_each(entry, &kallsyms->modules) {
+		struct candidate candidate = entry->candidate;
+
+		candidate.symbol.start -= start;
+		candidate.symbol.end -= start;
+		if (!strcmp(entry->module, module))
+			symtab__add(symtab, candidate);
+	}
+}
+
+void kallsyms__deinit(struct kallsyms *kallsyms)
+{
+	symtab__deinit(&kallsyms->kernel);
+	vec__free(&kallsyms->modules);
+	strbuf__deinit(&kallsyms->contents);
+}

@@ -1,0 +1,248 @@
+#include "util/symbol/live.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include <sys/auxv.h>
+
+#include "util/base/clock.h"
+#include "util/base/intern.h"
+#include "util/base/lock.h"
+#include "util/base/text.h"
+#include "util/symbol/origin.h"
+
+enum {
+	LARGEST_SNAPSHOT = 32 << 20,
+	SNAPSHOT_BUDGET = 128 << 20,
+	LARGEST_VDSO = 1 << 20,
+	MOST_PINNED_DIRECTORIES = 16, /* each takes a descriptor */
+};
+
+/* Only a file that has no build id can have several: `cp` keeps its inode. */
+struct version {
+	struct binary *file;
+	uint64_t since; /* the time of its first mapping */
+};
+
+struct versions VEC_MEMBERS(struct version);
+
+struct pinned_directory {
+	int fd;
+	struct stat status;
+};
+
+struct live {
+	pthread_mutex_t lock;
+	struct intern_table keys;
+	VEC(struct versions) files; /* by key */
+	size_t snapshot_bytes;
+	struct binary *own_vdso, *compat_vdso;
+	struct u64_map jit_by_pid;
+	VEC(struct pinned_directory) pinned;
+	struct arena arena;
+};
+
+struct live *live__new(void)
+{
+	struct live *live = NEW(struct live);
+
+	pthread_mutex_init(&live->lock, NULL);
+	return live;
+}
+
+void live__free(struct live *live)
+{
+	vec__for_each(versions, &live->files) {
+		vec__for_each(version, versions)
+			binary__free(version->file);
+		vec__free(versions);
+	}
+	vec__for_each(directory, &live->pinned)
+		close(directory->fd);
+	binary__free(live->own_vdso);
+	binary__free(live->compat_vdso);
+	intern_table__deinit(&live->keys);
+	u64_map__deinit(&live->jit_by_pid);
+	vec__free(&live->files);
+	vec__free(&live->pinned);
+	arena__deinit(&live->arena);
+	free(live);
+}
+
+/*
+ * A mapping follows a file that is overwritten in place. Packages are replaced by renaming, so
+ * only other files are worth the memory of a snapshot.
+ */
+static bool wants_snapshot(const struct live *live, const char *name, const char *path)
+{
+	struct stat status;
+
+	return !text__starts_with(name, "/usr/") && !text__starts_with(name, "/lib") &&
+	       !stat(path, &status) && status.st_size <= LARGEST_SNAPSHOT &&
+	       live->snapshot_bytes + status.st_size <= SNAPSHOT_BUDGET;
+}
+
+static struct binary *open_if_mapped(struct live *live, const struct record *record,
+				     const char *path)
+{
+	struct origin origin = {
+		.recorded.identity = record->mapping.identity,
+		.local = true,
+		.written_ns = origin__time_limit(clock__wall(), clock__now(), record->time),
+	};
+	bool snapshot = wants_snapshot(live, record->mapping.path, path), proven;
+	AUTO(binary) struct binary *file = NULL;
+
+	if (!succeeded(snapshot ? binary__snapshot(path, &file) : binary__open(path, &file)) ||
+	    !succeeded(origin__check(&origin, file, true, &proven)))
+		return NULL;
+	live->snapshot_bytes += snapshot ? file->size : 0;
+	return TAKE(file);
+}
+
+/* A deleted file can be reached only through map_files, which is for root, or as exe. */
+static struct binary *open_mapped(struct live *live, const struct record *record)
+{
+	const struct mapping *mapping = &record->mapping;
+	bool identified = mapping->identity.build_id.size || mapping->identity.inode;
+	AUTO_FREE char *by_range = mem__printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+					       record->pid, mapping->start,
+					       mapping->start + mapping->size);
+	AUTO_FREE char *by_root = mem__printf("/proc/%u/root%s", record->pid, mapping->path);
+	AUTO_FREE char *by_exe = mem__printf("/proc/%u/exe", record->pid);
+	const char *paths[] = { by_root, by_range, identified ? by_exe : NULL, mapping->path };
+	struct binary *file = NULL;
+
+	array__for_each(path, paths)
+		if (*path && !file)
+			file = open_if_mapped(live, record, *path);
+	return file;
+}
+
+static struct versions *versions_of(struct live *live, const struct mapping *mapping)
+{
+	const struct file_identity *identity = &mapping->identity;
+	AUTO_FREE char *key = mem__printf("%s %" PRIu64 " %" PRIu64 " %s",
+					  build_id__text(&identity->build_id).hex, identity->inode,
+					  identity->generation, mapping->path);
+	uint32_t handle = intern_table__add_string(&live->keys, key);
+
+	if (handle == live->files.len)
+		vec__extend(&live->files, 1);
+	return &live->files.items[handle];
+}
+
+/* The same mapping is seen twice: as it leaves its ring, and later in time order. */
+static const struct binary *hold_file(struct live *live, const struct record *record)
+{
+	struct versions *versions = versions_of(live, &record->mapping);
+	size_t earlier = vec__upper_bound(versions, since, record->time);
+	const struct version *known = versions->len ? &versions->items[MAX(earlier, 1) - 1] : NULL;
+
+	if (known &&
+	    (record->mapping.identity.build_id.size || earlier < versions->len ||
+	     known->since == record->time || binary__is_at(known->file, record->mapping.path)))
+		return known->file;
+
+	struct binary *file = open_mapped(live, record);
+
+	if (known && (!file || binary__mtime_ns(file) == binary__mtime_ns(known->file))) {
+		binary__free(file);
+		return known->file;
+	}
+	if (file)
+		vec__push(versions, (struct version){ file, record->time });
+	return file;
+}
+
+const struct binary *live__hold_file(struct live *live, const struct record *record)
+{
+	HOLD(&live->lock);
+
+	return hold_file(live, record);
+}
+
+static struct binary *read_own_vdso(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	struct binary *vdso = NULL;
+
+	if (header)
+		error__free(binary__from_bytes(
+			header, header->e_shoff + header->e_shnum * header->e_shentsize, &vdso));
+	return vdso;
+}
+
+static struct binary *read_vdso_of(const struct record *record)
+{
+	AUTO_FREE char *path = mem__printf("/proc/%u/mem", record->pid);
+	size_t size = MIN(record->mapping.size, LARGEST_VDSO);
+	AUTO_FREE void *bytes = mem__zalloc(size, 1);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct binary *vdso = NULL;
+
+	if (pread(fd, bytes, size, record->mapping.start) == (ssize_t)size)
+		error__free(binary__from_bytes(bytes, size, &vdso));
+	return vdso;
+}
+
+const struct binary *live__hold_vdso(struct live *live, const struct record *record)
+{
+	HOLD(&live->lock);
+
+	if (record && record->mapping.start <= UINT32_MAX)
+		return live->compat_vdso = live->compat_vdso ?: read_vdso_of(record);
+	return live->own_vdso = live->own_vdso ?: read_own_vdso();
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int pinned_descriptor(struct live *live, const char *path, const struct stat *status)
+{
+	vec__for_each(directory, &live->pinned)
+		if (is_same_file(&directory->status, status))
+			return directory->fd;
+
+	int fd = live->pinned.len < MOST_PINNED_DIRECTORIES ? open(path, O_PATH | O_CLOEXEC) : -1;
+
+	if (fd >= 0)
+		vec__push(&live->pinned, (struct pinned_directory){ fd, *status });
+	return fd;
+}
+
+/* A JIT may write its map only as it exits. A descriptor keeps a container's directory alive. */
+static const char *lasting_path(struct live *live, uint32_t pid, const char *path)
+{
+	const char *name = text__basename(path);
+	AUTO_FREE char *here = mem__strndup(path, name - path);
+	AUTO_FREE char *there = mem__printf("/proc/%u/root%s", pid, here);
+	struct stat ours, theirs;
+
+	if (stat(there, &theirs) || (!stat(here, &ours) && is_same_file(&ours, &theirs)))
+		return arena__strdup(&live->arena, path);
+
+	int fd = pinned_descriptor(live, there, &theirs);
+
+	return fd < 0 ? arena__printf(&live->arena, "%s%s", there, name) :
+			arena__printf(&live->arena, "/proc/self/fd/%d/%s", fd, name);
+}
+
+struct jit_files *live__hold_jit(struct live *live, uint32_t pid, const char *dump)
+{
+	HOLD(&live->lock);
+	uint64_t *known = u64_map__at(&live->jit_by_pid, pid);
+	struct jit_files *files = (struct jit_files *)(uintptr_t)*known;
+
+	if (!files) {
+		files = ARENA_NEW(&live->arena, struct jit_files);
+		jit_files__init_running(files, pid, &live->arena);
+		files->map = lasting_path(live, pid, files->map);
+		*known = (uintptr_t)files;
+	}
+	if (dump && !files->dump)
+		files->dump = lasting_path(live, pid, dump);
+	return files;
+}

@@ -1,0 +1,22 @@
+/*
+ * The files behind the mappings of running processes, taken while they can still be reached:
+ * before the file is replaced, or its mount namespace goes. Any thread may call these.
+ */
+#pragma once
+
+#include "util/symbol/binary.h"
+#include "util/symbol/jit-files.h"
+
+struct live;
+
+struct live *live__new(void);
+void live__free(struct live *live);
+
+/* The file that a RECORD_MAPPING mapped, or NULL. It lives as long as @live. */
+const struct binary *live__hold_file(struct live *live, const struct record *record);
+
+/* The vdso of the process in @record; with NULL, our own. */
+const struct binary *live__hold_vdso(struct live *live, const struct record *record);
+
+/* Paths that stay good after the process has gone. @dump is its jitdump file, or NULL. */
+struct jit_files *live__hold_jit(struct live *live, uint32_t pid, const char *dump);

@@ -1,0 +1,239 @@
+#include "util/symbol/locations.h"
+
+#include <fts.h>
+
+#include "util/base/text.h"
+#include "util/symbol/cache.h"
+
+enum {
+	ANY = ~0,
+	VDSO = 1 << DSO_VDSO,
+	KERNEL = 1 << DSO_KERNEL,
+	MODULE = 1 << DSO_MODULE,
+};
+
+/*
+ * A row is skipped if one of its {variables} has no value. Rows that start with {root} are tried
+ * under --symfs, or else both here and in the mount namespace of the process.
+ */
+static const struct location {
+	const char *pattern;
+	int kinds;
+	int flags;
+} locations[] = {
+	{ "{given}", ANY, HOLDS_CODE | PRESUMED },
+	{ "{cache}/elf", ANY, HOLDS_CODE },
+	{ "{cache}/vdso", VDSO, HOLDS_CODE },
+	{ "{cache}/debug", ANY, HOLDS_DEBUG_INFO },
+	{ "{cache}/alt", ANY, HOLDS_ALT },
+	{ "{root}{dir}/{name}", ANY, HOLDS_CODE | PRESUMED | IN_PLACE },
+	{ "{root}{module}", MODULE, HOLDS_CODE | PRESUMED },
+	{ "{symfs}/.debug/.build-id/{id}/elf", ANY, HOLDS_CODE },
+	{ "{symfs}/.debug/.build-id/{id}/debug", ANY, HOLDS_DEBUG_INFO },
+	{ "{symfs}/{name}", ANY, HOLDS_CODE },
+	{ "{root}/usr/lib/debug/.build-id/{id}.debug", ANY, HOLDS_DEBUG_INFO },
+	{ "{root}{dir}/{link}", ANY, HOLDS_DEBUG_INFO | BY_DEBUGLINK },
+	{ "{root}{dir}/.debug/{link}", ANY, HOLDS_DEBUG_INFO | BY_DEBUGLINK },
+	{ "{root}/usr/lib/debug{dir}/{link}", ANY, HOLDS_DEBUG_INFO | BY_DEBUGLINK },
+	{ "{root}/usr/lib/debug{dir}/{name}.debug", ANY, HOLDS_DEBUG_INFO }, /* Fedora */
+	{ "{root}/usr/lib/debug{dir}/{name}", ANY, HOLDS_DEBUG_INFO }, /* Ubuntu */
+	{ "{root}/usr/lib/debug{dir-without-usr}/{name}", ANY, HOLDS_DEBUG_INFO },
+	{ "{root}{dir}/.debug/{name}", ANY, HOLDS_DEBUG_INFO }, /* OpenEmbedded */
+	{ "{root}/usr/lib/debug/boot/vmlinux-{release}", KERNEL, HOLDS_CODE },
+	{ "{root}/usr/lib/debug/lib/modules/{release}/vmlinux", KERNEL, HOLDS_CODE },
+	{ "{root}/lib/modules/{release}/build/vmlinux", KERNEL, HOLDS_CODE },
+	{ "{root}/boot/vmlinux-{release}", KERNEL, HOLDS_CODE },
+	{ "{root}/lib/modules/{release}/vdso/vdso64.so", VDSO, HOLDS_CODE },
+	{ "{root}/usr/lib/debug/.build-id/{alt-id}.debug", ANY, HOLDS_ALT },
+	{ "{root}{absolute-alt}", ANY, HOLDS_ALT },
+	{ "{debug-dir}/{relative-alt}", ANY, HOLDS_ALT },
+	{ "{root}{dir}/{relative-alt}", ANY, HOLDS_ALT },
+};
+
+struct variable {
+	const char *name;
+	const char *value;
+};
+
+struct variables {
+	VEC(struct variable) list;
+	struct arena arena;
+};
+
+static void variables__deinit(struct variables *variables)
+{
+	vec__free(&variables->list);
+	arena__deinit(&variables->arena);
+}
+
+static void define(struct variables *variables, const char *name, const char *value)
+{
+	if (value)
+		vec__push(&variables->list,
+			  (struct variable){ name, arena__strdup(&variables->arena, value) });
+}
+
+static void define_id(struct variables *variables, const char *name, const struct build_id *id)
+{
+	struct build_id_text text = build_id__text(id);
+
+	if (id->size)
+		define(variables, name,
+		       arena__printf(&variables->arena, "%.2s/%s", text.hex, text.hex + 2));
+}
+
+static const char *directory_of(struct variables *variables, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? arena__strndup(&variables->arena, path, slash - path) : ".";
+}
+
+char *module_name(const char *path)
+{
+	const char *base = text__basename(path) + (path[0] == '[');
+	const char *suffix = strstr(base, ".ko") ?: strchrnul(base, ']');
+	char *name = mem__strndup(base, suffix - base);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* A recording may give a module only by its name, or with another compression than it has here. */
+static void define_module(struct variables *variables, const struct origin *origin)
+{
+	const char *root = origin->symfs ?: "";
+	AUTO_FREE char *top = mem__printf("%s/lib/modules/%s", root, origin->release);
+	FTS *tree = fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT,
+			     NULL);
+
+	for (FTSENT *entry; tree && (entry = fts_read(tree));) {
+		if (!strstr(entry->fts_name, ".ko"))
+			continue;
+
+		AUTO_FREE char *name = module_name(entry->fts_name);
+
+		if (!strcmp(name, origin->module)) {
+			define(variables, "module", entry->fts_path + strlen(root));
+			break;
+		}
+	}
+	if (tree)
+		fts_close(tree);
+}
+
+static void define_origin(struct variables *variables, const struct origin *origin)
+{
+	const struct build_id *cache_id = origin__cache_id(origin);
+	AUTO_FREE char *entry = cache_id->size ? cache__entry_path(origin->cache, cache_id) : NULL;
+
+	define(variables, "cache", entry);
+	define(variables, "given", origin->given);
+	define(variables, "symfs", origin->symfs);
+	define(variables, "release", origin->release);
+	if (origin->path[0] != '[') {
+		const char *directory = directory_of(variables, origin->path);
+
+		define(variables, "dir", directory);
+		define(variables, "name", text__basename(origin->path));
+		if (text__starts_with(directory, "/usr/"))
+			define(variables, "dir-without-usr", directory + strlen("/usr"));
+	}
+	if (origin->module && origin->release && !strchr(origin->release, '/'))
+		define_module(variables, origin);
+}
+
+static void define_clues(struct variables *variables, const struct clues *clues)
+{
+	const struct binary *binary = clues->binary, *debug = clues->debug;
+
+	define_origin(variables, clues->origin);
+	define_id(variables, "id",
+		  binary ? &binary->build_id : &clues->origin->recorded.identity.build_id);
+	if (binary)
+		define(variables, "link", binary->debuglink);
+	if (!debug || !debug->altlink)
+		return;
+
+	AUTO_FREE char *real = debug->file.path ? realpath(debug->file.path, NULL) : NULL;
+
+	define_id(variables, "alt-id", &debug->alt_id);
+	define(variables, debug->altlink[0] == '/' ? "absolute-alt" : "relative-alt",
+	       debug->altlink);
+	if (real)
+		define(variables, "debug-dir", directory_of(variables, real));
+}
+
+static const char *value_of(const struct variables *variables, const char *name, size_t length)
+{
+	vec__for_each(variable, &variables->list)
+		if (!strncmp(variable->name, name, length) && !variable->name[length])
+			return variable->value;
+	return NULL;
+}
+
+static void add_place(struct places *places, const struct variables *variables, const char *root,
+		      const char *pattern, int flags)
+{
+	SCOPED(strbuf) struct strbuf path = { 0 };
+
+	strbuf__puts(&path, root);
+	for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
+		const char *value = value_of(variables, open + 1, strcspn(open + 1, "}"));
+
+		if (!value)
+			return;
+		strbuf__add(&path, pattern, open - pattern);
+		strbuf__puts(&path, value);
+	}
+	strbuf__puts(&path, pattern);
+	vec__for_each(earlier, places)
+		if (!strcmp(earlier->path, strbuf__text(&path)))
+			return;
+	vec__push(places, (struct place){ strbuf__take(&path), flags });
+}
+
+/* NULL unless the process is still running, and sees other files than we do. */
+static char *foreign_root(const struct origin *origin)
+{
+	AUTO_FREE char *namespace = mem__printf("/proc/%u/ns/mnt", origin->pid);
+	struct stat ours, theirs;
+
+	if (origin->kind != DSO_FILE || !origin->local || origin->symfs ||
+	    stat(namespace, &theirs) || stat("/proc/self/ns/mnt", &ours) ||
+	    ours.st_ino == theirs.st_ino)
+		return NULL;
+	return mem__printf("/proc/%u/root", origin->pid);
+}
+
+void places__list(struct places *places, const struct clues *clues, int wanted)
+{
+	const struct origin *origin = clues->origin;
+	SCOPED(variables) struct variables variables = { 0 };
+	AUTO_FREE char *process_root = foreign_root(origin);
+
+	define_clues(&variables, clues);
+	array__for_each(location, locations) {
+		const char *pattern = location->pattern;
+		int flags = location->flags & ~(origin->symfs ? IN_PLACE : 0);
+
+		if (!(flags & wanted) || !(location->kinds & 1 << origin->kind))
+			continue;
+		if (!text__starts_with(pattern, "{root}")) {
+			add_place(places, &variables, "", pattern, flags);
+			continue;
+		}
+		pattern += strlen("{root}");
+		if (process_root)
+			add_place(places, &variables, process_root, pattern, flags & ~PRESUMED);
+		add_place(places, &variables, origin->symfs ?: "", pattern, flags);
+	}
+}
+
+void places__deinit(struct places *places)
+{
+	vec__for_each(place, places)
+		free(place->path);
+	vec__free(places);
+}

@@ -1,0 +1,70 @@
+#include "util/symbol/origin.h"
+
+const struct build_id *origin__cache_id(const struct origin *origin)
+{
+	const struct recorded_file *recorded = &origin->recorded;
+
+	return recorded->identity.build_id.size ? &recorded->identity.build_id :
+						  &recorded->cached_as;
+}
+
+struct error *origin__check_build_id(const struct build_id *wanted, const struct binary *file)
+{
+	if (build_id__equal(wanted, &file->build_id))
+		return NULL;
+	return error__new("build id %.8s, wanted %.8s",
+			  file->build_id.size ? build_id__text(&file->build_id).hex : "none",
+			  build_id__text(wanted).hex);
+}
+
+static struct error *check_contents(const struct recorded_file *recorded, const struct binary *file)
+{
+	if (file->size != recorded->size)
+		return error__new("no build id, and its size has changed");
+
+	struct build_id hash = binary__content_hash(file);
+
+	if (!build_id__equal(&hash, &recorded->cached_as))
+		return error__new("no build id, and its contents have changed");
+	return NULL;
+}
+
+/* Device numbers are left out: overlayfs and btrfs show stat() other ones than the kernel records.
+ */
+static struct error *check_inode(const struct origin *origin, const struct binary *file)
+{
+	const struct file_identity *identity = &origin->recorded.identity;
+
+	if (identity->inode && (identity->inode != file->status.st_ino ||
+				(identity->generation && file->generation &&
+				 (uint32_t)identity->generation != file->generation)))
+		return error__new("no recorded build id, and another file has taken its place");
+	if (origin->written_ns && binary__mtime_ns(file) > origin->written_ns)
+		return error__new("no recorded build id, and it is newer than the recording");
+	return NULL;
+}
+
+struct error *origin__check(const struct origin *origin, const struct binary *file, bool in_place,
+			    bool *proven)
+{
+	const struct recorded_file *recorded = &origin->recorded;
+
+	*proven = true;
+	if (recorded->identity.build_id.size)
+		return origin__check_build_id(&recorded->identity.build_id, file);
+	if (recorded->cached_as.size)
+		return check_contents(recorded, file);
+	in_place &= origin->local;
+	*proven = in_place && recorded->identity.inode;
+	return in_place ? check_inode(origin, file) : NULL;
+}
+
+uint64_t origin__time_limit(uint64_t wall_clock_ns, uint64_t sample_clock_ns, uint64_t time)
+{
+	const uint64_t slack = 2 *
+			       NSEC_PER_MSEC; /* the clocks were not read at quite one instant */
+
+	if (!wall_clock_ns || !sample_clock_ns || !time)
+		return 0;
+	return wall_clock_ns + (time - sample_clock_ns) + slack;
+}

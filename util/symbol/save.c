@@ -1,0 +1,217 @@
+#include "util/symbol/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/sendfile.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/internal.h"
+#include "util/symbol/running-kernel.h"
+
+enum { LARGEST_KALLSYMS = 256 << 20, PRIVATE_FILE = 0600 };
+
+/* An entry that is made only when something is written to it. */
+struct entry {
+	const char *root, *name;
+	struct build_id id;
+	char *directory;
+	bool has_something;
+};
+
+static void entry__deinit(struct entry *entry)
+{
+	free(entry->directory);
+}
+
+static struct error *entry__make(struct entry *entry)
+{
+	entry->has_something = true;
+	return entry->directory ?
+		       NULL :
+		       cache__make_entry(entry->root, &entry->id, entry->name, &entry->directory);
+}
+
+static char *member_path(const char *root, const struct build_id *id, const char *member)
+{
+	AUTO_FREE char *directory = cache__entry_path(root, id);
+
+	return mem__printf("%s/%s", directory, member);
+}
+
+static int richness(const struct binary *file)
+{
+	return file->has_code * 4 + file->has_dwarf * 2 + file->has_symtab;
+}
+
+/* perf makes hard links, which change when the original is overwritten. */
+static bool entry__holds(const struct entry *entry, const char *member, const struct binary *file)
+{
+	AUTO_FREE char *path = member_path(entry->root, &entry->id, member);
+	AUTO(binary) struct binary *cached = NULL;
+
+	return succeeded(binary__open(path, &cached)) && cached->status.st_nlink == 1 &&
+	       build_id__equal(&cached->build_id, &file->build_id) &&
+	       richness(cached) >= richness(file);
+}
+
+static struct error *entry__save(struct entry *entry, const char *member, const struct binary *file)
+{
+	if (!file)
+		return NULL;
+	entry->has_something = true;
+	if (entry__holds(entry, member, file))
+		return NULL;
+	TRY(entry__make(entry));
+	return cache__write(entry->directory, member, file->bytes, file->size);
+}
+
+static struct error *save_files(const struct dso *dso, struct entry *entry)
+{
+	SCOPED(search) struct search search = { .origin = &dso->origin, .offline = true };
+
+	search__find_binary(&search);
+	search__find_debug_files(&search);
+
+	const struct binary *binary = search.binary, *debug = search.debug ?: search.symbols;
+
+	/* With its debug info a kernel is hundreds of megabytes, and kallsyms has its names. */
+	if (dso->origin.kind == DSO_KERNEL && dso->origin.live)
+		return NULL;
+	if (binary && debug && debug->has_code && richness(debug) > richness(binary))
+		binary = debug;
+	if (binary && !binary->has_code) {
+		debug = binary;
+		binary = NULL;
+	}
+	TRY(entry__save(entry, dso->origin.kind == DSO_VDSO ? "vdso" : "elf", binary));
+	TRY(entry__save(entry, "debug", debug == binary ? NULL : debug));
+	return entry__save(entry, "alt", search.alt);
+}
+
+/* A module's own list outlives the kernel's, which was cached in whatever boot came first. */
+static struct error *read_running_list(const struct dso *dso, struct strbuf *list)
+{
+	const char *module = dso->origin.module;
+	SCOPED(strbuf) struct strbuf all = { 0 };
+
+	TRY(file__read("/proc/kallsyms", LARGEST_KALLSYMS, module ? &all : list));
+	if (!module)
+		return NULL;
+
+	AUTO_FREE char *suffix = mem__printf("\t[%s]", module);
+	AUTO_FREE char *text = strbuf__take(&all);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (text__ends_with(line, suffix))
+			strbuf__printf(list, "%s\n", line);
+	return NULL;
+}
+
+static bool list_is_usable(const struct dso *dso, const char *path)
+{
+	return dso->origin.module ? !access(path, R_OK) : kallsyms__text_of(path) != 0;
+}
+
+static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
+{
+	AUTO_FREE char *target = member_path(entry->root, &entry->id, "kallsyms");
+	AUTO_FREE char *cached = member_path(dso->origin.cache, &entry->id, "kallsyms");
+	SCOPED(strbuf) struct strbuf list = { 0 };
+
+	if (list_is_usable(dso, target)) {
+		entry->has_something = true;
+		return NULL;
+	}
+	if (list_is_usable(dso, cached))
+		TRY(file__read(cached, LARGEST_KALLSYMS, &list));
+	else if (dso__is_running(dso) && running_kernel__text())
+		TRY(read_running_list(dso, &list));
+	if (!list.len)
+		return NULL;
+	TRY(entry__make(entry));
+	return cache__write(entry->directory, "kallsyms", list.items, list.len);
+}
+
+static struct error *append_rest(struct entry *entry, const char *member, int source, off_t size)
+{
+	TRY(entry__make(entry));
+
+	AUTO_FREE char *path = mem__printf("%s/%s", entry->directory, member);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+				 PRIVATE_FILE);
+	off_t done = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+
+	if (done > size && !ftruncate(fd, 0)) /* the JIT has started the file again */
+		done = lseek(fd, 0, SEEK_SET);
+	for (ssize_t sent = 1; done >= 0 && done < size && sent;)
+		if ((sent = sendfile(fd, source, &done, size - done)) < 0)
+			done = -1;
+	return done < 0 ? error__system(errno, "cannot write %s", path) : NULL;
+}
+
+/* A file that is not trusted is left out, so that the report finds it and says why. */
+static struct error *save_jit_file(const struct dso *dso, struct entry *entry, const char *member,
+				   const char *original)
+{
+	AUTO_FREE char *cached = member_path(dso->origin.cache, &entry->id, member);
+	AUTO(error) struct error *failure = NULL;
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	if (!original)
+		return NULL;
+	if (dso->origin.live || !succeeded(file__open_regular(cached, &fd, &status)))
+		failure = jit_files__open(dso->jit_files, original, &fd, &status);
+	if (!failure)
+		return append_rest(entry, member, fd, status.st_size);
+	/* An empty copy keeps the report from using the file of an earlier process. */
+	return error__code(failure) == ESTALE ? append_rest(entry, member, -1, 0) : NULL;
+}
+
+static struct error *save_members(const struct dso *dso, struct entry *entry)
+{
+	switch (dso->origin.kind) {
+	case DSO_JIT:
+		TRY(save_jit_file(dso, entry, JIT_CACHED_MAP, dso->jit_files->map));
+		return save_jit_file(dso, entry, JIT_CACHED_DUMP, dso->jit_files->dump);
+	case DSO_KERNEL:
+	case DSO_MODULE:
+		TRY(save_kallsyms(dso, entry));
+		return save_files(dso, entry);
+	default:
+		return save_files(dso, entry);
+	}
+}
+
+bool dso__describe(const struct dso *dso, struct recorded_file *file)
+{
+	const struct binary *held = dso->origin.held;
+
+	*file = dso->origin.recorded;
+	if (held && dso->origin.kind == DSO_VDSO && held->bytes[EI_CLASS] == ELFCLASS32)
+		file->path = "[vdso32]";
+	if (held && !held->build_id.size) {
+		file->size = held->size;
+		file->mtime_ns = binary__mtime_ns(held);
+		file->cached_as = binary__content_hash(held);
+	}
+	return dso->origin.kind != DSO_JIT &&
+	       (file->identity.build_id.size || file->cached_as.size);
+}
+
+struct error *dso__save(const struct dso *dso, const char *root, const struct header *header)
+{
+	SCOPED(entry) struct entry entry = { .root = root, .name = dso->origin.path };
+	struct recorded_file file;
+
+	if (dso__describe(dso, &file))
+		entry.id = file.identity.build_id.size ? file.identity.build_id : file.cached_as;
+	else if (dso->origin.kind == DSO_JIT && header)
+		entry.id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid);
+	if (!entry.id.size)
+		return error__system(ENOENT, "%s has no build id", dso->path);
+	TRY(error__wrap(save_members(dso, &entry), "cannot keep a copy of %s", dso->path));
+	return entry.has_something ? NULL : error__system(ENOENT, "%s", dso->path);
+}

@@ -1,0 +1,14 @@
+/* Putting what a dso needs into a build-id cache. Any thread may call these, at any time. */
+#pragma once
+
+#include "util/symbol/dso.h"
+
+/*
+ * Copies the dso's binary, debug files or kernel symbols to the cache at @root, unless it already
+ * holds ones as rich. A JIT's files are named by @header's start, and only what has been added to
+ * them since the last call is copied. Fails with ENOENT if there is nothing to copy.
+ */
+struct error *dso__save(const struct dso *dso, const char *root, const struct header *header);
+
+/* How a recording's header should list the dso. False if it has no identity to list. */
+bool dso__describe(const struct dso *dso, struct recorded_file *file);
