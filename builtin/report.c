@@ -15,12 +15,6 @@ struct report_args {
 	bool header, header_only, stats;
 };
 
-static struct error *parse_sort(void *order, const char *value)
-{
-	*(struct sort_order *)order = (struct sort_order){ 0 };
-	return sort_order__parse(order, value);
-}
-
 static struct error *parse_call_graph(void *style, const char *value)
 {
 	return graph_style__parse(style, value ?: "graph");
@@ -31,22 +25,12 @@ static struct error *parse_inverted(void *style, UNUSED const char *value)
 	return graph_style__parse(style, "caller");
 }
 
-static struct error *parse_percentage(void *field, const char *value)
-{
-	bool *relative = field;
-
-	*relative = !strcmp(value, "relative");
-	if (!*relative && strcmp(value, "absolute"))
-		return error__new("'%s' is neither 'relative' nor 'absolute'", value);
-	return NULL;
-}
-
 #define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ 's', "sort", "KEYS",
 	  "what makes a row: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, parent, trace",
-	  ARG(view.order, parse_sort) },
+	  ARG(view.order, option__sort_order) },
 	{ 0, "children", NULL, "add what a function calls to its share (default)",
 	  ARG(view.children) },
 	{ 'g', "call-graph", "[STYLE]",
@@ -57,7 +41,7 @@ static const struct option_spec options[] = {
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
 	  ARG(view.by_latency) },
 	{ 0, "percentage", "BASE", "of all samples (absolute), or of those filtered in (relative)",
-	  ARG(view.relative, parse_percentage) },
+	  ARG(view.relative, option__percentage) },
 	{ 0, "percent-limit", "PERCENT", "leave out lighter rows", ARG(style.percent_limit) },
 	{ 'n', "show-nr-samples", NULL, "add a column of sample counts", ARG(style.show_samples) },
 	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
@@ -92,23 +76,17 @@ static struct error *complete_view(struct report_args *args)
 {
 	struct view *view = &args->view;
 
-	view->filter = &args->session.filter;
-	view->inlines = !args->session.no_inline;
 	view->children &= !args->style.hierarchy;
-	if (!view->order.count)
-		TRY(sort_order__parse(&view->order, has_only_tracepoints(&args->session) ?
-							    "trace" :
-							    SORT_ORDER_DEFAULT));
+	TRY(session__complete_view(&args->session, view,
+				   has_only_tracepoints(&args->session) ? "trace" :
+									  SORT_ORDER_DEFAULT));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent") : NULL;
 }
 
 static struct error *read_profile(struct report_args *args, int detail)
 {
 	TRY(session__read(&args->session, detail | sort_order__detail(&args->view.order)));
-	if (args->view.by_latency && !args->session.profile->has_switches)
-		return error__new("--latency: the recording holds no context switches; "
-				  "make one with 'profiler record --latency'");
-	return NULL;
+	return session__check_view(&args->session, &args->view);
 }
 
 static void print_headers(const struct session *session)

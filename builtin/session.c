@@ -7,6 +7,22 @@
 #include "ui/stdio/console.h"
 #include "util/event/name.h"
 
+struct error *option__sort_order(void *order, const char *value)
+{
+	*(struct sort_order *)order = (struct sort_order){ 0 };
+	return sort_order__parse(order, value);
+}
+
+struct error *option__percentage(void *field, const char *value)
+{
+	bool *relative = field;
+
+	*relative = !strcmp(value, "relative");
+	if (!*relative && strcmp(value, "absolute"))
+		return error__new("'%s' is neither 'relative' nor 'absolute'", value);
+	return NULL;
+}
+
 static struct error *parse_parent(void *filter, const char *pattern)
 {
 	return filter__set_parent(filter, pattern);
@@ -90,6 +106,33 @@ struct error *session__read(struct session *session, int detail)
 					session->feedback);
 	vec__for_each(reader, &session->readers)
 		TRY(profile__read(session->profile, *reader, &session->selection));
+	return NULL;
+}
+
+struct error *session__read_another(struct session *session, const char *path,
+				    struct profile **profile)
+{
+	struct reader **reader = vec__extend(&session->readers, 1);
+
+	TRY(reader__open(path, session->feedback, reader));
+	*profile = profile__new(session->dsos, session->srclines, session->profile->detail,
+				session->feedback);
+	return profile__read(*profile, *reader, &session->selection);
+}
+
+struct error *session__complete_view(struct session *session, struct view *view,
+				     const char *default_keys)
+{
+	view->filter = &session->filter;
+	view->inlines = !session->no_inline;
+	return view->order.count ? NULL : sort_order__parse(&view->order, default_keys);
+}
+
+struct error *session__check_view(const struct session *session, const struct view *view)
+{
+	if (view->by_latency && !session->profile->has_switches)
+		return error__new("--latency: the recording holds no context switches; "
+				  "make one with 'profiler record --latency'");
 	return NULL;
 }
 

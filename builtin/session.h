@@ -2,8 +2,8 @@
 #pragma once
 
 #include "builtin/command.h"
-#include "util/profile/filter.h"
 #include "util/profile/intake.h"
+#include "util/profile/table.h"
 
 /*
  *	SCOPED(session) struct session session = { 0 };
@@ -31,6 +31,9 @@ struct session {
 extern const struct option_spec input_options[], filter_options[], naming_options[];
 extern const struct option_spec session_options[];
 
+/* For a struct sort_order, and for a view's @relative. */
+option_parser option__sort_order, option__percentage;
+
 /* Makes the dsos and the source-line chain: all that a session with no inputs needs. */
 struct error *session__prepare(struct session *session);
 
@@ -39,6 +42,17 @@ struct error *session__open(struct session *session);
 
 /* Reads all inputs into one profile with @detail, and with whatever else the filter needs. */
 struct error *session__read(struct session *session, int detail);
+
+/* Reads one more recording as the inputs were read, into a profile for the caller to free. */
+struct error *session__read_another(struct session *session, const char *path,
+				    struct profile **profile);
+
+/* Gives @view the session's filter and inlines, and @default_keys if it has no sort keys. */
+struct error *session__complete_view(struct session *session, struct view *view,
+				     const char *default_keys);
+
+/* Fails if the profile that was read cannot give @view. */
+struct error *session__check_view(const struct session *session, const struct view *view);
 
 /* Whether any event of an opened session records its callers. */
 bool session__has_stacks(const struct session *session);

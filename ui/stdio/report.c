@@ -41,18 +41,12 @@ static bool shows(const struct page *page, const struct weight *weight)
 	return table__percent(page->table, weight) >= page->style->percent_limit;
 }
 
-/* A separator within a name would make a new cell, so it becomes a dot, as in perf. */
 static const char *key_cell(struct page *page, const struct row *row, size_t key)
 {
-	const char *separator = page->style->separator;
-
 	strbuf__clear(&page->cell);
 	table__format_cell(page->table, row, key, &page->cell);
-	strbuf__text(&page->cell);
-	for (char *at = page->cell.items; separator && *separator && (at = strstr(at, separator));
-	     at++)
-		*at = '.';
-	return page->cell.items;
+	text__hide_separator(&page->cell, page->style->separator);
+	return strbuf__text(&page->cell);
 }
 
 /* The one value that the filter allows in @key's column, which is then not worth showing. */

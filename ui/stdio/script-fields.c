@@ -1,7 +1,6 @@
 #include "ui/stdio/script-fields.h"
 
 #include "util/base/parse.h"
-#include "util/base/strbuf.h"
 
 /* In the order of their bits. */
 static const char *const field_names[] = { "comm",   "pid",   "tid",	"cpu",	"time",
@@ -9,21 +8,6 @@ static const char *const field_names[] = { "comm",   "pid",   "tid",	"cpu",	"tim
 					   "ip",     "sym",   "symoff", "dso",	"srcline" };
 
 static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw" };
-
-static struct error *find_name(const char *const *names, size_t count, const char *what,
-			       const char *name, size_t *found)
-{
-	SCOPED(strbuf) struct strbuf choices = { 0 };
-	struct suggestion suggestion = { .typed = name };
-
-	for (*found = 0; *found < count; ++*found) {
-		if (!strcmp(names[*found], name))
-			return NULL;
-		suggestion__consider(&suggestion, names[*found]);
-		strbuf__printf(&choices, "%s %s", *found ? "," : "choose from", names[*found]);
-	}
-	return suggestion__error(&suggestion, what, strbuf__text(&choices));
-}
 
 static struct error *choose(struct field_choice *choice, const char *list)
 {
@@ -40,8 +24,8 @@ static struct error *choose(struct field_choice *choice, const char *list)
 	vec__for_each(name, &names) {
 		size_t bit;
 
-		TRY(find_name(field_names, ARRAY_SIZE(field_names), "field", *name + !!relative,
-			      &bit));
+		TRY(parse__choice(*name + !!relative, field_names, ARRAY_SIZE(field_names), "field",
+				  &bit));
 		choice->removed &= ~(1U << bit);
 		*(**name == '-' ? &choice->removed : &choice->added) |= 1U << bit;
 	}
@@ -61,7 +45,7 @@ struct error *script_fields__parse(struct script_fields *fields, const char *tex
 	AUTO_FREE char *name = mem__strndup(text, colon - text);
 	size_t class;
 
-	TRY(find_name(class_names, CLASS_COUNT, "kind of event", name, &class));
+	TRY(parse__choice(name, class_names, CLASS_COUNT, "kind of event", &class));
 	return choose(&fields->by_class[class], colon + 1);
 }
 

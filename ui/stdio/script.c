@@ -116,9 +116,8 @@ static void put_symbol(struct script *script, const struct frame *frame,
 {
 	struct dso *dso = profile__dso(script->profile, frame->dso);
 	struct strbuf *out = &script->scratch;
-	bool truncated = frame == &script->profile->frames.items[FRAME_TRUNCATED];
 
-	strbuf__printf(out, " %s", function->mangled || truncated ? function->name : "[unknown]");
+	strbuf__printf(out, " %s", function__is_address(function) ? "[unknown]" : function->name);
 	if (fields & FIELD_SYMOFF && outer->symbol)
 		strbuf__printf(out, "+0x%" PRIx64,
 			       dso__address(dso, frame->offset) + frame->is_return -

@@ -68,9 +68,11 @@ struct u64_entry {
 	uint64_t value;
 };
 
+struct u64_entries VEC_MEMBERS(struct u64_entry);
+
 /* A map from one number to another. Entries are kept in the order of their insertion. */
 struct u64_map {
-	VEC(struct u64_entry) entries;
+	struct u64_entries entries;
 	struct hash_index index;
 };
 

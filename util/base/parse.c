@@ -7,6 +7,8 @@
 
 #include "util/base/text.h"
 
+#include "util/base/strbuf.h"
+
 enum {
 	LONGEST_RANGE = 1 << 16,
 	LONGEST_SUGGESTION = 64,
@@ -190,4 +192,19 @@ struct error *suggestion__error(const struct suggestion *suggestion, const char 
 	if (suggestion->best)
 		return error__advise(error, "did you mean '%s'?", suggestion->best);
 	return error__advise(error, "%s", otherwise);
+}
+
+struct error *parse__choice(const char *text, const char *const *names, size_t count,
+			    const char *what, size_t *found)
+{
+	SCOPED(strbuf) struct strbuf choices = { 0 };
+	struct suggestion suggestion = { .typed = text };
+
+	for (*found = 0; *found < count; ++*found) {
+		if (!strcmp(names[*found], text))
+			return NULL;
+		suggestion__consider(&suggestion, names[*found]);
+		strbuf__printf(&choices, "%s %s", *found ? "," : "choose from", names[*found]);
+	}
+	return suggestion__error(&suggestion, what, strbuf__text(&choices));
 }

@@ -39,3 +39,7 @@ void suggestion__consider(struct suggestion *suggestion, const char *known);
 /* "unknown WHAT 'typed'; did you mean 'best'?", or with @otherwise as the advice. */
 struct error *suggestion__error(const struct suggestion *suggestion, const char *what,
 				const char *otherwise);
+
+/* Finds @text among @names. Failing that, suggests one or lists them; @what says what they are. */
+struct error *parse__choice(const char *text, const char *const *names, size_t count,
+			    const char *what, size_t *found);

@@ -67,3 +67,9 @@ static inline const char *function__suffix(const struct function *function)
 {
 	return function->inlined ? " (inlined)" : "";
 }
+
+/* Whether it is named by its address, for want of a symbol. */
+static inline bool function__is_address(const struct function *function)
+{
+	return !function->mangled && function->name[0] == '0';
+}

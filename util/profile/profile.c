@@ -1,5 +1,6 @@
 #include "util/profile/profile.h"
 
+#include "util/base/parse.h"
 #include "util/base/text.h"
 #include "util/event/name.h"
 #include "util/profile/naming.h"
@@ -36,6 +37,7 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->tasks);
 	vec__free(&profile->frames);
 	vec__free(&profile->tallies);
+	vec__free(&profile->log);
 	intern_table__deinit(&profile->stacks);
 	intern_table__deinit(&profile->strings);
 	hash_index__deinit(&profile->task_index);
@@ -109,12 +111,62 @@ void profile__tally(struct profile *profile, const struct tally_key *key, uint64
 	profile->last_time = MAX(profile->last_time, time);
 	if (profile->detail & PROFILE_TIMES && time - profile->slice_start >= profile->slice_length)
 		enter_slice(profile, time);
-	weight__add(&find_tally(profile, key)->weight, weight);
+
+	struct tally *tally = find_tally(profile, key);
+
+	if (profile->detail & PROFILE_SAMPLES)
+		vec__push(&profile->log, (struct logged_sample){ time, weight->period,
+								 tally - profile->tallies.items });
+	weight__add(&tally->weight, weight);
 	weight__add(&profile->events.items[key->event].total, weight);
+}
+
+struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event)
+{
+	SCOPED(strbuf) struct strbuf choices = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	*event = NO_HANDLE;
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		const char *known = profile->events.items[i].name;
+
+		if (!strcmp(known, name) ||
+		    (*event == NO_HANDLE && text__starts_with(known, name) &&
+		     known[strlen(name)] == ':'))
+			*event = i;
+		suggestion__consider(&suggestion, known);
+		strbuf__printf(&choices, "%s %s", i ? "," : "the recording has", known);
+	}
+	return *event == NO_HANDLE ?
+		       suggestion__error(&suggestion, "event", strbuf__text(&choices)) :
+		       NULL;
+}
+
+/* The same event may be named with other modifiers, as when another user recorded it. */
+uint32_t profile__matching_event(const struct profile *profile, const struct profile_event *event)
+{
+	uint32_t found = NO_HANDLE;
+
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		const struct profile_event *own = &profile->events.items[i];
+		bool alike = own->attr.type == event->attr.type &&
+			     own->attr.config == event->attr.config &&
+			     own->attr.type != PERF_TYPE_TRACEPOINT;
+
+		if (own->total.samples && !strcmp(own->name, event->name))
+			return i;
+		if (own->total.samples && alike && found == NO_HANDLE)
+			found = i;
+	}
+	return found;
+}
+
+bool profile_event__is_off_cpu(const struct profile_event *event)
+{
+	return text__starts_with(event->name, OFF_CPU_EVENT_NAME);
 }
 
 bool profile_event__counts_time(const struct profile_event *event)
 {
-	return text__starts_with(event->name, OFF_CPU_EVENT_NAME) ||
-	       event_attr__is_clock(&event->attr);
+	return profile_event__is_off_cpu(event) || event_attr__is_clock(&event->attr);
 }

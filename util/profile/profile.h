@@ -70,6 +70,11 @@ struct tally {
 	struct weight weight;
 };
 
+struct logged_sample {
+	uint64_t time, period;
+	uint32_t tally;
+};
+
 /* What a view needs beyond each sample's task and address. Each costs time and memory. */
 enum profile_detail {
 	PROFILE_INLINES = SRCLINE_INLINES,
@@ -78,6 +83,7 @@ enum profile_detail {
 	PROFILE_CPUS = 1 << 3,
 	PROFILE_TIMES = 1 << 4, /* in slices of at most 1/256 of the whole */
 	PROFILE_TRACES = 1 << 5,
+	PROFILE_SAMPLES = 1 << 6, /* a log of every sample, so memory grows with their number */
 };
 
 struct profile {
@@ -90,6 +96,7 @@ struct profile {
 	VEC(struct task) tasks;
 	VEC(struct frame) frames;
 	VEC(struct tally) tallies;
+	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
 	struct intern_table stacks;
 	struct intern_table strings;
 	struct names *names; /* see naming.h */
@@ -145,6 +152,15 @@ static inline struct dso *profile__dso(const struct profile *profile, uint32_t d
 {
 	return dso == NO_HANDLE ? NULL : dsos__at(profile->dsos, dso);
 }
+
+/* The event that the user means by @name: its own, or that without its modifiers. */
+struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event);
+
+/* @profile's event with samples that stands for @event of another; or NO_HANDLE. */
+uint32_t profile__matching_event(const struct profile *profile, const struct profile_event *event);
+
+/* Whether @event's periods are time spent blocked. */
+bool profile_event__is_off_cpu(const struct profile_event *event);
 
 /* Whether @event's periods are nanoseconds. */
 bool profile_event__counts_time(const struct profile_event *event);

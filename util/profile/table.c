@@ -20,9 +20,8 @@ struct builder {
 	struct site_view *sites;
 	struct intern_table parts, contexts;
 	struct u64_map places; /* function and part */
-	struct u64_map
-		nodes; /* parent node and place, or NO_HANDLE and context; numbers the nodes */
-	struct u64_map rows; /* root node and part; numbers the rows */
+	struct u64_map nodes; /* numbers parent and place, or NO_HANDLE and context */
+	struct u64_map rows; /* numbers root node and part */
 
 	/* Consecutive stacks share most of their outer frames, so the last path is kept. */
 	VEC(struct step) path;
@@ -172,18 +171,20 @@ static uint32_t leaf_node(struct builder *builder, struct stack stack)
 	return node;
 }
 
-static void add_tally(struct builder *builder, const struct tally *tally)
+/* Returns the node that it went to, or NO_HANDLE. */
+static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 {
 	struct table *table = builder->table;
 	struct stack stack = profile__stack_at(builder->profile, tally->key.stack);
 
-	if (!filter__passes_tally(table->view.filter, builder->profile, tally) ||
+	if (tally->key.event != table->view.event ||
+	    !filter__passes_tally(table->view.filter, builder->profile, tally) ||
 	    !passes_stack(builder, stack))
-		return;
+		return NO_HANDLE;
 	builder->subject.tally = tally->key;
 	builder->subject.parent = find_parent(builder, stack);
 	if (table->view.filter->needs_parent && builder->subject.parent == NO_HANDLE)
-		return;
+		return NO_HANDLE;
 	enter_context(builder);
 
 	uint32_t leaf = leaf_node(builder, stack);
@@ -194,6 +195,7 @@ static void add_tally(struct builder *builder, const struct tally *tally)
 	/* A thread that was renamed, as by exec, goes by its latest name. */
 	if (node->row != NO_HANDLE)
 		table->rows.items[node->row].tally = tally->key;
+	return leaf;
 }
 
 static void build_tree(struct table *table, const struct naming *naming)
@@ -210,8 +212,7 @@ static void build_tree(struct table *table, const struct naming *naming)
 	for (size_t i = 0; i < profile->names->sites.len; i++)
 		builder.sites[i].place = builder.sites[i].part = NO_HANDLE;
 	vec__for_each(tally, &profile->tallies)
-		if (tally->key.event == table->view.event)
-			add_tally(&builder, tally);
+		vec__push(&table->leaves, add_tally(&builder, tally));
 
 	free(builder.sites);
 	intern_table__deinit(&builder.parts);
@@ -264,10 +265,12 @@ static int heaviest_first(const void *a, const void *b, void *context)
 {
 	const struct table *table = context;
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-	const struct row *rows = table->rows.items;
+	uint64_t left_value = table__value(table,
+					   table__rank_weight(table, &table->rows.items[left]));
+	uint64_t right_value = table__value(table,
+					    table__rank_weight(table, &table->rows.items[right]));
 
-	return COMPARE(table__value(table, table__rank_weight(table, &rows[right])), table__value(table, table__rank_weight(table, &rows[left]))) ?:
-		       COMPARE(left, right);
+	return COMPARE(right_value, left_value) ?: COMPARE(left, right);
 }
 
 static void rank_rows(struct table *table)
@@ -311,6 +314,7 @@ void table__free(struct table *table)
 		return;
 	vec__free(&table->nodes);
 	vec__free(&table->rows);
+	vec__free(&table->leaves);
 	vec__free(&table->ranking);
 	free(table);
 }

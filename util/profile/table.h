@@ -46,6 +46,7 @@ struct table {
 	struct view view;
 	VEC(struct node) nodes;
 	VEC(struct row) rows;
+	struct u32_vec leaves; /* for each tally, its node; NO_HANDLE if the view leaves it out */
 	struct u32_vec ranking; /* the rows to show, heaviest first */
 	struct weight passed; /* all that the filter passed */
 	struct weight whole; /* what 100% is */

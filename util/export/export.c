@@ -1,0 +1,81 @@
+#include "util/export/export.h"
+
+static const struct exporter exporters[] = {
+	{ "folded", ".folded .collapsed .txt", 0, .differential = true, .write = export__folded },
+	{ "svg", ".svg", 0, .differential = true, .write = export__svg },
+	{ "html", ".html .htm", 0, .several_events = true, .differential = true,
+	  .write = export__html },
+	{ "pprof", ".pprof .pb.gz .pprof.gz .pb .prof", PROFILE_LINES, .binary = true,
+	  .write = export__pprof },
+	{ "firefox", ".json", PROFILE_LINES | PROFILE_SAMPLES, .several_events = true,
+	  .write = export__firefox },
+};
+
+static bool suits(const struct exporter *exporter, const char *path)
+{
+	SCOPED(words) struct words extensions = { 0 };
+	size_t length = strlen(path);
+
+	words__split(&extensions, exporter->extensions, " ");
+	vec__for_each(extension, &extensions)
+		if (length >= strlen(*extension) &&
+		    !strcasecmp(path + length - strlen(*extension), *extension))
+			return true;
+	return false;
+}
+
+struct error *exporter__find(const char *format, const char *path, const struct exporter **exporter)
+{
+	SCOPED(strbuf) struct strbuf choices = { 0 };
+	const char *names[ARRAY_SIZE(exporters)];
+	size_t found;
+
+	for (found = 0; found < ARRAY_SIZE(exporters); found++) {
+		*exporter = &exporters[found];
+		names[found] = exporters[found].name;
+		strbuf__printf(&choices, "%s%s", found ? ", " : "", names[found]);
+		if (!format && path && suits(*exporter, path))
+			return NULL;
+	}
+	if (!format)
+		return error__new("no format is given%s%s; use --format with one of %s",
+				  path ? ", and none goes with the name " : "", path ?: "",
+				  strbuf__text(&choices));
+	TRY(parse__choice(format, names, ARRAY_SIZE(names), "format", &found));
+	*exporter = &exporters[found];
+	return NULL;
+}
+
+static struct table *table_of(struct profile *profile, struct view view, uint32_t event)
+{
+	view.event = event;
+	return table__new(profile, &view);
+}
+
+struct table *export_job__table(const struct export_job *job, uint32_t event)
+{
+	return table_of(job->profile, job->view, event);
+}
+
+struct table *export_job__baseline_table(const struct export_job *job, uint32_t event)
+{
+	if (!job->baseline)
+		return NULL;
+	return table_of(job->baseline, job->view,
+			profile__matching_event(job->baseline, &job->profile->events.items[event]));
+}
+
+const struct naming *export_job__naming(const struct export_job *job)
+{
+	return profile__naming(job->profile, view__naming_detail(&job->view) | PROFILE_LINES);
+}
+
+uint64_t export_job__start_time(const struct export_job *job)
+{
+	const struct header *header = job->header;
+	uint64_t duration = job->profile->last_time - job->profile->first_time;
+
+	if (header->wall_clock_ns && job->profile->first_time)
+		return header->wall_clock_ns + job->profile->first_time - header->sample_clock_ns;
+	return header->written_ns - MIN(duration, header->written_ns);
+}

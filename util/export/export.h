@@ -1,0 +1,44 @@
+/* A profile in the formats of other tools. */
+#pragma once
+
+#include "util/annotate/config.h"
+#include "util/profile/table.h"
+
+struct export_job {
+	struct profile *profile;
+	struct view view; /* its event is set for each table */
+	struct u32_vec events; /* at least one; exactly one unless the format holds several */
+	struct profile *baseline; /* or NULL; it has a match for each event */
+	const struct header *header; /* of the first recording */
+	const char *title; /* printable */
+	const struct annotate_config *annotate_config;
+};
+
+struct exporter {
+	const char *name;
+	const char *extensions; /* with blanks between them */
+	int detail; /* enum profile_detail */
+	bool several_events, differential, binary;
+	/* Write errors stay on @out, for the caller's ferror(). */
+	void (*write)(const struct export_job *job, FILE *out);
+};
+
+/* By @format, or else by the extension of @path; either may be NULL. */
+struct error *exporter__find(const char *format, const char *path,
+			     const struct exporter **exporter);
+
+/* The view of one of the job's events, and of its match in the baseline (NULL without one). */
+struct table *export_job__table(const struct export_job *job, uint32_t event);
+struct table *export_job__baseline_table(const struct export_job *job, uint32_t event);
+
+/* The profile's frames with their lines, and with inlines if the view has them. */
+const struct naming *export_job__naming(const struct export_job *job);
+
+/* When the first sample was taken, on the wall clock; for want of better, 0 or an estimate. */
+uint64_t export_job__start_time(const struct export_job *job);
+
+void export__folded(const struct export_job *job, FILE *out);
+void export__svg(const struct export_job *job, FILE *out);
+void export__html(const struct export_job *job, FILE *out);
+void export__pprof(const struct export_job *job, FILE *out);
+void export__firefox(const struct export_job *job, FILE *out);

@@ -1,0 +1,98 @@
+
+// Draws boxes from the top down, on a canvas that stays in view while its container scrolls.
+class FlameView {
+  static ROW = 19;
+  static NARROWEST = 0.4;
+  static HUES = [24, 150, 44, 350, 185, 85, 310, 8];
+
+  rows = [];
+  matches = null;
+  selected = null;
+
+  constructor(container, { onHover, onClick }) {
+    this.container = container;
+    this.canvas = container.querySelector("canvas");
+    container.onscroll = () => this.draw();
+    new ResizeObserver(() => this.focus && this.zoom(this.focus)).observe(container);
+    this.canvas.onmousemove = event => onHover(this.#boxAt(event), event);
+    this.canvas.onmouseleave = event => onHover(null, event);
+    this.canvas.onclick = event => this.#boxAt(event) && onClick(this.#boxAt(event));
+  }
+
+  zoom(focus) {
+    const width = this.container.clientWidth, scale = width / focus.sum.value;
+    this.focus = focus;
+    this.rows = [];
+    for (let box = focus; box; box = box.parent) this.rows.unshift([{ box, x: 0, width }]);
+    for (let row = this.rows.at(-1); (row = this.#rowUnder(row, scale)).length;) this.rows.push(row);
+    this.canvas.parentElement.style.height = `${this.rows.length * FlameView.ROW}px`;
+    this.draw();
+  }
+
+  #rowUnder(row, scale) {
+    const under = [];
+    for (let { box: parent, x } of row) {
+      for (const box of parent.children) {
+        const width = box.sum.value * scale;
+        if (!(width >= FlameView.NARROWEST)) break;
+        under.push({ box, x, width });
+        x += width;
+      }
+    }
+    return under;
+  }
+
+  #boxAt({ offsetX, offsetY }) {
+    const row = this.rows[Math.floor((offsetY + this.container.scrollTop) / FlameView.ROW)];
+    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box ?? null;
+  }
+
+  // As [hue, saturation, lightness] on a light page, by the rules of svg.c.
+  static #colour({ profile, frame, sum }) {
+    if (profile.event.baseline) {
+      const { relative, significant } = profile.change(sum);
+      if (!significant) return [220, 8, 86];
+      return [relative > 0 ? 4 : 212, 85, 80 - 40 * Math.min(Math.abs(relative), 0.5)];
+    }
+    const jitter = frame.id * 7 % 9;
+    const hue = FlameView.HUES[frame.dsoNumber % FlameView.HUES.length] + jitter;
+    return {
+      user: [hue, 78, 62 + jitter],
+      inlined: [hue, 72, 77 + jitter / 2],
+      kernel: [218 + jitter, 70, 72 + jitter],
+    }[frame.kind] ?? [220, 8, 78 + jitter / 2];
+  }
+
+  draw() {
+    const { clientWidth, clientHeight, scrollTop } = this.container, { ROW } = FlameView;
+    const height = Math.min(clientHeight, this.rows.length * ROW);
+    const style = getComputedStyle(this.canvas), pen = this.canvas.getContext("2d");
+    this.canvas.width = clientWidth * devicePixelRatio;
+    this.canvas.height = height * devicePixelRatio;
+    this.canvas.style.width = `${clientWidth}px`;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `11px ${style.getPropertyValue("--mono")}`;
+
+    const look = {
+      dark: document.documentElement.classList.contains("dark"),
+      ink: style.color, match: style.getPropertyValue("--match"), em: pen.measureText("m").width,
+    };
+    const end = Math.min(this.rows.length, (scrollTop + height) / ROW);
+    for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++)
+      for (const placed of this.rows[depth]) this.#drawBox(pen, look, placed, depth * ROW - scrollTop);
+  }
+
+  #drawBox(pen, look, { box, x, width }, y) {
+    const [hue, saturation, lightness] = FlameView.#colour(box), { name } = box.frame;
+    const matches = this.matches?.[box.frame.id], room = Math.floor((width - 8) / look.em);
+    pen.globalAlpha = box.depth < this.focus.depth || (this.matches && !matches) ? 0.5 : 1;
+    pen.fillStyle = matches ? look.match
+      : look.dark ? `hsl(${hue} ${saturation * 0.7}% ${72 - lightness / 1.8}%)`
+        : `hsl(${hue} ${saturation}% ${lightness}%)`;
+    pen.fillRect(x, y, width > 2 ? width - 1 : width, FlameView.ROW - 1);
+    pen.fillStyle = pen.strokeStyle = look.ink;
+    if (box.frame === this.selected) pen.strokeRect(x + 0.5, y + 0.5, width - 2, FlameView.ROW - 2);
+    if (room >= 3)
+      pen.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, x + 4, y + 13);
+  }
+}

@@ -1,0 +1,242 @@
+/* pprof's profile.proto, gzipped. Ids are our handles plus one, since 0 means none. */
+#include <libdeflate.h>
+
+#include "util/export/export.h"
+
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, GZIP_LEVEL = 6 };
+
+/* The field numbers of each message. */
+enum {
+	SAMPLE_TYPE = 1,
+	SAMPLE,
+	MAPPING,
+	LOCATION,
+	FUNCTION,
+	STRING,
+	TIME = 9,
+	DURATION,
+	PERIOD_TYPE,
+	PERIOD
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
+enum {
+	MAPPING_ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+
+struct encoder {
+	struct profile *profile;
+	const struct table *table;
+	const struct naming *naming;
+	struct intern_table strings;
+	struct u64_map functions; /* numbers function and file */
+	bool *frame_is_used;
+	uint64_t *dso_limits; /* past the highest offset that is used; 0 if none is */
+	struct strbuf out, message, part; /* the profile, a message in it, and one in that */
+};
+
+static void put_varint(struct strbuf *out, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		strbuf__putc(out, (char)(number | 0x80));
+	strbuf__putc(out, (char)number);
+}
+
+static void put_number(struct strbuf *out, unsigned int field, uint64_t number)
+{
+	put_varint(out, field << 3 | WIRE_NUMBER);
+	put_varint(out, number);
+}
+
+static void put_bytes(struct strbuf *out, unsigned int field, const void *bytes, size_t size)
+{
+	put_varint(out, field << 3 | WIRE_BYTES);
+	put_varint(out, size);
+	strbuf__add(out, bytes, size);
+}
+
+/* Leaves @message empty for the next one. */
+static void put_message(struct strbuf *out, unsigned int field, struct strbuf *message)
+{
+	put_bytes(out, field, message->items, message->len);
+	strbuf__clear(message);
+}
+
+static uint32_t string_of(struct encoder *encoder, const char *text)
+{
+	return intern_table__add_string(&encoder->strings, text ?: "");
+}
+
+static void put_type(struct encoder *encoder, unsigned int field, const char *name,
+		     const char *unit)
+{
+	put_number(&encoder->message, TYPE_NAME, string_of(encoder, name));
+	put_number(&encoder->message, TYPE_UNIT, string_of(encoder, unit));
+	put_message(&encoder->out, field, &encoder->message);
+}
+
+/* Fleet stores know CPU time as "cpu". */
+static void put_types(struct encoder *encoder)
+{
+	const struct table *table = encoder->table;
+	const struct profile_event *event = &encoder->profile->events.items[table->view.event];
+	bool time = profile_event__counts_time(event);
+	const char *name = time && !profile_event__is_off_cpu(event) ? "cpu" : event->name;
+	const char *unit = time ? "nanoseconds" : "count";
+
+	put_type(encoder, SAMPLE_TYPE, "samples", "count");
+	put_type(encoder, SAMPLE_TYPE, table->view.by_latency ? "latency" : name, unit);
+	put_type(encoder, PERIOD_TYPE, name, unit);
+	put_number(&encoder->out, PERIOD, event->total.period / MAX(event->total.samples, 1));
+}
+
+static void put_label(struct encoder *encoder, const char *key, unsigned int field, uint64_t value)
+{
+	put_number(&encoder->part, LABEL_KEY, string_of(encoder, key));
+	put_number(&encoder->part, field, value);
+	put_message(&encoder->message, SAMPLE_LABEL, &encoder->part);
+}
+
+static void put_sample(struct encoder *encoder, const struct tally *tally)
+{
+	const struct task *task = &encoder->profile->tasks.items[tally->key.task];
+	struct stack stack = profile__stack_at(encoder->profile, tally->key.stack);
+
+	for (uint32_t i = 0; i < stack.depth; i++) {
+		put_varint(&encoder->part, stack.frames[i] + 1);
+		encoder->frame_is_used[stack.frames[i]] = true;
+	}
+	put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
+	put_varint(&encoder->part, tally->weight.samples);
+	put_varint(&encoder->part, table__value(encoder->table, &tally->weight));
+	put_message(&encoder->message, SAMPLE_VALUES, &encoder->part);
+	put_label(encoder, "thread", LABEL_STRING, string_of(encoder, task->comm));
+	put_label(encoder, "pid", LABEL_NUMBER, task->pid);
+	put_label(encoder, "tid", LABEL_NUMBER, task->tid);
+	put_message(&encoder->out, SAMPLE, &encoder->message);
+}
+
+/* pprof keeps the file with the function, not with the line. */
+static uint32_t function_id(struct encoder *encoder, const struct site *site)
+{
+	const struct function *function = profile__function(encoder->profile, site->function);
+	uint32_t file = string_of(encoder, site->file), known = encoder->functions.entries.len;
+	uint32_t id = u64_map__number(&encoder->functions, (uint64_t)site->function << 32 | file) +
+		      1;
+	SCOPED(strbuf) struct strbuf message = { 0 };
+
+	if (id <= known)
+		return id;
+	put_number(&message, FUNCTION_ID, id);
+	put_number(&message, FUNCTION_NAME, string_of(encoder, function->name));
+	put_number(&message, FUNCTION_SYSTEM_NAME,
+		   string_of(encoder, profile__keep(encoder->profile, function->mangled ?: "")));
+	put_number(&message, FUNCTION_FILE, file);
+	put_message(&encoder->out, FUNCTION, &message);
+	return id;
+}
+
+static void put_location(struct encoder *encoder, uint32_t handle)
+{
+	const struct frame *frame = &encoder->profile->frames.items[handle];
+	struct frame_sites sites = encoder->naming->frames.items[handle];
+
+	put_number(&encoder->message, LOCATION_ID, handle + 1);
+	if (frame->dso != NO_HANDLE) {
+		put_number(&encoder->message, LOCATION_MAPPING, frame->dso + 1);
+		encoder->dso_limits[frame->dso] = MAX(encoder->dso_limits[frame->dso],
+						      frame->offset + 1);
+	}
+	put_number(&encoder->message, LOCATION_ADDRESS, frame->offset);
+	for (uint32_t level = 0; level < sites.count; level++) {
+		const struct site *site = profile__site(encoder->profile, sites.sites[level]);
+
+		if (function__is_address(profile__function(encoder->profile, site->function)))
+			continue;
+		put_number(&encoder->part, LINE_FUNCTION, function_id(encoder, site));
+		put_number(&encoder->part, LINE_NUMBER, site->line);
+		put_message(&encoder->message, LOCATION_LINE, &encoder->part);
+	}
+	put_message(&encoder->out, LOCATION, &encoder->message);
+}
+
+/* A dso may have been mapped at many addresses, so each is given as if it were mapped at 0. */
+static void put_mapping(struct encoder *encoder, struct dso *dso)
+{
+	struct strbuf *message = &encoder->message;
+
+	put_number(message, MAPPING_ID, dso__id(dso) + 1);
+	put_number(message, MAPPING_LIMIT, encoder->dso_limits[dso__id(dso)]);
+	put_number(message, MAPPING_FILE,
+		   string_of(encoder, profile__keep(encoder->profile, dso__path(dso))));
+	put_number(message, MAPPING_BUILD_ID,
+		   string_of(encoder, build_id__text(dso__build_id(dso)).hex));
+	for (unsigned int field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
+		put_number(message, field, true);
+	put_message(&encoder->out, MAPPING, message);
+}
+
+/* pprof takes the first mapping for the program's, and a program is mapped before its libraries. */
+static void put_mappings(struct encoder *encoder)
+{
+	const struct dsos *dsos = encoder->profile->dsos;
+
+	for (int files = true; files >= false; files--)
+		for (uint32_t id = 0; id < dsos__count(dsos); id++)
+			if (encoder->dso_limits[id] &&
+			    (dso__kind(dsos__at(dsos, id)) == DSO_FILE) == files)
+				put_mapping(encoder, dsos__at(dsos, id));
+}
+
+static void write_gzipped(const struct strbuf *bytes, FILE *out)
+{
+	struct libdeflate_compressor *gzip = mem__check(libdeflate_alloc_compressor(GZIP_LEVEL));
+	size_t room = libdeflate_gzip_compress_bound(gzip, bytes->len);
+	AUTO_FREE char *packed = mem__resize(NULL, room, 1);
+
+	fwrite(packed, 1, libdeflate_gzip_compress(gzip, bytes->items, bytes->len, packed, room),
+	       out);
+	libdeflate_free_compressor(gzip);
+}
+
+void export__pprof(const struct export_job *job, FILE *out)
+{
+	struct profile *profile = job->profile;
+	AUTO(table) struct table *table = export_job__table(job, job->events.items[0]);
+	AUTO_FREE bool *used = NEW_ARRAY(bool, profile->frames.len);
+	AUTO_FREE uint64_t *limits = NEW_ARRAY(uint64_t, dsos__count(profile->dsos));
+	struct encoder encoder = { profile, table, export_job__naming(job), .frame_is_used = used,
+				   .dso_limits = limits };
+
+	string_of(&encoder, ""); /* must come first */
+	put_types(&encoder);
+	put_number(&encoder.out, TIME, export_job__start_time(job));
+	put_number(&encoder.out, DURATION, profile->last_time - profile->first_time);
+	for (size_t i = 0; i < table->leaves.len; i++)
+		if (table->leaves.items[i] != NO_HANDLE)
+			put_sample(&encoder, &profile->tallies.items[i]);
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
+		if (used[frame])
+			put_location(&encoder, frame);
+	put_mappings(&encoder);
+	vec__for_each(string, &encoder.strings.items)
+		put_bytes(&encoder.out, STRING, string->bytes, string->size);
+	write_gzipped(&encoder.out, out);
+
+	intern_table__deinit(&encoder.strings);
+	u64_map__deinit(&encoder.functions);
+	strbuf__deinit(&encoder.out);
+	strbuf__deinit(&encoder.message);
+	strbuf__deinit(&encoder.part);
+}
