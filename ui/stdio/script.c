@@ -8,7 +8,9 @@
 enum {
 	BATCH_FRAMES = 1 << 17,
 	OUTPUT_SIZE = 1 << 16,
-	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
+	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
+	UNWOUND = 1 << 30,
+	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | UNWOUND,
 	ADDRESS_WIDTH = 16,
 	COMM_WIDTH = 16,
 };
@@ -110,6 +112,11 @@ static void put_right_aligned(struct strbuf *out, const char *text, size_t width
 	strbuf__add(out, text, length);
 }
 
+static inline bool steps_back(const struct frame *frame, unsigned int fields)
+{
+	return fields & UNWOUND && frame->is_return && frame->cpumode == PERF_RECORD_MISC_USER;
+}
+
 static void put_symbol(struct script *script, const struct frame *frame,
 		       const struct function *function, const struct function *outer,
 		       unsigned int fields)
@@ -121,7 +128,7 @@ static void put_symbol(struct script *script, const struct frame *frame,
 	if (fields & FIELD_SYMOFF && outer->symbol)
 		strbuf__printf(out, "+0x%" PRIx64,
 			       dso__address(dso, frame->offset) + frame->is_return -
-				       outer->symbol->start);
+				       steps_back(frame, fields) - outer->symbol->start);
 }
 
 static struct piece_of_text describe_site(struct script *script, uint32_t handle, uint32_t level,
@@ -178,11 +185,13 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 	for (uint32_t i = sample->first_frame; i < sample->first_frame + sample->depth; i++) {
 		uint32_t frame = script->frames.items[i];
 		const struct piece_of_text *sites = describe(script, frame, fields);
+		uint64_t address = script->addresses.items[i] -
+				   steps_back(&script->profile->frames.items[frame], fields);
 
 		for (uint32_t level = 0; level < script->naming->frames.items[frame].count;
 		     level++) {
 			strbuf__putc(out, '\t');
-			put_number(out, script->addresses.items[i], 16, ADDRESS_WIDTH, ' ');
+			put_number(out, address, 16, ADDRESS_WIDTH, ' ');
 			strbuf__add(out, sites[level].text, sites[level].length);
 			strbuf__putc(out, '\n');
 		}
@@ -241,7 +250,7 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 	unsigned int fields = script->fields.items[sample->event];
 	struct strbuf *out = &script->out;
 
-	if (!fields)
+	if (!(fields & ~UNWOUND))
 		return;
 	put_task(script, sample, fields);
 	if (fields & FIELD_TIME)
@@ -292,7 +301,9 @@ static void learn_events(struct script *script)
 			&script->profile->events.items[script->fields.len];
 
 		script->event_width = MAX(script->event_width, strlen(event->name));
-		vec__push(&script->fields, script_fields__of(&script->style->fields, &event->attr));
+		vec__push(&script->fields,
+			  script_fields__of(&script->style->fields, &event->attr) |
+				  (event->attr.sample_type & PERF_SAMPLE_STACK_USER ? UNWOUND : 0));
 	}
 }
 

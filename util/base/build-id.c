@@ -1,8 +1,7 @@
 #include "util/base/build-id.h"
 
-#include <stdlib.h>
-
 #include <stdio.h>
+#include <stdlib.h>
 
 struct build_id build_id__from(const void *bytes, size_t size)
 {
