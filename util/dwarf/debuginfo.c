@@ -113,6 +113,18 @@ struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **deb
 	return NULL;
 }
 
+struct debuginfo *debuginfo__borrow(Dwarf *dwarf)
+{
+	struct debuginfo *debuginfo = NEW(struct debuginfo);
+
+	debuginfo->common = NEW(struct common);
+	debuginfo->common->neighbour = mem__strdup("/");
+	debuginfo->owns_common = true;
+	debuginfo->dwarf = dwarf;
+	common__index_units(debuginfo->common, dwarf);
+	return debuginfo;
+}
+
 struct error *debuginfo__share(const struct debuginfo *original, struct debuginfo **debuginfo)
 {
 	AUTO(debuginfo) struct debuginfo *new = NEW(struct debuginfo);
@@ -129,7 +141,8 @@ void debuginfo__free(struct debuginfo *debuginfo)
 		return;
 	scope_tree__deinit(&debuginfo->scopes);
 	free(debuginfo->units);
-	debug_image__end(debuginfo->dwarf);
+	if (debuginfo->common->image)
+		debug_image__end(debuginfo->dwarf);
 	debug_image__end(debuginfo->alt);
 	if (debuginfo->owns_common)
 		common__free(debuginfo->common);
@@ -143,7 +156,9 @@ bool debuginfo__is_damaged(const struct debuginfo *debuginfo)
 
 bool debuginfo__lacks_alt(const struct debuginfo *debuginfo)
 {
-	return debug_image__needs_alt(debuginfo->common->image) && !debuginfo->alt;
+	const struct debug_image *image = debuginfo->common->image;
+
+	return image && debug_image__needs_alt(image) && !debuginfo->alt;
 }
 
 uint32_t debuginfo__unit_count(const struct debuginfo *debuginfo)

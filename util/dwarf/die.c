@@ -2,7 +2,10 @@
 
 #include "util/base/text.h"
 
-enum { FIRST_VERSION_WITH_FILE_ZERO = 5 };
+enum {
+	FIRST_VERSION_WITH_FILE_ZERO = 5,
+	LONGEST_REFERENCE_CHAIN = 16,
+};
 
 static const char *own_string(Dwarf_Die *die, unsigned int name)
 {
@@ -85,6 +88,33 @@ uint32_t die__decl_line(Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 
 	return line_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+}
+
+Dwarf_Die die__declaration(Dwarf_Die *die)
+{
+	Dwarf_Die declaration = *die;
+	Dwarf_Attribute attribute;
+
+	for (int step = 0; step < LONGEST_REFERENCE_CHAIN; step++)
+		if (!dwarf_formref_die(dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute) ?:
+					       dwarf_attr(&declaration, DW_AT_specification, &attribute),
+				       &declaration))
+			break;
+	return declaration;
+}
+
+bool die__is_function(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_subprogram || dwarf_tag(die) == DW_TAG_inlined_subroutine;
+}
+
+/* Address 0 is where linkers leave the functions that they discard. */
+bool die__entry(Dwarf_Die *die, uint64_t *address)
+{
+	Dwarf_Addr base, end;
+
+	return (!dwarf_entrypc(die, address) || dwarf_ranges(die, 0, &base, address, &end) > 0) &&
+	       *address;
 }
 
 const char *die__call_file(Dwarf_Die *die)

@@ -38,6 +38,15 @@ const char *die__dwo_name(Dwarf_Die *skeleton);
 const char *die__decl_file(Dwarf_Die *die);
 uint32_t die__decl_line(Dwarf_Die *die);
 
+/* The DIE that stands where @die was first declared, within its namespace or class. */
+Dwarf_Die die__declaration(Dwarf_Die *die);
+
+/* Whether @die is a function or an inlined instance of one. */
+bool die__is_function(Dwarf_Die *die);
+
+/* Where the code of a function or an inlined instance is entered. False if it has none. */
+bool die__entry(Dwarf_Die *die, uint64_t *address);
+
 /* Where an inlined instance was called from. */
 const char *die__call_file(Dwarf_Die *die);
 uint32_t die__call_line(Dwarf_Die *die);

@@ -75,6 +75,15 @@ Dwarf_Frame *cfi__row(struct cfi *cfi, uint64_t address)
 	return row;
 }
 
+Dwarf_CFI *cfi__table_for(struct cfi *cfi, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = NULL;
+
+	if (!cfi->elf)
+		return NULL;
+	return dwarf_cfi_addrframe(cfi->eh_frame, address, &row) ? debug_frame(cfi) : cfi->eh_frame;
+}
+
 bool cfi__is_plt(const struct cfi *cfi, uint64_t address)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
