@@ -29,6 +29,8 @@ struct arch_registers {
 	uint8_t call_size; /* of a direct call */
 	/* Fails unless @code, the @call_size bytes at @address, is a direct call. */
 	bool (*call_target)(const uint8_t *code, uint64_t address, uint64_t *target);
+	/* Of the one that starts @code; 0 if it is none. */
+	size_t (*instruction_length)(const uint8_t *code, size_t size);
 	const struct arch_sigreturn *sigreturn; /* or NULL */
 	uint16_t compat_elf_machine; /* of the 32-bit processes that we can unwind, or 0 */
 };

@@ -39,6 +39,11 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	return word >> (32 - BL_OPCODE_BITS) == BL_OPCODE;
 }
 
+static size_t instruction_length(UNUSED const uint8_t *code, size_t size)
+{
+	return size < INSTRUCTION_SIZE ? 0 : INSTRUCTION_SIZE;
+}
+
 const struct arch_registers arm64_registers = {
 	.by_number = table,
 	.count = ARRAY_SIZE(table),
@@ -50,5 +55,6 @@ const struct arch_registers arm64_registers = {
 	.code_address_mask = (UINT64_C(1) << USER_ADDRESS_BITS) - 1,
 	.call_size = INSTRUCTION_SIZE,
 	.call_target = call_target,
+	.instruction_length = instruction_length,
 	.sigreturn = &rt_sigreturn,
 };

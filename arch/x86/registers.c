@@ -1,6 +1,7 @@
 /* Numbers are from the System V psABIs, and sample bits from the kernel's asm/perf_regs.h. */
 #include "arch/registers.h"
 
+#include <Zydis/Zydis.h>
 #include <elf.h>
 #include <string.h>
 
@@ -32,6 +33,28 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	return code[0] == CALL_OPCODE;
 }
 
+static size_t length_in(ZydisMachineMode mode, ZydisStackWidth width, const uint8_t *code,
+			size_t size)
+{
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, mode, width);
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &instruction)))
+		return 0;
+	return instruction.length;
+}
+
+static size_t x86_64_length(const uint8_t *code, size_t size)
+{
+	return length_in(ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64, code, size);
+}
+
+static size_t i386_length(const uint8_t *code, size_t size)
+{
+	return length_in(ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32, code, size);
+}
+
 const struct arch_registers x86_64_registers = {
 	.by_number = x86_64_table,
 	.count = ARRAY_SIZE(x86_64_table),
@@ -43,6 +66,7 @@ const struct arch_registers x86_64_registers = {
 	.code_address_mask = UINT64_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.instruction_length = x86_64_length,
 	.compat_elf_machine = EM_386,
 };
 
@@ -57,4 +81,5 @@ const struct arch_registers i386_registers = {
 	.code_address_mask = UINT32_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.instruction_length = i386_length,
 };

@@ -168,8 +168,8 @@ def test_kernel_frames_come_before_the_user_stack():
 
 @pytest.mark.parametrize("recorder", [["perf"], [PROFILER]])
 def test_stack_copies_in_a_file_are_unwound_by_the_reader(recorder):
-    run(*recorder, "record", "-e", "cpu-clock:u", "-F", 1000, "--call-graph", "dwarf,4096",
-        program(), "deep", 5)
+    run(*recorder, "record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", 1000,
+        "--call-graph", "dwarf,4096", program(), "deep", 5)
     assert shapes(stacks("--no-inline")) == [["leaf", *["recurse"] * 5, "deep", *START]]
 
 

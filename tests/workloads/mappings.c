@@ -4,6 +4,7 @@
  *	mappings in-turn A.so B.so    loads each at one address; A works three times as long
  *	mappings many A.so COUNT      maps COUNT pages of code around A, then works in A
  *	mappings children A.so COUNT  forks COUNT children, which work in A for a moment
+ *	mappings all A.so...          loads each, and works in it for a moment
  *
  * With -DWORK=name, this file is the library.
  */
@@ -88,11 +89,19 @@ static void children(const char *path, long count)
 	}
 }
 
+static void all(char **paths)
+{
+	for (void *library; *paths; paths++)
+		load(*paths, &library)(1500);
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 4)
+	if (argc < 4)
 		return 2;
-	if (!strcmp(argv[1], "in-turn"))
+	if (!strcmp(argv[1], "all"))
+		all(argv + 2);
+	else if (!strcmp(argv[1], "in-turn"))
 		in_turn(argv + 2);
 	else if (!strcmp(argv[1], "many"))
 		many(argv[0], argv[2], strtol(argv[3], NULL, 0));

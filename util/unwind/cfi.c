@@ -1,6 +1,6 @@
 #include "util/unwind/cfi.h"
 
-#include <gelf.h>
+#include "util/symbol/elf-section.h"
 
 /* Enough for the few calls that start-up code makes before it leaves for good. */
 enum { ENTRY_CODE_SIZE = 96 };
@@ -24,30 +24,13 @@ void cfi__deinit(struct cfi *cfi)
 	dwarf_end(cfi->dwarf);
 }
 
-static bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, header) ?
-					   elf_strptr(elf, names, header->sh_name) :
-					   NULL;
-
-		if (name && !strcmp(name, wanted))
-			return header->sh_type != SHT_NOBITS;
-	}
-	return false;
-}
-
 /* Opening DWARF inflates all of it, so first see whether it has what we came for. */
 static Dwarf *open_if_it_has_frames(Elf *elf)
 {
 	GElf_Shdr header;
 
-	if (find_section(elf, ".debug_frame", &header) ||
-	    find_section(elf, ".zdebug_frame", &header))
+	if (elf__find_section(elf, ".debug_frame", &header) ||
+	    elf__find_section(elf, ".zdebug_frame", &header))
 		return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	return NULL;
 }
@@ -90,7 +73,7 @@ bool cfi__is_plt(const struct cfi *cfi, uint64_t address)
 	GElf_Shdr header;
 
 	array__for_each(name, names)
-		if (find_section(cfi->elf, *name, &header) &&
+		if (elf__find_section(cfi->elf, *name, &header) &&
 		    address - header.sh_addr < header.sh_size)
 			return true;
 	return false;

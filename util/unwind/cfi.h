@@ -19,6 +19,9 @@ void cfi__deinit(struct cfi *cfi);
 /* The row for @address, from .eh_frame or else .debug_frame, for the caller to free; or NULL. */
 Dwarf_Frame *cfi__row(struct cfi *cfi, uint64_t address);
 
+/* The table that such a row comes from, or NULL. */
+Dwarf_CFI *cfi__table_for(struct cfi *cfi, uint64_t address);
+
 /* Linkers other than GNU's on x86 write no CFI for their stubs. */
 bool cfi__is_plt(const struct cfi *cfi, uint64_t address);
 

@@ -1,0 +1,58 @@
+/* What probes go into: a program, a library, the kernel or a module. Addresses are the file's. */
+#pragma once
+
+#include "arch/registers.h"
+#include "util/dwarf/debuginfo.h"
+#include "util/unwind/cfi.h"
+
+enum image_kind { IMAGE_USER, IMAGE_KERNEL, IMAGE_MODULE };
+
+struct image_symbol {
+	const char *name;
+	uint64_t start, end;
+	bool is_indirect; /* it only chooses the function that calls will reach */
+};
+
+struct image {
+	enum image_kind kind;
+	char *name; /* the real path of a user's file; the kernel's name for a module */
+	const struct arch *arch; /* NULL if we do not know it */
+	Elf *elf; /* NULL for a kernel of which we have only kallsyms */
+	VEC(struct image_symbol) symbols; /* of functions, by address, with all their aliases */
+	uint64_t kernel_text; /* the address of _text, or 0 */
+
+	struct debuginfo *debuginfo; /* or NULL */
+	struct error *no_debuginfo; /* why, if so */
+
+	struct dsos *dsos;
+	struct dso *dso;
+	struct cfi cfi;
+	struct Dwfl *module_loader;
+	Dwarf_CFI *module_cfi;
+	struct arena names;
+};
+
+/* @name is a path; or NULL for the running kernel; or the name of an installed module. */
+struct error *image__open(enum image_kind kind, const char *name, struct feedback *feedback,
+			  struct image **image);
+void image__free(struct image *image);
+DEFINE_AUTO(image);
+
+/* Fails, with the way to get some, if the image has no debug info. */
+struct error *image__need_debuginfo(const struct image *image, const char *purpose);
+
+/* Adds to @error, about something that was not found, that split debug info is missing. */
+struct error *image__blame_split(const struct image *image, struct error *error);
+
+/* A probe in the middle of an instruction would corrupt it. */
+struct error *image__check_instruction(struct image *image, uint64_t address);
+
+/* NULL if there is none. */
+const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address);
+const struct image_symbol *image__symbol_named(const struct image *image, const char *name);
+
+/* The call frame information that covers @address, or NULL. */
+Dwarf_CFI *image__cfi_at(struct image *image, uint64_t address);
+
+/* Why a return probe could kill the program; or NULL. */
+const char *image__return_hazard(const struct image *image);

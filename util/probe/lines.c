@@ -1,0 +1,202 @@
+#include "util/probe/lines.h"
+
+#include "util/base/text.h"
+#include "util/probe/name.h"
+
+enum { DEEPEST_SCOPE = 256 };
+
+struct row {
+	uint64_t address;
+	const char *file;
+	uint32_t line;
+	bool starts_statement, ends_prologue;
+	uint64_t rank; /* among the rows of its line */
+};
+
+struct rows VEC_MEMBERS(struct row);
+
+/* The lines that a function's source can have: from its own to that of the next function. */
+struct span {
+	const char *file;
+	uint32_t first, end;
+};
+
+static uint64_t address_of(Dwarf_Lines *table, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(table, index), &address);
+	return address;
+}
+
+/* Appends the rows of the line table that lie in [@start, @end). */
+static void add_rows(struct rows *rows, struct image *image, uint64_t start, uint64_t end)
+{
+	uint32_t number = debuginfo__unit_at(image->debuginfo, start);
+	size_t count, low = 0;
+	Dwarf_Lines *table;
+
+	if (number == NO_HANDLE)
+		return;
+
+	struct debug_unit unit = debuginfo__unit(image->debuginfo, number);
+
+	if (dwarf_getsrclines(&unit.skeleton, &table, &count))
+		return;
+	for (size_t high = count, middle; low < high;) {
+		middle = (low + high) / 2;
+		if (address_of(table, middle) < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low; i < count && address_of(table, i) < end; i++) {
+		Dwarf_Line *entry = dwarf_onesrcline(table, i);
+		struct row row = { address_of(table, i), .file = dwarf_linesrc(entry, NULL, NULL) };
+		bool ends_sequence = true;
+		int line = 0;
+
+		dwarf_lineno(entry, &line);
+		dwarf_lineendsequence(entry, &ends_sequence);
+		dwarf_linebeginstatement(entry, &row.starts_statement);
+		dwarf_lineprologueend(entry, &row.ends_prologue);
+		row.line = line;
+		if (!ends_sequence)
+			vec__push(rows, row);
+	}
+}
+
+static void add_rows_of(struct rows *rows, struct image *image, Dwarf_Die *function)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+		add_rows(rows, image, start, end);
+}
+
+/* Under LTO or dwz, two units may name one file from different directories. */
+static bool same_file(const char *a, const char *b)
+{
+	return a && b && (name__is_file(a, b) || name__is_file(b, a));
+}
+
+static struct span span_of(Dwarf_Die *function)
+{
+	return (struct span){ die__decl_file(function), die__decl_line(function), UINT32_MAX };
+}
+
+static bool span__holds(const struct span *span, const char *file, uint32_t line)
+{
+	return line >= span->first && line < span->end && same_file(span->file, file);
+}
+
+/* Whether @function may be declared in the middle of another. */
+static bool is_nested(Dwarf_Die *function)
+{
+	const char *name = die__name(function) ?: "{";
+
+	return name[0] == '{' || text__starts_with(name, "operator()") ||
+	       dwarf_hasattr_integrate(function, DW_AT_artificial);
+}
+
+/* Optimised code mixes the rows of the functions that were inlined together. */
+static void span__end_at_neighbours(struct span *span, Dwarf_Die *scope, int depth)
+{
+	if (die__is_function(scope) && !is_nested(scope) && die__decl_line(scope) > span->first &&
+	    span__holds(span, die__decl_file(scope), die__decl_line(scope)))
+		span->end = die__decl_line(scope);
+	die__for_each_child(child, scope)
+		if (depth < DEEPEST_SCOPE && (dwarf_tag(child) == DW_TAG_inlined_subroutine ||
+					      dwarf_tag(child) == DW_TAG_lexical_block))
+			span__end_at_neighbours(span, child, depth + 1);
+}
+
+static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
+{
+	die__for_each_child(child, scope) {
+		struct row row = { .starts_statement = true };
+
+		if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_SCOPE)
+			add_calls(rows, child, depth + 1);
+		if (dwarf_tag(child) != DW_TAG_inlined_subroutine ||
+		    !die__entry(child, &row.address))
+			continue;
+		row.file = die__call_file(child);
+		row.line = die__call_line(child);
+		vec__push(rows, row);
+	}
+}
+
+/* A row that starts a statement is better than one that only belongs to it. */
+static int best_first(const void *a, const void *b)
+{
+	const struct row *left = a, *right = b;
+
+	return COMPARE(left->line, right->line)					?:
+		       COMPARE(right->starts_statement, left->starts_statement) ?:
+		       COMPARE(left->rank, right->rank);
+}
+
+void instance__lines(const struct instance *instance, struct image *image,
+		     struct line_starts *starts)
+{
+	Dwarf_Die *function = instance__die(instance);
+	AUTO_VEC struct rows rows = { 0 };
+	uint32_t previous = 0;
+
+	if (!function)
+		return;
+
+	struct span span = span_of(function);
+
+	span__end_at_neighbours(&span, instance->scopes.items, 0);
+	if (!instance->is_fragment)
+		vec__push(&rows, (struct row){ instance->entry, span.file, span.first,
+					       .starts_statement = true });
+	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
+	add_rows(&rows, image, instance->entry, instance->entry + 1);
+	add_rows_of(&rows, image, function);
+	add_calls(&rows, function, 0);
+	/* Code that is seldom run may lie before the entry; it ranks last. */
+	vec__for_each(row, &rows)
+		row->rank = row->address - instance->entry;
+	vec__sort(&rows, best_first);
+	vec__for_each(row, &rows) {
+		if (row->line == previous || !span__holds(&span, row->file, row->line))
+			continue;
+		vec__push(starts, (struct line_start){ row->line, row->address });
+		previous = row->line;
+	}
+}
+
+uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t address)
+{
+	AUTO_VEC struct rows rows = { 0 };
+	struct span span = span_of(function);
+	const struct row *best = NULL;
+
+	add_rows_of(&rows, image, function);
+	vec__for_each(row, &rows) {
+		if (row->address > address || (best && row->address < best->address))
+			continue;
+		if (!best || row->address > best->address || row->starts_statement ||
+		    !best->starts_statement)
+			best = row;
+	}
+	return best && span__holds(&span, best->file, best->line) ? best->line : 0;
+}
+
+/* clang marks the place. gcc starts a second row there, as debuggers have always assumed. */
+uint64_t function__prologue_end(Dwarf_Die *function, struct image *image, uint64_t entry)
+{
+	AUTO_VEC struct rows rows = { 0 };
+
+	add_rows_of(&rows, image, function);
+	vec__for_each(row, &rows)
+		if (row->ends_prologue)
+			return row->address;
+	vec__for_each(row, &rows)
+		if (row->address > entry && row->starts_statement)
+			return row->address;
+	return entry;
+}

@@ -1,0 +1,228 @@
+#include "util/probe/site.h"
+
+#include <inttypes.h>
+
+#include "util/probe/lines.h"
+
+static void site__move(struct site *site, struct image *image, uint64_t address)
+{
+	AUTO_VEC struct die_vec around = { 0 };
+	size_t own;
+
+	site->address = address;
+	if (!site->scopes.len)
+		return;
+	own = site__function(site) - site->scopes.items + 1;
+	site->scopes.len = own;
+	debuginfo__scopes_at(image->debuginfo, address, &around);
+	if (around.len < own || around.items[own - 1].addr != vec__last(&site->scopes)->addr)
+		return;
+	for (size_t i = own; i < around.len && !die__is_function(&around.items[i]); i++)
+		vec__push(&site->scopes, around.items[i]);
+}
+
+static struct site *add_site(struct sites *sites, struct image *image,
+			     const struct instance *instance, uint64_t address)
+{
+	vec__for_each(site, sites)
+		if (site->address == address)
+			return site;
+
+	struct site *site = vec__extend(sites, 1);
+
+	site->function = instance->name;
+	site->at_entry = address == instance->entry && !instance__is_inlined(instance);
+	vec__append(&site->scopes, instance->scopes.items, instance->scopes.len);
+	site__move(site, image, address);
+	return site;
+}
+
+static struct error *add_by_address(struct sites *sites, struct image *image, uint64_t address)
+{
+	const struct image_symbol *symbol = image__symbol_at(image, address);
+	struct instance around = { .name = symbol ? symbol->name : "abs",
+				   .entry = symbol ? symbol->start : 0 };
+
+	TRY(image__check_instruction(image, address));
+	if (image->debuginfo)
+		debuginfo__scopes_at(image->debuginfo, address, &around.scopes);
+	add_site(sites, image, &around, address)->pinned = true;
+	vec__free(&around.scopes);
+	return NULL;
+}
+
+static struct error *add_offset(struct sites *sites, struct image *image,
+				const struct instance *instance, uint64_t offset)
+{
+	uint64_t address = instance->entry + offset;
+	Dwarf_Die *function = instance__die(instance);
+
+	if (offset &&
+	    (function ? dwarf_haspc(function, address) <= 0 : address >= instance->symbol->end))
+		return error__new("%s+%" PRIu64 " lies outside the function", instance->name,
+				  offset);
+	TRY(image__check_instruction(image, address));
+	add_site(sites, image, instance, address)->pinned = true;
+	return NULL;
+}
+
+static struct error *add_entries(struct sites *sites, struct image *image,
+				 const struct instances *instances, const struct probe_point *point,
+				 struct feedback *feedback)
+{
+	size_t inlined = 0;
+
+	vec__for_each(instance, instances) {
+		if (instance->is_fragment)
+			continue;
+		if (instance->symbol && instance->symbol->is_indirect)
+			feedback__warn(feedback,
+				       "%s only picks the version for this CPU, once; to see the "
+				       "calls, probe a version that -F lists",
+				       instance->name);
+		if (point->kind == POINT_RETURN && instance__is_inlined(instance))
+			inlined++;
+		else if (point->kind == POINT_OFFSET)
+			TRY(add_offset(sites, image, instance, point->number));
+		else
+			add_site(sites, image, instance, instance->entry);
+	}
+	if (!sites->len)
+		return error__new("%s is inlined everywhere, so it has no %s", point->function,
+				  point->kind == POINT_RETURN ? "return" :
+								"entry that we can find");
+	if (inlined)
+		feedback__warn(feedback,
+			       "%s is also inlined in %zu place%s, with no return to probe",
+			       point->function, inlined, inlined == 1 ? "" : "s");
+	return NULL;
+}
+
+static struct error *add_lines(struct sites *sites, struct image *image,
+			       const struct instances *instances, const struct probe_point *point)
+{
+	uint64_t next = UINT64_MAX;
+
+	vec__for_each(instance, instances) {
+		AUTO_VEC struct line_starts starts = { 0 };
+		Dwarf_Die *function = instance__die(instance);
+		uint32_t base = function && point->function ? die__decl_line(function) : 0;
+
+		instance__lines(instance, image, &starts);
+		vec__for_each(start, &starts) {
+			if (start->line - base == point->number)
+				add_site(sites, image, instance, start->address);
+			else if (start->line - base > point->number)
+				next = MIN(next, start->line - base);
+		}
+	}
+	if (sites->len)
+		return NULL;
+
+	struct error *error = error__new("line %" PRIu64 " of %s has no code of its own",
+					 point->number, point->function ?: point->file);
+
+	if (next != UINT64_MAX)
+		return error__advise(error, "the next that has is %" PRIu64, next);
+	return image__blame_split(image, error__advise(error, "-L shows those that have"));
+}
+
+struct error *probe_point__instances(struct probe_point *point, struct image *image,
+				     struct instances *instances)
+{
+	if (point->kind == POINT_LINE)
+		TRY(image__need_debuginfo(image, "for source lines"));
+	if (point->might_be_function && image__symbol_named(image, point->file))
+		point->function = TAKE(point->file);
+	point->might_be_function = false;
+	return instances__require(instances, image, point->function, point->file);
+}
+
+struct error *sites__find(struct sites *sites, struct image *image, struct probe_point *point,
+			  struct feedback *feedback)
+{
+	SCOPED(instances) struct instances instances = { 0 };
+
+	if (point->kind == POINT_ADDRESS)
+		return add_by_address(sites, image, point->number);
+	TRY(probe_point__instances(point, image, &instances));
+	if (point->kind == POINT_LINE)
+		return add_lines(sites, image, &instances, point);
+	return add_entries(sites, image, &instances, point, feedback);
+}
+
+void sites__deinit(struct sites *sites)
+{
+	vec__for_each(site, sites)
+		vec__free(&site->scopes);
+	vec__free(sites);
+}
+
+Dwarf_Die *site__function(const struct site *site)
+{
+	for (size_t i = site->scopes.len; i--;)
+		if (die__is_function(&site->scopes.items[i]))
+			return &site->scopes.items[i];
+	return NULL;
+}
+
+struct error *site__need_debuginfo(const struct site *site, const struct image *image)
+{
+	TRY(image__need_debuginfo(image, "for variables"));
+	if (site->scopes.len)
+		return NULL;
+	return image__blame_split(image, error__new("no debug info covers %s", site->function));
+}
+
+struct code_point site__code_point(const struct site *site, struct image *image)
+{
+	struct code_point point = { .address = site->address,
+				    .function = site->scopes.items[0],
+				    .cfi = image__cfi_at(image, site->address) };
+	uint64_t entry;
+
+	point.at_entry = die__entry(&point.function, &entry) && entry == site->address;
+	return point;
+}
+
+bool site__is_in_prologue(const struct site *site, struct image *image)
+{
+	uint64_t entry;
+
+	return die__entry(site->scopes.items, &entry) && site->address >= entry &&
+	       site->address < function__prologue_end(site->scopes.items, image, entry);
+}
+
+void site__variables(const struct site *site, struct variables *variables)
+{
+	for (size_t i = site->scopes.len; i--;) {
+		variables__add_scope(variables, &site->scopes.items[i]);
+		if (die__is_function(&site->scopes.items[i]))
+			break;
+	}
+}
+
+void site__add_globals(const struct site *site, struct variables *variables)
+{
+	Dwarf_Die declaration = die__declaration(site__function(site)), unit;
+
+	/* With LTO, the unit that has the code is not the one that has the source. */
+	if (dwarf_diecu(site__function(site), &unit, NULL, NULL))
+		variables__add_scope(variables, &unit);
+	if (declaration.cu != site__function(site)->cu &&
+	    dwarf_diecu(&declaration, &unit, NULL, NULL))
+		variables__add_scope(variables, &unit);
+}
+
+void site__wait_for(struct site *site, struct image *image, struct variable *variable)
+{
+	if (!site->at_entry || site->pinned)
+		return;
+
+	struct code_point point = site__code_point(site, image);
+
+	if (!location__of(&variable->die, &point, 0, 1).needs_prologue)
+		return;
+	site__move(site, image, function__prologue_end(&point.function, image, site->address));
+	site->at_entry = false;
+}

@@ -1,0 +1,47 @@
+/* The instructions that a probe point stands for. */
+#pragma once
+
+#include "util/dwarf/location.h"
+#include "util/dwarf/variable.h"
+#include "util/probe/function.h"
+#include "util/probe/spec.h"
+
+struct site {
+	uint64_t address;
+	const char *function; /* the one that the point names, or is in */
+	/* What holds it, from the outermost function in to a block of that one. May be empty. */
+	struct die_vec scopes;
+	bool at_entry; /* of a function that is not inlined, so the prologue is yet to run */
+	bool pinned; /* the user chose this very instruction */
+	bool one_of_many; /* so a value that is missing here must not sink the others */
+};
+
+struct sites VEC_MEMBERS(struct site);
+
+/* Finding none is an error. */
+struct error *sites__find(struct sites *sites, struct image *image, struct probe_point *point,
+			  struct feedback *feedback);
+void sites__deinit(struct sites *sites);
+
+/* The copies of the functions that a point or a range of lines names, by name or by file. */
+struct error *probe_point__instances(struct probe_point *point, struct image *image,
+				     struct instances *instances);
+
+/* The innermost function among the scopes, or NULL. */
+Dwarf_Die *site__function(const struct site *site);
+
+/* Fails unless the site has scopes, which all that follows needs. */
+struct error *site__need_debuginfo(const struct site *site, const struct image *image);
+
+struct code_point site__code_point(const struct site *site, struct image *image);
+bool site__is_in_prologue(const struct site *site, struct image *image);
+
+/* Appends the parameters and locals in scope, innermost first. */
+void site__variables(const struct site *site, struct variables *variables);
+
+/* Appends the variables of the function's file, unless their names are there already. */
+void site__add_globals(const struct site *site, struct variables *variables);
+
+/* Moves a site at a function's entry past the prologue, if that is where @variable gets its value.
+ */
+void site__wait_for(struct site *site, struct image *image, struct variable *variable);

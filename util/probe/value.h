@@ -1,0 +1,25 @@
+/* Follows an expression such as a->b.c[2] to where its value is, at one site. */
+#pragma once
+
+#include "util/probe/site.h"
+
+struct value {
+	struct type type;
+	struct location location;
+	const char *symbol; /* of the variable that an address in @location is from */
+	uint32_t word_size, bit_offset, bit_size; /* as in struct member */
+};
+
+/* Looks through the site's scopes, then its file, then the globals of all other files. */
+struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
+				  struct variable *variable);
+
+/* @argument's steps from @variable. A location that is not known is no error. */
+struct error *value__of_variable(struct value *value, const struct site *site, struct image *image,
+				 struct variable *variable, const struct probe_argument *argument);
+
+/* The same from what the site's function returns, which is in the register RETURN_REGISTER. */
+struct error *value__of_return(struct value *value, const struct site *site, struct image *image,
+			       const struct probe_argument *argument);
+
+#define RETURN_REGISTER UINT64_MAX

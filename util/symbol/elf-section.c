@@ -1,0 +1,20 @@
+#include "util/symbol/elf-section.h"
+
+#include <string.h>
+
+bool elf__find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, header) ?
+					   elf_strptr(elf, names, header->sh_name) :
+					   NULL;
+
+		if (name && !strcmp(name, wanted))
+			return header->sh_type != SHT_NOBITS;
+	}
+	return false;
+}
