@@ -53,7 +53,7 @@ static bool expression_at(Dwarf_Die *die, unsigned int name, uint64_t address,
 				      &expression->count, 1) > 0;
 }
 
-static struct location canonical_frame_address(const struct code_point *point)
+struct location location__frame_address(const struct code_point *point)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	struct expression rule = { 0 };
@@ -73,7 +73,7 @@ static struct location frame_slot(const struct code_point *point, int64_t offset
 		return computed;
 
 	bool from_cfa = base.count == 1 && base.ops->atom == DW_OP_call_frame_cfa;
-	struct location slot = from_cfa ? canonical_frame_address(point) :
+	struct location slot = from_cfa ? location__frame_address(point) :
 					  evaluate(&base, NULL).top;
 
 	/* What lies above the canonical frame address was put there by the caller. */

@@ -45,6 +45,9 @@ struct code_point {
 struct location location__of(Dwarf_Die *variable, const struct code_point *point, uint64_t offset,
 			     uint64_t size);
 
+/* The canonical frame address: the stack pointer as it was before the call. */
+struct location location__frame_address(const struct code_point *point);
+
 /* Makes @location the value in memory at @offset from its present value. */
 void location__load(struct location *location, int64_t offset);
 

@@ -1,0 +1,13 @@
+/* Sizes that the assembly and the C code must agree on. */
+#pragma once
+
+#define THUNK_SIZE 32
+#define RETURN_THUNKS (1 << 19)
+#define IMPORT_THUNKS (1 << 17)
+
+/* From a thunk's code to its data. */
+#define THUNK_DATA_DISTANCE ((RETURN_THUNKS + IMPORT_THUNKS) * THUNK_SIZE)
+
+/* Within the data. */
+#define THUNK_TARGET_OFFSET 0
+#define THUNK_HOOK_OFFSET 16

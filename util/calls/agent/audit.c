@@ -1,0 +1,115 @@
+/*
+ * The agent's start, and what the dynamic loader tells it; see rtld-audit(7).
+ *
+ * The loader audits with one copy of the agent and preloads another. The auditor does all the work:
+ * it hears of each module before that is relocated, and so before its constructors, without coming
+ * between dlopen() and its caller. The preloaded copy only lends its room for thunks.
+ */
+#include "util/calls/agent/module.h"
+#include "util/calls/agent/thunk.h"
+
+extern ElfW(Dyn) _DYNAMIC[] __attribute__((visibility("hidden")));
+
+static const struct special_import {
+	const char *name;
+	enum quirk quirk;
+} special_imports[] = {
+	{ "setjmp", QUIRK_LANDING },	     { "_setjmp", QUIRK_LANDING },
+	{ "__sigsetjmp", QUIRK_LANDING },    { "__cxa_begin_catch", QUIRK_LANDING },
+	{ "dlopen", QUIRK_LOADER },	     { "dlmopen", QUIRK_LOADER },
+	{ "dlsym", QUIRK_LOADER },	     { "dlvsym", QUIRK_LOADER },
+	{ "dl_iterate_phdr", QUIRK_LOADER }, { "vfork", QUIRK_VFORK },
+};
+
+/* The starts of names that the compiler calls, not the programmer. */
+static const char *const plumbing[] = {
+	"_Unwind_",	  "__cxa_atexit", "__cxa_finalize", "__libc_start_main", "__gxx_personality",
+	"__tls_get_addr", "__asan_",	  "__tsan_",	    "__ubsan_",		 "__sanitizer_",
+};
+
+static char **environment;
+static uintptr_t vdso;
+
+__attribute__((constructor)) static void keep_environment(UNUSED int argc, UNUSED char **argv,
+							  char **envp)
+{
+	environment = envp;
+}
+
+static const char *variable(const char *prefix)
+{
+	for (char **each = environment; *each; each++)
+		if (string__after(*each, prefix))
+			return string__after(*each, prefix);
+	return NULL;
+}
+
+/* The auxiliary vector follows the environment, which nothing has moved yet. */
+static uintptr_t auxiliary_value(uint64_t type)
+{
+	char **end = environment;
+
+	while (*end)
+		end++;
+	for (const ElfW(auxv_t) *entry = (void *)(end + 1); entry->a_type != AT_NULL; entry++)
+		if (entry->a_type == type)
+			return entry->a_un.a_val;
+	return 0;
+}
+
+/* Returning 0 makes the loader drop the auditor. */
+EXPORTED unsigned int la_version(unsigned int version)
+{
+	const char *path = variable(BOARD_VARIABLE "=");
+
+	vdso = auxiliary_value(AT_SYSINFO_EHDR);
+	if (!path || !link__open(path) ||
+	    !system__init(vdso && settings.clock_offset ? vdso + settings.clock_offset : 0))
+		return 0;
+	thunks__place(0);
+	return MIN(version, LAV_CURRENT);
+}
+
+EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintptr_t *cookie)
+{
+	*cookie = 0;
+	if (string__equal(map->l_name, settings.agent_path))
+		thunks__place((uintptr_t)map->l_ld - (uintptr_t)_DYNAMIC);
+	else if (!vdso || map->l_addr != vdso)
+		*cookie = (uintptr_t)module__load(map);
+	return LA_FLG_BINDTO | LA_FLG_BINDFROM;
+}
+
+static enum quirk quirk_of(const char *name)
+{
+	array__for_each(import, special_imports)
+		if (string__equal(name, import->name))
+			return import->quirk;
+	return QUIRK_NONE;
+}
+
+static bool is_plumbing(const char *name)
+{
+	array__for_each(prefix, plumbing)
+		if (string__after(name, *prefix))
+			return true;
+	return false;
+}
+
+/* Decides where an entry of the PLT leads. An instrumented callee reports its calls itself. */
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, UNUSED unsigned int index, uintptr_t *from,
+				uintptr_t *to, unsigned int *flags, const char *name)
+{
+	struct module *caller = (struct module *)*from, *callee = (struct module *)*to;
+
+	if (!caller || !symbol->st_value || (*flags & LA_SYMB_DLSYM))
+		return symbol->st_value;
+
+	enum quirk quirk = quirk_of(name);
+	bool shown = settings.libcalls && module__is_instrumented(caller) &&
+		     !module__is_instrumented(callee) && !is_plumbing(name);
+
+	if (!shown && quirk == QUIRK_NONE)
+		return symbol->st_value;
+	return module__bind(caller, name, symbol->st_value, quirk, shown);
+}

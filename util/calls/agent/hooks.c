@@ -1,0 +1,220 @@
+#include "util/calls/agent/hooks.h"
+
+#include "util/calls/agent/events.h"
+#include "util/calls/agent/thunk.h"
+
+/* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
+static inline __attribute__((always_inline)) const struct frame *
+enter(struct lane *lane, const struct function *function, uintptr_t slot, bool divert,
+      const struct registers *registers)
+{
+	call_scope around = lane__scope(lane), scope = around;
+	bool shown = call_scope__enter(&scope, function->plan->marks, settings.depth);
+
+	/* A function that reports its own return needs a frame to match that with, shown or not. */
+	if (!shown && scope == around && divert && !function->quirk)
+		return NULL;
+
+	uintptr_t thunk = divert ? thunk__for_return(*(uintptr_t *)slot) : 0;
+
+	if (unlikely((divert && !thunk) || (lane->depth == lane->capacity && !lane__grow(lane)))) {
+		link__count_loss();
+		return NULL;
+	}
+
+	struct frame *frame = &lane->frames[lane->depth];
+
+	frame->slot = slot;
+	frame->thunk = thunk;
+	frame->function = function;
+	frame->scope = scope;
+	frame->shown = false;
+	if (divert)
+		*(uintptr_t *)slot = thunk;
+	if (shown)
+		lane__write_entry(lane, frame, registers);
+	system__signal_fence();
+	lane->depth++;
+	return frame;
+}
+
+static inline void leave(struct lane *lane, const struct registers *registers)
+{
+	const struct frame *frame = lane__top(lane);
+
+	if (frame->shown)
+		lane__write_exit(lane, frame, registers);
+	if (unlikely(frame->function->quirk == QUIRK_VFORK))
+		thread__reclaim();
+	lane->depth--;
+}
+
+static inline bool is_traceable(const struct lane *lane, const struct function *function)
+{
+	if (likely(lane && function))
+		return true;
+	if (!link__is_down)
+		link__count_loss();
+	return false;
+}
+
+/* A call whose return address is at @slot. */
+static inline __attribute__((always_inline)) void
+enter_diverting(const struct function *function, uintptr_t *slot, const struct registers *registers)
+{
+	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
+
+	if (!is_traceable(lane, function))
+		return;
+
+	const struct frame *top = lane__top(lane);
+
+	/* A frame with this very slot made a tail call if its thunk is still there. */
+	if (top && unlikely(top->slot <= (uintptr_t)slot) &&
+	    !(top->slot == (uintptr_t)slot && top->thunk == *slot))
+		lane__unwind_below(lane, (uintptr_t)slot + !thunk__is_return(*slot));
+	if (enter(lane, function, (uintptr_t)slot, true, registers) &&
+	    unlikely(function->quirk == QUIRK_VFORK))
+		thread__lend();
+}
+
+void agent__function_entry(const struct registers *registers)
+{
+	enter_diverting(function__at(registers->site, HOOK_ENTRY), machine__entry_slot(registers),
+			registers);
+}
+
+/* In a frame that gcc realigned, what lies beside the frame pointer is only a copy. */
+static inline uintptr_t *slot_after_prologue(const struct function *function,
+					     const struct registers *registers)
+{
+	if (!function || !function->plan->frame.known)
+		return (uintptr_t *)registers__frame_pointer(registers) + 1;
+
+	const struct frame_rule *rule = &function->plan->frame;
+	uintptr_t address = registers->general[rule->reg] + rule->offset;
+
+	return (rule->indirect ? *(uintptr_t **)address : (uintptr_t *)address) - 1;
+}
+
+void agent__mcount(const struct registers *registers)
+{
+	const struct function *function = function__at(registers->site, HOOK_MCOUNT);
+
+	enter_diverting(function, slot_after_prologue(function, registers), registers);
+}
+
+static uintptr_t springboard_near(uintptr_t address)
+{
+	struct module *module = module__at(address);
+
+	if (module && !module->springboard)
+		module->springboard =
+			machine__find_springboard(module->bias + module->facts.code.start,
+						  module->bias + module->facts.code.end);
+	return module && module->springboard ? module->springboard :
+					       (uintptr_t)machine__springboard;
+}
+
+/*
+ * dlopen() takes the search path, and dlsym() the meaning of RTLD_NEXT, from the module that it
+ * returns to. So it returns to a springboard in the caller's module, and only then to the thunk.
+ */
+void agent__loader_entry(const struct registers *registers)
+{
+	uintptr_t *first_stop = (uintptr_t *)registers__stack(registers), *slot = first_stop + 2;
+
+	*first_stop = springboard_near(thunk__is_return(*slot) ? thunk__target(*slot) : *slot);
+	enter_diverting(function__at(registers->site, HOOK_IMPORT), slot, registers);
+}
+
+static inline bool returns_through(const struct frame *frame, uintptr_t slot, uintptr_t thunk)
+{
+	return frame && frame->slot == slot && frame->thunk == thunk;
+}
+
+/* The return is not that of the latest call: there was a jump, or a change of stacks. */
+static RARE void catch_up_with_return(struct lane *lane, uintptr_t slot, uintptr_t thunk)
+{
+	uint32_t depth = lane->depth;
+
+	while (depth && !returns_through(&lane->frames[depth - 1], slot, thunk))
+		depth--;
+	if (depth)
+		lane__unwind(lane, depth);
+	else
+		lane__unwind_below(lane, slot + 1);
+}
+
+void agent__function_return(const struct registers *registers)
+{
+	uintptr_t stack = registers__stack(registers), slot = stack - sizeof(uintptr_t);
+	uintptr_t thunk = registers->site - MACHINE_THUNK_CALL_SIZE;
+	AUTO_LANE struct lane *lane = lane__acquire(stack);
+
+	if (unlikely(!lane))
+		return;
+	if (unlikely(!returns_through(lane__top(lane), slot, thunk)))
+		catch_up_with_return(lane, slot, thunk);
+	/* One return ends a whole chain of tail calls. */
+	while (returns_through(lane__top(lane), slot, thunk))
+		leave(lane, registers);
+}
+
+/*
+ * The return address of such a function is out of sight, and an inlined one has none. Its stack
+ * pointer serves as its slot, since that lies just above the return addresses of its callees.
+ */
+void agent__profile_enter(const struct registers *registers)
+{
+	uintptr_t stack = registers__stack(registers);
+	const struct function *function =
+		function__at(registers__first_argument(registers), HOOK_ENTER);
+	AUTO_LANE struct lane *lane = lane__acquire(stack);
+
+	if (!is_traceable(lane, function))
+		return;
+	if (lane->depth && unlikely(lane__top(lane)->slot < stack))
+		lane__unwind_below(lane, stack);
+	enter(lane, function, stack, false, registers);
+}
+
+void agent__profile_exit(const struct registers *registers)
+{
+	uintptr_t address = registers__first_argument(registers);
+	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
+	uint32_t depth = lane ? lane->depth : 0;
+
+	while (depth && lane->frames[depth - 1].function->entry.address != address)
+		depth--;
+	if (unlikely(!depth))
+		return;
+	if (unlikely(depth < lane->depth))
+		lane__unwind(lane, depth);
+	leave(lane, registers);
+}
+
+/* The thunk is that of the latest call that has one, and of any that reached it by tail calls. */
+static void unwind_through_thunk(void)
+{
+	AUTO_LANE struct lane *lane = lane__acquire((uintptr_t)__builtin_frame_address(0));
+	uint32_t depth = lane ? lane->depth : 0;
+
+	while (depth && !lane->frames[depth - 1].thunk)
+		depth--;
+	if (!depth)
+		return;
+
+	const struct frame *last = &lane->frames[depth - 1];
+
+	while (depth && returns_through(&lane->frames[depth - 1], last->slot, last->thunk))
+		depth--;
+	lane__unwind(lane, depth);
+}
+
+_Unwind_Reason_Code agent__personality(UNUSED int version, _Unwind_Action actions)
+{
+	if (actions & _UA_CLEANUP_PHASE)
+		unwind_through_thunk();
+	return _URC_CONTINUE_UNWIND;
+}

@@ -1,0 +1,99 @@
+#include "util/calls/agent/link.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+enum { LONGEST_BACKLOG = 512 };
+
+struct board *board;
+struct agent_settings settings;
+_Atomic bool link__is_down;
+
+/* No descriptor stays open, so the program can neither notice nor close it. */
+bool link__open(const char *path)
+{
+	long fd = SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	board = system__mapping(
+		SYSCALL(mmap, NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, fd));
+	SYSCALL(close, fd);
+	if (!board)
+		return false;
+	SYSCALL(madvise, board, sizeof(*board), MADV_DONTDUMP);
+	settings = board->settings;
+	return true;
+}
+
+static bool recorder_is_present(void)
+{
+	if (!(__atomic_load_n(&board->presence.__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK))
+		link__is_down = true;
+	return !link__is_down;
+}
+
+/* A recorder that dies wakes nobody, hence the timeout. */
+static void wait_for_change(_Atomic uint32_t *futex, uint32_t value)
+{
+	const struct timespec patience = { .tv_nsec = 100 * NSEC_PER_MSEC };
+
+	SYSCALL(futex, futex, FUTEX_WAIT, value, &patience);
+}
+
+static void extend_reach(uint32_t reach)
+{
+	uint32_t known = board->reach;
+
+	while (known < reach && !atomic_compare_exchange_weak(&board->reach, &known, reach))
+		;
+}
+
+/* Takes the first free chunk, so that the same few pages are used over and over. */
+static struct chunk *try_claim(uint32_t *backlog)
+{
+	for (uint32_t i = 0; i < BOARD_CHUNKS && *backlog < LONGEST_BACKLOG; i++) {
+		uint32_t state = board->states[i];
+
+		if (state == CHUNK_FREE &&
+		    atomic_compare_exchange_strong(&board->states[i], &state, CHUNK_CLAIMED)) {
+			extend_reach(i + 1);
+			return &board->chunks[i];
+		}
+		*backlog += state == CHUNK_FULL;
+	}
+	return NULL;
+}
+
+struct chunk *link__claim(void)
+{
+	while (recorder_is_present()) {
+		uint32_t round = board->rounds, backlog = 0;
+		struct chunk *chunk = try_claim(&backlog);
+
+		if (chunk || !backlog)
+			return chunk;
+		wait_for_change(&board->rounds, round);
+	}
+	return NULL;
+}
+
+void link__mark(struct chunk *chunk, enum chunk_state state)
+{
+	board->states[chunk - board->chunks] = state;
+	if (state == CHUNK_FULL || state == CHUNK_ASKING) {
+		board->doorbell++;
+		SYSCALL(futex, &board->doorbell, FUTEX_WAKE, 1);
+	}
+}
+
+bool link__ask(struct chunk *chunk)
+{
+	_Atomic uint32_t *state = &board->states[chunk - board->chunks];
+
+	link__mark(chunk, CHUNK_ASKING);
+	while (*state == CHUNK_ASKING && recorder_is_present())
+		wait_for_change(state, CHUNK_ASKING);
+	return *state == CHUNK_ANSWERED;
+}

@@ -1,0 +1,153 @@
+#include "util/calls/board.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+/* The chunk of a thread that has ended costs only a page or two, so there is no hurry. */
+enum { CHUNKS_BETWEEN_SWEEPS = BOARD_CHUNKS / 8 };
+
+/* The agent has no means to look up a symbol, but its vDSO is the same as ours. */
+static uint64_t vdso_clock_offset(void)
+{
+	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+	void *clock = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
+
+	return clock ? (uintptr_t)clock - getauxval(AT_SYSINFO_EHDR) : 0;
+}
+
+static void announce_presence(struct board *board)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(&board->presence, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+	pthread_mutex_lock(&board->presence);
+}
+
+struct error *board__new(const struct agent_settings *settings, struct board **result, int *fd)
+{
+	struct board *board = MAP_FAILED;
+
+	*fd = memfd_create("profiler-calls-board", MFD_CLOEXEC);
+	if (*fd >= 0 && !ftruncate(*fd, sizeof(*board)))
+		board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+	if (board == MAP_FAILED)
+		return error__system(errno, "cannot reserve %zu MB to share with the program",
+				     sizeof(*board) >> 20);
+	board->settings = *settings;
+	board->settings.clock_offset = vdso_clock_offset();
+	announce_presence(board);
+	*result = board;
+	return NULL;
+}
+
+void board__free(struct board *board)
+{
+	if (!board)
+		return;
+	pthread_mutex_unlock(&board->presence);
+	munmap(board, sizeof(*board));
+}
+
+static void wake_all(_Atomic uint32_t *futex)
+{
+	syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX);
+}
+
+void board__ring(struct board *board)
+{
+	board->doorbell++;
+}
+
+void board__wait(struct board *board, uint32_t heard)
+{
+	const struct timespec patience = { .tv_nsec = 250 * NSEC_PER_MSEC };
+
+	syscall(SYS_futex, &board->doorbell, FUTEX_WAIT, heard, &patience);
+}
+
+/* A program with a wild pointer can write anywhere on the board, so nothing there is trusted. */
+static uint32_t reach_of(const struct board *board)
+{
+	uint32_t reach = board->reach;
+
+	return MIN(reach, BOARD_CHUNKS);
+}
+
+static void take_events(struct chunk *chunk, const struct board_handler *handler)
+{
+	uint32_t used = chunk->used;
+
+	if (used)
+		handler->take_events(handler->context, &chunk->origin, chunk->events,
+				     MIN(used, CHUNK_CAPACITY));
+}
+
+static void answer(struct chunk *chunk, const struct board_handler *handler)
+{
+	struct question question = chunk->question;
+
+	question.name[sizeof(question.name) - 1] = '\0';
+	handler->answer(handler->context, &question, &chunk->answer);
+}
+
+static bool has_ended(const struct calls_events *origin)
+{
+	return tgkill(origin->pid, origin->tid, 0) && errno == ESRCH;
+}
+
+/* Returns how many chunks are still being filled. */
+static uint32_t serve_chunks(struct board *board, const struct board_handler *handler, bool sweep)
+{
+	uint32_t filling = 0;
+	bool freed = false;
+
+	for (uint32_t i = 0; i < reach_of(board); i++) {
+		struct chunk *chunk = &board->chunks[i];
+		enum chunk_state state = board->states[i];
+
+		if (state == CHUNK_ASKING) {
+			answer(chunk, handler);
+			board->states[i] = CHUNK_ANSWERED;
+			wake_all(&board->states[i]);
+		} else if (state == CHUNK_FULL ||
+			   (state == CHUNK_FILLING && sweep && has_ended(&chunk->origin))) {
+			take_events(chunk, handler);
+			board->states[i] = CHUNK_FREE;
+			freed = true;
+		} else {
+			filling += state == CHUNK_FILLING;
+		}
+	}
+	if (freed) {
+		board->rounds++;
+		wake_all(&board->rounds);
+	}
+	return filling;
+}
+
+void board__serve(struct board *board, struct board_handler *handler)
+{
+	uint32_t filling = serve_chunks(board, handler, false);
+
+	if (filling >= handler->swept_to + CHUNKS_BETWEEN_SWEEPS || filling == BOARD_CHUNKS)
+		handler->swept_to = serve_chunks(board, handler, true);
+}
+
+void board__drain(struct board *board, struct board_handler *handler)
+{
+	for (uint32_t i = 0; i < reach_of(board); i++) {
+		enum chunk_state state = board->states[i];
+
+		if (state == CHUNK_FILLING || state == CHUNK_FULL)
+			take_events(&board->chunks[i], handler);
+	}
+}

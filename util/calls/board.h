@@ -1,0 +1,32 @@
+/* The recorder's side of the board. */
+#pragma once
+
+#include "util/base/error.h"
+#include "util/calls/protocol.h"
+
+/* The calling thread becomes the recorder, and must be the one to free the board. */
+struct error *board__new(const struct agent_settings *settings, struct board **board, int *fd);
+
+/* Agents that are still running find that the recorder is gone. */
+void board__free(struct board *board);
+DEFINE_AUTO(board);
+
+/* Safe in a signal handler. */
+void board__ring(struct board *board);
+
+/* Sleeps unless the doorbell has changed from @heard, and for a fraction of a second at most. */
+void board__wait(struct board *board, uint32_t heard);
+
+struct board_handler {
+	void (*take_events)(void *context, const struct calls_events *origin, const uint8_t *events,
+			    size_t size);
+	void (*answer)(void *context, const struct question *question, union answer *answer);
+	void *context;
+	uint32_t swept_to; /* how many chunks were being filled after the last search for the dead */
+};
+
+/* Answers every question, and takes the events of full chunks and now and then of dead threads. */
+void board__serve(struct board *board, struct board_handler *handler);
+
+/* Takes all events that there are, for the last time. */
+void board__drain(struct board *board, struct board_handler *handler);

@@ -1,0 +1,145 @@
+#include "util/calls/family.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+static const int caught_signals[FAMILY_SIGNALS] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+
+/* Shared with the signal handler. */
+static struct board *doorbell_board;
+static volatile sig_atomic_t to_pass_on, interrupted;
+
+static void note_signal(int number, siginfo_t *info, UNUSED void *context)
+{
+	if (number != SIGCHLD) {
+		interrupted = true;
+		/* What comes from the terminal has reached the command too. */
+		if (info->si_code != SI_KERNEL)
+			to_pass_on = number;
+	}
+	board__ring(doorbell_board);
+}
+
+static void catch_signals(struct family *family, struct board *board)
+{
+	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
+
+	doorbell_board = board;
+	family->catching = true;
+	for (int i = 0; i < FAMILY_SIGNALS; i++) {
+		sigaction(caught_signals[i], NULL, &family->previous[i]);
+		if (family->previous[i].sa_handler != SIG_IGN) /* by nohup, say */
+			sigaction(caught_signals[i], &action, NULL);
+	}
+}
+
+/* Puts @value at the front of a list, or in the place of the old value if it is no list. */
+static void prepend(struct words *environment, const char *name, const char *value, bool is_list)
+{
+	AUTO_FREE char *start = mem__printf("%s=", name);
+
+	vec__for_each(entry, environment) {
+		if (!text__starts_with(*entry, start))
+			continue;
+
+		AUTO_FREE char *old = *entry;
+		const char *rest = is_list ? old + strlen(start) : "";
+
+		*entry = mem__printf("%s%s%s%s", start, value, *rest ? ":" : "", rest);
+		return;
+	}
+	vec__push(environment, mem__printf("%s%s", start, value));
+}
+
+static struct error *prepare(struct workload *workload, char *const argv[], const char *board_path,
+			     const char *agent_path)
+{
+	SCOPED(words) struct words environment = { 0 };
+	char **ours = environ;
+
+	for (char **entry = ours; *entry; entry++)
+		vec__push(&environment, mem__strdup(*entry));
+	prepend(&environment, BOARD_VARIABLE, board_path, false);
+	prepend(&environment, "LD_AUDIT", agent_path, true);
+	prepend(&environment, "LD_PRELOAD", agent_path, true);
+	/* AddressSanitizer would refuse to run behind a preloaded library, though ours defines nothing. */
+	prepend(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
+	vec__push(&environment, NULL);
+
+	environ = environment.items;
+	struct error *error = workload__prepare(workload, argv, false);
+
+	environ = ours;
+	return error;
+}
+
+static void list_children(struct words *children)
+{
+	AUTO_FREE char *path = mem__printf("/proc/self/task/%d/children", getpid());
+	AUTO_FREE char *line = file__first_line(path);
+
+	words__split(children, line ?: "", " ");
+}
+
+struct error *family__start(struct family *family, char *const argv[], struct board *board,
+			    const char *board_path, const char *agent_path)
+{
+	list_children(&family->strangers);
+	/* Orphans become our children, so we can tell when the last one has ended. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	TRY(prepare(&family->workload, argv, board_path, agent_path));
+	TRY(workload__start(&family->workload));
+	catch_signals(family, board);
+	return NULL;
+}
+
+static void reap(struct family *family)
+{
+	siginfo_t ended;
+
+	while (!waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) && ended.si_pid) {
+		if (ended.si_pid != family->workload.pid) {
+			waitpid(ended.si_pid, NULL, 0);
+			continue;
+		}
+		family->status = workload__finish(&family->workload);
+	}
+}
+
+static bool has_orphans(const struct family *family)
+{
+	SCOPED(words) struct words children = { 0 };
+
+	list_children(&children);
+	vec__for_each(child, &children)
+		if (!words__contain(&family->strangers, *child))
+			return true;
+	return false;
+}
+
+enum family_state family__check(struct family *family)
+{
+	reap(family);
+	if (family->workload.pid) {
+		if (to_pass_on)
+			kill(family->workload.pid, to_pass_on);
+		to_pass_on = 0;
+		return FAMILY_RUNNING;
+	}
+	if (!has_orphans(family))
+		return FAMILY_ENDED;
+	return interrupted ? FAMILY_ABANDONED : FAMILY_LINGERING;
+}
+
+void family__deinit(struct family *family)
+{
+	for (int i = 0; family->catching && i < FAMILY_SIGNALS; i++)
+		sigaction(caught_signals[i], &family->previous[i], NULL);
+	family->catching = false;
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	workload__finish(&family->workload);
+	words__deinit(&family->strangers);
+}

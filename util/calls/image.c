@@ -1,0 +1,117 @@
+#include "util/calls/image.h"
+
+#include <errno.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+static void image__free(struct image *image)
+{
+	if (!image)
+		return;
+	dwarf_cfi_end(image->cfi);
+	debuginfo__free(image->debuginfo);
+	dsos__free(image->dsos);
+	instrumentation__deinit(&image->instrumentation);
+	free(image->name);
+	free(image);
+}
+DEFINE_AUTO(image);
+
+static bool leads_to(const char *path, const struct stat *file)
+{
+	struct stat status;
+
+	return path && !stat(path, &status) && status.st_dev == file->st_dev &&
+	       status.st_ino == file->st_ino;
+}
+
+/* @held is the asker's descriptor. Its real path, if it still has one, leads to its debug files. */
+static struct error *image__open(const struct question *question, const char *held, int fd,
+				 const struct stat *status, struct feedback *feedback,
+				 struct image **result)
+{
+	static const struct symbol_config defaults;
+	AUTO(image) struct image *image = NEW(struct image);
+	AUTO_FREE char *real = realpath(held, NULL);
+	bool is_program = !strcmp(question->name, "/proc/self/exe");
+
+	TRY(instrumentation__read(&image->instrumentation, fd));
+	if (image->instrumentation.dynamic != question->file.dynamic)
+		return error__new("it is not the file that was loaded");
+	image->name = mem__strdup(text__basename(is_program && real ? real : question->name));
+	image->dsos = dsos__new(&defaults, feedback);
+	TRY(dsos__open_file(image->dsos, leads_to(real, status) ? real : held, &image->dso));
+	*result = TAKE(image);
+	return NULL;
+}
+
+/* A program that was only linked with -pg has nothing but gprof's start and end. */
+static bool reports_calls(const struct image *image)
+{
+	vec__for_each(patch, &image->instrumentation.patches)
+		if (patch->hook != HOOK_NOTHING)
+			return true;
+	return false;
+}
+
+struct image_facts images__load(struct images *images, const struct question *question)
+{
+	AUTO_FREE char *held = mem__printf("/proc/%d/fd/%d", question->file.pid, question->file.fd);
+	AUTO_CLOSE int fd = -1;
+	struct stat status = { 0 };
+	AUTO(error) struct error *error =
+		question->file.fd < 0 ? error__system(-question->file.fd, "cannot open it") :
+					file__open_regular(held, &fd, &status);
+	uint64_t identity[] = { status.st_dev,		status.st_ino,
+				status.st_size,		status.st_ctim.tv_sec,
+				status.st_ctim.tv_nsec, question->file.dynamic };
+	uint32_t number = intern_table__add(&images->identities, identity, sizeof(identity));
+
+	if (number == images->list.len) {
+		struct image *opened = NULL;
+
+		if (!error)
+			error = image__open(question, held, fd, &status, images->feedback, &opened);
+		if (error)
+			feedback__warn(images->feedback, "%s is not traced: %s", question->name,
+				       error__message(error));
+		images->any_instrumented |= opened && reports_calls(opened);
+		vec__push(&images->list, opened);
+	}
+
+	const struct image *image = images->list.items[number];
+	struct image_facts facts = image ? image->instrumentation.facts : (struct image_facts){ 0 };
+
+	facts.image = image ? number : CALLS_NONE;
+	return facts;
+}
+
+struct image *images__at(const struct images *images, uint32_t number)
+{
+	return number < images->list.len ? images->list.items[number] : NULL;
+}
+
+void images__deinit(struct images *images)
+{
+	vec__for_each(image, &images->list)
+		image__free(*image);
+	vec__free(&images->list);
+	intern_table__deinit(&images->identities);
+}
+
+void image__open_debuginfo(struct image *image, struct feedback *feedback)
+{
+	if (image->tried_debuginfo)
+		return;
+	image->tried_debuginfo = true;
+
+	const struct elf_file *binary = dso__binary(image->dso);
+	struct error *error = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
+
+	image->cfi = binary ? dwarf_getcfi_elf(binary->elf) : NULL;
+	if (error && error__code(error) != ENODATA)
+		feedback__warn_of(feedback, error);
+	else
+		error__free(error);
+}

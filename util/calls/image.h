@@ -1,0 +1,37 @@
+/* The files that traced processes have loaded. A file that changes becomes another image. */
+#pragma once
+
+#include "util/base/intern.h"
+#include "util/calls/instrumentation.h"
+#include "util/dwarf/debuginfo.h"
+
+struct image {
+	char *name; /* without its folder */
+	struct instrumentation instrumentation;
+	struct dso *dso;
+	struct dsos *dsos; /* its own, since two images may have one path and no build id */
+
+	/* Opened when they are first wanted. Either may stay NULL. */
+	bool tried_debuginfo;
+	struct debuginfo *debuginfo;
+	Dwarf_CFI *cfi;
+
+	bool warned_of_names, warned_of_dwarf;
+};
+
+struct images {
+	struct feedback *feedback;
+	struct intern_table identities; /* numbers the files */
+	VEC(struct image *) list; /* NULL for one that cannot be read */
+	bool any_instrumented;
+};
+
+/* Answers ASK_IMAGE. A file that cannot be read costs one warning. */
+struct image_facts images__load(struct images *images, const struct question *question);
+
+/* NULL if there is none. */
+struct image *images__at(const struct images *images, uint32_t number);
+
+void images__deinit(struct images *images);
+
+void image__open_debuginfo(struct image *image, struct feedback *feedback);

@@ -1,0 +1,37 @@
+/* What a function takes and returns, and where to find those values. */
+#pragma once
+
+#include "arch/convention.h"
+#include "util/calls/value.h"
+#include "util/dwarf/location.h"
+
+struct parameter {
+	struct value_type type;
+	struct place place;
+	bool is_constant; /* the compiler passes nothing, since it is always @constant */
+	bool is_address; /* and that is an address in the file */
+	uint64_t constant;
+};
+
+/* A zeroed signature has nothing to show. */
+struct signature {
+	VEC(struct parameter) arguments;
+	struct parameter result;
+	bool has_result;
+};
+
+void signature__deinit(struct signature *signature);
+
+/* One compiled body of a function. */
+struct function_body {
+	struct code_point entry;
+	uint64_t hook_site; /* where its call of the agent returns to */
+	const char *symbol;
+};
+
+void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,
+			   const struct function_body *body);
+
+/* For the common functions of the C library. Leaves @signature alone if @name is not one. */
+void signature__of_import(struct signature *signature, const struct arch_convention *convention,
+			  const char *name);

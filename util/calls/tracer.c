@@ -1,0 +1,195 @@
+#include "util/calls/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "arch/arch.h"
+#include "util/base/clock.h"
+#include "util/base/file.h"
+#include "util/calls/agent-file.h"
+#include "util/calls/family.h"
+#include "util/calls/planner.h"
+
+/* How long we wait for what the command left running before we say so. */
+#define SILENT_WAIT NSEC_PER_SEC
+
+struct tracer {
+	struct feedback *feedback;
+	struct call_filter filter;
+	struct staged_file output;
+	struct call_writer writer;
+	struct images images;
+	struct planner planner;
+	int agent_fd, board_fd;
+	struct board *board;
+	struct family family;
+};
+
+static void tracer__deinit(struct tracer *tracer)
+{
+	family__deinit(&tracer->family);
+	board__free(tracer->board);
+	cleanup__close(&tracer->board_fd);
+	cleanup__close(&tracer->agent_fd);
+	planner__deinit(&tracer->planner);
+	images__deinit(&tracer->images);
+	call_writer__deinit(&tracer->writer);
+	staged_file__deinit(&tracer->output);
+	call_filter__deinit(&tracer->filter);
+}
+
+static void take_events(void *context, const struct calls_events *origin, const uint8_t *events,
+			size_t size)
+{
+	struct tracer *tracer = context;
+
+	call_writer__add_events(&tracer->writer, origin, events, size);
+}
+
+static void answer(void *context, const struct question *question, union answer *answer)
+{
+	static const struct plan ignore = { .function = CALLS_NONE, .marks = MARK_HIDDEN };
+	struct tracer *tracer = context;
+	struct image *image = images__at(&tracer->images, question->image);
+
+	switch (question->kind) {
+	case ASK_IMAGE:
+		answer->facts = images__load(&tracer->images, question);
+		break;
+	case ASK_PATCHES:
+		answer->batch.count = 0;
+		if (image)
+			instrumentation__batch(&image->instrumentation, question->first_patch,
+					       &answer->batch);
+		break;
+	case ASK_PLAN:
+		answer->plan = image ? *planner__plan(&tracer->planner, image, question) : ignore;
+		break;
+	}
+}
+
+/* Renaming over /dev/null, say, would destroy it. */
+static struct error *open_output(struct tracer *tracer, const char *path, int *fd)
+{
+	AUTO_FREE char *nameless = mem__printf("%s/calls.data", getenv("TMPDIR") ?: P_tmpdir);
+	struct stat status;
+
+	if (path && !stat(path, &status) && !S_ISREG(status.st_mode))
+		return error__new("%s: not a regular file; name another with -d", path);
+	TRY(staged_file__create(&tracer->output, path ?: nameless));
+	*fd = fcntl(tracer->output.fd, F_DUPFD_CLOEXEC, 0);
+	if (*fd < 0)
+		return error__system(errno, "cannot write %s", tracer->output.path);
+	if (!path)
+		staged_file__deinit(&tracer->output);
+	tracer->writer = (struct call_writer){ .fd = *fd, .name = path ?: "a temporary file" };
+	call_writer__begin(&tracer->writer, tracer->filter.threshold);
+	return TAKE(tracer->writer.failure);
+}
+
+/* Done as soon as the command runs, so that the file is there even if we are killed. */
+static struct error *publish_output(struct staged_file *output)
+{
+	if (!output->path)
+		return NULL;
+
+	AUTO_FREE char *old = mem__printf("%s.old", output->path);
+
+	if (rename(output->path, old) && errno != ENOENT)
+		return error__system(errno, "cannot move %s to %s", output->path, old);
+	return staged_file__publish(output);
+}
+
+/* Paths through our descriptors hold across exec, whatever the program closes. */
+static struct error *start_command(struct tracer *tracer, const struct tracer_options *options)
+{
+	struct agent_settings settings = {
+		.threshold = tracer->filter.threshold,
+		.outermost = tracer->filter.outermost,
+		.depth = tracer->filter.depth,
+		.libcalls = !tracer->filter.no_libcalls,
+	};
+
+	snprintf(settings.agent_path, sizeof(settings.agent_path), "/proc/%d/fd/%d", getpid(),
+		 tracer->agent_fd);
+	TRY(board__new(&settings, &tracer->board, &tracer->board_fd));
+
+	AUTO_FREE char *board_path = mem__printf("/proc/%d/fd/%d", getpid(), tracer->board_fd);
+
+	return family__start(&tracer->family, options->command, tracer->board, board_path,
+			     settings.agent_path);
+}
+
+static void serve_to_the_end(struct tracer *tracer)
+{
+	struct board_handler handler = { take_events, answer, tracer, 0 };
+	uint64_t speak_at = 0;
+	enum family_state state;
+
+	for (;;) {
+		uint32_t heard = tracer->board->doorbell;
+
+		board__serve(tracer->board, &handler);
+		state = family__check(&tracer->family);
+		if (state != FAMILY_RUNNING && state != FAMILY_LINGERING)
+			break;
+		if (state == FAMILY_LINGERING && !speak_at)
+			speak_at = clock__now() + SILENT_WAIT;
+		if (speak_at && clock__now() >= speak_at) {
+			feedback__warn(tracer->feedback,
+				       "waiting for what the command left running; Ctrl-C stops");
+			speak_at = UINT64_MAX;
+		}
+		board__wait(tracer->board, heard);
+	}
+	board__drain(tracer->board, &handler);
+	if (state == FAMILY_ABANDONED)
+		feedback__warn(tracer->feedback, "some processes are still running, untraced");
+}
+
+static struct error *check_coverage(const struct tracer *tracer, const char *command)
+{
+	if (!tracer->images.list.len)
+		return error__new("%s did not load the agent: it is static, set-user-ID or not for "
+				  "x86-64 glibc; link it dynamically, or try 'profiler probe'",
+				  command);
+	if (!tracer->images.any_instrumented)
+		return error__new("%s is not instrumented; build it with -pg, "
+				  "-fpatchable-function-entry=5 or -finstrument-functions, "
+				  "or trace single functions with 'profiler probe'",
+				  command);
+	if (tracer->board->unpatched)
+		feedback__warn(tracer->feedback,
+			       "%" PRIu32 " functions are not traced, since they could not be patched; "
+			       "-fpatchable-function-entry needs 5 no-ops at the entry",
+			       (uint32_t)tracer->board->unpatched);
+	call_filter__warn_of_unmatched(&tracer->filter, tracer->feedback);
+	return NULL;
+}
+
+struct error *tracer__run(const struct tracer_options *options, struct feedback *feedback,
+			  struct tracer_result *result)
+{
+	SCOPED(tracer) struct tracer tracer = {
+		.feedback = feedback,
+		.images.feedback = feedback,
+		.agent_fd = -1,
+		.board_fd = -1,
+	};
+
+	*result = (struct tracer_result){ .fd = -1 };
+	TRY(call_filter__init(&tracer.filter, options->filter));
+	TRY(agent_file__create(&tracer.agent_fd));
+	TRY(open_output(&tracer, options->path, &result->fd));
+	tracer.planner = (struct planner){ .convention = arch__by_elf_machine(EM_X86_64)->convention,
+					   .filter = &tracer.filter,
+					   .writer = &tracer.writer,
+					   .feedback = feedback };
+	TRY(start_command(&tracer, options));
+	TRY(publish_output(&tracer.output));
+	serve_to_the_end(&tracer);
+	result->status = tracer.family.status;
+	TRY(call_writer__end(&tracer.writer, tracer.board->lost));
+	return check_coverage(&tracer, options->command[0]);
+}
