@@ -64,7 +64,8 @@ static const struct option_spec filter_options[] = {
 
 static const struct option_spec value_options[] = {
 	{ 'a', "auto-args", NULL, "record arguments and return values", ARG(filter.all_values) },
-	{ 'A', "argument", "FUNC", "record the arguments of FUNC only", PATTERNS(PATTERN_ARGUMENTS) },
+	{ 'A', "argument", "FUNC", "record the arguments of FUNC only",
+	  PATTERNS(PATTERN_ARGUMENTS) },
 	{ 'R', "retval", "FUNC", "record the return value of FUNC only", PATTERNS(PATTERN_RESULT) },
 	{ 0 },
 };

@@ -13,14 +13,9 @@ struct classes {
 	enum class of[PLACE_PIECES];
 };
 
-static enum class merge(enum class a, enum class b)
-{
-	if (a == b || a == NO_CLASS)
-		return b;
-	if (a == MEMORY)
-		return MEMORY;
-	if (a == INTEGER || b == INTEGER)
-		return INTEGER;
+static enum class merge(enum class a, enum class b) {
+	if (a == b || a == NO_CLASS) return b; if (a == MEMORY) return MEMORY;
+	if (a == INTEGER || b == INTEGER) return INTEGER;
 	return a == X87 || b == X87 ? MEMORY : SSE;
 }
 
@@ -42,7 +37,8 @@ static struct classes classify(const struct shape *shape)
 		uint32_t end = MIN(howmany(each->offset + each->size, EIGHTBYTE), PLACE_PIECES);
 
 		for (uint32_t i = start; i < end; i++)
-			classes.of[i] = merge(classes.of[i], (i == start ? first : rest)[each->kind]);
+			classes.of[i] = merge(classes.of[i],
+					      (i == start ? first : rest)[each->kind]);
 	}
 	if (classes.of[0] == MEMORY || classes.of[1] == MEMORY ||
 	    (classes.of[0] == X87) != (classes.of[1] == X87))
@@ -60,7 +56,7 @@ static uint32_t count(struct classes classes, enum class class)
 static struct place in_registers(struct classes classes, const uint8_t *integers,
 				 struct argument_cursor *cursor)
 {
-	struct place place = { PLACE_REGISTERS };
+	struct place place = { .kind = PLACE_REGISTERS };
 
 	for (int i = 0; i < PLACE_PIECES; i++) {
 		if (classes.of[i] == INTEGER) {

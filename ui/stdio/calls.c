@@ -131,14 +131,10 @@ static const struct field {
 	const char *heading;
 	void (*show)(struct tree_printer *printer, const struct call_step *step);
 } fields[] = {
-	{ "duration", " DURATION ", show_duration },
-	{ "tid", "   TID  ", show_tid },
-	{ "addr", "   ADDRESS  ", show_address },
-	{ "time", "     TIMESTAMP    ", show_time },
-	{ "delta", " TIMEDELTA", show_delta },
-	{ "elapsed", "  ELAPSED ", show_elapsed },
-	{ "task", "      TASK NAME", show_task },
-	{ "module", "     MODULE NAME", show_module },
+	{ "duration", " DURATION ", show_duration }, { "tid", "   TID  ", show_tid },
+	{ "addr", "   ADDRESS  ", show_address },    { "time", "     TIMESTAMP    ", show_time },
+	{ "delta", " TIMEDELTA", show_delta },	     { "elapsed", "  ELAPSED ", show_elapsed },
+	{ "task", "      TASK NAME", show_task },    { "module", "     MODULE NAME", show_module },
 };
 
 static unsigned int bit_of(const struct field *field)
@@ -157,8 +153,9 @@ static struct error *add_field(unsigned int *chosen, const char *name)
 		}
 		suggestion__consider(&suggestion, field->name);
 	}
-	return suggestion__error(&suggestion, "field",
-				 "choose from duration, tid, addr, time, delta, elapsed, task and module");
+	return suggestion__error(
+		&suggestion, "field",
+		"choose from duration, tid, addr, time, delta, elapsed, task and module");
 }
 
 struct error *calls_layout__parse_fields(unsigned int *chosen, const char *list)
@@ -211,7 +208,8 @@ static void begin_line(struct tree_printer *printer, const struct call_step *ste
 	strbuf__repeat(&printer->line, ' ', 2 * MIN(step->depth, DEEPEST_INDENT));
 }
 
-/* An entry, an exit, or both at once. The comment tells where the function is, or which one ends. */
+/* An entry, an exit, or both at once. The comment tells where the function is, or which one ends.
+ */
 static void print_line(struct tree_printer *printer, const struct call_step *entry,
 		       const struct call_step *exit)
 {

@@ -22,7 +22,8 @@ struct board_handler {
 			    size_t size);
 	void (*answer)(void *context, const struct question *question, union answer *answer);
 	void *context;
-	uint32_t swept_to; /* how many chunks were being filled after the last search for the dead */
+	uint32_t
+		swept_to; /* how many chunks were being filled after the last search for the dead */
 };
 
 /* Answers every question, and takes the events of full chunks and now and then of dead threads. */

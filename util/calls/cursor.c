@@ -4,7 +4,8 @@ void cursor__init(struct cursor *cursor, const struct trace *trace,
 		  const struct traced_thread *thread)
 {
 	*cursor = (struct cursor){ .trace = trace };
-	for (const struct event_block *block = thread->blocks; block < thread->blocks_end; block++) {
+	for (const struct event_block *block = thread->blocks; block < thread->blocks_end;
+	     block++) {
 		if (block == thread->blocks || block->lane != block[-1].lane)
 			cursor->lanes[cursor->lane_count++].position.block = block;
 		cursor->lanes[cursor->lane_count - 1].position.end = block + 1;
@@ -88,7 +89,8 @@ static struct error *find_head(struct cursor *cursor, struct lane_cursor *lane)
 			position->offset = 0;
 		} else if (lane->loaded != block) {
 			vec__reserve(&lane->bytes, block->size);
-			TRY(trace__read(cursor->trace, block->offset, lane->bytes.items, block->size));
+			TRY(trace__read(cursor->trace, block->offset, lane->bytes.items,
+					block->size));
 			lane->loaded = block;
 		} else if (!decode(cursor->trace, lane)) {
 			cursor->met_damage = true;

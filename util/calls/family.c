@@ -65,7 +65,8 @@ static struct error *prepare(struct workload *workload, char *const argv[], cons
 	prepend(&environment, BOARD_VARIABLE, board_path, false);
 	prepend(&environment, "LD_AUDIT", agent_path, true);
 	prepend(&environment, "LD_PRELOAD", agent_path, true);
-	/* AddressSanitizer would refuse to run behind a preloaded library, though ours defines nothing. */
+	/* AddressSanitizer would refuse to run behind a preloaded library, though ours defines
+	 * nothing. */
 	prepend(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
 	vec__push(&environment, NULL);
 

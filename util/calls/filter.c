@@ -21,7 +21,8 @@ void call_filter_options__deinit(struct call_filter_options *options)
 		vec__free(patterns);
 }
 
-/* uftrace describes values and actions after the @. Taking those for a module would match nothing. */
+/* uftrace describes values and actions after the @. Taking those for a module would match nothing.
+ */
 static struct error *parse_suffix(struct call_pattern *pattern, const char *suffix)
 {
 	static const char *const foreign[] = { "arg", "fparg", "retval", "depth=", "time=" };
@@ -31,7 +32,8 @@ static struct error *parse_suffix(struct call_pattern *pattern, const char *suff
 		return strcmp(suffix, "hide") ? error__new("only @hide may follow a file") : NULL;
 	}
 	array__for_each(start, foreign)
-		if (text__starts_with(suffix, *start) && strchr("123456789/,", suffix[strlen(*start)]))
+		if (text__starts_with(suffix, *start) &&
+		    strchr("123456789/,", suffix[strlen(*start)]))
 			return error__new("only a module may follow the @; types come from DWARF");
 	pattern->module = suffix;
 	return NULL;
@@ -67,7 +69,8 @@ struct error *call_filter__init(struct call_filter *filter,
 				const struct call_filter_options *options)
 {
 	filter->depth = options->depth ? MIN(options->depth, SCOPE_UNLIMITED) : SCOPE_UNLIMITED;
-	filter->outermost = options->patterns[PATTERN_SELECT].len ? SCOPE_UNSELECTED : filter->depth;
+	filter->outermost = options->patterns[PATTERN_SELECT].len ? SCOPE_UNSELECTED :
+								    filter->depth;
 	filter->threshold = options->threshold;
 	filter->all_values = options->all_values;
 	filter->no_libcalls = options->no_libcalls;
@@ -168,6 +171,7 @@ void call_filter__warn_of_unmatched(const struct call_filter *filter, struct fee
 {
 	vec__for_each(pattern, &filter->patterns)
 		if (!(*pattern)->matched)
-			feedback__warn(feedback, "-%c '%s' never matched a function that was called",
+			feedback__warn(feedback,
+				       "-%c '%s' never matched a function that was called",
 				       letters[(*pattern)->role], (*pattern)->typed);
 }

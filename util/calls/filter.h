@@ -1,4 +1,5 @@
-/* Choosing functions by name and by source file, in the same way when recording and when reading. */
+/* Choosing functions by name and by source file, in the same way when recording and when reading.
+ */
 #pragma once
 
 #include <regex.h>
@@ -46,7 +47,8 @@ struct error *call_filter__init(struct call_filter *filter,
 void call_filter__deinit(struct call_filter *filter);
 
 /* These two are for functions that were called, and note which patterns match. */
-enum call_marks call_filter__marks(struct call_filter *filter, const struct function_name *function);
+enum call_marks call_filter__marks(struct call_filter *filter,
+				   const struct function_name *function);
 bool call_filter__wants(struct call_filter *filter, enum pattern_role values,
 			const struct function_name *function);
 

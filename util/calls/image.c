@@ -60,9 +60,10 @@ struct image_facts images__load(struct images *images, const struct question *qu
 	AUTO_FREE char *held = mem__printf("/proc/%d/fd/%d", question->file.pid, question->file.fd);
 	AUTO_CLOSE int fd = -1;
 	struct stat status = { 0 };
-	AUTO(error) struct error *error =
-		question->file.fd < 0 ? error__system(-question->file.fd, "cannot open it") :
-					file__open_regular(held, &fd, &status);
+	AUTO(error)
+	struct error *error = question->file.fd < 0 ?
+				      error__system(-question->file.fd, "cannot open it") :
+				      file__open_regular(held, &fd, &status);
 	uint64_t identity[] = { status.st_dev,		status.st_ino,
 				status.st_size,		status.st_ctim.tv_sec,
 				status.st_ctim.tv_nsec, question->file.dynamic };

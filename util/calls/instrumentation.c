@@ -43,8 +43,8 @@ static void read_segments(struct instrumentation *instrumentation, Elf *elf)
 
 		/* The constants are the read-only segments from the start, up to any hole. */
 		bool adjoins = facts->constants.end == facts->whole.end &&
-			       (!facts->whole.end || segment.p_vaddr / page * page <=
-							     roundup(facts->whole.end, page));
+			       (!facts->whole.end ||
+				segment.p_vaddr / page * page <= roundup(facts->whole.end, page));
 
 		if (adjoins && (segment.p_flags & (PF_R | PF_W)) == PF_R)
 			extend(&facts->constants, &segment);
@@ -108,7 +108,8 @@ static void add_entries(struct u64_map *entries, Elf_Scn *section, const GElf_Sh
 /* Some linkers leave a pointer zero in the file, and its value only in its relocation. */
 static void relocate_entries(struct u64_map *entries, Elf *elf)
 {
-	for (Elf_Scn *section = NULL; entries->entries.len && (section = elf_nextscn(elf, section));) {
+	for (Elf_Scn *section = NULL;
+	     entries->entries.len && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		GElf_Rela relocation;
 
@@ -192,8 +193,8 @@ void instrumentation__batch(const struct instrumentation *instrumentation, uint3
 
 	while (count < most && segment_of(instrumentation, &patches[count]) == segment)
 		count++;
-	batch->segment =
-		(struct address_range){ segment->p_vaddr, segment->p_vaddr + segment->p_filesz };
+	batch->segment = (struct address_range){ segment->p_vaddr,
+						 segment->p_vaddr + segment->p_filesz };
 	batch->protection = (segment->p_flags & PF_R ? PROT_READ : 0) |
 			    (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			    (segment->p_flags & PF_X ? PROT_EXEC : 0);

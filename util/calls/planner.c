@@ -24,8 +24,8 @@ static void subject__deinit(struct subject *subject)
 /* A copy that the optimiser made is still the function. A part that it split off is not. */
 static const char *spell_name(const char *symbol, struct strbuf *out)
 {
-	static const char *const suffixes[] = { ".isra.",  ".constprop.", ".lto_priv.", ".llvm.",
-						".part.",  ".__uniq.",	  "@" };
+	static const char *const suffixes[] = { ".isra.", ".constprop.", ".lto_priv.", ".llvm.",
+						".part.", ".__uniq.",	 "@" };
 	size_t length = strlen(symbol);
 
 	array__for_each(suffix, suffixes)
@@ -46,9 +46,10 @@ static void name_by_address(struct planner *planner, struct image *image, struct
 	strbuf__printf(&subject->name, "<%" PRIx64 ">", address);
 	subject->known_as.name = strbuf__text(&subject->name);
 	if (!image->warned_of_names)
-		feedback__warn(planner->feedback,
-			       "%s: some functions have no symbol; trace a build that is not stripped",
-			       image->name);
+		feedback__warn(
+			planner->feedback,
+			"%s: some functions have no symbol; trace a build that is not stripped",
+			image->name);
 	image->warned_of_names = true;
 }
 
@@ -124,9 +125,10 @@ static void warn_of_missing_values(struct planner *planner, struct image *image,
 		return;
 	image->warned_of_dwarf = true;
 	if (hook == HOOK_ENTER)
-		feedback__warn(planner->feedback,
-			       "%s: -finstrument-functions shows no arguments; build with -pg instead",
-			       image->name);
+		feedback__warn(
+			planner->feedback,
+			"%s: -finstrument-functions shows no arguments; build with -pg instead",
+			image->name);
 	else if (!image->debuginfo)
 		feedback__warn(planner->feedback, "%s: no DWARF, so no arguments; build with -g",
 			       image->name);
@@ -214,8 +216,9 @@ static void plan_values(struct planner *planner, struct image *image,
 static struct plan make_plan(struct planner *planner, struct image *image,
 			     const struct question *question)
 {
-	SCOPED(subject) struct subject subject = { .hook = question->function.hook,
-						   .description.result = CALLS_NONE };
+	SCOPED(subject)
+	struct subject subject = { .hook = question->function.hook,
+				   .description.result = CALLS_NONE };
 	AUTO_VEC struct u32_vec argument_types = { 0 };
 	struct plan plan = { .function = CALLS_NONE };
 

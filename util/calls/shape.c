@@ -41,12 +41,13 @@ static bool copies(Dwarf_Die *constructor, Dwarf_Die *class)
 
 	die__for_each_child(parameter, constructor) {
 		if (dwarf_tag(parameter) != DW_TAG_formal_parameter ||
-		    dwarf_hasattr(parameter, DW_AT_artificial) || explicit++)
+		    dwarf_hasattr(parameter, DW_AT_artificial) || explicit ++)
 			continue;
 
 		struct type type = type__of(parameter);
 
-		takes_class = type.kind == TYPE_REFERENCE && type__target(&type).die.addr == class->addr;
+		takes_class = type.kind == TYPE_REFERENCE &&
+			      type__target(&type).die.addr == class->addr;
 	}
 	return takes_class && explicit == 1;
 }
@@ -101,7 +102,8 @@ static void survey_members(struct survey *survey, const struct type *type, uint6
 {
 	AUTO_VEC struct members members = { 0 };
 
-	/* Compilers leave out the definition of a class that has a vtable or a constructor elsewhere. */
+	/* Compilers leave out the definition of a class that has a vtable or a constructor
+	 * elsewhere. */
 	survey->shape.by_reference |= type->incomplete || has_special_copying(type->die);
 	type__members(type, &members);
 	vec__for_each(member, &members) {
@@ -150,7 +152,8 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 		break;
 	case TYPE_FLOAT:
 	case TYPE_COMPLEX: {
-		enum scalar_kind kind = type__is_long_double(type) ? SCALAR_LONG_DOUBLE : SCALAR_FLOAT;
+		enum scalar_kind kind = type__is_long_double(type) ? SCALAR_LONG_DOUBLE :
+								     SCALAR_FLOAT;
 		int parts = type->kind == TYPE_COMPLEX ? 2 : 1;
 
 		for (int i = 0; i < parts; i++)

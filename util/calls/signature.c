@@ -132,13 +132,14 @@ static bool follow_location(struct parameter *parameter, const struct location *
 	if (location->kind != LOCATION_REGISTER || location->addend || location->needs_prologue)
 		return false;
 	if (!location->load_count && convention->is_argument_register(location->base)) {
-		parameter->place = (struct place){ PLACE_REGISTERS, { { location->base, 0 } } };
+		parameter->place = (struct place){ PLACE_REGISTERS,
+						   .pieces[0].reg = location->base };
 		return true;
 	}
-	if (location->load_count == 1 && location->base == convention->stack_pointer && location->loads[0] > 0) {
-		parameter->place = (struct place){
-			PLACE_STACK, .stack_offset = location->loads[0] - sizeof(uint64_t)
-		};
+	if (location->load_count == 1 && location->base == convention->stack_pointer &&
+	    location->loads[0] > 0) {
+		parameter->place = (struct place){ PLACE_STACK, .stack_offset = location->loads[0] -
+										sizeof(uint64_t) };
 		return true;
 	}
 	return false;
@@ -189,7 +190,7 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 		argument->type = value_type__of(&type);
 		argument->place = convention->place_argument(&cursor, &shape);
 		if (!is_public)
-			conventional =
-				consult_location(argument, variable, body, convention, conventional);
+			conventional = consult_location(argument, variable, body, convention,
+							conventional);
 	}
 }

@@ -82,9 +82,9 @@ static void tally__deinit(struct tally *tally)
 static uint32_t find_row(struct tally *tally, const struct traced_function *function)
 {
 	const struct function_name *known_as = &function->known_as;
-	AUTO_FREE char *identity =
-		mem__printf("%s\n%s\n%s\n%u", known_as->name, known_as->is_import ? "" : known_as->module,
-			    known_as->file, function->line);
+	AUTO_FREE char *identity = mem__printf("%s\n%s\n%s\n%u", known_as->name,
+					       known_as->is_import ? "" : known_as->module,
+					       known_as->file, function->line);
 	uint32_t row = intern_table__add_string(&tally->identities, identity);
 
 	if (row == tally->summary->len)
@@ -126,8 +126,9 @@ static void mark_namesakes(struct summary *summary)
 struct error *summary__build(struct summary *summary, const struct trace *trace,
 			     struct call_filter *filter, const struct summary_keys *keys)
 {
-	SCOPED(tally) struct tally tally = { trace, summary,
-					     .rows = NEW_ARRAY(uint32_t, trace->functions.len + 1) };
+	SCOPED(tally)
+	struct tally tally = { trace, summary,
+			       .rows = NEW_ARRAY(uint32_t, trace->functions.len + 1) };
 
 	TRY(trace__walk(trace, filter, count_step, &tally));
 	mark_namesakes(summary);

@@ -141,8 +141,8 @@ static bool add_events(struct scan *scan, struct block_reader *reader, uint32_t 
 			thread->comm = keep_printable(trace, origin.comm);
 	}
 	vec__push(&trace->blocks,
-		  (struct event_block){ scan->offset + sizeof(origin), size - sizeof(origin), number,
-					origin.lane, origin.sequence });
+		  (struct event_block){ scan->offset + sizeof(origin), size - sizeof(origin),
+					number, origin.lane, origin.sequence });
 	return true;
 }
 
@@ -207,7 +207,7 @@ static int compare_blocks(const void *left, const void *right)
 {
 	const struct event_block *a = left, *b = right;
 
-	return COMPARE(a->thread, b->thread) ?:
+	return COMPARE(a->thread, b->thread)	 ?:
 		       COMPARE(a->lane, b->lane) ?:
 						   COMPARE(a->sequence, b->sequence);
 }
@@ -230,10 +230,12 @@ static struct error *read_header(struct trace *trace, uint64_t file_size)
 	if (file_size >= sizeof(header))
 		TRY(trace__read(trace, 0, &header, sizeof(header)));
 	if (memcmp(header.magic, CALLS_MAGIC, sizeof(header.magic)))
-		return error__new("%s: not a recording of calls; make one with 'profiler calls record'",
-				  trace->name);
+		return error__new(
+			"%s: not a recording of calls; make one with 'profiler calls record'",
+			trace->name);
 	if (header.version != CALLS_VERSION)
-		return error__new("%s: has format %" PRIu32 ", and this profiler reads only format %d",
+		return error__new("%s: has format %" PRIu32
+				  ", and this profiler reads only format %d",
 				  trace->name, header.version, CALLS_VERSION);
 	trace->threshold = header.threshold;
 	return NULL;
@@ -248,8 +250,8 @@ struct error *trace__open(struct trace *trace, int fd, const char *name, struct 
 		return error__system(errno, "%s", name);
 	TRY(read_header(trace, status.st_size));
 
-	SCOPED(scan) struct scan scan = { trace, sizeof(struct calls_header),
-					  .file_size = status.st_size };
+	SCOPED(scan)
+	struct scan scan = { trace, sizeof(struct calls_header), .file_size = status.st_size };
 
 	while (!scan.ended && !scan.damaged &&
 	       scan.offset + sizeof(struct calls_block) <= scan.file_size)

@@ -161,7 +161,8 @@ static struct error *check_coverage(const struct tracer *tracer, const char *com
 				  command);
 	if (tracer->board->unpatched)
 		feedback__warn(tracer->feedback,
-			       "%" PRIu32 " functions are not traced, since they could not be patched; "
+			       "%" PRIu32
+			       " functions are not traced, since they could not be patched; "
 			       "-fpatchable-function-entry needs 5 no-ops at the entry",
 			       (uint32_t)tracer->board->unpatched);
 	call_filter__warn_of_unmatched(&tracer->filter, tracer->feedback);
@@ -171,7 +172,8 @@ static struct error *check_coverage(const struct tracer *tracer, const char *com
 struct error *tracer__run(const struct tracer_options *options, struct feedback *feedback,
 			  struct tracer_result *result)
 {
-	SCOPED(tracer) struct tracer tracer = {
+	SCOPED(tracer)
+	struct tracer tracer = {
 		.feedback = feedback,
 		.images.feedback = feedback,
 		.agent_fd = -1,
@@ -182,10 +184,11 @@ struct error *tracer__run(const struct tracer_options *options, struct feedback 
 	TRY(call_filter__init(&tracer.filter, options->filter));
 	TRY(agent_file__create(&tracer.agent_fd));
 	TRY(open_output(&tracer, options->path, &result->fd));
-	tracer.planner = (struct planner){ .convention = arch__by_elf_machine(EM_X86_64)->convention,
-					   .filter = &tracer.filter,
-					   .writer = &tracer.writer,
-					   .feedback = feedback };
+	tracer.planner =
+		(struct planner){ .convention = arch__by_elf_machine(EM_X86_64)->convention,
+				  .filter = &tracer.filter,
+				  .writer = &tracer.writer,
+				  .feedback = feedback };
 	TRY(start_command(&tracer, options));
 	TRY(publish_output(&tracer.output));
 	serve_to_the_end(&tracer);

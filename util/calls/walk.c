@@ -85,7 +85,8 @@ static struct error *is_too_short(struct walk *walk, struct strand *strand, bool
 		TRY(cursor__peek(&strand->scout, &event));
 		if (event && event->kind == CALL_PAUSE)
 			paused += event->pause;
-		*too_short = event && minus(minus(event->time, strand->time), paused) < walk->threshold;
+		*too_short = event &&
+			     minus(minus(event->time, strand->time), paused) < walk->threshold;
 		if (!*too_short)
 			return NULL;
 		if (event->kind != CALL_PAUSE)
@@ -120,7 +121,8 @@ static struct error *enter(struct walk *walk, const struct turn *turn,
 	};
 	bool too_short = false;
 
-	call.shown = call_scope__enter(&call.scope, marks_of(walk, call.function), walk->filter->depth);
+	call.shown = call_scope__enter(&call.scope, marks_of(walk, call.function),
+				       walk->filter->depth);
 	if (call.shown && walk->threshold)
 		TRY(is_too_short(walk, strand, &too_short));
 	if (too_short) {
@@ -180,7 +182,8 @@ static void leave(struct walk *walk, const struct turn *turn, const struct call_
 				NULL);
 }
 
-static struct error *apply(struct walk *walk, const struct turn *turn, const struct call_event *event)
+static struct error *apply(struct walk *walk, const struct turn *turn,
+			   const struct call_event *event)
 {
 	turn->strand->time = MAX(turn->strand->time, event->time);
 	if (event->kind == CALL_ENTER || event->kind == CALL_INHERIT)
@@ -253,7 +256,8 @@ static struct error *take_turn(struct walk *walk)
 struct error *trace__walk(const struct trace *trace, struct call_filter *filter,
 			  call_visitor *visitor, void *context)
 {
-	SCOPED(walk) struct walk walk = {
+	SCOPED(walk)
+	struct walk walk = {
 		.trace = trace,
 		.filter = filter,
 		.threshold = MAX(trace->threshold, filter->threshold),
@@ -268,7 +272,8 @@ struct error *trace__walk(const struct trace *trace, struct call_filter *filter,
 	while (walk.heap.len && !walk.stopped)
 		TRY(take_turn(&walk));
 	if (walk.met_damage && !trace->cut_short)
-		feedback__warn(trace->feedback, "%s is damaged; some calls are missing", trace->name);
+		feedback__warn(trace->feedback, "%s is damaged; some calls are missing",
+			       trace->name);
 	if (!walk.stopped)
 		call_filter__warn_of_unmatched(filter, trace->feedback);
 	return NULL;

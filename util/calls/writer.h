@@ -1,4 +1,5 @@
-/* Writes calls.data. After a failure it only pretends to, so that the program can run to its end. */
+/* Writes calls.data. After a failure it only pretends to, so that the program can run to its end.
+ */
 #pragma once
 
 #include "util/base/intern.h"
@@ -22,7 +23,8 @@ void call_writer__add_events(struct call_writer *writer, const struct calls_even
 /* Both return its number. */
 uint32_t call_writer__add_type(struct call_writer *writer, const struct value_type *type);
 uint32_t call_writer__add_function(struct call_writer *writer, const struct calls_function *fixed,
-				   const uint32_t *argument_types, const struct function_name *name);
+				   const uint32_t *argument_types,
+				   const struct function_name *name);
 
 /* Returns the first failure. */
 struct error *call_writer__end(struct call_writer *writer, uint64_t lost);

@@ -78,9 +78,9 @@ static size_t nops_to_replace(const uint8_t *code)
 		const char *start;
 		uint8_t start_size, size;
 	} forms[] = {
-		{ "\x90\x90\x90\x90\x90", 5, 5 }, { "\x0f\x1f\x44", 3, 5 },
-		{ "\x66\x0f\x1f\x44", 4, 6 },	  { "\x0f\x1f\x80", 3, 7 },
-		{ "\x0f\x1f\x84", 3, 8 },	  { "\x66\x0f\x1f\x84", 4, 9 },
+		{ "\x90\x90\x90\x90\x90", 5, 5 },  { "\x0f\x1f\x44", 3, 5 },
+		{ "\x66\x0f\x1f\x44", 4, 6 },	   { "\x0f\x1f\x80", 3, 7 },
+		{ "\x0f\x1f\x84", 3, 8 },	   { "\x66\x0f\x1f\x84", 4, 9 },
 		{ "\x2e\x66\x0f\x1f\x84", 5, 10 },
 	};
 

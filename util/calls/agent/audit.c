@@ -23,8 +23,9 @@ static const struct special_import {
 
 /* The starts of names that the compiler calls, not the programmer. */
 static const char *const plumbing[] = {
-	"_Unwind_",	  "__cxa_atexit", "__cxa_finalize", "__libc_start_main", "__gxx_personality",
-	"__tls_get_addr", "__asan_",	  "__tsan_",	    "__ubsan_",		 "__sanitizer_",
+	"_Unwind_",	     "__cxa_atexit",   "__cxa_finalize", "__libc_start_main",
+	"__gxx_personality", "__tls_get_addr", "__asan_",	 "__tsan_",
+	"__ubsan_",	     "__sanitizer_",
 };
 
 static char **environment;

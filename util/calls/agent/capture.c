@@ -11,7 +11,8 @@ static inline uint64_t fetch_word(const struct fetch *fetch, const struct frame 
 			       machine__read_float_register(fetch->reg, fetch->operand);
 	if (fetch->source == FETCH_STACK)
 		return *(const uint64_t *)(frame->slot + sizeof(uintptr_t) + fetch->operand);
-	return fetch->operand + (fetch->source == FETCH_ADDRESS ? frame->function->module->bias : 0);
+	return fetch->operand +
+	       (fetch->source == FETCH_ADDRESS ? frame->function->module->bias : 0);
 }
 
 static inline uint8_t *put(uint8_t *out, uint64_t word, size_t size)

@@ -80,10 +80,13 @@ struct draft {
 	size_t size;
 };
 
-/* Reading values may itself stall, and then the pause must come first, so this can take a few tries. */
-static inline __attribute__((always_inline)) bool
-prepare(struct lane *lane, const struct frame *frame, const struct registers *registers,
-	const struct fetch *fetches, size_t count, struct draft *draft)
+/* Reading values may itself stall, and then the pause must come first, so this can take a few
+ * tries. */
+static inline __attribute__((always_inline)) bool prepare(struct lane *lane,
+							  const struct frame *frame,
+							  const struct registers *registers,
+							  const struct fetch *fetches, size_t count,
+							  struct draft *draft)
 {
 	do {
 		if (unlikely(!has_room(lane)))
@@ -104,7 +107,8 @@ void lane__write_entry(struct lane *lane, struct frame *frame, const struct regi
 	const struct plan *plan = frame->function->plan;
 	struct draft draft;
 
-	frame->shown = prepare(lane, frame, registers, plan->fetches, plan->argument_fetches, &draft);
+	frame->shown = prepare(lane, frame, registers, plan->fetches, plan->argument_fetches,
+			       &draft);
 	if (unlikely(!frame->shown))
 		return;
 	frame->entered = draft.time;

@@ -4,9 +4,9 @@
 #include "util/calls/agent/thunk.h"
 
 /* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
-static inline __attribute__((always_inline)) const struct frame *
-enter(struct lane *lane, const struct function *function, uintptr_t slot, bool divert,
-      const struct registers *registers)
+static inline __attribute__((always_inline)) const struct frame *enter(
+	struct lane *lane, const struct function *function, uintptr_t slot, bool divert,
+	const struct registers *registers)
 {
 	call_scope around = lane__scope(lane), scope = around;
 	bool shown = call_scope__enter(&scope, function->plan->marks, settings.depth);
@@ -59,8 +59,9 @@ static inline bool is_traceable(const struct lane *lane, const struct function *
 }
 
 /* A call whose return address is at @slot. */
-static inline __attribute__((always_inline)) void
-enter_diverting(const struct function *function, uintptr_t *slot, const struct registers *registers)
+static inline __attribute__((always_inline)) void enter_diverting(const struct function *function,
+								  uintptr_t *slot,
+								  const struct registers *registers)
 {
 	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
 
@@ -168,8 +169,8 @@ void agent__function_return(const struct registers *registers)
 void agent__profile_enter(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers);
-	const struct function *function =
-		function__at(registers__first_argument(registers), HOOK_ENTER);
+	const struct function *function = function__at(registers__first_argument(registers),
+						       HOOK_ENTER);
 	AUTO_LANE struct lane *lane = lane__acquire(stack);
 
 	if (!is_traceable(lane, function))

@@ -187,7 +187,8 @@ static const struct plan *ask_for_plan(const struct function *function)
 
 RARE const struct function *function__learn(uintptr_t address, enum hook hook)
 {
-	/* A pointer that leads nowhere is asked about at every call, so it must not take the lock. */
+	/* A pointer that leads nowhere is asked about at every call, so it must not take the lock.
+	 */
 	if (link__is_down || (hook == HOOK_POINTER && !module__at(address)))
 		return NULL;
 

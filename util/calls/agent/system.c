@@ -66,7 +66,7 @@ void *system__allocate(size_t size)
 	static struct heap {
 		size_t used;
 		uint64_t words[];
-	} *heap;
+	} * heap;
 	size_t words = howmany(size, sizeof(heap->words[0]));
 
 	if (!heap || sizeof(*heap) + (heap->used + words) * sizeof(heap->words[0]) > HEAP_STEP)

@@ -23,9 +23,10 @@ RARE bool lane__grow(struct lane *lane)
 	UNINTERRUPTED();
 	size_t capacity = lane->capacity ? 2 * (size_t)lane->capacity : FIRST_CAPACITY;
 	size_t size = capacity * sizeof(struct frame);
-	struct frame *frames = lane->frames ? system__mapping(SYSCALL(mremap, lane->frames, size / 2,
-								      size, MREMAP_MAYMOVE)) :
-					      system__map(size);
+	struct frame *frames = lane->frames ?
+				       system__mapping(SYSCALL(mremap, lane->frames, size / 2, size,
+							       MREMAP_MAYMOVE)) :
+				       system__map(size);
 
 	if (!frames)
 		return false;
