@@ -26,6 +26,8 @@ static const struct option_spec options[] = {
 	  ARG(event) },
 	{ 0, "baseline", "OLD", "show the change since this recording", ARG(baseline) },
 	{ 0, "title", "TEXT", "the heading (default: the recorded command)", ARG(title) },
+	{ 0, "percent-limit", "PERCENT", "svg: leave out lighter frames (default: 0.05)",
+	  ARG(job.percent_limit) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
 	  ARG(job.view.by_latency) },
 	{ 0, "children", NULL, "let --dsos and --symbols match callers too",
@@ -135,7 +137,7 @@ static void export_args__deinit(struct export_args *args)
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(export_args) struct export_args args = { 0 };
+	SCOPED(export_args) struct export_args args = { .job.percent_limit = 0.05 };
 	struct session *session = &args.session;
 	struct export_job *job = &args.job;
 	const struct exporter *exporter;

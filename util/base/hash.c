@@ -66,6 +66,28 @@ uint64_t *u64_map__at(struct u64_map *map, uint64_t key)
 	return &map->entries.items[number].value;
 }
 
+static int by_rank(const void *a, const void *b, void *context)
+{
+	const struct u64_entry *entries = context;
+	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+
+	return COMPARE(entries[right].value, entries[left].value) ?: COMPARE(left, right);
+}
+
+void u64_map__rank(struct u64_map *map)
+{
+	AUTO_VEC struct u32_vec order = { 0 };
+	AUTO_VEC struct u64_entries unsorted = map->entries;
+
+	for (uint32_t i = 0; i < unsorted.len; i++)
+		vec__push(&order, i);
+	vec__sort_with(&order, by_rank, unsorted.items);
+	map->entries = (struct u64_entries){ 0 };
+	vec__for_each(index, &order)
+		vec__push(&map->entries, unsorted.items[*index]);
+	hash_index__deinit(&map->index);
+}
+
 void u64_map__deinit(struct u64_map *map)
 {
 	vec__free(&map->entries);

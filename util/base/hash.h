@@ -93,4 +93,8 @@ uint64_t *u64_map__at(struct u64_map *map, uint64_t key);
 /* Numbers keys from 0 in the order in which they are first seen. */
 uint32_t u64_map__number(struct u64_map *map, uint64_t key);
 
+/* Sorts the entries by falling value, and otherwise keeps their order. No key can be found after.
+ */
+void u64_map__rank(struct u64_map *map);
+
 void u64_map__deinit(struct u64_map *map);

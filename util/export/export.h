@@ -10,6 +10,7 @@ struct export_job {
 	struct u32_vec events; /* at least one; exactly one unless the format holds several */
 	struct profile *baseline; /* or NULL; it has a match for each event */
 	const struct header *header; /* of the first recording */
+	double percent_limit; /* of the frames that a picture leaves out */
 	const char *title; /* printable */
 	const struct annotate_config *annotate_config;
 };

@@ -22,8 +22,6 @@ static uint32_t add_frame(struct merger *merger, struct flame_frame frame)
 
 	if (handle == flame->frames.len) {
 		frame.name = intern_table__string(&flame->frame_keys, handle);
-		if (frame.kind == FLAME_USER || frame.kind == FLAME_INLINED)
-			frame.dso_number = intern_table__add_string(&flame->dso_names, frame.dso);
 		vec__push(&flame->frames, frame);
 	}
 	strbuf__clear(&merger->key);
@@ -121,6 +119,24 @@ static void merge_table(struct flame *flame, const struct table *table, bool com
 	strbuf__deinit(&merger.key);
 }
 
+/* The heaviest dsos get the first colours. A profile keeps one copy of each name. */
+static void rank_dsos(struct flame *flame)
+{
+	SCOPED(u64_map) struct u64_map samples = { 0 }, ranks = { 0 };
+
+	vec__for_each(node, &flame->nodes) {
+		const struct flame_frame *frame = &flame->frames.items[node->frame];
+
+		if (frame->kind == FLAME_USER || frame->kind == FLAME_INLINED)
+			*u64_map__at(&samples, (uintptr_t)frame->dso) += node->total.samples;
+	}
+	u64_map__rank(&samples);
+	vec__for_each(dso, &samples.entries)
+		u64_map__number(&ranks, dso->key);
+	vec__for_each(frame, &flame->frames)
+		frame->dso_number = u64_map__number(&ranks, (uintptr_t)frame->dso);
+}
+
 void flame__init(struct flame *flame, const struct export_job *job, uint32_t event, bool commands)
 {
 	*flame = (struct flame){ .table = export_job__table(job, event),
@@ -139,6 +155,7 @@ void flame__init(struct flame *flame, const struct export_job *job, uint32_t eve
 		weight__add(&flame->nodes.items[node->parent].baseline_total,
 			    &node->baseline_total);
 	}
+	rank_dsos(flame);
 }
 
 void flame__deinit(struct flame *flame)
@@ -149,7 +166,6 @@ void flame__deinit(struct flame *flame)
 	vec__free(&flame->nodes);
 	vec__free(&flame->leaves);
 	intern_table__deinit(&flame->frame_keys);
-	intern_table__deinit(&flame->dso_names);
 	u64_map__deinit(&flame->node_keys);
 }
 

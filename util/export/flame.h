@@ -32,7 +32,7 @@ struct flame {
 	VEC(struct flame_node) nodes;
 	struct u32_vec leaves; /* as in struct table */
 
-	struct intern_table frame_keys, dso_names;
+	struct intern_table frame_keys;
 	struct u64_map node_keys;
 };
 

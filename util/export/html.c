@@ -131,27 +131,20 @@ static void write_source(struct json *json, uint32_t frame, const struct annotat
 	json__end_object(json);
 }
 
-static int heaviest_first(const void *a, const void *b)
-{
-	const struct u64_entry *left = a, *right = b;
-
-	return COMPARE(right->value, left->value) ?: COMPARE(left->key, right->key);
-}
-
 /* A function that cannot be annotated still has its row, so failures need no word here. */
 static void write_sources(struct json *json, const struct export_job *job,
 			  const struct flame *flame)
 {
 	AUTO(annotator)
-	struct annotator *annotator =
-		annotator__new(job->profile, &flame->table->view, job->annotate_config);
+	struct annotator *annotator = annotator__new(job->profile, &flame->table->view,
+						     job->annotate_config);
 	SCOPED(u64_map) struct u64_map self = { 0 };
 	uint64_t whole = table__value(flame->table, &flame->nodes.items->total);
 
 	vec__for_each(node, &flame->nodes)
 		if (node->self.samples && flame->frames.items[node->frame].kind != FLAME_UNKNOWN)
 			*u64_map__at(&self, node->frame) += table__value(flame->table, &node->self);
-	vec__sort(&self.entries, heaviest_first);
+	u64_map__rank(&self);
 	self.entries.len = MIN(self.entries.len, MOST_ANNOTATED);
 	json__begin_array(json, "sources");
 	vec__for_each(hot, &self.entries) {

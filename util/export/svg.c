@@ -13,12 +13,12 @@ EMBED(svg_script, "util/export/page/svg.js");
 /* In pixels. page/svg.js lays frames out by the same rules. */
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 18, TOP = 52, BOTTOM = 28, PADDING = 4 };
 #define CHARACTER_WIDTH 6.7
-#define NARROWEST 0.15
 
 struct box {
 	double x, width;
 	double next_x; /* of its next child */
 	uint32_t depth;
+	bool shown;
 };
 
 struct colour {
@@ -28,13 +28,13 @@ struct colour {
 /* Each dso has a hue. Frames differ a little by name, so that neighbours can be told apart. */
 static struct colour colour_of_frame(const struct flame_frame *frame)
 {
-	static const int hues[] = { 24, 150, 44, 350, 185, 85, 310, 8 };
+	static const int hues[] = { 24, 44, 350, 165, 80, 290, 190, 8 };
 	int jitter = (int)(hash__bytes(frame->name, strlen(frame->name)) % 9);
 	int hue = hues[frame->dso_number % ARRAY_SIZE(hues)] + jitter;
 
 	switch (frame->kind) {
 	case FLAME_USER:
-		return (struct colour){ hue, 78, 62 + jitter };
+		return (struct colour){ hue, 72, 64 + jitter };
 	case FLAME_INLINED:
 		return (struct colour){ hue, 72, 77 + jitter / 2 };
 	case FLAME_KERNEL:
@@ -121,20 +121,23 @@ static void write_frame(const struct flame *flame, const struct flame_node *node
 }
 
 /* Returns the number of rows that show. */
-static uint32_t lay_out(const struct flame *flame, const struct u32_vec *order, struct box *boxes)
+static uint32_t lay_out(const struct flame *flame, const struct u32_vec *order,
+			double percent_limit, struct box *boxes)
 {
 	uint32_t rows = 1;
 
-	boxes[0] = (struct box){ MARGIN, WIDTH - 2 * MARGIN, MARGIN, 0 };
+	boxes[0] = (struct box){ MARGIN, WIDTH - 2 * MARGIN, MARGIN, 0, true };
 	for (size_t i = 1; i < order->len; i++) {
 		const struct flame_node *node = &flame->nodes.items[order->items[i]];
 		struct box *parent = &boxes[node->parent];
-		double width = boxes[0].width * flame__share(flame, node).percent / 100;
+		double percent = flame__share(flame, node).percent,
+		       width = boxes[0].width * percent / 100;
+		bool shown = percent > 0 && percent >= percent_limit;
 
 		boxes[order->items[i]] = (struct box){ parent->next_x, width, parent->next_x,
-						       parent->depth + 1 };
+						       parent->depth + 1, shown };
 		parent->next_x += width;
-		if (width >= NARROWEST)
+		if (shown)
 			rows = MAX(rows, parent->depth + 2);
 	}
 	return rows;
@@ -170,12 +173,12 @@ void export__svg(const struct export_job *job, FILE *out)
 
 	AUTO_VEC struct u32_vec order = flame__in_order(&flame);
 	AUTO_FREE struct box *boxes = NEW_ARRAY(struct box, flame.nodes.len);
-	int bottom = TOP + (int)lay_out(&flame, &order, boxes) * ROW_HEIGHT;
+	int bottom = TOP + (int)lay_out(&flame, &order, job->percent_limit, boxes) * ROW_HEIGHT;
 
 	write_heading(job, &flame, bottom + BOTTOM, out);
 	fputs("<g id=\"frames\">\n", out);
 	vec__for_each(node, &order)
-		if (boxes[*node].width >= NARROWEST)
+		if (boxes[*node].shown)
 			write_frame(&flame, &flame.nodes.items[*node], &boxes[*node], bottom, out);
 	fprintf(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
 }

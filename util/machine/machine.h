@@ -9,6 +9,7 @@ struct thread {
 	 */
 	uint32_t serial;
 	const char *comm; /* ":TID" until one is known; lives as long as the machine */
+	bool named; /* the comm is a real one, which children inherit */
 	struct maps *maps;
 };
 

@@ -21,7 +21,6 @@ struct task {
 	struct thread thread;
 	struct process *process;
 	enum task_state state;
-	bool named; /* the comm is a real one, which children inherit */
 };
 
 static void task__leave_process(struct task *task)
@@ -61,7 +60,7 @@ static void name(struct threads *threads, struct task *task, const char *comm)
 
 	if (!comm && task->thread.tid == IDLE_TID)
 		comm = "swapper";
-	task->named = comm;
+	task->thread.named = comm;
 	if (!comm)
 		snprintf(made_up, sizeof(made_up), ":%d", (int)task->thread.tid);
 	set_comm(threads, task, comm ? comm : made_up);
@@ -167,7 +166,7 @@ void threads__fork(struct threads *threads, const struct record *record)
 			maps__copy(&process->maps, &source->process->maps);
 	}
 	start(threads, record->pid, record->tid, process,
-	      parent && parent->named ? parent->thread.comm : NULL);
+	      parent && parent->thread.named ? parent->thread.comm : NULL);
 }
 
 void threads__comm(struct threads *threads, const struct record *record)

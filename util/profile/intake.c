@@ -300,6 +300,17 @@ static const struct profile_sample *take_sample(struct intake *intake, const str
 	return sample;
 }
 
+/* As in perf, the first name that a thread is given also serves for its samples so far. */
+static void name_earlier_samples(struct intake *intake, const struct record *record)
+{
+	const struct thread *thread = machine__thread(intake->machine, record->pid, record->tid);
+	const uint64_t *task = u64_map__find(&intake->tasks, thread->serial);
+
+	if (task && !thread->named)
+		intake->profile->tasks.items[*task].comm = profile__keep(intake->profile,
+									 record->comm.name);
+}
+
 const struct profile_sample *intake__follow(struct intake *intake, const struct record *record)
 {
 	if (likely(record->kind == RECORD_SAMPLE))
@@ -307,6 +318,8 @@ const struct profile_sample *intake__follow(struct intake *intake, const struct 
 
 	if (record->kind == RECORD_LOST)
 		intake->profile->lost_samples += record->lost.count;
+	if (record->kind == RECORD_COMM)
+		name_earlier_samples(intake, record);
 	if (record->kind == RECORD_SWITCH) {
 		intake->profile->has_switches = true;
 		set_running(intake, record->tid, !record->context_switch.out);

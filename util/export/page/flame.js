@@ -3,7 +3,7 @@
 class FlameView {
   static ROW = 19;
   static NARROWEST = 0.4;
-  static HUES = [24, 150, 44, 350, 185, 85, 310, 8];
+  static HUES = [24, 44, 350, 165, 80, 290, 190, 8];
 
   rows = [];
   matches = null;
@@ -27,6 +27,14 @@ class FlameView {
     for (let row = this.rows.at(-1); (row = this.#rowUnder(row, scale)).length;) this.rows.push(row);
     this.canvas.parentElement.style.height = `${this.rows.length * FlameView.ROW}px`;
     this.draw();
+  }
+
+  // A long trunk of start-up functions says nothing, so the view starts near the first fork.
+  scrollToFork() {
+    const { clientWidth, clientHeight } = this.container;
+    const fork = this.rows.findIndex(row => !row.some(({ width }) => width > 0.9 * clientWidth));
+    const top = fork * FlameView.ROW;
+    this.container.scrollTop = top > clientHeight / 2 ? top - 3 * FlameView.ROW : 0;
   }
 
   #rowUnder(row, scale) {
@@ -57,7 +65,7 @@ class FlameView {
     const jitter = frame.id * 7 % 9;
     const hue = FlameView.HUES[frame.dsoNumber % FlameView.HUES.length] + jitter;
     return {
-      user: [hue, 78, 62 + jitter],
+      user: [hue, 72, 64 + jitter],
       inlined: [hue, 72, 77 + jitter / 2],
       kernel: [218 + jitter, 70, 72 + jitter],
     }[frame.kind] ?? [220, 8, 78 + jitter / 2];

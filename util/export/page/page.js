@@ -142,6 +142,7 @@ function showFlame() {
   $("#invert").ariaPressed = state.inverted;
   state.root = Box.root(state.profile, state.inverted);
   zoom(state.root);
+  flame.scrollToFork();
 }
 
 function showThread() {
@@ -208,7 +209,7 @@ document.onkeydown = event => {
 };
 
 $("#title").textContent = document.title;
-$("#gaps").append(...data.gaps.map(gap => make("li", "", gap)));
+$("#gaps").append(...data.gaps.map((gap, index) => make(index ? "div" : "summary", "", gap)));
 $("#event").append(...data.events.map((event, index) => new Option(event.name, index)));
 $("#event").hidden = data.events.length === 1;
 setTheme(matchMedia("(prefers-color-scheme: dark)").matches);

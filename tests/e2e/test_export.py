@@ -1,0 +1,147 @@
+"""Each format holds report's numbers, as its own readers see them."""
+import json
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import profiler, refusal, run
+from perfdata import Event
+from scene import STACKS, Scene, usual_scene
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def folded(*flags):
+    lines = profiler("export", "--format", "folded", *flags).stdout.splitlines()
+    return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
+
+
+def test_folded():
+    usual_scene()
+    assert folded() == {f"app;{stack}": count for stack, count in STACKS.items()}
+
+
+def test_filters_pick_by_the_sampled_function_or_with_children_by_any():
+    usual_scene()
+    assert folded("-S", "walk") == {"app;main;walk;walk": 5}
+    assert sum(folded("-S", "walk", "--children").values()) == 25
+
+
+def test_off_cpu_time_is_folded_in_nanoseconds():
+    scene = Scene([Event(), Event("offcpu-time")]).load()
+    scene.stack("main;lex", 2).stack("main;emit", 2, event=1, period=350).write()
+    assert folded() == {"app;main;lex": 2}
+    assert folded("-e", "offcpu-time") == {"app;main;emit": 700}
+    assert "for offcpu-time, give --event" in profiler("export", "-o", "a.folded").stderr
+
+
+def test_folded_against_a_baseline_has_both_counts():
+    usual_scene({"main;lex": 3, "main;emit": 1}, "old")
+    usual_scene({"main;lex": 5, "main;walk": 2})
+    assert profiler("export", "--format", "folded", "--baseline", "old").stdout == \
+        "main;emit 1 0\nmain;lex 3 5\nmain;walk 0 2\n"
+
+
+def svg_frames(*flags):
+    profiler("export", "-o", "flame.svg", *flags)
+    return [(group.find(SVG + "title").text, group.find(SVG + "rect").attrib)
+            for group in ElementTree.parse("flame.svg").iter(SVG + "g") if "data-length" in group.attrib]
+
+
+def test_svg_frames_are_as_wide_as_their_shares_and_sit_on_their_callers():
+    usual_scene()
+    frames = dict(svg_frames())
+    root, parse, lex = (frames[title] for title in (
+        "all (100 samples, 100.00%)", "parse (50 samples, 50.00%) in named",
+        "lex (40 samples, 40.00%) in named"))
+    assert float(lex["width"]) == pytest.approx(0.4 * float(root["width"]))
+    assert lex["x"] == parse["x"] and int(lex["y"]) == int(parse["y"]) - int(lex["height"])
+
+
+def test_svg_leaves_out_frames_under_the_limit():
+    usual_scene()
+    assert {title.split()[0] for title, _ in svg_frames("--percent-limit", 30)} == \
+        {"all", "app", "main", "parse", "lex"}
+
+
+def test_a_differential_svg_is_red_blue_and_grey():
+    usual_scene({"lex": 300, "emit": 500, "walk": 200}, "old")
+    usual_scene({"lex": 500, "emit": 295, "walk": 205})
+    colours = {title.split()[0]: bytes.fromhex(rect["fill"][1:])
+               for title, rect in svg_frames("--baseline", "old")}
+    assert colours["lex"][0] > colours["lex"][2] + 50 and colours["emit"][2] > colours["emit"][0] + 50
+    assert max(colours["walk"]) - min(colours["walk"]) < 10
+
+
+@pytest.fixture(scope="module")
+def pprof():
+    return Path(run("go", "env", "GOTOOLDIR").stdout.strip(), "pprof")
+
+
+def test_pprof_reads_our_profile(pprof):
+    scene = usual_scene()
+    profiler("export", "-o", "cpu.pb.gz")
+    top = run(pprof, "-top", "-sample_index=samples", "cpu.pb.gz").stdout
+    rows = {words[5]: (int(words[0]), int(words[3]))
+            for words in map(str.split, top.splitlines()) if len(words) == 6 and words[0].isdigit()}
+    assert rows == {"hash": (45, 45), "lex": (40, 40), "parse": (10, 50), "walk": (5, 25),
+                    "emit": (0, 25), "main": (0, 100)}
+    raw = run(pprof, "-raw", "cpu.pb.gz").stdout
+    assert "samples/count cpu/nanoseconds" in raw and "thread:[app]" in raw and "tid:[100" in raw
+    assert re.search(r"lex \S*named.c:\d+", raw)
+    assert f"{scene.binary} {scene.build_ids[0][1].hex()}" in raw
+    assert "100us total" in run(pprof, "-top", "cpu.pb.gz").stdout
+
+
+# The columns of version 48, from the Firefox Profiler's src/types/profile.js and its changelog.
+FIREFOX_TABLES = {
+    "samples": "stack time", "stackTable": "frame prefix category subcategory",
+    "frameTable": "address inlineDepth category subcategory func nativeSymbol innerWindowID "
+                  "implementation line column",
+    "funcTable": "isJS relevantForJS name resource fileName lineNumber columnNumber",
+    "resourceTable": "lib name host type", "nativeSymbols": "libIndex address name functionSize",
+    "markers": "data name startTime endTime phase category",
+}
+
+
+def firefox_stack(thread, stack):
+    if stack is None:
+        return []
+    prefix = thread["stackTable"]["prefix"][stack]
+    assert prefix is None or prefix < stack
+    function = thread["frameTable"]["func"][thread["stackTable"]["frame"][stack]]
+    return [*firefox_stack(thread, prefix), thread["stringArray"][thread["funcTable"]["name"][function]]]
+
+
+def test_firefox():
+    scene = usual_scene()
+    scene.stack("main;emit", 2, tid=101, time=3 * 10**9 + 3000).write()
+    profiler("export", "-o", "profile.json")
+    profile = json.loads(Path("profile.json").read_text())
+    main, other = profile["threads"]
+    for table, columns in FIREFOX_TABLES.items():
+        assert {len(main[table][column]) for column in columns.split()} == {main[table]["length"]}
+    assert Counter(";".join(firefox_stack(main, stack)) for stack in main["samples"]["stack"]) == STACKS
+    assert (main["pid"], main["tid"], main["isMainThread"]) == ("100", 100, True)
+    assert (other["tid"], other["isMainThread"], other["samples"]["time"]) == (101, False, [2000] * 2)
+    assert profile["libs"][main["resourceTable"]["lib"][0]]["codeId"] == scene.build_ids[0][1].hex()
+    assert profile["meta"]["preprocessedProfileVersion"] == 48
+    assert profile["meta"]["categories"][0]["color"] == "grey"
+
+
+def test_mistakes_are_named_and_leave_files_alone():
+    scene = usual_scene()
+    Path("kept.svg").write_text("earlier")
+    assert "one of folded, svg, html, pprof, firefox" in refusal("export", "-o", "out.xyz")
+    assert "did you mean 'pprof'" in refusal("export", "--format", "prof")
+    assert "is the recording" in refusal("export", "--format", "svg", "-o", "perf.data")
+    assert "cannot show a difference" in refusal("export", "-o", "a.pprof", "--baseline", "perf.data")
+    assert "the recording has cpu-clock" in refusal("export", "-o", "kept.svg", "-e", "zzz")
+    assert "No space left" in refusal("export", "--format", "svg", "-o", "/dev/full")
+    assert Path("kept.svg").read_text() == "earlier"
+    assert Path("perf.data").read_bytes() == scene.file_bytes()
+    assert sorted(os.listdir()) == ["kept.svg", "named", "perf.data"]
