@@ -22,6 +22,11 @@ char *file__first_line(const char *path);
 /* The number in a file such as a sysctl, or @otherwise. */
 long file__number(const char *path, long otherwise);
 
+static inline uint64_t file__mtime_ns(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
+}
+
 struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
 
 /* Like mkdir -p. */

@@ -77,13 +77,26 @@ static struct kernel *add_guest(struct machine *machine, uint32_t pid)
 	return vec__extend(&machine->guests, 1);
 }
 
+/* Only `perf kvm` describes a guest's kernel in the recording. */
+static struct kernel *assume_guest(struct machine *machine, uint32_t pid)
+{
+	struct kernel *guest = add_guest(machine, pid);
+	AUTO_VEC struct map_vec maps = { 0 };
+
+	dsos__map_guest(machine->dsos, machine->header, pid, &maps);
+	vec__for_each(map, &maps)
+		kernel__insert(guest, *map);
+	return guest;
+}
+
 static const struct map *find_guest_map(struct machine *machine, uint32_t pid, uint64_t address)
 {
 	const uint64_t *index = u64_map__find(&machine->guest_by_pid, pid);
 
 	if (!index)
 		index = u64_map__find(&machine->guest_by_pid, ANY_GUEST);
-	return index ? kernel__find_map(&machine->guests.items[*index], address) : NULL;
+	return kernel__find_map(index ? &machine->guests.items[*index] : assume_guest(machine, pid),
+				address);
 }
 
 static void apply_mapping(struct machine *machine, const struct record *record)

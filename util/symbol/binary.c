@@ -202,6 +202,7 @@ static struct error *load(const char *path, bool snapshot, struct binary **binar
 	if (!ioctl(fd, FS_IOC_GETVERSION, &generation))
 		new->generation = generation;
 	new->file.path = mem__strdup(path);
+	new->file.mtime_ns = file__mtime_ns(&new->status);
 	TRY(snapshot ? read_bytes(new, fd, path) : map_bytes(new, fd, path));
 	TRY(error__wrap(unpack(new), "%s", path));
 	*binary = TAKE(new);
@@ -252,23 +253,13 @@ void binary__free(struct binary *binary)
 	free(binary);
 }
 
-static uint64_t mtime_ns(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
-}
-
-uint64_t binary__mtime_ns(const struct binary *binary)
-{
-	return mtime_ns(&binary->status);
-}
-
 bool binary__is_at(const struct binary *binary, const char *path)
 {
 	const struct stat *then = &binary->status;
 	struct stat now;
 
 	return !stat(path, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-	       now.st_size == then->st_size && mtime_ns(&now) == mtime_ns(then);
+	       now.st_size == then->st_size && file__mtime_ns(&now) == binary->file.mtime_ns;
 }
 
 struct build_id binary__content_hash(const struct binary *binary)

@@ -56,8 +56,6 @@ DEFINE_AUTO(binary);
 /* Whether @path still leads to this very file, unchanged. */
 bool binary__is_at(const struct binary *binary, const char *path);
 
-uint64_t binary__mtime_ns(const struct binary *binary);
-
 /* Stands in for a build id where there is none. */
 struct build_id binary__content_hash(const struct binary *binary);
 

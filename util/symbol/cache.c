@@ -110,13 +110,17 @@ struct error *cache__make_entry(const char *root, const struct build_id *id, con
 }
 
 struct error *cache__write(const char *directory, const char *member, const void *bytes,
-			   size_t size)
+			   size_t size, uint64_t mtime_ns)
 {
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+				    { mtime_ns / NSEC_PER_SEC, mtime_ns % NSEC_PER_SEC } };
 	AUTO_FREE char *path = mem__printf("%s/%s", directory, member);
 	SCOPED(staged_file) struct staged_file file = { 0 };
 
 	TRY(staged_file__create(&file, path));
 	TRY(file__write_all(file.fd, path, bytes, size));
+	if (mtime_ns)
+		futimens(file.fd, times);
 	return staged_file__publish(&file);
 }
 

@@ -23,9 +23,9 @@ char *cache__entry_path(const char *root, const struct build_id *id);
 struct error *cache__make_entry(const char *root, const struct build_id *id, const char *name,
 				char **directory);
 
-/* Writes @member, such as "elf", into an entry's @directory. */
+/* Writes @member, such as "elf", into an entry's @directory. An @mtime_ns of 0 means now. */
 struct error *cache__write(const char *directory, const char *member, const void *bytes,
-			   size_t size);
+			   size_t size, uint64_t mtime_ns);
 
 struct cache_entry {
 	struct build_id id;

@@ -113,6 +113,7 @@ uint16_t dso__elf_machine(struct dso *dso);
 struct elf_file {
 	Elf *elf;
 	const char *path; /* NULL if it exists only in memory */
+	uint64_t mtime_ns; /* when it was built, as far as the file says; or 0 */
 };
 
 /* The binary that ran, the file with its DWARF (perhaps the same), and dwz's; or NULL. */

@@ -161,6 +161,9 @@ void dsos__map_guest(struct dsos *dsos, const struct header *header, uint32_t pi
 	AUTO_FREE char *mounted = mem__printf("%s/%u/proc/modules", config->guest_mount ?: "", pid);
 	SCOPED(kernel_modules) struct kernel_modules modules = { 0 };
 
+	if (!config->guest_kallsyms && !config->guest_vmlinux && !config->guest_mount &&
+	    !config->guest_modules)
+		return;
 	record.mapping.path = GUEST_NAME;
 	vec__push(maps, dsos__map_kernel(dsos, header, &record));
 	if (config->guest_modules)

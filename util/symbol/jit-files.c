@@ -73,7 +73,7 @@ struct error *jit_files__open(const struct jit_files *files, const char *path, i
 		return error__new("%s: it is owned by user %u, so it is not trusted; if it is "
 				  "genuine, make it yours with chown",
 				  path, status->st_uid);
-	if (status->st_mtim.tv_sec * NSEC_PER_SEC + CLOCK_SLACK_NS < files->started_ns)
+	if (file__mtime_ns(status) + CLOCK_SLACK_NS < files->started_ns)
 		return error__system(ESTALE, "%s: it is older than the process", path);
 	*fd = take_fd(&opened);
 	return NULL;

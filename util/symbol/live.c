@@ -146,7 +146,7 @@ static const struct binary *hold_file(struct live *live, const struct record *re
 
 	struct binary *file = open_mapped(live, record);
 
-	if (known && (!file || binary__mtime_ns(file) == binary__mtime_ns(known->file))) {
+	if (known && (!file || file->file.mtime_ns == known->file->file.mtime_ns)) {
 		binary__free(file);
 		return known->file;
 	}

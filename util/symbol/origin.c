@@ -39,7 +39,7 @@ static struct error *check_inode(const struct origin *origin, const struct binar
 				(identity->generation && file->generation &&
 				 (uint32_t)identity->generation != file->generation)))
 		return error__new("no recorded build id, and another file has taken its place");
-	if (origin->written_ns && binary__mtime_ns(file) > origin->written_ns)
+	if (origin->written_ns && file->file.mtime_ns > origin->written_ns)
 		return error__new("no recorded build id, and it is newer than the recording");
 	return NULL;
 }

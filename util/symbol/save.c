@@ -64,7 +64,7 @@ static struct error *entry__save(struct entry *entry, const char *member, const 
 	if (entry__holds(entry, member, file))
 		return NULL;
 	TRY(entry__make(entry));
-	return cache__write(entry->directory, member, file->bytes, file->size);
+	return cache__write(entry->directory, member, file->bytes, file->size, file->file.mtime_ns);
 }
 
 static struct error *save_files(const struct dso *dso, struct entry *entry)
@@ -131,7 +131,7 @@ static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
 	if (!list.len)
 		return NULL;
 	TRY(entry__make(entry));
-	return cache__write(entry->directory, "kallsyms", list.items, list.len);
+	return cache__write(entry->directory, "kallsyms", list.items, list.len, 0);
 }
 
 static struct error *append_rest(struct entry *entry, const char *member, int source, off_t size)
@@ -194,7 +194,7 @@ bool dso__describe(const struct dso *dso, struct recorded_file *file)
 		file->path = "[vdso32]";
 	if (held && !held->build_id.size) {
 		file->size = held->size;
-		file->mtime_ns = binary__mtime_ns(held);
+		file->mtime_ns = held->file.mtime_ns;
 		file->cached_as = binary__content_hash(held);
 	}
 	return dso->origin.kind != DSO_JIT &&
