@@ -32,6 +32,7 @@ struct listing_line {
 	const char *text; /* for a source line whose file is missing, "FILE:LINE" */
 	const char *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown */
+	bool missing; /* a source line whose text was not found */
 
 	/* The rest is for instructions. */
 	uint64_t address;
@@ -61,10 +62,12 @@ struct annotation {
 
 	/*
 	 * The source first: the function's own lines, then those of the inlined functions that have
-	 * samples. Each file's lines are together and ascend; a skipped number is a stretch left out.
+	 * samples. Each file's lines are together and ascend; a skipped number is a stretch left
+	 * out.
 	 */
 	VEC(struct source_line) source;
-	struct u32_vec hot_source; /* indices in @source of the lines with self time, heaviest first */
+	struct u32_vec
+		hot_source; /* indices in @source of the lines with self time, heaviest first */
 
 	/* Why source is missing or may be wrong, each with its fix. Show them. */
 	struct string_vec notes;

@@ -1,0 +1,176 @@
+/* profiler annotate: a function's samples, instruction by instruction and line by line. */
+#include "builtin/annotate-options.h"
+#include "builtin/session.h"
+#include "ui/stdio/annotation.h"
+#include "ui/stdio/console.h"
+
+/* With no symbol named: so many functions, of those with at least this share. */
+enum { HOTTEST_FUNCTIONS = 10 };
+#define LEAST_PERCENT 1.0
+
+struct annotate_args {
+	struct session session;
+	struct annotate_config config;
+	struct annotation_style style;
+	const char *symbol;
+	double percent_limit;
+	bool stdio, tui, quiet;
+};
+
+#define ARG(...) OPTION_FIELD(struct annotate_args, __VA_ARGS__)
+
+static const struct option_spec options[] = {
+	{ 's', "symbol", "NAME", "the function (default: the hottest ones)", ARG(symbol) },
+	{ 0, "stdio", NULL, "print text", ARG(stdio) },
+	{ 0, "stdio2", NULL, "the same as --stdio", ARG(stdio) },
+	{ 0, "tui", NULL, "browse (default on a terminal)", ARG(tui) },
+	{ 0, "source-first", NULL, "show the source, with a share for each line",
+	  ARG(style.source_first) },
+	{ 0, "no-source", NULL, "show instructions only", ARG(style.no_source) },
+	{ 'n', "show-nr-samples", NULL, "show sample counts", ARG(style.show_samples) },
+	{ 0, "show-total-period", NULL, "show event counts", ARG(style.show_period) },
+	{ 'l', "print-line", NULL, "put FILE:LINE after hot instructions", ARG(style.print_lines) },
+	{ 'P', "full-paths", NULL, "show whole paths of source files", ARG(style.full_paths) },
+	{ 0, "percent-limit", "PERCENT", "with no symbol: all functions with at least this share",
+	  ARG(percent_limit) },
+	{ 'q', "quiet", NULL, "leave out the notes on missing source", ARG(quiet) },
+	{ .help = "Code and source", .group = annotate_options, ARG(config, NULL) },
+	{ .help = "", .group = session_options, ARG(session, NULL) },
+	{ 0 },
+};
+
+struct subjects VEC_MEMBERS(struct annotation_subject);
+
+static void add_subject(struct subjects *subjects, const struct annotation_subject *subject)
+{
+	vec__for_each(known, subjects)
+		if (known->dso == subject->dso && known->start == subject->start &&
+		    known->inlined == subject->inlined)
+			return;
+	vec__push(subjects, *subject);
+}
+
+static bool is_wanted(const struct annotate_args *args, const struct table *table,
+		      const struct row *row, size_t found)
+{
+	double percent = table__percent(table, &row->self);
+
+	if (args->percent_limit >= 0)
+		return percent >= args->percent_limit;
+	return args->session.filter.symbols.len || !found ||
+	       (found < HOTTEST_FUNCTIONS && percent >= LEAST_PERCENT);
+}
+
+/* The heaviest first. */
+static void find_subjects(const struct annotate_args *args, struct annotator *annotator,
+			  const struct view *view, struct subjects *subjects)
+{
+	AUTO(table) struct table *table = table__new(args->session.profile, view);
+	struct annotation_subject subject;
+
+	vec__for_each(rank, &table->ranking) {
+		const struct row *row = &table->rows.items[*rank];
+		uint32_t function = profile__site(table->profile, row->site)->function;
+
+		if (is_wanted(args, table, row, subjects->len) &&
+		    succeeded(annotator__find(annotator, function, &subject)))
+			add_subject(subjects, &subject);
+	}
+}
+
+static struct error *nothing_found(const struct annotate_args *args)
+{
+	struct suggestion suggestion = { .typed = args->symbol };
+
+	if (!args->symbol)
+		return error__new("there are no samples to annotate");
+	vec__for_each(function, &args->session.profile->names->functions)
+		if (strcmp(function->name, args->symbol))
+			suggestion__consider(&suggestion, function->name);
+	if (suggestion.best)
+		return error__new("'%s' has no samples; did you mean '%s'?", args->symbol,
+				  suggestion.best);
+	return error__new("'%s' has no samples; 'profiler report' lists the functions that do",
+			  args->symbol);
+}
+
+/* DWARF is read for all samples only if no symbol has the name, which may be an inlined one. */
+static struct annotator *prepare(const struct annotate_args *args, struct view *view,
+				 struct subjects *subjects)
+{
+	struct annotator *annotator = annotator__new(args->session.profile, view, &args->config);
+
+	view->inlines = view->children = false;
+	find_subjects(args, annotator, view, subjects);
+	if (!subjects->len && !args->session.no_inline) {
+		view->inlines = view->children = true;
+		find_subjects(args, annotator, view, subjects);
+	}
+	return annotator;
+}
+
+/* Fails only if there is nothing to print at all. */
+static struct error *print_all(const struct annotate_args *args, struct view *view)
+{
+	const struct profile *profile = args->session.profile;
+	AUTO(error) struct error *failure = NULL;
+	bool printed = false;
+
+	for (view->event = 0; view->event < profile->events.len; view->event++) {
+		AUTO_VEC struct subjects subjects = { 0 };
+		AUTO(annotator) struct annotator *annotator = prepare(args, view, &subjects);
+
+		vec__for_each(subject, &subjects) {
+			AUTO(annotation) struct annotation *annotation = NULL;
+			struct error *error = annotator__annotate(annotator, subject, &annotation);
+
+			if (error) {
+				feedback__warn_of(profile->feedback, TAKE(failure));
+				failure = error;
+				continue;
+			}
+			vec__for_each(note, &annotation->notes)
+				feedback__warn(args->quiet ? NULL : profile->feedback, "%s", *note);
+			console__start_pager();
+			annotation__print(annotation, profile->events.items[view->event].name,
+					  &args->style);
+			printed = true;
+		}
+	}
+	if (!printed)
+		return TAKE(failure) ?: nothing_found(args);
+	feedback__warn_of(profile->feedback, TAKE(failure));
+	return NULL;
+}
+
+static void annotate_args__deinit(struct annotate_args *args)
+{
+	session__deinit(&args->session);
+	annotate_config__deinit(&args->config);
+}
+
+static struct error *run(struct invocation *call)
+{
+	SCOPED(annotate_args) struct annotate_args args = { .percent_limit = -1 };
+	struct view view = { .filter = &args.session.filter };
+
+	TRY(invocation__parse(call, &args));
+	if (call->argc > !args.symbol)
+		return error__new("annotate takes one symbol; quote a name that has spaces in it");
+	args.symbol = args.symbol ?: call->argv[0];
+	if (args.symbol)
+		vec__push(&args.session.filter.symbols, mem__strdup(args.symbol));
+	TRY(sort_order__parse(&view.order, "dso,symbol"));
+	TRY(session__open(&args.session));
+	TRY(session__read(&args.session, 0));
+	return print_all(&args, &view);
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.usage = "[OPTIONS] [SYMBOL]",
+	.summary = "Show a function's samples by instruction and by source line",
+	.options = options,
+	.operands = OPERANDS_ANYWHERE,
+	.run = run,
+};

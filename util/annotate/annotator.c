@@ -1,0 +1,249 @@
+/* From a profile's functions to code, and from code to instructions with their samples. */
+#include <inttypes.h>
+
+#include "util/annotate/draft.h"
+
+enum {
+	CLUSTER_GAP = 256, /* samples closer than this, with no symbol, are taken as one function */
+	CLUSTER_TAIL = 48,
+};
+
+struct hit {
+	uint64_t address;
+	struct weight weight;
+};
+
+struct hits VEC_MEMBERS(struct hit);
+
+struct annotator {
+	struct profile *profile;
+	const struct annotate_config *config;
+	bool by_latency;
+	VEC(struct weight) self; /* by frame */
+};
+
+struct annotator *annotator__new(struct profile *profile, const struct view *view,
+				 const struct annotate_config *config)
+{
+	struct annotator *annotator = NEW(struct annotator);
+
+	*annotator = (struct annotator){ profile, config, .by_latency = view->by_latency };
+	vec__extend(&annotator->self, profile->frames.len);
+	vec__for_each(tally, &profile->tallies) {
+		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
+
+		if (tally->key.event == view->event &&
+		    filter__passes_tally(view->filter, profile, tally))
+			weight__add(&annotator->self.items[leaf], &tally->weight);
+	}
+	return annotator;
+}
+
+void annotator__free(struct annotator *annotator)
+{
+	if (annotator)
+		vec__free(&annotator->self);
+	free(annotator);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct hit *)a)->address, ((const struct hit *)b)->address);
+}
+
+static struct hits hits_in(const struct annotator *annotator, struct dso *dso)
+{
+	struct hits hits = { 0 };
+
+	for (size_t i = 0; i < annotator->self.len; i++) {
+		const struct frame *frame = &annotator->profile->frames.items[i];
+
+		if (frame->dso == dso__id(dso) && annotator->self.items[i].samples)
+			vec__push(&hits, (struct hit){ dso__address(dso, frame->offset),
+						       annotator->self.items[i] });
+	}
+	vec__sort(&hits, by_address);
+	return hits;
+}
+
+struct annotation_subject subject_of_symbol(struct profile *profile, struct dso *dso,
+					    const struct symbol *symbol)
+{
+	return (struct annotation_subject){ dso, symbol->start, symbol->end, NO_HANDLE,
+					    profile__keep(profile,
+							  dso__demangle(dso, symbol->name)) };
+}
+
+/* Only a sampled address is known to start an instruction, so a cluster starts at one. */
+static struct annotation_subject cluster_around(const struct annotator *annotator, struct dso *dso,
+						uint64_t address)
+{
+	AUTO_VEC struct hits hits = hits_in(annotator, dso);
+	size_t after = vec__upper_bound(&hits, address, address);
+	uint64_t first = address, last = address;
+
+	for (size_t i = after; i-- && first - hits.items[i].address < CLUSTER_GAP &&
+			       !dso__find_symbol(dso, hits.items[i].address);)
+		first = hits.items[i].address;
+	for (size_t i = after; i < hits.len && hits.items[i].address - last < CLUSTER_GAP &&
+			       !dso__find_symbol(dso, hits.items[i].address);
+	     i++)
+		last = hits.items[i].address;
+
+	uint64_t end = last + 1;
+
+	while (end < last + CLUSTER_TAIL && !dso__find_symbol(dso, end))
+		end++;
+
+	AUTO_FREE char *name = mem__printf("0x%016" PRIx64, first);
+
+	return (struct annotation_subject){ dso, first, end, NO_HANDLE,
+					    profile__keep(annotator->profile, name) };
+}
+
+struct error *annotator__find(struct annotator *annotator, uint32_t handle,
+			      struct annotation_subject *subject)
+{
+	const struct function *function = profile__function(annotator->profile, handle);
+	struct dso *dso = profile__dso(annotator->profile, function->dso);
+
+	if (!dso)
+		return error__new("%s is in no binary, so it has no code to show", function->name);
+	if (!function->mangled) {
+		*subject = cluster_around(annotator, dso, strtoull(function->name, NULL, 16));
+		return NULL;
+	}
+	*subject = (struct annotation_subject){ .dso = dso,
+						.inlined = handle,
+						.name = function->name };
+	if (function->symbol) {
+		subject->start = function->symbol->start;
+		subject->end = function->symbol->end;
+		subject->inlined = NO_HANDLE;
+	}
+	return NULL;
+}
+
+/* The level of @step's chain at which the inlined function is, or NO_HANDLE. */
+static uint32_t level_of(const struct step *step, const char *inlined)
+{
+	for (uint32_t level = step->frame_count - !!step->frame_count; level--;)
+		if (step->frames[level].function && !strcmp(step->frames[level].function, inlined))
+			return level;
+	return NO_HANDLE;
+}
+
+/* Adds the instructions of @host; only those of the function @inlined, unless that is NULL. */
+static struct error *add_steps(const struct annotator *annotator, struct draft *draft,
+			       const struct annotation_subject *host, const char *inlined)
+{
+	AUTO_VEC struct instructions instructions = { 0 };
+	AUTO_VEC struct hits hits = hits_in(annotator, host->dso);
+
+	TRY(disassemble(annotator->config, host->dso, host->start, host->end, &instructions));
+
+	AUTO_FREE struct srcline_query *queries = NEW_ARRAY(struct srcline_query, instructions.len);
+	size_t hit = host->start ? vec__upper_bound(&hits, address, host->start - 1) : 0;
+
+	for (size_t i = 0; i < instructions.len; i++)
+		queries[i].address = instructions.items[i].address;
+	srcline_chain__resolve(annotator->profile->srclines, host->dso,
+			       SRCLINE_INLINES | SRCLINE_LINES, queries, instructions.len);
+	for (size_t i = 0; i < instructions.len; i++) {
+		uint64_t end = i + 1 < instructions.len ? queries[i + 1].address : host->end;
+		struct step step = { .instruction = instructions.items[i],
+				     .frames = queries[i].frames,
+				     .frame_count = queries[i].frame_count,
+				     .host = host->name };
+
+		for (; hit < hits.len && hits.items[hit].address < end; hit++)
+			weight__add(&step.weight, &hits.items[hit].weight);
+		step.own_level = inlined ? level_of(&step, inlined) : MAX(step.frame_count, 1) - 1;
+		if (step.own_level == NO_HANDLE)
+			continue;
+		weight__add(&draft->annotation->weight, &step.weight);
+		vec__push(&draft->steps, step);
+	}
+	return NULL;
+}
+
+static int by_key(const void *a, const void *b)
+{
+	return COMPARE(((const struct u64_entry *)a)->key, ((const struct u64_entry *)b)->key);
+}
+
+/* Adds the copies of an inlined function, in each symbol where a stack passed through one. */
+static struct error *add_copies(const struct annotator *annotator, struct draft *draft,
+				uint32_t inlined)
+{
+	struct profile *profile = annotator->profile;
+	const struct naming *naming = profile__naming(profile, PROFILE_INLINES);
+	SCOPED(u64_map) struct u64_map hosts = { 0 };
+
+	vec__for_each(frame, &naming->frames) {
+		uint32_t outer = profile__site(profile, frame->sites[frame->count - 1])->function;
+		const struct symbol *symbol = profile__function(profile, outer)->symbol;
+
+		for (uint32_t i = 0; symbol && i + 1 < frame->count; i++)
+			if (profile__site(profile, frame->sites[i])->function == inlined)
+				*u64_map__at(&hosts, symbol->start) = (uintptr_t)symbol;
+	}
+	vec__sort(&hosts.entries, by_key);
+	vec__for_each(entry, &hosts.entries) {
+		struct annotation_subject host = subject_of_symbol(
+			profile, draft->dso, (const struct symbol *)(uintptr_t)entry->value);
+
+		TRY(add_steps(annotator, draft, &host,
+			      profile__function(profile, inlined)->mangled));
+	}
+	return NULL;
+}
+
+static void draft__deinit(struct draft *draft)
+{
+	annotation__free(draft->annotation);
+	vec__free(&draft->steps);
+	source_files__deinit(&draft->files);
+}
+
+struct error *annotator__annotate(struct annotator *annotator,
+				  const struct annotation_subject *subject,
+				  struct annotation **annotation)
+{
+	struct annotation *new = NEW(struct annotation);
+	SCOPED(draft)
+	struct draft draft = {
+		.annotation = new,
+		.profile = annotator->profile,
+		.dso = subject->dso,
+		.files = { .config = annotator->config, .arena = &new->arena },
+	};
+
+	new->subject = *subject;
+	new->dso_name = profile__keep(annotator->profile, dso__name(subject->dso));
+	new->by_latency = annotator->by_latency;
+
+	struct error *error = subject->inlined == NO_HANDLE ?
+				      add_steps(annotator, &draft, subject, NULL) :
+				      add_copies(annotator, &draft, subject->inlined);
+
+	if (!error && !draft.steps.len)
+		error = error__new("it has no instructions");
+	TRY(error__wrap(error, "cannot annotate %s", subject->name));
+	draft__write_listing(&draft);
+	draft__write_source(&draft);
+	*annotation = TAKE(draft.annotation);
+	return NULL;
+}
+
+void annotation__free(struct annotation *annotation)
+{
+	if (!annotation)
+		return;
+	vec__free(&annotation->listing);
+	vec__free(&annotation->source);
+	vec__free(&annotation->hot_source);
+	vec__free(&annotation->notes);
+	arena__deinit(&annotation->arena);
+	free(annotation);
+}

@@ -1,0 +1,31 @@
+/* An annotation under construction. Nothing outside this folder includes it. */
+#pragma once
+
+#include "util/annotate/annotation.h"
+#include "util/annotate/disassemble.h"
+#include "util/annotate/source-files.h"
+
+/* An instruction of the subject, with all that is known about it. */
+struct step {
+	struct instruction instruction;
+	struct weight weight;
+	const struct source_frame *frames; /* innermost first */
+	uint32_t frame_count;
+	uint32_t own_level; /* the index in @frames of the subject itself */
+	const char *host; /* the name of the symbol that holds it */
+};
+
+struct draft {
+	struct annotation *annotation;
+	struct profile *profile;
+	struct dso *dso;
+	VEC(struct step) steps; /* by address */
+	struct source_files files;
+};
+
+void draft__write_listing(struct draft *draft);
+void draft__write_source(struct draft *draft);
+
+/* The subject that is @symbol. Its name is kept in @profile. */
+struct annotation_subject subject_of_symbol(struct profile *profile, struct dso *dso,
+					    const struct symbol *symbol);

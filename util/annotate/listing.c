@@ -1,0 +1,198 @@
+/* The instructions in order, with the source lines and functions that they come from between. */
+#include <inttypes.h>
+
+#include "util/annotate/draft.h"
+#include "util/base/shorten.h"
+#include "util/base/text.h"
+
+enum { WIDEST_NAME = 100 };
+
+struct lister {
+	struct draft *draft;
+	struct annotation *annotation;
+	struct u32_vec line_of_step;
+	const char *label; /* the last one, and the last source line */
+	const struct source_frame *source;
+	struct strbuf text, scratch;
+};
+
+static void add_name(struct lister *lister, const char *name)
+{
+	shorten(&lister->text, text__printable(&lister->scratch, name), WIDEST_NAME, "...");
+}
+
+static const char *keep_text(struct lister *lister)
+{
+	const char *text = strbuf__text(&lister->text);
+
+	text = arena__strdup(&lister->annotation->arena, text__printable(&lister->scratch, text));
+	strbuf__clear(&lister->text);
+	return text;
+}
+
+static struct listing_line *add_line(struct lister *lister, enum listing_kind kind,
+				     const char *text, const struct step *step)
+{
+	struct listing_line *line = vec__extend(&lister->annotation->listing, 1);
+	struct source_files *files = &lister->draft->files;
+
+	*line = (struct listing_line){ .kind = kind, .text = text, .jump = NO_HANDLE };
+	if (step->frame_count && step->frames->file) {
+		uint32_t file = source_files__open(files, step->frames->file);
+
+		line->file = files->list.items[file].name;
+		line->line = step->frames->line;
+	}
+	return line;
+}
+
+/* "inner (inlined) < middle (inlined) < outer" */
+static void add_label(struct lister *lister, const struct step *step)
+{
+	for (uint32_t i = 0; i + 1 < step->frame_count; i++) {
+		add_name(lister,
+			 dso__demangle(lister->draft->dso, step->frames[i].function ?: "??"));
+		strbuf__puts(&lister->text, " (inlined) < ");
+	}
+	add_name(lister, step->host);
+	if (lister->label && !strcmp(lister->label, strbuf__text(&lister->text))) {
+		strbuf__clear(&lister->text);
+		return;
+	}
+	lister->label = keep_text(lister);
+	lister->source = NULL;
+	add_line(lister, LISTING_LABEL, lister->label, step);
+}
+
+static void add_source(struct lister *lister, const struct step *step)
+{
+	const struct source_frame *source = step->frames, *last = lister->source;
+	struct source_files *files = &lister->draft->files;
+
+	if (!step->frame_count || !source->file || !source->line ||
+	    (last && last->line == source->line && !strcmp(last->file, source->file)))
+		return;
+
+	const char *text = source_files__text(files, source_files__open(files, source->file),
+					      source->line);
+	bool missing = !text;
+
+	if (missing) {
+		strbuf__printf(&lister->text, "%s:%u", text__basename(source->file), source->line);
+		text = keep_text(lister);
+	}
+	lister->source = source;
+	add_line(lister, LISTING_SOURCE, text, step)->missing = missing;
+}
+
+static uint64_t shown_address(const struct draft *draft, uint64_t address)
+{
+	return dso__kind(draft->dso) == DSO_JIT ? address & JIT_ADDRESS_MASK : address;
+}
+
+/* The index of the step at exactly @address, or NO_HANDLE. */
+static uint32_t step_at(const struct draft *draft, uint64_t address)
+{
+	size_t after = vec__upper_bound(&draft->steps, instruction.address, address);
+
+	return after && draft->steps.items[after - 1].instruction.address == address ? after - 1 :
+										       NO_HANDLE;
+}
+
+/* Which of a JIT's functions lay at another address when this one ran is not known. */
+static const struct symbol *target_symbol(const struct draft *draft, uint64_t target)
+{
+	if (dso__kind(draft->dso) == DSO_JIT && step_at(draft, target) == NO_HANDLE)
+		return NULL;
+	return dso__find_symbol(draft->dso, target);
+}
+
+static const struct symbol *add_target(struct lister *lister, const struct instruction *instruction)
+{
+	const struct draft *draft = lister->draft;
+	const struct symbol *symbol = target_symbol(draft, instruction->target);
+
+	strbuf__printf(&lister->text, "%s%" PRIx64,
+		       instruction->flow == FLOW_REFERENCE ? "        # " : "",
+		       shown_address(draft, instruction->target));
+	if (!symbol)
+		return NULL;
+	strbuf__puts(&lister->text, " <");
+	add_name(lister, dso__demangle(draft->dso, symbol->name));
+	if (instruction->target != symbol->start)
+		strbuf__printf(&lister->text, "+%#" PRIx64, instruction->target - symbol->start);
+	strbuf__putc(&lister->text, '>');
+	return symbol;
+}
+
+/* In a module, a call to anything but itself is still waiting for its relocation. */
+static bool is_unrelocated(const struct draft *draft, const struct step *step)
+{
+	const struct instruction *instruction = &step->instruction;
+
+	return dso__kind(draft->dso) == DSO_MODULE &&
+	       (instruction->target == instruction->address ||
+		step + 1 == draft->steps.items + draft->steps.len ||
+		instruction->target == step[1].instruction.address);
+}
+
+static void add_instruction(struct lister *lister, const struct step *step)
+{
+	const struct instruction *instruction = &step->instruction;
+	const struct symbol *symbol = NULL;
+	struct draft *draft = lister->draft;
+	bool leads_on = instruction->flow != FLOW_ONWARD && !is_unrelocated(draft, step);
+
+	strbuf__puts(&lister->text, instruction->text);
+	if (leads_on)
+		symbol = add_target(lister, instruction);
+	else if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP)
+		strbuf__puts(&lister->text, "<set when loaded>");
+	vec__push(&lister->line_of_step, lister->annotation->listing.len);
+
+	struct listing_line *line = add_line(lister, LISTING_INSTRUCTION, keep_text(lister), step);
+
+	line->address = shown_address(draft, instruction->address);
+	line->weight = step->weight;
+	if (leads_on && instruction->flow == FLOW_JUMP)
+		line->jump = step_at(draft, instruction->target);
+	if (symbol && line->jump == NO_HANDLE && instruction->flow != FLOW_REFERENCE) {
+		struct annotation_subject callee = subject_of_symbol(draft->profile, draft->dso,
+								     symbol);
+
+		line->callee = arena__dup(&lister->annotation->arena, &callee, sizeof(callee));
+	}
+}
+
+/* Until now, a jump has held the index of its target's step. */
+static void link_lines(struct lister *lister)
+{
+	struct annotation *annotation = lister->annotation;
+	struct listing_line *lines = annotation->listing.items;
+
+	annotation->hottest = lister->line_of_step.items[0];
+	vec__for_each(line, &annotation->listing) {
+		if (line->jump != NO_HANDLE) {
+			line->jump = lister->line_of_step.items[line->jump];
+			lines[line->jump].jumps_here++;
+		}
+		if (annotation__value(annotation, &line->weight) >
+		    annotation__value(annotation, &lines[annotation->hottest].weight))
+			annotation->hottest = line - lines;
+	}
+}
+
+void draft__write_listing(struct draft *draft)
+{
+	struct lister lister = { .draft = draft, .annotation = draft->annotation };
+
+	vec__for_each(step, &draft->steps) {
+		add_label(&lister, step);
+		add_source(&lister, step);
+		add_instruction(&lister, step);
+	}
+	link_lines(&lister);
+	vec__free(&lister.line_of_step);
+	strbuf__deinit(&lister.text);
+	strbuf__deinit(&lister.scratch);
+}

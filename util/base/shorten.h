@@ -1,0 +1,10 @@
+/* Fitting the names that C++ templates and Rust generics make into a column. */
+#pragma once
+
+#include "util/base/strbuf.h"
+
+/*
+ * Appends printable @name in at most @columns. Arguments go first, the most deeply nested before
+ * the others, as in "std::sort<…>(…)"; then the middle.
+ */
+void shorten(struct strbuf *out, const char *name, size_t columns, const char *ellipsis);
