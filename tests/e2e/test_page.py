@@ -120,7 +120,8 @@ def test_hostile_names_stay_text(page):
 def test_the_svg_zooms_and_searches(page):
     usual_scene()
     page.open("flame.svg")
-    frames = {frame.text: frame for frame in page.browser.find_elements(By.CSS_SELECTOR, "#frames g")}
+    frames = {frame.get_property("textContent").split()[0]: frame
+              for frame in page.browser.find_elements(By.CSS_SELECTOR, "#frames g")}
     frames["parse"].click()
     assert frames["lex"].rect["width"] == pytest.approx(0.8 * frames["all"].rect["width"], abs=2)
     assert not frames["emit"].is_displayed()

@@ -1,5 +1,4 @@
 """Other people's recordings, against counts made elsewhere and against perf."""
-import re
 from collections import Counter
 
 import pytest
@@ -21,7 +20,7 @@ def expected(events):
 
 def rows_of(text):
     return [[cell.strip() for cell in line.split("\t")] for line in text.splitlines()
-            if line and not line.startswith("#")]
+            if "\t" in line and not line.startswith("#")]
 
 
 @needs_shared
@@ -58,7 +57,7 @@ def test_rows_equal_perfs_wherever_perf_reads_the_file():
         # Without widths, perf cuts a name that changed after its first sample.
         theirs = run("perf", *FLAT, FOLDER / name, "--sort", "comm,dso", "-f", "--no-branch-stack",
                      "--no-group", "--itrace=e", "-w", "9,12,40,80", status=None, errors="replace")
-        rows = by_comm_and_dso(theirs.stdout) if re.search("^# Overhead", theirs.stdout, re.M) else {}
+        rows = by_comm_and_dso(theirs.stdout)
         if sum(rows.values()) == int(samples):
             ours = profiler(*FLAT, FOLDER / name, "--sort", "comm,dso").stdout
             assert by_comm_and_dso(ours) == rows, name

@@ -54,23 +54,26 @@ def body(text):
     return [line.rstrip() for line in text.splitlines() if line.strip() and line[0] != "#"]
 
 
+def words(text):
+    return [line.replace(",", " , ").split() for line in body(text)]
+
+
 @pytest.mark.parametrize("flags", [
     "-g none", "-g none -n --show-total-period --no-children", "--no-children",
     "--no-children -g graph,0,caller", "--no-children -g flat", "--no-children -g folded,0,count",
     "--no-children -g fractal", "-g none --no-children -t ,", "-g none --hierarchy",
     "--no-children -g none --percent-limit 20", "--no-children -g none -s pid,cpu",
     "--no-children -g none -S lex,walk --percentage relative", "--no-children -g none -p ^walk -s sym",
-    "--no-children -g none -d named", "-g graph,0,callee -S hash,lex",
+    "--no-children -g none -d named", "-g graph,0,callee -s dso",
 ])
 def test_the_text_is_perfs(flags):
     usual_scene({**STACKS, "main;emit;hash": 26, "main;parse": 12})
     theirs = run("perf", "report", "--stdio", "--no-inline", *flags.split()).stdout
-    assert [line.split() for line in body(report(*flags.split()))] == \
-        [line.split() for line in body(theirs)]
+    assert words(report(*flags.split())) == words(theirs)
 
 
 def test_a_call_graph():
-    usual_scene()
+    usual_scene({**STACKS, "main;walk;walk": 6, "main;emit;hash": 24})
     assert body(report("-s", "sym", "-S", "main")) == [
         "   100.00%     0.00%  [.] main",
         "            |",
@@ -80,13 +83,13 @@ def test_a_call_graph():
         "               |          |",
         "               |           --40.00%--lex",
         "               |",
-        "               |--25.00%--walk",
+        "               |--26.00%--walk",
         "               |          walk",
         "               |          |",
         "               |           --20.00%--walk",
         "               |                     hash",
         "               |",
-        "                --25.00%--emit",
+        "                --24.00%--emit",
         "                          hash"]
 
 

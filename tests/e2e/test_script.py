@@ -45,7 +45,7 @@ def test_samples_beyond_one_batch_keep_their_order_and_names():
 
 @pytest.mark.parametrize("mode", [["--call-graph", "fp"], ["--call-graph", "dwarf"], ["-z"]], ids=str)
 def test_perfs_own_recordings_give_its_samples(mode):
-    run("perf", "record", "-e", "cpu-clock:u", "-F", 2000, *mode, "sh", "-c", COUNT)
+    run("perf", "record", "-e", "cpu-clock:u", "-F", 2000, *mode, "-o", "perf.data", "sh", "-c", COUNT)
     fields = ["script", "-G", "-F", "comm,tid,time,period,event,ip,dso"]
     ours = profiler(*fields).stdout.split()
     assert ours == run("perf", *fields).stdout.split() and len(ours) > 100
