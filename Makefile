@@ -4,6 +4,9 @@
 #   make test     install what is missing, build, and run all tests
 #   make lint     check format, style, types and the direction of includes
 #   make format   apply the format
+#   make install  under $(prefix); also uninstall, dist and deb
+#   make bench    race perf; see tests/bench/rules.mk
+#   make fuzz     see tests/fuzz/rules.mk
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
 # A folder with needs of its own has a rules.mk.

@@ -64,12 +64,17 @@ def words(text):
     "--no-children -g fractal", "-g none --no-children -t ,", "-g none --hierarchy",
     "--no-children -g none --percent-limit 20", "--no-children -g none -s pid,cpu",
     "--no-children -g none -S lex,walk --percentage relative", "--no-children -g none -p ^walk -s sym",
-    "--no-children -g none -d named", "-g graph,0,callee -s dso",
+    "--no-children -g none -d named", "-g graph,0,callee -s dso", "-g graph,0,callee",
 ])
 def test_the_text_is_perfs(flags):
     usual_scene({**STACKS, "main;emit;hash": 26, "main;parse": 12})
     theirs = run("perf", "report", "--stdio", "--no-inline", *flags.split()).stdout
     assert words(report(*flags.split())) == words(theirs)
+
+
+def test_the_default_text_is_perfs_where_nothing_recurses():
+    usual_scene({"main;parse;lex": 40, "main;parse": 11, "main;walk;hash": 20, "main;emit;hash": 29})
+    assert words(report()) == words(run("perf", "report", "--stdio", "--no-inline").stdout)
 
 
 def test_a_call_graph():

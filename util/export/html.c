@@ -6,12 +6,6 @@
 #include "util/export/markup.h"
 #include "util/profile/gaps.h"
 
-#pragma weak annotator__new
-#pragma weak annotator__find
-#pragma weak annotator__free
-#pragma weak annotator__annotate
-#pragma weak annotation__free
-
 EMBED(page_style, "util/export/page/page.css");
 EMBED(page_body, "util/export/page/body.html");
 EMBED(model_script, "util/export/page/model.js");
@@ -172,8 +166,7 @@ static void write_event(struct json *json, const struct export_job *job, uint32_
 	write_frames(json, &flame);
 	write_nodes(json, &flame);
 	write_weights(json, &flame);
-	if (annotator__new)
-		write_sources(json, job, &flame);
+	write_sources(json, job, &flame);
 	json__end_object(json);
 }
 

@@ -153,23 +153,56 @@ static void start_inwards(struct call_tree *tree, uint32_t leaf)
 	vec__push(&tree->moved, (struct cursor){ path[0], CURSOR_INWARDS, weight, path + 1 });
 }
 
+static uint32_t ancestor_in_row(const struct call_tree *tree, const struct node *node)
+{
+	uint32_t at = node->parent;
+
+	while (node_at(tree, at)->row != node->row)
+		at = node_at(tree, at)->parent;
+	return at;
+}
+
+/* Starts each stack that passes through @row at its innermost frame there. */
+static void start_outwards_from_row(struct call_tree *tree, const struct row *row)
+{
+	SCOPED(u64_map) struct u64_map nodes = { 0 };
+
+	for (uint32_t at = row->first_node; at != NO_HANDLE; at = node_at(tree, at)->next_of_row)
+		u64_map__number(&nodes, at);
+
+	struct weight *weights = arena__alloc(&tree->arena, nodes.entries.len * sizeof(*weights));
+
+	for (size_t i = 0; i < nodes.entries.len; i++) {
+		const struct node *node = node_at(tree, nodes.entries.items[i].key);
+
+		weight__add(&weights[i], &node->total);
+		if (!node->outermost)
+			weight__subtract(
+				&weights[u64_map__number(&nodes, ancestor_in_row(tree, node))],
+				&node->total);
+	}
+	for (size_t i = 0; i < nodes.entries.len; i++)
+		start_outwards(tree, nodes.entries.items[i].key, &weights[i]);
+}
+
 struct call_tree *call_tree__of_row(const struct table *table, const struct row *row,
 				    enum call_order order)
 {
 	struct call_tree *tree = begin(table);
 	bool children = table->view.children;
 
+	if (children && order == ORDER_CALLEE) {
+		start_outwards_from_row(tree, row);
+		return finish(tree);
+	}
 	for (uint32_t at = row->first_node; at != NO_HANDLE; at = node_at(tree, at)->next_of_row) {
 		const struct node *node = node_at(tree, at);
 
-		if (children && !node->outermost)
-			continue;
-		if (order == ORDER_CALLEE) {
-			start_outwards(tree, at, children ? &node->total : &node->self);
-			continue;
-		}
-		start_inwards(tree, at);
-		if (children && node->first_child != NO_HANDLE)
+		if (order == ORDER_CALLEE)
+			start_outwards(tree, at, &node->self);
+		else if (!children || node->outermost)
+			start_inwards(tree, at);
+		if (children && node->outermost && node->first_child != NO_HANDLE)
 			vec__push(&tree->moved,
 				  (struct cursor){ .node = at, .kind = CURSOR_CALLEES });
 	}

@@ -1,0 +1,100 @@
+"""What a user gets from a package or a clone, once the source is gone."""
+import os
+import re
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, ROOT, build, profiler, run
+
+COMMANDS = profiler("--list-cmds").stdout.split()
+# The make that runs the tests must not pass its own settings on.
+OWN_ENVIRONMENT = {name: value for name, value in os.environ.items()
+                   if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE")}
+
+
+def make(folder, *words):
+    return run("make", "-C", folder, "CFLAGS=-O0", *words, env=OWN_ENVIRONMENT, timeout=600)
+
+
+def files_under(folder):
+    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+
+
+def assert_it_works(program):
+    library = build(ROOT / "examples/words.c", "-shared", "-fPIC")
+    run(program, "record", "-g", build(ROOT / "examples/demo.c"), library)
+    assert "find" in run(program, "report", "--stdio").stdout
+    run(program, "export", "-o", "page.html")
+    assert "class FlameView" in Path("page.html").read_text()
+    Path("twice.c").write_text("int twice(int n) { return 2 * n; } int main() { twice(21); }")
+    traced = build(Path("twice.c").absolute(), "-O0", "-pg")
+    assert "twice(21) = 42;" in run(program, "calls", "-a", traced).stdout
+
+
+def test_installing_from_a_clone_and_from_a_package(tmp_path):
+    run("git", "-c", f"safe.directory={ROOT}", "clone", ROOT.as_uri(), "clone")
+    make("clone", "install", f"prefix={tmp_path}/local")
+    make("clone", "install", f"DESTDIR={tmp_path}/staged area")
+    assert files_under("staged area/usr/local") == files_under("local")
+    make("clone", "uninstall", f"DESTDIR={tmp_path}/staged area")
+    assert files_under("staged area") == []
+
+    make("clone", "deb", "dist")
+    [package], [tarball] = Path("clone/build").glob("*.deb"), Path("clone/build").glob("*.tar.gz")
+    assert re.search(r"^profiler-[\d.]+/Makefile$", run("tar", "tf", tarball).stdout, re.M)
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    assert all(library in depends for library in ("libdw1", "libslang2", "libzydis", "libtracefs1"))
+    run("dpkg-deb", "--extract", package, "unpacked")
+    shutil.rmtree("clone")
+
+    for command in COMMANDS:
+        assert f"profiler-{command}" in Path(f"local/share/man/man1/profiler-{command}.1").read_text()
+    assert Path("unpacked/usr/share/man/man1/profiler.1.gz").exists()
+    assert_it_works(tmp_path / "local/bin/profiler")
+    assert_it_works(tmp_path / "unpacked/usr/bin/profiler")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_has_every_option(command):
+    page = (ROOT / f"Documentation/profiler-{command}.md").read_text()
+    shared = (ROOT / "Documentation/profiler.md").read_text()
+    options = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", profiler(command, "-h").stdout, re.M)
+    assert [option for option in options if not re.search(rf"{option}(?![\w-])", page + shared)] == []
+    assert f"`{command}`" in shared
+
+
+def test_bash_completes_commands_and_options():
+    def complete(*words):
+        script = ('. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _profiler "$1"; '
+                  'echo "${COMPREPLY[*]}"')
+        return run("bash", "-c", script, "-", ROOT / "packaging/completion.bash", PROFILER,
+                   *words).stdout.split()
+
+    assert complete("re") == ["record", "report"]
+    assert complete("report", "--no-ch") == ["--no-children"]
+
+
+def test_zsh_completes_commands_and_options(tmp_path):
+    Path("_profiler").write_text((ROOT / "packaging/completion.zsh").read_text())
+    Path("profiler").symlink_to(PROFILER)
+    Path(".zshrc").write_text(f"fpath+=({tmp_path}); path+=({tmp_path}); PS1='ready> '\n"
+                              "autoload compinit; compinit -u -D\n")
+    tmux = ["tmux", "-S", "socket", "-f", os.devnull]
+
+    def wait_for(text):
+        for _ in range(600):
+            if text in run(*tmux, "capture-pane", "-p").stdout:
+                return
+            time.sleep(0.05)
+        pytest.fail(f"the screen never showed {text}")
+
+    run(*tmux, "new-session", "-d", "zsh", "-i")
+    try:
+        wait_for("ready>")
+        run(*tmux, "send-keys", "profiler rep", "Tab", "--hier", "Tab")
+        wait_for("profiler report --hierarchy")
+    finally:
+        run(*tmux, "kill-server")
