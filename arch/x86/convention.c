@@ -7,21 +7,27 @@ enum { EIGHTBYTE = 8, FLOAT_REGISTERS = 8 };
 static const uint8_t integer_arguments[] = { RDI, RSI, RDX, RCX, R8, R9 };
 static const uint8_t integer_results[] = { RAX, RDX };
 
-enum class { NO_CLASS, INTEGER, SSE, SSE_UP, X87, MEMORY };
+enum abi_class { NO_CLASS, INTEGER, SSE, SSE_UP, X87, MEMORY };
 
 struct classes {
-	enum class of[PLACE_PIECES];
+	enum abi_class of[PLACE_PIECES];
 };
 
-static enum class merge(enum class a, enum class b) {
-	if (a == b || a == NO_CLASS) return b; if (a == MEMORY) return MEMORY;
-	if (a == INTEGER || b == INTEGER) return INTEGER;
+static enum abi_class merge(enum abi_class a, enum abi_class b)
+{
+	if (a == b || a == NO_CLASS)
+		return b;
+	if (a == MEMORY)
+		return MEMORY;
+	if (a == INTEGER || b == INTEGER)
+		return INTEGER;
 	return a == X87 || b == X87 ? MEMORY : SSE;
 }
 
 static struct classes classify(const struct shape *shape)
 {
-	static const enum class first[] = { INTEGER, SSE, X87 }, rest[] = { INTEGER, SSE_UP, X87 };
+	static const enum abi_class first[] = { INTEGER, SSE, X87 },
+				    rest[] = { INTEGER, SSE_UP, X87 };
 	const struct scalar *scalars = shape->scalars;
 	struct classes classes = { 0 };
 
@@ -48,9 +54,9 @@ static struct classes classify(const struct shape *shape)
 	return classes;
 }
 
-static uint32_t count(struct classes classes, enum class class)
+static uint32_t count(struct classes classes, enum abi_class wanted)
 {
-	return (classes.of[0] == class) + (classes.of[1] == class);
+	return (classes.of[0] == wanted) + (classes.of[1] == wanted);
 }
 
 static struct place in_registers(struct classes classes, const uint8_t *integers,

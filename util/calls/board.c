@@ -1,24 +1,13 @@
 #include "util/calls/board.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 /* The chunk of a thread that has ended costs only a page or two, so there is no hurry. */
 enum { CHUNKS_BETWEEN_SWEEPS = BOARD_CHUNKS / 8 };
-
-/* The agent has no means to look up a symbol, but its vDSO is the same as ours. */
-static uint64_t vdso_clock_offset(void)
-{
-	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-	void *clock = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
-
-	return clock ? (uintptr_t)clock - getauxval(AT_SYSINFO_EHDR) : 0;
-}
 
 static void announce_presence(struct board *board)
 {
@@ -43,7 +32,6 @@ struct error *board__new(const struct agent_settings *settings, struct board **r
 		return error__system(errno, "cannot reserve %zu MB to share with the program",
 				     sizeof(*board) >> 20);
 	board->settings = *settings;
-	board->settings.clock_offset = vdso_clock_offset();
 	announce_presence(board);
 	*result = board;
 	return NULL;

@@ -13,6 +13,7 @@
 
 #include "util/calls/format.h"
 #include "util/calls/scope.h"
+#include "util/calls/tick-clock.h"
 
 /* Names a path under which the board can be opened. */
 #define BOARD_VARIABLE "PROFILER_CALLS_BOARD"
@@ -134,7 +135,7 @@ _Static_assert(sizeof(struct chunk) == CHUNK_SIZE, "a chunk is a whole number of
 
 struct agent_settings {
 	char agent_path[64];
-	uint64_t clock_offset; /* of clock_gettime() in the vDSO, or 0 */
+	struct tick_clock clock;
 	uint64_t threshold;
 	call_scope outermost, depth;
 	bool libcalls;
@@ -147,7 +148,7 @@ struct board {
 	_Atomic uint32_t doorbell; /* a futex, changed when there is work for the recorder */
 	_Atomic uint32_t rounds; /* a futex, changed when the recorder has freed chunks */
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
-	_Atomic uint32_t threads;
+	_Atomic uint32_t filled, threads; /* how many there have been */
 	_Atomic uint32_t unpatched; /* functions */
 	_Atomic uint64_t lost; /* events */
 	_Atomic uint32_t states[BOARD_CHUNKS]; /* futexes, while a question is open */

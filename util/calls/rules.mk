@@ -4,7 +4,7 @@ ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 AGENT := $(BUILD)/calls-agent.so
 AGENT_SOURCES := $(sort $(wildcard util/calls/agent/*.c arch/x86/agent/*.[cS]))
 AGENT_OBJECTS := $(AGENT_SOURCES:%=$(BUILD)/%.o)
-AGENT_FLAGS := -O2 -fPIC -fvisibility=hidden -ffreestanding -mgeneral-regs-only \
+AGENT_FLAGS := -O2 -flto -fPIC -fvisibility=hidden -ffreestanding -mgeneral-regs-only -mprfchw \
 	-fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE
 
 $(AGENT_OBJECTS): $(BUILD)/%.o: % | build-packages
@@ -12,7 +12,7 @@ $(AGENT_OBJECTS): $(BUILD)/%.o: % | build-packages
 	$(CC) $(LANGUAGE) $(WARNINGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
 
 $(AGENT): $(AGENT_OBJECTS)
-	$(CC) -shared -nostdlib -Wl,-z,defs,-z,now,--eh-frame-hdr -o $@ $^
+	$(CC) $(AGENT_FLAGS) -shared -nostdlib -Wl,-z,defs,-z,now,--eh-frame-hdr -o $@ $^
 
 $(BUILD)/util/calls/agent-file.o: $(AGENT)
 $(BUILD)/util/calls/agent-file.o: private LANGUAGE += -DAGENT_FILE='"$(AGENT)"'

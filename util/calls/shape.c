@@ -33,46 +33,46 @@ bool type__is_long_double(const struct type *type)
 	       !strstr(name, "128");
 }
 
-/* Whether @constructor takes one reference to @class, and so copies or moves. */
-static bool copies(Dwarf_Die *constructor, Dwarf_Die *class)
+/* Whether @constructor takes one reference to @owner, and so copies or moves. */
+static bool copies(Dwarf_Die *constructor, Dwarf_Die *owner)
 {
-	int explicit = 0;
+	int written = 0;
 	bool takes_class = false;
 
 	die__for_each_child(parameter, constructor) {
 		if (dwarf_tag(parameter) != DW_TAG_formal_parameter ||
-		    dwarf_hasattr(parameter, DW_AT_artificial) || explicit ++)
+		    dwarf_hasattr(parameter, DW_AT_artificial) || written++)
 			continue;
 
 		struct type type = type__of(parameter);
 
 		takes_class = type.kind == TYPE_REFERENCE &&
-			      type__target(&type).die.addr == class->addr;
+			      type__target(&type).die.addr == owner->addr;
 	}
-	return takes_class && explicit == 1;
+	return takes_class && written == 1;
 }
 
-static bool is_constructor(const char *name, Dwarf_Die *class)
+static bool is_constructor(const char *name, Dwarf_Die *owner)
 {
-	const char *class_name = dwarf_diename(class) ?: "";
+	const char *class_name = dwarf_diename(owner) ?: "";
 	size_t length = strcspn(class_name, "<");
 
 	return !strncmp(name, class_name, length) && !name[length];
 }
 
 /* What the C++ ABI calls non-trivial for the purposes of calls, leaving members aside. */
-static bool has_special_copying(Dwarf_Die class)
+static bool has_special_copying(Dwarf_Die owner)
 {
 	bool deleted = false, usable = false;
 
-	die__for_each_child(child, &class) {
+	die__for_each_child(child, &owner) {
 		if (number_of(*child, DW_AT_virtuality))
 			return true;
 		if (dwarf_tag(child) != DW_TAG_subprogram)
 			continue;
 
 		const char *name = dwarf_diename(child) ?: "";
-		bool is_copier = is_constructor(name, &class) && copies(child, &class);
+		bool is_copier = is_constructor(name, &owner) && copies(child, &owner);
 		bool is_deleted = dwarf_hasattr(child, DW_AT_deleted);
 
 		if ((is_copier || *name == '~') && !is_deleted &&

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/base/worker.h"
 #include "util/calls/agent-file.h"
 #include "util/calls/family.h"
 #include "util/calls/planner.h"
@@ -18,6 +19,8 @@ struct tracer {
 	struct feedback *feedback;
 	struct call_filter filter;
 	struct staged_file output;
+	int discarded_fd; /* the recording before the last */
+	struct worker discarder;
 	struct call_writer writer;
 	struct images images;
 	struct planner planner;
@@ -35,6 +38,8 @@ static void tracer__deinit(struct tracer *tracer)
 	planner__deinit(&tracer->planner);
 	images__deinit(&tracer->images);
 	call_writer__deinit(&tracer->writer);
+	worker__join(&tracer->discarder);
+	cleanup__close(&tracer->discarded_fd);
 	staged_file__deinit(&tracer->output);
 	call_filter__deinit(&tracer->filter);
 }
@@ -88,16 +93,34 @@ static struct error *open_output(struct tracer *tracer, const char *path, int *f
 	return TAKE(tracer->writer.failure);
 }
 
-/* Done as soon as the command runs, so that the file is there even if we are killed. */
-static struct error *publish_output(struct staged_file *output)
+static void close_discarded(void *fd)
 {
+	cleanup__close(fd);
+}
+
+/* Freeing a large file takes a while, and the program is waiting, so another thread closes it. */
+static void discard(struct tracer *tracer, const char *path)
+{
+	tracer->discarded_fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (!unlink(path))
+		error__free(
+			worker__start(&tracer->discarder, close_discarded, &tracer->discarded_fd));
+}
+
+/* Done as soon as the command runs, so that the file is there even if we are killed. */
+static struct error *publish_output(struct tracer *tracer)
+{
+	struct staged_file *output = &tracer->output;
+
 	if (!output->path)
 		return NULL;
+	if (!access(output->path, F_OK)) {
+		AUTO_FREE char *old = mem__printf("%s.old", output->path);
 
-	AUTO_FREE char *old = mem__printf("%s.old", output->path);
-
-	if (rename(output->path, old) && errno != ENOENT)
-		return error__system(errno, "cannot move %s to %s", output->path, old);
+		discard(tracer, old);
+		if (rename(output->path, old))
+			return error__system(errno, "cannot move %s to %s", output->path, old);
+	}
 	return staged_file__publish(output);
 }
 
@@ -105,6 +128,7 @@ static struct error *publish_output(struct staged_file *output)
 static struct error *start_command(struct tracer *tracer, const struct tracer_options *options)
 {
 	struct agent_settings settings = {
+		.clock = tick_clock__calibrate(),
 		.threshold = tracer->filter.threshold,
 		.outermost = tracer->filter.outermost,
 		.depth = tracer->filter.depth,
@@ -178,6 +202,7 @@ struct error *tracer__run(const struct tracer_options *options, struct feedback 
 		.images.feedback = feedback,
 		.agent_fd = -1,
 		.board_fd = -1,
+		.discarded_fd = -1,
 	};
 
 	*result = (struct tracer_result){ .fd = -1 };
@@ -190,7 +215,7 @@ struct error *tracer__run(const struct tracer_options *options, struct feedback 
 				  .writer = &tracer.writer,
 				  .feedback = feedback };
 	TRY(start_command(&tracer, options));
-	TRY(publish_output(&tracer.output));
+	TRY(publish_output(&tracer));
 	serve_to_the_end(&tracer);
 	result->status = tracer.family.status;
 	TRY(call_writer__end(&tracer.writer, tracer.board->lost));

@@ -64,8 +64,7 @@ EXPORTED unsigned int la_version(unsigned int version)
 	const char *path = variable(BOARD_VARIABLE "=");
 
 	vdso = auxiliary_value(AT_SYSINFO_EHDR);
-	if (!path || !link__open(path) ||
-	    !system__init(vdso && settings.clock_offset ? vdso + settings.clock_offset : 0))
+	if (!path || !link__open(path) || !system__init(&settings.clock))
 		return 0;
 	thunks__place(0);
 	return MIN(version, LAV_CURRENT);

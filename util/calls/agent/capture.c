@@ -45,7 +45,7 @@ static size_t read_literal(uint8_t *out, uintptr_t address, size_t size)
 	return MIN(got + 1, size);
 }
 
-static uint8_t *put_string(uint8_t *out, uintptr_t address, const struct module *module)
+static RARE uint8_t *put_string(uint8_t *out, uintptr_t address, const struct module *module)
 {
 	size_t wanted = CALLS_LONGEST_STRING + 1, got = 0, length = 0;
 	struct address_range constants = module->facts.constants;
@@ -70,7 +70,7 @@ static uint8_t *put_string(uint8_t *out, uintptr_t address, const struct module 
 	return text + length;
 }
 
-static uint8_t *put_function(uint8_t *out, uintptr_t address)
+static RARE uint8_t *put_function(uint8_t *out, uintptr_t address)
 {
 	const struct function *function = address ? function__at(address, HOOK_POINTER) : NULL;
 

@@ -8,27 +8,30 @@ enum {
 	HEADER_SIZE = sizeof(struct call_event_header),
 	/* For the largest event, with a clock and a pause before it. */
 	ROOM_NEEDED = 3 * HEADER_SIZE + sizeof(uint64_t) + LARGEST_CAPTURE,
+	PREFETCH_DISTANCE = 512,
 };
 
 #define NO_CLOCK UINT32_MAX
 
-static inline uint32_t used(const struct chunk *chunk)
+static uint32_t used(const struct chunk *chunk)
 {
 	return atomic_load_explicit(&chunk->used, memory_order_relaxed);
 }
 
-static inline bool has_room(const struct lane *lane)
+static bool has_room(const struct lane *lane)
 {
 	return lane->chunk && used(lane->chunk) <= CHUNK_CAPACITY - ROOM_NEEDED;
 }
 
 /* Completes the event at the end of @chunk, whose values are in place and take @size bytes. */
-static inline void publish(struct chunk *chunk, enum call_event_kind kind, uint32_t operand,
-			   uint64_t time, size_t size)
+static void publish(struct chunk *chunk, enum call_event_kind kind, uint32_t operand, uint64_t time,
+		    size_t size)
 {
 	struct call_event_header header = { operand << CALL_KIND_BITS | kind, time };
 	uint32_t offset = used(chunk);
 
+	/* The recorder read this memory last, from another CPU. */
+	__builtin_prefetch(chunk->events + offset + PREFETCH_DISTANCE, 1);
 	__builtin_memcpy(chunk->events + offset, &header, sizeof(header));
 	atomic_store_explicit(&chunk->used, offset + HEADER_SIZE + size, memory_order_release);
 }
@@ -82,11 +85,8 @@ struct draft {
 
 /* Reading values may itself stall, and then the pause must come first, so this can take a few
  * tries. */
-static inline __attribute__((always_inline)) bool prepare(struct lane *lane,
-							  const struct frame *frame,
-							  const struct registers *registers,
-							  const struct fetch *fetches, size_t count,
-							  struct draft *draft)
+static bool prepare(struct lane *lane, const struct frame *frame, const struct registers *registers,
+		    const struct fetch *fetches, size_t count, struct draft *draft)
 {
 	do {
 		if (unlikely(!has_room(lane)))

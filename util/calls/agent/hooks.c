@@ -4,9 +4,8 @@
 #include "util/calls/agent/thunk.h"
 
 /* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
-static inline __attribute__((always_inline)) const struct frame *enter(
-	struct lane *lane, const struct function *function, uintptr_t slot, bool divert,
-	const struct registers *registers)
+static const struct frame *enter(struct lane *lane, const struct function *function, uintptr_t slot,
+				 bool divert, const struct registers *registers)
 {
 	call_scope around = lane__scope(lane), scope = around;
 	bool shown = call_scope__enter(&scope, function->plan->marks, settings.depth);
@@ -38,7 +37,7 @@ static inline __attribute__((always_inline)) const struct frame *enter(
 	return frame;
 }
 
-static inline void leave(struct lane *lane, const struct registers *registers)
+static void leave(struct lane *lane, const struct registers *registers)
 {
 	const struct frame *frame = lane__top(lane);
 
@@ -49,7 +48,7 @@ static inline void leave(struct lane *lane, const struct registers *registers)
 	lane->depth--;
 }
 
-static inline bool is_traceable(const struct lane *lane, const struct function *function)
+static bool is_traceable(const struct lane *lane, const struct function *function)
 {
 	if (likely(lane && function))
 		return true;
@@ -59,9 +58,8 @@ static inline bool is_traceable(const struct lane *lane, const struct function *
 }
 
 /* A call whose return address is at @slot. */
-static inline __attribute__((always_inline)) void enter_diverting(const struct function *function,
-								  uintptr_t *slot,
-								  const struct registers *registers)
+static void enter_diverting(const struct function *function, uintptr_t *slot,
+			    const struct registers *registers)
 {
 	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
 
@@ -79,15 +77,15 @@ static inline __attribute__((always_inline)) void enter_diverting(const struct f
 		thread__lend();
 }
 
-void agent__function_entry(const struct registers *registers)
+HOT void agent__function_entry(const struct registers *registers)
 {
 	enter_diverting(function__at(registers->site, HOOK_ENTRY), machine__entry_slot(registers),
 			registers);
 }
 
 /* In a frame that gcc realigned, what lies beside the frame pointer is only a copy. */
-static inline uintptr_t *slot_after_prologue(const struct function *function,
-					     const struct registers *registers)
+static uintptr_t *slot_after_prologue(const struct function *function,
+				      const struct registers *registers)
 {
 	if (!function || !function->plan->frame.known)
 		return (uintptr_t *)registers__frame_pointer(registers) + 1;
@@ -98,7 +96,7 @@ static inline uintptr_t *slot_after_prologue(const struct function *function,
 	return (rule->indirect ? *(uintptr_t **)address : (uintptr_t *)address) - 1;
 }
 
-void agent__mcount(const struct registers *registers)
+HOT void agent__mcount(const struct registers *registers)
 {
 	const struct function *function = function__at(registers->site, HOOK_MCOUNT);
 
@@ -129,7 +127,7 @@ void agent__loader_entry(const struct registers *registers)
 	enter_diverting(function__at(registers->site, HOOK_IMPORT), slot, registers);
 }
 
-static inline bool returns_through(const struct frame *frame, uintptr_t slot, uintptr_t thunk)
+static bool returns_through(const struct frame *frame, uintptr_t slot, uintptr_t thunk)
 {
 	return frame && frame->slot == slot && frame->thunk == thunk;
 }
@@ -147,7 +145,7 @@ static RARE void catch_up_with_return(struct lane *lane, uintptr_t slot, uintptr
 		lane__unwind_below(lane, slot + 1);
 }
 
-void agent__function_return(const struct registers *registers)
+HOT void agent__function_return(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers), slot = stack - sizeof(uintptr_t);
 	uintptr_t thunk = registers->site - MACHINE_THUNK_CALL_SIZE;
@@ -166,7 +164,7 @@ void agent__function_return(const struct registers *registers)
  * The return address of such a function is out of sight, and an inlined one has none. Its stack
  * pointer serves as its slot, since that lies just above the return addresses of its callees.
  */
-void agent__profile_enter(const struct registers *registers)
+HOT void agent__profile_enter(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers);
 	const struct function *function = function__at(registers__first_argument(registers),
@@ -180,7 +178,7 @@ void agent__profile_enter(const struct registers *registers)
 	enter(lane, function, stack, false, registers);
 }
 
-void agent__profile_exit(const struct registers *registers)
+HOT void agent__profile_exit(const struct registers *registers)
 {
 	uintptr_t address = registers__first_argument(registers);
 	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));

@@ -4,7 +4,12 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { LONGEST_BACKLOG = 512 };
+enum {
+	LONGEST_BACKLOG = 512,
+	/* Waking the recorder costs as much as a hundred calls. Unwoken, it still looks now and
+	   then. */
+	CHUNKS_PER_RING = 16,
+};
 
 struct board *board;
 struct agent_settings settings;
@@ -82,7 +87,8 @@ struct chunk *link__claim(void)
 void link__mark(struct chunk *chunk, enum chunk_state state)
 {
 	board->states[chunk - board->chunks] = state;
-	if (state == CHUNK_FULL || state == CHUNK_ASKING) {
+	if (state == CHUNK_ASKING ||
+	    (state == CHUNK_FULL && ++board->filled % CHUNKS_PER_RING == 0)) {
 		board->doorbell++;
 		SYSCALL(futex, &board->doorbell, FUTEX_WAKE, 1);
 	}

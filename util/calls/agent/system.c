@@ -8,17 +8,20 @@ enum { UNLOCKED, LOCKED, CONTENDED };
 enum { HEAP_STEP = 256 << 10 };
 
 struct process *process;
-int (*system__clock)(clockid_t clock, struct timespec *time);
+struct tick_clock system__clock;
 PER_THREAD _Atomic uint64_t system__stalled;
 
-static int clock_by_syscall(clockid_t clock, struct timespec *time)
+RARE uint64_t system__ask_time(void)
 {
-	return SYSCALL(clock_gettime, clock, time);
+	struct timespec now = { 0 };
+
+	SYSCALL(clock_gettime, CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-bool system__init(uintptr_t clock)
+bool system__init(const struct tick_clock *clock)
 {
-	system__clock = clock ? (__typeof__(system__clock))clock : clock_by_syscall;
+	system__clock = *clock;
 	process = system__map(MACHINE_PAGE_SIZE);
 	return process && !SYSCALL(madvise, process, MACHINE_PAGE_SIZE, MADV_WIPEONFORK);
 }

@@ -9,9 +9,12 @@
 #include <time.h>
 
 #include "arch/x86/agent/machine.h"
+#include "util/calls/tick-clock.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+/* A hot function has all that it calls inlined, except what is rare. */
+#define HOT __attribute__((flatten))
 #define RARE __attribute__((cold, noinline))
 
 #define SYSCALL(name, ...) SYSCALL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -25,20 +28,18 @@ struct process {
 };
 
 extern struct process *process;
-extern int (*system__clock)(clockid_t clock, struct timespec *time);
+extern struct tick_clock system__clock;
 
 /* Nanoseconds that this thread has spent in critical sections since it last wrote an event. */
 extern PER_THREAD _Atomic uint64_t system__stalled;
 
-/* @clock is the vDSO's clock_gettime(), or 0. */
-bool system__init(uintptr_t clock);
+bool system__init(const struct tick_clock *clock);
+
+uint64_t system__ask_time(void);
 
 static inline uint64_t system__now(void)
 {
-	struct timespec now;
-
-	system__clock(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return likely(system__clock.tick) ? tick_clock__now(&system__clock) : system__ask_time();
 }
 
 /* Keeps the compiler from moving memory accesses across a point where a signal may arrive. */

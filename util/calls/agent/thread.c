@@ -35,7 +35,7 @@ RARE bool lane__grow(struct lane *lane)
 	return true;
 }
 
-void lane__unwind(struct lane *lane, uint32_t depth)
+RARE void lane__unwind(struct lane *lane, uint32_t depth)
 {
 	for (; lane->depth > depth; lane->depth--)
 		if (lane__top(lane)->shown)
