@@ -38,7 +38,7 @@ LIBRARY := $(BUILD)/libprofiler.a
 
 .PHONY: all clean build-packages
 .DELETE_ON_ERROR:
-MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell nproc))
 
 all: $(PROGRAM)
 

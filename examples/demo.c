@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WORDS = 3000000, VOCABULARY = 30000, LONGEST_WORD = 8 };
+enum { WORDS = 2000000, VOCABULARY = 30000, LONGEST_WORD = 8 };
 
 static char *spell(char *out, unsigned int number)
 {
