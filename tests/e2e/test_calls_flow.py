@@ -1,0 +1,207 @@
+"""A traced program behaves as it does untraced, and its tree is right."""
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import PROFILER, profiler, run
+from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86, report,
+                     threads_of, traced, tree)
+
+pytestmark = needs_x86
+
+TAIL_CALLS = tree("""
+    tail_first(1) {
+      tail_second(101) {
+        leaf(111) = 112;
+      } = 112;
+    } = 112;
+    leaf(2) = 3;
+""")
+
+
+@pytest.fixture(scope="module", params=["gcc -pg", "clang -fpatchable-function-entry=5"])
+def flow(request, tmp_path_factory):
+    output = tmp_path_factory.mktemp("flow") / "flow"
+    return instrumented("flow.c", "-rdynamic", how=request.param, output=output)
+
+
+def scenario(flow, name):
+    return traced("-a", "--no-libcall", flow, name)
+
+
+def record(*argv, **options):
+    result = profiler("calls", "record", *argv, **options)
+    assert result.stderr == ""
+    return result.stdout
+
+
+def test_tail_calls(flow):
+    assert scenario(flow, "tail_calls") == [TAIL_CALLS]
+
+
+def test_deep_recursion(flow):
+    record("--no-libcall", flow, "recursion")
+    [(total, own, calls)] = report().values()
+    assert calls == 50000 and total == own
+
+
+@pytest.mark.parametrize("how", ["gcc -pg", *WITHOUT_ARGUMENTS])
+def test_longjmp(how):
+    assert traced("--no-libcall", instrumented("flow.c", how=how), "jump") == [tree("""
+        jump() {
+          jumper() {
+            jumper();
+          }
+          lower();
+        }
+    """)]
+
+
+@pytest.mark.parametrize("how", ["gcc -pg", "gcc -pg -static-libgcc -static-libstdc++",
+                                 "gcc -pg -fno-plt", WITH_ARGUMENTS[-1], WITHOUT_ARGUMENTS[0]])
+def test_exceptions_and_thread_exit(how):
+    assert traced("--no-libcall", instrumented("objects.cpp", how=how)) == [tree("""
+        main() {
+          catcher() {
+            rethrower() {
+              guarded() {
+                thrower();
+                shop::Guard::~Guard();
+              }
+            }
+          }
+          after();
+        }
+    """), tree("""
+        exiting_thread() {
+          shop::Guard::~Guard();
+        }
+    """)]
+
+
+def test_exceptions_pass_through_library_calls():
+    lines = traced("-F", "thrower", instrumented("objects.cpp"))[0]
+    assert lines == ["thrower() {", "  __cxa_allocate_exception();", "  __cxa_throw();", "}"]
+
+
+def test_backtrace_gets_past_traced_frames(flow):
+    assert re.search(r"(?s)\(print_backtrace\+.*\(main\+", record(flow, "print_backtrace"))
+
+
+def test_busy_threads_lose_nothing(flow):
+    record("--no-libcall", flow, "busy_threads")
+    assert call_counts() == {"worker": 4, "leaf": 1200000}
+
+
+def test_more_threads_than_buffers(flow):
+    record("--no-libcall", flow, "many_threads")
+    assert call_counts() == {"worker": 10000, "leaf": 10000}
+
+
+def test_fork(flow):
+    parent, child = traced("-A", "leaf", "-F", "split", flow, "forks")
+    assert parent == ["split() {", "  fork();", "  leaf(0);", "}"]
+    assert child == ["  }", "  leaf(1);", "}"]
+    record(flow, "forks")
+    assert call_counts("-F", "split") == {"split": 1, "fork": 1, "leaf": 2}
+
+
+def test_child_that_outlives_the_command(flow):
+    assert threads_of(profiler("calls", "-a", "--no-libcall", flow, "orphan").stdout) == [
+        ["leaf(1) = 2;"]]
+
+
+def test_vfork(flow):
+    assert scenario(flow, "spawn") == [["spawn() {", "  leaf(0) = 1;", "}"],
+                                       ["  leaf(1) = 2;", *TAIL_CALLS]]
+
+
+def test_exec_after_closing_every_descriptor(flow):
+    assert scenario(flow, "execs") == [["leaf(0) = 1;", *TAIL_CALLS]]
+
+
+def test_program_started_by_a_script(flow):
+    assert traced("-a", "--no-libcall", "sh", "-c", f"cd /; {flow} tail_calls; :") == [TAIL_CALLS]
+
+
+def test_handler_on_a_signal_stack(flow):
+    assert scenario(flow, "signal_stack") == [tree("""
+        raiser() {
+          handler(10) {
+            leaf(10) = 11;
+          }
+          leaf(0) = 1;
+        }
+    """)]
+
+
+def test_signals_that_interrupt_the_agent(flow):
+    signals, calls = map(int, record("--no-libcall", flow, "signal_storm").split())
+    assert call_counts() == {"handler": signals, "leaf": signals, "descend": calls}
+    assert call_counts("-F", "handler") == {"handler": signals, "leaf": signals}
+
+
+def test_handlers_that_jump_out_of_the_agent(flow):
+    record("--no-libcall", flow, "signal_jumps")
+    assert call_counts()["jumping_handler"] == 100
+    assert call_counts("-D", "1")["leaf"] == 1
+
+
+def test_coroutines_that_change_threads(flow):
+    record(flow, "coroutines")
+    assert call_counts()["yield"] == 6
+
+
+def test_errno_vector_registers_and_descriptors(flow):
+    [lines] = scenario(flow, "state")
+    assert lines[0] == "keeps_errno(0x8) = 25;" and lines[1].startswith("add_vectors(")
+
+
+def test_killed_program(flow):
+    result = profiler("calls", flow, "crash", status=128 + signal.SIGKILL)
+    assert threads_of(result.stdout)[0][-3:] == ["crash() {", "  leaf();", "  raise() {"]
+    assert result.stdout.endswith("[1] raise\n[0] crash\n")
+
+
+def test_program_under_address_sanitizer():
+    program = instrumented("flow.c", "-fsanitize=address")
+    assert traced("-a", "-F", "tail_first", program, "tail_calls") == [TAIL_CALLS[:-1]]
+
+
+@pytest.fixture
+def recorder(flow):
+    with subprocess.Popen([PROFILER, "calls", "record", "--no-libcall", flow, "on_request"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+def test_program_outlives_a_killed_recorder(recorder):
+    recorder.kill()
+    assert recorder.communicate("\n", timeout=60)[0] == "done\n"
+    assert "unfinished" in profiler("calls", "report").stderr
+
+
+def test_program_waits_for_a_slow_recorder(recorder):
+    recorder.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(subprocess.TimeoutExpired):
+            recorder.communicate("\n", timeout=0.5)
+    finally:
+        recorder.send_signal(signal.SIGCONT)
+    assert recorder.wait(timeout=60) == 0
+    assert call_counts()["leaf"] == 2100000
+
+
+def test_signal_to_the_recorder_reaches_the_program(recorder):
+    recorder.terminate()
+    assert recorder.wait(timeout=60) == 128 + signal.SIGTERM
+    assert call_counts()["leaf"] == 100000
+
+
+def test_no_wait_for_the_shells_own_children(flow):
+    output = run("bash", "-c", '"$0" calls -a --no-libcall "$1" tail_calls > >(cat)', PROFILER, flow)
+    assert threads_of(output.stdout) == [TAIL_CALLS] and not os.listdir()

@@ -1,0 +1,80 @@
+"""Arguments and return values."""
+import pytest
+
+from harness import profiler
+from tracing import WITH_ARGUMENTS, instrumented, needs_x86, traced, tree
+
+pytestmark = needs_x86
+
+VALUES = tree(r'''
+    integers(-1, 65535, -3, 4000000000, -5000000000, 18446744073709551615) = -999934468;
+    small(true, false, 'x', '\n') = true;
+    strings("a \"b\"\n\x1b[1m\xff", NULL, 0x1234, "local") = "local";
+    text("X120"...);
+    text("xxx"...);
+    text("xx");
+    reals(1.500000, -0.250000, 1e-30) = 1.250000;
+    extended(2, 1.250000, 3) = 5.500000;
+    wide(1, 1267650600228229401496703205376) = -1267650600228229401496703205376;
+    enums(GREEN, 77, READ|WRITE) = BLUE;
+    pointers(0xabc0, 0, &text, 0x10) = &text;
+    on_stack(1, 2, 3, 4, 5, 6, 'g', "h", -9) = 12;
+    nine(1.000000, 2.000000, 3.000000, 4.000000, 5.000000, 6.000000, 7.000000, 8.000000, \
+9.000000, 10) = 55.000000;
+    structs(mixed{...}, 2, floats{...}, 4.000000, big{...}, 6, packed{...}, either{...}, 9, \
+complex{...}, 11.000000) = 61;
+    spilled(1, 2, 3, 4, 5, pair{...}, 7, 8) = 36;
+    returns_big(42) = big{...};
+    realigned(10, 2, 3, 4, 5, 6, 7) = 27;
+'''.replace("\\\n", "").replace("X120", "x" * 120))
+
+
+@pytest.mark.parametrize("how", [*WITH_ARGUMENTS, "gcc -pg -O0 -no-pie", "clang -pg -O0",
+                                 "gcc -pg -flto", "gcc -pg -gsplit-dwarf"])
+def test_every_kind_of_value(how):
+    [lines] = traced("-a", "--no-libcall", instrumented("values.c", how=how))
+    assert [line.strip().replace("complex double", "complex") for line in lines
+            if not line.endswith("{") and not line.strip().startswith("}")] == VALUES
+
+
+@pytest.mark.parametrize("how", WITH_ARGUMENTS)
+def test_parameters_that_the_optimiser_removed_shift_no_others(how):
+    [lines] = traced("-A", "^(drops|has)_", instrumented("optimised.c", how=how))
+    assert lines == tree("""
+        main() {
+          drops_first(<optimized out>, 11);
+          has_constant(7, 2);
+          has_constant(7, 3);
+        }
+    """)
+
+
+@pytest.mark.parametrize("how", ["gcc -pg", "clang -fpatchable-function-entry=5"])
+def test_methods_and_classes(how):
+    [lines] = traced("-a", instrumented("objects.cpp", how=how), "values")
+    assert lines == tree("""
+        main(2, PTR) {
+          shop::Cart::add(PTR, 3) = 3;
+          make_guard(20) = Guard{...};
+          by_value(Cart{...}, 1, Guard{...}, 2, Empty{...}, 3) = 29;
+          shop::Guard::~Guard(PTR);
+        } = 0;
+    """)
+
+
+def test_values_of_chosen_functions_only():
+    program = instrumented("tree.c")
+    assert traced("-A", "leaf", "-R", "^q", "-F", "quick", "-N", "slow", program) == [tree("""
+        quick() {
+          leaf(1);
+        } = 4;
+    """)]
+
+
+@pytest.mark.parametrize("flags, advice", [(["-pg", "-g0"], "build with -g"),
+                                           (["-finstrument-functions"], "build with -pg"),
+                                           (["-pg", "-s"], "not stripped")])
+def test_what_is_missing_is_explained(flags, advice):
+    result = profiler("calls", "-a", instrumented("tree.c", *flags, how="gcc"))
+    assert result.stderr.count(advice) == 1
+    assert "usleep(0) = 0;" in result.stdout
