@@ -52,5 +52,7 @@ struct arch_convention {
 	struct place (*place_result)(struct argument_cursor *cursor, const struct shape *shape);
 	struct place (*place_argument)(struct argument_cursor *cursor, const struct shape *shape);
 	bool (*is_argument_register)(unsigned int number);
+	/* Where what came in an argument's register is, once the start of a function has run. */
+	struct place (*follow_prologue)(const uint8_t *code, size_t size, unsigned int number);
 	uint8_t stack_pointer;
 };

@@ -1,6 +1,8 @@
 /* The System V ABI for x86-64, section 3.2.3. */
 #include "arch/convention.h"
 
+#include "arch/x86/prologue.h"
+
 enum { RAX = 0, RDX = 1, RCX = 2, RSI = 4, RDI = 5, RSP = 7, R8 = 8, R9 = 9, XMM0 = 17, ST0 = 33 };
 enum { EIGHTBYTE = 8, FLOAT_REGISTERS = 8 };
 
@@ -123,4 +125,5 @@ static bool is_argument_register(unsigned int number)
 }
 
 const struct arch_convention x86_64_convention = { place_result, place_argument,
-						   is_argument_register, RSP };
+						   is_argument_register, x86_64__follow_prologue,
+						   RSP };

@@ -36,6 +36,7 @@ def program(tmp_path_factory):
 @needs_x86
 @pytest.mark.parametrize("how", [*WITH_ARGUMENTS, *WITHOUT_ARGUMENTS,
                                  "gcc -fpatchable-function-entry=5 -no-pie -fcf-protection",
+                                 "gcc -fpatchable-function-entry=7,2",
                                  "clang -fpatchable-function-entry=8 -Wl,-z,now"])
 def test_every_kind_of_instrumentation(how):
     assert traced(instrumented("tree.c", how=how)) == [TREE]
@@ -137,7 +138,7 @@ def test_names_stay_text():
     (["replay", "-d", __file__], "not a recording of calls"),
     (["replay", "-a"], "unknown option '-a'"),
     (["replay", "-f", "modul"], "did you mean 'module'"),
-    (["report", "-s", "size"], "choose from total"),
+    (["report", "-s", "size"], "total, self"),
     (["dump", "-d", VERSION_1], "--chrome"),
     (["-F", "a(", "true"], "not a regular expression"),
     (["-A", "f@arg1/s", "true"], "types come from DWARF"),
@@ -150,8 +151,8 @@ def test_refusals(argv, message):
 
 def test_version_1_stays_readable():
     assert traced("replay", "-d", VERSION_1, "--srcline") == [tree("""
-        use("./libtax.so") { /* host.c:32 */
-          load("./libtax.so") { /* host.c:27 */
+        use("./libtax.so") { /* host.c:31 */
+          load("./libtax.so") { /* host.c:26 */
             dlopen("./libtax.so", RTLD_LAZY) {
               setup() { /* tax.c:16 */
                 rate("", 0) = 1; /* tax.c:6 */

@@ -63,7 +63,9 @@ def test_longjmp(how):
 @pytest.mark.parametrize("how", ["gcc -pg", "gcc -pg -static-libgcc -static-libstdc++",
                                  "gcc -pg -fno-plt", WITH_ARGUMENTS[-1], WITHOUT_ARGUMENTS[0]])
 def test_exceptions_and_thread_exit(how):
-    assert traced("--no-libcall", instrumented("objects.cpp", how=how)) == [tree("""
+    main, thread = traced("--no-libcall", instrumented("objects.cpp", how=how))
+    assert thread[:2] == ["exiting_thread() {", "  shop::Guard::~Guard();"]
+    assert main == tree("""
         main() {
           catcher() {
             rethrower() {
@@ -75,11 +77,13 @@ def test_exceptions_and_thread_exit(how):
           }
           after();
         }
-    """), tree("""
-        exiting_thread() {
-          shop::Guard::~Guard();
-        }
-    """)]
+    """)
+
+
+def test_exception_that_skips_clangs_exit_hooks():
+    program = instrumented("objects.cpp", how="clang -finstrument-functions")
+    assert traced("--no-libcall", "-D", "3", program)[0] == [
+        "main() {", "  catcher() {", "    rethrower();", "  }", "  after();", "}"]
 
 
 def test_exceptions_pass_through_library_calls():

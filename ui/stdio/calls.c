@@ -144,18 +144,14 @@ static unsigned int bit_of(const struct field *field)
 
 static struct error *add_field(unsigned int *chosen, const char *name)
 {
-	struct suggestion suggestion = { .typed = name };
+	const char *names[ARRAY_SIZE(fields)];
+	size_t found;
 
-	array__for_each(field, fields) {
-		if (!strcmp(field->name, name)) {
-			*chosen |= bit_of(field);
-			return NULL;
-		}
-		suggestion__consider(&suggestion, field->name);
-	}
-	return suggestion__error(
-		&suggestion, "field",
-		"choose from duration, tid, addr, time, delta, elapsed, task and module");
+	array__for_each(field, fields)
+		names[field - fields] = field->name;
+	TRY(parse__choice(name, names, ARRAY_SIZE(names), "field", &found));
+	*chosen |= bit_of(&fields[found]);
+	return NULL;
 }
 
 struct error *calls_layout__parse_fields(unsigned int *chosen, const char *list)

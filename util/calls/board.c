@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 /* The chunk of a thread that has ended costs only a page or two, so there is no hurry. */
@@ -24,7 +25,13 @@ static void announce_presence(struct board *board)
 struct error *board__new(const struct agent_settings *settings, struct board **result, int *fd)
 {
 	struct board *board = MAP_FAILED;
+	struct rlimit limit;
 
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < sizeof(*board))
+		return error__new(
+			"the limit on file size also binds the memory that we share with the "
+			"program; raise 'ulimit -f' above %zu MB",
+			sizeof(*board) >> 20);
 	*fd = memfd_create("profiler-calls-board", MFD_CLOEXEC);
 	if (*fd >= 0 && !ftruncate(*fd, sizeof(*board)))
 		board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);

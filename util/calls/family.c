@@ -1,12 +1,17 @@
 #include "util/calls/family.h"
 
+#include <linux/capability.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
 
-static const int caught_signals[FAMILY_SIGNALS] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+/* Catching SIGXFSZ turns it into an error from write(). */
+static const int caught_signals[FAMILY_SIGNALS] = { SIGCHLD, SIGXFSZ, SIGINT,
+						    SIGQUIT, SIGTERM, SIGHUP };
 
 /* Shared with the signal handler. */
 static struct board *doorbell_board;
@@ -14,7 +19,7 @@ static volatile sig_atomic_t to_pass_on, interrupted;
 
 static void note_signal(int number, siginfo_t *info, UNUSED void *context)
 {
-	if (number != SIGCHLD) {
+	if (number != SIGCHLD && number != SIGXFSZ) {
 		interrupted = true;
 		/* What comes from the terminal has reached the command too. */
 		if (info->si_code != SI_KERNEL)
@@ -85,9 +90,21 @@ static void list_children(struct words *children)
 	words__split(children, line ?: "", " ");
 }
 
+/* Capabilities that were given to our file for sampling would keep the program out of our /proc. */
+static void drop_file_capabilities(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (getauxval(AT_SECURE) && getuid() == geteuid() && getgid() == getegid() &&
+	    !syscall(SYS_capset, &header, none))
+		prctl(PR_SET_DUMPABLE, 1);
+}
+
 struct error *family__start(struct family *family, char *const argv[], struct board *board,
 			    const char *board_path, const char *agent_path)
 {
+	drop_file_capabilities();
 	list_children(&family->strangers);
 	/* Orphans become our children, so we can tell when the last one has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -7,7 +7,7 @@
 #include "util/calls/board.h"
 #include "util/record/workload.h"
 
-enum { FAMILY_SIGNALS = 5 };
+enum { FAMILY_SIGNALS = 6 };
 
 struct family {
 	struct workload workload;

@@ -26,6 +26,25 @@ static bool leads_to(const char *path, const struct stat *file)
 	       status.st_ino == file->st_ino;
 }
 
+/*
+ * With -fpatchable-function-entry=N,M, the list points M no-ops before each function. A call that
+ * was written across the function's start would be entered in its middle.
+ */
+static uint64_t entry_after(struct dso *dso, uint64_t listed)
+{
+	enum { NOP = 0x90, LONGEST_PREFIX = 64 };
+	size_t size = LONGEST_PREFIX;
+	const uint8_t *code = dso__code(dso, listed, &size);
+
+	for (size_t i = 0; code && i < size && (!i || code[i - 1] == NOP); i++) {
+		const struct symbol *symbol = dso__find_symbol(dso, listed + i);
+
+		if (symbol && symbol->start == listed + i)
+			return symbol->start;
+	}
+	return listed;
+}
+
 /* @held is the asker's descriptor. Its real path, if it still has one, leads to its debug files. */
 static struct error *image__open(const struct question *question, const char *held, int fd,
 				 const struct stat *status, struct feedback *feedback,
@@ -42,6 +61,9 @@ static struct error *image__open(const struct question *question, const char *he
 	image->name = mem__strdup(text__basename(is_program && real ? real : question->name));
 	image->dsos = dsos__new(&defaults, feedback);
 	TRY(dsos__open_file(image->dsos, leads_to(real, status) ? real : held, &image->dso));
+	vec__for_each(patch, &image->instrumentation.patches)
+		if (patch->kind == PATCH_NOPS)
+			patch->address = entry_after(image->dso, patch->address);
 	*result = TAKE(image);
 	return NULL;
 }

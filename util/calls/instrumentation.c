@@ -191,6 +191,8 @@ void instrumentation__batch(const struct instrumentation *instrumentation, uint3
 	const GElf_Phdr *segment = segment_of(instrumentation, patches);
 	size_t most = MIN(instrumentation->patches.len - first, MOST_PATCHES), count = 0;
 
+	if (!segment)
+		return;
 	while (count < most && segment_of(instrumentation, &patches[count]) == segment)
 		count++;
 	batch->segment = (struct address_range){ segment->p_vaddr,

@@ -98,6 +98,12 @@ static bool identify(struct planner *planner, struct image *image, const struct 
 		.hook_site = address,
 		.symbol = symbol ? symbol->name : "",
 	};
+	if (subject->hook == HOOK_MCOUNT) {
+		struct function_body *body = &subject->body;
+
+		body->prologue_size = address - body->entry.address;
+		body->prologue = dso__code(image->dso, body->entry.address, &body->prologue_size);
+	}
 	if (symbol)
 		subject->known_as.name = spell_name(symbol->name, &subject->name);
 	else
@@ -179,7 +185,7 @@ static uint32_t plan_value(struct planner *planner, const struct parameter *para
 				       excess = { .kind = VALUE_OPAQUE };
 	const struct value_type *type = &parameter->type;
 	size_t used = plan->argument_fetches + plan->result_fetches;
-	size_t pieces = type->size > PLACE_PIECE_SIZE && type->kind != VALUE_FUNCTION ? 2 : 1;
+	size_t pieces = value_type__pieces(type);
 
 	if (type->kind == VALUE_OPAQUE)
 		return call_writer__add_type(planner->writer, type);

@@ -161,6 +161,34 @@ static bool consult_location(struct parameter *parameter, struct variable *varia
 	return conventional;
 }
 
+/* By the time of the hook, an argument's register may have been put to another use. */
+static void follow_prologue(struct parameter *parameter, const struct function_body *body,
+			    const struct arch_convention *convention)
+{
+	struct place *place = &parameter->place;
+
+	if (!body->prologue || place->kind != PLACE_REGISTERS ||
+	    parameter->type.kind == VALUE_OPAQUE)
+		return;
+
+	struct place first = convention->follow_prologue(body->prologue, body->prologue_size,
+							 place->pieces[0].reg);
+
+	if (value_type__pieces(&parameter->type) == 1) {
+		*place = first;
+		return;
+	}
+
+	struct place second = convention->follow_prologue(body->prologue, body->prologue_size,
+							  place->pieces[1].reg);
+
+	place->kind = first.kind == PLACE_REGISTERS && second.kind == PLACE_REGISTERS ?
+			      PLACE_REGISTERS :
+			      PLACE_NOWHERE;
+	place->pieces[0] = first.pieces[0];
+	place->pieces[1] = second.pieces[0];
+}
+
 void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,
 			   const struct function_body *body)
 {
@@ -192,5 +220,6 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 		if (!is_public)
 			conventional = consult_location(argument, variable, body, convention,
 							conventional);
+		follow_prologue(argument, body, convention);
 	}
 }

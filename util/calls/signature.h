@@ -13,6 +13,12 @@ struct parameter {
 	uint64_t constant;
 };
 
+/* How many of a place's pieces hold a value of @type. */
+static inline size_t value_type__pieces(const struct value_type *type)
+{
+	return type->size > PLACE_PIECE_SIZE && type->kind != VALUE_FUNCTION ? 2 : 1;
+}
+
 /* A zeroed signature has nothing to show. */
 struct signature {
 	VEC(struct parameter) arguments;
@@ -26,6 +32,8 @@ void signature__deinit(struct signature *signature);
 struct function_body {
 	struct code_point entry;
 	uint64_t hook_site; /* where its call of the agent returns to */
+	const uint8_t *prologue; /* the code up to there, or NULL */
+	size_t prologue_size;
 	const char *symbol;
 };
 

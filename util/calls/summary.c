@@ -24,25 +24,16 @@ static int by_name(const struct summary_row *a, const struct summary_row *b)
 	return strcmp(a->function->known_as.name, b->function->known_as.name);
 }
 
-static const struct summary_key known_keys[] = {
-	{ "total", by_total },
-	{ "self", by_self },
-	{ "call", by_calls },
-	{ "func", by_name },
-};
+static const char *const key_names[] = { "total", "self", "call", "func" };
+static summary_order *const key_orders[] = { by_total, by_self, by_calls, by_name };
 
 static struct error *add_key(struct summary_keys *keys, const char *name)
 {
-	struct suggestion suggestion = { .typed = name };
+	size_t found;
 
-	array__for_each(key, known_keys) {
-		if (!strcmp(key->name, name)) {
-			vec__push(keys, key);
-			return NULL;
-		}
-		suggestion__consider(&suggestion, key->name);
-	}
-	return suggestion__error(&suggestion, "sort key", "choose from total, self, call and func");
+	TRY(parse__choice(name, key_names, ARRAY_SIZE(key_names), "sort key", &found));
+	vec__push(keys, key_orders[found]);
+	return NULL;
 }
 
 struct error *summary_keys__parse(struct summary_keys *keys, const char *list)
@@ -60,8 +51,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct summary_keys *keys = context;
 
 	vec__for_each(key, keys)
-		if ((*key)->compare(a, b))
-			return (*key)->compare(a, b);
+		if ((*key)(a, b))
+			return (*key)(a, b);
 	return by_total(a, b) ?: by_name(a, b);
 }
 

@@ -13,12 +13,9 @@ struct summary_row {
 
 struct summary VEC_MEMBERS(struct summary_row);
 
-struct summary_key {
-	const char *name;
-	int (*compare)(const struct summary_row *a, const struct summary_row *b);
-};
+typedef int summary_order(const struct summary_row *a, const struct summary_row *b);
 
-struct summary_keys VEC_MEMBERS(const struct summary_key *);
+struct summary_keys VEC_MEMBERS(summary_order *);
 
 /* Appends the keys of a list such as "self,func". */
 struct error *summary_keys__parse(struct summary_keys *keys, const char *list);
