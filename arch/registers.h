@@ -5,6 +5,7 @@
 
 enum {
 	ARCH_MAX_REGISTERS = 33,
+	ARCH_LONGEST_CALL = 7, /* without prefixes */
 	ARCH_NO_REGISTER = UINT8_MAX,
 };
 
@@ -29,6 +30,8 @@ struct arch_registers {
 	uint8_t call_size; /* of a direct call */
 	/* Fails unless @code, the @call_size bytes at @address, is a direct call. */
 	bool (*call_target)(const uint8_t *code, uint64_t address, uint64_t *target);
+	/* Whether the ARCH_LONGEST_CALL bytes at @code end in a call of any kind. */
+	bool (*ends_in_call)(const uint8_t *code);
 	/* Of the one that starts @code; 0 if it is none. */
 	size_t (*instruction_length)(const uint8_t *code, size_t size);
 	const struct arch_sigreturn *sigreturn; /* or NULL */

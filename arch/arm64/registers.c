@@ -39,6 +39,18 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	return word >> (32 - BL_OPCODE_BITS) == BL_OPCODE;
 }
 
+/* BLR, and its forms that authenticate the target. */
+#define BLR_MASK UINT32_C(0xfeff0000)
+#define BLR_BITS UINT32_C(0xd63f0000)
+
+static bool ends_in_call(const uint8_t *code)
+{
+	uint32_t word;
+
+	memcpy(&word, code + ARCH_LONGEST_CALL - sizeof(word), sizeof(word));
+	return word >> (32 - BL_OPCODE_BITS) == BL_OPCODE || (word & BLR_MASK) == BLR_BITS;
+}
+
 static size_t instruction_length(UNUSED const uint8_t *code, size_t size)
 {
 	return size < INSTRUCTION_SIZE ? 0 : INSTRUCTION_SIZE;
@@ -55,6 +67,7 @@ const struct arch_registers arm64_registers = {
 	.code_address_mask = (UINT64_C(1) << USER_ADDRESS_BITS) - 1,
 	.call_size = INSTRUCTION_SIZE,
 	.call_target = call_target,
+	.ends_in_call = ends_in_call,
 	.instruction_length = instruction_length,
 	.sigreturn = &rt_sigreturn,
 };

@@ -22,7 +22,7 @@ static const struct arch_register i386_table[] = {
 	[ESI] = { "si", 4 }, [EDI] = { "di", 5 }, [EIP] = { "ip", 8 },
 };
 
-enum { CALL_OPCODE = 0xe8, CALL_SIZE = 5 };
+enum { CALL_OPCODE = 0xe8, CALL_SIZE = 5, INDIRECT_OPCODE = 0xff, INDIRECT_CALL = 2 };
 
 static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 {
@@ -31,6 +31,15 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	memcpy(&displacement, code + 1, sizeof(displacement));
 	*target = address + CALL_SIZE + displacement;
 	return code[0] == CALL_OPCODE;
+}
+
+/* An indirect call is 0xff, a ModRM byte whose middle field is 2, and up to five bytes more. */
+static bool ends_in_call(const uint8_t *code)
+{
+	for (size_t at = 0; at + 1 < ARCH_LONGEST_CALL; at++)
+		if (code[at] == INDIRECT_OPCODE && (code[at + 1] >> 3 & 7) == INDIRECT_CALL)
+			return true;
+	return code[ARCH_LONGEST_CALL - CALL_SIZE] == CALL_OPCODE;
 }
 
 static size_t length_in(ZydisMachineMode mode, ZydisStackWidth width, const uint8_t *code,
@@ -66,6 +75,7 @@ const struct arch_registers x86_64_registers = {
 	.code_address_mask = UINT64_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.ends_in_call = ends_in_call,
 	.instruction_length = x86_64_length,
 	.compat_elf_machine = EM_386,
 };
@@ -81,5 +91,6 @@ const struct arch_registers i386_registers = {
 	.code_address_mask = UINT32_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.ends_in_call = ends_in_call,
 	.instruction_length = i386_length,
 };

@@ -35,12 +35,12 @@ static long now(clockid_t clock)
 	return time.tv_sec * 1000 * MS + time.tv_nsec;
 }
 
-static inline __attribute__((always_inline)) void burn(long ms)
-{
-	for (long end = now(CLOCK_THREAD_CPUTIME_ID) + ms * MS; now(CLOCK_THREAD_CPUTIME_ID) < end;)
-		for (int i = 0; i < 500000; i++)
-			__asm__ volatile("");
-}
+/* An inlined function would take the samples from its callers. */
+#define burn(ms)                                                \
+	for (long end = now(CLOCK_THREAD_CPUTIME_ID) + (ms)*MS; \
+	     now(CLOCK_THREAD_CPUTIME_ID) < end;)               \
+		for (int i = 0; i < 500000; i++)                \
+	__asm__ volatile("")
 
 static FRAME void spin(long ms)
 {

@@ -72,14 +72,14 @@ INLINED void inner(long depth) /* at inner */
 	sink = 1; /* at inner_second */
 }
 
-INLINED void middle(long depth)
+INLINED void middle(long depth) /* at middle */
 {
 	sink = 2;
 	inner(depth + 1); /* at inner_call */
 	sink = 3;
 }
 
-SEPARATE void nested(long depth)
+SEPARATE void nested(long depth) /* at nested */
 {
 	sink = 4;
 	middle(depth);

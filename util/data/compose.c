@@ -217,7 +217,7 @@ static void compose_fork(struct composer *out)
 
 static void compose_lost(struct composer *out)
 {
-	begin(out, PERF_RECORD_LOST, 0);
+	begin(out, PERF_RECORD_LOST, out->record->lost.tracking ? MISC_LOST_TRACKING : 0);
 	put_word(out, out->id);
 	put_word(out, out->record->lost.count);
 }

@@ -9,6 +9,9 @@
 /* Ends a call chain whose unwinding could not be finished. perf shows it as an address. */
 #define CALLCHAIN_TRUNCATED UINT64_C(1)
 
+/* Our mark on a PERF_RECORD_LOST, in a bit that the kernel uses only on other records. */
+#define MISC_LOST_TRACKING PERF_RECORD_MISC_MMAP_DATA
+
 /* A pid, tid or cpu that the record does not give. */
 #define RECORD_UNKNOWN UINT32_MAX
 
@@ -87,6 +90,7 @@ struct record {
 		} fork;
 		struct {
 			uint64_t count;
+			bool tracking; /* not samples, but records of maps and threads */
 		} lost;
 		struct {
 			bool out, preempted;

@@ -198,8 +198,8 @@ static struct error *open_output(struct writer *writer)
 	struct stat status;
 	bool standard = !strcmp(writer->path, "-");
 
-	writer->pipe_mode = standard || (!stat(writer->path, &status) && !S_ISREG(status.st_mode) &&
-					 !S_ISDIR(status.st_mode));
+	/* A directory lands here too, where open() refuses it. */
+	writer->pipe_mode = standard || (!stat(writer->path, &status) && !S_ISREG(status.st_mode));
 	if (standard && isatty(STDOUT_FILENO))
 		return error__new("will not write a recording to a terminal; redirect the output");
 	if (!writer->pipe_mode)

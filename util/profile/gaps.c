@@ -132,6 +132,10 @@ struct gaps profile__gaps(struct profile *profile, int detail)
 	add_gap(&census, census.broken, false,
 		"have a broken stack: it followed frame pointers through code built without them; "
 		"record with 'profiler record -g'");
+	add_gap(&census, profile->lost_tracking ? census.all : 0, true,
+		"have uncertain names, as %" PRIu64 " records of maps and threads were lost: raise "
+		"'ulimit -l', or record on a quieter machine",
+		profile->lost_tracking);
 	census.all += profile->lost_samples;
 	add_gap(&census, profile->lost_samples, true,
 		"(%" PRIu64 ") were lost while recording: lower -F or raise -m",

@@ -316,7 +316,9 @@ const struct profile_sample *intake__follow(struct intake *intake, const struct 
 	if (likely(record->kind == RECORD_SAMPLE))
 		return selects(intake, record) ? take_sample(intake, record) : NULL;
 
-	if (record->kind == RECORD_LOST)
+	if (record->kind == RECORD_LOST && record->lost.tracking)
+		intake->profile->lost_tracking += record->lost.count;
+	else if (record->kind == RECORD_LOST)
 		intake->profile->lost_samples += record->lost.count;
 	if (record->kind == RECORD_COMM)
 		name_earlier_samples(intake, record);

@@ -103,6 +103,7 @@ struct profile {
 
 	uint64_t first_time, last_time; /* of the samples */
 	uint64_t lost_samples;
+	uint64_t lost_tracking; /* records of maps and threads */
 	bool has_switches; /* without context switches, latency equals period */
 
 	struct hash_index task_index, frame_index, tally_index;

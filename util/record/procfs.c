@@ -4,6 +4,7 @@
 #include <dirent.h>
 
 #include "util/base/file.h"
+#include "util/base/parse.h"
 
 enum { LARGEST_STATUS = 1 << 20 }; /* it lists the user's groups */
 
@@ -48,6 +49,21 @@ bool procfs__comm(uint32_t tid, char comm[COMM_SIZE])
 	/* Only the last newline is not part of the name. */
 	snprintf(comm, COMM_SIZE, "%.*s", (int)line.len - 1, line.items);
 	return true;
+}
+
+/* The file holds "running", or a system call and its arguments and then the two registers. */
+bool procfs__blocked_at(uint32_t tid, uint64_t *pc, uint64_t *sp)
+{
+	SCOPED(strbuf) struct strbuf line = { 0 };
+	SCOPED(words) struct words fields = { 0 };
+
+	if (read_task_file(tid, "syscall", &line))
+		words__split(&fields, strbuf__text(&line), " \n");
+	if (fields.len < 3)
+		return false;
+	*sp = strtoull(fields.items[fields.len - 2], NULL, 0);
+	*pc = strtoull(fields.items[fields.len - 1], NULL, 0);
+	return *pc;
 }
 
 static void list_numbers(const char *path, struct u32_vec *numbers)

@@ -15,6 +15,9 @@ struct task_status {
 bool procfs__status(uint32_t tid, struct task_status *status);
 bool procfs__comm(uint32_t tid, char comm[COMM_SIZE]);
 
+/* Where in user space a thread waits. Fails if it runs, or if we may not trace it. */
+bool procfs__blocked_at(uint32_t tid, uint64_t *pc, uint64_t *sp);
+
 /* Both append. A process's leader comes before its other threads. */
 void procfs__list_processes(struct u32_vec *pids);
 void procfs__list_threads(uint32_t pid, struct u32_vec *tids);

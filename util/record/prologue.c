@@ -3,8 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
+#include "arch/registers.h"
+#include "util/base/clock.h"
 #include "util/record/procfs.h"
+#include "util/record/sampling.h"
 #include "util/symbol/maps.h"
 #include "util/symbol/running-kernel.h"
 
@@ -28,7 +32,7 @@ static void add_mapping(struct prologue *prologue, uint32_t pid, struct mapping 
 	record->cpumode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	record->mapping = mapping;
 	record->mapping.executable = true;
-	record->mapping.path = arena__strdup(&prologue->strings, mapping.path);
+	record->mapping.path = arena__strdup(&prologue->arena, mapping.path);
 }
 
 static void add_thread(struct prologue *prologue, uint32_t pid, uint32_t tid, uint32_t parent,
@@ -38,7 +42,7 @@ static void add_thread(struct prologue *prologue, uint32_t pid, uint32_t tid, ui
 
 	fork->fork.parent_pid = fork->fork.parent_tid = tid == pid ? parent : pid;
 	fork->fork.synthesized = true;
-	add(prologue, RECORD_COMM, pid, tid)->comm.name = arena__strdup(&prologue->strings, comm);
+	add(prologue, RECORD_COMM, pid, tid)->comm.name = arena__strdup(&prologue->arena, comm);
 }
 
 void prologue__add_kernel(struct prologue *prologue)
@@ -128,10 +132,42 @@ struct error *prologue__add_process(struct prologue *prologue, uint32_t pid)
 	return NULL;
 }
 
+void prologue__add_blocked(struct prologue *prologue, uint32_t tid, uint32_t event)
+{
+	const struct arch_registers *registers = arch__host()->registers;
+	unsigned int pc_bit = registers->by_number[registers->pc].sample_bit;
+	unsigned int sp_bit = registers->by_number[registers->sp].sample_bit;
+	struct task_status status;
+	uint64_t pc, sp;
+
+	if (!procfs__status(tid, &status) || !procfs__blocked_at(tid, &pc, &sp))
+		return;
+
+	AUTO_FREE void *stack = mem__zalloc(1, LARGEST_STACK_COPY);
+	struct iovec ours = { stack, LARGEST_STACK_COPY }, theirs = { (void *)sp, ours.iov_len };
+	ssize_t copied = process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0);
+	size_t size = MAX(copied, 0);
+	uint64_t values[] = { pc_bit < sp_bit ? pc : sp, pc_bit < sp_bit ? sp : pc };
+	struct record *record = add(prologue, RECORD_SAMPLE, status.pid, tid);
+
+	record->event = event;
+	record->cpumode = PERF_RECORD_MISC_USER;
+	record->time = clock__now();
+	record->sample = (struct sample){
+		.ip = pc,
+		.user_regs_abi = sp > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64 :
+						   PERF_SAMPLE_REGS_ABI_32,
+		.user_regs_mask = UINT64_C(1) << pc_bit | UINT64_C(1) << sp_bit,
+		.user_regs = arena__dup(&prologue->arena, values, sizeof(values)),
+		.user_stack = arena__dup(&prologue->arena, stack, size),
+		.user_stack_size = size,
+	};
+}
+
 void prologue__deinit(struct prologue *prologue)
 {
 	vec__free(&prologue->records);
-	arena__deinit(&prologue->strings);
+	arena__deinit(&prologue->arena);
 }
 
 void origins__note(struct origins *origins, struct machine *machine, const struct record *record)

@@ -6,13 +6,19 @@
 /* A zeroed prologue is empty. */
 struct prologue {
 	VEC(struct record) records;
-	struct arena strings;
+	struct arena arena;
 };
 
 void prologue__add_kernel(struct prologue *prologue);
 
 /* A process's threads and code, from /proc. Fails if it is there but its maps are closed to us. */
 struct error *prologue__add_process(struct prologue *prologue, uint32_t pid);
+
+/*
+ * If thread @tid is blocked, a sample of @event with a copy of its stack, as the kernel would have
+ * given when it blocked. Of its registers we can learn only two, so it may not unwind in full.
+ */
+void prologue__add_blocked(struct prologue *prologue, uint32_t tid, uint32_t event);
 
 void prologue__deinit(struct prologue *prologue);
 

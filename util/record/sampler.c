@@ -1,8 +1,7 @@
 #include "util/record/sampler.h"
 
-#include <pthread.h>
-
 #include "util/base/clock.h"
+#include "util/base/lock.h"
 #include "util/event/trace-format.h"
 #include "util/record/capture.h"
 #include "util/record/off-cpu.h"
@@ -111,9 +110,9 @@ static void hold_mapped_file(void *context, const struct record *record)
 {
 	struct sampler *sampler = context;
 
-	pthread_mutex_lock(&sampler->renewal);
+	HOLD(&sampler->renewal);
+
 	capture__mapping(sampler->current->capture, record);
-	pthread_mutex_unlock(&sampler->renewal);
 }
 
 static void describe_processes(struct sampler *sampler)
@@ -140,13 +139,29 @@ struct error *sampler__start(struct sampler *sampler)
 	TRY(source__start(sampler->source, hold_mapped_file, sampler));
 	describe_processes(sampler);
 	if (!sampler->options->sampling.delayed)
-		source__enable(sampler->source);
+		sampler__enable(sampler);
 	return NULL;
+}
+
+/* A program that hangs may never block anew. */
+static void describe_blocked_threads(struct sampler *sampler)
+{
+	SCOPED(event_scope) struct event_scope scope = { 0 };
+
+	target__scope(sampler->target, TARGET_SAMPLE, &scope);
+	vec__for_each(tid, &scope.tids)
+		prologue__add_blocked(&sampler->current->prologue, *tid,
+				      sampler->options->sampling.events.events.len - 1);
 }
 
 void sampler__enable(struct sampler *sampler)
 {
+	const struct sampling *sampling = &sampler->options->sampling;
+	bool yet_to_exec = target__enables_on_exec(sampler->target) && !sampling->delayed;
+
 	source__enable(sampler->source);
+	if (sampling->off_cpu && !yet_to_exec && !target__is_system_wide(sampler->target))
+		describe_blocked_threads(sampler);
 }
 
 int sampler__fd(const struct sampler *sampler)
@@ -217,8 +232,10 @@ static const struct record *take_other(struct sampler *sampler, struct record *r
 
 	record->event = 0;
 	apply(sampler, record);
+	if (sampling->off_cpu)
+		sampler->woken = off_cpu__follow(&sampler->off_cpu, record);
 	if (record->kind == RECORD_SWITCH && !sampling->switch_events)
-		return NULL;
+		return count_sample(sampler, TAKE(sampler->woken));
 	return record;
 }
 
@@ -232,34 +249,32 @@ static const struct record *next_settled(struct sampler *sampler)
 	return count_sample(sampler, sample);
 }
 
-const struct record *sampler__next(struct sampler *sampler)
+static struct record *next_input(struct sampler *sampler)
 {
 	struct generation *current = sampler->current;
+
+	if (current->prologue_given < current->prologue.records.len)
+		return &current->prologue.records.items[current->prologue_given++];
+	return source__next(sampler->source);
+}
+
+const struct record *sampler__next(struct sampler *sampler)
+{
 	const struct record *result = NULL;
 
-	if (current->prologue_given < current->prologue.records.len) {
-		result = &current->prologue.records.items[current->prologue_given++];
-		apply(sampler, result);
-		return result;
-	}
 	if (sampler->woken)
 		return count_sample(sampler, TAKE(sampler->woken));
 	if (sampler->settling)
 		return next_settled(sampler);
 
-	for (struct record *record; !result && (record = source__next(sampler->source));) {
+	for (struct record *record; !result && (record = next_input(sampler));) {
 		record->id = 0;
 		record->bytes = NULL;
-		if (record->kind == RECORD_SAMPLE) {
-			result = take_sample(sampler, record);
-			continue;
-		}
-		if (sampler->options->sampling.off_cpu)
-			sampler->woken = off_cpu__follow(&sampler->off_cpu, record);
-		result = take_other(sampler, record) ?: count_sample(sampler, TAKE(sampler->woken));
+		result = record->kind == RECORD_SAMPLE ? take_sample(sampler, record) :
+							 take_other(sampler, record);
 	}
 	if (!result && sampler->options->sampling.call_graph.mode == CALL_GRAPH_COPIED)
-		capture__everything(current->capture);
+		capture__everything(sampler->current->capture);
 	return result;
 }
 

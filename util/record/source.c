@@ -20,7 +20,7 @@ struct source {
 	uint64_t time, stop_time;
 
 	struct source_totals totals;
-	uint64_t untold_losses; /* counted, but in no RECORD_LOST yet */
+	struct source_totals told; /* in RECORD_LOST records */
 	uint64_t dropped; /* the part of the lost samples that the kernel knows nothing of */
 };
 
@@ -109,12 +109,6 @@ int source__fd(const struct source *source)
 	return drain__fd(source->drain);
 }
 
-static void lose_samples(struct source *source, uint64_t count)
-{
-	source->totals.lost_samples += count;
-	source->untold_losses += count;
-}
-
 static bool queue_batch(struct source *source)
 {
 	struct batch *batch = drain__take(source->drain);
@@ -132,7 +126,7 @@ static bool queue_batch(struct source *source)
 	}
 	record_queue__end_round(source->queue);
 	source->dropped += batch->dropped;
-	lose_samples(source, batch->dropped);
+	source->totals.lost_samples += batch->dropped;
 	return true;
 }
 
@@ -154,7 +148,7 @@ static void count_last_losses(struct source *source)
 	struct source_totals *totals = &source->totals;
 	uint64_t lost = losses_of(source->events) + losses_of(&source->watcher) + source->dropped;
 
-	lose_samples(source, MAX(lost, totals->lost_samples) - totals->lost_samples);
+	totals->lost_samples = MAX(totals->lost_samples, lost);
 	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));
 }
 
@@ -164,7 +158,7 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 	struct record *record = &source->record;
 
 	if (!succeeded(record__parse(record, &source->header, bytes))) {
-		lose_samples(source, 1);
+		source->totals.lost_samples++;
 		return false;
 	}
 	source->time = MAX(source->time, record->time);
@@ -172,23 +166,35 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 	if (record->kind == RECORD_LOST && record->event == source->header.events.len - 1)
 		source->totals.lost_tracking += record->lost.count;
 	else if (record->kind == RECORD_LOST)
-		lose_samples(source, record->lost.count);
+		source->totals.lost_samples += record->lost.count;
 	return record->kind != RECORD_LOST && record->kind != RECORD_OTHER;
+}
+
+/* Makes a RECORD_LOST of the part of @total that is not yet @told, if there is any. */
+static bool tell_losses(struct source *source, uint64_t total, uint64_t *told, bool tracking)
+{
+	if (likely(total == *told))
+		return false;
+	source->record = (struct record){ .kind = RECORD_LOST,
+					  .time = source->time,
+					  .lost = { total - *told, tracking } };
+	*told = total;
+	return true;
 }
 
 static struct record *next_released(struct source *source)
 {
-	const struct perf_event_header *bytes;
+	const struct source_totals *totals = &source->totals;
 
-	while (!source->untold_losses && (bytes = record_queue__pop(source->queue)))
+	while (!tell_losses(source, totals->lost_samples, &source->told.lost_samples, false) &&
+	       !tell_losses(source, totals->lost_tracking, &source->told.lost_tracking, true)) {
+		const struct perf_event_header *bytes = record_queue__pop(source->queue);
+
+		if (!bytes)
+			return NULL;
 		if (decode(source, bytes))
-			return &source->record;
-	if (!source->untold_losses)
-		return NULL;
-	source->record = (struct record){ .kind = RECORD_LOST,
-					  .time = source->time,
-					  .lost.count = source->untold_losses };
-	source->untold_losses = 0;
+			break;
+	}
 	return &source->record;
 }
 

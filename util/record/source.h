@@ -31,7 +31,7 @@ int source__fd(const struct source *source);
 
 /*
  * The next record, for the caller to use and change until the next call; or NULL at the end of a
- * batch. A sample's event is its index in the sampling's. Each lost sample is in one RECORD_LOST.
+ * batch. A sample's event is its index in the sampling's. Each loss is in one RECORD_LOST.
  */
 struct record *source__next(struct source *source);
 

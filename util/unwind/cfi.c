@@ -48,13 +48,26 @@ static Dwarf_CFI *debug_frame(struct cfi *cfi)
 	return dwarf_getcfi(cfi->dwarf);
 }
 
+/* Handlers return to a trampoline's first byte, and not all have CFI for the byte before it. */
+static Dwarf_Frame *trampoline_after(struct cfi *cfi, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = NULL;
+	bool is_signal_frame = false;
+
+	if (!dwarf_cfi_addrframe(cfi->eh_frame, address + 1, &row))
+		dwarf_frame_info(row, NULL, NULL, &is_signal_frame);
+	return is_signal_frame ? TAKE(row) : NULL;
+}
+
 Dwarf_Frame *cfi__row(struct cfi *cfi, uint64_t address)
 {
 	Dwarf_Frame *row;
 
-	if (!cfi->elf || (dwarf_cfi_addrframe(cfi->eh_frame, address, &row) &&
-			  dwarf_cfi_addrframe(debug_frame(cfi), address, &row)))
+	if (!cfi->elf)
 		return NULL;
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &row) &&
+	    dwarf_cfi_addrframe(debug_frame(cfi), address, &row))
+		return trampoline_after(cfi, address);
 	return row;
 }
 

@@ -1,0 +1,172 @@
+"""Probes are added, recorded and shown with the values that the program really had."""
+import os
+import platform
+import re
+from collections import defaultdict
+
+import pytest
+
+from harness import PROFILER, needs_root, profiler, refusal, run
+from probing import COMPILERS, SPLIT, classes, library, line, probe, program
+from recording import waiting
+
+pytestmark = needs_root
+
+GROUP = f"profiler_test_{os.getpid()}"
+
+
+@pytest.fixture(autouse=True)
+def remove_probes():
+    yield
+    profiler("probe", "-d", f"{GROUP}:*", status=None)
+
+
+def add(binary, **probes):
+    return probe(binary, *(f"--add={GROUP}:{name}={spec}" for name, spec in probes.items()))
+
+
+def listed():
+    """What -l says of each of our probes."""
+    return dict(re.findall(rf"{GROUP}:(\w+) +\(on (.*)\)", profiler("probe", "-l", f"{GROUP}:*").stdout))
+
+
+def hits(*command):
+    """For each probe, its arguments at each hit. The sites of one probe are taken together."""
+    profiler("record", "-e", f"{GROUP}:*", *command)
+    found = defaultdict(list)
+    for event, values in re.findall(rf"{GROUP}:(\w+?)(?:_\d+)?(?:__return)?: \(.*?\) ?(.*)",
+                                    profiler("script", "-F", "event,trace").stdout):
+        found[event].append(values.strip())
+    return found
+
+
+@pytest.mark.parametrize("compiler", COMPILERS + SPLIT, ids=" ".join)
+def test_values(compiler):
+    binary, loaded = program(*compiler), library(*compiler)
+    stderr = add(
+        binary,
+        entry="scale value factor:u text=label:string",
+        line=f"scale:{line('product', 'scale')} product",
+        file_line=f"probed.c:{line('product')} product:x",
+        result="scale%return $retval",
+        members="ship order->item:string order->code order->at.x order->next->at.y "
+                "order->grid[1][2] order->notes[1]:string where.y",
+        bits="ship order->urgent order->count",
+        globals="ship total history[2]",
+        params="mixed $params",
+        stack="many seventh",
+        inlined="inner depth",
+        thread="in_thread number",
+        own="helper@probed.c%return got=$retval",
+        other="helper@probed-other.c%return got=$retval").stderr
+    add(loaded, loaded="rate category:string band")
+    found = hits(binary, loaded)
+
+    [params] = found.pop("params")
+    if "ratio" in stderr:
+        assert "floating-point register" in stderr and params == "before=-5 flag=0x1 level=-1"
+    else:
+        assert params == "before=-5 ratio=0x3fe0000000000000 flag=0x1 level=-1"
+    assert sorted(found.pop("thread")) == ["number=0x1", "number=0x2", "number=0x3"]
+    inlined = found.pop("inlined")
+    assert inlined == ["depth=41", "depth=40"] or \
+        (inlined == ["", "depth=40"] and "depth is not stored" in stderr)
+    assert found == {
+        "entry": ['value=-21 factor=200 text="first"'],
+        "line": ["product=-4200"],
+        "file_line": ["product=0xffffef98"],
+        "result": ["arg1=-4199"],
+        "members": ['item="hammer" code="H-1" x=-3 y=6 grid=6 notes="fragile" y_1=-12'],
+        "bits": ["urgent=0x1 count=0x5dc"],
+        "globals": ["total=1234 history=30"],
+        "stack": ["seventh=77"],
+        "own": ["got=101"],
+        "other": ["got=200"],
+        "loaded": ['category="food" band=2'],
+    }
+
+
+@pytest.mark.parametrize("compiler", [("gcc", "-O0"), ("clang", "-O0"), ("gcc", "-O1")], ids=" ".join)
+def test_cpp_names_and_members(compiler):
+    binary = classes(*compiler)
+    add(binary, method="ns::K::get extra this->stored this->inherited", plus="K::operator+ other",
+        overload="ns::put(int) whole", reference="put(ns::K const&, long) object.stored more",
+        templates="twice value", one="twice<short> value", anchored="::get plain")
+    assert hits(binary) == {
+        "method": ["extra=8 stored=42 inherited=31"], "plus": ["other=1"], "overload": ["whole=3"],
+        "reference": ["stored=42 more=4"], "templates": ["value=21", "value=31"],
+        "one": ["value=31"], "anchored": ["plain=1"]}
+
+
+@pytest.mark.parametrize("flags", [["-no-pie"], ["-fuse-ld=lld"], ["-flto"], ["-gdwarf-4"]], ids=" ".join)
+def test_globals_whatever_the_layout(flags):
+    binary = program("gcc", "-O1", *flags)
+    add(binary, seen="helper@probed-other.c total", before="ship total history[1]")
+    assert hits(binary) == {"before": ["total=1234 history=20"], "seen": ["total=1235"]}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS, ids=" ".join)
+def test_the_list_maps_back_to_the_source(compiler):
+    binary = program(*compiler)
+    add(binary, entry="scale", line=f"probed.c:{line('product')} product", back="scale%return",
+        first="inner", deep=f"probed.c:{line('inner_second')}")
+    found = {name: text.replace(f" in {binary}", "") for name, text in listed().items()}
+    second = f"inner:{line('inner_second', 'inner')}@probed.c"
+    assert found == {
+        "entry": "scale:0@probed.c",
+        "line": f"scale:{line('product', 'scale')}@probed.c with product",
+        "back__return": "scale%return@probed.c",
+        "first": f"inner:0@probed.c inlined at middle:{line('inner_call', 'middle')}@probed.c",
+        "first_1": f"inner:0@probed.c inlined at nested:{line('direct_call', 'nested')}@probed.c",
+        "deep": second, "deep_1": second}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 kernel")
+def test_without_debug_info_there_are_offsets_and_registers():
+    binary = program("gcc", "-O0", "-g0")
+    add(binary, raw="scale+1 first=%di:s32", result="scale%return $retval:s32")
+    assert listed()["raw"] == f"scale+1 in {binary} with first"
+    assert hits(binary) == {"raw": ["first=-21"], "result": ["arg1=-4199"]}
+
+
+@pytest.mark.parametrize("bad, message", [("scale misspelt", "unknown variable"),
+                                          ("scale %nonsense", "Invalid register name")])
+def test_a_failed_add_leaves_nothing_behind(bad, message):
+    assert message in refusal("probe", "-x", program(), "-a", f"{GROUP}:good=scale", "-a",
+                              f"{GROUP}:bad={bad}")
+    assert not listed()
+
+
+def test_names_are_not_reused_and_dry_runs_change_nothing():
+    assert "Would add" in probe(program(), "-n", f"{GROUP}:twin=scale", "value").stdout
+    assert not listed()
+    assert f"record -e {GROUP}:twin " in add(program(), twin="scale").stdout
+    assert "exists" in refusal("probe", "-x", program(), f"{GROUP}:twin=ship")
+    probe(program(), "-f", f"{GROUP}:twin=ship")
+    profiler("probe", "-n", "-d", f"{GROUP}:*")
+    assert set(listed()) == {"twin", "twin_1"}
+    assert profiler("probe", "-d", f"{GROUP}:twin").stdout == f"Removed event: {GROUP}:twin\n"
+    assert set(listed()) == {"twin_1"}
+    assert "no probe matches" in refusal("probe", "-d", f"{GROUP}:twin")
+
+
+def test_a_probe_in_use_stays():
+    add(program(), busy="scale")
+    with waiting(PROFILER, "stat", "-e", f"{GROUP}:busy", "sh", "-c", "echo ready; cat") as process:
+        assert "in use" in refusal("probe", "-d", f"{GROUP}:busy")
+        process.communicate()
+
+
+def test_perf_reads_a_recording_of_our_probe():
+    add(program(), entry="scale value label:string")
+    hits(program())
+    assert 'value=-21 label="first"' in run("perf", "script").stdout
+
+
+def test_no_descriptor_is_leaked_or_closed_twice():
+    run("strace", "-f", "-o", "trace", "-e", "trace=openat,close", "-E", "ASAN_OPTIONS=detect_leaks=0",
+        PROFILER, "probe", "-x", program(*SPLIT[0]), "-a", f"{GROUP}:a=scale value", "-a",
+        f"{GROUP}:b=inner", "-V", "ship", "-L", "scale", "-l", f"{GROUP}:*")
+    calls = open("trace").read()
+    opened = re.findall(r"openat.* = (\d+)\n", calls)
+    assert "EBADF" not in calls and sorted(opened) == sorted(re.findall(r"close\((\d+)", calls))

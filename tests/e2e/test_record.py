@@ -1,0 +1,215 @@
+"""`record`: its targets, rates and outputs."""
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, needs_root, profiler, refusal, report_rows, run, shares, stacks
+from recording import (CLOCK, EVERY_FAULT, announced_samples, needs_usual_paranoia, ordinary_user,
+                       paced, recorder, running, samples_by_symbol, wait_until, waiting)
+
+
+def perf_counts(*flags):
+    """Samples by symbol, as perf reads them without a complaint."""
+    result = run("perf", "report", "--stdio", "-q", "-n", "--no-children", "-g", "none",
+                 "--no-inline", "--sort", "symbol", *flags)
+    assert not re.search("(?i)fail|warning|error", result.stderr)
+    return {name: int(count)
+            for count, name in re.findall(r"(?m)^ *[\d.]+% +(\d+) +\[.\] (\S+)", result.stdout)}
+
+
+def test_the_default_event_samples_four_thousand_times_a_second():
+    stderr = profiler("record", paced(), "spin", 250).stderr
+    assert 800 < samples_by_symbol()["spin"] < 2000
+    assert announced_samples(stderr) == sum(samples_by_symbol().values())
+    assert re.match("(cycles|cpu-clock)", profiler("evlist").stdout)
+    assert Path("perf.data").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("flags", [[], ["-g"], ["-z"], ["-g", "-z9"], ["--call-graph", "fp"],
+                                   ["--call-graph", "dwarf,512"],
+                                   ["--latency", "--sample-cpu", "-d"]], ids=" ".join)
+def test_perf_reads_the_same_counts(flags):
+    profiler("record", *EVERY_FAULT, *flags, paced(), "touch", 50)
+    assert samples_by_symbol()["touch"] == perf_counts()["touch"] == 50
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]], ids=" ".join)
+def test_a_pipe_carries_the_recording_and_the_command_writes_elsewhere(flags):
+    result = profiler("record", *EVERY_FAULT, *flags, "-o", "-", "sh", "-c",
+                      f"echo hello; {paced()} touch 100", text=False)
+    assert b"hello" in result.stderr and not Path("perf.data").exists()
+    Path("piped").write_bytes(result.stdout)
+    assert samples_by_symbol("-i", "piped")["touch"] == perf_counts("-i", "piped")["touch"] == 100
+
+
+def test_a_period_takes_every_nth_event():
+    profiler("record", "-e", "page-faults:u", "-c", 10, paced(), "touch", 5000)
+    assert samples_by_symbol()["touch"] == pytest.approx(500, abs=os.cpu_count() + 1)
+
+
+def test_each_event_keeps_its_own_rate_and_name():
+    profiler("record", "-e", "{page-faults/period=1,name=all/u,minor-faults/period=100/u}",
+             paced(), "touch", 1000)
+    events = profiler("script", "-F", "event,sym,ip").stdout
+    assert len(re.findall(r"all: .* touch", events)) == 1000
+    assert 5 <= len(re.findall(r"minor-faults/period=100/u: .* touch", events)) <= 11
+
+
+def test_children_are_followed_unless_told_not_to():
+    script = f"{paced()} touch 30; {paced()} touch 40; true"
+    profiler("record", *EVERY_FAULT, "sh", "-c", script)
+    assert samples_by_symbol()["touch"] == 70
+    profiler("record", *EVERY_FAULT, "-i", "sh", "-c", script)
+    assert set(shares("comm")) == {"sh"}
+
+
+def test_attaching_names_the_threads_and_code_that_were_there():
+    with waiting(paced(), "crowd", 3, 20) as workload:
+        with recorder(*EVERY_FAULT, "-g", "-p", workload.pid) as process:
+            workload.stdin.close()
+            assert process.wait(60) == 0
+    rows = [row for row in report_rows("comm,tid,symbol") if row.keys[2] == "[.] touch"]
+    assert [(row.keys[0], row.samples) for row in rows] == [("paced", 20)] * 3
+    assert {tuple(stack[:3]) for stack in stacks() if stack[0] == "touch"} == \
+        {("touch", "touch_pages", "member")}
+
+
+def test_attaching_to_one_thread_leaves_out_the_others():
+    with waiting(paced(), "crowd", 3, 20) as workload:
+        tid = next(tid for tid in os.listdir(f"/proc/{workload.pid}/task")
+                   if int(tid) != workload.pid)
+        with recorder(*EVERY_FAULT, "-t", tid) as process:
+            workload.stdin.close()
+            assert process.wait(60) == 0
+    assert samples_by_symbol()["touch"] == 20
+
+
+def test_a_command_beside_a_process_only_sets_the_duration():
+    with running(paced(), "spin", 60000) as workload:
+        profiler("record", *CLOCK, "-p", workload.pid, "sleep", 0.3)
+        assert workload.poll() is None
+    assert set(shares("comm")) == {"paced"}
+
+
+@needs_root
+@pytest.mark.parametrize("target", ["-a", "-C"])
+def test_whole_cpus(target):
+    cpu = min(os.sched_getaffinity(0))
+    try:
+        profiler("record", *CLOCK, "-N", *(["-a"] if target == "-a" else ["-C", cpu]),
+                 "taskset", "-c", cpu, paced("-Dspin=spin_on_one_cpu"), "spin", 100)
+        rows = report_rows("cpu,symbol", "--comms", "paced")
+    finally:
+        Path("perf.data").unlink(missing_ok=True)
+    [row] = [row for row in rows if row.keys[1] == "[.] spin_on_one_cpu"]
+    assert int(row.keys[0]) == cpu and row.samples > 300
+
+
+def test_a_delay_leaves_out_the_start_but_not_its_maps():
+    with recorder(*CLOCK, "-D", 3000, paced(), "stages") as process:
+        assert process.stdout.readline() == "ready\n"
+        run("sleep", 3.2)
+        process.stdin.close()
+        assert process.wait(60) == 0
+    found = samples_by_symbol()
+    assert found["late"] > 500 and found["early"] < found["late"] / 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_finishes_the_file_and_ends_the_command(number):
+    with recorder(*CLOCK, paced(), "stages") as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(number)
+        assert process.wait(60) == 128 + signal.SIGTERM
+    assert profiler("report", "--stdio").stderr == ""
+    assert perf_counts()["early"] == samples_by_symbol()["early"] > 500
+
+
+def test_the_status_is_the_commands_and_quiet_is_quiet():
+    assert profiler("record", "-q", "sh", "-c", "exit 7", status=7).stderr == ""
+    profiler("record", "sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV)
+    assert Path("perf.data.old").exists()
+
+
+def test_the_command_inherits_nothing_of_ours():
+    show = ["sh", "-c", "grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -n"]
+    assert profiler("record", "-g", *show).stdout == run(*show).stdout
+
+
+@needs_usual_paranoia
+def test_an_ordinary_user_gets_whole_user_stacks_and_is_told():
+    with ordinary_user() as as_user:
+        stderr = as_user("record", "-g", paced(), "spin", 200).stderr
+        script = as_user("script", "-F", "tid,ip,sym").stdout
+    assert "user space only" in stderr and "perf_event_paranoid" in stderr
+    assert script.count(" _start\n") > 0.9 * announced_samples(stderr) > 50
+
+
+@needs_usual_paranoia
+@pytest.mark.parametrize("flags, advice", [
+    (["-a"], "perf_event_paranoid=0"),
+    (["-e", "cpu-clock:k"], "perf_event_paranoid=1"),
+    (["--off-cpu"], "perf_event_paranoid=1"),
+    (["-m", "1G"], "ulimit -l"),
+])
+def test_an_ordinary_user_learns_what_to_change(flags, advice):
+    with ordinary_user() as as_user:
+        assert advice in as_user("record", *flags, "true", status=1).stderr
+
+
+def test_a_small_buffer_lowers_the_default_rate_and_says_so():
+    stderr = profiler("record", *CLOCK, "-g", "-m", "512K", paced(), "spin", 200).stderr
+    assert "sampling at 533 Hz" in stderr and announced_samples(stderr) < 400
+
+
+@pytest.mark.parametrize("flags, message", [
+    (["-F", 10, "-c", 10], "give only one"),
+    (["-F", 0], "at least 1"),
+    (["-e", "cpu-clok"], "did you mean 'cpu-clock'"),
+    (["-g", "-m", 1], "need a buffer of 128 KB"),
+    (["--call-graph", "lbr"], "not supported"),
+    (["-p", 2**22 + 1], "no process"),
+    (["-C", 99999], "not online"),
+    (["-z23"], "22"),
+    (["-k", "realtime"], "always CLOCK_MONOTONIC"),
+    (["--switch-output=soon"], "not a time"),
+    (["--switch-max-files", 2], "needs --switch-output"),
+    (["--switch-output", "-o", "-"], "regular"),
+    (["--filter", "pid == 1"], "tracepoint"),
+    (["-o", "no/such/folder"], "No such file"),
+    (["-o", "."], "directory"),
+    (["--intr-regs"], "--intr-regs"),
+])
+def test_bad_options_are_refused_before_the_command_runs(flags, message):
+    assert message in refusal("record", *flags, "touch", "ran")
+    assert not Path("ran").exists() and not Path("perf.data").exists()
+
+
+def pieces():
+    return sorted(Path().glob("perf.data.2*"))
+
+
+def test_each_piece_stands_alone_and_together_they_hold_all():
+    with recorder(*CLOCK, "-g", "--switch-output", paced(), "stages") as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(signal.SIGUSR2)
+        wait_until(pieces)
+        stderr = process.communicate("go", 60)[1]
+    first, second = (samples_by_symbol("-i", piece) for piece in pieces())
+    assert first["early"] and not first["late"] and second["late"] > 500
+    assert sum((first + second).values()) == announced_samples(stderr)
+    assert set(shares("comm", "-i", pieces()[1])) == {"paced"}
+    assert {stack[-1] for stack in stacks("-i", pieces()[1]) if stack[0] == "late"} == {"_start"}
+    assert perf_counts("-i", pieces()[1])["late"] == second["late"]
+    assert not Path("perf.data").exists()
+
+
+@pytest.mark.parametrize("when", ["100ms", "8K"])
+def test_only_the_newest_pieces_are_kept(when):
+    stderr = run(PROFILER, "record", *CLOCK, f"--switch-output={when}", "--switch-max-files", 2,
+                 paced(), "spin", 800).stderr
+    written = re.findall(r"perf\.data\.\d{16}", stderr)
+    assert len(written) > 2 and [piece.name for piece in pieces()] == written[-2:]
