@@ -62,7 +62,8 @@ def recorder(*argv, **options):
 
 
 def samples_by_symbol(*flags):
-    return Counter({row.keys[0][4:]: row.samples for row in report_rows("symbol", *flags)})
+    return Counter({row.keys[0][4:]: row.samples for row in
+                    report_rows("symbol", "--no-inline", *flags)})
 
 
 def announced_samples(stderr):

@@ -156,7 +156,7 @@ def test_return_probes_that_can_kill_the_program_draw_a_warning():
     Path("main.go").write_text("package main\n\nfunc main() {\n\tprintln(1)\n}\n")
     run("go", "build", "-o", "main", "main.go")
     assert "Go" in probe("main", "-D", "main.main%return").stderr
-    assert definitions("main", "main.main:1")[0].startswith("p:probe_main/main_main_L1 ")
+    assert definitions("main", "main.go:4")[0].startswith("p:probe_main/main_main_L4 ")
 
 
 KERNEL = """

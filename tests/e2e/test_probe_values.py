@@ -72,17 +72,17 @@ def test_values(compiler):
     assert inlined == ["depth=41", "depth=40"] or \
         (inlined == ["", "depth=40"] and "depth is not stored" in stderr)
     assert found == {
-        "entry": ['value=-21 factor=200 text="first"'],
+        "entry": ['value=-21 factor_u=200 text="first"'],
         "line": ["product=-4200"],
-        "file_line": ["product=0xffffef98"],
+        "file_line": ["product_x=0xffffef98"],
         "result": ["arg1=-4199"],
         "members": ['item="hammer" code="H-1" x=-3 y=6 grid=6 notes="fragile" y_1=-12'],
-        "bits": ["urgent=0x1 count=0x5dc"],
+        "bits": ["urgent=1 count=1500"],
         "globals": ["total=1234 history=30"],
         "stack": ["seventh=77"],
         "own": ["got=101"],
         "other": ["got=200"],
-        "loaded": ['category="food" band=2'],
+        "loaded": ['category_string="food" band=2'],
     }
 
 
@@ -160,7 +160,7 @@ def test_a_probe_in_use_stays():
 def test_perf_reads_a_recording_of_our_probe():
     add(program(), entry="scale value label:string")
     hits(program())
-    assert 'value=-21 label="first"' in run("perf", "script").stdout
+    assert 'value=-21 label_string="first"' in run("perf", "script").stdout
 
 
 def test_no_descriptor_is_leaked_or_closed_twice():

@@ -25,6 +25,12 @@ def test_a_killed_recorder_leaves_all_but_the_last_second_with_symbols(flags, li
     assert profiler("report", "--stdio").stderr.count("warning") == 1
 
 
+def test_perf_reads_a_recording_of_a_binary_without_a_build_id():
+    profiler("record", *CLOCK, paced("-Wl,--build-id=none"), "spin", 200)
+    result = run("perf", "script", "-F", "ip,sym")
+    assert result.stdout.count(" spin\n") == samples_by_symbol()["spin"] and not result.stderr
+
+
 def check_cut_short(result, cause):
     assert cause in result.stderr and "perf.data" in result.stderr
     assert samples_by_symbol()["spin"] > 100

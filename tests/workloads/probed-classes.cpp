@@ -20,7 +20,7 @@ struct K : Base {
 
 SEPARATE int K::get(int extra) const
 {
-	sink = extra;
+	sink = extra + inherited;
 	return stored + extra;
 }
 

@@ -50,6 +50,7 @@ SEPARATE int scale(int value, unsigned char factor, const char *label) /* at sca
 
 SEPARATE void ship(struct order *order, struct point where)
 {
+	__asm__ volatile("" : : "r"(order) : "memory"); /* or the caller would not fill it in */
 	sink = order->count + where.x + where.y;
 	sink = history[total++ & 3]++;
 }

@@ -43,12 +43,12 @@ const char *die__dwo_name(Dwarf_Die *skeleton)
 /* The DIE that has the line table and directory of @unit: for a split unit, its skeleton. */
 static bool line_table_owner(Dwarf_CU *unit, Dwarf_Die *owner, Dwarf_Half *version)
 {
-	uint8_t type;
+	Dwarf_Attribute table;
 
-	if (dwarf_cu_info(unit, version, &type, owner, NULL, NULL, NULL, NULL))
-		return false;
-	return type != DW_UT_split_compile ||
-	       !dwarf_cu_info(unit, NULL, NULL, NULL, owner, NULL, NULL, NULL);
+	/* Inheriting an attribute is libdw's only way from a split unit back to its skeleton. */
+	return !dwarf_cu_info(unit, version, NULL, owner, NULL, NULL, NULL, NULL) &&
+	       dwarf_attr_integrate(owner, DW_AT_stmt_list, &table) &&
+	       !dwarf_cu_info(table.cu, NULL, NULL, owner, NULL, NULL, NULL, NULL);
 }
 
 /* The number counts in the unit that holds the attribute, which under LTO or dwz is another. */
@@ -96,9 +96,10 @@ Dwarf_Die die__declaration(Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 
 	for (int step = 0; step < LONGEST_REFERENCE_CHAIN; step++)
-		if (!dwarf_formref_die(dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute) ?:
-					       dwarf_attr(&declaration, DW_AT_specification, &attribute),
-				       &declaration))
+		if (!dwarf_formref_die(
+			    dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute) ?:
+				    dwarf_attr(&declaration, DW_AT_specification, &attribute),
+			    &declaration))
 			break;
 	return declaration;
 }

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "util/base/cleanup.h"
+#include "util/dwarf/die.h"
 
 struct expression {
 	Dwarf_Attribute attribute; /* that holds it */
@@ -222,6 +222,30 @@ static bool select_piece(struct expression *expression, uint64_t *offset, uint64
 	return true;
 }
 
+static bool has_just_arrived(Dwarf_Die *variable, const struct code_point *point)
+{
+	Dwarf_Die function = point->function;
+
+	if (!point->at_entry || dwarf_tag(variable) != DW_TAG_formal_parameter)
+		return false;
+	die__for_each_child(child, &function)
+		if (child->addr == variable->addr)
+			return true;
+	return false;
+}
+
+/* clang says how a bool is cut from its register. As an argument, the low byte is just that. */
+static bool is_narrowed_register(const struct expression *expression)
+{
+	const Dwarf_Op *first = expression->ops, *last = first + expression->count - 1;
+
+	for (const Dwarf_Op *op = first + 1; op < last; op++)
+		if (op->atom != DW_OP_constu && op->atom != DW_OP_and && op->atom != DW_OP_convert)
+			return false;
+	return first->atom >= DW_OP_breg0 && first->atom <= DW_OP_breg31 && !first->number &&
+	       last->atom == DW_OP_stack_value;
+}
+
 /* The bytes at @offset within a value that is not in memory. */
 static struct location part_of(struct location value, uint64_t offset)
 {
@@ -258,6 +282,8 @@ struct location location__of(Dwarf_Die *variable, const struct code_point *point
 		return computed;
 	if (!expression.count)
 		return gone;
+	if (size == 1 && is_narrowed_register(&expression) && has_just_arrived(variable, point))
+		return based_on(LOCATION_REGISTER, expression.ops->atom - DW_OP_breg0, 0);
 
 	struct evaluation result = evaluate(&expression, point);
 

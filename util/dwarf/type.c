@@ -281,7 +281,9 @@ static void spell(Dwarf_Die *die, uint32_t indexed, const char *declarator, int 
 	} else if (follow(die, DW_AT_type, &target) && dwarf_tag(&target) == DW_TAG_pointer_type) {
 		strbuf__printf(&inner, " %s%s", spelling->text, declarator);
 	} else {
-		strbuf__printf(out, "%s ", spelling->text);
+		/* An array's elements repeat its qualifiers. */
+		if (!follow(die, DW_AT_type, &target) || dwarf_tag(&target) != DW_TAG_array_type)
+			strbuf__printf(out, "%s ", spelling->text);
 		strbuf__puts(&inner, declarator);
 	}
 	spell_type_of(die, strbuf__text(&inner), depth, out);

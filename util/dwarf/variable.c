@@ -83,7 +83,8 @@ static void add_visible(struct variables *variables, size_t first, struct variab
 static void add_declared(struct variables *variables, size_t first, Dwarf_Die *scope, int depth)
 {
 	die__for_each_child(child, scope) {
-		if (dwarf_tag(child) == DW_TAG_variable)
+		if (dwarf_tag(child) == DW_TAG_variable &&
+		    !dwarf_hasattr_integrate(child, DW_AT_artificial))
 			add_visible(variables, first, variable__from(child));
 		else if (dwarf_tag(child) == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
 			add_declared(variables, first, child, depth + 1);

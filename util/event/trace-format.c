@@ -11,6 +11,7 @@ enum {
 	DYNAMIC_LENGTH_SHIFT = 16,
 	/* Zeros after a sample's data, which end a string that lacks its own. */
 	DATA_PADDING = 8,
+	MOST_NARROW_FIELDS = 128, /* as many as a probe can have */
 };
 
 struct trace_formats {
@@ -81,12 +82,37 @@ static void read_machine(struct tep_handle *tep, struct input *input)
 	}
 }
 
+/* libtraceevent widens a narrow field without its sign, unless the conversion is as narrow. */
+static void keep_signs(char **format, const char *declaration, const char *conversion)
+{
+	const char *name = *format;
+
+	for (int field = 0; field < MOST_NARROW_FIELDS && (name = strstr(name, declaration));
+	     field++) {
+		name += strlen(declaration);
+
+		AUTO_FREE char *shown = mem__printf(" %.*s=%%d", (int)strcspn(name, ";"), name);
+		const char *use = strstr(name, shown);
+
+		if (!use)
+			continue;
+
+		AUTO_FREE char *old = *format;
+
+		use += strlen(shown);
+		*format = mem__printf("%.*s%s%s", (int)(use - old) - 1, old, conversion, use);
+		name = *format + (name - old);
+	}
+}
+
 static void read_system(struct tep_handle *tep, struct input *input, const char *system)
 {
 	for (uint32_t count = input__number(input, sizeof(count)); count && !input->overrun;
 	     count--) {
 		AUTO_FREE char *format = input__file(input, sizeof(uint64_t));
 
+		keep_signs(&format, "field:s8 ", "hhd");
+		keep_signs(&format, "field:s16 ", "hd");
 		/* An event whose print format is beyond the library is shown field by field. */
 		tep_parse_event(tep, format, strlen(format), system);
 	}

@@ -120,9 +120,8 @@ static struct error *define(const struct definer *definer, const char *text, str
 	if (sites.len > definer->most_sites)
 		return error__new("this is %zu places; narrow it, or raise --max-probes",
 				  sites.len);
-	if (spec.point.kind == POINT_RETURN && image__return_hazard(image))
-		feedback__warn(definer->feedback, "%s %s", image->name,
-			       image__return_hazard(image));
+	if (spec.point.kind == POINT_RETURN && image->return_hazard)
+		feedback__warn(definer->feedback, "%s %s", image->name, image->return_hazard);
 	vec__for_each(site, &sites) {
 		site->one_of_many = sites.len > 1;
 		TRY(define_site(definer, &spec, site, probes));

@@ -158,12 +158,14 @@ static struct error *encode(const struct fetcher *fetcher, struct value *value, 
 			    struct strbuf *out)
 {
 	struct location *location = &value->location;
+	SCOPED(strbuf) struct strbuf type = { 0 };
 
 	if (!*cast && value->type.kind == TYPE_ARRAY &&
 	    type__target(&value->type).kind == TYPE_CHAR)
 		cast = "string";
 	if (is_string_cast(cast))
 		TRY(aim_at_string(value));
+	TRY(add_type(value, cast, &type));
 	fit_to_kernel(location);
 
 	const char *obstacle = location__obstacle(location, fetcher->site, fetcher->image);
@@ -174,23 +176,28 @@ static struct error *encode(const struct fetcher *fetcher, struct value *value, 
 	    location->base != RETURN_REGISTER)
 		return error__new("is gone when the function has returned");
 	add_recipe(fetcher, value, out);
-	return add_type(value, cast, out);
+	strbuf__puts(out, strbuf__text(&type));
+	return NULL;
 }
 
-/* perf's choice: the last member or variable in the expression. */
-static const char *default_name(const struct probe_argument *argument)
+/* As in perf: the last member, or else the variable with any cast. NULL leaves it to the kernel. */
+static char *name_for(const struct probe_argument *argument)
 {
+	if (argument->name)
+		return mem__strdup(argument->name);
 	for (uint32_t i = argument->step_count; i--;)
 		if (argument->steps[i].name)
-			return argument->steps[i].name;
-	return argument->variable;
+			return mem__strdup(argument->steps[i].name);
+	if (argument->variable && argument->cast && !argument->step_count)
+		return mem__printf("%s_%s", argument->variable, argument->cast);
+	return argument->variable ? mem__strdup(argument->variable) : NULL;
 }
 
 static struct error *add_argument(struct fetcher *fetcher, const struct probe_argument *argument,
 				  const char *text)
 {
 	enum { SUFFIX_ROOM = sizeof("_127") - 1 };
-	const char *wanted = argument->name ?: default_name(argument);
+	AUTO_FREE char *wanted = name_for(argument);
 	SCOPED(strbuf) struct strbuf name = { 0 };
 
 	if (argument->name && words__contain(&fetcher->names, wanted))
@@ -245,7 +252,7 @@ static struct error *add_variable(struct fetcher *fetcher, const struct probe_ar
 
 	struct error *error = add_value(fetcher, argument, &value);
 
-	if (may_be_missing && !location__is_known(&value.location))
+	if (may_be_missing && location__obstacle(&value.location, fetcher->site, fetcher->image))
 		leave_out(fetcher, TAKE(error));
 	return error;
 }

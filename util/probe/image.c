@@ -10,11 +10,27 @@
 
 static const struct symbol_config usual_places;
 
+#define UNWINDING_HAZARD "uses exceptions, and aborts if one is thrown through a return probe"
+#define GO_HAZARD "is written in Go, which crashes when it moves a stack that holds a return probe"
+
+static bool is_sign_of_exceptions(const char *symbol)
+{
+	static const char *const signs[] = { "__gxx_personality_v0", "__cxa_throw",
+					     "rust_eh_personality" };
+
+	array__for_each(sign, signs)
+		if (text__starts_with(symbol, *sign))
+			return true;
+	return false;
+}
+
 static void add_symbol(struct image *image, const char *name, const GElf_Sym *symbol,
 		       uint64_t address)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 
+	if (name && is_sign_of_exceptions(name))
+		image->return_hazard = UNWINDING_HAZARD;
 	if (!name || !*name || symbol->st_shndx == SHN_UNDEF)
 		return;
 	if (image->kind == IMAGE_KERNEL && !strcmp(name, "_text"))
@@ -60,6 +76,8 @@ static struct error *open_file(struct image *image, const char *path)
 	read_symbols(image, binary);
 	if (debug && debug->elf != binary->elf)
 		read_symbols(image, debug);
+	if (elf__find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){ 0 }))
+		image->return_hazard = GO_HAZARD;
 	cfi__init(&image->cfi, image->dso);
 	image->no_debuginfo = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
 	return NULL;
@@ -254,25 +272,4 @@ const struct image_symbol *image__symbol_named(const struct image *image, const 
 Dwarf_CFI *image__cfi_at(struct image *image, uint64_t address)
 {
 	return image->module_cfi ?: cfi__table_for(&image->cfi, address);
-}
-
-const char *image__return_hazard(const struct image *image)
-{
-	static const struct {
-		const char *section, *hazard;
-	} signs[] = {
-		{ ".go.buildinfo",
-		  "is written in Go, which crashes when it moves a stack that holds "
-		  "a return probe" },
-		{ ".gcc_except_table", "uses exceptions, and aborts if one is thrown through a "
-				       "return probe" },
-	};
-	GElf_Shdr header;
-
-	if (image->kind != IMAGE_USER)
-		return NULL;
-	array__for_each(sign, signs)
-		if (elf__find_section(image->elf, sign->section, &header))
-			return sign->hazard;
-	return NULL;
 }

@@ -20,6 +20,7 @@ struct image {
 	Elf *elf; /* NULL for a kernel of which we have only kallsyms */
 	VEC(struct image_symbol) symbols; /* of functions, by address, with all their aliases */
 	uint64_t kernel_text; /* the address of _text, or 0 */
+	const char *return_hazard; /* why a return probe could kill the program; or NULL */
 
 	struct debuginfo *debuginfo; /* or NULL */
 	struct error *no_debuginfo; /* why, if so */
@@ -53,6 +54,3 @@ const struct image_symbol *image__symbol_named(const struct image *image, const 
 
 /* The call frame information that covers @address, or NULL. */
 Dwarf_CFI *image__cfi_at(struct image *image, uint64_t address);
-
-/* Why a return probe could kill the program; or NULL. */
-const char *image__return_hazard(const struct image *image);

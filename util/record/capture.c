@@ -21,6 +21,8 @@ struct capture {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	VEC(const struct dso *) noted;
+	VEC(struct recorded_file) described; /* by the copier */
+	size_t described_given;
 	bool finishing;
 
 	struct worker copier;
@@ -31,7 +33,9 @@ struct capture {
 /* One warning is enough for a cache that is full or read-only. */
 static void copy(struct capture *capture, const struct dso *dso)
 {
-	AUTO(error) struct error *error = dso__save(dso, capture->cache, capture->header);
+	AUTO(error)
+	struct error *error = capture->cache ? dso__save(dso, capture->cache, capture->header) :
+					       NULL;
 
 	if (!error || error__code(error) == ENOENT || capture->warned)
 		return;
@@ -55,6 +59,18 @@ static const struct dso *await_dso(struct capture *capture, size_t index, uint64
 	return index < capture->noted.len ? capture->noted.items[index] : NULL;
 }
 
+static void describe(struct capture *capture, const struct dso *dso)
+{
+	struct recorded_file file;
+
+	if (!dso__describe(dso, &file))
+		return;
+
+	HOLD(&capture->lock);
+
+	vec__push(&capture->described, file);
+}
+
 static void copy_until_finished(void *context)
 {
 	struct capture *capture = context;
@@ -66,6 +82,7 @@ static void copy_until_finished(void *context)
 
 		if (dso) {
 			copied++;
+			describe(capture, dso);
 			copy(capture, dso);
 			if (dso__kind(dso) == DSO_JIT)
 				vec__push(&capture->jits, dso);
@@ -87,16 +104,14 @@ struct capture *capture__new(struct dsos *dsos, const struct header *header, boo
 	capture->feedback = feedback;
 	pthread_mutex_init(&capture->lock, NULL);
 	pthread_cond_init(&capture->changed, NULL);
-	if (use_cache) {
-		capture->cache = cache__default_root();
-		feedback__warn_of(feedback, error__wrap(worker__start(&capture->copier,
-								      copy_until_finished, capture),
-							"no binaries will be kept"));
-	}
+	capture->cache = use_cache ? cache__default_root() : NULL;
+	feedback__warn_of(feedback,
+			  error__wrap(worker__start(&capture->copier, copy_until_finished, capture),
+				      "no binaries will be kept"));
 	return capture;
 }
 
-static void stop_copier(struct capture *capture)
+void capture__finish(struct capture *capture)
 {
 	pthread_mutex_lock(&capture->lock);
 	capture->finishing = true;
@@ -109,9 +124,10 @@ void capture__free(struct capture *capture)
 {
 	if (!capture)
 		return;
-	stop_copier(capture);
+	capture__finish(capture);
 	vec__free(&capture->is_noted);
 	vec__free(&capture->noted);
+	vec__free(&capture->described);
 	vec__free(&capture->jits);
 	free(capture->cache);
 	free(capture);
@@ -167,12 +183,12 @@ void capture__everything(struct capture *capture)
 		note(capture, dsos__at(capture->dsos, id));
 }
 
-void capture__finish(struct capture *capture, struct header *header)
+bool capture__next_file(struct capture *capture, struct recorded_file *file)
 {
-	struct recorded_file file;
+	HOLD(&capture->lock);
 
-	stop_copier(capture);
-	vec__for_each(dso, &capture->noted)
-		if (dso__describe(*dso, &file))
-			header__add_file(header, &file);
+	if (capture->described_given == capture->described.len)
+		return false;
+	*file = capture->described.items[capture->described_given++];
+	return true;
 }

@@ -33,5 +33,8 @@ void capture__sample(struct capture *capture, struct machine *machine, const str
 /* Notes every dso so far, for a recording whose stacks will only be unwound later. */
 void capture__everything(struct capture *capture);
 
-/* Waits for the copies and adds the noted dsos to @header's files. Failed copies are warnings. */
-void capture__finish(struct capture *capture, struct header *header);
+/* Gives, once each, the noted dsos that have been identified so far. False if none is left. */
+bool capture__next_file(struct capture *capture, struct recorded_file *file);
+
+/* Waits until all noted dsos are identified and copied. Failed copies are warnings. */
+void capture__finish(struct capture *capture);

@@ -6,6 +6,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/parse.h"
+#include "util/record/capture.h"
 
 #define NEVER UINT64_MAX
 
@@ -57,10 +58,25 @@ static struct error *open_file(struct recorder *recorder)
 			    &recorder->writer);
 }
 
+/* Records name a file by its build id. One without must be in the stream, in case we are killed. */
+static struct error *list_files(struct recorder *recorder)
+{
+	struct recorded_file file;
+
+	while (capture__next_file(sampler__capture(recorder->sampler), &file)) {
+		if (file.identity.build_id.size)
+			header__add_file(sampler__header(recorder->sampler), &file);
+		else
+			TRY(writer__add_file(recorder->writer, &file));
+	}
+	return NULL;
+}
+
 static struct error *write_batch(struct recorder *recorder)
 {
 	for (const struct record *record; (record = sampler__next(recorder->sampler));)
 		TRY(writer__add(recorder->writer, record));
+	TRY(list_files(recorder));
 	return writer__end_round(recorder->writer);
 }
 
@@ -108,7 +124,8 @@ static struct error *finish_file(struct recorder *recorder)
 {
 	sampler__settle(recorder->sampler);
 	TRY(write_batch(recorder));
-	sampler__list_files(recorder->sampler);
+	capture__finish(sampler__capture(recorder->sampler));
+	TRY(list_files(recorder));
 	TRY(writer__finish(recorder->writer));
 
 	struct finished_file file = {

@@ -310,9 +310,9 @@ void sampler__settle(struct sampler *sampler)
 	sampler->settled = 0;
 }
 
-void sampler__list_files(struct sampler *sampler)
+struct capture *sampler__capture(struct sampler *sampler)
 {
-	capture__finish(sampler->current->capture, &sampler->current->header);
+	return sampler->current->capture;
 }
 
 void sampler__renew(struct sampler *sampler)

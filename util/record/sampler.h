@@ -67,8 +67,8 @@ struct sampler_totals sampler__totals(const struct sampler *sampler);
  */
 void sampler__settle(struct sampler *sampler);
 
-/* Waits until the sampled binaries are in the cache, and lists them in the header. */
-void sampler__list_files(struct sampler *sampler);
+/* Knows the sampled binaries. It lasts until sampler__renew(). */
+struct capture *sampler__capture(struct sampler *sampler);
 
 /*
  * Starts a new header, dsos and machine, so that memory stays flat. The next records describe the

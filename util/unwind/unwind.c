@@ -131,7 +131,7 @@ static bool continue_by_kernel(struct walk *walk, struct kernel_walk *kernel, st
 	walk->interrupted = false;
 	while (kernel->next < kernel->end && walk->rule->has_frame_record) {
 		frame__set(&walk->frame, walk->arch->registers->pc, *kernel->next++);
-		if (!walk__locate(walk))
+		if (!walk__could_return_to(walk, walk__pc(walk)) || !walk__locate(walk))
 			return false;
 		vec__push(chain, walk__pc(walk) + walk->rule->signal_frame);
 	}

@@ -109,20 +109,19 @@ static bool step_without_record(struct walk *walk)
 	return is_call_to_here(walk, return_address) && step_by_offsets(walk, &rule);
 }
 
-/* What a stale frame pointer leads to may be any pointer to code. JIT code we cannot check. */
-static bool could_return_to(struct walk *walk, uint64_t address)
+bool walk__could_return_to(struct walk *walk, uint64_t address)
 {
 	const struct arch_registers *registers = walk->arch->registers;
-	const struct map *map = maps__find(walk->maps,
-					   (address &= registers->code_address_mask) - 1);
+	uint64_t pc = address & registers->code_address_mask;
+	const struct map *map = maps__find(walk->maps, pc - 1);
 	size_t size = ARCH_LONGEST_CALL;
 	const uint8_t *code;
 
 	if (!map || dso__kind(map->dso) != DSO_FILE)
 		return true;
-	code = dso__code(map->dso, dso_address(map, address) - ARCH_LONGEST_CALL, &size);
+	code = dso__code(map->dso, dso_address(map, pc) - ARCH_LONGEST_CALL, &size);
 	return !code || size < ARCH_LONGEST_CALL || registers->ends_in_call(code) ||
-	       rules__find(walk->rules, map->dso, address - 1 - map->bias)->signal_frame;
+	       rules__find(walk->rules, map->dso, pc - 1 - map->bias)->signal_frame;
 }
 
 static bool step_by_frame_pointer(struct walk *walk)
@@ -134,7 +133,7 @@ static bool step_by_frame_pointer(struct walk *walk)
 		return true;
 	if (fp % walk->arch->word_size || fp < walk->frame.registers[registers->sp] ||
 	    !stack_copy__read(&walk->stack, fp + walk->arch->word_size, &return_address) ||
-	    !could_return_to(walk, return_address) || !step_by_offsets(walk, walk->rule))
+	    !walk__could_return_to(walk, return_address) || !step_by_offsets(walk, walk->rule))
 		return false;
 	/*
 	 * Nothing says where other registers were saved. Nor, unless calls push, where in the frame

@@ -24,6 +24,12 @@ struct walk {
 /* Looks up the frame's pc. Fails if there is no code there. */
 bool walk__locate(struct walk *walk);
 
+/*
+ * False if no call precedes @address. A stale frame pointer may lead to any pointer to code. JIT
+ * code cannot be checked, and passes.
+ */
+bool walk__could_return_to(struct walk *walk, uint64_t address);
+
 /* Moves a located walk to the caller. On failure, the frame is as it was. */
 bool walk__step(struct walk *walk);
 
