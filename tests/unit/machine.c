@@ -144,7 +144,7 @@ TEST(exited_processes_are_forgotten)
 		assert_string_equal(threads__get(&threads, pid, pid + 1)->comm, "make");
 		assert_in_range(threads.tasks.len, 1, 1000);
 	}
-	assert_int_equal(threads.comms.items.len, 1);
+	assert_in_range(threads.comms.items.len, 1, 2); /* "make", and ":1" before it */
 }
 
 TEST(loaded_code_lies_over_the_kernel_and_leaves_no_hole)
