@@ -1,4 +1,6 @@
 """Arguments and return values."""
+import re
+
 import pytest
 
 from harness import profiler
@@ -60,6 +62,14 @@ def test_methods_and_classes(how):
           shop::Guard::~Guard(PTR);
         } = 0;
     """)
+
+
+@pytest.mark.parametrize("how", ["g++", "clang++"])
+def test_unused_class_parameter_never_shifts_the_next(how):
+    program = instrumented("objects.cpp", "-O0", "-pg", how=how)
+    [[line]] = traced("-a", "-F", "ignores_first", "-D", "1", program, "unused", "class")
+    assert re.match(r"ignores_first\((basic_string.*\{...\}, 5|<optimized out>)\)", line)
+    assert how == "clang++" or ", 5)" in line
 
 
 def test_values_of_chosen_functions_only():

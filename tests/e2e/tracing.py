@@ -17,7 +17,7 @@ WITHOUT_ARGUMENTS = ["gcc -finstrument-functions", "clang -finstrument-functions
 def instrumented(source, *flags, how="gcc -pg", output=None):
     cc, *instrumentation = how.split()
     if source.endswith(".cpp"):
-        cc = {"gcc": "g++", "clang": "clang++"}[cc]
+        cc = {"gcc": "g++", "clang": "clang++"}.get(cc, cc)
     return build(f"calls/{source}", *instrumentation, *flags, cc=cc, output=output)
 
 

@@ -21,6 +21,17 @@ static void subject__deinit(struct subject *subject)
 	strbuf__deinit(&subject->path);
 }
 
+/* Nobody would think of typing the [abi:cxx11] of a function that returns a string. */
+static void remove_abi_tags(struct strbuf *name)
+{
+	for (char *tag; (tag = strstr(strbuf__text(name), "[abi:")) && strchr(tag, ']');) {
+		const char *rest = strchr(tag, ']') + 1;
+
+		name->len -= rest - tag;
+		memmove(tag, rest, strlen(rest));
+	}
+}
+
 /* A copy that the optimiser made is still the function. A part that it split off is not. */
 static const char *spell_name(const char *symbol, struct strbuf *out)
 {
@@ -36,6 +47,7 @@ static const char *spell_name(const char *symbol, struct strbuf *out)
 
 	if (!demangle(bare, false, out))
 		strbuf__puts(out, bare);
+	remove_abi_tags(out);
 	strbuf__puts(out, strstr(symbol, ".part.") ? ".part" : "");
 	return strbuf__text(out);
 }

@@ -7,6 +7,7 @@
 #include "util/calls/shape.h"
 #include "util/dwarf/die.h"
 #include "util/dwarf/variable.h"
+#include "util/symbol/demangle.h"
 
 enum { EXTENDED_SIZE = 10 };
 
@@ -99,6 +100,34 @@ static bool is_of_another_variant(struct variable *variable)
 	       (!strcmp(variable->name, "__in_chrg") || !strcmp(variable->name, "__vtt_parm")) &&
 	       !dwarf_hasattr(&variable->die, DW_AT_abstract_origin) &&
 	       !dwarf_hasattr(&variable->die, DW_AT_location);
+}
+
+/* How many parameters a mangled name tells of, or 0. */
+static size_t count_mangled_parameters(const char *symbol)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	const char *start = demangle(symbol, true, &text) ? strbuf__text(&text) : "";
+	const char *end = strrchr(start, ')');
+	size_t commas = 0;
+	int depth = 0;
+
+	for (const char *at = end; at && at > start; at--) {
+		depth += !!strchr(")>", *at) - !!strchr("(<", *at);
+		commas += depth == 1 && *at == ',';
+		if (!depth)
+			return commas + (at + 1 < end && end[-1] != '.');
+	}
+	return 0;
+}
+
+/* Without optimisation, clang omits a parameter of a class type that the function does not use. */
+static bool lacks_parameters(const struct variables *variables, const char *symbol)
+{
+	size_t written = 0;
+
+	vec__for_each(variable, variables)
+		written += !has_flag(&variable->die, DW_AT_artificial);
+	return written < count_mangled_parameters(symbol);
 }
 
 /* Some lists of locations start only after the instrumentation. */
@@ -198,8 +227,6 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 	struct type type = type__of(&function);
 	struct shape shape = shape__of(&type);
 	struct place place = convention->place_result(&cursor, &shape);
-	bool conventional = !was_rewritten(body, false);
-	bool is_public = conventional && has_flag(&function, DW_AT_external);
 
 	/* A result that no caller uses may not be computed at all. */
 	signature->has_result = type.kind != TYPE_VOID && !was_rewritten(body, true);
@@ -207,6 +234,11 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 		signature->result = (struct parameter){ .type = value_type__of(&type), place };
 
 	variables__add_parameters(&variables, &function);
+
+	bool conventional = !was_rewritten(body, false) &&
+			    !lacks_parameters(&variables, body->symbol);
+	bool is_public = conventional && has_flag(&function, DW_AT_external);
+
 	vec__for_each(variable, &variables) {
 		if (is_of_another_variant(variable))
 			continue;

@@ -1,6 +1,6 @@
 // Methods, classes by value, and exceptions.
 #include <pthread.h>
-#include <stdexcept>
+#include <string>
 
 #include "traced.h"
 
@@ -43,6 +43,11 @@ TRACED int by_value(shop::Cart cart, int a, shop::Guard guard, int b, shop::Empt
 TRACED shop::Guard make_guard(int id)
 {
 	return { id, 0 };
+}
+
+TRACED std::string ignores_first(std::string, int size)
+{
+	return std::string(size, 'x');
 }
 
 TRACED void thrower(int code)
@@ -92,6 +97,8 @@ int main(int argc, char **)
 {
 	pthread_t thread;
 
+	if (argc > 2)
+		return ignores_first("", 5).size() != 5;
 	if (argc > 1) {
 		shop::Cart cart;
 
