@@ -45,12 +45,6 @@ static struct error *print_samples(struct script *script, struct session *sessio
 		if (!sample)
 			break;
 		script__add(script, sample);
-
-		/* The tallies only serve to sum up what is missing. */
-		struct profile_sample counted = *sample;
-
-		counted.trace = NULL;
-		profile__add_sample(session->profile, &counted);
 	}
 	script__flush(script);
 	return NULL;

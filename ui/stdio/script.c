@@ -6,7 +6,6 @@
 #include "util/base/text.h"
 
 enum {
-	BATCH_FRAMES = 1 << 17,
 	OUTPUT_SIZE = 1 << 16,
 	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
 	UNWOUND = 1 << 30,
@@ -41,7 +40,7 @@ struct script {
 	int detail;
 
 	VEC(struct held_sample) samples;
-	struct u32_vec frames;
+	struct batch batch;
 	struct u64_vec addresses;
 	struct arena traces;
 
@@ -58,7 +57,7 @@ struct script *script__new(struct profile *profile, const struct script_style *s
 {
 	struct script *script = NEW(struct script);
 
-	script->profile = profile;
+	script->profile = script->batch.profile = profile;
 	script->style = style;
 	script->filter = filter;
 	script->detail = detail;
@@ -70,7 +69,7 @@ void script__free(struct script *script)
 	if (!script)
 		return;
 	vec__free(&script->samples);
-	vec__free(&script->frames);
+	batch__deinit(&script->batch);
 	vec__free(&script->addresses);
 	arena__deinit(&script->traces);
 	vec__free(&script->fields);
@@ -114,7 +113,8 @@ static void put_right_aligned(struct strbuf *out, const char *text, size_t width
 
 static inline bool steps_back(const struct frame *frame, unsigned int fields)
 {
-	return fields & UNWOUND && frame->is_return && frame->cpumode == PERF_RECORD_MISC_USER;
+	return fields & UNWOUND && frame->is_return && !frame__is_truncation(frame) &&
+	       frame->cpumode == PERF_RECORD_MISC_USER;
 }
 
 static void put_symbol(struct script *script, const struct frame *frame,
@@ -183,7 +183,7 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 
 	strbuf__putc(out, '\n');
 	for (uint32_t i = sample->first_frame; i < sample->first_frame + sample->depth; i++) {
-		uint32_t frame = script->frames.items[i];
+		uint32_t frame = script->batch.handles.items[i];
 		const struct piece_of_text *sites = describe(script, frame, fields);
 		uint64_t address = script->addresses.items[i] -
 				   steps_back(&script->profile->frames.items[frame], fields);
@@ -201,7 +201,7 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 /* One line has room for one name, so it gets that of the function that holds the code. */
 static void put_place(struct script *script, const struct held_sample *sample, unsigned int fields)
 {
-	uint32_t frame = script->frames.items[sample->first_frame];
+	uint32_t frame = script->batch.handles.items[sample->first_frame];
 	const struct piece_of_text *outer = describe(script, frame, fields) +
 					    script->naming->frames.items[frame].count - 1;
 
@@ -280,7 +280,7 @@ static bool passes(const struct script *script, const struct held_sample *sample
 	const struct profile *profile = script->profile;
 	struct tally tally = { .key.task = sample->task };
 	struct frame_sites leaf =
-		script->naming->frames.items[script->frames.items[sample->first_frame]];
+		script->naming->frames.items[script->batch.handles.items[sample->first_frame]];
 
 	if (!filter__passes_tally(script->filter, profile, &tally))
 		return false;
@@ -317,6 +317,7 @@ static void write_out(struct script *script)
 void script__flush(struct script *script)
 {
 	learn_events(script);
+	batch__count(&script->batch);
 	script->naming = profile__naming(script->profile, script->detail);
 	vec__extend(&script->frame_texts, script->naming->frames.len - script->frame_texts.len);
 	vec__for_each(sample, &script->samples) {
@@ -326,7 +327,8 @@ void script__flush(struct script *script)
 			write_out(script);
 	}
 	write_out(script);
-	script->samples.len = script->frames.len = script->addresses.len = 0;
+	batch__clear(&script->batch);
+	script->samples.len = script->addresses.len = 0;
 	arena__deinit(&script->traces);
 }
 
@@ -337,7 +339,7 @@ void script__add(struct script *script, const struct profile_sample *sample)
 		.event = sample->event,
 		.task = sample->task,
 		.cpu = record->cpu,
-		.first_frame = script->frames.len,
+		.first_frame = script->addresses.len,
 		.depth = sample->depth,
 		.has_stack = script->profile->events.items[sample->event].has_stacks,
 		.time = record->time,
@@ -346,10 +348,11 @@ void script__add(struct script *script, const struct profile_sample *sample)
 		.weight = record->sample.weight,
 		.trace = sample->trace ? arena__strdup(&script->traces, sample->trace) : NULL,
 	};
+	struct profile_sample counted = *sample;
 
+	counted.trace = NULL; /* the tallies only serve to sum up what is missing */
 	vec__push(&script->samples, held);
-	vec__append(&script->frames, sample->frames, sample->depth);
 	vec__append(&script->addresses, sample->addresses, sample->depth);
-	if (script->frames.len >= BATCH_FRAMES)
+	if (batch__add(&script->batch, &counted))
 		script__flush(script);
 }

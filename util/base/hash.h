@@ -60,6 +60,30 @@ static inline struct hash_slot *hash_index__probe(const struct hash_index *index
 	for (struct hash_slot *slot = hash_index__probe(index, hash, hash); slot; \
 	     slot = hash_index__probe(index, hash, slot - (index)->slots + 1))
 
+/*
+ * A loop of lookups can hide their cache misses: it prefetches the slot for the key SLOTS_AHEAD of
+ * the current one, and the item that it guesses for the key ITEMS_AHEAD.
+ */
+enum { SLOTS_AHEAD = 24, ITEMS_AHEAD = 12 };
+
+static inline void hash_index__prefetch(const struct hash_index *index, uint64_t hash)
+{
+	if (likely(index->slots))
+		__builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
+/* The handle that a lookup would try first, or 0. */
+static inline uint32_t hash_index__guess(const struct hash_index *index, uint64_t hash)
+{
+	if (unlikely(!index->slots))
+		return 0;
+
+	const struct hash_slot *slot = &index->slots[hash & index->mask];
+	const struct hash_slot *next = &index->slots[(hash + 1) & index->mask];
+
+	return (slot->tag == hash_index__tag(hash) ? slot : next)->handle;
+}
+
 void hash_index__add(struct hash_index *index, uint64_t hash, uint32_t handle);
 void hash_index__deinit(struct hash_index *index);
 

@@ -1,6 +1,7 @@
 #include "util/profile/intake.h"
 
 #include "util/base/text.h"
+#include "util/base/worker.h"
 #include "util/event/name.h"
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
@@ -15,11 +16,12 @@ struct intake {
 
 	struct u32_vec events; /* the profile's event for each of the header's */
 	struct u64_map tasks; /* by thread serial */
+	uint32_t last_serial, last_task;
 	struct u64_map running; /* by tid, whether it is on a CPU */
 	uint64_t parallelism;
 
 	struct profile_sample sample;
-	struct u32_vec frames;
+	VEC(struct frame) frames;
 	struct u64_vec addresses;
 	VEC(bool) sampled_dsos;
 
@@ -99,6 +101,7 @@ void intake__free(struct intake *intake)
 void intake__redirect(struct intake *intake, struct profile *profile)
 {
 	intake->profile = profile;
+	intake->last_serial = 0;
 	u64_map__deinit(&intake->tasks);
 }
 
@@ -130,12 +133,13 @@ static struct weight weigh(struct intake *intake, const struct record *record)
 
 static uint32_t task_of(struct intake *intake, const struct thread *thread)
 {
-	const uint64_t *known = u64_map__find(&intake->tasks, thread->serial);
-
-	if (likely(known))
-		return *known;
-	return *u64_map__at(&intake->tasks, thread->serial) =
-		       profile__task(intake->profile, thread->pid, thread->tid, thread->comm);
+	if (likely(thread->serial == intake->last_serial))
+		return intake->last_task;
+	if (!u64_map__find(&intake->tasks, thread->serial))
+		*u64_map__at(&intake->tasks, thread->serial) =
+			profile__task(intake->profile, thread->pid, thread->tid, thread->comm);
+	intake->last_serial = thread->serial;
+	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
 }
 
 /* A dso's symbols are read while the rest of the recording is. */
@@ -143,9 +147,8 @@ static void note_dso(struct intake *intake, struct dso *dso, uint32_t id)
 {
 	if (id >= intake->sampled_dsos.len)
 		vec__extend(&intake->sampled_dsos, id + 1 - intake->sampled_dsos.len);
-	if (!intake->sampled_dsos.items[id])
-		dso__prefetch_symbols(dso);
 	intake->sampled_dsos.items[id] = true;
+	dso__prefetch_symbols(dso);
 }
 
 static inline void push_frame(struct intake *intake, const struct thread *thread, uint8_t cpumode,
@@ -154,17 +157,17 @@ static inline void push_frame(struct intake *intake, const struct thread *thread
 	const struct map *map = machine__find_map(intake->machine, thread, cpumode,
 						  address - is_return);
 	struct frame frame = { .offset = address, .dso = NO_HANDLE, .cpumode = cpumode };
-	size_t frames_before = intake->profile->frames.len;
 
 	if (map) {
 		frame.offset = map__offset(map, address - is_return, intake->sample.record->time);
 		frame.dso = dso__id(map->dso);
 		frame.is_return = is_return;
+		if (unlikely(frame.dso >= intake->sampled_dsos.len ||
+			     !intake->sampled_dsos.items[frame.dso]))
+			note_dso(intake, map->dso, frame.dso);
 	}
-	vec__push(&intake->frames, profile__frame(intake->profile, frame));
+	vec__push(&intake->frames, frame);
 	vec__push(&intake->addresses, address);
-	if (unlikely(intake->profile->frames.len != frames_before) && map)
-		note_dso(intake, map->dso, frame.dso);
 }
 
 static uint8_t cpumode_after(uint64_t marker, uint8_t before)
@@ -206,7 +209,7 @@ static void push_callers(struct intake *intake, const struct thread *thread,
 			continue;
 		}
 		if (entry == CALLCHAIN_TRUNCATED && i + 1 == chain.length) {
-			vec__push(&intake->frames, FRAME_TRUNCATED);
+			vec__push(&intake->frames, TRUNCATION);
 			vec__push(&intake->addresses, entry);
 		} else if (!first || (cpumode != record->cpumode && entry != record->sample.ip)) {
 			push_frame(intake, thread, cpumode, entry, is_return);
@@ -348,33 +351,45 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 	return NULL;
 }
 
-uint32_t profile__add_sample(struct profile *profile, const struct profile_sample *sample)
+static struct error *fill(struct batch *batch, struct intake *intake, struct reader *reader)
 {
-	struct tally_key key = {
-		.event = sample->event,
-		.task = sample->task,
-		.stack = profile__stack(profile, sample->frames, sample->depth),
-		.cpu = profile->detail & PROFILE_CPUS ? sample->record->cpu : RECORD_UNKNOWN,
-		.trace = sample->trace ?
-				 intern_table__add_string(&profile->strings, sample->trace) :
-				 NO_HANDLE,
-	};
+	const struct profile_sample *sample;
 
-	profile__tally(profile, &key, sample->record->time, &sample->weight);
-	return key.stack;
+	batch__clear(batch);
+	do
+		TRY(intake__read(intake, reader, &sample));
+	while (sample && !batch__add(batch, sample));
+	return NULL;
 }
 
+static void count(void *batch)
+{
+	batch__count(batch);
+}
+
+/* One batch is counted on another thread while the next is read. */
 struct error *profile__read(struct profile *profile, struct reader *reader,
 			    const struct selection *selection)
 {
 	AUTO(intake) struct intake *intake = NULL;
-	const struct profile_sample *sample;
+	SCOPED(batch) struct batch filling = { .profile = profile };
+	SCOPED(batch)
+	struct batch counting __attribute__((aligned(64))) = filling; /* no false sharing */
+	struct worker counter = { 0 };
 
 	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
 	for (;;) {
-		TRY(intake__read(intake, reader, &sample));
-		if (!sample)
-			return NULL;
-		profile__add_sample(profile, sample);
+		struct error *error = fill(&filling, intake, reader);
+		struct batch full = filling;
+
+		worker__join(&counter);
+		filling = counting;
+		counting = full;
+		if (error || !full.samples.len) {
+			batch__count(&counting);
+			return error;
+		}
+		if (!succeeded(worker__start(&counter, count, &counting)))
+			batch__count(&counting);
 	}
 }

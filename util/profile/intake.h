@@ -2,25 +2,13 @@
 #pragma once
 
 #include "util/data/reader.h"
-#include "util/profile/profile.h"
+#include "util/profile/batch.h"
 
 /* Samples outside a selection are not read at all. Zeroed, it holds everything. */
 struct selection {
 	const char *time; /* see time_ranges__parse() */
 	struct u32_vec cpus;
 	unsigned int max_stack; /* 0 for no limit */
-};
-
-/* Valid until the intake's next record. */
-struct profile_sample {
-	const struct record *record;
-	uint32_t event, task; /* in the profile */
-	struct weight weight;
-	/* Innermost first; just the sampled address without PROFILE_STACKS. */
-	const uint32_t *frames;
-	const uint64_t *addresses; /* as the process saw each frame */
-	uint32_t depth;
-	const char *trace; /* a tracepoint's fields, with PROFILE_TRACES; else NULL */
 };
 
 struct intake;
@@ -37,15 +25,12 @@ DEFINE_AUTO(intake);
 /* Sends later samples to @profile, which has the same dsos and events as the one before. */
 void intake__redirect(struct intake *intake, struct profile *profile);
 
-/* Follows @record. Returns its sample, or NULL if it is none or lies outside the selection. */
+/* Follows @record. Returns its sample, valid until the next call; NULL if there is none to take. */
 const struct profile_sample *intake__follow(struct intake *intake, const struct record *record);
 
 /* Sets @sample to @reader's next one, or to NULL at the end. */
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample);
-
-/* Counts @sample, and returns its stack. */
-uint32_t profile__add_sample(struct profile *profile, const struct profile_sample *sample);
 
 /* Counts all of @reader's samples. */
 struct error *profile__read(struct profile *profile, struct reader *reader,

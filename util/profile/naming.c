@@ -11,17 +11,17 @@ struct lookup {
 	const struct symbol *symbol;
 };
 
-/* One dso's new frames. Each batch is one thread's job. */
-struct batch {
+/* One dso's new frames, for one thread to look up. */
+struct dso_job {
 	struct dso *dso;
 	VEC(struct lookup) lookups;
 	struct srcline_query *queries; /* one for each lookup, if source is wanted */
 };
 
-struct batches {
+struct dso_jobs {
 	struct profile *profile;
 	int detail;
-	VEC(struct batch) list;
+	VEC(struct dso_job) list;
 };
 
 struct function_key {
@@ -60,32 +60,32 @@ static int by_address(const void *a, const void *b)
 
 static int largest_first(const void *a, const void *b)
 {
-	const struct batch *left = a, *right = b;
+	const struct dso_job *left = a, *right = b;
 
 	return COMPARE(right->lookups.len, left->lookups.len) ?:
 		       COMPARE(dso__id(left->dso), dso__id(right->dso));
 }
 
-static void look_up_batch(void *context, size_t index)
+static void look_up(void *context, size_t index)
 {
-	struct batches *batches = context;
-	struct batch *batch = &batches->list.items[index];
-	const struct profile *profile = batches->profile;
+	struct dso_jobs *jobs = context;
+	struct dso_job *job = &jobs->list.items[index];
+	const struct profile *profile = jobs->profile;
 
-	feedback__progress(profile->feedback, "Naming addresses", index, batches->list.len);
-	vec__for_each(lookup, &batch->lookups) {
-		lookup->address = dso__address(batch->dso,
+	feedback__progress(profile->feedback, "Naming addresses", index, jobs->list.len);
+	vec__for_each(lookup, &job->lookups) {
+		lookup->address = dso__address(job->dso,
 					       profile->frames.items[lookup->frame].offset);
-		lookup->symbol = dso__find_symbol(batch->dso, lookup->address);
+		lookup->symbol = dso__find_symbol(job->dso, lookup->address);
 	}
-	if (!batches->detail)
+	if (!jobs->detail)
 		return;
-	vec__sort(&batch->lookups, by_address);
-	batch->queries = NEW_ARRAY(struct srcline_query, batch->lookups.len);
-	for (size_t i = 0; i < batch->lookups.len; i++)
-		batch->queries[i].address = batch->lookups.items[i].address;
-	srcline_chain__resolve(profile->srclines, batch->dso, batches->detail, batch->queries,
-			       batch->lookups.len);
+	vec__sort(&job->lookups, by_address);
+	job->queries = NEW_ARRAY(struct srcline_query, job->lookups.len);
+	for (size_t i = 0; i < job->lookups.len; i++)
+		job->queries[i].address = job->lookups.items[i].address;
+	srcline_chain__resolve(profile->srclines, job->dso, jobs->detail, job->queries,
+			       job->lookups.len);
 }
 
 static char level_of(uint8_t cpumode)
@@ -224,9 +224,9 @@ static void name_frame(struct profile *profile, struct naming *naming, const str
 }
 
 /* Groups the frames from @first on by dso, and names those that have none. */
-static void gather(struct batches *batches, struct naming *naming, uint32_t first)
+static void gather(struct dso_jobs *jobs, struct naming *naming, uint32_t first)
 {
-	struct profile *profile = batches->profile;
+	struct profile *profile = jobs->profile;
 	SCOPED(u64_map) struct u64_map numbers = { 0 };
 
 	for (uint32_t i = first; i < profile->frames.len; i++) {
@@ -240,35 +240,35 @@ static void gather(struct batches *batches, struct naming *naming, uint32_t firs
 
 		uint32_t number = u64_map__number(&numbers, frame->dso);
 
-		if (number == batches->list.len)
-			vec__push(&batches->list,
-				  (struct batch){ .dso = profile__dso(profile, frame->dso) });
-		vec__push(&batches->list.items[number].lookups, lookup);
+		if (number == jobs->list.len)
+			vec__push(&jobs->list,
+				  (struct dso_job){ .dso = profile__dso(profile, frame->dso) });
+		vec__push(&jobs->list.items[number].lookups, lookup);
 	}
-	vec__sort(&batches->list, largest_first);
+	vec__sort(&jobs->list, largest_first);
 }
 
 const struct naming *profile__naming(struct profile *profile, int detail)
 {
-	struct batches batches = { profile, detail & (PROFILE_INLINES | PROFILE_LINES), { 0 } };
-	struct naming *naming = &profile->names->namings[batches.detail];
+	struct dso_jobs jobs = { profile, detail & (PROFILE_INLINES | PROFILE_LINES), { 0 } };
+	struct naming *naming = &profile->names->namings[jobs.detail];
 	uint32_t first = naming->frames.len;
 
 	if (first == profile->frames.len)
 		return naming;
-	naming->detail = batches.detail;
+	naming->detail = jobs.detail;
 	vec__extend(&naming->frames, profile->frames.len - first);
-	gather(&batches, naming, first);
-	workers__for_each(batches.list.len, look_up_batch, &batches);
+	gather(&jobs, naming, first);
+	workers__for_each(jobs.list.len, look_up, &jobs);
 	feedback__progress_done(profile->feedback);
 
-	vec__for_each(batch, &batches.list) {
-		for (size_t i = 0; i < batch->lookups.len; i++)
-			name_frame(profile, naming, &batch->lookups.items[i],
-				   batch->queries ? &batch->queries[i] : NULL);
-		vec__free(&batch->lookups);
-		free(batch->queries);
+	vec__for_each(job, &jobs.list) {
+		for (size_t i = 0; i < job->lookups.len; i++)
+			name_frame(profile, naming, &job->lookups.items[i],
+				   job->queries ? &job->queries[i] : NULL);
+		vec__free(&job->lookups);
+		free(job->queries);
 	}
-	vec__free(&batches.list);
+	vec__free(&jobs.list);
 	return naming;
 }

@@ -5,10 +5,7 @@
 #include "util/event/name.h"
 #include "util/profile/naming.h"
 
-enum {
-	SHORTEST_SLICE_NS = 1 << 16,
-	SLICES_WANTED = 256,
-};
+enum { SHORTEST_SLICE_NS = 1 << 16 };
 
 struct profile *profile__new(struct dsos *dsos, struct srcline_chain *srclines, int detail,
 			     struct feedback *feedback)
@@ -21,10 +18,7 @@ struct profile *profile__new(struct dsos *dsos, struct srcline_chain *srclines, 
 	profile->detail = detail;
 	profile->slice_length = SHORTEST_SLICE_NS;
 	profile->names = names__new();
-	/* FRAME_TRUNCATED stays out of the index, so that no address is ever taken for it. */
-	vec__push(&profile->frames, (struct frame){ .offset = CALLCHAIN_TRUNCATED,
-						    .dso = NO_HANDLE,
-						    .cpumode = PERF_RECORD_MISC_USER });
+	vec__push(&profile->frames, TRUNCATION);
 	return profile;
 }
 
@@ -64,61 +58,6 @@ uint32_t profile__task(struct profile *profile, uint32_t pid, uint32_t tid, cons
 	hash_index__add(&profile->task_index, hash, profile->tasks.len);
 	vec__push(&profile->tasks, task);
 	return profile->tasks.len - 1;
-}
-
-uint32_t profile__add_frame(struct profile *profile, const struct frame *frame, uint64_t hash)
-{
-	hash_index__add(&profile->frame_index, hash, profile->frames.len);
-	vec__push(&profile->frames, *frame);
-	return profile->frames.len - 1;
-}
-
-uint32_t profile__stack(struct profile *profile, const uint32_t *frames, uint32_t depth)
-{
-	return intern_table__add(&profile->stacks, frames, depth * sizeof(*frames));
-}
-
-/*
- * The recording's length is not known in advance, so slices grow with the time gone by. Samples
- * come in order, so the tallies of an earlier slice need never be found again.
- */
-static void enter_slice(struct profile *profile, uint64_t time)
-{
-	while ((time - profile->first_time) / (2 * SLICES_WANTED) > profile->slice_length)
-		profile->slice_length *= 2;
-	profile->slice_start = time;
-	hash_index__deinit(&profile->tally_index);
-}
-
-static struct tally *find_tally(struct profile *profile, const struct tally_key *key)
-{
-	uint64_t hash = hash__mix((uint64_t)key->stack << 32 | key->task,
-				  (uint64_t)(key->cpu ^ key->trace << 10) << 8 | key->event);
-
-	hash_index__for_each(slot, &profile->tally_index, hash)
-		if (!memcmp(&profile->tallies.items[slot->handle].key, key, sizeof(*key)))
-			return &profile->tallies.items[slot->handle];
-	hash_index__add(&profile->tally_index, hash, profile->tallies.len);
-	vec__push(&profile->tallies, (struct tally){ .key = *key, .time = profile->slice_start });
-	return vec__last(&profile->tallies);
-}
-
-void profile__tally(struct profile *profile, const struct tally_key *key, uint64_t time,
-		    const struct weight *weight)
-{
-	if (!profile->tallies.len || time < profile->first_time)
-		profile->first_time = time;
-	profile->last_time = MAX(profile->last_time, time);
-	if (profile->detail & PROFILE_TIMES && time - profile->slice_start >= profile->slice_length)
-		enter_slice(profile, time);
-
-	struct tally *tally = find_tally(profile, key);
-
-	if (profile->detail & PROFILE_SAMPLES)
-		vec__push(&profile->log, (struct logged_sample){ time, weight->period,
-								 tally - profile->tallies.items });
-	weight__add(&tally->weight, weight);
-	weight__add(&profile->events.items[key->event].total, weight);
 }
 
 struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event)

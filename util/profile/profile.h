@@ -46,12 +46,20 @@ struct frame {
 	/* In the dso; else an address. For a caller it is within the call, not after it. */
 	uint64_t offset;
 	uint32_t dso; /* NO_HANDLE if nothing was mapped there */
-	uint8_t cpumode;
-	bool is_return; /* the call chain held @offset + 1 */
+	uint16_t cpumode;
+	uint16_t is_return; /* the call chain held @offset + 1; wide, so that there is no padding */
 };
 
 /* The outermost frame of a stack that could not be unwound to its end. */
 enum { FRAME_TRUNCATED = 0 };
+
+#define TRUNCATION ((struct frame){ CALLCHAIN_TRUNCATED, NO_HANDLE, PERF_RECORD_MISC_USER, true })
+
+/* No other frame outside every dso is marked as a return. */
+static inline bool frame__is_truncation(const struct frame *frame)
+{
+	return frame->dso == NO_HANDLE && frame->is_return;
+}
 
 struct stack {
 	const uint32_t *frames; /* innermost first */
@@ -93,21 +101,22 @@ struct profile {
 	int detail;
 
 	VEC(struct profile_event) events;
-	VEC(struct task) tasks;
-	VEC(struct frame) frames;
-	VEC(struct tally) tallies;
-	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
-	struct intern_table stacks;
-	struct intern_table strings;
-	struct names *names; /* see naming.h */
-
 	uint64_t first_time, last_time; /* of the samples */
+	uint64_t slice_start, slice_length;
 	uint64_t lost_samples;
 	uint64_t lost_tracking; /* records of maps and threads */
 	bool has_switches; /* without context switches, latency equals period */
+	VEC(struct task) tasks;
+	struct hash_index task_index;
+	struct intern_table strings;
+	struct names *names; /* see naming.h */
 
-	struct hash_index task_index, frame_index, tally_index;
-	uint64_t slice_start, slice_length;
+	/* batch__count() fills these on another thread: keep them apart from those above. */
+	VEC(struct frame) frames;
+	struct intern_table stacks;
+	VEC(struct tally) tallies;
+	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
+	struct hash_index frame_index, tally_index;
 };
 
 /* Borrows its arguments. Inlines and lines are not fixed by @detail, but asked of a naming. */
@@ -119,27 +128,8 @@ DEFINE_AUTO(profile);
 /* The profile's printable copy of @text. */
 const char *profile__keep(struct profile *profile, const char *text);
 
-/* These return the handle of an equal entry, which they add if need be. */
+/* The handle of an equal task, which is added if need be. */
 uint32_t profile__task(struct profile *profile, uint32_t pid, uint32_t tid, const char *comm);
-uint32_t profile__stack(struct profile *profile, const uint32_t *frames, uint32_t depth);
-uint32_t profile__add_frame(struct profile *profile, const struct frame *frame, uint64_t hash);
-
-static inline uint32_t profile__frame(struct profile *profile, struct frame frame)
-{
-	uint64_t hash = hash__mix(frame.offset, (uint64_t)frame.dso << 33 ^ frame.is_return);
-
-	hash_index__for_each(slot, &profile->frame_index, hash) {
-		const struct frame *known = &profile->frames.items[slot->handle];
-
-		if (known->offset == frame.offset && known->dso == frame.dso &&
-		    known->cpumode == frame.cpumode && known->is_return == frame.is_return)
-			return slot->handle;
-	}
-	return profile__add_frame(profile, &frame, hash);
-}
-
-void profile__tally(struct profile *profile, const struct tally_key *key, uint64_t time,
-		    const struct weight *weight);
 
 static inline struct stack profile__stack_at(const struct profile *profile, uint32_t stack)
 {
