@@ -25,6 +25,16 @@ def test_a_killed_recorder_leaves_all_but_the_last_second_with_symbols(flags, li
     assert profiler("report", "--stdio").stderr.count("warning") == 1
 
 
+def test_a_killed_recorder_that_had_attached_leaves_symbols():
+    program = paced()
+    with running(program, "spin", 60000) as workload:
+        with recorder(*CLOCK, "-p", workload.pid) as process:
+            run("sleep", 1.5)
+            process.kill()
+    program.unlink()
+    assert samples_by_symbol()["spin"] > 100
+
+
 def test_perf_reads_a_recording_of_a_binary_without_a_build_id():
     profiler("record", *CLOCK, paced("-Wl,--build-id=none"), "spin", 200)
     result = run("perf", "script", "-F", "ip,sym")

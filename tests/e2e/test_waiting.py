@@ -61,7 +61,10 @@ def test_a_thread_that_was_blocked_before_we_attached_counts():
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 def test_latency_weighs_the_serial_part_by_the_wall_clock():
-    profiler("record", *CLOCK, "--latency", "nice", "-n", -20, paced(), "amdahl")
+    undisturbed = ["chrt", "--fifo", 1]
+    if run(*undisturbed, "true", status=None).returncode:
+        pytest.skip("may not use real-time scheduling")
+    profiler("record", *CLOCK, "--latency", *undisturbed, paced(), "amdahl")
     text = profiler("report", "--stdio", "-q", "--latency", "--sort", "symbol").stdout
     latency, overhead = map(float, re.search(r"([\d.]+)% +([\d.]+)% +\[.\] serial", text).groups())
     assert latency == pytest.approx(50, abs=5) and overhead == pytest.approx(33, abs=5)

@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 enum { MOST_WORKERS = 16 };
 
@@ -34,6 +36,23 @@ struct error *worker__start(struct worker *worker, void (*run)(void *context), v
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	worker->running = !code;
 	return code ? error__system(code, "cannot start a thread") : NULL;
+}
+
+/* Anyone may ask for a short time slice, which since Linux 6.12 preempts longer ones. */
+void worker__hurry(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = { .size = sizeof(attr), .runtime = 100 * NSEC_PER_USEC };
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	attr.nice = getpriority(PRIO_PROCESS, gettid());
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 void worker__join(struct worker *worker)

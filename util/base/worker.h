@@ -18,6 +18,9 @@ struct error *worker__start(struct worker *worker, void (*run)(void *context), v
 /* Waits for the function to return, if one was started. */
 void worker__join(struct worker *worker);
 
+/* Asks that the calling thread, which works in short bursts, run as soon as it wakes. */
+void worker__hurry(void);
+
 /*
  * Calls @job once for each index below @count, spread over the CPUs that we may use, and returns
  * when all are done. Jobs start in order, so put the longest first.

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 
 #include "util/base/clock.h"
 #include "util/base/worker.h"
@@ -13,14 +12,12 @@ enum {
 	FULL_BATCH_WORDS = (1 << 20) / sizeof(uint64_t),
 	LARGEST_BACKLOG_WORDS = (256 << 20) / sizeof(uint64_t),
 	SPARE_BATCHES = 4,
-	URGENT_NICENESS = -20,
 };
 
 struct drain {
 	struct rings *rings;
 	const struct header *header;
-	mapping_listener *listener;
-	void *context;
+	struct herald *herald;
 	struct worker worker;
 	int stop_fd;
 	int ready_fd; /* counts the waiting batches */
@@ -60,13 +57,9 @@ static void batch__add_sample(struct batch *batch, const struct header *header,
 
 static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct batch *batch)
 {
-	struct record record;
-
 	ring__refresh(ring);
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
-		if (succeeded(record__parse(&record, drain->header, bytes)) &&
-		    record.kind == RECORD_MAPPING)
-			drain->listener(drain->context, &record);
+		herald__post(drain->herald, bytes);
 		batch__add(batch, bytes);
 	}
 }
@@ -130,8 +123,7 @@ static void run(void *context)
 	AUTO_VEC struct pollfds fds = { 0 };
 	bool stopping = false, overloaded;
 
-	/* Where we may: on a busy machine, a ring fills within one time slice. */
-	setpriority(PRIO_PROCESS, gettid(), URGENT_NICENESS);
+	worker__hurry();
 	vec__push(&fds, (struct pollfd){ drain->stop_fd, POLLIN, 0 });
 	watch(&fds, &drain->rings->samples);
 	watch(&fds, &drain->rings->tracking);
@@ -150,16 +142,15 @@ static void run(void *context)
 	}
 }
 
-struct error *drain__start(struct rings *rings, const struct header *header,
-			   mapping_listener *listener, void *context, struct drain **result)
+struct error *drain__start(struct rings *rings, const struct header *header, struct herald *herald,
+			   struct drain **result)
 {
 	AUTO(drain) struct drain *drain = NEW(struct drain);
 
 	*drain = (struct drain){
 		.rings = rings,
 		.header = header,
-		.listener = listener,
-		.context = context,
+		.herald = herald,
 		.stop_fd = eventfd(0, EFD_CLOEXEC),
 		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE),
 		.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -1,7 +1,7 @@
 /* A thread that does nothing but empty the rings, so that they never wait for unwinding. */
 #pragma once
 
-#include "util/data/header.h"
+#include "util/record/herald.h"
 #include "util/record/rings.h"
 
 /* What one or more passes over all the rings gave: a round, in the sense of the record queue. */
@@ -12,14 +12,11 @@ struct batch {
 	struct batch *next;
 };
 
-/* Hears of each RECORD_MAPPING at once, on the drain's thread. */
-typedef void mapping_listener(void *context, const struct record *record);
-
 struct drain;
 
-/* @header describes the events that write to @rings. Both must outlive the drain. */
-struct error *drain__start(struct rings *rings, const struct header *header,
-			   mapping_listener *listener, void *context, struct drain **drain);
+/* @header describes the events that write to @rings. All must outlive the drain. */
+struct error *drain__start(struct rings *rings, const struct header *header, struct herald *herald,
+			   struct drain **drain);
 
 /* Ends the thread after a last pass. Batches can still be taken. */
 void drain__stop(struct drain *drain);

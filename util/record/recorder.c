@@ -58,17 +58,13 @@ static struct error *open_file(struct recorder *recorder)
 			    &recorder->writer);
 }
 
-/* Records name a file by its build id. One without must be in the stream, in case we are killed. */
+/* As soon as they are known, in case we are killed. */
 static struct error *list_files(struct recorder *recorder)
 {
 	struct recorded_file file;
 
-	while (capture__next_file(sampler__capture(recorder->sampler), &file)) {
-		if (file.identity.build_id.size)
-			header__add_file(sampler__header(recorder->sampler), &file);
-		else
-			TRY(writer__add_file(recorder->writer, &file));
-	}
+	while (capture__next_file(sampler__capture(recorder->sampler), &file))
+		TRY(writer__add_file(recorder->writer, &file));
 	return NULL;
 }
 

@@ -1,6 +1,5 @@
 #include "util/record/sampler.h"
 
-#include "util/base/clock.h"
 #include "util/base/lock.h"
 #include "util/event/trace-format.h"
 #include "util/record/capture.h"
@@ -16,7 +15,6 @@ struct generation {
 	struct origins origins;
 	struct prologue prologue;
 	size_t prologue_given;
-	uint64_t start_time; /* earlier mappings were told to the previous capture */
 };
 
 struct sampler {
@@ -26,7 +24,7 @@ struct sampler {
 	struct source *source;
 	struct strbuf tracing_data;
 
-	pthread_mutex_t renewal; /* keeps @current in place for the drain's thread */
+	pthread_mutex_t renewal; /* keeps @current in place for the herald's thread */
 	struct generation *current;
 
 	struct off_cpu off_cpu;
@@ -174,7 +172,7 @@ static void apply(struct sampler *sampler, const struct record *record)
 	struct generation *current = sampler->current;
 	bool is_mapping = record->kind == RECORD_MAPPING;
 
-	if (is_mapping && record->time <= current->start_time)
+	if (is_mapping)
 		capture__mapping(current->capture, record);
 	machine__apply(current->machine, record);
 	if (is_mapping && sampler->options->renewable)
@@ -322,7 +320,6 @@ void sampler__renew(struct sampler *sampler)
 	prologue__add_machine(&fresh->prologue, old->machine, &old->origins);
 	pthread_mutex_lock(&sampler->renewal);
 	sampler->current = fresh;
-	fresh->start_time = clock__now();
 	pthread_mutex_unlock(&sampler->renewal);
 	generation__free(old);
 	off_cpu__trim(&sampler->off_cpu);

@@ -10,6 +10,7 @@ struct source {
 	struct evlist tracker;
 	struct header header; /* all three lists, in this order */
 	struct rings rings;
+	struct herald *herald;
 	struct drain *drain;
 
 	/* A batch's records are all released with the next one, so the queue points into two. */
@@ -73,6 +74,7 @@ void source__free(struct source *source)
 	drain__recycle(source->drain, source->earlier);
 	drain__recycle(source->drain, source->later);
 	drain__free(source->drain);
+	herald__free(source->herald);
 	evlist__close(source->events);
 	evlist__deinit(&source->watcher);
 	evlist__deinit(&source->tracker);
@@ -83,7 +85,8 @@ void source__free(struct source *source)
 
 struct error *source__start(struct source *source, mapping_listener *listener, void *context)
 {
-	TRY(drain__start(&source->rings, &source->header, listener, context, &source->drain));
+	TRY(herald__start(&source->header, listener, context, &source->herald));
+	TRY(drain__start(&source->rings, &source->header, source->herald, &source->drain));
 	evlist__enable(&source->tracker);
 	return NULL;
 }

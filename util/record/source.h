@@ -17,7 +17,7 @@ struct error *source__new(struct sampling *sampling, const struct target *target
 void source__free(struct source *source);
 DEFINE_AUTO(source);
 
-/* Starts to follow maps, names, forks and exits. */
+/* Starts to follow maps, names, forks and exits. @listener mostly hears of a map early. */
 struct error *source__start(struct source *source, mapping_listener *listener, void *context);
 
 /* Starts the samples, unless they wait for the command's exec. */
