@@ -20,6 +20,9 @@ struct column {
 	size_t width;
 	bool is_figure;
 	unsigned int content; /* an enum figure, or the number of a sort key */
+	/* Most rows have the share of the row above, and printf() is slow. */
+	double percent;
+	char percent_text[32];
 };
 
 struct page {
@@ -67,7 +70,7 @@ static const char *sole_value(const struct page *page, const struct sort_key *ke
 
 static void add_figure(struct page *page, const char *heading, size_t width, enum figure figure)
 {
-	vec__push(&page->columns, (struct column){ heading, width, true, figure });
+	vec__push(&page->columns, (struct column){ heading, width, true, .content = figure });
 }
 
 static void add_figures(struct page *page)
@@ -109,8 +112,8 @@ static void add_keys(struct page *page)
 			width = MAX(width, needed);
 		}
 		vec__push(&page->columns,
-			  (struct column){ heading, last ? MIN(width, LONGEST_RULE) : width, false,
-					   key });
+			  (struct column){ heading, last ? MIN(width, LONGEST_RULE) : width,
+					   .content = key });
 	}
 }
 
@@ -163,11 +166,15 @@ static void print_headings(struct page *page)
 	puts("#");
 }
 
-static void add_percent(struct page *page, double percent)
+static void add_percent(struct page *page, struct column *column, double percent)
 {
-	strbuf__printf(&page->line, page->style->separator ? "%s %.2f%%%s" : "%s%7.2f%%%s",
-		       console__colour(console__heat(percent)), percent,
-		       console__colour(COLOUR_NONE));
+	if (percent != column->percent || !*column->percent_text)
+		snprintf(column->percent_text, sizeof(column->percent_text),
+			 page->style->separator ? "%s %.2f%%%s" : "%s%7.2f%%%s",
+			 console__colour(console__heat(percent)), percent,
+			 console__colour(COLOUR_NONE));
+	column->percent = percent;
+	strbuf__puts(&page->line, column->percent_text);
 }
 
 static void add_count(struct page *page, uint64_t count)
@@ -175,20 +182,20 @@ static void add_count(struct page *page, uint64_t count)
 	strbuf__printf(&page->line, page->style->separator ? " %" PRIu64 : "%12" PRIu64, count);
 }
 
-static void add_value(struct page *page, enum figure figure, const struct weight *self,
+static void add_value(struct page *page, struct column *column, const struct weight *self,
 		      const struct weight *total)
 {
 	const struct table *table = page->table;
 
-	switch (figure) {
+	switch ((enum figure)column->content) {
 	case FIGURE_TOTAL:
-		add_percent(page, table__percent(table, total));
+		add_percent(page, column, table__percent(table, total));
 		break;
 	case FIGURE_LATENCY:
-		add_percent(page, percent_of(self->latency, table->whole.latency));
+		add_percent(page, column, percent_of(self->latency, table->whole.latency));
 		break;
 	case FIGURE_SELF:
-		add_percent(page, percent_of(self->period, table->whole.period));
+		add_percent(page, column, percent_of(self->period, table->whole.period));
 		break;
 	case FIGURE_SAMPLES:
 		add_count(page, self->samples);
@@ -205,7 +212,7 @@ static void add_values(struct page *page, const struct weight *self, const struc
 		if (!column->is_figure)
 			break;
 		start_cell(page, column, page->style->separator ? "" : "  ");
-		add_value(page, column->content, self, total);
+		add_value(page, column, self, total);
 	}
 }
 
@@ -267,7 +274,7 @@ static void add_nested_keys(struct page *page, struct strbuf *heading)
 
 		strbuf__printf(heading, "%s%s", i ? " / " : "", name + strspn(name, " "));
 	}
-	vec__push(&page->columns, (struct column){ strbuf__text(heading), heading->len, false, 0 });
+	vec__push(&page->columns, (struct column){ strbuf__text(heading), .width = heading->len });
 }
 
 static void print_title(struct page *page)

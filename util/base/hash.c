@@ -66,26 +66,36 @@ uint64_t *u64_map__at(struct u64_map *map, uint64_t key)
 	return &map->entries.items[number].value;
 }
 
-static int by_rank(const void *a, const void *b, void *context)
+uint64_t u64_map__settle(struct u64_map *map, uint64_t key, uint64_t first)
 {
-	const struct u64_entry *entries = context;
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+	size_t known = map->entries.len;
+	uint64_t *value = u64_map__at(map, key);
 
-	return COMPARE(entries[right].value, entries[left].value) ?: COMPARE(left, right);
+	return map->entries.len > known ? *value = first : *value;
 }
 
-void u64_map__rank(struct u64_map *map)
+/* A radix sort, over only the bits in which the values differ. */
+void u64_entries__rank(struct u64_entries *entries)
 {
-	AUTO_VEC struct u32_vec order = { 0 };
-	AUTO_VEC struct u64_entries unsorted = map->entries;
+	enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+	AUTO_FREE struct u64_entry *spare = mem__resize(NULL, entries->len, sizeof(*spare));
+	uint64_t varying = 0;
 
-	for (uint32_t i = 0; i < unsorted.len; i++)
-		vec__push(&order, i);
-	vec__sort_with(&order, by_rank, unsorted.items);
-	map->entries = (struct u64_entries){ 0 };
-	vec__for_each(index, &order)
-		vec__push(&map->entries, unsorted.items[*index]);
-	hash_index__deinit(&map->index);
+	vec__for_each(entry, entries)
+		varying |= entry->value ^ entries->items->value;
+	for (int shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+		struct u64_entry *sorted = spare;
+		size_t next[DIGITS + 1] = { 0 };
+
+		vec__for_each(entry, entries)
+			next[(~entry->value >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			next[digit] += next[digit - 1];
+		vec__for_each(entry, entries)
+			sorted[next[(~entry->value >> shift) % DIGITS]++] = *entry;
+		spare = entries->items;
+		*entries = (struct u64_entries){ sorted, entries->len, entries->len };
+	}
 }
 
 void u64_map__deinit(struct u64_map *map)

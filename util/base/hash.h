@@ -94,6 +94,9 @@ struct u64_entry {
 
 struct u64_entries VEC_MEMBERS(struct u64_entry);
 
+/* Sorts by falling value, and otherwise keeps the order. In a map, no key can be found after. */
+void u64_entries__rank(struct u64_entries *entries);
+
 /* A map from one number to another. Entries are kept in the order of their insertion. */
 struct u64_map {
 	struct u64_entries entries;
@@ -114,11 +117,10 @@ static inline uint64_t *u64_map__find(const struct u64_map *map, uint64_t key)
 /* The value under @key, which starts as 0. */
 uint64_t *u64_map__at(struct u64_map *map, uint64_t key);
 
+/* The value under @key, which starts as @first. */
+uint64_t u64_map__settle(struct u64_map *map, uint64_t key, uint64_t first);
+
 /* Numbers keys from 0 in the order in which they are first seen. */
 uint32_t u64_map__number(struct u64_map *map, uint64_t key);
-
-/* Sorts the entries by falling value, and otherwise keeps their order. No key can be found after.
- */
-void u64_map__rank(struct u64_map *map);
 
 void u64_map__deinit(struct u64_map *map);

@@ -15,7 +15,7 @@ struct block {
 };
 
 struct run {
-	uint64_t time; /* of @next */
+	uint64_t time, last_time; /* of @next, and of the record before @end */
 	uint64_t serial;
 	const uint8_t *next, *end;
 	struct block *block; /* NULL if the records lie elsewhere */
@@ -25,14 +25,14 @@ struct record_queue {
 	const struct header *header;
 	VEC(struct run) heap;
 	struct run open; /* still growing, and so not in the heap; empty if @next is NULL */
-	uint64_t open_time; /* of its last record */
+	struct run
+		clear; /* released, and older than all in the heap: it only has to be given out */
 	uint64_t serial;
 
 	uint64_t released; /* up to this time */
 	uint64_t newest, newest_of_last_round;
 
 	struct block *filling;
-	struct block *last_popped; /* kept for the caller's sake */
 	VEC(struct block *) spare;
 	size_t blocks_in_use;
 };
@@ -69,7 +69,7 @@ void record_queue__free(struct record_queue *queue)
 		leave_block(queue, run->block);
 	leave_block(queue, queue->open.block);
 	leave_block(queue, queue->filling);
-	leave_block(queue, queue->last_popped);
+	leave_block(queue, queue->clear.block);
 	vec__for_each(block, &queue->spare)
 		free(*block);
 	vec__free(&queue->spare);
@@ -90,7 +90,7 @@ static void close_run(struct record_queue *queue)
 	for (; at && precedes(&queue->open, &queue->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
 		queue->heap.items[at] = queue->heap.items[(at - 1) / 2];
 	queue->heap.items[at] = queue->open;
-	queue->open = (struct run){ 0 };
+	queue->open = (struct run){ .last_time = queue->open.last_time };
 }
 
 static inline void sink_first(struct record_queue *queue)
@@ -116,15 +116,15 @@ static inline void add(struct record_queue *queue, const struct perf_event_heade
 	uint64_t time = header__time_of(queue->header, bytes);
 	const uint8_t *start = (const uint8_t *)bytes;
 
-	if (unlikely(start != queue->open.end || time < queue->open_time)) {
+	if (unlikely(start != queue->open.end || time < queue->open.last_time)) {
 		if (queue->open.next)
 			close_run(queue);
-		queue->open = (struct run){ time, queue->serial++, start, start, block };
+		queue->open = (struct run){ time, time, queue->serial++, start, start, block };
 		if (block)
 			block->users++;
 	}
 	queue->open.end += stride(bytes);
-	queue->open_time = time;
+	queue->open.last_time = time;
 	queue->newest = MAX(queue->newest, time);
 }
 
@@ -176,29 +176,57 @@ void record_queue__end_round(struct record_queue *queue)
 	queue->newest_of_last_round = queue->newest;
 }
 
-const struct perf_event_header *record_queue__pop(struct record_queue *queue)
+static inline const struct perf_event_header *take_from(struct run *run)
 {
-	if (unlikely(queue->last_popped))
-		leave_block(queue, TAKE(queue->last_popped));
-	if (unlikely(queue->open.next))
+	const struct perf_event_header *bytes = (const void *)run->next;
+
+	run->next += stride(bytes);
+	return bytes;
+}
+
+/* Whether all of the first run may go before anything else does. */
+static bool first_is_clear(const struct record_queue *queue)
+{
+	const struct run *runs = queue->heap.items;
+
+	if (runs->next + stride((const void *)runs->next) == runs->end)
+		return true;
+	for (size_t child = 1; child <= 2 && child < queue->heap.len; child++)
+		if (runs[child].time <= runs->last_time)
+			return false;
+	return runs->last_time <= queue->released;
+}
+
+static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
+{
+	const struct perf_event_header *bytes;
+
+	/* Its last record was the caller's until now. */
+	leave_block(queue, TAKE(queue->clear.block));
+	if (queue->open.next)
 		close_run(queue);
 
 	struct run *first = queue->heap.items;
 
 	if (!queue->heap.len || first->time > queue->released)
 		return NULL;
-
-	const struct perf_event_header *bytes = (const void *)first->next;
-
-	first->next += stride(bytes);
-	if (likely(first->next < first->end)) {
-		first->time = header__time_of(queue->header, (const void *)first->next);
-	} else {
-		queue->last_popped = first->block;
+	if (first_is_clear(queue)) {
+		queue->clear = *first;
 		*first = queue->heap.items[--queue->heap.len];
+		bytes = take_from(&queue->clear);
+	} else {
+		bytes = take_from(first);
+		first->time = header__time_of(queue->header, (const void *)first->next);
 	}
 	sink_first(queue);
 	return bytes;
+}
+
+const struct perf_event_header *record_queue__pop(struct record_queue *queue)
+{
+	if (likely(queue->clear.next != queue->clear.end))
+		return take_from(&queue->clear);
+	return pop_from_heap(queue);
 }
 
 size_t record_queue__footprint(const struct record_queue *queue)
@@ -208,10 +236,10 @@ size_t record_queue__footprint(const struct record_queue *queue)
 
 bool record_queue__is_empty(const struct record_queue *queue)
 {
-	return !queue->heap.len && !queue->open.next;
+	return !queue->heap.len && !queue->open.next && queue->clear.next == queue->clear.end;
 }
 
 uint64_t record_queue__latest(const struct record_queue *queue)
 {
-	return queue->open_time;
+	return queue->open.last_time;
 }

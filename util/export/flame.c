@@ -130,7 +130,7 @@ static void rank_dsos(struct flame *flame)
 		if (frame->kind == FLAME_USER || frame->kind == FLAME_INLINED)
 			*u64_map__at(&samples, (uintptr_t)frame->dso) += node->total.samples;
 	}
-	u64_map__rank(&samples);
+	u64_entries__rank(&samples.entries);
 	vec__for_each(dso, &samples.entries)
 		u64_map__number(&ranks, dso->key);
 	vec__for_each(frame, &flame->frames)

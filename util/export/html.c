@@ -138,7 +138,7 @@ static void write_sources(struct json *json, const struct export_job *job,
 	vec__for_each(node, &flame->nodes)
 		if (node->self.samples && flame->frames.items[node->frame].kind != FLAME_UNKNOWN)
 			*u64_map__at(&self, node->frame) += table__value(flame->table, &node->self);
-	u64_map__rank(&self);
+	u64_entries__rank(&self.entries);
 	self.entries.len = MIN(self.entries.len, MOST_ANNOTATED);
 	json__begin_array(json, "sources");
 	vec__for_each(hot, &self.entries) {

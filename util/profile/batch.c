@@ -99,6 +99,17 @@ static void find_stacks(struct batch *batch)
 		batch->samples.items[i].key.stack = batch->stack_handles.items[i];
 }
 
+/* Without callers, each frame is one stack, so the two can share their handles. */
+static void make_lone_stacks(struct batch *batch)
+{
+	struct intern_table *stacks = &batch->profile->stacks;
+
+	for (uint32_t frame = stacks->items.len; frame < batch->profile->frames.len; frame++)
+		intern_table__add(stacks, &frame, sizeof(frame));
+	for (size_t i = 0; i < batch->samples.len; i++)
+		batch->samples.items[i].key.stack = batch->handles.items[i];
+}
+
 static inline uint64_t tally_key__hash(const struct tally_key *key)
 {
 	return hash__mix((uint64_t)key->stack << 32 | key->task,
@@ -153,7 +164,10 @@ static void add_to_tallies(struct batch *batch)
 void batch__count(struct batch *batch)
 {
 	find_frames(batch);
-	find_stacks(batch);
+	if (batch->profile->detail & PROFILE_STACKS)
+		find_stacks(batch);
+	else
+		make_lone_stacks(batch);
 	add_to_tallies(batch);
 }
 

@@ -1,7 +1,5 @@
 #include "util/profile/naming.h"
 
-#include <inttypes.h>
-
 #include "util/base/worker.h"
 
 /* What the symbol and source-line layers know about one frame. */
@@ -46,6 +44,8 @@ void names__free(struct names *names)
 		vec__free(&naming->frames);
 	intern_table__deinit(&names->function_keys);
 	intern_table__deinit(&names->site_keys);
+	vec__free(&names->sites_by_key);
+	u64_map__deinit(&names->dso_names);
 	u64_map__deinit(&names->namesakes);
 	arena__deinit(&names->arena);
 	free(names);
@@ -122,15 +122,28 @@ static void tell_apart(struct profile *profile, uint32_t handle)
 static const char *first_name(struct profile *profile, const struct function_key *key,
 			      const char *mangled)
 {
-	char address[sizeof("0x0123456789abcdef")];
-
 	if (mangled)
 		return profile__keep(profile,
 				     dso__demangle(profile__dso(profile, key->dso), mangled));
 	if (key->kind == KEY_TRUNCATED)
 		return profile__keep(profile, "[truncated]");
-	snprintf(address, sizeof(address), "0x%016" PRIx64, key->identity);
-	return intern_table__keep(&profile->strings, address);
+
+	/* Broken stacks bring these by the hundred thousand. */
+	char *name = arena__strdup(&profile->names->arena, "0x0000000000000000");
+
+	for (uint64_t rest = key->identity, at = strlen(name); rest; rest /= 16)
+		name[--at] = "0123456789abcdef"[rest % 16];
+	return name;
+}
+
+static const char *name_of_dso(struct profile *profile, uint32_t handle)
+{
+	struct dso *dso = profile__dso(profile, handle);
+	uint64_t *known = u64_map__at(&profile->names->dso_names, handle);
+
+	if (!*known)
+		*known = (uintptr_t)profile__keep(profile, dso ? dso__name(dso) : "[unknown]");
+	return (const char *)(uintptr_t)*known;
 }
 
 static uint32_t add_function(struct profile *profile, struct function_key key,
@@ -141,14 +154,13 @@ static uint32_t add_function(struct profile *profile, struct function_key key,
 
 	if (handle < names->functions.len)
 		return handle;
-
-	struct dso *dso = profile__dso(profile, key.dso);
-
 	function.name = first_name(profile, &key, function.mangled);
-	function.dso_name = profile__keep(profile, dso ? dso__name(dso) : "[unknown]");
+	function.dso_name = name_of_dso(profile, key.dso);
 	function.dso = key.dso;
 	function.level = (char)key.level;
+	function.plain_site = names->sites.len;
 	vec__push(&names->functions, function);
+	vec__push(&names->sites, (struct site){ .function = handle });
 	if (function.mangled)
 		tell_apart(profile, handle);
 	return handle;
@@ -185,18 +197,18 @@ static uint32_t add_site(struct profile *profile, uint32_t function,
 			 const struct source_frame *source)
 {
 	struct names *names = profile->names;
-	struct site site = { .function = function };
 
-	if (source && source->file) {
-		site.file = profile__keep(profile, source->file);
-		site.line = source->line;
-	}
+	if (!source || !source->file)
+		return profile__function(profile, function)->plain_site;
 
-	uint32_t handle = intern_table__add(&names->site_keys, &site, sizeof(site));
+	struct site site = { function, source->line, profile__keep(profile, source->file) };
+	uint32_t key = intern_table__add(&names->site_keys, &site, sizeof(site));
 
-	if (handle == names->sites.len)
+	if (key == names->sites_by_key.len) {
+		vec__push(&names->sites_by_key, names->sites.len);
 		vec__push(&names->sites, site);
-	return handle;
+	}
+	return names->sites_by_key.items[key];
 }
 
 static void name_frame(struct profile *profile, struct naming *naming, const struct lookup *lookup,

@@ -13,6 +13,7 @@ struct function {
 	const struct symbol *symbol; /* NULL if inlined, or if there is none */
 	const char *dso_name;
 	uint32_t dso; /* or NO_HANDLE */
+	uint32_t plain_site; /* its site with no line */
 	char level; /* as perf marks it: '.' user, 'k' kernel, 'u' and 'g' guest, 'H' hypervisor */
 	bool inlined;
 };
@@ -41,6 +42,8 @@ struct names {
 
 	struct naming namings[(PROFILE_INLINES | PROFILE_LINES) + 1];
 	struct intern_table function_keys, site_keys;
+	struct u32_vec sites_by_key;
+	struct u64_map dso_names;
 	struct u64_map namesakes; /* the first function of each name and dso */
 	struct arena arena;
 };

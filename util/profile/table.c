@@ -1,9 +1,19 @@
 #include "util/profile/table.h"
 
-/* What the view makes of a site. Sites of one place are one node wherever they meet. */
+/*
+ * Numbers pairs of a context and a site. Most sites only ever meet one context, so the first is
+ * kept with the site, and only the others need a hash table.
+ */
+struct first_use {
+	uint32_t context, number;
+};
+
+/* What the view makes of a site. Equal places and parts go by the first site that has them. */
 struct site_view {
-	uint32_t place; /* NO_HANDLE until it is worked out */
+	uint32_t place; /* its function and its part; NO_HANDLE until it is worked out */
 	uint32_t part; /* its half of a row's key; NO_HANDLE if the filter hides it */
+	struct first_use node; /* of the place, under a parent node */
+	struct first_use row; /* of the part, under a root */
 	bool is_parent;
 };
 
@@ -18,10 +28,11 @@ struct builder {
 	const struct naming *naming;
 
 	struct site_view *sites;
+	bool sites_are_rows;
 	struct intern_table parts, contexts;
-	struct u64_map places; /* function and part */
-	struct u64_map nodes; /* numbers parent and place, or NO_HANDLE and context */
-	struct u64_map rows; /* numbers root node and part */
+	struct u32_vec part_sites, roots; /* by part and by context */
+	struct u64_map places; /* sites, by function and part */
+	struct u64_map later_nodes, later_rows;
 
 	/* Consecutive stacks share most of their outer frames, so the last path is kept. */
 	VEC(struct step) path;
@@ -32,6 +43,17 @@ struct builder {
 static uint64_t pair(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
+}
+
+/* The number of the pair, which if it is new becomes @unused. */
+static inline uint32_t number_pair(struct first_use *first, struct u64_map *later, uint32_t context,
+				   uint32_t site, uint32_t unused)
+{
+	if (first->context == NO_HANDLE)
+		*first = (struct first_use){ context, unused };
+	if (first->context == context)
+		return first->number;
+	return u64_map__settle(later, pair(context, site), unused);
 }
 
 /* Numbers the combination of the subject's keys of one kind. */
@@ -48,23 +70,41 @@ static uint32_t identify(struct builder *builder, struct intern_table *known,
 	return intern_table__add(known, identities, count * sizeof(*identities));
 }
 
-static const struct site_view *view_site(struct builder *builder, uint32_t site)
+static uint32_t part_of(struct builder *builder, uint32_t site)
+{
+	struct sort_subject subject = { .profile = builder->profile, .site = site };
+
+	if (builder->sites_are_rows)
+		return site;
+
+	uint32_t part = identify(builder, &builder->parts, &subject, true);
+
+	if (part == builder->part_sites.len)
+		vec__push(&builder->part_sites, site);
+	return builder->part_sites.items[part];
+}
+
+static void examine_site(struct builder *builder, uint32_t site)
 {
 	struct site_view *view = &builder->sites[site];
-
-	if (likely(view->place != NO_HANDLE))
-		return view;
-
 	const struct filter *filter = builder->table->view.filter;
 	uint32_t handle = profile__site(builder->profile, site)->function;
 	const struct function *function = profile__function(builder->profile, handle);
-	struct sort_subject subject = { .profile = builder->profile, .site = site };
 
 	if (filter__passes_function(filter, builder->profile, function))
-		view->part = identify(builder, &builder->parts, &subject, true);
-	view->place = u64_map__number(&builder->places, pair(handle, view->part));
+		view->part = part_of(builder, site);
+	/* Without lines, each function has one site. */
+	view->place = builder->naming->detail & PROFILE_LINES ?
+			      u64_map__settle(&builder->places, pair(handle, view->part), site) :
+			      site;
 	view->is_parent = filter__is_parent(filter, function);
-	return view;
+}
+
+static inline const struct site_view *view_site(struct builder *builder, uint32_t site)
+{
+	if (unlikely(builder->sites[site].place == NO_HANDLE))
+		examine_site(builder, site);
+	return &builder->sites[site];
 }
 
 static bool passes_stack(struct builder *builder, struct stack stack)
@@ -114,7 +154,8 @@ static void join_row(struct builder *builder, uint32_t handle, uint32_t site, ui
 	struct table *table = builder->table;
 	struct node *node = &table->nodes.items[handle];
 
-	node->row = u64_map__number(&builder->rows, pair(builder->root, part));
+	node->row = number_pair(&builder->sites[part].row, &builder->later_rows, builder->root,
+				part, table->rows.len);
 	if (node->row == table->rows.len)
 		vec__push(&table->rows, (struct row){ .tally = builder->subject.tally,
 						      .parent = builder->subject.parent,
@@ -127,7 +168,8 @@ static void join_row(struct builder *builder, uint32_t handle, uint32_t site, ui
 static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t site)
 {
 	const struct site_view *view = view_site(builder, site);
-	uint32_t node = u64_map__number(&builder->nodes, pair(parent, view->place));
+	uint32_t node = number_pair(&builder->sites[view->place].node, &builder->later_nodes,
+				    parent, view->place, builder->table->nodes.len);
 
 	if (node == builder->table->nodes.len) {
 		add_node(builder->table, parent, profile__site(builder->profile, site)->function);
@@ -137,16 +179,24 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t site)
 	return node;
 }
 
-static void enter_context(struct builder *builder)
+static void enter_context(struct builder *builder, struct tally_key key, uint32_t parent)
 {
-	uint32_t context = identify(builder, &builder->contexts, &builder->subject, false);
-	uint32_t root = u64_map__number(&builder->nodes, pair(NO_HANDLE, context));
+	key.stack = 0;
+	if (builder->roots.len && parent == builder->subject.parent &&
+	    !memcmp(&key, &builder->subject.tally, sizeof(key)))
+		return;
+	builder->subject.tally = key;
+	builder->subject.parent = parent;
 
-	if (root == builder->table->nodes.len)
+	uint32_t context = identify(builder, &builder->contexts, &builder->subject, false);
+
+	if (context == builder->roots.len) {
+		vec__push(&builder->roots, builder->table->nodes.len);
 		add_node(builder->table, NO_HANDLE, NO_HANDLE);
-	if (root != builder->root)
+	}
+	if (builder->roots.items[context] != builder->root)
 		builder->path.len = 0;
-	builder->root = root;
+	builder->root = builder->roots.items[context];
 }
 
 static uint32_t leaf_node(struct builder *builder, struct stack stack)
@@ -181,11 +231,12 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 	    !filter__passes_tally(table->view.filter, builder->profile, tally) ||
 	    !passes_stack(builder, stack))
 		return NO_HANDLE;
-	builder->subject.tally = tally->key;
-	builder->subject.parent = find_parent(builder, stack);
-	if (table->view.filter->needs_parent && builder->subject.parent == NO_HANDLE)
+
+	uint32_t parent = find_parent(builder, stack);
+
+	if (table->view.filter->needs_parent && parent == NO_HANDLE)
 		return NO_HANDLE;
-	enter_context(builder);
+	enter_context(builder, tally->key, parent);
 
 	uint32_t leaf = leaf_node(builder, stack);
 	struct node *node = &table->nodes.items[leaf];
@@ -210,7 +261,12 @@ static void build_tree(struct table *table, const struct naming *naming)
 	};
 
 	for (size_t i = 0; i < profile->names->sites.len; i++)
-		builder.sites[i].place = builder.sites[i].part = NO_HANDLE;
+		builder.sites[i] = (struct site_view){
+			NO_HANDLE, NO_HANDLE, { NO_HANDLE, 0 }, { NO_HANDLE, 0 }, false
+		};
+	for (size_t i = 0; i < table->view.order.count; i++)
+		builder.sites_are_rows |= !(naming->detail & PROFILE_LINES) &&
+					  !strcmp(table->view.order.keys[i]->name, "symbol");
 	vec__for_each(tally, &profile->tallies)
 		vec__push(&table->leaves, add_tally(&builder, tally));
 
@@ -218,8 +274,10 @@ static void build_tree(struct table *table, const struct naming *naming)
 	intern_table__deinit(&builder.parts);
 	intern_table__deinit(&builder.contexts);
 	u64_map__deinit(&builder.places);
-	u64_map__deinit(&builder.nodes);
-	u64_map__deinit(&builder.rows);
+	u64_map__deinit(&builder.later_nodes);
+	u64_map__deinit(&builder.later_rows);
+	vec__free(&builder.part_sites);
+	vec__free(&builder.roots);
 	vec__free(&builder.path);
 }
 
@@ -261,29 +319,23 @@ static void sum_rows(struct table *table, uint32_t root, uint32_t *open)
 }
 
 /* Of rows that weigh the same, a caller comes before what it calls: it was seen first. */
-static int heaviest_first(const void *a, const void *b, void *context)
-{
-	const struct table *table = context;
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-	uint64_t left_value = table__value(table,
-					   table__rank_weight(table, &table->rows.items[left]));
-	uint64_t right_value = table__value(table,
-					    table__rank_weight(table, &table->rows.items[right]));
-
-	return COMPARE(right_value, left_value) ?: COMPARE(left, right);
-}
-
 static void rank_rows(struct table *table)
 {
 	AUTO_FREE uint32_t *open = NEW_ARRAY(uint32_t, table->rows.len);
+	AUTO_VEC struct u64_entries ranked = { 0 };
 
 	for (uint32_t i = 0; i < table->nodes.len; i++)
 		if (table->nodes.items[i].parent == NO_HANDLE)
 			sum_rows(table, i, open);
-	for (uint32_t i = 0; i < table->rows.len; i++)
-		if (table__rank_weight(table, &table->rows.items[i])->samples)
-			vec__push(&table->ranking, i);
-	vec__sort_with(&table->ranking, heaviest_first, table);
+	for (uint32_t i = 0; i < table->rows.len; i++) {
+		const struct weight *weight = table__rank_weight(table, &table->rows.items[i]);
+
+		if (weight->samples)
+			vec__push(&ranked, (struct u64_entry){ i, table__value(table, weight) });
+	}
+	u64_entries__rank(&ranked);
+	vec__for_each(entry, &ranked)
+		vec__push(&table->ranking, entry->key);
 }
 
 int view__naming_detail(const struct view *view)
