@@ -87,7 +87,7 @@ static struct place place_argument(struct argument_cursor *cursor, const struct 
 
 	if (shape->by_reference) {
 		place_argument(cursor, &address);
-		return (struct place){ PLACE_NOWHERE };
+		return (struct place){ .kind = PLACE_NOWHERE };
 	}
 
 	struct classes classes = classify(shape);
@@ -113,7 +113,7 @@ static struct place place_result(struct argument_cursor *cursor, const struct sh
 	/* The caller passes the address for it, unless it is a complex long double. */
 	if (shape->is_aggregate)
 		cursor->integers++;
-	return (struct place){ PLACE_NOWHERE };
+	return (struct place){ .kind = PLACE_NOWHERE };
 }
 
 static bool is_argument_register(unsigned int number)

@@ -2,15 +2,15 @@
 import json
 import os
 import re
-import shutil
 import struct
 from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, ROOT, profiler, refusal, run
-from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86, report,
-                     threads_of, traced, tree)
+from harness import ROOT, profiler, refusal
+from recording import ordinary_user
+from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86,
+                     report, threads_of, traced, tree)
 
 VERSION_1 = ROOT / "tests" / "fuzz" / "seeds" / "calls-data" / "version-1"
 TREE = tree("""
@@ -76,7 +76,8 @@ def test_time_filter_and_report(program):
     assert traced("replay", "-t", "290ms") == slow
 
     rows = report()
-    assert list(rows)[:3] == ["main", "slow", "usleep"] and list(report("-s", "self"))[0] == "usleep"
+    assert list(rows)[:3] == ["main", "slow", "usleep"]
+    assert list(report("-s", "self"))[0] == "usleep"
     assert rows["usleep"][0] == rows["usleep"][1] > 299e6
     assert sum(own for _, own, _ in rows.values()) == pytest.approx(rows["main"][0], rel=1e-4)
     assert list(call_counts("-s", "call,func").items())[:3] == [("leaf", 2), ("quick", 2),
@@ -102,8 +103,9 @@ def test_recording_needs_no_binary_and_keeps_the_one_before():
 
 
 @needs_x86
-def test_a_copy_of_the_profiler_works_by_itself(program):
-    assert threads_of(run(shutil.copy(PROFILER, "./copy"), "calls", program).stdout) == [TREE]
+def test_a_copy_of_the_profiler_works_for_an_ordinary_user():
+    with ordinary_user() as as_user:
+        assert threads_of(as_user("calls", instrumented("tree.c")).stdout) == [TREE]
 
 
 @needs_x86

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from harness import profiler
-from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86, plugin,
-                     threads_of, traced, tree)
+from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86,
+                     plugin, threads_of, traced, tree)
 
 pytestmark = needs_x86
 
@@ -125,6 +125,7 @@ def test_filters_that_match_only_a_later_library(host, flags, expected):
 @pytest.mark.parametrize("flag, pattern", [("-F", "total"), ("-L", "tax.c")])
 def test_filter_for_a_library_that_is_never_loaded(host, flag, pattern):
     profiler("calls", "record", host)
-    for result in profiler("calls", flag, pattern, host), profiler("calls", "replay", flag, pattern):
+    for argv in [flag, pattern, host], ["replay", flag, pattern]:
+        result = profiler("calls", *argv)
         assert threads_of(result.stdout) == []
         assert f"{flag} '{pattern}' never matched" in result.stderr

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from harness import PROFILER, profiler, run
-from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86, report,
-                     threads_of, traced, tree)
+from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86,
+                     report, threads_of, traced, tree)
 
 pytestmark = needs_x86
 
@@ -19,6 +19,19 @@ TAIL_CALLS = tree("""
       } = 112;
     } = 112;
     leaf(2) = 3;
+""")
+EXCEPTIONS = tree("""
+    main() {
+      catcher() {
+        rethrower() {
+          guarded() {
+            thrower();
+            shop::Guard::~Guard();
+          }
+        }
+      }
+      after();
+    }
 """)
 
 
@@ -65,19 +78,15 @@ def test_longjmp(how):
 def test_exceptions_and_thread_exit(how):
     main, thread = traced("--no-libcall", instrumented("objects.cpp", how=how))
     assert thread[:2] == ["exiting_thread() {", "  shop::Guard::~Guard();"]
-    assert main == tree("""
-        main() {
-          catcher() {
-            rethrower() {
-              guarded() {
-                thrower();
-                shop::Guard::~Guard();
-              }
-            }
-          }
-          after();
-        }
-    """)
+    assert main == EXCEPTIONS
+
+
+@pytest.mark.parametrize("unwinder", ["libunwind.so.8", "libunwind.so.1"])
+def test_exceptions_with_other_unwinders(unwinder):
+    program = instrumented("objects.cpp", "-DNO_THREAD", "-Wl,--no-as-needed", f"-l:{unwinder}",
+                           how="gcc -fpatchable-function-entry=5")
+    assert traced("--no-libcall", program) == [EXCEPTIONS]
+    assert traced("-a", "-F", "catcher", "-D", "1", program) == [["catcher(7) = 7;"]]
 
 
 def test_exception_that_skips_clangs_exit_hooks():
@@ -207,5 +216,6 @@ def test_signal_to_the_recorder_reaches_the_program(recorder):
 
 
 def test_no_wait_for_the_shells_own_children(flow):
-    output = run("bash", "-c", '"$0" calls -a --no-libcall "$1" tail_calls > >(cat)', PROFILER, flow)
+    output = run("bash", "-c", '"$0" calls -a --no-libcall "$1" tail_calls > >(cat)', PROFILER,
+                 flow)
     assert threads_of(output.stdout) == [TAIL_CALLS] and not os.listdir()

@@ -18,7 +18,7 @@ def instrumented(source, *flags, how="gcc -pg", output=None):
     cc, *instrumentation = how.split()
     if source.endswith(".cpp"):
         cc = {"gcc": "g++", "clang": "clang++"}.get(cc, cc)
-    return build(f"calls/{source}", *instrumentation, *flags, cc=cc, output=output)
+    return build(f"calls/{source}", "-D_GNU_SOURCE", *instrumentation, *flags, cc=cc, output=output)
 
 
 def plugin(output="libtax.so", *flags, how="gcc -pg"):
@@ -36,7 +36,8 @@ def threads_of(text):
     """
     threads = {}
     for tid, line in re.findall(r"(?m)^.*?\[ *(\d+)\] \| (.*)$", text):
-        line = re.sub(r"0x[0-9a-f]{6,}", "PTR", re.sub(r"(?<=[};]) /\* [^*]*(?<!\d) \*/$", "", line))
+        line = re.sub(r"(?<=[};]) /\* [^*]*(?<!\d) \*/$", "", line)
+        line = re.sub(r"0x[0-9a-f]{6,}", "PTR", line)
         lines = threads.setdefault(tid, [])
         indent, brace, result = line.partition("}")
         if brace and not indent.strip() and lines and re.fullmatch(rf"{indent}\S.* {{", lines[-1]):

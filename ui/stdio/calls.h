@@ -11,7 +11,7 @@ struct calls_layout {
 enum { CALLS_DEFAULT_FIELDS = 3 };
 
 /* Takes "time,tid", "+module" or "none". */
-struct error *calls_layout__parse_fields(unsigned int *fields, const char *list);
+struct error *calls_layout__parse_fields(unsigned int *chosen, const char *list);
 
 struct error *calls__print_tree(const struct trace *trace, struct call_filter *filter,
 				const struct calls_layout *layout);

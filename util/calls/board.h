@@ -5,7 +5,7 @@
 #include "util/calls/protocol.h"
 
 /* The calling thread becomes the recorder, and must be the one to free the board. */
-struct error *board__new(const struct agent_settings *settings, struct board **board, int *fd);
+struct error *board__new(const struct agent_settings *settings, struct board **result, int *fd);
 
 /* Agents that are still running find that the recorder is gone. */
 void board__free(struct board *board);

@@ -28,7 +28,7 @@ static void remove_abi_tags(struct strbuf *name)
 		const char *rest = strchr(tag, ']') + 1;
 
 		name->len -= rest - tag;
-		memmove(tag, rest, strlen(rest));
+		memmove(tag, rest, strlen(rest) + 1);
 	}
 }
 

@@ -130,6 +130,18 @@ static bool lacks_parameters(const struct variables *variables, const char *symb
 	return written < count_mangled_parameters(symbol);
 }
 
+/* As opposed to a slot in a realigned frame, given from the stack pointer that the body has. */
+static bool is_frame_slot(struct variable *variable, const struct function_body *body)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	return dwarf_getlocation_addr(dwarf_attr(&variable->die, DW_AT_location, &attribute),
+				      body->entry.address, &ops, &count, 1) > 0 &&
+	       count && ops->atom == DW_OP_fbreg;
+}
+
 /* Some lists of locations start only after the instrumentation. */
 static struct location first_location(struct variable *variable, const struct function_body *body,
 				      uint64_t size)
@@ -137,6 +149,8 @@ static struct location first_location(struct variable *variable, const struct fu
 	struct code_point later = { body->hook_site, body->entry.function, .cfi = body->entry.cfi };
 	struct location location = location__of(&variable->die, &body->entry, 0, size);
 
+	if (location.load_count && !is_frame_slot(variable, body))
+		location.needs_prologue = true;
 	if (location.kind != LOCATION_OPTIMISED_OUT)
 		return location;
 	location = location__of(&variable->die, &later, 0, size);

@@ -82,7 +82,7 @@ static void format_pointer(UNUSED const struct value_type *type, const uint8_t *
 }
 
 /* As C would spell it, between @quotes. */
-static void put_quoted(const uint8_t *text, size_t length, char quote, struct strbuf *out)
+static void put_quoted(const uint8_t *text, size_t length, uint8_t quote, struct strbuf *out)
 {
 	static const char specials[] = "\n\t\r\\", letters[] = "ntr\\";
 	char spelled[2 * STRING_CUT], *end = spelled;

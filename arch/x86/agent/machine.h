@@ -67,9 +67,6 @@ void machine__write_thunk(uint8_t *code);
 /* Room for thunks, zeroed and writable, with the unwind information that fits each kind. */
 extern uint8_t machine__return_thunks[], machine__import_thunks[];
 
-/* The personality routine of return thunks, which unwinders call as they pass through one. */
-extern uintptr_t machine__thunk_personality;
-
 /* A bridge jumps to @target from any distance. */
 void machine__write_bridge(uint8_t *code, uintptr_t target);
 bool machine__can_call(uintptr_t from, uintptr_t to);

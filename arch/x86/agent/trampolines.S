@@ -23,7 +23,8 @@
 	sub	$128, %rsp
 	.cfi_adjust_cfa_offset 128
 	.set	number, 0
-	.irp	register, rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15
+	.irp	register, rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, \
+		r8, r9, r10, r11, r12, r13, r14, r15
 	.ifc	\register, rsp
 	lea	136(%rsp), %rax
 	mov	%rax, 8 * number(%rsp)

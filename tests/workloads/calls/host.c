@@ -6,7 +6,6 @@
  *	next             look up a symbol with RTLD_NEXT
  *	FROM=TO          rename a file
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>

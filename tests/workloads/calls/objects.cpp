@@ -95,8 +95,6 @@ TRACED void after()
 
 int main(int argc, char **)
 {
-	pthread_t thread;
-
 	if (argc > 2)
 		return ignores_first("", 5).size() != 5;
 	if (argc > 1) {
@@ -106,8 +104,12 @@ int main(int argc, char **)
 		return by_value(cart, 1, make_guard(20), 2, {}, 3) != 29;
 	}
 	CHECK(catcher(7) == 7);
+#ifndef NO_THREAD // pthread_exit() works only with libgcc's unwinder
+	pthread_t thread;
+
 	pthread_create(&thread, nullptr, exiting_thread, nullptr);
 	pthread_join(thread, nullptr);
+#endif
 	after();
 	return 0;
 }

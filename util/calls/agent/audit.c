@@ -8,8 +8,6 @@
 #include "util/calls/agent/module.h"
 #include "util/calls/agent/thunk.h"
 
-extern ElfW(Dyn) _DYNAMIC[] __attribute__((visibility("hidden")));
-
 static const struct special_import {
 	const char *name;
 	enum quirk quirk;
@@ -30,6 +28,7 @@ static const char *const plumbing[] = {
 
 static char **environment;
 static uintptr_t vdso;
+static const uintptr_t *libunwind_cookie;
 
 __attribute__((constructor)) static void keep_environment(UNUSED int argc, UNUSED char **argv,
 							  char **envp)
@@ -70,9 +69,19 @@ EXPORTED unsigned int la_version(unsigned int version)
 	return MIN(version, LAV_CURRENT);
 }
 
+static const char *file_name(const char *path)
+{
+	for (const char *at = path; *at; at++)
+		if (*at == '/')
+			path = at + 1;
+	return path;
+}
+
 EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintptr_t *cookie)
 {
 	*cookie = 0;
+	if (string__after(file_name(map->l_name), "libunwind.so.8"))
+		libunwind_cookie = cookie;
 	if (string__equal(map->l_name, settings.agent_path))
 		thunks__place((uintptr_t)map->l_ld - (uintptr_t)_DYNAMIC);
 	else if (!vdso || map->l_addr != vdso)
@@ -80,8 +89,11 @@ EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintp
 	return LA_FLG_BINDTO | LA_FLG_BINDFROM;
 }
 
-static enum quirk quirk_of(const char *name)
+static enum quirk quirk_of(const char *name, bool in_libunwind)
 {
+	if (in_libunwind &&
+	    (string__after(name, "_Unwind_Raise") || string__after(name, "_Unwind_Resume")))
+		return QUIRK_THROW;
 	array__for_each(import, special_imports)
 		if (string__equal(name, import->name))
 			return import->quirk;
@@ -97,19 +109,19 @@ static bool is_plumbing(const char *name)
 }
 
 /* Decides where an entry of the PLT leads. An instrumented callee reports its calls itself. */
-EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, UNUSED unsigned int index, uintptr_t *from,
-				uintptr_t *to, unsigned int *flags, const char *name)
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *sym, UNUSED unsigned int ndx, uintptr_t *refcook,
+				uintptr_t *defcook, unsigned int *flags, const char *symname)
 {
-	struct module *caller = (struct module *)*from, *callee = (struct module *)*to;
+	struct module *caller = (struct module *)*refcook, *callee = (struct module *)*defcook;
 
-	if (!caller || !symbol->st_value || (*flags & LA_SYMB_DLSYM))
-		return symbol->st_value;
+	if (!caller || !sym->st_value || (*flags & LA_SYMB_DLSYM))
+		return sym->st_value;
 
-	enum quirk quirk = quirk_of(name);
+	enum quirk quirk = quirk_of(symname, defcook == libunwind_cookie);
 	bool shown = settings.libcalls && module__is_instrumented(caller) &&
-		     !module__is_instrumented(callee) && !is_plumbing(name);
+		     !module__is_instrumented(callee) && !is_plumbing(symname);
 
 	if (!shown && quirk == QUIRK_NONE)
-		return symbol->st_value;
-	return module__bind(caller, name, symbol->st_value, quirk, shown);
+		return sym->st_value;
+	return module__bind(caller, symname, sym->st_value, quirk, shown);
 }

@@ -57,6 +57,25 @@ static bool is_traceable(const struct lane *lane, const struct function *functio
 	return false;
 }
 
+/*
+ * The libunwind of nongnu.org stores a handler's address where it found the return address, so that
+ * must be on the stack. Thunks are taken out when it starts to throw, and put back at the catch.
+ */
+static RARE void set_diversions(struct lane *lane, bool diverted)
+{
+	for (const struct frame *frame = lane->frames; frame < lane->frames + lane->depth;
+	     frame++) {
+		if (!frame->thunk)
+			continue;
+
+		uintptr_t *slot = (uintptr_t *)frame->slot, target = thunk__target(frame->thunk);
+
+		if (*slot == (diverted ? target : frame->thunk))
+			*slot = diverted ? frame->thunk : target;
+	}
+	lane->is_undiverted = !diverted;
+}
+
 /* A call whose return address is at @slot. */
 static void enter_diverting(const struct function *function, uintptr_t *slot,
 			    const struct registers *registers)
@@ -72,6 +91,12 @@ static void enter_diverting(const struct function *function, uintptr_t *slot,
 	if (top && unlikely(top->slot <= (uintptr_t)slot) &&
 	    !(top->slot == (uintptr_t)slot && top->thunk == *slot))
 		lane__unwind_below(lane, (uintptr_t)slot + !thunk__is_return(*slot));
+	if (unlikely(function->quirk == QUIRK_THROW)) {
+		set_diversions(lane, false);
+		return;
+	}
+	if (unlikely(function->quirk == QUIRK_LANDING) && lane->is_undiverted)
+		set_diversions(lane, true);
 	if (enter(lane, function, (uintptr_t)slot, true, registers) &&
 	    unlikely(function->quirk == QUIRK_VFORK))
 		thread__lend();
@@ -191,29 +216,4 @@ HOT void agent__profile_exit(const struct registers *registers)
 	if (unlikely(depth < lane->depth))
 		lane__unwind(lane, depth);
 	leave(lane, registers);
-}
-
-/* The thunk is that of the latest call that has one, and of any that reached it by tail calls. */
-static void unwind_through_thunk(void)
-{
-	AUTO_LANE struct lane *lane = lane__acquire((uintptr_t)__builtin_frame_address(0));
-	uint32_t depth = lane ? lane->depth : 0;
-
-	while (depth && !lane->frames[depth - 1].thunk)
-		depth--;
-	if (!depth)
-		return;
-
-	const struct frame *last = &lane->frames[depth - 1];
-
-	while (depth && returns_through(&lane->frames[depth - 1], last->slot, last->thunk))
-		depth--;
-	lane__unwind(lane, depth);
-}
-
-_Unwind_Reason_Code agent__personality(UNUSED int version, _Unwind_Action actions)
-{
-	if (actions & _UA_CLEANUP_PHASE)
-		unwind_through_thunk();
-	return _URC_CONTINUE_UNWIND;
 }

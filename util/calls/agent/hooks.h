@@ -1,8 +1,6 @@
 /* Where the program's calls and returns arrive, by way of the trampolines. */
 #pragma once
 
-#include <unwind.h>
-
 #include "arch/x86/agent/machine.h"
 
 void agent__function_entry(const struct registers *registers);
@@ -13,6 +11,3 @@ void agent__function_return(const struct registers *registers);
 /* -finstrument-functions */
 void agent__profile_enter(const struct registers *registers);
 void agent__profile_exit(const struct registers *registers);
-
-/* An unwinder is passing a return thunk. */
-_Unwind_Reason_Code agent__personality(int version, _Unwind_Action actions);

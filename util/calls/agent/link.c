@@ -56,29 +56,30 @@ static void extend_reach(uint32_t reach)
 }
 
 /* Takes the first free chunk, so that the same few pages are used over and over. */
-static struct chunk *try_claim(uint32_t *backlog)
+static uint32_t try_claim(uint32_t *backlog)
 {
 	for (uint32_t i = 0; i < BOARD_CHUNKS && *backlog < LONGEST_BACKLOG; i++) {
 		uint32_t state = board->states[i];
 
 		if (state == CHUNK_FREE &&
-		    atomic_compare_exchange_strong(&board->states[i], &state, CHUNK_CLAIMED)) {
-			extend_reach(i + 1);
-			return &board->chunks[i];
-		}
+		    atomic_compare_exchange_strong(&board->states[i], &state, CHUNK_CLAIMED))
+			return i;
 		*backlog += state == CHUNK_FULL;
 	}
-	return NULL;
+	return BOARD_CHUNKS;
 }
 
 struct chunk *link__claim(void)
 {
 	while (recorder_is_present()) {
-		uint32_t round = board->rounds, backlog = 0;
-		struct chunk *chunk = try_claim(&backlog);
+		uint32_t round = board->rounds, backlog = 0, claimed = try_claim(&backlog);
 
-		if (chunk || !backlog)
-			return chunk;
+		if (claimed < BOARD_CHUNKS) {
+			extend_reach(claimed + 1);
+			return &board->chunks[claimed];
+		}
+		if (!backlog)
+			break;
 		wait_for_change(&board->rounds, round);
 	}
 	return NULL;

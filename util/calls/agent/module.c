@@ -24,8 +24,10 @@ static bool ask_about_file(const struct link_map *map, struct image_facts *facts
 	const char *name = *map->l_name ? map->l_name : "/proc/self/exe";
 	AUTO_CHUNK struct chunk *chunk = link__claim();
 
-	if (!chunk)
+	if (!chunk) {
+		link__count_loss();
 		return false;
+	}
 
 	struct question *question = &chunk->question;
 	int fd = SYSCALL(openat, AT_FDCWD, name, O_RDONLY | O_CLOEXEC);

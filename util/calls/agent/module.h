@@ -20,6 +20,7 @@ enum quirk {
 	QUIRK_NONE,
 	QUIRK_LANDING, /* a jump or an exception ends here */
 	QUIRK_LOADER, /* acts on behalf of the module that it returns to */
+	QUIRK_THROW, /* an unwinder that cannot pass thunks */
 	QUIRK_VFORK,
 };
 

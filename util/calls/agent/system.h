@@ -64,8 +64,8 @@ void critical_section__end(struct critical_section *section);
  */
 #define EXCLUSIVE() CRITICAL_SECTION(true)
 
-#define CRITICAL_SECTION(lock)                                                            \
-	__attribute__((cleanup(critical_section__end))) struct critical_section section = \
+#define CRITICAL_SECTION(lock)                                                                    \
+	__attribute__((unused, cleanup(critical_section__end))) struct critical_section section = \
 		critical_section__begin(lock)
 
 /* The result of mmap or mremap as a pointer; NULL on failure. */

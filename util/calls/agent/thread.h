@@ -23,6 +23,7 @@ struct lane {
 	struct frame *frames;
 	uint32_t depth, capacity;
 	call_scope outermost;
+	bool is_undiverted; /* the true return addresses are back, while an exception is thrown */
 	struct chunk *chunk;
 	uint32_t clock; /* the upper half of the time, as last written to the chunk */
 	uint32_t era; /* changes with each write that may not be taken back */

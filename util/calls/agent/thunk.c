@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "util/calls/agent/hooks.h"
-
 _Static_assert(offsetof(struct thunk_data, entry.address) == THUNK_TARGET_OFFSET, "see layout.h");
 _Static_assert(offsetof(struct thunk_data, hook) == THUNK_HOOK_OFFSET, "see layout.h");
 _Static_assert(sizeof(struct thunk_data) <= THUNK_SIZE, "see layout.h");
@@ -18,8 +16,6 @@ void thunks__place(intptr_t distance)
 {
 	thunk__returns = (uint8_t *)((uintptr_t)machine__return_thunks + distance);
 	imports = (uint8_t *)((uintptr_t)machine__import_thunks + distance);
-	*(uintptr_t *)((uintptr_t)&machine__thunk_personality + distance) =
-		(uintptr_t)agent__personality;
 }
 
 /* All thunks have the same code, so a page of them is written once, before any of it can run. */
