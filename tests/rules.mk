@@ -7,6 +7,7 @@ test:
 	@tools/packages install build test
 	@$(MAKE) unit-tests
 	@$(MAKE) e2e-tests
+	$(if $(SANITIZE),,@$(MAKE) fuzz-replay)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka

@@ -27,8 +27,8 @@ def test_deltas_and_ratios():
     assert changes() == {"hash": ("", "+35.00%", True), "walk": ("20.00%", "-20.00%", True),
                          "emit": ("30.00%", "-15.00%", True), "lex": ("50.00%", "+0.00%", False)}
     assert list(changes("-c", "delta")) == ["hash", "lex", "emit", "walk"]
-    assert [row[1] for row in changes("-c", "ratio", "-b").values()] == \
-        ["2.000000", "1.000000", "0.000000"]
+    assert [row[1:] for row in changes("-c", "ratio", "-b").values()] == \
+        [("2.000000", True), ("1.000000", False), ("0.000000", True)]
 
 
 def test_a_tenth_more_in_one_function_stands_out_from_sampling_noise():

@@ -21,12 +21,6 @@ struct page {
 	struct strbuf line, cell;
 };
 
-static bool is_significant(const struct diff *diff, const struct diff_row *row)
-{
-	return share__differs(table__share(diff->before, &row->before),
-			      table__share(diff->after, &row->after));
-}
-
 static void format_baseline(const struct diff *diff, const struct diff_row *row, struct strbuf *out)
 {
 	if (row->before.samples)
@@ -43,7 +37,7 @@ static void format_change(const struct diff *diff, const struct diff_row *row, s
 
 static void format_noise(const struct diff *diff, const struct diff_row *row, struct strbuf *out)
 {
-	strbuf__putc(out, is_significant(diff, row) ? '*' : '~');
+	strbuf__putc(out, diff__verdict(diff, row) ? '*' : '~');
 }
 
 static void format_old_period(UNUSED const struct diff *diff, const struct diff_row *row,
@@ -145,7 +139,7 @@ static void print_headings(struct page *page)
 	if (before->whole.period)
 		printf("; event count %+.2f%%",
 		       percent_of(after->whole.period, before->whole.period) - 100);
-	puts("\n# Noise: * the change in share is beyond sampling noise, ~ it is within\n#");
+	puts("\n# Noise: * the change is beyond sampling noise, ~ it is within\n#");
 	vec__for_each(column, &page->columns)
 		add_cell(page, column, "# ", column->heading);
 	end_line(page, COLOUR_NONE);
@@ -171,14 +165,14 @@ void diff__print(const struct diff *diff, const struct diff_style *style)
 	if (!style->quiet)
 		print_headings(&page);
 	vec__for_each(row, &diff->rows) {
-		enum colour change = diff__delta(diff, row) > 0 ? COLOUR_RED : COLOUR_GREEN;
+		static const enum colour colours[] = { COLOUR_GREEN, COLOUR_NONE, COLOUR_RED };
 
 		if (!shows(&page, row))
 			continue;
 		vec__for_each(column, &page.columns)
 			add_cell(&page, column, style->separator ? "" : "  ",
 				 cell_of(&page, column, row));
-		end_line(&page, is_significant(diff, row) ? change : COLOUR_NONE);
+		end_line(&page, colours[diff__verdict(diff, row) + 1]);
 	}
 	putchar('\n');
 	vec__free(&page.columns);

@@ -113,6 +113,26 @@ void diff__init(struct diff *diff, const struct table *before, const struct tabl
 	vec__sort_with(&diff->rows, by_rank, diff);
 }
 
+/* A count of n random samples has a standard deviation of the root of n. */
+static double variance_of_period(const struct weight *weight)
+{
+	return pow((double)weight->period, 2) / (double)MAX(weight->samples, 1);
+}
+
+int diff__verdict(const struct diff *diff, const struct diff_row *row)
+{
+	double change = (double)row->after.period - (double)row->before.period;
+	double noise = NOISE_DEVIATIONS *
+		       sqrt(variance_of_period(&row->before) + variance_of_period(&row->after));
+
+	if (diff->method == DIFF_RATIO)
+		return fabs(change) > noise ? COMPARE(change, 0) : 0;
+	if (share__differs(table__share(diff->before, &row->before),
+			   table__share(diff->after, &row->after)))
+		return COMPARE(diff__delta(diff, row), 0);
+	return 0;
+}
+
 void diff__deinit(struct diff *diff)
 {
 	vec__free(&diff->rows);

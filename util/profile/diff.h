@@ -46,6 +46,9 @@ void diff__init(struct diff *diff, const struct table *before, const struct tabl
 		enum diff_method method);
 void diff__deinit(struct diff *diff);
 
+/* 1 if the row's share, or for ratios its count, grew beyond sampling noise; -1 if it shrank. */
+int diff__verdict(const struct diff *diff, const struct diff_row *row);
+
 /* In percentage points. */
 static inline double diff__delta(const struct diff *diff, const struct diff_row *row)
 {
