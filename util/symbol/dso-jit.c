@@ -72,3 +72,22 @@ void dso__load_jit(struct dso *dso)
 				 "with -X perf",
 				 dso->path);
 }
+
+static bool has_grown(const char *path, const struct strbuf *contents)
+{
+	struct stat status;
+
+	return path && !stat(path, &status) && (size_t)status.st_size != contents->len;
+}
+
+void dsos__forget_stale_jits(struct dsos *dsos)
+{
+	vec__for_each(each, &dsos->list) {
+		struct dso *dso = *each;
+
+		if (dso->origin.kind == DSO_JIT && dso->symbol_stage.done &&
+		    (has_grown(dso->jit_files->map, &dso->jit.map) ||
+		     has_grown(dso->jit_files->dump, &dso->jit.dump)))
+			dso__unload(dso);
+	}
+}

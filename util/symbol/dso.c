@@ -21,13 +21,25 @@ struct dso *dso__new(struct dsos *dsos, const char *path)
 	return dso;
 }
 
-void dso__free(struct dso *dso)
+void dso__unload(struct dso *dso)
 {
 	search__deinit(&dso->search);
-	binary__free(dso->mini_debug_info);
-	binary__free(dso->given);
+	dso->search = (struct search){ &dso->origin, dso->search.feedback,
+				       .offline = dso->search.offline };
+	binary__free(TAKE(dso->mini_debug_info));
 	symtab__deinit(&dso->own_symtab);
 	jit__deinit(&dso->jit);
+	dso->jit = (struct jit){ .timed = dso->jit.timed };
+	dso->own_symtab = (struct symtab){ 0 };
+	dso->trouble = DSO_FINE;
+	dso->explanation = NULL;
+	dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = false;
+}
+
+void dso__free(struct dso *dso)
+{
+	dso__unload(dso);
+	binary__free(dso->given);
 	intern_table__deinit(&dso->demangled);
 	arena__deinit(&dso->arena);
 	free(dso);
@@ -233,9 +245,20 @@ static const char *readable_name(struct dso *dso, const char *mangled, bool with
 {
 	SCOPED(strbuf) struct strbuf name = { 0 };
 
-	if (dso->dsos->config.no_demangle || !demangle(mangled, with_parameters, &name))
+	if (dso->dsos->config.no_demangle)
 		return mangled;
-	return intern_table__keep(&dso->demangled, strbuf__text(&name));
+	if (!demangle(mangled, with_parameters, &name)) {
+		if (!strstr(mangled, "@@") || dso->origin.kind == DSO_JIT)
+			return mangled;
+		strbuf__puts(&name, mangled);
+	}
+
+	/* The default version of a symbol is the one that programmers mean by its name. */
+	const char *text = strbuf__text(&name), *version = strstr(text, "@@");
+
+	return intern_table__string(
+		&dso->demangled, intern_table__add(&dso->demangled, text,
+						   version ? (size_t)(version - text) : name.len));
 }
 
 const char *dso__demangle(struct dso *dso, const char *mangled)

@@ -44,7 +44,10 @@ struct map {
 
 struct map_vec VEC_MEMBERS(struct map);
 
-/* All the dsos of one or more recordings. Those with one path and one build id are one dso. */
+/*
+ * All the dsos of one or more recordings. A build id makes one dso of files in different
+ * recordings, whatever their paths; copies in one recording keep their own names.
+ */
 struct dsos;
 
 struct dsos *dsos__new(const struct symbol_config *config, struct feedback *feedback);
@@ -63,6 +66,9 @@ void dsos__hold(struct dsos *dsos, const struct record *record);
 /* Appends the maps of a guest kernel that the recording does not describe, from the options. */
 void dsos__map_guest(struct dsos *dsos, const struct header *header, uint32_t pid,
 		     struct map_vec *maps);
+
+/* Makes the JITs whose maps have grown read them again. Their old symbols must be out of use. */
+void dsos__forget_stale_jits(struct dsos *dsos);
 
 /* Dsos are numbered from 0 as they appear. */
 uint32_t dsos__count(const struct dsos *dsos);

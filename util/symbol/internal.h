@@ -32,6 +32,7 @@ struct dso {
 	struct origin origin;
 	struct kernel_origin kernel;
 	struct jit_files *jit_files;
+	const struct header *header; /* of the first recording to map it; only ever compared */
 
 	/* Each stage may need those before it. */
 	struct stage binary_stage, debug_stage, symbol_stage;
@@ -61,6 +62,7 @@ struct dsos {
 	char *cache;
 	struct intern_table keys; /* a dso's id is the handle of its key */
 	VEC(struct dso *) list;
+	struct u64_map by_build_id; /* a file's dso id, by the hash of its build id */
 	struct live *live;
 
 	pthread_mutex_t kallsyms_lock;
@@ -75,6 +77,8 @@ struct dsos {
 
 /* Finds the dso that @key and @path stand for, or adds one and sets @is_new. */
 struct dso *dsos__intern(struct dsos *dsos, const char *key, const char *path, bool *is_new);
+
+void dsos__stop_prefetching(struct dsos *dsos);
 
 /* Fills in what any dso's origin takes from its recording. */
 void dso__set_origin(struct dso *dso, enum dso_kind kind, const struct header *header);
@@ -104,4 +108,7 @@ bool dso__is_running(const struct dso *dso);
 const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size);
 
 struct dso *dso__new(struct dsos *dsos, const char *path);
+
+/* Drops all that has been loaded, so that it is loaded again. No other thread may be using it. */
+void dso__unload(struct dso *dso);
 void dso__free(struct dso *dso);
