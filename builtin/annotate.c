@@ -1,6 +1,6 @@
 /* profiler annotate: a function's samples, instruction by instruction and line by line. */
 #include "builtin/annotate-options.h"
-#include "builtin/session.h"
+#include "builtin/interface.h"
 #include "ui/stdio/annotation.h"
 #include "ui/stdio/console.h"
 
@@ -14,16 +14,16 @@ struct annotate_args {
 	struct annotation_style style;
 	const char *symbol;
 	double percent_limit;
-	bool stdio, tui, quiet;
+	struct interface interface;
+	bool quiet;
 };
 
 #define ARG(...) OPTION_FIELD(struct annotate_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ 's', "symbol", "NAME", "the function (default: the hottest ones)", ARG(symbol) },
-	{ 0, "stdio", NULL, "print text", ARG(stdio) },
-	{ 0, "stdio2", NULL, "the same as --stdio", ARG(stdio) },
-	{ 0, "tui", NULL, "browse (default on a terminal)", ARG(tui) },
+	{ .help = "", .group = interface_options, ARG(interface, NULL) },
+	{ 0, "stdio2", NULL, "the same as --stdio", ARG(interface.stdio) },
 	{ 0, "source-first", NULL, "show the source, with a share for each line",
 	  ARG(style.source_first) },
 	{ 0, "no-source", NULL, "show instructions only", ARG(style.no_source) },
@@ -39,13 +39,19 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-struct subjects VEC_MEMBERS(struct annotation_subject);
+struct subject {
+	struct annotation_subject code;
+	uint32_t function;
+};
 
-static void add_subject(struct subjects *subjects, const struct annotation_subject *subject)
+struct subjects VEC_MEMBERS(struct subject);
+
+static void add_subject(struct subjects *subjects, const struct subject *subject)
 {
 	vec__for_each(known, subjects)
-		if (known->dso == subject->dso && known->start == subject->start &&
-		    known->inlined == subject->inlined)
+		if (known->code.dso == subject->code.dso &&
+		    known->code.start == subject->code.start &&
+		    known->code.inlined == subject->code.inlined)
 			return;
 	vec__push(subjects, *subject);
 }
@@ -66,14 +72,15 @@ static void find_subjects(const struct annotate_args *args, struct annotator *an
 			  const struct view *view, struct subjects *subjects)
 {
 	AUTO(table) struct table *table = table__new(args->session.profile, view);
-	struct annotation_subject subject;
 
 	vec__for_each(rank, &table->ranking) {
 		const struct row *row = &table->rows.items[*rank];
-		uint32_t function = profile__site(table->profile, row->site)->function;
+		struct subject subject = {
+			.function = profile__site(table->profile, row->site)->function
+		};
 
 		if (is_wanted(args, table, row, subjects->len) &&
-		    succeeded(annotator__find(annotator, function, &subject)))
+		    succeeded(annotator__find(annotator, subject.function, &subject.code)))
 			add_subject(subjects, &subject);
 	}
 }
@@ -122,7 +129,8 @@ static struct error *print_all(const struct annotate_args *args, struct view *vi
 
 		vec__for_each(subject, &subjects) {
 			AUTO(annotation) struct annotation *annotation = NULL;
-			struct error *error = annotator__annotate(annotator, subject, &annotation);
+			struct error *error = annotator__annotate(annotator, &subject->code,
+								  &annotation);
 
 			if (error) {
 				feedback__warn_of(profile->feedback, TAKE(failure));
@@ -143,6 +151,40 @@ static struct error *print_all(const struct annotate_args *args, struct view *vi
 	return NULL;
 }
 
+/* The browser opens on the hottest function; if others are wanted too, over their rows. */
+static struct error *choose_start(void *context, struct browser_options *start, uint32_t *function)
+{
+	const struct annotate_args *args = context;
+	struct view *view = &start->view;
+
+	for (view->event = 0; view->event < args->session.profile->events.len; view->event++) {
+		AUTO_VEC struct subjects subjects = { 0 };
+		AUTO(annotator) struct annotator *annotator = prepare(args, view, &subjects);
+
+		if (subjects.len) {
+			*function = subjects.items[0].function;
+			start->no_rows = args->symbol && subjects.len == 1;
+			return NULL;
+		}
+	}
+	return nothing_found(args);
+}
+
+static struct error *browse(struct annotate_args *args, const struct view *view)
+{
+	struct browser_options start = {
+		.view = *view,
+		.style = { .show_samples = args->style.show_samples,
+			   .show_period = args->style.show_period,
+			   .graph = GRAPH_STYLE_DEFAULT },
+		.annotate = args->config,
+		.no_source = args->style.no_source,
+		.source_first = args->style.source_first,
+	};
+
+	return session__browse(&args->session, 0, &start, choose_start, args);
+}
+
 static void annotate_args__deinit(struct annotate_args *args)
 {
 	session__deinit(&args->session);
@@ -161,7 +203,10 @@ static struct error *run(struct invocation *call)
 	if (args.symbol)
 		vec__push(&args.session.filter.symbols, mem__strdup(args.symbol));
 	TRY(sort_order__parse(&view.order, "dso,symbol"));
+	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));
+	if (args.interface.tui)
+		return browse(&args, &view);
 	TRY(session__read(&args.session, 0));
 	return print_all(&args, &view);
 }

@@ -1,7 +1,8 @@
 /* profiler report: where the samples fell, by any combination of sort keys. */
 #include "ui/stdio/report.h"
 
-#include "builtin/session.h"
+#include "builtin/annotate-options.h"
+#include "builtin/interface.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
@@ -11,7 +12,8 @@ struct report_args {
 	struct session session;
 	struct view view;
 	struct report_style style;
-	bool stdio, tui;
+	struct annotate_config annotate;
+	struct interface interface;
 	bool header, header_only, stats;
 };
 
@@ -47,12 +49,12 @@ static const struct option_spec options[] = {
 	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
-	{ 0, "stdio", NULL, "print text", ARG(stdio) },
-	{ 0, "tui", NULL, "browse (default on a terminal)", ARG(tui) },
+	{ .help = "", .group = interface_options, ARG(interface, NULL) },
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
 	{ 0, "stats", NULL, "only count the records", ARG(stats) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
+	{ .help = "Annotating in the TUI", .group = annotate_options, ARG(annotate, NULL) },
 	{ 0 },
 };
 
@@ -144,9 +146,27 @@ static struct error *describe(struct report_args *args)
 	return NULL;
 }
 
+static struct error *browse(struct report_args *args)
+{
+	struct browser_options start = { args->view, args->style, .annotate = args->annotate };
+
+	return session__browse(&args->session, sort_order__detail(&args->view.order), &start, NULL,
+			       NULL);
+}
+
+/* These options have a meaning only for text. */
+static bool wants_text(const struct report_args *args)
+{
+	enum graph_layout layout = args->style.graph.layout;
+
+	return args->header || args->header_only || args->stats || args->style.separator ||
+	       layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
+}
+
 static void report_args__deinit(struct report_args *args)
 {
 	session__deinit(&args->session);
+	annotate_config__deinit(&args->annotate);
 }
 
 static struct error *run(struct invocation *call)
@@ -158,11 +178,13 @@ static struct error *run(struct invocation *call)
 	};
 
 	TRY(invocation__parse(call, &args));
+	args.interface.stdio |= !args.interface.tui && wants_text(&args);
+	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));
 	if (args.header_only || args.stats)
 		return describe(&args);
 	TRY(complete_view(&args));
-	return print_report(&args);
+	return args.interface.tui ? browse(&args) : print_report(&args);
 }
 
 const struct command report_command = {

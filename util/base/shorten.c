@@ -53,18 +53,37 @@ static void cut_middle(struct strbuf *out, const char *name, size_t columns, con
 	strbuf__puts(out, rest);
 }
 
-void shorten(struct strbuf *out, const char *name, size_t columns, const char *ellipsis)
+/* @name, or in @folded as much of its arguments as fits, which may be none. */
+static const char *fold_to_fit(struct strbuf *folded, const char *name, size_t columns,
+			       const char *ellipsis)
 {
-	SCOPED(strbuf) struct strbuf folded = { 0 };
 	const char *best = name;
 
 	for (int kept = DEEPEST_KEPT; kept >= 0 && text__width(best) > columns; kept--) {
-		strbuf__clear(&folded);
-		fold(&folded, name, kept, ellipsis);
-		best = strbuf__text(&folded);
+		strbuf__clear(folded);
+		fold(folded, name, kept, ellipsis);
+		best = strbuf__text(folded);
 	}
-	if (text__width(best) > columns)
-		cut_middle(out, best, columns, ellipsis);
+	return best;
+}
+
+void shorten(struct strbuf *out, const char *name, size_t columns, const char *ellipsis)
+{
+	SCOPED(strbuf) struct strbuf folded = { 0 };
+
+	name = fold_to_fit(&folded, name, columns, ellipsis);
+	if (text__width(name) > columns)
+		cut_middle(out, name, columns, ellipsis);
 	else
-		strbuf__puts(out, best);
+		strbuf__puts(out, name);
+}
+
+void shorten_to_label(struct strbuf *out, const char *name, size_t columns, const char *ellipsis)
+{
+	SCOPED(strbuf) struct strbuf folded = { 0 };
+
+	name = fold_to_fit(&folded, name, columns, ellipsis);
+	for (const char *scope; text__width(name) > columns && (scope = strstr(name, "::"));)
+		name = scope + strlen("::");
+	strbuf__add(out, name, text__prefix_within(name, columns));
 }

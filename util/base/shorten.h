@@ -8,3 +8,6 @@
  * the others, as in "std::sort<…>(…)"; then the middle.
  */
 void shorten(struct strbuf *out, const char *name, size_t columns, const char *ellipsis);
+
+/* The same for a few columns: after its arguments, a name loses its scopes, and then its end. */
+void shorten_to_label(struct strbuf *out, const char *name, size_t columns, const char *ellipsis);

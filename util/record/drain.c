@@ -23,30 +23,30 @@ struct drain {
 	int ready_fd; /* counts the waiting batches */
 
 	pthread_mutex_t lock; /* guards the rest */
-	struct batch *oldest, **end;
+	struct ring_batch *oldest, **end;
 	size_t backlog_words;
-	VEC(struct batch *) spares; /* their memory is faulted in already */
+	VEC(struct ring_batch *) spares; /* their memory is faulted in already */
 };
 
-static void batch__free(struct batch *batch)
+static void ring_batch__free(struct ring_batch *batch)
 {
 	vec__free(&batch->words);
 	free(batch);
 }
 
-static void batch__add(struct batch *batch, const struct perf_event_header *bytes)
+static void ring_batch__add(struct ring_batch *batch, const struct perf_event_header *bytes)
 {
 	vec__append(&batch->words, bytes, bytes->size / sizeof(uint64_t));
 }
 
-static void batch__add_sample(struct batch *batch, const struct header *header,
-			      const struct perf_event_header *bytes)
+static void ring_batch__add_sample(struct ring_batch *batch, const struct header *header,
+				   const struct perf_event_header *bytes)
 {
 	struct record record;
 	union record_buffer *room;
 
 	if (!succeeded(record__parse(&record, header, bytes)) || !record.sample.user_stack) {
-		batch__add(batch, bytes);
+		ring_batch__add(batch, bytes);
 		return;
 	}
 	vec__reserve(&batch->words, batch->words.len + ARRAY_SIZE(room->words));
@@ -55,30 +55,30 @@ static void batch__add_sample(struct batch *batch, const struct header *header,
 	batch->words.len += room->header.size / sizeof(uint64_t);
 }
 
-static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct batch *batch)
+static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct ring_batch *batch)
 {
 	ring__refresh(ring);
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
 		herald__post(drain->herald, bytes);
-		batch__add(batch, bytes);
+		ring_batch__add(batch, bytes);
 	}
 }
 
-static void empty_sample_ring(struct drain *drain, struct ring *ring, struct batch *batch,
+static void empty_sample_ring(struct drain *drain, struct ring *ring, struct ring_batch *batch,
 			      bool overloaded)
 {
 	ring__refresh(ring);
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
 		if (bytes->type == PERF_RECORD_SAMPLE && !overloaded)
-			batch__add_sample(batch, drain->header, bytes);
+			ring_batch__add_sample(batch, drain->header, bytes);
 		else if (bytes->type == PERF_RECORD_LOST || !overloaded)
-			batch__add(batch, bytes);
+			ring_batch__add(batch, bytes);
 		else
 			batch->dropped++;
 	}
 }
 
-static void make_pass(struct drain *drain, struct batch *batch, bool overloaded)
+static void make_pass(struct drain *drain, struct ring_batch *batch, bool overloaded)
 {
 	batch->time = clock__now();
 	vec__for_each(ring, &drain->rings->samples)
@@ -87,19 +87,19 @@ static void make_pass(struct drain *drain, struct batch *batch, bool overloaded)
 		empty_tracking_ring(drain, ring, batch);
 }
 
-static struct batch *begin_batch(struct drain *drain, bool *overloaded)
+static struct ring_batch *begin_batch(struct drain *drain, bool *overloaded)
 {
 	pthread_mutex_lock(&drain->lock);
 
-	struct batch *batch = drain->spares.len ? drain->spares.items[--drain->spares.len] :
-						  NEW(struct batch);
+	struct ring_batch *batch = drain->spares.len ? drain->spares.items[--drain->spares.len] :
+						       NEW(struct ring_batch);
 
 	*overloaded = drain->backlog_words > LARGEST_BACKLOG_WORDS;
 	pthread_mutex_unlock(&drain->lock);
 	return batch;
 }
 
-static void hand_over(struct drain *drain, struct batch *batch)
+static void hand_over(struct drain *drain, struct ring_batch *batch)
 {
 	pthread_mutex_lock(&drain->lock);
 	*drain->end = batch;
@@ -129,7 +129,7 @@ static void run(void *context)
 	watch(&fds, &drain->rings->tracking);
 
 	while (!stopping) {
-		struct batch *batch = begin_batch(drain, &overloaded);
+		struct ring_batch *batch = begin_batch(drain, &overloaded);
 		uint64_t now = clock__now(), due = now + BATCH_INTERVAL_MS * NSEC_PER_MSEC;
 
 		for (; !stopping && now < due && batch->words.len < FULL_BATCH_WORDS;
@@ -174,10 +174,10 @@ void drain__free(struct drain *drain)
 	if (!drain)
 		return;
 	drain__stop(drain);
-	for (struct batch *batch; (batch = drain__take(drain));)
-		batch__free(batch);
+	for (struct ring_batch *batch; (batch = drain__take(drain));)
+		ring_batch__free(batch);
 	vec__for_each(spare, &drain->spares)
-		batch__free(*spare);
+		ring_batch__free(*spare);
 	vec__free(&drain->spares);
 	cleanup__close(&drain->stop_fd);
 	cleanup__close(&drain->ready_fd);
@@ -189,9 +189,9 @@ int drain__fd(const struct drain *drain)
 	return drain->ready_fd;
 }
 
-struct batch *drain__take(struct drain *drain)
+struct ring_batch *drain__take(struct drain *drain)
 {
-	struct batch *batch;
+	struct ring_batch *batch;
 	eventfd_t one;
 
 	if (eventfd_read(drain->ready_fd, &one))
@@ -206,15 +206,15 @@ struct batch *drain__take(struct drain *drain)
 	return batch;
 }
 
-void drain__recycle(struct drain *drain, struct batch *batch)
+void drain__recycle(struct drain *drain, struct ring_batch *batch)
 {
 	if (!batch)
 		return;
-	*batch = (struct batch){ .words = { batch->words.items, 0, batch->words.cap } };
+	*batch = (struct ring_batch){ .words = { batch->words.items, 0, batch->words.cap } };
 	pthread_mutex_lock(&drain->lock);
 	if (drain->spares.len < SPARE_BATCHES)
 		vec__push(&drain->spares, batch);
 	else
-		batch__free(batch);
+		ring_batch__free(batch);
 	pthread_mutex_unlock(&drain->lock);
 }

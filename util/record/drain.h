@@ -5,11 +5,11 @@
 #include "util/record/rings.h"
 
 /* What one or more passes over all the rings gave: a round, in the sense of the record queue. */
-struct batch {
+struct ring_batch {
 	struct u64_vec words; /* records, end to end; stack copies hold only their valid bytes */
 	uint64_t dropped; /* samples left out, because too many batches were waiting */
 	uint64_t time; /* when its last pass began */
-	struct batch *next;
+	struct ring_batch *next;
 };
 
 struct drain;
@@ -27,7 +27,7 @@ DEFINE_AUTO(drain);
 int drain__fd(const struct drain *drain);
 
 /* The oldest waiting batch, or NULL. */
-struct batch *drain__take(struct drain *drain);
+struct ring_batch *drain__take(struct drain *drain);
 
 /* Gives a batch back. Accepts NULL. */
-void drain__recycle(struct drain *drain, struct batch *batch);
+void drain__recycle(struct drain *drain, struct ring_batch *batch);

@@ -15,7 +15,7 @@ struct source {
 
 	/* A batch's records are all released with the next one, so the queue points into two. */
 	struct record_queue *queue;
-	struct batch *earlier, *later;
+	struct ring_batch *earlier, *later;
 	bool within_batch, stopped, finished;
 	struct record record;
 	uint64_t time, stop_time;
@@ -114,7 +114,7 @@ int source__fd(const struct source *source)
 
 static bool queue_batch(struct source *source)
 {
-	struct batch *batch = drain__take(source->drain);
+	struct ring_batch *batch = drain__take(source->drain);
 
 	if (!batch)
 		return false;

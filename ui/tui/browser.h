@@ -1,0 +1,44 @@
+/* The interactive view of a profile. Call activity__start() first, and activity__stop() after. */
+#pragma once
+
+#include "ui/stdio/report.h"
+#include "util/annotate/annotation.h"
+
+struct browser_options {
+	struct view view; /* to start with */
+	struct report_style style;
+	struct annotate_config annotate;
+	bool live; /* the profile will be replaced as time goes by */
+	bool no_rows; /* leaving the screen of browser__start_with() quits */
+	bool no_source, source_first; /* how annotations start */
+};
+
+struct browser;
+
+/* Borrows its arguments. */
+struct browser *browser__new(struct profile *profile, const struct browser_options *options);
+void browser__free(struct browser *browser);
+DEFINE_AUTO(browser);
+
+/* Opens on a function's annotation. */
+struct error *browser__start_with(struct browser *browser, uint32_t function);
+
+/* Shows a line until the next key. */
+void browser__say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/*
+ * Draws, and answers at most one key. Returns sooner if @fd (or -1) is readable or @timeout_ms
+ * (or -1) has passed. False once the user has left.
+ */
+bool browser__step(struct browser *browser, int fd, int timeout_ms);
+
+/* Moves on to @profile, keeping the user's place. The one before may then be freed. */
+void browser__show(struct browser *browser, struct profile *profile);
+
+/* Lets go of the dsos, which are about to be freed. browser__show() must come next. */
+void browser__forget_dsos(struct browser *browser);
+
+bool browser__is_paused(const struct browser *browser);
+
+/* Whether the user has asked, since the last call, for the counts to start again. */
+bool browser__take_reset(struct browser *browser);

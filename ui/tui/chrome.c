@@ -1,0 +1,149 @@
+/* What surrounds every screen: the title, the status line and the key bar. */
+#include <inttypes.h>
+
+#include "ui/tui/screen.h"
+#include "ui/tui/terminal.h"
+#include "util/base/text.h"
+
+enum { BOTTOM_ROWS = 2, LEAST_HEIGHT_FOR_TIMELINE = 12 };
+
+static struct area whole_row(int y)
+{
+	return (struct area){ 0, y, terminal__width(), 1 };
+}
+
+static void write_count(struct pen *pen, uint64_t count)
+{
+	if (count >= 1000)
+		write_count(pen, count / 1000);
+	pen__printf(pen, STYLE_BAR, count >= 1000 ? ",%03" PRIu64 : "%" PRIu64, count % 1000);
+}
+
+static void write_event(struct pen *pen, const struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+	const struct table *table = browser->table;
+
+	if (browser->view.event >= profile->events.len) {
+		pen__write(pen, STYLE_BAR, "no samples");
+		return;
+	}
+
+	const struct profile_event *event = &profile->events.items[browser->view.event];
+
+	if (table->passed.samples != event->total.samples) {
+		write_count(pen, table->passed.samples);
+		pen__write(pen, STYLE_BAR, " of ");
+	}
+	write_count(pen, event->total.samples);
+	pen__printf(pen, STYLE_BAR, " samples of %s", event->name);
+	if (profile->events.len > 1)
+		pen__printf(pen, STYLE_BAR, " (%u/%zu)", browser->view.event + 1,
+			    profile->events.len);
+	if (profile_event__counts_time(event) && !browser->options->live)
+		pen__printf(pen, STYLE_BAR, ", %.2f s",
+			    (double)table__value(table, &table->passed) / NSEC_PER_SEC);
+	if (profile->lost_samples)
+		pen__printf(pen, STYLE_BAR, ", %" PRIu64 " lost", profile->lost_samples);
+}
+
+static void draw_title(struct browser *browser)
+{
+	struct screen *screen = *vec__last(&browser->screens);
+	struct pen pen = pen__on_row(whole_row(0), 0, false);
+
+	while (screen->type->overlay)
+		screen = screen__below(screen);
+	paint__fill(whole_row(0), STYLE_BAR);
+	if (browser->options->live)
+		pen__write_right(&pen, STYLE_BAR, browser->paused ? " PAUSED " : " live ");
+	pen__printf(&pen, STYLE_BAR, " %s %s ", screen->type->title, glyphs->vertical);
+	write_event(&pen, browser);
+	for (size_t i = 0; i < browser->zooms.count; i++)
+		pen__printf(&pen, STYLE_BAR, "%s%s", glyphs->separator,
+			    browser->zooms.stack[i].label);
+}
+
+struct area browser__draw_top(struct browser *browser)
+{
+	int top = 1;
+
+	draw_title(browser);
+	if (browser__has_timeline(browser) && terminal__height() >= LEAST_HEIGHT_FOR_TIMELINE)
+		browser__draw_timeline(browser, whole_row(top++));
+	return (struct area){ 0, top, terminal__width(), terminal__height() - top - BOTTOM_ROWS };
+}
+
+void pen__describe_function(struct pen *pen, const struct browser *browser, uint32_t handle)
+{
+	if (handle == NO_HANDLE)
+		return;
+
+	const struct function *function = profile__function(browser->profile, handle);
+	AUTO_FREE char *place = mem__printf("%s in %s", function__suffix(function),
+					    function->dso_name);
+
+	pen__name(pen, STYLE_PLAIN, function->name,
+		  MAX(pen__room(pen) - (int)text__width(place), pen__room(pen) / 2));
+	pen__write(pen, STYLE_FAINT, place);
+}
+
+static void write_key(struct pen *pen, const struct binding *binding)
+{
+	SCOPED(strbuf) struct strbuf name = { 0 };
+
+	keys__name(binding->keys[0], &name);
+	if ((int)(name.len + strlen(binding->label) + strlen("   ")) > pen__room(pen))
+		return;
+	pen__printf(pen, STYLE_KEY, " %s", strbuf__text(&name));
+	pen__printf(pen, STYLE_PLAIN, " %s ", binding->label);
+}
+
+static void draw_key_bar(const struct screen *screen, struct pen *pen)
+{
+	const struct binding *tables[MOST_BINDING_TABLES];
+
+	if (!screen->type->modal) {
+		pen__write_right(pen, STYLE_PLAIN, " help ");
+		pen__write_right(pen, STYLE_KEY, "?");
+	}
+	screen__binding_tables(screen, tables);
+	for (const struct binding **table = tables; *table; table++)
+		for (const struct binding *binding = *table; binding->run; binding++)
+			if (binding->label &&
+			    screen__binding_of(screen, binding->keys[0]) == binding)
+				write_key(pen, binding);
+}
+
+void browser__draw_bottom(struct browser *browser, struct screen *screen)
+{
+	int y = terminal__height() - BOTTOM_ROWS;
+
+	if (y < 1)
+		return;
+
+	struct pen status = pen__on_row(whole_row(y), 0, false);
+	struct pen keys = pen__on_row(whole_row(y + 1), 0, false);
+
+	pen__write(&status, STYLE_PLAIN, " ");
+	if (browser->message.len)
+		pen__write(&status, STYLE_WARNING, strbuf__text(&browser->message));
+	else if (screen->type->draw_status)
+		screen->type->draw_status(screen, &status);
+	else
+		pen__describe_function(&status, browser, screen->function);
+	draw_key_bar(screen, &keys);
+}
+
+void paint__no_samples(const struct browser *browser, struct area area)
+{
+	struct pen pen = pen__on_row(area, area.height / 2, false);
+	const char *text = "There are no samples to show.";
+
+	if (browser->zooms.count)
+		text = "No samples match. Esc undoes the last zoom.";
+	else if (browser->options->live)
+		text = "Waiting for samples.";
+	pen.x += MAX(area.width - (int)strlen(text), 0) / 2;
+	pen__write(&pen, STYLE_PLAIN, text);
+}

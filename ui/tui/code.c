@@ -1,0 +1,401 @@
+/* The annotation screen: moving about in one function's instructions or source. */
+#include "ui/tui/code.h"
+
+#include <inttypes.h>
+
+#include "ui/tui/activity.h"
+
+enum { SHIFT_STEP = 8 };
+
+static const struct screen_type type;
+
+static bool is_shown(const struct code *code, const struct listing_line *line)
+{
+	return line->kind == LISTING_INSTRUCTION || (!code->style.no_source && !line->missing);
+}
+
+static void lay_out(struct code *code)
+{
+	const struct annotation *annotation = code->annotation;
+
+	code->lines.len = 0;
+	code->style.source_first &= annotation && annotation->source.len;
+	if (code->style.source_first) {
+		vec__for_each(line, &annotation->source) {
+			if (line == annotation->source.items || line[-1].file != line->file ||
+			    line[-1].line + 1 != line->line)
+				vec__push(&code->lines, NO_HANDLE);
+			vec__push(&code->lines, line - annotation->source.items);
+		}
+	} else if (annotation) {
+		vec__for_each(line, &annotation->listing)
+			if (is_shown(code, line))
+				vec__push(&code->lines, line - annotation->listing.items);
+	}
+	code->scroll.count = code->lines.len;
+}
+
+size_t code__line_of(const struct code *code, uint32_t index)
+{
+	size_t line = 0;
+
+	while (line + 1 < code->lines.len &&
+	       (code->lines.items[line] == NO_HANDLE || code->lines.items[line] < index))
+		line++;
+	return line;
+}
+
+static uint32_t selected_index(const struct code *code)
+{
+	const uint32_t *line = &code->lines.items[code->scroll.selected];
+
+	return *line == NO_HANDLE ? line[1] : *line;
+}
+
+static void go_to(struct code *code, uint32_t index)
+{
+	scroll__jump(&code->scroll, code__line_of(code, index));
+}
+
+static uint64_t value_at(const struct code *code, size_t line)
+{
+	const struct annotation *annotation = code->annotation;
+	uint32_t index = code->lines.items[line];
+
+	if (index == NO_HANDLE)
+		return 0;
+	return annotation__value(annotation, code->style.source_first ?
+						     &annotation->source.items[index].total :
+						     &annotation->listing.items[index].weight);
+}
+
+/* Whether line @a comes before @b when lines are ranked by heat. */
+static bool is_hotter(const struct code *code, size_t a, size_t b)
+{
+	return value_at(code, a) != value_at(code, b) ? value_at(code, a) > value_at(code, b) :
+							a < b;
+}
+
+/* Goes to the neighbour in that ranking, round from its end to its start; or just to its start. */
+static void step_by_heat(struct code *code, bool colder, bool from_start)
+{
+	size_t from = code->scroll.selected, next = SIZE_MAX, first = SIZE_MAX;
+
+	from_start |= !value_at(code, from);
+	for (size_t line = 0; line < code->lines.len; line++) {
+		if (!value_at(code, line))
+			continue;
+		if (first == SIZE_MAX || is_hotter(code, line, first) == colder)
+			first = line;
+		if (!from_start && line != from && is_hotter(code, from, line) == colder &&
+		    (next == SIZE_MAX || is_hotter(code, line, next) == colder))
+			next = line;
+	}
+	if (first != SIZE_MAX)
+		scroll__jump(&code->scroll, next == SIZE_MAX ? first : next);
+}
+
+static void hottest(struct screen *screen)
+{
+	step_by_heat((struct code *)screen, true, true);
+}
+
+static void next_hottest(struct screen *screen)
+{
+	step_by_heat((struct code *)screen, true, false);
+}
+
+static void previous_hottest(struct screen *screen)
+{
+	step_by_heat((struct code *)screen, false, false);
+}
+
+static struct error *annotate(struct browser *browser, const struct annotation_subject *subject,
+			      struct annotation **annotation)
+{
+	AUTO(annotator)
+	struct annotator *annotator = annotator__new(browser->profile, &browser->table->view,
+						     &browser->options->annotate);
+
+	return annotator__annotate(annotator, subject, annotation);
+}
+
+static struct error *open_subject(struct browser *browser, const struct annotation_subject *subject,
+				  struct code_style style)
+{
+	struct annotation *annotation;
+
+	activity__announce("Annotating");
+	TRY(annotate(browser, subject, &annotation));
+
+	struct code *code = OPEN_SCREEN(browser, &type, struct code);
+
+	code->screen.generation = browser->generation;
+	code->screen.scroll = &code->scroll;
+	code->subject = *subject;
+	code->subject.name = code->name = mem__strdup(subject->name);
+	if (subject->inlined != NO_HANDLE)
+		code->mark = function_mark__of(browser->profile, subject->inlined);
+	code->annotation = annotation;
+	code->style = style;
+	lay_out(code);
+	hottest(&code->screen);
+	return NULL;
+}
+
+struct error *code__open(struct browser *browser, uint32_t function)
+{
+	const struct browser_options *options = browser->options;
+	AUTO(annotator)
+	struct annotator *annotator = annotator__new(browser->profile, &browser->table->view,
+						     &options->annotate);
+	struct code_style style = { .source_first = options->source_first,
+				    .no_source = options->no_source };
+	struct annotation_subject subject;
+
+	if (options->style.show_samples || options->style.show_period)
+		style.unit = options->style.show_period ? UNIT_PERIOD : UNIT_SAMPLES;
+	TRY(annotator__find(annotator, function, &subject));
+	return open_subject(browser, &subject, style);
+}
+
+static void refresh(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+	struct profile *profile = screen->browser->profile;
+	bool gone = false;
+
+	annotation__free(TAKE(code->annotation));
+	if (code->subject.inlined != NO_HANDLE) /* its copies come and go */
+		code->jumped_from.len = 0;
+	if (code->mark.hash) {
+		profile__naming(profile, PROFILE_INLINES);
+		code->subject.inlined = function_mark__find(code->mark, profile);
+		gone = code->subject.inlined == NO_HANDLE;
+	}
+	if (!gone)
+		error__free(annotate(screen->browser, &code->subject, &code->annotation));
+	lay_out(code);
+}
+
+static bool has_code(const struct screen *screen)
+{
+	return ((const struct code *)screen)->annotation;
+}
+
+static bool shows_listing(const struct screen *screen)
+{
+	return has_code(screen) && !((const struct code *)screen)->style.source_first;
+}
+
+static bool has_jumped(const struct screen *screen)
+{
+	return shows_listing(screen) && ((const struct code *)screen)->jumped_from.len;
+}
+
+static void follow(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+	const struct listing_line *line = &code->annotation->listing.items[selected_index(code)];
+
+	if (line->jump != NO_HANDLE) {
+		vec__push(&code->jumped_from, selected_index(code));
+		go_to(code, line->jump);
+	} else if (line->callee) {
+		browser__report(screen->browser,
+				open_subject(screen->browser, line->callee, code->style));
+	} else {
+		browser__say(screen->browser, "This is not a jump or a call to a known place");
+	}
+}
+
+static void jump_back(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+
+	go_to(code, code->jumped_from.items[--code->jumped_from.len]);
+}
+
+static void toggle_source(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+	size_t on_screen = code->scroll.selected - code->scroll.top;
+	uint32_t index = selected_index(code);
+
+	code->style.no_source = !code->style.no_source;
+	lay_out(code);
+	code->scroll.selected = code__line_of(code, index);
+	code->scroll.top = code->scroll.selected - MIN(code->scroll.selected, on_screen);
+}
+
+static uint32_t source_of_instruction(const struct annotation *annotation, uint32_t index)
+{
+	const struct listing_line *instruction = &annotation->listing.items[index];
+
+	vec__for_each(line, &annotation->source)
+		if (line->file == instruction->file && line->line == instruction->line)
+			return line - annotation->source.items;
+	return NO_HANDLE;
+}
+
+static uint32_t hottest_of_source(const struct annotation *annotation, uint32_t index)
+{
+	const struct source_line *source = &annotation->source.items[index];
+	const struct listing_line *best = NULL;
+
+	vec__for_each(line, &annotation->listing)
+		if (line->kind == LISTING_INSTRUCTION && line->file == source->file &&
+		    line->line == source->line &&
+		    (!best || line->weight.period > best->weight.period))
+			best = line;
+	return best ? best - annotation->listing.items : NO_HANDLE;
+}
+
+/* Keeps the place, where the other view has it. */
+static void toggle_view(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+	uint32_t index = (code->style.source_first ?
+				  hottest_of_source :
+				  source_of_instruction)(code->annotation, selected_index(code));
+
+	if (!code->annotation->source.len) {
+		browser__say(screen->browser, "There are no source lines for this code");
+		return;
+	}
+	code->style.source_first = !code->style.source_first;
+	lay_out(code);
+	code->scroll = (struct scroll){ .count = code->lines.len };
+	if (index == NO_HANDLE)
+		hottest(screen);
+	else
+		go_to(code, index);
+}
+
+static bool line_matches(const struct code *code, size_t line)
+{
+	uint32_t index = code->lines.items[line];
+	char address[sizeof("0123456789abcdef")];
+
+	if (index == NO_HANDLE)
+		return false;
+	if (code->style.source_first)
+		return strstr(code->annotation->source.items[index].text ?: "", code->sought);
+
+	const struct listing_line *listed = &code->annotation->listing.items[index];
+
+	snprintf(address, sizeof(address), "%" PRIx64, listed->address);
+	return strstr(listed->text, code->sought) ||
+	       (listed->kind == LISTING_INSTRUCTION && !strcmp(address, code->sought));
+}
+
+static void find(struct code *code, bool forwards)
+{
+	size_t count = code->lines.len, line = code->scroll.selected;
+
+	for (size_t tried = 0; code->sought && tried < count; tried++) {
+		line = (line + (forwards ? 1 : count - 1)) % count;
+		if (line_matches(code, line)) {
+			scroll__jump(&code->scroll, line);
+			return;
+		}
+	}
+	if (code->sought)
+		browser__say(code->screen.browser, "'%s' was not found", code->sought);
+}
+
+static void accept_search(struct screen *screen, const char *text)
+{
+	struct code *code = (struct code *)screen;
+
+	if (*text) {
+		free(code->sought);
+		code->sought = mem__strdup(text);
+	}
+	find(code, true);
+}
+
+static void search(struct screen *screen)
+{
+	prompt__open(screen->browser, "Search for", accept_search);
+}
+
+static void find_next(struct screen *screen)
+{
+	find((struct code *)screen, true);
+}
+
+static void find_previous(struct screen *screen)
+{
+	find((struct code *)screen, false);
+}
+
+static void toggle_arrows(struct screen *screen)
+{
+	((struct code *)screen)->style.no_arrows ^= true;
+}
+
+static void toggle_offsets(struct screen *screen)
+{
+	((struct code *)screen)->style.offsets ^= true;
+}
+
+static void cycle_unit(struct screen *screen)
+{
+	struct code_style *style = &((struct code *)screen)->style;
+
+	style->unit = (style->unit + 1) % UNIT_COUNT;
+}
+
+static void shift_right(struct screen *screen)
+{
+	((struct code *)screen)->shift += SHIFT_STEP;
+}
+
+static void shift_left(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+
+	code->shift -= MIN(code->shift, SHIFT_STEP);
+}
+
+static void deinit(struct screen *screen)
+{
+	struct code *code = (struct code *)screen;
+
+	annotation__free(code->annotation);
+	vec__free(&code->lines);
+	vec__free(&code->jumped_from);
+	free(code->name);
+	free(code->sought);
+}
+
+static const struct binding bindings[] = {
+	{ { KEY_TAB }, "next hot", "go to the next hottest line", next_hottest, has_code },
+	{ { KEY_BACKTAB }, NULL, "go to the previous hottest line", previous_hottest, has_code },
+	{ { 'H' }, NULL, "go to the hottest line", hottest, has_code },
+	{ { KEY_ENTER }, "follow", "follow the jump or the call", follow, shows_listing },
+	{ { KEY_ESCAPE, KEY_BACKSPACE }, NULL, "go back to the jump", jump_back, has_jumped },
+	{ { 's' }, "source", "show or hide the source", toggle_source, shows_listing },
+	{ { 'v' }, "view", "put the source first, or the instructions", toggle_view, has_code },
+	{ { '/' }, "search", "search for a text or an address", search, has_code },
+	{ { 'n' }, NULL, "find the next match", find_next, has_code },
+	{ { 'N' }, NULL, "find the previous match", find_previous, has_code },
+	{ { 't' }, "units", "show percentages, samples or periods", cycle_unit, NULL },
+	{ { 'o' }, NULL, "show addresses or offsets", toggle_offsets, shows_listing },
+	{ { 'j' }, NULL, "show or hide the jump arrows", toggle_arrows, shows_listing },
+	{ { KEY_RIGHT }, NULL, "scroll to the right", shift_right, NULL },
+	{ { KEY_LEFT }, NULL, "scroll to the left", shift_left, NULL },
+	{ { 'q', KEY_ESCAPE, KEY_BACKSPACE }, "back", "go back", screen__close, NULL },
+	{ .run = NULL },
+};
+
+static const struct screen_type type = {
+	.title = "Annotate",
+	.bindings = bindings,
+	.needs_dsos = true,
+	.refresh = refresh,
+	.draw = code__draw,
+	.draw_status = code__draw_status,
+	.deinit = deinit,
+};

@@ -1,0 +1,35 @@
+/* The annotation screen's state, shared by its keys and its drawing. */
+#pragma once
+
+#include "ui/tui/screen.h"
+
+enum code_unit { UNIT_PERCENT, UNIT_SAMPLES, UNIT_PERIOD, UNIT_COUNT };
+
+/* What the user has chosen. A screen opened by following a call starts with the same. */
+struct code_style {
+	bool source_first, no_source, no_arrows;
+	bool offsets; /* from the function's start, in place of addresses */
+	enum code_unit unit;
+};
+
+struct code {
+	struct screen screen;
+	struct annotation_subject subject;
+	char *name; /* the subject's, which outlives its profile */
+	struct function_mark mark;
+	struct annotation *annotation;
+	struct code_style style;
+
+	/* Each line is an index in the listing, or in the source; there NO_HANDLE is a break. */
+	struct u32_vec lines;
+	struct scroll scroll;
+	int shift; /* columns scrolled off to the left */
+	struct u32_vec jumped_from; /* indices in the listing */
+	char *sought;
+};
+
+/* Where @index is among the lines; if it is not shown, the next that is. */
+size_t code__line_of(const struct code *code, uint32_t index);
+
+void code__draw(struct screen *screen, struct area area);
+void code__draw_status(struct screen *screen, struct pen *pen);

@@ -1,0 +1,366 @@
+/* A flame graph that hangs from the top: each frame is as wide as its share of the samples. */
+#include <inttypes.h>
+
+#include "ui/tui/screen.h"
+#include "util/base/shorten.h"
+
+struct cell {
+	struct branch *branch;
+	int x, width;
+	size_t depth;
+};
+
+struct flame {
+	struct screen screen;
+	struct call_tree *tree;
+	enum call_order order;
+	struct branch *selected;
+	size_t zoom_depth; /* the selection's ancestor at this depth takes the whole width */
+	struct u64_vec path; /* the marks of the way to the selection, for a new table */
+	VEC(struct cell) cells; /* as last drawn; those of one depth go from left to right */
+	struct scroll depths;
+	char *sought;
+	struct weight matched;
+};
+
+static size_t depth_of(const struct branch *branch)
+{
+	size_t depth = 0;
+
+	while ((branch = branch->parent))
+		depth++;
+	return depth;
+}
+
+static struct branch *ancestor_at(struct branch *branch, size_t depth)
+{
+	for (size_t steps = depth_of(branch); steps > depth; steps--)
+		branch = branch->parent;
+	return branch;
+}
+
+static void select_branch(struct flame *flame, struct branch *branch)
+{
+	size_t depth = depth_of(branch);
+
+	flame->selected = branch;
+	flame->zoom_depth = MIN(flame->zoom_depth, depth);
+	flame->path.len = 0;
+	vec__extend(&flame->path, depth);
+	for (; branch->parent; branch = branch->parent)
+		flame->path.items[--depth] =
+			function_mark__of(flame->screen.browser->profile, branch->function).hash;
+}
+
+static struct branch *child_marked(struct flame *flame, struct branch *parent, uint64_t mark)
+{
+	for (uint32_t i = 0; i < call_tree__children(flame->tree, parent); i++)
+		if (function_mark__of(flame->screen.browser->profile, parent->children[i].function)
+			    .hash == mark)
+			return &parent->children[i];
+	return NULL;
+}
+
+static bool matches(const struct flame *flame, uint32_t function)
+{
+	return flame->sought && function != NO_HANDLE &&
+	       strstr(profile__function(flame->screen.browser->profile, function)->name,
+		      flame->sought);
+}
+
+/* Counts each stack once, however many of its frames match. */
+static void sum_matches(struct flame *flame)
+{
+	const struct table *table = flame->screen.browser->table;
+	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
+
+	flame->matched = (struct weight){ 0 };
+	for (size_t i = 0; flame->sought && i < table->nodes.len; i++) {
+		const struct node *node = &table->nodes.items[i];
+		bool counted = node->parent != NO_HANDLE && within[node->parent];
+
+		within[i] = counted || matches(flame, node->function);
+		if (within[i] && !counted)
+			weight__add(&flame->matched, &node->total);
+	}
+}
+
+static void refresh(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	call_tree__free(flame->tree);
+	flame->tree = call_tree__of_table(screen->browser->table, flame->order);
+
+	struct branch *branch = call_tree__root(flame->tree), *child;
+
+	for (size_t i = 0;
+	     i < flame->path.len && (child = child_marked(flame, branch, flame->path.items[i]));
+	     i++)
+		branch = child;
+	select_branch(flame, branch);
+	sum_matches(flame);
+}
+
+static void place(struct flame *flame, struct cell cell, double start, double scale)
+{
+	const struct table *table = flame->screen.browser->table;
+
+	vec__push(&flame->cells, cell);
+	flame->depths.count = MAX(flame->depths.count, cell.depth + 1);
+	for (uint32_t i = 0; i < call_tree__children(flame->tree, cell.branch); i++) {
+		struct branch *child = &cell.branch->children[i];
+		double end = start + scale * (double)table__value(table, &child->weight);
+		int x = (int)(start + 0.5), width = (int)(end + 0.5) - x;
+
+		if (end - start < 0.5)
+			break; /* the rest are lighter still */
+		if (width)
+			place(flame, (struct cell){ child, x, width, cell.depth + 1 }, start,
+			      scale);
+		start = end;
+	}
+}
+
+static const struct cell *selected_cell(const struct flame *flame)
+{
+	vec__for_each(cell, &flame->cells)
+		if (cell->branch == flame->selected)
+			return cell;
+	return NULL;
+}
+
+static void lay_out(struct flame *flame, int width)
+{
+	struct branch *zoomed = ancestor_at(flame->selected, flame->zoom_depth);
+	uint64_t whole = table__value(flame->screen.browser->table, &zoomed->weight);
+	size_t depth = flame->zoom_depth;
+
+	flame->cells.len = flame->depths.count = 0;
+	place(flame, (struct cell){ zoomed, 0, width, depth }, 0,
+	      (double)width / (double)MAX(whole, 1));
+	for (struct branch *above = zoomed->parent; above; above = above->parent)
+		vec__push(&flame->cells, (struct cell){ above, 0, width, --depth });
+	while (!selected_cell(flame)) /* it has become too narrow to draw */
+		select_branch(flame, flame->selected->parent);
+}
+
+static enum style style_of(const struct flame *flame, const struct cell *cell)
+{
+	if (cell->branch->function == NO_HANDLE)
+		return STYLE_FLAME_UNKNOWN;
+
+	const struct function *function = profile__function(flame->screen.browser->profile,
+							    cell->branch->function);
+
+	if (matches(flame, cell->branch->function))
+		return STYLE_FLAME_MATCH;
+	if (!function->mangled || cell->depth < flame->zoom_depth)
+		return STYLE_FLAME_UNKNOWN;
+	if (function->level != '.')
+		return STYLE_FLAME_KERNEL;
+	if (function->inlined)
+		return STYLE_FLAME_INLINED;
+	return STYLE_FLAME + hash__bytes(function->name, strlen(function->name)) % FLAME_SHADES;
+}
+
+static void draw_cell(const struct flame *flame, const struct cell *cell, struct area area)
+{
+	SCOPED(strbuf) struct strbuf label = { 0 };
+	uint32_t function = cell->branch->function;
+	const char *name =
+		function == NO_HANDLE ?
+			"all" :
+			profile__function(flame->screen.browser->profile, function)->name;
+	int row = (int)cell->depth - (int)flame->depths.top;
+	enum style style = style_of(flame, cell);
+
+	area.x += cell->x;
+	area.width = cell->width;
+
+	struct pen pen = pen__on_row(area, row, cell->branch == flame->selected);
+
+	pen__write(&pen, style, glyphs->edge);
+	if (pen__room(&pen))
+		shorten_to_label(&label, name, pen__room(&pen), glyphs->ellipsis);
+	pen__write(&pen, style, strbuf__text(&label));
+	pen__repeat(&pen, style, " ", pen__room(&pen));
+}
+
+static void draw(struct screen *screen, struct area area)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	lay_out(flame, area.width);
+	screen->function = flame->selected->function;
+	if (!flame->selected->weight.samples) {
+		paint__no_samples(screen->browser, area);
+		return;
+	}
+
+	/* What the selection calls stays in sight below it. */
+	flame->depths.selected = flame->path.len + area.height / 2;
+	scroll__settle(&flame->depths, area.height);
+	flame->depths.top = MIN(flame->depths.top, flame->path.len - !!flame->path.len);
+	vec__for_each(cell, &flame->cells)
+		draw_cell(flame, cell, area);
+}
+
+static void draw_status(struct screen *screen, struct pen *pen)
+{
+	const struct flame *flame = (struct flame *)screen;
+	const struct table *table = screen->browser->table;
+	const struct weight *weight = &flame->selected->weight;
+
+	if (flame->sought) {
+		AUTO_FREE char *text = mem__printf("  '%s' %.2f%% ", flame->sought,
+						   table__percent(table, &flame->matched));
+
+		pen__write_right(pen, STYLE_WARNING, text);
+	}
+	pen__printf(pen, STYLE_STRONG, "%.2f%%", table__percent(table, weight));
+	pen__printf(pen, STYLE_FAINT, " (%" PRIu64 " samples) ", weight->samples);
+	pen__describe_function(pen, screen->browser, screen->function);
+}
+
+static void up(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	select_branch(flame, flame->selected->parent ?: flame->selected);
+}
+
+static void down(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	if (call_tree__children(flame->tree, flame->selected))
+		select_branch(flame, flame->selected->children);
+}
+
+static void sideways(struct flame *flame, int step)
+{
+	const struct cell *from = selected_cell(flame), *cell = from;
+
+	while (step < 0 ? cell > flame->cells.items : cell < vec__last(&flame->cells)) {
+		cell += step;
+		if (cell->depth == from->depth) {
+			select_branch(flame, cell->branch);
+			return;
+		}
+	}
+}
+
+static void left(struct screen *screen)
+{
+	sideways((struct flame *)screen, -1);
+}
+
+static void right(struct screen *screen)
+{
+	sideways((struct flame *)screen, 1);
+}
+
+static void to_root(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	select_branch(flame, call_tree__root(flame->tree));
+}
+
+/* Down to where the heaviest path next divides. */
+static void to_fork(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+	struct branch *branch = flame->selected;
+
+	while (call_tree__children(flame->tree, branch)) {
+		branch = branch->children;
+		if (branch->weight.samples * 10 < flame->selected->weight.samples * 9)
+			break;
+	}
+	select_branch(flame, branch);
+}
+
+static void zoom_in(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	flame->zoom_depth = flame->path.len;
+}
+
+static void zoom_out(struct screen *screen)
+{
+	((struct flame *)screen)->zoom_depth = 0;
+}
+
+static bool is_zoomed(const struct screen *screen)
+{
+	return ((const struct flame *)screen)->zoom_depth;
+}
+
+static void invert(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	flame->order = flame->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+	flame->path.len = 0;
+	refresh(screen);
+}
+
+static void accept_search(struct screen *screen, const char *text)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	free(flame->sought);
+	flame->sought = *text ? mem__strdup(text) : NULL;
+	sum_matches(flame);
+}
+
+static void search(struct screen *screen)
+{
+	prompt__open(screen->browser, "Highlight names that hold", accept_search);
+}
+
+static void deinit(struct screen *screen)
+{
+	struct flame *flame = (struct flame *)screen;
+
+	call_tree__free(flame->tree);
+	vec__free(&flame->path);
+	vec__free(&flame->cells);
+	free(flame->sought);
+}
+
+static const struct binding bindings[] = {
+	{ { KEY_UP }, NULL, "go to the frame above", up, NULL },
+	{ { KEY_DOWN }, NULL, "go to the widest frame below", down, NULL },
+	{ { KEY_LEFT }, NULL, "go to the frame on the left", left, NULL },
+	{ { KEY_RIGHT }, NULL, "go to the frame on the right", right, NULL },
+	{ { KEY_PAGE_DOWN, ' ' }, NULL, "go down to the next fork", to_fork, NULL },
+	{ { KEY_HOME, KEY_PAGE_UP }, NULL, "go to the top", to_root, NULL },
+	{ { KEY_ENTER, '+' }, "zoom", "widen the frame to the whole screen", zoom_in, NULL },
+	{ { KEY_ESCAPE, KEY_BACKSPACE, '-' },
+	  "zoom out",
+	  "show the whole graph",
+	  zoom_out,
+	  is_zoomed },
+	{ { '/' }, "highlight", "highlight functions by name, and add them up", search, NULL },
+	{ { 'o' }, "invert", "start from the outermost frames, or the innermost", invert, NULL },
+	{ { 'g' }, "back", "leave the flame graph", screen__close, NULL },
+	{ .run = NULL },
+};
+
+static const struct screen_type type = {
+	.title = "Flame graph",
+	.bindings = bindings,
+	.refresh = refresh,
+	.draw = draw,
+	.draw_status = draw_status,
+	.deinit = deinit,
+};
+
+void flame__open(struct browser *browser)
+{
+	OPEN_SCREEN(browser, &type, struct flame)->order = ORDER_CALLER;
+}

@@ -1,0 +1,34 @@
+/* Keys, from the bytes that a terminal sends. */
+#pragma once
+
+#include "util/base/strbuf.h"
+
+/* Any other key is its byte. */
+enum key {
+	KEY_NONE = 0,
+	KEY_TAB = '\t',
+	KEY_ENTER = '\r',
+	KEY_ESCAPE = '\033',
+	KEY_BACKSPACE = 127,
+	KEY_UP = 256,
+	KEY_DOWN,
+	KEY_RIGHT,
+	KEY_LEFT,
+	KEY_HOME,
+	KEY_END,
+	KEY_PAGE_UP,
+	KEY_PAGE_DOWN,
+	KEY_BACKTAB,
+	KEY_F1,
+};
+
+#define KEY_CONTROL(letter) ((letter)&0x1f)
+
+/* Whether @input is only the start of a key's bytes, so that the rest is worth a short wait. */
+bool keys__incomplete(const struct strbuf *input);
+
+/* Removes the first key from @input. Gives KEY_NONE for one that we do not know. */
+int keys__take(struct strbuf *input);
+
+/* Appends the key as help shows it. */
+void keys__name(int key, struct strbuf *out);

@@ -1,0 +1,183 @@
+/* One function's callers and callees, side by side. */
+#include "ui/tui/outline.h"
+
+struct pane {
+	struct call_tree *tree;
+	struct outline outline;
+};
+
+struct neighbours {
+	struct screen screen;
+	struct function_mark mark;
+	uint32_t centre; /* NO_HANDLE if the view no longer has it */
+	struct pane panes[2]; /* by enum call_order */
+	enum call_order active;
+};
+
+/* NULL if no stack in the view holds the function. */
+static struct branch *centre_branch(const struct pane *pane)
+{
+	struct branch *root = pane->tree ? call_tree__root(pane->tree) : NULL;
+
+	return root && root->child_count ? root->children : NULL;
+}
+
+static void lay_out(struct neighbours *neighbours, struct pane *pane)
+{
+	struct outline_line centre = { .tree = pane->tree, .branch = centre_branch(pane) };
+
+	outline__begin(&pane->outline);
+	if (centre.branch)
+		outline__add_children(&pane->outline, neighbours->screen.browser->table, centre);
+	outline__end(&pane->outline);
+}
+
+static void refresh(struct screen *screen)
+{
+	struct neighbours *neighbours = (struct neighbours *)screen;
+
+	neighbours->centre = function_mark__find(neighbours->mark, screen->browser->profile);
+	array__for_each(pane, neighbours->panes) {
+		call_tree__free(pane->tree);
+		pane->tree = neighbours->centre == NO_HANDLE ?
+				     NULL :
+				     call_tree__of_function(screen->browser->table,
+							    neighbours->centre,
+							    pane - neighbours->panes);
+		lay_out(neighbours, pane);
+	}
+}
+
+static void draw_centre(const struct neighbours *neighbours, struct area area)
+{
+	const struct browser *browser = neighbours->screen.browser;
+	const struct branch *centre = centre_branch(&neighbours->panes[ORDER_CALLER]);
+	struct pen pen = pen__on_row(area, 0, false);
+
+	if (!centre) {
+		pen__write(&pen, STYLE_PLAIN, " The function has no samples in this view.");
+		return;
+	}
+
+	struct weight self = centre->weight;
+
+	for (uint32_t i = 0; i < centre->child_count; i++)
+		weight__subtract(&self, &centre->children[i].weight);
+	pen__percent(&pen, table__percent(browser->table, &centre->weight));
+	pen__write(&pen, STYLE_FAINT, " total");
+	pen__percent(&pen, table__percent(browser->table, &self));
+	pen__write(&pen, STYLE_FAINT, " self  ");
+	pen__describe_function(&pen, browser, neighbours->centre);
+}
+
+static void draw_pane(struct neighbours *neighbours, enum call_order order, struct area area)
+{
+	struct outline *outline = &neighbours->panes[order].outline;
+	struct scroll *scroll = &outline->scroll;
+
+	area = paint__box(area, order == ORDER_CALLEE ? "Callers" : "Callees");
+	scroll__settle(scroll, area.height);
+	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
+		struct pen pen = pen__on_row(area, (int)(i - scroll->top),
+					     order == neighbours->active && i == scroll->selected);
+
+		pen__branch(&pen, neighbours->screen.browser->table, &outline->lines.items[i]);
+	}
+	if (!scroll->count) {
+		struct pen pen = pen__on_row(area, 0, order == neighbours->active);
+
+		pen__write(&pen, STYLE_FAINT, " none");
+	}
+}
+
+static struct pane *active_pane(struct screen *screen)
+{
+	struct neighbours *neighbours = (struct neighbours *)screen;
+
+	return &neighbours->panes[neighbours->active];
+}
+
+static void draw(struct screen *screen, struct area area)
+{
+	struct neighbours *neighbours = (struct neighbours *)screen;
+	struct area left = { area.x, area.y + 1, area.width / 2, area.height - 1 }, right = left;
+
+	right.x += left.width;
+	right.width = area.width - left.width;
+	draw_centre(neighbours, area);
+	draw_pane(neighbours, ORDER_CALLEE, left);
+	draw_pane(neighbours, ORDER_CALLER, right);
+
+	const struct outline_line *line = outline__selected(&active_pane(screen)->outline);
+
+	screen->scroll = &active_pane(screen)->outline.scroll;
+	screen->function = line ? line->branch->function : neighbours->centre;
+}
+
+static void switch_pane(struct screen *screen)
+{
+	struct neighbours *neighbours = (struct neighbours *)screen;
+
+	neighbours->active = neighbours->active == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+}
+
+static void recentre(struct screen *screen)
+{
+	if (outline__selected(&active_pane(screen)->outline))
+		neighbours__open(screen->browser, screen->function);
+}
+
+static void unfold(struct screen *screen)
+{
+	outline__unfold_or_enter(&active_pane(screen)->outline);
+	lay_out((struct neighbours *)screen, active_pane(screen));
+}
+
+static void fold(struct screen *screen)
+{
+	outline__fold_or_rise(&active_pane(screen)->outline);
+	lay_out((struct neighbours *)screen, active_pane(screen));
+}
+
+static void toggle(struct screen *screen)
+{
+	outline__toggle(&active_pane(screen)->outline);
+	lay_out((struct neighbours *)screen, active_pane(screen));
+}
+
+static void deinit(struct screen *screen)
+{
+	array__for_each(pane, ((struct neighbours *)screen)->panes) {
+		call_tree__free(pane->tree);
+		outline__deinit(&pane->outline);
+	}
+}
+
+static const struct binding bindings[] = {
+	{ { KEY_TAB, KEY_BACKTAB },
+	  "other side",
+	  "switch between callers and callees",
+	  switch_pane,
+	  NULL },
+	{ { KEY_ENTER, 'c' }, "go to", "put the selected function in the centre", recentre, NULL },
+	{ { '+' }, "expand", "expand or collapse one level", toggle, NULL },
+	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold, NULL },
+	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold, NULL },
+	{ .run = NULL },
+};
+
+static const struct screen_type type = {
+	.title = "Callers and callees",
+	.bindings = bindings,
+	.refresh = refresh,
+	.draw = draw,
+	.deinit = deinit,
+};
+
+void neighbours__open(struct browser *browser, uint32_t function)
+{
+	struct neighbours *neighbours = OPEN_SCREEN(browser, &type, struct neighbours);
+
+	neighbours->mark = function_mark__of(browser->profile, function);
+	neighbours->active = ORDER_CALLEE;
+}

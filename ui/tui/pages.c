@@ -1,0 +1,170 @@
+/* Screens of text: the help, what is unresolved, and a function's full name. */
+#include <inttypes.h>
+
+#include "ui/tui/activity.h"
+#include "ui/tui/screen.h"
+#include "util/base/text.h"
+#include "util/profile/gaps.h"
+
+/* A label in the margin, and text that is wrapped beside it. */
+struct paragraph {
+	const char *label, *text;
+};
+
+struct page {
+	struct screen screen;
+	struct screen_type type;
+	struct scroll scroll; /* its lines are the places where the page can start */
+	VEC(struct paragraph) paragraphs;
+	int margin;
+	struct arena arena;
+};
+
+static void add(struct page *page, const char *label, const char *text)
+{
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+
+	page->margin = MAX(page->margin, (int)text__width(label));
+	vec__push(&page->paragraphs,
+		  (struct paragraph){
+			  arena__strdup(&page->arena, label),
+			  arena__strdup(&page->arena, text__printable(&scratch, text)) });
+}
+
+/* Returns how many lines there are in all. */
+static int draw_from(const struct page *page, struct area area, int first)
+{
+	int line = 0;
+
+	vec__for_each(paragraph, &page->paragraphs) {
+		const char *rest = paragraph->text;
+
+		do {
+			struct pen pen = pen__on_row(area, line++ - first, false);
+			int indent = page->margin ? page->margin + 3 : 1;
+
+			if (rest == paragraph->text)
+				pen__printf(&pen, STYLE_KEY, " %*s", page->margin,
+					    paragraph->label);
+			pen.x = area.x + indent;
+			rest = pen__wrap(&pen, STYLE_PLAIN, rest, area.width - indent - 1);
+		} while (*rest);
+	}
+	return line;
+}
+
+static void draw(struct screen *screen, struct area area)
+{
+	struct page *page = (struct page *)screen;
+	int lines = draw_from(page, (struct area){ .width = area.width }, 0);
+
+	page->scroll.count = MAX(lines - area.height, 0) + 1;
+	scroll__settle(&page->scroll, area.height);
+	draw_from(page, area, (int)page->scroll.selected);
+}
+
+static void draw_status(struct screen *screen, struct pen *pen)
+{
+	if (screen->scroll->selected + 1 < screen->scroll->count)
+		pen__printf(pen, STYLE_FAINT, "%s more", glyphs->down);
+}
+
+static void deinit(struct screen *screen)
+{
+	struct page *page = (struct page *)screen;
+
+	vec__free(&page->paragraphs);
+	arena__deinit(&page->arena);
+}
+
+static const struct binding bindings[] = {
+	{ { 'q', KEY_ESCAPE, KEY_ENTER }, "back", "go back", screen__close, NULL },
+	{ .run = NULL },
+};
+
+static struct page *open_page(struct browser *browser, const char *title)
+{
+	struct page *page = OPEN_SCREEN(browser, NULL, struct page);
+
+	page->type = (struct screen_type){ .title = title,
+					   .bindings = bindings,
+					   .modal = true,
+					   .draw = draw,
+					   .draw_status = draw_status,
+					   .deinit = deinit };
+	page->screen.type = &page->type;
+	page->screen.scroll = &page->scroll;
+	return page;
+}
+
+void help__open(struct screen *about)
+{
+	struct page *page = open_page(about->browser, "Help");
+	const struct binding *tables[MOST_BINDING_TABLES];
+	SCOPED(strbuf) struct strbuf names = { 0 };
+
+	screen__binding_tables(about, tables);
+	for (const struct binding **table = tables; *table; table++) {
+		for (const struct binding *binding = *table; binding->run; binding++) {
+			strbuf__clear(&names);
+			array__for_each(key, binding->keys) {
+				if (*key && screen__binding_of(about, *key) == binding) {
+					strbuf__puts(&names, names.len ? " " : "");
+					keys__name(*key, &names);
+				}
+			}
+			if (names.len)
+				add(page, strbuf__text(&names), binding->help);
+		}
+		if (table[1])
+			add(page, "", "");
+	}
+}
+
+void gaps__open(struct browser *browser)
+{
+	struct page *page = open_page(browser, "Unresolved");
+	SCOPED(gaps)
+	struct gaps gaps = profile__gaps(browser->profile, view__naming_detail(&browser->view));
+	SCOPED(words) struct words warnings = { 0 };
+
+	vec__for_each(gap, &gaps)
+		add(page, arena__printf(&page->arena, "%.2f%%", gap->percent),
+		    arena__printf(&page->arena, "of samples %s", gap->text));
+	activity__warnings(&warnings);
+	vec__for_each(warning, &warnings)
+		add(page, "warning", *warning);
+	if (!page->paragraphs.len)
+		add(page, "", "Every sample has a name and a whole stack, and none was lost.");
+}
+
+void details__open(struct browser *browser, uint32_t handle)
+{
+	const struct function *function = profile__function(browser->profile, handle);
+	struct dso *dso = profile__dso(browser->profile, function->dso);
+	struct page *page = open_page(browser, "Full name");
+	const char *explanation;
+
+	add(page, function->inlined ? "Inlined" : "Function",
+	    function->mangled ? dso__signature(dso, function->mangled) : function->name);
+	if (function->mangled && strcmp(function->mangled, function->name))
+		add(page, "Symbol", function->mangled);
+	if (function->symbol && dso__kind(dso) != DSO_JIT)
+		add(page, "Address",
+		    arena__printf(&page->arena, "%#" PRIx64 ", %" PRIu64 " bytes",
+				  function->symbol->start,
+				  function->symbol->end - function->symbol->start));
+	if (!dso)
+		return;
+	add(page, "File", dso__path(dso));
+	if (dso__build_id(dso)->size)
+		add(page, "Build id", build_id__text(dso__build_id(dso)).hex);
+	if (dso__trouble(dso, &explanation) != DSO_FINE)
+		add(page, "Note", explanation);
+}
+
+void notice__open(struct browser *browser, const char *text)
+{
+	strbuf__clear(&browser->message);
+	add(open_page(browser, "Notice"), "", text);
+}

@@ -1,0 +1,78 @@
+/* Putting text on the screen. All text is printable, and is cut at the edge of its area. */
+#pragma once
+
+#include "util/base/strbuf.h"
+
+struct area {
+	int x, y, width, height;
+};
+
+/* Text keeps the terminal's own background, so light and dark ones both work. */
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_FAINT,
+	STYLE_SELECTED,
+	STYLE_BAR,
+	STYLE_KEY,
+	STYLE_HOT,
+	STYLE_WARM,
+	STYLE_SOURCE,
+	STYLE_ADDRESS,
+	STYLE_WARNING,
+	STYLE_FLAME_KERNEL,
+	STYLE_FLAME_INLINED,
+	STYLE_FLAME_UNKNOWN,
+	STYLE_FLAME_MATCH,
+	STYLE_FLAME, /* the first of FLAME_SHADES */
+};
+
+enum { FLAME_SHADES = 4, LEVELS = 8, PERCENT_WIDTH = 8 };
+
+/* Line drawing and marks: Unicode in a UTF-8 locale, and ASCII in any other. */
+struct glyphs {
+	const char *ellipsis, *separator, *edge;
+	const char *horizontal, *vertical, *top_left, *top_right, *bottom_left, *bottom_right;
+	const char *up, *down, *out, *pointer;
+	const char *levels[LEVELS + 1]; /* from blank to full */
+};
+
+extern const struct glyphs *glyphs;
+
+void paint__init(void);
+void paint__fill(struct area area, enum style style);
+
+/* Draws a box with @title around @area's edge, and returns what is inside, blanked. */
+struct area paint__box(struct area area, const char *title);
+
+/* perf's colours for a share. */
+enum style style_of_share(double percent);
+
+/* Writes one line from left to right. */
+struct pen {
+	int x, y, end;
+	bool selected; /* everything is in STYLE_SELECTED */
+};
+
+struct pen pen__on_row(struct area area, int row, bool selected);
+
+static inline int pen__room(const struct pen *pen)
+{
+	return MAX(pen->end - pen->x, 0);
+}
+
+void pen__write(struct pen *pen, enum style style, const char *text);
+void pen__printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void pen__repeat(struct pen *pen, enum style style, const char *glyph, int count);
+
+/* Writes @name in at most @columns, shortened if need be. */
+void pen__name(struct pen *pen, enum style style, const char *name, int columns);
+
+/* Writes as much of @text as fits, ending at a space if one is near. Returns the rest. */
+const char *pen__wrap(struct pen *pen, enum style style, const char *text, int columns);
+
+/* Writes @text at the right edge if it fits, and moves the edge to its left. */
+void pen__write_right(struct pen *pen, enum style style, const char *text);
+
+/* Writes a share in PERCENT_WIDTH columns, coloured by its size. */
+void pen__percent(struct pen *pen, double percent);

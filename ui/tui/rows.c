@@ -1,0 +1,406 @@
+/* The first screen: the report's rows, each of which unfolds into its call tree. */
+#include <inttypes.h>
+
+#include "ui/tui/outline.h"
+#include "util/base/text.h"
+#include "util/profile/hierarchy.h"
+
+enum { GAP = 2, NUMBER_WIDTH = 12, LEVEL_INDENT = 3, MOST_OPENED_ROWS = 200 };
+
+/* A row; in a hierarchy, the rows that share their first keys. */
+struct item {
+	struct hierarchy_entry entry;
+	uint64_t key;
+	struct call_tree *tree; /* made when it is first opened */
+};
+
+struct rows {
+	struct screen screen;
+	struct outline outline;
+	VEC(struct item) items;
+	int widths[SORT_KEYS_MAX];
+	struct strbuf cell;
+};
+
+static const char *cell_text(struct rows *rows, const struct row *row, size_t column)
+{
+	strbuf__clear(&rows->cell);
+	table__format_cell(rows->screen.browser->table, row, column, &rows->cell);
+	return strbuf__text(&rows->cell);
+}
+
+/* Whether the item stands for one row, and not for a group. */
+static bool is_row(const struct rows *rows, const struct item *item)
+{
+	return item->entry.level + 1 == rows->screen.browser->view.order.count;
+}
+
+static void add_item(struct rows *rows, struct hierarchy_entry entry)
+{
+	const struct browser *browser = rows->screen.browser;
+	struct item item = { .entry = entry };
+
+	if (table__percent(browser->table, &entry.weight) < browser->style.percent_limit)
+		return;
+	for (size_t column = 0; column <= entry.level; column++) {
+		const char *text = cell_text(rows, entry.row, column);
+
+		item.key = hash__mix(item.key, hash__bytes(text, rows->cell.len));
+		if (column + 1 < browser->view.order.count)
+			rows->widths[column] = MAX(rows->widths[column], (int)text__width(text));
+	}
+	vec__push(&rows->items, item);
+}
+
+/* Static functions in different files can make rows that read alike. */
+static void make_keys_unique(struct rows *rows)
+{
+	SCOPED(u64_map) struct u64_map seen = { 0 };
+
+	vec__for_each(item, &rows->items)
+		item->key += (*u64_map__at(&seen, item->key))++;
+}
+
+static struct outline_line line_of_item(struct rows *rows, struct item *item)
+{
+	const struct browser *browser = rows->screen.browser;
+	bool has_tree = browser__has_stacks(browser) && browser->style.graph.layout != LAYOUT_NONE;
+
+	return (struct outline_line){ .key = item->key,
+				      .item = item - rows->items.items,
+				      .depth = browser->style.hierarchy ? item->entry.level : 0,
+				      .foldable = has_tree || !is_row(rows, item) };
+}
+
+/* @line with the tree that is below it. */
+static struct outline_line with_tree(struct rows *rows, struct outline_line line)
+{
+	struct browser *browser = rows->screen.browser;
+	struct item *item = &rows->items.items[line.item];
+
+	if (line.branch)
+		return line;
+	if (!item->tree)
+		item->tree = call_tree__of_row(browser->table, item->entry.row,
+					       browser__call_order(browser));
+	line.tree = item->tree;
+	line.branch = call_tree__root(item->tree);
+	return line;
+}
+
+static void lay_out(struct rows *rows)
+{
+	uint32_t deepest_shown = UINT32_MAX;
+
+	outline__begin(&rows->outline);
+	vec__for_each(item, &rows->items) {
+		if (item->entry.level > deepest_shown)
+			continue;
+
+		struct outline_line line = line_of_item(rows, item);
+		bool open = outline__add(&rows->outline, line);
+
+		deepest_shown = open ? UINT32_MAX : item->entry.level;
+		if (open && is_row(rows, item))
+			outline__add_children(&rows->outline, rows->screen.browser->table,
+					      with_tree(rows, line));
+	}
+	outline__end(&rows->outline);
+}
+
+static void forget_items(struct rows *rows)
+{
+	vec__for_each(item, &rows->items)
+		call_tree__free(item->tree);
+	vec__free(&rows->items);
+}
+
+static void refresh(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+	const struct table *table = screen->browser->table;
+	const struct sort_order *order = &table->view.order;
+
+	forget_items(rows);
+	for (size_t column = 0; column < order->count; column++)
+		rows->widths[column] = (int)strlen(order->keys[column]->heading);
+	if (screen->browser->style.hierarchy) {
+		AUTO_VEC struct hierarchy hierarchy = table__hierarchy(table);
+
+		vec__for_each(entry, &hierarchy)
+			add_item(rows, *entry);
+	} else {
+		vec__for_each(rank, &table->ranking) {
+			const struct row *row = &table->rows.items[*rank];
+
+			add_item(rows,
+				 (struct hierarchy_entry){ row, *table__rank_weight(table, row),
+							   order->count - 1 });
+		}
+	}
+	make_keys_unique(rows);
+	/* Someone who has not moved wants to see the top, whatever is there now. */
+	if (!rows->outline.scroll.selected)
+		rows->outline.lines.len = 0;
+	lay_out(rows);
+}
+
+/* The last column takes what is left, and the others share at most half. */
+static void write_cell(struct rows *rows, struct pen *pen, enum style style, size_t column,
+		       const char *text, int screen_width)
+{
+	size_t count = rows->screen.browser->view.order.count;
+	int share = screen_width * 2 / 5 / MAX((int)count - 1, 1);
+	int width = column + 1 < count ? MIN(rows->widths[column], MAX(share, 7)) : pen__room(pen);
+	int start = pen->x += GAP;
+
+	pen__name(pen, style, text, width);
+	pen->x = start + width;
+}
+
+static void draw_heading(struct rows *rows, struct area area)
+{
+	const struct browser *browser = rows->screen.browser;
+	const struct sort_order *order = &browser->view.order;
+	struct pen pen = pen__on_row(area, 0, false);
+
+	pen__write(&pen, STYLE_STRONG,
+		   browser->table->view.children ? " Children    Self" :
+		   browser->view.by_latency	 ? "  Latency" :
+						   " Overhead");
+	if (browser->style.show_samples)
+		pen__printf(&pen, STYLE_STRONG, "%*s", NUMBER_WIDTH, "Samples");
+	if (browser->style.show_period)
+		pen__printf(&pen, STYLE_STRONG, " %*s", NUMBER_WIDTH, "Period");
+	for (size_t column = 0; column < order->count; column++) {
+		const char *heading = order->keys[column]->heading;
+
+		if (browser->style.hierarchy)
+			pen__printf(&pen, STYLE_STRONG, "%s%s", column ? " / " : "  ",
+				    heading + strspn(heading, " "));
+		else
+			write_cell(rows, &pen, STYLE_STRONG, column, heading, area.width);
+	}
+}
+
+static void draw_item(struct rows *rows, struct pen *pen, const struct outline_line *line,
+		      int width)
+{
+	const struct browser *browser = rows->screen.browser;
+	const struct table *table = browser->table;
+	const struct hierarchy_entry *entry = &rows->items.items[line->item].entry;
+	const struct weight *self = table->view.children ? &entry->row->self : &entry->weight;
+
+	pen->x += (int)line->depth * LEVEL_INDENT;
+	pen__write(pen, STYLE_KEY, outline_line__sign(line));
+	pen__percent(pen, table__percent(table, &entry->weight));
+	if (table->view.children)
+		pen__percent(pen, table__percent(table, self));
+	if (browser->style.show_samples)
+		pen__printf(pen, STYLE_PLAIN, "%*" PRIu64, NUMBER_WIDTH, self->samples);
+	if (browser->style.show_period)
+		pen__printf(pen, STYLE_PLAIN, " %*" PRIu64, NUMBER_WIDTH, self->period);
+	if (browser->style.hierarchy) {
+		pen->x += GAP;
+		pen__name(pen, STYLE_PLAIN, cell_text(rows, entry->row, entry->level), width);
+		return;
+	}
+	for (size_t column = 0; column <= entry->level; column++)
+		write_cell(rows, pen, column == entry->level ? STYLE_PLAIN : STYLE_FAINT, column,
+			   cell_text(rows, entry->row, column), width);
+}
+
+static bool names_a_function(const struct browser *browser, const struct item *item)
+{
+	for (size_t column = 0; column <= item->entry.level; column++) {
+		const char *key = browser->view.order.keys[column]->name;
+
+		if (!strcmp(key, "symbol") || !strcmp(key, "srcline"))
+			return true;
+	}
+	return false;
+}
+
+static void note_selection(struct rows *rows)
+{
+	const struct outline_line *line = outline__selected(&rows->outline);
+	const struct item *item = line ? &rows->items.items[line->item] : NULL;
+	struct screen *screen = &rows->screen;
+
+	screen->row = item ? item->entry.row : NULL;
+	screen->function = NO_HANDLE;
+	if (line && line->branch)
+		screen->function = line->branch->function;
+	else if (line && names_a_function(screen->browser, item))
+		screen->function =
+			profile__site(screen->browser->profile, screen->row->site)->function;
+}
+
+static void draw(struct screen *screen, struct area area)
+{
+	struct rows *rows = (struct rows *)screen;
+	struct scroll *scroll = &rows->outline.scroll;
+
+	scroll__settle(scroll, area.height - 1);
+	note_selection(rows);
+	draw_heading(rows, area);
+	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
+		const struct outline_line *line = &rows->outline.lines.items[i];
+		struct pen pen = pen__on_row(area, (int)(i - scroll->top) + 1,
+					     i == scroll->selected);
+
+		if (line->branch)
+			pen__branch(&pen, screen->browser->table, line);
+		else
+			draw_item(rows, &pen, line, area.width);
+	}
+	if (!scroll->count)
+		paint__no_samples(screen->browser, area);
+}
+
+static void unfold(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	outline__unfold_or_enter(&rows->outline);
+	lay_out(rows);
+}
+
+static void fold(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	outline__fold_or_rise(&rows->outline);
+	lay_out(rows);
+}
+
+static void toggle(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	outline__toggle(&rows->outline);
+	lay_out(rows);
+}
+
+static void open_deeply(struct rows *rows, struct outline_line line)
+{
+	const struct browser *browser = rows->screen.browser;
+
+	if (line.foldable && is_row(rows, &rows->items.items[line.item]))
+		outline__open_deeply(&rows->outline, browser->table, with_tree(rows, line),
+				     browser->style.graph.threshold);
+	else
+		outline__set_open(&rows->outline, line.key, true);
+}
+
+static void toggle_deeply(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+	const struct outline_line *line = outline__selected(&rows->outline);
+
+	if (line && line->open)
+		outline__set_open(&rows->outline, line->key, false);
+	else if (line)
+		open_deeply(rows, *line);
+	lay_out(rows);
+}
+
+static void expand_all(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	for (size_t i = 0; i < MIN(rows->items.len, MOST_OPENED_ROWS); i++)
+		open_deeply(rows, line_of_item(rows, &rows->items.items[i]));
+	lay_out(rows);
+}
+
+static void collapse_all(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	while (screen->scroll->selected && outline__selected(&rows->outline)->depth)
+		screen->scroll->selected--;
+	u64_map__deinit(&rows->outline.open);
+	lay_out(rows);
+}
+
+static bool can_fold(const struct screen *screen)
+{
+	return browser__has_stacks(screen->browser) || screen->browser->style.hierarchy;
+}
+
+static void sort(struct screen *screen)
+{
+	sorter__open(screen->browser);
+}
+
+static void toggle_children(struct screen *screen)
+{
+	screen->browser->view.children = !screen->browser->view.children;
+	screen->scroll->selected = 0;
+	browser__invalidate(screen->browser);
+}
+
+static void toggle_hierarchy(struct screen *screen)
+{
+	screen->browser->style.hierarchy = !screen->browser->style.hierarchy;
+	browser__invalidate(screen->browser);
+}
+
+static void toggle_samples(struct screen *screen)
+{
+	screen->browser->style.show_samples = !screen->browser->style.show_samples;
+}
+
+static void accept_limit(struct screen *screen, const char *text)
+{
+	struct browser *browser = screen->browser;
+
+	browser__report(browser, parse__decimal(*text ? text : "0", &browser->style.percent_limit));
+	browser__invalidate(browser);
+}
+
+static void limit(struct screen *screen)
+{
+	prompt__open(screen->browser, "Hide rows under this percentage", accept_limit);
+}
+
+static void deinit(struct screen *screen)
+{
+	struct rows *rows = (struct rows *)screen;
+
+	forget_items(rows);
+	outline__deinit(&rows->outline);
+	strbuf__deinit(&rows->cell);
+}
+
+static const struct binding bindings[] = {
+	{ { KEY_ENTER, 'm' }, NULL, "list what can be done here", screen__offer_actions, NULL },
+	{ { '+' }, "expand", "expand or collapse one level", toggle, can_fold },
+	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold, can_fold },
+	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold, can_fold },
+	{ { 'e' }, NULL, "expand all the way down, or collapse", toggle_deeply, can_fold },
+	{ { 'E' }, NULL, "expand all rows", expand_all, can_fold },
+	{ { 'C' }, NULL, "collapse all rows", collapse_all, can_fold },
+	{ { 's' }, "sort", "choose the sort keys", sort, NULL },
+	{ { 'S' }, NULL, "rank by self time, or with children", toggle_children, can_fold },
+	{ { 'H' }, NULL, "nest the rows by sort key, or list them", toggle_hierarchy, NULL },
+	{ { 'n' }, NULL, "show or hide sample counts", toggle_samples, NULL },
+	{ { 'L' }, NULL, "hide rows under a percentage", limit, NULL },
+	{ .run = NULL },
+};
+
+static const struct screen_type type = {
+	.title = "Report",
+	.bindings = bindings,
+	.refresh = refresh,
+	.draw = draw,
+	.deinit = deinit,
+};
+
+void rows__open(struct browser *browser)
+{
+	struct rows *rows = OPEN_SCREEN(browser, &type, struct rows);
+
+	rows->screen.scroll = &rows->outline.scroll;
+}

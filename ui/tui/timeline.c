@@ -1,0 +1,245 @@
+/* The strip that shows when the samples fell, and the choosing of a range on it. */
+#include "ui/tui/screen.h"
+#include "ui/tui/terminal.h"
+
+enum { LEAP = 10 };
+
+struct timeline {
+	struct screen screen;
+	int cursor, anchor; /* columns; the range lies between them */
+	bool anchored;
+};
+
+static const struct screen_type type;
+
+bool browser__has_timeline(const struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+
+	return profile->detail & PROFILE_TIMES && profile->last_time > profile->first_time;
+}
+
+static int column_count(void)
+{
+	return MAX(terminal__width() - 2, 1);
+}
+
+static uint64_t duration(const struct profile *profile)
+{
+	return profile->last_time - profile->first_time + 1;
+}
+
+static int column_of(const struct profile *profile, uint64_t time)
+{
+	__uint128_t since = MAX(time, profile->first_time) - profile->first_time;
+
+	return (int)MIN(since * column_count() / duration(profile), (uint64_t)column_count() - 1);
+}
+
+/* The first time that falls in @column. */
+static uint64_t time_of(const struct profile *profile, int column)
+{
+	__uint128_t scaled = (__uint128_t)duration(profile) * column + column_count() - 1;
+
+	return profile->first_time + (uint64_t)(scaled / column_count());
+}
+
+static bool is_in_zoom(const struct browser *browser, const struct filter *filter,
+		       const struct naming *naming, const struct tally *tally)
+{
+	const struct profile *profile = browser->profile;
+	struct stack stack = profile__stack_at(profile, tally->key.stack);
+	uint32_t site = naming->frames.items[stack.frames[0]].sites[0];
+
+	return filter__passes_tally(filter, profile, tally) &&
+	       filter__passes_function(filter, profile,
+				       profile__function(profile,
+							 profile__site(profile, site)->function));
+}
+
+/* Shares a slice among the columns that it overlaps, or steady work would show a ripple. */
+static void spread(struct browser *browser, uint64_t start, uint64_t end, uint64_t value)
+{
+	const struct profile *profile = browser->profile;
+	int last = column_of(profile, end - 1);
+
+	for (int column = column_of(profile, start); value && column <= last; column++) {
+		uint64_t edge = column == last ? end : time_of(profile, column + 1);
+		uint64_t part = (__uint128_t)value * (edge - start) / (end - start);
+
+		browser->timeline.items[column] += part;
+		value -= part;
+		start = edge;
+	}
+}
+
+/* The self time of what is zoomed, at all times. */
+static void sum_columns(struct browser *browser)
+{
+	struct profile *profile = browser->profile;
+	const struct view *view = &browser->table->view;
+	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
+	struct filter filter = *view->filter;
+	uint64_t sum = 0;
+
+	filter.start_time = filter.end_time = 0;
+	browser->timeline.len = 0;
+	vec__extend(&browser->timeline, column_count());
+	vec__for_each(tally, &profile->tallies) {
+		uint64_t next = tally < vec__last(&profile->tallies) ? tally[1].time : UINT64_MAX;
+
+		if (tally->key.event == view->event && is_in_zoom(browser, &filter, naming, tally))
+			sum += table__value(browser->table, &tally->weight);
+		if (next == tally->time)
+			continue;
+		spread(browser, tally->time,
+		       tally->time + MIN(next - tally->time, profile->slice_length), sum);
+		sum = 0;
+	}
+}
+
+static void range_of(const struct timeline *timeline, int *first, int *last)
+{
+	int anchor = timeline->anchored ? timeline->anchor : timeline->cursor;
+
+	*first = MIN(MIN(anchor, timeline->cursor), column_count() - 1);
+	*last = MIN(MAX(anchor, timeline->cursor), column_count() - 1);
+}
+
+void browser__draw_timeline(struct browser *browser, struct area area)
+{
+	const struct zoom *zoom = zooms__find(&browser->zooms, ZOOM_TIME);
+	const struct screen *top = *vec__last(&browser->screens);
+	struct pen pen = pen__on_row(area, 0, false);
+	int first = 0, last = column_count();
+	uint64_t highest = 1;
+
+	if (browser->timeline.len != (size_t)column_count())
+		sum_columns(browser);
+	vec__for_each(value, &browser->timeline)
+		highest = MAX(highest, *value);
+	if (top->type == &type) {
+		range_of((const struct timeline *)top, &first, &last);
+	} else if (zoom) {
+		first = column_of(browser->profile, zoom->start_time);
+		last = column_of(browser->profile, zoom->end_time - 1);
+	}
+	pen.x++;
+	for (int column = 0; column < column_count(); column++) {
+		uint64_t value = browser->timeline.items[column];
+		int level =
+			value ? 1 + (int)((double)value / (double)highest * (LEVELS - 2) + 0.5) : 0;
+		enum style style = top->type == &type ? STYLE_SELECTED : STYLE_SOURCE;
+
+		pen__write(&pen, column >= first && column <= last ? style : STYLE_FAINT,
+			   glyphs->levels[level]);
+	}
+}
+
+static struct zoom zoom_of(const struct timeline *timeline)
+{
+	const struct profile *profile = timeline->screen.browser->profile;
+	struct zoom zoom = { .kind = ZOOM_TIME };
+	int first, last;
+
+	range_of(timeline, &first, &last);
+	zoom.start_time = time_of(profile, first);
+	zoom.end_time = time_of(profile, last + 1);
+	zoom.label = mem__printf("time %.3f-%.3f s",
+				 (double)(zoom.start_time - profile->first_time) / NSEC_PER_SEC,
+				 (double)(zoom.end_time - profile->first_time) / NSEC_PER_SEC);
+	return zoom;
+}
+
+/* Under the strip, so that the range can be seen without colour too. */
+static void draw(struct screen *screen, struct area area)
+{
+	struct pen pen = pen__on_row(area, 0, false);
+	int first, last;
+
+	range_of((struct timeline *)screen, &first, &last);
+	pen__repeat(&pen, STYLE_PLAIN, " ", first + 1);
+	pen__repeat(&pen, STYLE_KEY, "^", last - first + 1);
+	pen__repeat(&pen, STYLE_PLAIN, " ", pen__room(&pen));
+}
+
+static void draw_status(struct screen *screen, struct pen *pen)
+{
+	const struct timeline *timeline = (struct timeline *)screen;
+	AUTO_FREE char *label = zoom_of(timeline).label;
+
+	pen__write(pen, STYLE_STRONG, label);
+	pen__write(pen, STYLE_FAINT,
+		   timeline->anchored ? "  Move to the other end, then press Enter." :
+					"  Move to one end of the range, then press Space.");
+}
+
+static void move(struct screen *screen, int columns)
+{
+	struct timeline *timeline = (struct timeline *)screen;
+
+	timeline->cursor = MAX(MIN(timeline->cursor + columns, column_count() - 1), 0);
+}
+
+static bool take_key(struct screen *screen, int key)
+{
+	const struct {
+		int key, columns;
+	} moves[] = {
+		{ KEY_LEFT, -1 },	  { KEY_RIGHT, 1 },	  { KEY_UP, -LEAP },
+		{ KEY_DOWN, LEAP },	  { KEY_PAGE_UP, -LEAP }, { KEY_PAGE_DOWN, LEAP },
+		{ KEY_HOME, -INT16_MAX }, { KEY_END, INT16_MAX },
+	};
+
+	array__for_each(each, moves)
+		if (each->key == key)
+			move(screen, each->columns);
+	return false;
+}
+
+static void anchor(struct screen *screen)
+{
+	struct timeline *timeline = (struct timeline *)screen;
+
+	timeline->anchor = timeline->cursor;
+	timeline->anchored = true;
+}
+
+static void apply(struct screen *screen)
+{
+	zooms__push(&screen->browser->zooms, zoom_of((struct timeline *)screen));
+	browser__invalidate(screen->browser);
+	screen__close(screen);
+}
+
+static void clear(struct screen *screen)
+{
+	zooms__remove(&screen->browser->zooms, ZOOM_TIME);
+	browser__invalidate(screen->browser);
+	screen__close(screen);
+}
+
+static const struct binding bindings[] = {
+	{ { ' ' }, "mark one end", "start the range here", anchor, NULL },
+	{ { KEY_ENTER }, "zoom", "narrow everything to the range", apply, NULL },
+	{ { KEY_BACKSPACE }, "all times", "undo the zoom in time", clear, NULL },
+	{ { KEY_ESCAPE, 'q', 'T' }, "cancel", "leave the timeline", screen__close, NULL },
+	{ .run = NULL },
+};
+
+static const struct screen_type type = {
+	.bindings = bindings,
+	.modal = true,
+	.overlay = true,
+	.draw = draw,
+	.draw_status = draw_status,
+	.take_key = take_key,
+};
+
+void timeline__open(struct browser *browser)
+{
+	const struct zoom *zoom = zooms__find(&browser->zooms, ZOOM_TIME);
+
+	OPEN_SCREEN(browser, &type, struct timeline)->cursor =
+		zoom ? column_of(browser->profile, zoom->start_time) : 0;
+}

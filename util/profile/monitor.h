@@ -1,0 +1,39 @@
+/*
+ * A running target's recent samples, as a series of profiles. Memory stays bounded: old samples
+ * decay, and the tables of threads and binaries are renewed once enough has come and gone.
+ */
+#pragma once
+
+#include "util/profile/intake.h"
+#include "util/record/sampler.h"
+
+struct monitor_options {
+	struct sampler_options sampler;
+	struct srcline_config srclines;
+	struct selection selection;
+	int detail; /* enum profile_detail */
+};
+
+struct monitor;
+
+/* Starts sampling. All arguments must outlive the monitor. */
+struct error *monitor__new(struct monitor_options *options, const struct target *target,
+			   struct feedback *feedback, struct monitor **monitor);
+void monitor__free(struct monitor *monitor);
+DEFINE_AUTO(monitor);
+
+/* Polls as readable when monitor__gather() is worth calling. */
+int monitor__fd(const struct monitor *monitor);
+void monitor__gather(struct monitor *monitor);
+
+/* Stops sampling, and gathers all that is left. */
+void monitor__stop(struct monitor *monitor);
+
+/* Gives the profile so far to the caller, and goes on with the share @kept of its samples. */
+struct profile *monitor__take(struct monitor *monitor, double kept);
+
+/* How overdue monitor__renew() is: 1 when it is due. */
+double monitor__wear(const struct monitor *monitor);
+
+/* Starts again from nothing. Profiles that were taken may afterwards only be freed. */
+struct error *monitor__renew(struct monitor *monitor);
