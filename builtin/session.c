@@ -1,5 +1,6 @@
 #include "builtin/session.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 
 #include "builtin/srcline-options.h"
@@ -71,11 +72,14 @@ const struct option_spec session_options[] = {
 	{ 0 },
 };
 
+/* A script's standard input is often a pipe that has nothing to give. */
 static const char *default_input(void)
 {
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 	struct stat status;
+	bool piped = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
 
-	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+	return piped && poll(&input, 1, -1) > 0 && input.revents & POLLIN ? "-" : "perf.data";
 }
 
 struct error *session__prepare(struct session *session)

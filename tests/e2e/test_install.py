@@ -104,7 +104,7 @@ def test_the_tutorial_word_for_word():
     shutil.copytree(ROOT / "examples", "examples")
     Path("profiler").symlink_to(PROFILER)
     steps = re.findall(r"```sh\n(.*?)```", (ROOT / "Documentation/tutorial.md").read_text(), re.S)
-    shown = run("sh", "-e", input="".join(steps)).stdout
+    shown = run("sh", "-e", "-c", "".join(steps), input="").stdout
     assert re.search(r"Hottest lines of find\s+[\d.]+ words.c:\d+ +while \(\*link", shown)
     assert re.search(r" 0\.\d+ +\* +libwords.so +\[\.\] find", shown)
     assert "count_words" in Path("build/tutorial/profile.html").read_text()
