@@ -4,19 +4,16 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-extern const struct arch_registers __attribute__((weak)) x86_64_registers, i386_registers,
-	arm64_registers;
-extern const struct arch_plt __attribute__((weak)) x86_64_plt, i386_plt, arm64_plt;
-extern const struct arch_convention __attribute__((weak)) x86_64_convention, arm64_convention;
-extern const struct arch_disassembly __attribute__((weak)) x86_64_disassembly, i386_disassembly,
-	arm64_disassembly;
+extern const struct arch_registers x86_64_registers, i386_registers, arm64_registers;
+extern const struct arch_plt x86_64_plt, i386_plt, arm64_plt;
+extern const struct arch_convention x86_64_convention;
+extern const struct arch_disassembly x86_64_disassembly, i386_disassembly, arm64_disassembly;
 
 static const struct arch architectures[] = {
 	{ "x86_64", EM_X86_64, 8, &x86_64_registers, &x86_64_plt, &x86_64_convention,
 	  &x86_64_disassembly },
 	{ "i686", EM_386, 4, &i386_registers, &i386_plt, NULL, &i386_disassembly },
-	{ "aarch64", EM_AARCH64, 8, &arm64_registers, &arm64_plt, &arm64_convention,
-	  &arm64_disassembly },
+	{ "aarch64", EM_AARCH64, 8, &arm64_registers, &arm64_plt, NULL, &arm64_disassembly },
 };
 
 const struct arch *arch__by_elf_machine(uint16_t elf_machine)
