@@ -164,9 +164,9 @@ def test_perf_reads_a_recording_of_our_probe():
 
 
 def test_no_descriptor_is_leaked_or_closed_twice():
-    run("strace", "-f", "-o", "trace", "-e", "trace=openat,close", "-E", "ASAN_OPTIONS=detect_leaks=0",
+    run("strace", "-f", "-o", "trace", "-e", "trace=/^open,close", "-E", "ASAN_OPTIONS=detect_leaks=0",
         PROFILER, "probe", "-x", program(*SPLIT[0]), "-a", f"{GROUP}:a=scale value", "-a",
         f"{GROUP}:b=inner", "-V", "ship", "-L", "scale", "-l", f"{GROUP}:*")
     calls = open("trace").read()
-    opened = re.findall(r"openat.* = (\d+)\n", calls)
+    opened = re.findall(r"open.* = (\d+)\n", calls)
     assert "EBADF" not in calls and sorted(opened) == sorted(re.findall(r"close\((\d+)", calls))

@@ -128,6 +128,7 @@ def test_every_lost_sample_is_counted(flags):
     with waiting(paced(), "crowd", 1, 20000) as workload:
         with recorder(*EVERY_FAULT, *flags, "-p", workload.pid) as process:
             process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED)
             workload.stdin.close()
             workload.wait(60)
             process.send_signal(signal.SIGCONT)

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "util/base/clock.h"
+#include "util/base/lock.h"
 #include "util/base/parse.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
@@ -17,7 +18,7 @@ enum { BAR_WIDTH = 30 };
 static struct subprocess pager;
 static int terminal_fd = -1; /* standard output, while the pager has its place */
 
-/* Guarded by the lock of stderr. */
+static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
 	uint64_t next_draw; /* 0 while nothing is in progress */
 	bool visible;
@@ -53,7 +54,8 @@ static bool show_progress(UNUSED struct feedback *feedback, const char *activity
 {
 	uint64_t now = clock__now();
 
-	flockfile(stderr);
+	HOLD(&bar_lock);
+
 	if (!activity) {
 		erase_bar();
 		bar.next_draw = 0;
@@ -64,7 +66,6 @@ static bool show_progress(UNUSED struct feedback *feedback, const char *activity
 		if (!pager.pid && isatty(STDERR_FILENO))
 			draw_bar(activity, done, total);
 	}
-	funlockfile(stderr);
 	return true;
 }
 
@@ -89,10 +90,10 @@ void console__say(const char *format, ...)
 	AUTO_FREE char *message = mem__vprintf(format, args);
 	va_end(args);
 
-	flockfile(stderr);
+	HOLD(&bar_lock);
+
 	erase_bar();
 	fprintf(stderr, "%s\n", text__printable(&scratch, message));
-	funlockfile(stderr);
 }
 
 bool console__is_terminal(void)
