@@ -27,7 +27,8 @@ def add(binary, **probes):
 
 def listed():
     """What -l says of each of our probes."""
-    return dict(re.findall(rf"{GROUP}:(\w+) +\(on (.*)\)", profiler("probe", "-l", f"{GROUP}:*").stdout))
+    text = profiler("probe", "-l", f"{GROUP}:*").stdout
+    return dict(re.findall(rf"{GROUP}:(\w+) +\(on (.*)\)", text))
 
 
 def hits(*command):
@@ -86,7 +87,8 @@ def test_values(compiler):
     }
 
 
-@pytest.mark.parametrize("compiler", [("gcc", "-O0"), ("clang", "-O0"), ("gcc", "-O1")], ids=" ".join)
+@pytest.mark.parametrize("compiler", [("gcc", "-O0"), ("clang", "-O0"), ("gcc", "-O1")],
+                         ids=" ".join)
 def test_cpp_names_and_members(compiler):
     binary = classes(*compiler)
     add(binary, method="ns::K::get extra this->stored this->inherited", plus="K::operator+ other",
@@ -98,7 +100,8 @@ def test_cpp_names_and_members(compiler):
         "one": ["value=31"], "anchored": ["plain=1"]}
 
 
-@pytest.mark.parametrize("flags", [["-no-pie"], ["-fuse-ld=lld"], ["-flto"], ["-gdwarf-4"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["-no-pie"], ["-fuse-ld=lld"], ["-flto"], ["-gdwarf-4"]],
+                         ids=" ".join)
 def test_globals_whatever_the_layout(flags):
     binary = program("gcc", "-O1", *flags)
     add(binary, seen="helper@probed-other.c total", before="ship total history[1]")
@@ -164,7 +167,8 @@ def test_perf_reads_a_recording_of_our_probe():
 
 
 def test_no_descriptor_is_leaked_or_closed_twice():
-    run("strace", "-f", "-o", "trace", "-e", "trace=/^open,close", "-E", "ASAN_OPTIONS=detect_leaks=0",
+    run("strace", "-f", "-o", "trace", "-e", "trace=/^open,close",
+        "-E", "ASAN_OPTIONS=detect_leaks=0",
         PROFILER, "probe", "-x", program(*SPLIT[0]), "-a", f"{GROUP}:a=scale value", "-a",
         f"{GROUP}:b=inner", "-V", "ship", "-L", "scale", "-l", f"{GROUP}:*")
     calls = open("trace").read()

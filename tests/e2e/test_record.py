@@ -173,6 +173,7 @@ def test_a_small_buffer_lowers_the_default_rate_and_says_so():
     (["--call-graph", "lbr"], "not supported"),
     (["-p", 2**22 + 1], "no process"),
     (["-C", 99999], "not online"),
+    (["--off-cpu", "-C", 0], "cannot go with -C"),
     (["-z23"], "22"),
     (["-k", "realtime"], "always CLOCK_MONOTONIC"),
     (["--switch-output=soon"], "not a time"),

@@ -1,4 +1,4 @@
-"""`record -g` gives the stacks that the programs have by construction, or says that it could not."""
+"""`record -g` gives the stacks that programs have by construction, or says that it could not."""
 import platform
 
 import pytest

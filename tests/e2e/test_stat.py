@@ -16,7 +16,8 @@ START_UP_FAULTS = 200
 
 
 def table(*argv, **options):
-    return [line.split(";") for line in profiler("stat", "-x;", *argv, **options).stderr.splitlines()]
+    text = profiler("stat", "-x;", *argv, **options).stderr
+    return [line.split(";") for line in text.splitlines()]
 
 
 def test_the_default_page_counts_children_and_passes_the_status_on():

@@ -56,6 +56,14 @@ def test_stat_counts_tracepoints_through_a_filter():
     assert stderr.startswith("2;;sched:sched_process_exec;")
 
 
+def test_tracefs_is_mounted_if_need_be():
+    script = 'umount -l /sys/kernel/tracing /sys/kernel/debug; ! grep tracefs /proc/mounts && "$@"'
+    if run("unshare", "-m", "true", status=None).returncode:
+        pytest.skip("may not mount")
+    assert run("unshare", "-m", "sh", "-c", script, "sh", PROFILER, "list", "--raw-dump",
+               "sched:sched_switch").stdout == "sched:sched_switch\n"
+
+
 def test_list_has_tracepoints():
     assert "sched:sched_switch" in profiler("list", "--raw-dump", "tracepoint").stdout.split()
     assert profiler("list", "--raw-dump", "sched:*_switch").stdout == "sched:sched_switch\n"

@@ -9,7 +9,7 @@
  *	paced waits               blocks in nap() and in contend(), and prints for how many ns
  *	paced amdahl              spins alone in serial(), then as long on two CPUs in parallel()
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -19,7 +19,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#if defined(__clang__)
+#define FRAME __attribute__((noinline))
+#else
 #define FRAME __attribute__((noipa))
+#endif
 #define MS 1000000L
 
 enum { SMALL_STACK = 1 << 17, STAGE_MS = 250 };

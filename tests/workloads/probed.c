@@ -44,7 +44,7 @@ SEPARATE int scale(int value, unsigned char factor, const char *label) /* at sca
 
 	HIDE(product);
 	sink = product; /* at product */
-	sink = label[0];
+	sink = (unsigned char)label[0];
 	return product + 1;
 }
 

@@ -1,5 +1,5 @@
 /* Call stacks of known shapes. Usage: stacks SHAPE [NUMBER]. Build without sibling calls. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -195,21 +195,21 @@ struct type type__target(const struct type *type)
 /* What a tag adds to the spelling of the type that it names or wraps. */
 static const struct tag_spelling {
 	int tag;
-	const char *text;
 	enum { KEYWORD, QUALIFIER, DECLARATOR } role;
+	const char *text;
 } tag_spellings[] = {
-	{ DW_TAG_structure_type, "struct", KEYWORD },
-	{ DW_TAG_class_type, "class", KEYWORD },
-	{ DW_TAG_union_type, "union", KEYWORD },
-	{ DW_TAG_enumeration_type, "enum", KEYWORD },
-	{ DW_TAG_const_type, "const", QUALIFIER },
-	{ DW_TAG_volatile_type, "volatile", QUALIFIER },
-	{ DW_TAG_restrict_type, "restrict", QUALIFIER },
-	{ DW_TAG_atomic_type, "_Atomic", QUALIFIER },
-	{ DW_TAG_pointer_type, "*", DECLARATOR },
-	{ DW_TAG_ptr_to_member_type, "::*", DECLARATOR },
-	{ DW_TAG_reference_type, "&", DECLARATOR },
-	{ DW_TAG_rvalue_reference_type, "&&", DECLARATOR },
+	{ DW_TAG_structure_type, KEYWORD, "struct" },
+	{ DW_TAG_class_type, KEYWORD, "class" },
+	{ DW_TAG_union_type, KEYWORD, "union" },
+	{ DW_TAG_enumeration_type, KEYWORD, "enum" },
+	{ DW_TAG_const_type, QUALIFIER, "const" },
+	{ DW_TAG_volatile_type, QUALIFIER, "volatile" },
+	{ DW_TAG_restrict_type, QUALIFIER, "restrict" },
+	{ DW_TAG_atomic_type, QUALIFIER, "_Atomic" },
+	{ DW_TAG_pointer_type, DECLARATOR, "*" },
+	{ DW_TAG_ptr_to_member_type, DECLARATOR, "::*" },
+	{ DW_TAG_reference_type, DECLARATOR, "&" },
+	{ DW_TAG_rvalue_reference_type, DECLARATOR, "&&" },
 };
 
 static const struct tag_spelling *tag_spelling(Dwarf_Die *die)

@@ -11,7 +11,7 @@ struct error *tracing_data__collect(struct strbuf *data, const struct evlist *ev
 struct trace_formats;
 
 /* Reads our tracing data or perf's, from any machine. Keeps no pointer into @data. */
-struct error *trace_formats__new(const void *data, size_t size, struct trace_formats **formats);
+struct error *trace_formats__new(const void *data, size_t size, struct trace_formats **result);
 void trace_formats__free(struct trace_formats *formats);
 DEFINE_AUTO(trace_formats);
 

@@ -35,7 +35,7 @@ struct image {
 
 /* @name is a path; or NULL for the running kernel; or the name of an installed module. */
 struct error *image__open(enum image_kind kind, const char *name, struct feedback *feedback,
-			  struct image **image);
+			  struct image **result);
 void image__free(struct image *image);
 DEFINE_AUTO(image);
 

@@ -56,9 +56,10 @@ static struct error *add_offset(struct sites *sites, struct image *image,
 {
 	uint64_t address = instance->entry + offset;
 	Dwarf_Die *function = instance__die(instance);
+	bool inside = function ? dwarf_haspc(function, address) > 0 :
+				 instance->symbol && address < instance->symbol->end;
 
-	if (offset &&
-	    (function ? dwarf_haspc(function, address) <= 0 : address >= instance->symbol->end))
+	if (offset && !inside)
 		return error__new("%s+%" PRIu64 " lies outside the function", instance->name,
 				  offset);
 	TRY(image__check_instruction(image, address));

@@ -19,8 +19,8 @@ struct excerpt {
 
 struct excerpts VEC_MEMBERS(struct excerpt);
 
-/* One excerpt for each function or file that @range, as -L takes it, can mean. */
-struct error *excerpts__find(struct excerpts *excerpts, struct image *image, const char *range);
+/* One excerpt for each function or file that @text, a range as -L takes it, can mean. */
+struct error *excerpts__find(struct excerpts *excerpts, struct image *image, const char *text);
 void excerpts__deinit(struct excerpts *excerpts);
 
 struct visible_variable {

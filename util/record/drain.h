@@ -16,7 +16,7 @@ struct drain;
 
 /* @header describes the events that write to @rings. All must outlive the drain. */
 struct error *drain__start(struct rings *rings, const struct header *header, struct herald *herald,
-			   struct drain **drain);
+			   struct drain **result);
 
 /* Ends the thread after a last pass. Batches can still be taken. */
 void drain__stop(struct drain *drain);

@@ -12,7 +12,7 @@ struct herald;
 
 /* @header describes the records, and must outlive the herald. */
 struct error *herald__start(const struct header *header, mapping_listener *listener, void *context,
-			    struct herald **herald);
+			    struct herald **result);
 
 /* Mappings that have not been announced yet never will be. */
 void herald__free(struct herald *herald);

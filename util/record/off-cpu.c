@@ -4,6 +4,7 @@ enum { IDLE_TID = 0 };
 
 enum sleeper_state {
 	SLEEPER_AWAKE,
+	SLEEPER_LEAVING, /* its stack is held; the record of the switch comes next */
 	SLEEPER_BLOCKED,
 	SLEEPER_EXITED, /* it leaves its CPU once more, never to return */
 };
@@ -13,6 +14,11 @@ struct sleeper {
 	struct record sample; /* its time is when the span that is not yet counted began */
 	struct u64_vec chain;
 };
+
+static bool is_held(const struct sleeper *sleeper)
+{
+	return sleeper->state == SLEEPER_LEAVING || sleeper->state == SLEEPER_BLOCKED;
+}
 
 static struct sleeper *sleeper_of(struct off_cpu *off_cpu, uint32_t tid)
 {
@@ -46,7 +52,7 @@ void off_cpu__hold(struct off_cpu *off_cpu, const struct record *sample)
 	if (sample->tid == IDLE_TID || sample->tid == RECORD_UNKNOWN ||
 	    sleeper->state == SLEEPER_EXITED)
 		return;
-	sleeper->state = SLEEPER_BLOCKED;
+	sleeper->state = SLEEPER_LEAVING;
 	sleeper->sample = *sample;
 	start_in_user_space(&sleeper->sample);
 	sleeper->chain.len = 0;
@@ -56,7 +62,7 @@ void off_cpu__hold(struct off_cpu *off_cpu, const struct record *sample)
 
 static struct record *count_until(struct off_cpu *off_cpu, struct sleeper *sleeper, uint64_t time)
 {
-	if (sleeper->state != SLEEPER_BLOCKED || time <= sleeper->sample.time)
+	if (!is_held(sleeper) || time <= sleeper->sample.time)
 		return NULL;
 	sleeper->sample.sample.period = time - sleeper->sample.time;
 	sleeper->sample.time = time;
@@ -69,12 +75,16 @@ static struct record *follow_switch(struct off_cpu *off_cpu, const struct record
 	struct sleeper *sleeper = sleeper_of(off_cpu, record->tid);
 	struct record *sample = NULL;
 
-	if (sleeper->state != SLEEPER_BLOCKED ||
-	    (record->context_switch.out && !record->context_switch.preempted))
+	if (!is_held(sleeper))
 		return NULL;
+
+	/* Leaving twice means that records were lost, and with them the time when it woke. */
+	bool blocks = record->context_switch.out && !record->context_switch.preempted &&
+		      sleeper->state == SLEEPER_LEAVING;
+
 	if (!record->context_switch.out)
 		sample = count_until(off_cpu, sleeper, record->time);
-	sleeper->state = SLEEPER_AWAKE;
+	sleeper->state = blocks ? SLEEPER_BLOCKED : SLEEPER_AWAKE;
 	return sample;
 }
 
@@ -115,7 +125,7 @@ void off_cpu__trim(struct off_cpu *off_cpu)
 	struct off_cpu kept = { 0 };
 
 	vec__for_each(sleeper, &off_cpu->sleepers) {
-		if (sleeper->state == SLEEPER_BLOCKED) {
+		if (is_held(sleeper)) {
 			*sleeper_of(&kept, sleeper->sample.tid) = *sleeper;
 			sleeper->chain.items = NULL;
 		}

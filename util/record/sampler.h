@@ -33,7 +33,7 @@ struct sampler;
 
 /* Opens the events. All arguments must outlive the sampler. */
 struct error *sampler__new(struct sampler_options *options, const struct target *target,
-			   struct feedback *feedback, struct sampler **sampler);
+			   struct feedback *feedback, struct sampler **result);
 void sampler__free(struct sampler *sampler);
 DEFINE_AUTO(sampler);
 

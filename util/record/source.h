@@ -13,7 +13,7 @@ struct source_totals {
 
 /* Completes @sampling and opens its events, disabled. It and @target must outlive the source. */
 struct error *source__new(struct sampling *sampling, const struct target *target,
-			  struct feedback *feedback, struct source **source);
+			  struct feedback *feedback, struct source **result);
 void source__free(struct source *source);
 DEFINE_AUTO(source);
 

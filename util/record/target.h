@@ -31,7 +31,7 @@ struct target;
  * Forks the command, which waits for target__start(). From here to target__finish(), SIGINT,
  * SIGTERM and SIGHUP only end target__wait(). @options must outlive the target.
  */
-struct error *target__new(const struct target_options *options, struct target **target);
+struct error *target__new(const struct target_options *options, struct target **result);
 
 /* Ends the command if it still runs. */
 void target__free(struct target *target);
