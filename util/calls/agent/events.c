@@ -107,13 +107,16 @@ void lane__write_entry(struct lane *lane, struct frame *frame, const struct regi
 	const struct plan *plan = frame->function->plan;
 	struct draft draft;
 
-	frame->shown = prepare(lane, frame, registers, plan->fetches, plan->argument_fetches,
-			       &draft);
-	if (unlikely(!frame->shown))
+	if (unlikely(!prepare(lane, frame, registers, plan->fetches, plan->argument_fetches,
+			      &draft)))
 		return;
 	frame->entered = draft.time;
 	frame->offset = used(lane->chunk);
 	frame->era = lane->era;
+	/* If a signal handler jumps out from here, readers cope with an exit that has no entry. */
+	system__signal_fence();
+	frame->shown = true;
+	system__signal_fence();
 	publish(lane->chunk, CALL_ENTER, plan->function, draft.time, draft.size);
 }
 

@@ -30,10 +30,10 @@ static const struct frame *enter(struct lane *lane, const struct function *funct
 	frame->shown = false;
 	if (divert)
 		*(uintptr_t *)slot = thunk;
-	if (shown)
-		lane__write_entry(lane, frame, registers);
 	system__signal_fence();
 	lane->depth++;
+	if (shown)
+		lane__write_entry(lane, frame, registers);
 	return frame;
 }
 
