@@ -3,9 +3,9 @@
 #include "ui/stdio/console.h"
 #include "util/base/text.h"
 
-extern const struct command __attribute__((weak)) record_command, report_command, annotate_command,
-	script_command, top_command, export_command, diff_command, stat_command, list_command,
-	evlist_command, probe_command, calls_command, addr2line_command, buildid_list_command,
+extern const struct command record_command, report_command, annotate_command, script_command,
+	top_command, export_command, diff_command, stat_command, list_command, evlist_command,
+	probe_command, calls_command, addr2line_command, buildid_list_command,
 	buildid_cache_command, archive_command;
 
 static const struct command *const commands[] = {
@@ -19,8 +19,7 @@ static void print_overview(void)
 {
 	puts("usage: profiler COMMAND [OPTIONS]\n");
 	array__for_each(command, commands)
-		if (*command)
-			printf("  %-15s%s\n", (*command)->name, (*command)->summary);
+		printf("  %-15s%s\n", (*command)->name, (*command)->summary);
 	puts("\nStart with 'profiler record -g PROGRAM', then 'profiler report'.\n"
 	     "'profiler COMMAND -h' lists a command's options.");
 }
@@ -30,8 +29,6 @@ static struct error *find_command(const char *name, const struct command **found
 	struct suggestion suggestion = { .typed = name };
 
 	array__for_each(command, commands) {
-		if (!*command)
-			continue;
 		if (!strcmp((*command)->name, name)) {
 			*found = *command;
 			return NULL;
@@ -70,8 +67,7 @@ static struct error *dispatch(struct invocation *call)
 	}
 	if (!strcmp(word, "--list-cmds")) {
 		array__for_each(command, commands)
-			if (*command)
-				puts((*command)->name);
+			puts((*command)->name);
 		return NULL;
 	}
 	TRY(find_command(word, &call->command));

@@ -28,7 +28,7 @@ struct colour {
 /* Each dso has a hue. Frames differ a little by name, so that neighbours can be told apart. */
 static struct colour colour_of_frame(const struct flame_frame *frame)
 {
-	static const int hues[] = { 24, 44, 350, 165, 80, 290, 190, 8 };
+	static const int hues[] = { 24, 44, 350, 165, 80, 130, 190, 8 };
 	int jitter = (int)(hash__bytes(frame->name, strlen(frame->name)) % 9);
 	int hue = hues[frame->dso_number % ARRAY_SIZE(hues)] + jitter;
 

@@ -3,7 +3,7 @@
 class FlameView {
   static ROW = 19;
   static NARROWEST = 0.4;
-  static HUES = [24, 44, 350, 165, 80, 290, 190, 8];
+  static HUES = [24, 44, 350, 165, 80, 130, 190, 8];
 
   rows = [];
   matches = null;
