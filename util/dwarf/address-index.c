@@ -1,7 +1,25 @@
 #include "util/dwarf/address-index.h"
 
-/* Linkers move the ranges of code that they discard to address 0 or 1. */
-enum { LAST_TOMBSTONE = 1 };
+#include <dwarf.h>
+#include <gelf.h>
+
+/* A .dwo file is not linked either, but its addresses are. */
+static bool is_unsplit(Dwarf_Die *die)
+{
+	uint8_t type;
+
+	return !dwarf_cu_info(die->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) &&
+	       type != DW_UT_split_compile;
+}
+
+/* Linkers move the ranges of code that they discard to address 0 or 1. A module starts there. */
+static bool is_discarded(Dwarf_Die *die, Dwarf_Addr start)
+{
+	GElf_Ehdr header;
+
+	return start <= 1 && !(gelf_getehdr(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), &header) &&
+			       header.e_type == ET_REL && is_unsplit(die));
+}
 
 bool address_index__add(struct address_index *index, Dwarf_Die *die, uint32_t handle)
 {
@@ -9,7 +27,7 @@ bool address_index__add(struct address_index *index, Dwarf_Die *die, uint32_t ha
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start > LAST_TOMBSTONE && start < end)
+		if (start < end && !is_discarded(die, start))
 			vec__push(index, (struct address_range){ start, end, .handle = handle });
 	return index->len > before;
 }

@@ -10,6 +10,7 @@
 #include "util/base/text.h"
 #include "util/base/worker.h"
 #include "util/dwarf/debuginfo.h"
+#include "util/dwarf/relocate.h"
 
 #define MOST_SECTION_BYTES (UINT64_C(32) << 30)
 
@@ -42,11 +43,13 @@ static const struct section_kind {
 	{ ".debug_addr", 0 },
 	{ ".debug_str_offsets", 0 },
 	{ ".debug_line_str", 0 },
+	{ ".debug_frame", DEBUGINFO_ONLY_FRAMES },
 };
 
 struct section {
 	const void *stored; /* as in the file, past any compression header; NULL if absent */
 	size_t stored_size;
+	size_t index; /* in the file */
 	uint32_t compression;
 	void *inflated;
 	size_t size;
@@ -60,6 +63,11 @@ struct debug_image {
 	bool needs_alt;
 };
 
+static bool is_wanted(const struct section_kind *kind, int parts)
+{
+	return kind->part ? kind->part & parts : parts != DEBUGINFO_ONLY_FRAMES;
+}
+
 static struct error *section__locate(struct section *section, Elf *elf, Elf_Scn *scn,
 				     const GElf_Shdr *header, bool is_zdebug)
 {
@@ -69,6 +77,7 @@ static struct error *section__locate(struct section *section, Elf *elf, Elf_Scn 
 	if (!file || header->sh_offset > file_size ||
 	    header->sh_size > file_size - header->sh_offset)
 		return error__new("reaches past the end of the file");
+	section->index = elf_ndxscn(scn);
 	section->size = header->sh_size;
 	if (header->sh_flags & SHF_COMPRESSED) {
 		GElf_Chdr compression;
@@ -114,7 +123,7 @@ static struct error *debug_image__find_sections(struct debug_image *image, Elf *
 		array__for_each(kind, kinds) {
 			struct section *section = &image->sections[kind - kinds];
 
-			if (strcmp(name + 1 + is_zdebug, kind->name + 1) || kind->part & ~parts)
+			if (strcmp(name + 1 + is_zdebug, kind->name + 1) || !is_wanted(kind, parts))
 				continue;
 			TRY(error__wrap(section__locate(section, elf, scn, &header, is_zdebug),
 					"%s", name));
@@ -167,12 +176,25 @@ static struct error *debug_image__inflate(struct debug_image *image)
 	return NULL;
 }
 
-struct error *debug_image__new(Elf *elf, int parts, struct debug_image **image)
+static struct error *debug_image__relocate(struct debug_image *image, const struct elf_file *file)
+{
+	array__for_each(section, image->sections) {
+		if (!section->stored)
+			continue;
+		section->inflated = section->inflated ?: mem__dup(section->stored, section->size);
+		TRY(relocate_section(file, section->index, section->inflated, section->size));
+	}
+	return NULL;
+}
+
+struct error *debug_image__new(const struct elf_file *file, int parts, struct debug_image **image)
 {
 	AUTO(debug_image) struct debug_image *new = NEW(struct debug_image);
 
-	TRY(debug_image__find_sections(new, elf, parts));
+	TRY(debug_image__find_sections(new, file->elf, parts));
 	TRY(debug_image__inflate(new));
+	if (new->header.e_type == ET_REL)
+		TRY(debug_image__relocate(new, file));
 	strbuf__putc(&new->names, '\0');
 	array__for_each(kind, kinds)
 		strbuf__add(&new->names, kind->name, strlen(kind->name) + 1);

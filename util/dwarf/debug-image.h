@@ -7,12 +7,12 @@
 
 #include <elfutils/libdw.h>
 
-#include "util/base/error.h"
+#include "util/symbol/dso.h"
 
 struct debug_image;
 
-/* @parts is a set of debuginfo_parts. The image points into @elf's mapping. */
-struct error *debug_image__new(Elf *elf, int parts, struct debug_image **image);
+/* @parts is a set of debuginfo_parts. The image points into @file's mapping. */
+struct error *debug_image__new(const struct elf_file *file, int parts, struct debug_image **image);
 void debug_image__free(struct debug_image *image);
 DEFINE_AUTO(debug_image);
 

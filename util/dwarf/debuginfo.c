@@ -41,13 +41,13 @@ static struct error *common__load(struct common *common, struct dso *dso, int pa
 	const struct elf_file *file = dso__debug_file(dso);
 
 	common->neighbour = find_neighbour(dso, file);
-	TRY(debug_image__new(file->elf, parts, &common->image));
+	TRY(debug_image__new(file, parts, &common->image));
 
 	const struct elf_file *alt = dso__alt_debug_file(dso);
 
 	if (!alt)
 		return NULL;
-	return error__wrap(debug_image__new(alt->elf, parts, &common->alt_image), "dwz's file");
+	return error__wrap(debug_image__new(alt, parts, &common->alt_image), "dwz's file");
 }
 
 /* .debug_aranges will not do: clang writes none, and a mixed binary has it for only some units. */

@@ -14,6 +14,7 @@ enum debuginfo_parts {
 	DEBUGINFO_LINES = 1 << 0, /* line tables, and so the names of files */
 	DEBUGINFO_LOCATIONS = 1 << 1, /* location lists and type units */
 	DEBUGINFO_ALL = DEBUGINFO_LINES | DEBUGINFO_LOCATIONS,
+	DEBUGINFO_ONLY_FRAMES = 1 << 2, /* .debug_frame and no DIEs; for a debug_image */
 };
 
 struct debuginfo;
@@ -21,7 +22,8 @@ struct debuginfo;
 /* The error's code is ENODATA if @dso has no DWARF at all. */
 struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **debuginfo);
 
-/* Over DWARF that the caller has opened and will end, such as a relocated module's. Not for sharing. */
+/* Over DWARF that the caller has opened and will end, such as a relocated module's. Not for
+ * sharing. */
 struct debuginfo *debuginfo__borrow(Dwarf *dwarf);
 
 /* Another handle on the same sections and index, for another thread. Free it before @original. */

@@ -142,7 +142,8 @@ static struct error *addr2line__resolve(void **session, struct srcline_batch *ba
 {
 	struct error *error = NULL;
 
-	if (!dso__debug_file(batch->dso)->path)
+	/* It would not lay a module's sections out as the kernel does. */
+	if (!dso__debug_file(batch->dso)->path || dso__kind(batch->dso) == DSO_MODULE)
 		return NULL;
 	if (!*session) {
 		*session = NEW(struct session);

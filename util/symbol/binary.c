@@ -169,9 +169,7 @@ static struct error *unpack(struct binary *binary)
 
 static struct error *map_bytes(struct binary *binary, int fd, const char *path)
 {
-	/* Writable, because libelf takes memory that it is given for its own. */
-	void *bytes = mmap(NULL, binary->status.st_size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	void *bytes = mmap(NULL, binary->status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 	if (bytes == MAP_FAILED)
 		return error__system(errno, "%s", path);
@@ -294,4 +292,18 @@ const uint8_t *binary__contents(const struct binary *binary, uint64_t address, s
 		return NULL;
 	*size = MIN(*size, segment->file_size - (address - segment->address));
 	return binary->bytes + segment->offset + (address - segment->address);
+}
+
+uint64_t elf_file__section_address(const struct elf_file *file, size_t index)
+{
+	const uint64_t out_of_reach = UINT64_C(1) << 40; /* for code that is freed after init */
+	const struct binary *binary = (const struct binary *)file;
+	GElf_Shdr header;
+
+	vec__for_each(segment, &binary->segments)
+		if (segment->section == index)
+			return segment->address;
+	if (gelf_getshdr(elf_getscn(file->elf, index), &header) && header.sh_flags & SHF_EXECINSTR)
+		return out_of_reach;
+	return 0;
 }

@@ -289,10 +289,7 @@ const struct elf_file *dso__binary(struct dso *dso)
 
 const struct elf_file *dso__debug_file(struct dso *dso)
 {
-	const struct binary *debug = dso__files(dso)->debug;
-
-	/* A module's DWARF means nothing until its relocations are applied. */
-	return debug && !debug->is_module ? usable(dso, debug) : NULL;
+	return usable(dso, dso__files(dso)->debug);
 }
 
 const struct elf_file *dso__alt_debug_file(struct dso *dso)

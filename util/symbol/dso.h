@@ -115,12 +115,18 @@ const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
 /* The EM_ number of its code, or 0 if that is unknown. */
 uint16_t dso__elf_machine(struct dso *dso);
 
-/* An ELF file, mapped, and a path under which other programs can read it. */
+/*
+ * An ELF file, and a path under which other programs can read it. It is mapped read-only, so libelf
+ * must not be asked to inflate its sections, as dwarf_begin_elf() does.
+ */
 struct elf_file {
 	Elf *elf;
 	const char *path; /* NULL if it exists only in memory */
 	uint64_t mtime_ns; /* when it was built, as far as the file says; or 0 */
 };
+
+/* Where a module's section lies: code as the kernel lays it out, and any other section at 0. */
+uint64_t elf_file__section_address(const struct elf_file *file, size_t index);
 
 /* The binary that ran, the file with its DWARF (perhaps the same), and dwz's; or NULL. */
 const struct elf_file *dso__binary(struct dso *dso);

@@ -1,5 +1,7 @@
 #include "util/unwind/cfi.h"
 
+#include "util/dwarf/debug-image.h"
+#include "util/dwarf/debuginfo.h"
 #include "util/symbol/elf-section.h"
 
 /* Enough for the few calls that start-up code makes before it leaves for good. */
@@ -21,30 +23,27 @@ void cfi__init(struct cfi *cfi, struct dso *dso)
 void cfi__deinit(struct cfi *cfi)
 {
 	dwarf_cfi_end(cfi->eh_frame);
-	dwarf_end(cfi->dwarf);
+	debug_image__end(cfi->dwarf);
+	debug_image__free(cfi->image);
 }
 
-/* Opening DWARF inflates all of it, so first see whether it has what we came for. */
-static Dwarf *open_if_it_has_frames(Elf *elf)
+static bool open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 {
 	GElf_Shdr header;
 
-	if (elf__find_section(elf, ".debug_frame", &header) ||
-	    elf__find_section(elf, ".zdebug_frame", &header))
-		return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	return NULL;
+	if (!file || (!elf__find_section(file->elf, ".debug_frame", &header) &&
+		      !elf__find_section(file->elf, ".zdebug_frame", &header)))
+		return false;
+	if (succeeded(debug_image__new(file, DEBUGINFO_ONLY_FRAMES, &cfi->image)))
+		error__free(debug_image__begin(cfi->image, "/", &cfi->dwarf));
+	return true;
 }
 
 static Dwarf_CFI *debug_frame(struct cfi *cfi)
 {
-	if (!cfi->sought_debug_frame) {
-		const struct elf_file *file;
-
-		cfi->sought_debug_frame = true;
-		cfi->dwarf = open_if_it_has_frames(cfi->elf);
-		if (!cfi->dwarf && (file = dso__debug_file(cfi->dso)))
-			cfi->dwarf = open_if_it_has_frames(file->elf);
-	}
+	if (!cfi->sought_debug_frame && !open_debug_frame(cfi, dso__binary(cfi->dso)))
+		open_debug_frame(cfi, dso__debug_file(cfi->dso));
+	cfi->sought_debug_frame = true;
 	return dwarf_getcfi(cfi->dwarf);
 }
 
