@@ -36,7 +36,8 @@ static void write_event(struct pen *pen, const struct browser *browser)
 		pen__write(pen, STYLE_BAR, " of ");
 	}
 	write_count(pen, event->total.samples);
-	pen__printf(pen, STYLE_BAR, " samples of %s", event->name);
+	pen__printf(pen, STYLE_BAR, " sample%s of %s", event->total.samples == 1 ? "" : "s",
+		    event->name);
 	if (profile->events.len > 1)
 		pen__printf(pen, STYLE_BAR, " (%u/%zu)", browser->view.event + 1,
 			    profile->events.len);

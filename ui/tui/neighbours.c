@@ -10,6 +10,7 @@ struct neighbours {
 	struct screen screen;
 	struct function_mark mark;
 	uint32_t centre; /* NO_HANDLE if the view no longer has it */
+	struct weight self;
 	struct pane panes[2]; /* by enum call_order */
 	enum call_order active;
 };
@@ -37,6 +38,10 @@ static void refresh(struct screen *screen)
 	struct neighbours *neighbours = (struct neighbours *)screen;
 
 	neighbours->centre = function_mark__find(neighbours->mark, screen->browser->profile);
+	neighbours->self = (struct weight){ 0 };
+	vec__for_each(node, &screen->browser->table->nodes)
+		if (node->function == neighbours->centre)
+			weight__add(&neighbours->self, &node->self);
 	array__for_each(pane, neighbours->panes) {
 		call_tree__free(pane->tree);
 		pane->tree = neighbours->centre == NO_HANDLE ?
@@ -59,13 +64,9 @@ static void draw_centre(const struct neighbours *neighbours, struct area area)
 		return;
 	}
 
-	struct weight self = centre->weight;
-
-	for (uint32_t i = 0; i < centre->child_count; i++)
-		weight__subtract(&self, &centre->children[i].weight);
 	pen__percent(&pen, table__percent(browser->table, &centre->weight));
 	pen__write(&pen, STYLE_FAINT, " total");
-	pen__percent(&pen, table__percent(browser->table, &self));
+	pen__percent(&pen, table__percent(browser->table, &neighbours->self));
 	pen__write(&pen, STYLE_FAINT, " self  ");
 	pen__describe_function(&pen, browser, neighbours->centre);
 }

@@ -46,13 +46,13 @@ static struct error *wrap_code(const struct code *code, int *fd)
 	return file__write_all(*fd, "a file for objdump", code->bytes, code->size);
 }
 
-/* A target is the last operand, in hexadecimal, and objdump's name for it follows in brackets. */
+/* A target is the last operand, in hexadecimal. objdump's name for it may follow in brackets. */
 static void split_off_target(struct instruction *instruction, enum flow flow)
 {
-	char *name = strstr(instruction->text, " <"), *number = name, *end;
+	char *name = strstr(instruction->text, " <") ?: strchr(instruction->text, '\0');
+	char *number = name, *end;
 
-	if (!name || flow == FLOW_ONWARD || strchr(instruction->text, '*') ||
-	    strchr(instruction->text, '['))
+	if (flow == FLOW_ONWARD || strchr(instruction->text, '*') || strchr(instruction->text, '['))
 		return;
 	while (number > instruction->text && !strchr(" ,", number[-1]))
 		number--;
