@@ -16,11 +16,13 @@ import rows_calls
 import rows_record
 import rows_report
 import rows_source
+import rows_tui
 from figures import HEADING, Failure, Unavailable
 from workbench import Workbench
 
 # Each row is a function of the workbench that yields figures.
-ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_calls.ROWS}
+ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
+        **rows_calls.ROWS}
 
 
 def parse_arguments():

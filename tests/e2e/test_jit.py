@@ -1,0 +1,123 @@
+"""Code that a JIT describes in a perf map or a jitdump file."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from binaries import complaints, named, needs_namespaces, record
+from harness import build, needs_root, profiler, refusal, report_rows, run, shares
+from perfdata import Recording
+
+CODE = 0x7f0000000000
+MAP = Path("root/tmp/perf-100.map")
+SYMFS = ("--symfs", "root")
+
+
+def mapped(text, *offsets):
+    MAP.parent.mkdir(parents=True)
+    MAP.write_text(text)
+    recording = Recording()
+    recording.mmap("//anon", CODE, 0x1000)
+    for offset in offsets:
+        recording.sample(CODE + offset)
+    recording.write()
+
+
+def test_the_last_line_for_an_address_wins():
+    mapped(f"{CODE:x} 100 stale\n{CODE:x} 100 whole (with spaces)\nnonsense\n{CODE + 0x200:x} 20 old\n"
+           f"0x{CODE + 0x40:x} 0x20 inside\r\n{CODE + 0x1f0:x} 100 over\n{CODE:x} 100",
+           0x10, 0x50, 0x70, 0x210, 0x150)
+    assert [line.strip() for line in profiler("script", "-F", "ip,sym", "-G", *SYMFS).stdout
+            .splitlines()] == [f"{CODE + offset:x} {name}" for offset, name in [
+                (0x10, "whole (with spaces)"), (0x50, "inside"), (0x70, "whole (with spaces)"),
+                (0x210, "over"), (0x150, "[unknown]")]]
+    assert [row.keys for row in report_rows("dso", *SYMFS)] == [("[JIT] tid 100",)]
+    assert "jitdump" in refusal("annotate", "inside", *SYMFS)
+
+
+@needs_root
+def test_a_strangers_map_is_not_trusted():
+    mapped(f"{CODE:x} 100 planted\n", 0)
+    assert named(*SYMFS) == {"planted"}
+    os.chown(MAP, 12345, 12345)
+    assert named(*SYMFS) == set()
+    assert "owned by user 12345, so it is not trusted" in complaints(*SYMFS)
+
+
+@pytest.mark.parametrize("replace, cause", [(lambda: MAP.symlink_to("real"), "it is a link"),
+                                            (lambda: os.mkfifo(MAP), "not a regular file"),
+                                            (lambda: None, "--perf-basic-prof")])
+def test_a_map_that_is_no_plain_file(replace, cause):
+    mapped(f"{CODE:x} 100 planted\n", 0)
+    MAP.rename(MAP.with_name("real"))
+    replace()
+    assert named(*SYMFS) == set()
+    assert cause in complaints(*SYMFS)
+
+
+def test_a_map_is_kept_with_the_recording_and_packed():
+    os.unlink(record(build("jit.c"), "map").stdout.strip())
+    assert named() == {"mapped loop"}
+    profiler("archive", "-o", "packed.tar")
+    shutil.rmtree("cache")
+    assert named() == set()
+    run("tar", "xf", "packed.tar", "--one-top-level=cache")
+    assert named() == {"mapped loop"}
+
+
+@needs_namespaces
+def test_a_map_inside_namespaces_that_are_gone():
+    build("jit.c")
+    record("unshare", "--mount", "--pid", "--fork", "sh", "-c",
+           "mount -t tmpfs none /tmp && exec ./jit map")
+    assert named() == {"mapped loop"}
+
+
+def test_a_jitdump_tells_apart_the_functions_of_one_address():
+    os.unlink(record(build("jit.c"), "dump").stdout.strip())
+    split = shares("symbol")
+    assert 10 < split["first"] < 40 and 60 < split["second"] < 90
+    lines = shares("srcline")
+    assert (lines["script.js:10"], lines["script.js:20"]) == (split["first"], split["second"])
+    for flags in (), ("--objdump", "objdump"):
+        listing = profiler("annotate", "second", *flags).stdout
+        assert "dec    %rdi" in listing and "<second>" in listing
+
+
+@pytest.mark.parametrize("clock, names", [(("-k", "1"), {"first", "second"}), ((), set())])
+def test_a_jitdump_in_perfs_recording_needs_its_clock_only_for_reuse(clock, names):
+    run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", *clock,
+        build("jit.c"), "dump")
+    assert named() == names
+
+
+def share_of(part):
+    return sum(percent for name, percent in shares("symbol", "--no-inline").items() if part in name)
+
+
+def remove_map_of(result):
+    Path(f"/tmp/perf-{int(result.stdout)}.map").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
+def test_node(flag):
+    script = """function grind(n) { let x = 0; while (n--) x = (x * 31 + n) | 0; return x }
+                while (process.cpuUsage().user < 600000) grind(3e6)
+                console.log(String(process.pid))"""
+    remove_map_of(record("node", flag, "-e", script))
+    assert share_of("grind") > 20
+
+
+def test_java():
+    Path("Mill.java").write_text("""class Mill {
+        static int grind(int n) { int x = 0; while (n-- > 0) x = x * 31 + n; return x; }
+        public static void main(String[] words) {
+            int x = 0;
+            for (int i = 0; i < 30000; i++) x += grind(20000);
+            System.out.println(ProcessHandle.current().pid() + (x == 1 ? 1 : 0));
+        }
+    }""")
+    run("javac", "Mill.java")
+    remove_map_of(record("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Mill"))
+    assert share_of("Mill.") > 20

@@ -1,0 +1,141 @@
+"""Names in the kernel, its modules and its guests, from made-up recordings."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from binaries import address_of, build_id, complaints, named
+from harness import build, profiler, report_rows, run, shares
+from perfdata import GUEST_KERNEL, KERNEL, Recording
+
+LINKED, MOVED, MODULE = 0xffffffff81000000, 0xffffffff9a200000, 0xffffffffc0400000
+RELEASE = "6.1.0-made-up"
+KALLSYMS = f"""0000000000000000 A fixed_percpu_data
+{LINKED:x} T _text
+{LINKED + 0x0f0:x} T __pfx_schedule
+{LINKED + 0x100:x} t __internal_schedule
+{LINKED + 0x100:x} T schedule
+{LINKED + 0x200:x} t finish_switch
+{LINKED + 0x300:x} D jiffies
+{MODULE + 0x5000:x} t transmit\t[net_card]
+{MODULE + 0x5040:x} t complain\t[net_card]
+"""
+
+
+def kernel_recording(kernel_id=b"\x11" * 20, start=MOVED):
+    recording = Recording(build_ids=[("[kernel.kallsyms]", kernel_id, KERNEL)])
+    recording.features[4] = recording.string(RELEASE)
+    recording.mmap("[kernel.kallsyms]_text", start, 0x1000000 if start else 0, start, -1, KERNEL)
+    return recording
+
+
+def sample(recording, *addresses, mode=KERNEL):
+    for address in addresses:
+        recording.sample(address, chain=[], mode=mode)
+    recording.write()
+
+
+def rows(*flags):
+    return {row.keys for row in report_rows("dso,symbol", *flags)}
+
+
+def test_kallsyms_of_another_boot_is_relocated():
+    Path("kallsyms").write_text(KALLSYMS)
+    sample(kernel_recording(), MOVED + 0x110, MOVED + 0x2f0)
+    assert named("--kallsyms", "kallsyms") == {"schedule", "finish_switch"}
+    assert named() == set()
+    assert "that kernel is not running here; use --kallsyms or --vmlinux" in complaints()
+
+
+def test_kallsyms_is_found_in_the_cache():
+    entry = Path("cache/.build-id/11/" + "11" * 19)
+    entry.mkdir(parents=True)
+    (entry / "kallsyms").write_text(KALLSYMS)
+    sample(kernel_recording(), MOVED + 0x110)
+    assert named() == {"schedule"}
+
+    sample(kernel_recording(start=0), LINKED + 0x110)
+    assert named() == set()
+    assert "hidden from the recorder" in complaints()
+
+
+def test_hidden_addresses_are_explained():
+    Path("kallsyms").write_text("0000000000000000 T _text\n0000000000000000 T schedule\n")
+    sample(kernel_recording(), MOVED + 0x110)
+    assert "kernel.kptr_restrict" in complaints("--kallsyms", "kallsyms")
+
+
+def vmlinux(*flags):
+    return build("named.c", "-static", "-nostdlib", "-mcmodel=kernel", "-fno-pie", "-Wl,-e,main",
+                 f"-Wl,--build-id,-Ttext={LINKED:#x},--defsym=_text={LINKED:#x}", *flags,
+                 output="vmlinux")
+
+
+def test_vmlinux_gives_names_lines_and_code():
+    image = vmlinux()
+    sample(kernel_recording(bytes.fromhex(build_id(image))),
+           address_of(image, "walk") - LINKED + MOVED)
+    assert named("--vmlinux", image) == {"walk"}
+    assert list(shares("srcfile", "--vmlinux", image)) == ["named.c"]
+    assert f"100.00 :   {address_of(image, 'walk'):x}:" in profiler("annotate", "-k", image).stdout
+
+    Path("root/usr/lib/debug/boot").mkdir(parents=True)
+    shutil.copy(image, f"root/usr/lib/debug/boot/vmlinux-{RELEASE}")
+    assert named("--symfs", "root") == {"walk"}
+
+    assert named("--vmlinux", vmlinux("-O0")) == set()
+    assert "is not the kernel that ran" in complaints("--vmlinux", image)
+
+
+def module_recording(path, module_id=None):
+    recording = kernel_recording()
+    if module_id:
+        recording.build_ids.append((path, module_id, KERNEL))
+    recording.mmap(path, MODULE, 0x4000, 0, -1, KERNEL)
+    sample(recording, MODULE + 4, MODULE + 0x44)
+
+
+IN_MODULE = {("[net_card]", "[k] transmit"), ("[net_card]", "[k] complain")}
+
+
+@pytest.mark.parametrize("compressor", [None, "gzip", "xz", "zstd"])
+@pytest.mark.parametrize("recorded", [f"/lib/modules/{RELEASE}/net/net-card.ko", "[net_card]"])
+def test_a_module_is_laid_out_as_the_kernel_does(compressor, recorded):
+    module = Path(f"root/lib/modules/{RELEASE}/net/net-card.ko")
+    module.parent.mkdir(parents=True)
+    run("ld", "-r", "--build-id", "--unique=.text.*", "-o", module, build("module.c", "-c"))
+    module_id = bytes.fromhex(build_id(module))
+    if compressor:
+        run(compressor, *["--rm"] * (compressor == "zstd"), module)
+    module_recording(recorded, module_id)
+    assert rows("--symfs", "root") == IN_MODULE
+    assert set(shares("srcline", "--symfs", "root")) == {"module.c:9", "module.c:11"}
+
+    module_recording(recorded, b"\x22" * 20)
+    assert named("--symfs", "root") == set()
+    assert "not the one that ran" in complaints("--symfs", "root")
+
+
+def test_a_module_in_kallsyms():
+    Path("kallsyms").write_text(KALLSYMS)
+    module_recording("[net_card]")
+    assert rows("--kallsyms", "kallsyms") == IN_MODULE
+
+
+@pytest.mark.parametrize("flags", [
+    ("--guestkallsyms", "guests/100/proc/kallsyms", "--guestmodules", "guests/100/proc/modules"),
+    ("--guestmount", "guests")])
+def test_guest_samples(flags):
+    Path("guests/100/proc").mkdir(parents=True)
+    Path("guests/100/proc/kallsyms").write_text(KALLSYMS)
+    Path("guests/100/proc/modules").write_text(f"net_card 16384 0 - Live {MODULE + 0x5000:#x}\n")
+    sample(kernel_recording(), LINKED + 0x110, MODULE + 0x5044, mode=GUEST_KERNEL)
+    assert rows(*flags) == {("[guest.kernel.kallsyms]", "[g] schedule"),
+                            ("[net_card]", "[g] complain")}
+    assert named("--kallsyms", "guests/100/proc/kallsyms") == set()
+
+
+def test_a_guest_vmlinux():
+    image = vmlinux()
+    sample(kernel_recording(), address_of(image, "emit"), mode=GUEST_KERNEL)
+    assert rows("--guestvmlinux", image) == {("[guest.kernel.kallsyms]", "[g] emit")}

@@ -1,0 +1,123 @@
+"""Source lines and inlined functions: libdw, the external addr2line, and the command."""
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from binaries import address_of, complaints, section, spinner
+from harness import PROFILER, build, profiler, refusal, run, shares
+from scene import Scene
+
+LIBDW = ("--addr2line-style", "libdw")
+
+
+def chains(program, binary, *flags):
+    """The inline chain of every third byte of code, without the name of its outermost function."""
+    start, size = section(binary, ".text")
+    result = run(*program, "-a", "-f", "-i", "-s", "-e", binary, *flags,
+                 input="".join(f"{address:#x}\n" for address in range(start, start + size, 3)))
+    text = re.sub(r" \(discriminator \d+\)", "", result.stdout)
+    text = re.sub(r"(?m)^.*:[0?]$", "no line", text)  # LLVM then guesses a file from the symbols
+    text = re.sub(r"(?m)^/.*/", "", text)  # it ignores -s for some units
+    answers = [answer.splitlines()[1:] for answer in re.split(r"(?m)^0x", text)[1:]]
+    return [answer[:-2] + answer[-1:] for answer in answers], result.stderr
+
+
+def ours(binary, *flags):
+    return chains([PROFILER, "addr2line"], binary, *flags)
+
+
+def assert_like_llvm(binary, *flags, reference=None):
+    (found, warnings), (expected, _) = ours(binary, *flags), chains(["llvm-addr2line"],
+                                                                    reference or binary)
+    assert warnings == ""
+    assert max(map(len, expected)) > 8
+    differing = [pair for pair in zip(found, expected, strict=True) if pair[0] != pair[1]]
+    assert len(differing) <= len(expected) * 0.005, differing[:3]
+
+
+@pytest.mark.parametrize("cc, flags", [
+    ("g++", "-gdwarf-4"), ("g++", "-flto"), ("g++", "-gsplit-dwarf"),
+    ("clang++", "-gdwarf-4"), ("clang++", "-gdwarf-5"), ("clang++", "-gsplit-dwarf"),
+    ("clang++", "-flto -fuse-ld=lld")])
+def test_libdw_gives_llvms_inline_chains(cc, flags):
+    assert_like_llvm(build("templates.cpp", "-std=c++17", *flags.split(), cc=cc), *LIBDW)
+
+
+def test_compressed_sections_and_dwz():
+    plain = build("templates.cpp", output="plain")
+    assert_like_llvm(plain, *LIBDW)
+    for method in "zlib", "zlib-gnu", "zstd":
+        run("objcopy", f"--compress-debug-sections={method}", plain, method)
+        assert_like_llvm(method, *LIBDW, reference=plain)
+
+    run("dwz", "-m", "shared.debug", shutil.copy(plain, "one"), shutil.copy(plain, "two"))
+    assert_like_llvm("one", *LIBDW, reference=plain)
+    shutil.copy(plain, "shared.debug")
+    assert "the file that dwz moved them to was not found" in ours("one")[1]
+
+
+def test_a_package_of_split_units_goes_to_llvm():
+    binary = build("templates.cpp", "-std=c++17", "-gsplit-dwarf", cc="clang++")
+    run("llvm-dwp", "-e", binary, "-o", "templates.dwp")
+    for unit in Path().glob("*.dwo"):
+        unit.unlink()
+    assert_like_llvm(binary)
+    assert "only llvm-addr2line reads" in ours(binary, *LIBDW)[1]
+    os.unlink("templates.dwp")
+    assert ".dwo is absent" in ours(binary)[1]
+
+
+def sampled_in_churn():
+    """Ten samples on an instruction that was inlined from the hot line."""
+    binary = spinner("spin", "-pie", "-fPIE")
+    scene = Scene().load(binary=binary)
+    multiply = re.search(r"(\w+):\timul", run("objdump", "--disassemble=spin", "--no-show-raw-insn",
+                                              binary).stdout)
+    for _ in range(10):
+        scene.sample(scene.at["spin"] - 4 - address_of(binary, "spin") + int(multiply[1], 16))
+    scene.write()
+
+
+@pytest.mark.parametrize("flags", [(), ("--addr2line-style", "addr2line"),
+                                   ("--addr2line-style", "addr2line", "--addr2line", "addr2line")])
+def test_self_time_goes_to_the_inlined_function(flags):
+    sampled_in_churn()
+    assert shares("symbol", *flags) == {"churn (inlined)": 100}
+    assert shares("srcline", *flags) == {"spinner.c:13": 100}
+    assert shares("symbol", "--no-inline", *flags) == {"spin": 100}
+
+
+@pytest.mark.parametrize("script, cause", [
+    (None, "No such file"), ("exec sleep 60", "gave no answer in 200 ms"),
+    ("exit 1", "exited before it had answered"), ("exec yes", "tool on"),
+    ("exec cat /dev/zero", "tool on"),
+], ids=["missing", "mute", "dying", "babbling", "endless-line"])
+def test_a_broken_addr2line_costs_one_warning(script, cause):
+    sampled_in_churn()
+    if script:
+        Path("tool").write_text(f"#!/bin/sh\n{script}\n")
+        os.chmod("tool", 0o755)
+    flags = ("--addr2line", "./tool", "--addr2line-timeout", 200 if "sleep" in str(script) else 30000,
+             "--addr2line-style")
+    assert shares("symbol", *flags, "addr2line") == {"spin": 100}
+    assert shares("symbol", *flags, "addr2line,libdw") == {"churn (inlined)": 100}
+    warnings = complaints(*flags, "addr2line").splitlines()
+    assert len(warnings) == 1 and cause in warnings[0]
+
+
+@pytest.mark.parametrize("flags", ["", "-a", "-f", "-fi", "-afip", "-fs"])
+def test_the_command_prints_as_binutils_does(flags):
+    binary = spinner("spin", "-gdwarf-4")
+    addresses = [hex(address_of(binary, "spin") + offset) for offset in range(0, 32, 4)] + ["0"]
+    words = [*flags.split(), "-e", binary]
+    expected = re.sub(r" \(discriminator \d+\)", "", run("addr2line", *words, *addresses).stdout)
+    assert profiler("addr2line", *words, *addresses).stdout == expected
+    assert profiler("addr2line", *words, input="\n".join(addresses)).stdout == expected
+
+
+def test_the_command_refuses_what_it_cannot_do():
+    assert "a.out: No such file" in refusal("addr2line", "0")
+    assert "did you mean 'libdw'" in refusal("addr2line", "--addr2line-style", "libwd", "0")

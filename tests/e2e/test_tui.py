@@ -1,0 +1,324 @@
+"""The TUI and top, driven through tmux."""
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from binaries import spinner
+from harness import build, profiler, refusal, run
+from perfdata import Event, Recording
+from recording import running
+from scene import BASE, HOSTILE, Scene, hostile_scene, usual_scene
+from terminal import terminal
+
+READY = r"\? help"
+
+
+def leave(tui):
+    """A sanitizer's complaint would show in the status."""
+    tui.press("q").shows("^status 0")
+
+
+def test_rows_unfold_into_call_trees():
+    usual_scene()
+    with terminal("report") as tui:
+        tui.shows("100 samples of cpu-clock", r"Children +Self +Command +Shared Object +Symbol",
+                  r"^\+ 100.00% +0.00% +app +named +\[\.\] main", r"^\+  50.00% +10.00% .* parse")
+        tui.press("+").shows(r"- 100.00% main\n +\+  50.00% parse\n", without="40.00% lex")
+        tui.press("Down", "Down", "Right").shows(r"-  50.00% parse\n +40.00% lex")
+        tui.selects("parse")
+        tui.press("Left", "Left").selects("100.00% main")
+        tui.press("E").shows(r"-  25.00% emit\n +hash")
+        tui.press("C").shows(READY, without="^ +-")
+        tui.press("S").shows(r"Overhead.*\n\+  45.00% .* hash")
+        tui.press("e").shows(r"-  25.00% emit\n +main", r"-  20.00% walk\n +walk\n +walk\n +main")
+        tui.press("o").shows("Caller order", r"-  45.00% main\n")
+        tui.press("C", "n").shows(r"45.00% +45 +app")
+        tui.press("L", "20", "Enter").shows("lex", without="parse")
+        leave(tui)
+
+
+def two_programs(events=None):
+    """app spends the first second in lex; other, with its own binary, the next in hash."""
+    scene = Scene(**({"events": events} if events else {})).load()
+    scene.load(binary=build("named.c", "-pie", "-fPIE", "-O1", output="second"), comm="other", pid=200)
+    hash_address = scene.at["hash"]
+    lex_address = Scene().load().at["lex"]
+    for step in range(100):
+        scene.sample(lex_address if step < 60 else hash_address, pid=100 if step < 60 else 200,
+                     time=2 * 10**9 + step * 10**7)
+    return scene
+
+
+def test_zooming_and_sorting_work_without_the_file():
+    two_programs().write()
+    with terminal("report", "--no-children") as tui:
+        tui.shows("lex", "hash")
+        os.unlink("perf.data")
+        tui.press("d").shows("60 of 100 samples.* › dso named", "60.00%", without="hash")
+        tui.press("F").shows("100.00%")
+        tui.press("F", "d", "Down", "t").shows("› thread other", without="lex")
+        tui.press("Escape").shows("lex", without="›")
+        tui.press("/", "lxe", "BSpace", "BSpace", "ex", "Enter").shows(r"name \*lex\*", without="hash")
+        tui.press("k").shows("No samples match")
+        tui.press("Escape").shows("lex", without="kallsyms")
+        tui.press("Escape").shows("hash")
+        tui.press("Home", "Enter").shows("Annotate lex", "Zoom into thread app", "Zoom into dso named")
+        tui.press("Down", "Enter").shows("› thread app", without="hash")
+        tui.press("t", "s").shows(r"\[1\] comm", r"\[ \] srcline")
+        tui.press("Space", "Down", "Down", "Space", "Enter").shows(
+            r"Overhead +Tid:Command +Shared", "200:other", without="Sort keys")
+        tui.press("H").shows(r"Tid:Command / Shared Object / Symbol", without="lex ")
+        tui.press("Home", "e", "Down", "+").shows(r"^ {6}.  60.00%  \[\.\] lex")
+        leave(tui)
+
+
+def test_the_timeline_narrows_every_view():
+    two_programs().write()
+    with terminal("report", size=(102, 30)) as tui:
+        tui.shows("^ [▁-█]{90}")
+        tui.press("T", "End", "Space", "PageUp", "PageUp").shows(r"time 0.78\d-0.990 s", r"\^{21}")
+        tui.press("Enter").shows("21 of 100 samples.* › time", "100.00%.*hash", without="lex")
+        tui.press("g").shows("▏hash", without="lex")
+        tui.press("T", "BSpace").shows("▏lex +▏hash")
+        tui.press("q", "d").shows(r"^ [▁-█]{58,62}$")
+        leave(tui)
+
+
+def test_switching_events():
+    scene = two_programs([Event(), Event("page-faults", config=2)])
+    scene.sample(scene.at["emit"], event=1, pid=200)
+    scene.write()
+    with terminal("report") as tui:
+        tui.shows(r"cpu-clock \(1/2\)", "lex")
+        tui.press("Tab").shows(r"1 sample of page-faults \(2/2\)", "emit", without="lex")
+        tui.press("BTab").shows("lex")
+        leave(tui)
+
+
+def test_the_flame_graph():
+    usual_scene()
+    with terminal("report") as tui:
+        tui.shows(READY)
+        tui.press("g").shows("^▏all\n▏main\n▏parse {44}▏(walk|emit) {20}▏", "^▏lex {46}▏")
+        tui.press("Down", "Down").shows(r"50.00% \(50 samples\) parse in named")
+        tui.press("Enter").shows("▏parse\n▏lex\n", without="walk")
+        tui.press("Escape").shows("▏walk")
+        tui.press("Right").shows(r"25.00% \(25 samples\)")
+        tui.press("/", "hash", "Enter").shows("'hash' 45.00%")
+        tui.press("o").shows("^▏all\n▏hash {40}▏lex")
+        tui.press("Down", "a").shows("Annotate", "Percent │ hash")
+        tui.press("q", "q").shows("Report")
+        leave(tui)
+
+
+def test_callers_and_callees():
+    usual_scene()
+    with terminal("report", "--no-children") as tui:
+        tui.shows(READY)
+        tui.press("c").shows("45.00% total +45.00% self +hash", "Callers.*Callees",
+                             r"25.00% emit +││ none", "20.00% walk")
+        tui.press("Down", "Enter").shows("25.00% total +5.00% self +walk", r"││ +. +25.00% walk")
+        tui.press("Tab", "Right").shows("││.*20.00% walk")
+        tui.press("Escape").shows("self +hash")
+        tui.press("q").shows("Report")
+        leave(tui)
+
+
+def sampled_spinner():
+    binary = spinner("spin", "-pie", "-fPIE")
+    code = run("objdump", "-d", "--no-show-raw-insn", binary).stdout
+    scene = Scene().load(binary=binary)
+    for pattern, count in (r"(?s)<spin>:.*?(\w+):\timul", 6), (r"(\w+):\tjne .*<spin\+", 3), \
+            (r"(\w+):\tcall .*<spin>", 1):
+        for _ in range(count):
+            scene.sample(BASE + int(re.search(pattern, code)[1], 16))
+    scene.write()
+
+
+def test_annotation():
+    sampled_spinner()
+    with terminal("annotate", "spin") as tui:
+        tui.selects(r"66.67 .*imul")
+        tui.shows(r"churn \(inlined\) < spin", "the hot line")
+        tui.press("Tab").selects(r"33.33 .*└──.*↑ jne")
+        tui.shows("┌─▸ +[0-9a-f]+:")
+        tui.press("Enter").selects("┌─▸")
+        tui.press("Escape").selects("jne")
+        tui.press("j", "s", "t").shows("Samples │", r" 6 │ .*imul", without="the hot line|┌")
+        tui.press("/", "ret", "Enter").selects("ret")
+        tui.press("/", "absent", "Enter").shows("'absent' was not found")
+        tui.press("H", "v").selects(r" 6 │ +13 .*the hot line")
+        tui.shows(r" 6 │ +19 +churn\(round\)", without="imul")
+        tui.press("v").selects("imul")
+        leave(tui)
+
+
+def test_following_a_call_and_annotating_an_inlined_row():
+    sampled_spinner()
+    with terminal("report", "--no-children") as tui:
+        tui.shows(r"60.00% .* churn \(inlined\)")
+        tui.press("a").selects("100.00 .*imul")
+        tui.press("q", "I").shows(r"90.00% .* spin", without="churn")
+        tui.press("End", "a").selects(r"→ call +\w+ <spin>")
+        tui.press("Enter").shows("Percent │ spin")
+        tui.press("Escape").shows("Percent │ main")
+        tui.press("q").shows("Report")
+        leave(tui)
+
+
+def test_long_names_are_shortened_and_overloads_told_apart():
+    scene = Scene().load(binary=build("templates.cpp", "-pie", "-fPIE"))
+    tally = next(name for name in scene.at if "tally" in name and "." not in name)
+    scene.stack(tally, 5).stack("_ZN6shapes4areaEi", 2).stack("_ZN6shapes4areaEd").write()
+    with terminal("report", "--no-inline", size=(80, 24)) as tui:
+        tui.shows(r"\] shapes::tally<.*…", r"shapes::area\(int\)", r"shapes::area\(double\)")
+        tui.press("V").shows("Full name", "more$")
+        tui.tmux("resize-window", "-x", 200, "-y", 100)
+        screen = tui.shows("Build id")
+        assert re.sub(r"\s", "", run("c++filt", tally).stdout) in re.sub(r"\s", "", screen)
+        tui.press("q").shows("Report")
+        leave(tui)
+
+
+def test_help_and_what_is_unresolved():
+    usual_scene().binary.unlink()
+    with terminal("report", size=(100, 50)) as tui:
+        tui.shows(r"100.0% of samples have no name in named \(u: why\)")
+        tui.press("u").shows("Unresolved", r"was\s+not\s+found")
+        tui.press("q", "a").shows("the code of named cannot be read")
+        tui.press("q", "?").shows("Help", r"d  zoom into the dso", r"PgDn Space  move down a page")
+        tui.press("q", "g", "?").shows("widen the frame", without="sort keys")
+        tui.press("q", "q").shows("Report")
+        leave(tui)
+
+
+def test_names_stay_text_and_wide_ones_keep_their_columns():
+    hostile_scene()
+    with terminal("report", "--sort", "symbol", "--no-inline") as tui:
+        tui.shows(re.escape(HOSTILE[1] + "!"), READY)
+        tui.press("g").shows(re.escape("▏" + HOSTILE[1]))
+    scene = Scene().load(comm="日本語").stack("lex", 2).load(comm="ascii!", pid=200)
+    scene.stack("hash", pid=200).write()
+    with terminal("report") as tui:
+        tui.shows("  日本語   named ", "  ascii!   named ")
+
+
+SCREENS = [(), ("g",), ("c",), ("a",), ("a", "v"), ("?",), ("u",), ("s",), ("Enter",), ("T",)]
+
+
+def test_every_screen_survives_a_resize_to_almost_nothing():
+    usual_scene()
+    with terminal("report") as tui:
+        for keys in SCREENS:
+            before = tui.shows("Report", READY)
+            tui.press(*keys or ["Home"])
+            for width, height in (2, 2), (30, 6), (100, 30):
+                tui.tmux("resize-window", "-x", width, "-y", height)
+                tui.until(lambda _: run("stty", "-F", tui.ask("pane_tty"), "size").stdout.split()
+                          == [str(height), str(width)])
+            if keys:
+                tui.press("q")
+            tui.until(before.__eq__)
+        tui.tmux("resize-window", "-x", 60, "-y", 10)
+        assert tui.shows(r"^.{53}\? help$", "100.00%").splitlines()[9].endswith("? help")
+        leave(tui)
+
+
+def test_an_empty_profile_takes_every_key():
+    Recording().write()
+    with terminal("report") as tui:
+        tui.shows("There are no samples")
+        keys = ["Down", "End", "Right", "Left", "Tab", *"+eECSHnacdtkkToIFV"]
+        tui.press(*keys, "g", *keys, "Enter", "q", "u").shows("Every sample has a name")
+        tui.press("q").shows("There are no samples")
+        leave(tui)
+
+
+@pytest.mark.parametrize("environment, glyph, coloured", [
+    ({}, "▏", True), ({"NO_COLOR": "1"}, "▏", False), ({"LC_ALL": "C", "TERM": "vt100"}, "|", False)])
+def test_colour_and_glyphs_follow_the_environment(environment, glyph, coloured):
+    usual_scene()
+    with terminal("report", **environment) as tui:
+        tui.selects("main")
+        tui.press("g").shows(re.escape(glyph + "parse"))
+        assert bool(re.search(r"\x1b\[(\d+;)*[34][0-8][;m]", tui.screen("-e"))) == coloured
+
+
+def assert_restored(tui):
+    assert (tui.ask("alternate_on"), tui.ask("cursor_flag")) == ("0", "1")
+    tui.press("clear; stty -a", "Enter").shows(" icanon .*echo ", "^opost")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_the_terminal_is_restored_on_a_signal(number):
+    usual_scene()
+    with terminal("report") as tui:
+        tui.shows(READY)
+        assert tui.ask("alternate_on") == "1"
+        os.kill(int(run("pgrep", "-P", tui.ask("pane_pid")).stdout), number)
+        tui.shows(r"^\$$", without=READY)
+        assert_restored(tui)
+
+
+def test_the_terminal_is_restored_while_suspended():
+    usual_scene()
+    with terminal("report") as tui:
+        tui.shows(READY)
+        tui.press("C-z").shows("Stopped")
+        assert_restored(tui)
+        tui.press("fg; echo status $?", "Enter").shows("100.00%", READY)
+        tui.press("g").shows("▏main")
+        tui.press("q")
+        leave(tui)
+        assert_restored(tui)
+
+
+def test_reading_can_be_stopped():
+    scene = usual_scene()
+    start = scene.pipe_bytes()
+    scene.records.clear()
+    scene.stack("main;parse", 1000).round()
+    os.mkfifo("stream")
+    Path("start").write_bytes(start)
+    Path("more").write_bytes(b"".join(scene.records))
+    with running("sh", "-c", "exec >stream; cat start; while cat more; do sleep 0.01; done"), \
+            terminal("report", "-i", "stream") as tui:
+        tui.until(lambda screen: "Esc: stop here" in screen)
+        tui.press("Escape").shows("later samples are missing", "parse")
+        leave(tui)
+
+
+def test_text_where_the_tui_cannot_run():
+    usual_scene()
+    assert "needs a terminal" in refusal("report", "--tui")
+    with terminal("report", "-g", "none", TERM="dumb", PAGER="cat") as tui:
+        tui.shows("# Children", "^status 0")
+
+
+def test_top_follows_what_is_running():
+    with running(spinner("grind"), 10**6) as busy, \
+            terminal("top", "-g", "-e", "cpu-clock:u", "-d", 0.3, "-p", busy.pid) as tui:
+        tui.shows("live", r"\[\.\] grind", r"\[\.\] main")
+        tui.press("/", "grind", "Enter").shows(r"name \*grind\*", without="main")
+        tui.press("a").shows("Percent │ grind", "the hot line")
+        paused = tui.press("f").shows("PAUSED")
+        run(spinner("pause", output="pause"), 700)
+        assert tui.screen() == paused
+        tui.press("f").until(lambda screen: screen.splitlines()[0] != paused.splitlines()[0])
+        busy.kill()
+        tui.shows("The target has ended")
+        tui.press("q").shows("Report")
+        leave(tui)
+
+
+def test_top_prints_text_and_forgets_the_past():
+    spinner("early", output="early")
+    spinner("late", output="late")
+    text = profiler("top", "--stdio", "-e", "cpu-clock:u", "--no-inline", "-d", 0.1, "-z", "-E", 1,
+                    "sh", "-c", "./early 400; ./late 400").stdout
+    leaders = re.findall(r"\[\.\] (early|late)", text)
+    assert leaders == sorted(leaders) and set(leaders) == {"early", "late"}
+    assert "must be from" in refusal("top", "-d", 0)
