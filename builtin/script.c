@@ -40,7 +40,7 @@ static struct error *print_samples(struct script *script, struct session *sessio
 
 	TRY(intake__new(session->profile, reader__header(reader), false, &session->selection,
 			&intake));
-	while (!ferror(stdout)) {
+	while (!ferror_unlocked(stdout)) {
 		TRY(intake__read(intake, reader, &sample));
 		if (!sample)
 			break;

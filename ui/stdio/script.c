@@ -8,7 +8,7 @@
 enum {
 	OUTPUT_SIZE = 1 << 16,
 	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
-	UNWOUND = 1 << 30,
+	UNWOUND = 1 << 15,
 	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | UNWOUND,
 	ADDRESS_WIDTH = 16,
 	COMM_WIDTH = 16,
@@ -22,15 +22,13 @@ struct held_sample {
 	const char *trace;
 };
 
-struct piece_of_text {
-	const char *text;
-	size_t length;
-};
-
-/* What follows the address, for each of a frame's sites. */
+/* What follows a frame's address. With inlines it is several lines, and a tab starts each next one.
+ */
 struct frame_text {
-	struct piece_of_text *sites;
-	unsigned int fields; /* for which it was made */
+	const char *text;
+	uint32_t length;
+	uint16_t fields; /* for which it was made */
+	bool has_inlines, steps_back;
 };
 
 struct script {
@@ -80,18 +78,21 @@ void script__free(struct script *script)
 	free(script);
 }
 
-/* As "%*lu" or "%*lx", with @fill in place of blanks. */
-static inline void put_number(struct strbuf *out, uint64_t number, unsigned int base, size_t width,
-			      char fill)
+/* As "%*lu", or in base 16 as "%16lx", with @fill in place of blanks. */
+static ALWAYS_INLINE void put_number(struct strbuf *out, uint64_t number, unsigned int base,
+				     size_t width, char fill)
 {
-	char digits[sizeof("18446744073709551615")], *end = digits + sizeof(digits), *first = end;
+	size_t length = width;
 
-	memset(digits, fill, sizeof(digits));
+	for (uint64_t rest = number, digits = 0; base != 16 && rest; rest /= base)
+		if (++digits > length)
+			length = digits;
+
+	char *field = memset(vec__extend(out, length), fill, length);
+
 	do
-		*--first = "0123456789abcdef"[number % base];
+		field[--length] = "0123456789abcdef"[number % base];
 	while (number /= base);
-	first = MIN(first, end - width);
-	strbuf__add(out, first, end - first);
 }
 
 static void put_id(struct strbuf *out, uint32_t id)
@@ -131,8 +132,8 @@ static void put_symbol(struct script *script, const struct frame *frame,
 				       steps_back(frame, fields) - outer->symbol->start);
 }
 
-static struct piece_of_text describe_site(struct script *script, uint32_t handle, uint32_t level,
-					  unsigned int fields)
+static void describe_site(struct script *script, uint32_t handle, uint32_t level,
+			  unsigned int fields)
 {
 	struct profile *profile = script->profile;
 	const struct frame *frame = &profile->frames.items[handle];
@@ -143,7 +144,6 @@ static struct piece_of_text describe_site(struct script *script, uint32_t handle
 	struct dso *dso = profile__dso(profile, frame->dso);
 	struct strbuf *out = &script->scratch;
 
-	strbuf__clear(out);
 	if (fields & FIELD_SYM)
 		put_symbol(script, frame, function, profile__function(profile, outer->function),
 			   fields);
@@ -156,25 +156,37 @@ static struct piece_of_text describe_site(struct script *script, uint32_t handle
 	else if (fields & FIELD_SRCLINE && dso)
 		strbuf__printf(out, "\n  %s[%" PRIx64 "]", function->dso_name,
 			       dso__address(dso, frame->offset));
-	return (struct piece_of_text){ arena__dup(&script->texts, strbuf__text(out), out->len),
-				       out->len };
 }
 
-static inline const struct piece_of_text *describe(struct script *script, uint32_t frame,
-						   unsigned int fields)
+static struct frame_text describe(struct script *script, uint32_t frame, unsigned int fields)
 {
-	struct frame_text *known = &script->frame_texts.items[frame];
+	uint32_t count = script->naming->frames.items[frame].count;
+	struct strbuf *text = &script->scratch;
 
-	fields &= PLACE_FIELDS;
-	if (unlikely(!known->sites || known->fields != fields)) {
-		uint32_t count = script->naming->frames.items[frame].count;
-
-		known->sites = arena__alloc(&script->texts, count * sizeof(*known->sites));
-		known->fields = fields;
-		for (uint32_t level = 0; level < count; level++)
-			known->sites[level] = describe_site(script, frame, level, fields);
+	strbuf__clear(text);
+	for (uint32_t level = 0; level < count; level++) {
+		strbuf__puts(text, level ? "\n\t" : "");
+		describe_site(script, frame, level, fields);
 	}
-	return known->sites;
+	return (struct frame_text){ arena__strdup(&script->texts, strbuf__text(text)), text->len,
+				    fields, count > 1,
+				    steps_back(&script->profile->frames.items[frame], fields) };
+}
+
+/* For frame number @index of the batch. Those that follow are fetched meanwhile. */
+static inline const struct frame_text *text_of(struct script *script, size_t index,
+					       unsigned int fields)
+{
+	const struct u32_vec *frames = &script->batch.handles;
+	struct frame_text *texts = script->frame_texts.items, *known = &texts[frames->items[index]];
+
+	if (index + SLOTS_AHEAD < frames->len) {
+		__builtin_prefetch(&texts[frames->items[index + SLOTS_AHEAD]]);
+		__builtin_prefetch(texts[frames->items[index + ITEMS_AHEAD]].text);
+	}
+	if (unlikely(!known->text || known->fields != (fields & PLACE_FIELDS)))
+		*known = describe(script, frames->items[index], fields & PLACE_FIELDS);
+	return known;
 }
 
 static void put_stack(struct script *script, const struct held_sample *sample, unsigned int fields)
@@ -183,32 +195,30 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 
 	strbuf__putc(out, '\n');
 	for (uint32_t i = sample->first_frame; i < sample->first_frame + sample->depth; i++) {
-		uint32_t frame = script->batch.handles.items[i];
-		const struct piece_of_text *sites = describe(script, frame, fields);
-		uint64_t address = script->addresses.items[i] -
-				   steps_back(&script->profile->frames.items[frame], fields);
+		const struct frame_text *frame = text_of(script, i, fields);
+		const char *end = frame->text + frame->length;
 
-		for (uint32_t level = 0; level < script->naming->frames.items[frame].count;
-		     level++) {
+		for (const char *line = frame->text, *next; line <= end; line = next + 1) {
+			next = frame->has_inlines ? strchrnul(line, '\t') : end;
 			strbuf__putc(out, '\t');
-			put_number(out, address, 16, ADDRESS_WIDTH, ' ');
-			strbuf__add(out, sites[level].text, sites[level].length);
-			strbuf__putc(out, '\n');
+			put_number(out, script->addresses.items[i] - frame->steps_back, 16,
+				   ADDRESS_WIDTH, ' ');
+			strbuf__add(out, line, next - line);
 		}
+		strbuf__putc(out, '\n');
 	}
 }
 
 /* One line has room for one name, so it gets that of the function that holds the code. */
 static void put_place(struct script *script, const struct held_sample *sample, unsigned int fields)
 {
-	uint32_t frame = script->batch.handles.items[sample->first_frame];
-	const struct piece_of_text *outer = describe(script, frame, fields) +
-					    script->naming->frames.items[frame].count - 1;
+	const struct frame_text *frame = text_of(script, sample->first_frame, fields);
 
 	strbuf__putc(&script->out, ' ');
 	put_number(&script->out, script->addresses.items[sample->first_frame], 16, ADDRESS_WIDTH,
 		   ' ');
-	strbuf__add(&script->out, outer->text, outer->length);
+	strbuf__puts(&script->out,
+		     frame->has_inlines ? strrchr(frame->text, '\t') + 1 : frame->text);
 }
 
 static void put_task(struct script *script, const struct held_sample *sample, unsigned int fields)
@@ -279,11 +289,15 @@ static bool passes(const struct script *script, const struct held_sample *sample
 {
 	const struct profile *profile = script->profile;
 	struct tally tally = { .key.task = sample->task };
-	struct frame_sites leaf =
-		script->naming->frames.items[script->batch.handles.items[sample->first_frame]];
 
 	if (!filter__passes_tally(script->filter, profile, &tally))
 		return false;
+	if (!filter__picks_functions(script->filter))
+		return true;
+
+	uint32_t frame = script->batch.handles.items[sample->first_frame];
+	struct frame_sites leaf = script->naming->frames.items[frame];
+
 	for (uint32_t level = 0; level < leaf.count; level++) {
 		uint32_t function = profile__site(profile, leaf.sites[level])->function;
 

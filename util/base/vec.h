@@ -42,11 +42,19 @@ void *vec__grow(void *items, size_t *cap, size_t wanted, size_t item_size)
 		first_;                                                      \
 	})
 
+/* Appends one item, for the caller to fill in. */
+#define vec__add(vec)                                                                       \
+	({                                                                                  \
+		if (unlikely((vec)->len >= (vec)->cap))                                     \
+			(vec)->items = vec__grow((vec)->items, &(vec)->cap, (vec)->len + 1, \
+						 sizeof(*(vec)->items));                    \
+		&(vec)->items[(vec)->len++];                                                \
+	})
+
 #define vec__push(vec, ...)                                        \
 	({                                                         \
 		__typeof__(*(vec)->items) pushed_ = (__VA_ARGS__); \
-		vec__reserve(vec, (vec)->len + 1);                 \
-		(vec)->items[(vec)->len++] = pushed_;              \
+		*vec__add(vec) = pushed_;                          \
 		(void)0;                                           \
 	})
 

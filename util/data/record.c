@@ -4,7 +4,12 @@
 #include "util/data/layout.h"
 #include "util/data/scanner.h"
 
-enum { MISC_LOST_TO_BPF_FILTER = 1 << 15 };
+enum {
+	MISC_LOST_TO_BPF_FILTER = 1 << 15,
+	USUAL_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD,
+	OPTIONAL_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
+			  PERF_SAMPLE_CALLCHAIN,
+};
 
 static inline uint64_t word_if(struct scanner *in, bool present, uint64_t otherwise)
 {
@@ -49,16 +54,16 @@ static inline void parse_branches(struct sample *sample, struct scanner *in, uin
 		scanner__take_array(in, count, sizeof(uint64_t));
 }
 
-static inline void parse_user_state(struct sample *sample, struct scanner *in,
-				    const struct perf_event_attr *attr)
+static ALWAYS_INLINE void parse_user_state(struct sample *sample, struct scanner *in,
+					   const struct perf_event_attr *attr, uint64_t type)
 {
-	sample->user_regs_abi = word_if(in, HAS(attr->sample_type, REGS_USER), 0);
+	sample->user_regs_abi = word_if(in, HAS(type, REGS_USER), 0);
 	if (sample->user_regs_abi) {
 		sample->user_regs_mask = attr->sample_regs_user;
 		sample->user_regs = scanner__take_array(
 			in, __builtin_popcountll(sample->user_regs_mask), sizeof(uint64_t));
 	}
-	if (HAS(attr->sample_type, STACK_USER)) {
+	if (HAS(type, STACK_USER)) {
 		uint64_t size = scanner__u64(in);
 
 		sample->user_stack = scanner__take(in, size);
@@ -70,12 +75,12 @@ static inline void parse_user_state(struct sample *sample, struct scanner *in,
 }
 
 /* The fields after the weight are of no use to us, and nothing that is depends on them. */
-static inline void parse_sample(struct record *record, struct scanner *in,
-				const struct perf_event_attr *attr)
+static ALWAYS_INLINE void parse_sample(struct record *record, struct scanner *in,
+				       const struct perf_event_attr *attr, uint64_t type)
 {
 	struct sample *sample = &record->sample;
-	uint64_t type = attr->sample_type;
 
+	record->kind = RECORD_SAMPLE;
 	record->id = word_if(in, HAS(type, IDENTIFIER), 0);
 	sample->ip = word_if(in, HAS(type, IP), 0);
 	if (HAS(type, TID))
@@ -102,7 +107,7 @@ static inline void parse_sample(struct record *record, struct scanner *in,
 	}
 	if (HAS(type, BRANCH_STACK))
 		parse_branches(sample, in, attr->branch_sample_type);
-	parse_user_state(sample, in, attr);
+	parse_user_state(sample, in, attr, type);
 	sample->weight = word_if(in, HAS(type, WEIGHT_TYPE), 0);
 	if (HAS(type, WEIGHT_STRUCT))
 		sample->weight &= UINT32_MAX;
@@ -274,13 +279,15 @@ struct error *record__parse(struct record *record, const struct header *header,
 		return error__new("a sample belongs to no event");
 
 	const struct perf_event_attr *attr = &header->events.items[record->event].attr;
+	uint64_t optional = attr->sample_type & OPTIONAL_FIELDS;
 
-	if (likely(bytes->type == PERF_RECORD_SAMPLE)) {
-		record->kind = RECORD_SAMPLE;
-		parse_sample(record, &in, attr);
-	} else {
+	/* In the usual case, the compiler is told enough to drop most tests of the type. */
+	if (unlikely(bytes->type != PERF_RECORD_SAMPLE))
 		in.overrun = !parse_other(record, in, attr);
-	}
+	else if (likely(attr->sample_type == (USUAL_FIELDS | optional)))
+		parse_sample(record, &in, attr, USUAL_FIELDS | optional);
+	else
+		parse_sample(record, &in, attr, attr->sample_type);
 	if (unlikely(in.overrun))
 		return error__new("a %s record is shorter than its fields",
 				  record__type_name(bytes->type));

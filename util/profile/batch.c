@@ -3,8 +3,8 @@
 #include "util/profile/batch.h"
 
 enum {
-	MOST_SAMPLES = 1 << 13,
-	MOST_FRAMES = 1 << 15,
+	MOST_SAMPLES = 1 << 14,
+	MOST_FRAMES = 1 << 16,
 	SLICES_WANTED = 256,
 };
 
@@ -25,23 +25,23 @@ static inline void follow_time(struct profile *profile, uint64_t time)
 bool batch__add(struct batch *batch, const struct profile_sample *sample)
 {
 	struct profile *profile = batch->profile;
-	struct tally_key key = {
-		.event = sample->event,
-		.task = sample->task,
-		.stack = sample->depth,
-		.cpu = profile->detail & PROFILE_CPUS ? sample->record->cpu : RECORD_UNKNOWN,
-		.trace = sample->trace ?
-				 intern_table__add_string(&profile->strings, sample->trace) :
-				 NO_HANDLE,
-	};
+	struct tally *tally = vec__add(&batch->samples);
 
 	follow_time(profile, sample->record->time);
-	weight__add(&profile->events.items[key.event].total, &sample->weight);
-	vec__push(&batch->samples, (struct tally){ key, profile->slice_start, sample->weight });
+	tally->key.event = sample->event;
+	tally->key.task = sample->task;
+	tally->key.stack = sample->depth;
+	tally->key.cpu = profile->detail & PROFILE_CPUS ? sample->record->cpu : RECORD_UNKNOWN;
+	tally->key.trace = sample->trace ?
+				   intern_table__add_string(&profile->strings, sample->trace) :
+				   NO_HANDLE;
+	tally->time = profile->slice_start;
+	tally->weight = sample->weight;
+	weight__add(&profile->events.items[sample->event].total, &sample->weight);
 	if (profile->detail & PROFILE_SAMPLES)
 		vec__push(&batch->times, sample->record->time);
 	for (uint32_t i = 0; i < sample->depth; i++)
-		vec__push(&batch->frames, sample->frames[i]);
+		*vec__add(&batch->frames) = sample->frames[i];
 	return batch->samples.len >= MOST_SAMPLES || batch->frames.len >= MOST_FRAMES;
 }
 
@@ -116,20 +116,29 @@ static inline uint64_t tally_key__hash(const struct tally_key *key)
 			 (uint64_t)(key->cpu ^ key->trace << 10) << 8 | key->event);
 }
 
-static inline struct tally *find_tally(struct profile *profile, const struct tally *sample)
+static inline bool is_same(const struct tally *a, const struct tally *b)
 {
+	return a->time == b->time && !memcmp(&a->key, &b->key, sizeof(a->key));
+}
+
+/* Samples come in order, so the tallies of an earlier slice need never be found again. */
+static uint32_t search_tally(struct profile *profile, const struct tally *sample)
+{
+	uint32_t *first = &profile->first_tallies.items[sample->key.stack];
 	uint64_t hash = tally_key__hash(&sample->key);
 
-	/* Samples come in order, so the tallies of an earlier slice need never be found again. */
-	if (unlikely(profile->tallies.len && vec__last(&profile->tallies)->time != sample->time))
+	if (profile->tallies.len && vec__last(&profile->tallies)->time != sample->time)
 		hash_index__deinit(&profile->tally_index);
-	hash_index__for_each(slot, &profile->tally_index, hash)
-		if (!memcmp(&profile->tallies.items[slot->handle].key, &sample->key,
-			    sizeof(sample->key)))
-			return &profile->tallies.items[slot->handle];
-	hash_index__add(&profile->tally_index, hash, profile->tallies.len);
+	if (*first == NO_HANDLE || profile->tallies.items[*first].time != sample->time) {
+		*first = profile->tallies.len;
+	} else {
+		hash_index__for_each(slot, &profile->tally_index, hash)
+			if (is_same(&profile->tallies.items[slot->handle], sample))
+				return slot->handle;
+		hash_index__add(&profile->tally_index, hash, profile->tallies.len);
+	}
 	vec__push(&profile->tallies, (struct tally){ .key = sample->key, .time = sample->time });
-	return vec__last(&profile->tallies);
+	return profile->tallies.len - 1;
 }
 
 static void add_to_tallies(struct batch *batch)
@@ -137,27 +146,29 @@ static void add_to_tallies(struct batch *batch)
 	struct profile *profile = batch->profile;
 	const struct tally *samples = batch->samples.items;
 
+	while (profile->first_tallies.len < profile->stacks.items.len)
+		vec__push(&profile->first_tallies, NO_HANDLE);
 	for (size_t i = 0, count = batch->samples.len; i < count; i++) {
-		if (i + SLOTS_AHEAD < count && profile->tallies.len) {
-			const struct tally *soon =
-				profile->tallies.items +
-				hash_index__guess(&profile->tally_index,
-						  tally_key__hash(&samples[i + ITEMS_AHEAD].key));
+		const uint32_t *firsts = profile->first_tallies.items;
+		uint32_t tally = firsts[samples[i].key.stack];
 
-			hash_index__prefetch(&profile->tally_index,
-					     tally_key__hash(&samples[i + SLOTS_AHEAD].key));
-			__builtin_prefetch(&soon->key);
-			__builtin_prefetch(&soon->weight.latency);
+		if (i + SLOTS_AHEAD < count) {
+			uint32_t soon = firsts[samples[i + ITEMS_AHEAD].key.stack];
+
+			__builtin_prefetch(&firsts[samples[i + SLOTS_AHEAD].key.stack]);
+			if (soon != NO_HANDLE) {
+				__builtin_prefetch(&profile->tallies.items[soon].key);
+				__builtin_prefetch(&profile->tallies.items[soon].weight.latency);
+			}
 		}
-
-		struct tally *tally = find_tally(profile, &samples[i]);
-
-		weight__add(&tally->weight, &samples[i].weight);
+		if (unlikely(tally == NO_HANDLE ||
+			     !is_same(&profile->tallies.items[tally], &samples[i])))
+			tally = search_tally(profile, &samples[i]);
+		weight__add(&profile->tallies.items[tally].weight, &samples[i].weight);
 		if (batch->times.len)
 			vec__push(&profile->log,
 				  (struct logged_sample){ batch->times.items[i],
-							  samples[i].weight.period,
-							  tally - profile->tallies.items });
+							  samples[i].weight.period, tally });
 	}
 }
 

@@ -23,6 +23,11 @@ struct filter {
 struct error *filter__set_parent(struct filter *filter, const char *pattern);
 void filter__deinit(struct filter *filter);
 
+static inline bool filter__picks_functions(const struct filter *filter)
+{
+	return filter->dsos.len || filter->symbols.len || filter->symbol_part;
+}
+
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally);
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,

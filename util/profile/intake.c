@@ -151,23 +151,25 @@ static void note_dso(struct intake *intake, struct dso *dso, uint32_t id)
 	dso__prefetch_symbols(dso);
 }
 
-static inline void push_frame(struct intake *intake, const struct thread *thread, uint8_t cpumode,
-			      uint64_t address, bool is_return)
+static ALWAYS_INLINE void push_frame(struct intake *intake, const struct thread *thread,
+				     uint8_t cpumode, uint64_t address, bool is_return)
 {
 	const struct map *map = machine__find_map(intake->machine, thread, cpumode,
 						  address - is_return);
-	struct frame frame = { .offset = address, .dso = NO_HANDLE, .cpumode = cpumode };
+	struct frame *frame = vec__add(&intake->frames);
 
-	if (map) {
-		frame.offset = map__offset(map, address - is_return, intake->sample.record->time);
-		frame.dso = dso__id(map->dso);
-		frame.is_return = is_return;
-		if (unlikely(frame.dso >= intake->sampled_dsos.len ||
-			     !intake->sampled_dsos.items[frame.dso]))
-			note_dso(intake, map->dso, frame.dso);
-	}
-	vec__push(&intake->frames, frame);
 	vec__push(&intake->addresses, address);
+	if (!map) {
+		*frame = (struct frame){ address, NO_HANDLE, cpumode, false };
+		return;
+	}
+
+	uint32_t dso = dso__id(map->dso);
+
+	*frame = (struct frame){ map__offset(map, address - is_return, intake->sample.record->time),
+				 dso, cpumode, is_return };
+	if (unlikely(dso >= intake->sampled_dsos.len || !intake->sampled_dsos.items[dso]))
+		note_dso(intake, map->dso, dso);
 }
 
 static uint8_t cpumode_after(uint64_t marker, uint8_t before)

@@ -32,6 +32,7 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->frames);
 	vec__free(&profile->tallies);
 	vec__free(&profile->log);
+	vec__free(&profile->first_tallies);
 	intern_table__deinit(&profile->stacks);
 	intern_table__deinit(&profile->strings);
 	hash_index__deinit(&profile->task_index);

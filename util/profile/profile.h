@@ -116,7 +116,10 @@ struct profile {
 	struct intern_table stacks;
 	VEC(struct tally) tallies;
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
-	struct hash_index frame_index, tally_index;
+	struct hash_index frame_index;
+	/* Most stacks have one tally in a slice of time. Only their others need the index. */
+	struct u32_vec first_tallies;
+	struct hash_index tally_index;
 };
 
 /* Borrows its arguments. Inlines and lines are not fixed by @detail, but asked of a naming. */

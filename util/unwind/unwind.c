@@ -2,6 +2,8 @@
 
 #include "util/unwind/walk.h"
 
+enum { USUAL_STACK_SIZE = 3072, CACHE_LINE = 64 };
+
 /* What we keep for the 64-bit processes of a recording, or for its 32-bit ones. */
 struct abi {
 	struct rules rules; /* its arch is NULL if we do not know it */
@@ -92,6 +94,9 @@ static bool start_walk(struct walk *walk, struct abi *abi, struct maps *maps,
 			   .word_size = arch->word_size },
 		.interrupted = true,
 	};
+	/* Each frame says where the next is, so their cache misses would come one after another. */
+	for (size_t at = 0; at < MIN(sample->user_stack_size, USUAL_STACK_SIZE); at += CACHE_LINE)
+		__builtin_prefetch(sample->user_stack + at);
 	load_registers(&walk->frame, arch, sample);
 	return walk->frame.known & register_bit(arch->registers->pc) &&
 	       frame__get(&walk->frame, arch->registers->sp, &walk->stack.start);
