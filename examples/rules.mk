@@ -4,7 +4,7 @@ EXAMPLES := $(BUILD)/examples
 
 # The recording goes to ./perf.data, where the other commands look for it.
 demo:
-	@tools/packages install build
+	@tools/packages install build demo
 	@$(MAKE) --silent all examples
 	./$(PROGRAM) record -g $(EXAMPLES)/demo $(EXAMPLES)/libwords.so
 	PERF_PAGER=cat ./$(PROGRAM) report --stdio --no-children --sort dso,symbol --percent-limit 5
