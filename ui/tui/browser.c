@@ -5,6 +5,7 @@
 #include "util/base/lock.h"
 #include "util/base/text.h"
 #include "util/profile/gaps.h"
+#include "util/profile/timeless.h"
 
 /* A table of fewer tallies is built before a word about it could be read. */
 enum { MANY_TALLIES = 100000 };
@@ -86,6 +87,20 @@ enum call_order browser__call_order(const struct browser *browser)
 	return browser->view.children && !browser->style.hierarchy ? ORDER_CALLER : ORDER_CALLEE;
 }
 
+static const struct tallies *tallies_for(struct browser *browser, const struct filter *filter)
+{
+	if (!(browser->profile->detail & PROFILE_TIMES))
+		return NULL;
+	if (!browser->timeless.len || browser->timeless_start != filter->start_time ||
+	    browser->timeless_end != filter->end_time) {
+		vec__free(&browser->timeless);
+		browser->timeless = profile__timeless_tallies(browser->profile, filter);
+		browser->timeless_start = filter->start_time;
+		browser->timeless_end = filter->end_time;
+	}
+	return &browser->timeless;
+}
+
 static void build_table(struct browser *browser)
 {
 	if (browser->table)
@@ -96,6 +111,7 @@ static void build_table(struct browser *browser)
 	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
 		activity__announce("Adding up");
 	view.filter = zooms__filter(&browser->zooms, browser->view.filter);
+	view.tallies = tallies_for(browser, view.filter);
 	view.children &= browser__has_stacks(browser) && !browser->style.hierarchy;
 	view.relative |= zooms__find(&browser->zooms, ZOOM_TIME) != NULL;
 	browser->table = table__new(browser->profile, &view);
@@ -156,6 +172,7 @@ void browser__free(struct browser *browser)
 	browser__invalidate(browser);
 	zooms__deinit(&browser->zooms);
 	vec__free(&browser->screens);
+	vec__free(&browser->timeless);
 	strbuf__deinit(&browser->message);
 	free(browser);
 }
@@ -163,6 +180,7 @@ void browser__free(struct browser *browser)
 void browser__show(struct browser *browser, struct profile *profile)
 {
 	browser__invalidate(browser);
+	vec__free(&browser->timeless);
 	browser->profile = profile;
 }
 

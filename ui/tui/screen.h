@@ -66,6 +66,10 @@ struct browser {
 	struct report_style style;
 	struct zooms zooms;
 
+	/* The profile's tallies, summed over the range of time that was last shown. */
+	struct tallies timeless;
+	uint64_t timeless_start, timeless_end;
+
 	struct table *table; /* NULL from a change until the next drawing */
 	uint64_t generation;
 	struct u64_vec timeline; /* the view's weight in each column of the strip */

@@ -44,17 +44,23 @@ static uint64_t time_of(const struct profile *profile, int column)
 	return profile->first_time + (uint64_t)(scaled / column_count());
 }
 
-static bool is_in_zoom(const struct browser *browser, const struct filter *filter,
-		       const struct naming *naming, const struct tally *tally)
+/* For each stack, whether the view's filter passes its innermost function. */
+static bool *passing_stacks(const struct browser *browser)
 {
-	const struct profile *profile = browser->profile;
-	struct stack stack = profile__stack_at(profile, tally->key.stack);
-	uint32_t site = naming->frames.items[stack.frames[0]].sites[0];
+	struct profile *profile = browser->profile;
+	const struct view *view = &browser->table->view;
+	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
+	AUTO_FREE bool *sites = NEW_ARRAY(bool, profile->names->sites.len);
+	bool *stacks = NEW_ARRAY(bool, profile->stacks.items.len);
 
-	return filter__passes_tally(filter, profile, tally) &&
-	       filter__passes_function(filter, profile,
-				       profile__function(profile,
-							 profile__site(profile, site)->function));
+	for (uint32_t i = 0; i < profile->names->sites.len; i++)
+		sites[i] = filter__passes_function(
+			view->filter, profile,
+			profile__function(profile, profile__site(profile, i)->function));
+	for (uint32_t i = 0; i < profile->stacks.items.len; i++)
+		stacks[i] = sites[naming->frames.items[profile__stack_at(profile, i).frames[0]]
+					  .sites[0]];
+	return stacks;
 }
 
 /* Shares a slice among the columns that it overlaps, or steady work would show a ripple. */
@@ -78,7 +84,7 @@ static void sum_columns(struct browser *browser)
 {
 	struct profile *profile = browser->profile;
 	const struct view *view = &browser->table->view;
-	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
+	AUTO_FREE bool *passes = passing_stacks(browser);
 	struct filter filter = *view->filter;
 	uint64_t sum = 0;
 
@@ -88,7 +94,8 @@ static void sum_columns(struct browser *browser)
 	vec__for_each(tally, &profile->tallies) {
 		uint64_t next = tally < vec__last(&profile->tallies) ? tally[1].time : UINT64_MAX;
 
-		if (tally->key.event == view->event && is_in_zoom(browser, &filter, naming, tally))
+		if (tally->key.event == view->event && passes[tally->key.stack] &&
+		    filter__passes_tally(&filter, profile, tally))
 			sum += table__value(browser->table, &tally->weight);
 		if (next == tally->time)
 			continue;

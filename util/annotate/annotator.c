@@ -25,11 +25,12 @@ struct annotator {
 struct annotator *annotator__new(struct profile *profile, const struct view *view,
 				 const struct annotate_config *config)
 {
+	const struct tallies *tallies = view->tallies ?: &profile->tallies;
 	struct annotator *annotator = NEW(struct annotator);
 
 	*annotator = (struct annotator){ profile, config, .by_latency = view->by_latency };
 	vec__extend(&annotator->self, profile->frames.len);
-	vec__for_each(tally, &profile->tallies) {
+	vec__for_each(tally, tallies) {
 		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
 
 		if (tally->key.event == view->event &&

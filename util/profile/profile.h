@@ -78,6 +78,8 @@ struct tally {
 	struct weight weight;
 };
 
+struct tallies VEC_MEMBERS(struct tally);
+
 struct logged_sample {
 	uint64_t time, period;
 	uint32_t tally;
@@ -114,7 +116,7 @@ struct profile {
 	/* batch__count() fills these on another thread: keep them apart from those above. */
 	VEC(struct frame) frames;
 	struct intern_table stacks;
-	VEC(struct tally) tallies;
+	struct tallies tallies;
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
 	struct hash_index frame_index;
 	/* Most stacks have one tally in a slice of time. Only their others need the index. */

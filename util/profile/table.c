@@ -252,6 +252,7 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 static void build_tree(struct table *table, const struct naming *naming)
 {
 	const struct profile *profile = table->profile;
+	const struct tallies *tallies = table->view.tallies ?: &profile->tallies;
 	struct builder builder = {
 		.table = table,
 		.profile = profile,
@@ -267,7 +268,7 @@ static void build_tree(struct table *table, const struct naming *naming)
 	for (size_t i = 0; i < table->view.order.count; i++)
 		builder.sites_are_rows |= !(naming->detail & PROFILE_LINES) &&
 					  !strcmp(table->view.order.keys[i]->name, "symbol");
-	vec__for_each(tally, &profile->tallies)
+	vec__for_each(tally, tallies)
 		vec__push(&table->leaves, add_tally(&builder, tally));
 
 	free(builder.sites);

@@ -11,6 +11,7 @@ struct view {
 	uint32_t event;
 	struct sort_order order;
 	const struct filter *filter; /* never NULL */
+	const struct tallies *tallies; /* in place of the profile's own; or NULL */
 	bool inlines;
 	bool children; /* rows for callers too, ordered by total and not by self */
 	bool relative; /* percentages are of what the filter passed, not of the whole event */

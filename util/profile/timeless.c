@@ -1,0 +1,45 @@
+#include "util/profile/timeless.h"
+
+struct merger {
+	struct tallies sums;
+	uint32_t *first; /* by stack: one more than the index of its first sum, or 0 */
+	struct hash_index others; /* most stacks are of one task and one event, so these are few */
+};
+
+static bool has_key(const struct tally *tally, const struct tally_key *key)
+{
+	return !memcmp(&tally->key, key, sizeof(*key));
+}
+
+static struct tally *sum_for(struct merger *merger, const struct tally *tally)
+{
+	uint32_t *first = &merger->first[tally->key.stack];
+
+	if (!*first) {
+		*first = merger->sums.len + 1;
+	} else if (has_key(&merger->sums.items[*first - 1], &tally->key)) {
+		return &merger->sums.items[*first - 1];
+	} else {
+		uint64_t hash = hash__bytes(&tally->key, sizeof(tally->key));
+
+		hash_index__for_each(slot, &merger->others, hash)
+			if (has_key(&merger->sums.items[slot->handle], &tally->key))
+				return &merger->sums.items[slot->handle];
+		hash_index__add(&merger->others, hash, merger->sums.len);
+	}
+	vec__push(&merger->sums, (struct tally){ .key = tally->key, .time = tally->time });
+	return vec__last(&merger->sums);
+}
+
+struct tallies profile__timeless_tallies(const struct profile *profile, const struct filter *filter)
+{
+	struct filter range = { .start_time = filter->start_time, .end_time = filter->end_time };
+	struct merger merger = { .first = NEW_ARRAY(uint32_t, profile->stacks.items.len) };
+
+	vec__for_each(tally, &profile->tallies)
+		if (filter__passes_tally(&range, profile, tally))
+			weight__add(&sum_for(&merger, tally)->weight, &tally->weight);
+	free(merger.first);
+	hash_index__deinit(&merger.others);
+	return merger.sums;
+}
