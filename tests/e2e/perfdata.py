@@ -89,7 +89,8 @@ class Recording:
         self.add(68)
 
     def sample(self, ip, callers=(), *, chain=None, event=0, pid=PID, tid=None, time=None, cpu=0,
-               period=1000, mode=USER, counts=(), branches=(), registers=(), stack=b"", raw=b"raw!"):
+               period=1000, mode=USER, counts=(), branches=(), registers=(), stack=b"",
+               raw=b"raw!"):
         """`callers` are return addresses; `chain` is a whole call chain with its markers."""
         event, one = self.events[event], lambda value: self.words([value])
         if chain is None:

@@ -2,7 +2,7 @@
 import os
 
 from harness import build, run
-from perfdata import Recording
+from perfdata import USER, Recording
 
 BASE = 0x555500000000
 
@@ -16,7 +16,8 @@ class Scene(Recording):
                    run("nm", "--defined-only", self.binary, errors="replace").stdout.split("\n"))
         self.at = {parts[2]: BASE + int(parts[0], 16) + 4 for parts in symbols if len(parts) == 3}
         notes = run("readelf", "-n", self.binary).stdout
-        self.build_ids.append((self.binary, bytes.fromhex(notes.split("Build ID:")[1].split()[0]), 2))
+        build_id = bytes.fromhex(notes.split("Build ID:")[1].split()[0])
+        self.build_ids.append((self.binary, build_id, USER))
         self.comm(comm, pid=pid)
         self.mmap(self.binary, BASE, 0x10000, pid=pid)
         return self

@@ -86,7 +86,8 @@ def test_pipe_mode_with_unaligned_records_and_stray_text(order):
 
 
 def test_file_mode_through_a_pipe():
-    result = profiler("script", "-i", "-", "-F", "comm", input=usual_scene().file_bytes(), text=False)
+    contents = usual_scene().file_bytes()
+    result = profiler("script", "-i", "-", "-F", "comm", input=contents, text=False)
     assert result.stdout.split() == [b"app"] * 100
 
 
@@ -135,9 +136,11 @@ def test_deferred_user_chains_are_joined():
 
 
 def test_lbr_call_stacks_become_call_chains():
-    scene = Scene([Event(fields=pd.USUAL | pd.BRANCH_STACK, branch_type=pd.BRANCH_CALL_STACK)]).load()
+    event = Event(fields=pd.USUAL | pd.BRANCH_STACK, branch_type=pd.BRANCH_CALL_STACK)
+    scene = Scene([event]).load()
     at = scene.at
-    scene.stack("lex", branches=[(at["parse"], at["lex"] - 4), (at["main"], at["parse"] - 4)]).write()
+    scene.stack("lex", branches=[(at["parse"], at["lex"] - 4), (at["main"], at["parse"] - 4)])
+    scene.write()
     assert counted() == {"main;parse;lex": 1}
 
 
@@ -183,7 +186,8 @@ def test_a_thread_takes_its_first_name_for_the_samples_before_it():
     scene.comm("renamed", pid=7)
     scene.sample(0x1000, pid=7)
     scene.write()
-    assert [(row.keys[0], row.samples) for row in report_rows("comm")] == [("late", 2), ("renamed", 1)]
+    assert [(row.keys[0], row.samples) for row in report_rows("comm")] == \
+        [("late", 2), ("renamed", 1)]
 
 
 def test_a_file_cut_anywhere_gives_its_whole_records_and_one_warning():
@@ -219,7 +223,7 @@ def test_a_damaged_sample_is_skipped_and_counted():
 @pytest.mark.parametrize("contents, cause", [
     (b"", "is empty"), (b"#!/bin/sh\necho this is no recording\n", "is not a recording"),
     (b"PERFILE2" + struct.pack("<12Q", 104, 2**60, *[0] * 10), "no event takes"),
-    (b"PERFILE2" + struct.pack("<12Q", 104, 144, 104, 2**62, *[0] * 8), "within its list of events"),
+    (b"PERFILE2" + struct.pack("<12Q", 104, 144, 104, 2**62, *[0] * 8), "its list of events"),
 ])
 def test_what_cannot_be_read_is_named(contents, cause):
     Path("perf.data").write_bytes(contents)

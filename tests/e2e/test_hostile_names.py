@@ -17,8 +17,8 @@ def scene(own_directory):
     hostile_scene()
 
 
-@pytest.mark.parametrize("command", ["report --stdio --header", "script", "diff perf.data perf.data",
-                                     "report --stdio -g folded", "buildid-list -v"])
+@pytest.mark.parametrize("command", ["report --stdio --header", "report --stdio -g folded",
+                                     "script", "diff perf.data perf.data", "buildid-list -v"])
 def test_text(command):
     result = profiler(*command.split())
     assert "\\x1b[2J;" in result.stdout and "\x1b" not in result.stdout + result.stderr

@@ -20,7 +20,7 @@ def make(folder, *words):
 
 
 def files_under(folder):
-    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
 
 
 def assert_it_works(program):
@@ -51,7 +51,8 @@ def test_installing_from_a_clone_and_from_a_package(tmp_path):
     shutil.rmtree("clone")
 
     for command in COMMANDS:
-        assert f"profiler-{command}" in Path(f"local/share/man/man1/profiler-{command}.1").read_text()
+        page = Path(f"local/share/man/man1/profiler-{command}.1")
+        assert f"profiler-{command}" in page.read_text()
     assert Path("unpacked/usr/share/man/man1/profiler.1.gz").exists()
     assert_it_works(tmp_path / "local/bin/profiler")
     assert_it_works(tmp_path / "unpacked/usr/bin/profiler")
@@ -62,7 +63,7 @@ def test_the_manual_has_every_option(command):
     page = (ROOT / f"Documentation/profiler-{command}.md").read_text()
     shared = (ROOT / "Documentation/profiler.md").read_text()
     options = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", profiler(command, "-h").stdout, re.M)
-    assert [option for option in options if not re.search(rf"{option}(?![\w-])", page + shared)] == []
+    assert [name for name in options if not re.search(rf"{name}(?![\w-])", page + shared)] == []
     assert f"`{command}`" in shared
 
 

@@ -46,8 +46,9 @@ def test_children_of_random_stacks_are_the_share_of_stacks_that_hold_them(seed):
         ending[stack[-1]] += period
         whole += period
     scene.write()
-    assert totals() == {name: pytest.approx((100 * holding[name] / whole, 100 * ending[name] / whole),
-                                            abs=0.006) for name in holding}
+    assert totals() == {
+        name: pytest.approx((100 * holding[name] / whole, 100 * ending[name] / whole), abs=0.006)
+        for name in holding}
 
 
 def body(text):
@@ -63,7 +64,8 @@ def words(text):
     "--no-children -g graph,0,caller", "--no-children -g flat", "--no-children -g folded,0,count",
     "--no-children -g fractal", "-g none --no-children -t ,", "-g none --hierarchy",
     "--no-children -g none --percent-limit 20", "--no-children -g none -s pid,cpu",
-    "--no-children -g none -S lex,walk --percentage relative", "--no-children -g none -p ^walk -s sym",
+    "--no-children -g none -S lex,walk --percentage relative",
+    "--no-children -g none -p ^walk -s sym",
     "--no-children -g none -d named", "-g graph,0,callee -s dso", "-g graph,0,callee",
 ])
 def test_the_text_is_perfs(flags):
@@ -73,7 +75,8 @@ def test_the_text_is_perfs(flags):
 
 
 def test_the_default_text_is_perfs_where_nothing_recurses():
-    usual_scene({"main;parse;lex": 40, "main;parse": 11, "main;walk;hash": 20, "main;emit;hash": 29})
+    usual_scene({"main;parse;lex": 40, "main;parse": 11, "main;walk;hash": 20,
+                 "main;emit;hash": 29})
     assert words(report()) == words(run("perf", "report", "--stdio", "--no-inline").stdout)
 
 
@@ -152,7 +155,8 @@ def test_each_event_has_its_table():
     assert [(row.keys[0], row.percent) for row in report_rows("sym")] == \
         [("[.] lex", 100), ("[.] emit", 100)]
     stats = report("--stats")
-    assert "SAMPLE events:          5" in stats and "b stats:\n" + "SAMPLE events:".rjust(28) in stats
+    assert "SAMPLE events:          5" in stats
+    assert "b stats:\n" + "SAMPLE events:".rjust(28) in stats
 
 
 def test_recordings_are_merged_by_build_id():
@@ -179,7 +183,7 @@ def test_an_empty_recording_says_so():
 
 @pytest.mark.parametrize("flags, message", [
     ("--sort symbl", "did you mean 'symbol'"), ("--sort zzzzzz", "the keys are comm,"),
-    ("--chidren", "did you mean '--children'"), ("--branch-stack", "unknown option '--branch-stack'"),
+    ("--chidren", "did you mean '--children'"), ("--branch-stack", "option '--branch-stack'"),
     ("-g sideways", "sideways"), ("--percent-limit much", "'much'"), ("--time 9,1", "--time"),
     ("--latency", "profiler record --latency"), ("-p (", "--parent"),
 ])

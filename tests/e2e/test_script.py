@@ -31,7 +31,8 @@ def test_max_stack_keeps_the_innermost_frames():
 
 def test_call_graphs_can_be_hidden():
     scene = usual_scene({"main;lex": 1})
-    assert profiler("script", "-G", "-F", "ip,sym").stdout.split() == [f"{scene.at['lex']:x}", "lex"]
+    assert profiler("script", "-G", "-F", "ip,sym").stdout.split() == \
+        [f"{scene.at['lex']:x}", "lex"]
 
 
 def test_samples_beyond_one_batch_keep_their_order_and_names():
@@ -43,16 +44,18 @@ def test_samples_beyond_one_batch_keep_their_order_and_names():
     assert [stack[0] for stack in stacks()] == names
 
 
-@pytest.mark.parametrize("mode", [["--call-graph", "fp"], ["--call-graph", "dwarf"], ["-z"]], ids=str)
+@pytest.mark.parametrize("mode", ["--call-graph=fp", "--call-graph=dwarf", "-z"])
 def test_perfs_own_recordings_give_its_samples(mode):
-    run("perf", "record", "-e", "cpu-clock:u", "-F", 2000, *mode, "-o", "perf.data", "sh", "-c", COUNT)
+    run("perf", "record", "-e", "cpu-clock:u", "-F", 2000, mode, "-o", "perf.data",
+        "sh", "-c", COUNT)
     fields = ["script", "-G", "-F", "comm,tid,time,period,event,ip,dso"]
     ours = profiler(*fields).stdout.split()
     assert ours == run("perf", *fields).stdout.split() and len(ours) > 100
 
 
 @pytest.mark.parametrize("fields, message", [
-    ("com", "did you mean 'comm'"), ("comm,+dso", "all fields with + or -"), ("xw:ip", "kind of event"),
+    ("com", "did you mean 'comm'"), ("comm,+dso", "all fields with + or -"),
+    ("xw:ip", "kind of event"),
 ])
 def test_mistaken_fields(fields, message):
     usual_scene()

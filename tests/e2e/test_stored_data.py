@@ -24,7 +24,8 @@ def test_recordings_with_the_cache(name, samples):
 def test_the_archive():
     unpack("archive.tar.gz")
     assert stacks("-i", VERSION_1 / "finished.data") == [WHOLE] * 34
-    assert "spin.c:" in profiler("report", "-i", VERSION_1 / "finished.data", "-s", "srcline").stdout
+    lines = profiler("report", "-i", VERSION_1 / "finished.data", "-s", "srcline").stdout
+    assert "spin.c:" in lines
 
 
 def test_the_preamble_describes_a_killed_recording():

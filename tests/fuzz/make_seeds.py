@@ -39,7 +39,8 @@ def main(folder):
             (folder / f"{name}-{label}").write_bytes(made.file_bytes())
             (folder / f"{name}-{label}-pipe").write_bytes(made.pipe_bytes())
     made = recording(EVENTS["plain"], "<")
-    made.records = [made.framed(81, subprocess.check_output(["zstd"], input=b"".join(made.records)))]
+    packed = subprocess.check_output(["zstd"], input=b"".join(made.records))
+    made.records = [made.framed(81, packed)]
     made.write(folder / "compressed")
 
 

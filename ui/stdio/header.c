@@ -5,102 +5,75 @@
 
 #include "util/base/text.h"
 
-static void print_bits(const char *label, uint64_t bits, const char *const *names, size_t count)
+/* @names has a blank between the names of the bits, from the lowest up. */
+static void print_bits(const char *label, uint64_t bits, const char *names)
 {
 	const char *separator = "";
 
 	if (bits)
 		printf(", %s: ", label);
-	for (; bits; bits &= bits - 1, separator = "|") {
-		size_t bit = __builtin_ctzll(bits);
+	for (uint64_t bit = 1; bit && bit <= bits; bit <<= 1) {
+		int length = (int)strcspn(names, " ");
 
-		if (bit < count)
-			printf("%s%s", separator, names[bit]);
-		else
-			printf("%s%#" PRIx64, separator, UINT64_C(1) << bit);
+		if (bits & bit && length)
+			printf("%s%.*s", separator, length, names);
+		else if (bits & bit)
+			printf("%s%#" PRIx64, separator, bit);
+		if (bits & bit)
+			separator = "|";
+		names += length + !!names[length];
 	}
 }
 
+static void print_field(const char *name, uint64_t value)
+{
+	if (value)
+		printf(", %s: %" PRIu64, name, value);
+}
+
+#define PRINT_FIELD(name) print_field(#name, attr->name)
+
 void event_attr__print(const struct perf_event_attr *attr)
 {
-	static const char *const sample_fields[] = {
-		"IP",
-		"TID",
-		"TIME",
-		"ADDR",
-		"READ",
-		"CALLCHAIN",
-		"ID",
-		"CPU",
-		"PERIOD",
-		"STREAM_ID",
-		"RAW",
-		"BRANCH_STACK",
-		"REGS_USER",
-		"STACK_USER",
-		"WEIGHT",
-		"DATA_SRC",
-		"IDENTIFIER",
-		"TRANSACTION",
-		"REGS_INTR",
-		"PHYS_ADDR",
-		"AUX",
-		"CGROUP",
-		"DATA_PAGE_SIZE",
-		"CODE_PAGE_SIZE",
-		"WEIGHT_STRUCT",
-	};
-	static const char *const read_fields[] = { "TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID",
-						   "GROUP", "LOST" };
-#define FIELD(name)               \
-	{                         \
-#name, attr->name \
-	}
-	const struct {
-		const char *name;
-		uint64_t value;
-	} fields[] = {
-		FIELD(disabled),
-		FIELD(inherit),
-		FIELD(pinned),
-		FIELD(exclusive),
-		FIELD(exclude_user),
-		FIELD(exclude_kernel),
-		FIELD(exclude_hv),
-		FIELD(exclude_idle),
-		FIELD(mmap),
-		FIELD(comm),
-		FIELD(freq),
-		FIELD(enable_on_exec),
-		FIELD(task),
-		FIELD(precise_ip),
-		FIELD(mmap_data),
-		FIELD(sample_id_all),
-		FIELD(exclude_host),
-		FIELD(exclude_guest),
-		FIELD(exclude_callchain_kernel),
-		FIELD(exclude_callchain_user),
-		FIELD(mmap2),
-		FIELD(comm_exec),
-		FIELD(use_clockid),
-		FIELD(context_switch),
-		FIELD(ksymbol),
-		FIELD(bpf_event),
-		FIELD(build_id),
-		FIELD(branch_sample_type),
-		FIELD(sample_regs_user),
-		FIELD(sample_stack_user),
-		FIELD(clockid),
-	};
-#undef FIELD
-
 	printf("type: %u, size: %u, config: %#llx, { sample_period, sample_freq }: %llu",
 	       attr->type, attr->size, attr->config, attr->sample_period);
-	print_bits("sample_type", attr->sample_type, sample_fields, ARRAY_SIZE(sample_fields));
-	print_bits("read_format", attr->read_format, read_fields, ARRAY_SIZE(read_fields));
-	array__for_each(field, fields)
-		if (field->value)
-			printf(", %s: %" PRIu64, field->name, field->value);
+	print_bits("sample_type", attr->sample_type,
+		   "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK "
+		   "REGS_USER STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR "
+		   "PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT");
+	print_bits("read_format", attr->read_format,
+		   "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST");
+	PRINT_FIELD(disabled);
+	PRINT_FIELD(inherit);
+	PRINT_FIELD(pinned);
+	PRINT_FIELD(exclusive);
+	PRINT_FIELD(exclude_user);
+	PRINT_FIELD(exclude_kernel);
+	PRINT_FIELD(exclude_hv);
+	PRINT_FIELD(exclude_idle);
+	PRINT_FIELD(mmap);
+	PRINT_FIELD(comm);
+	PRINT_FIELD(freq);
+	PRINT_FIELD(enable_on_exec);
+	PRINT_FIELD(task);
+	PRINT_FIELD(precise_ip);
+	PRINT_FIELD(mmap_data);
+	PRINT_FIELD(sample_id_all);
+	PRINT_FIELD(exclude_host);
+	PRINT_FIELD(exclude_guest);
+	PRINT_FIELD(exclude_callchain_kernel);
+	PRINT_FIELD(exclude_callchain_user);
+	PRINT_FIELD(mmap2);
+	PRINT_FIELD(comm_exec);
+	PRINT_FIELD(use_clockid);
+	PRINT_FIELD(context_switch);
+	PRINT_FIELD(ksymbol);
+	PRINT_FIELD(bpf_event);
+	PRINT_FIELD(build_id);
+	PRINT_FIELD(branch_sample_type);
+	PRINT_FIELD(sample_regs_user);
+	PRINT_FIELD(sample_stack_user);
+	PRINT_FIELD(clockid);
 }
 
 static void print_text(const char *label, const char *text)

@@ -43,12 +43,14 @@ void *vec__grow(void *items, size_t *cap, size_t wanted, size_t item_size)
 	})
 
 /* Appends one item, for the caller to fill in. */
-#define vec__add(vec)                                                                       \
-	({                                                                                  \
-		if (unlikely((vec)->len >= (vec)->cap))                                     \
-			(vec)->items = vec__grow((vec)->items, &(vec)->cap, (vec)->len + 1, \
-						 sizeof(*(vec)->items));                    \
-		&(vec)->items[(vec)->len++];                                                \
+#define vec__add(vec)                                                                           \
+	({                                                                                      \
+		if (unlikely((vec)->len >= (vec)->cap))                                         \
+			(vec)->items = vec__grow((vec)->items, &(vec)->cap, (vec)->len + 1,     \
+						 sizeof(*(vec)->items));                        \
+		if (!(vec)->items) /* for the analyzer, which cannot know that cap is 0 then */ \
+			__builtin_unreachable();                                                \
+		&(vec)->items[(vec)->len++];                                                    \
 	})
 
 #define vec__push(vec, ...)                                        \
