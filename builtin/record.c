@@ -137,7 +137,7 @@ static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals 
 	if (source->lost_samples)
 		feedback__warn(feedback,
 			       "%" PRIu64 " samples (%.1f%%) were lost, as they came faster than "
-			       "they could be stored; sample less often, or raise -m",
+			       "they could be kept; sample less often, or raise -m",
 			       source->lost_samples,
 			       percent(source->lost_samples,
 				       source->lost_samples + totals->samples));

@@ -62,8 +62,10 @@ def recorder(*argv, **options):
 
 
 def samples_by_symbol(*flags):
-    return Counter({row.keys[0][4:]: row.samples for row in
-                    report_rows("symbol", "--no-inline", *flags)})
+    counts = Counter()
+    for row in report_rows("symbol", "--no-inline", *flags):
+        counts[row.keys[0][4:]] += row.samples
+    return counts
 
 
 def announced_samples(stderr):
