@@ -27,6 +27,12 @@ static struct error *parse_inverted(void *style, UNUSED const char *value)
 	return graph_style__parse(style, "caller");
 }
 
+/* For perf's flags that ask for what we always do. Their opposites stay unknown. */
+static struct error *agree(UNUSED void *field, UNUSED const char *value)
+{
+	return NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
@@ -53,35 +59,27 @@ static const struct option_spec options[] = {
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
 	{ 0, "stats", NULL, "only count the records", ARG(stats) },
+	{ 0, "no-group", NULL, "as in perf; each event always has its own table", .parse = agree },
+	{ 0, "no-branch-stack", NULL, "as in perf; rows are always of samples", .parse = agree },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
 	{ .help = "Annotating in the TUI", .group = annotate_options, ARG(annotate, NULL) },
 	{ 0 },
 };
 
-static bool has_only_tracepoints(const struct session *session)
+static bool samples_code(const struct perf_event_attr *attr)
 {
-	bool any = false;
-
-	vec__for_each(reader, &session->readers) {
-		vec__for_each(event, &reader__header(*reader)->events) {
-			if (event->attr.type == PERF_TYPE_TRACEPOINT)
-				any = true;
-			else if (event->attr.type != PERF_TYPE_SOFTWARE ||
-				 event->attr.config != PERF_COUNT_SW_DUMMY)
-				return false;
-		}
-	}
-	return any;
+	return attr->type != PERF_TYPE_TRACEPOINT &&
+	       (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY);
 }
 
 static struct error *complete_view(struct report_args *args)
 {
+	const char *keys = session__any_event(&args->session, samples_code) ? SORT_ORDER_DEFAULT :
+									      "trace";
 	struct view *view = &args->view;
 
 	view->children &= !args->style.hierarchy;
-	TRY(session__complete_view(&args->session, view,
-				   has_only_tracepoints(&args->session) ? "trace" :
-									  SORT_ORDER_DEFAULT));
+	TRY(session__complete_view(&args->session, view, keys));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent") : NULL;
 }
 
@@ -102,6 +100,7 @@ static struct error *print_report(struct report_args *args)
 	bool stacks = args->view.children || args->style.graph.layout != LAYOUT_NONE;
 	struct session *session = &args->session;
 	int naming = view__naming_detail(&args->view);
+	uint64_t passed = 0;
 
 	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
 
@@ -124,10 +123,13 @@ static struct error *print_report(struct report_args *args)
 		AUTO(table) struct table *table = table__new(profile, &view);
 
 		report__print(table, &args->style);
+		passed += table->passed.samples;
 	}
 	TRY(console__finish());
-	if (!profile->tallies.len)
-		feedback__warn(session->feedback, "there are no samples to show");
+	if (!passed)
+		feedback__warn(session->feedback, profile->tallies.len ?
+							  "no samples pass the filters" :
+							  "there are no samples to show");
 	gaps__print(profile, naming);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
+#include "util/event/name.h"
 
 struct script_args {
 	struct session session;
@@ -71,7 +72,8 @@ static struct error *run(struct invocation *call)
 	if (args.header_only)
 		return NULL;
 
-	bool stacks = !args.style.hide_stacks && session__has_stacks(session);
+	bool stacks = !args.style.hide_stacks &&
+		      session__any_event(session, event_attr__has_stacks);
 	int naming = (stacks ? session__inlines(session) : 0) |
 		     (script_fields__ask_for(&args.style.fields, FIELD_SRCLINE) ? PROFILE_LINES :
 										  0);
@@ -81,8 +83,8 @@ static struct error *run(struct invocation *call)
 					session->feedback);
 
 	AUTO(script)
-	struct script *script =
-		script__new(session->profile, &args.style, &session->filter, naming);
+	struct script *script = script__new(session->profile, &args.style, &session->filter,
+					    naming);
 
 	vec__for_each(reader, &session->readers)
 		TRY(print_samples(script, session, *reader));

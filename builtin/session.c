@@ -6,7 +6,6 @@
 #include "builtin/srcline-options.h"
 #include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
-#include "util/event/name.h"
 
 struct error *option__sort_order(void *order, const char *value)
 {
@@ -82,6 +81,13 @@ static const char *default_input(void)
 	return piped && poll(&input, 1, -1) > 0 && input.revents & POLLIN ? "-" : "perf.data";
 }
 
+#define NO_CPUS "the samples do not say which CPU they are from; record with --sample-cpu"
+
+static bool has_cpus(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_CPU;
+}
+
 struct error *session__prepare(struct session *session)
 {
 	if (!session->feedback)
@@ -99,6 +105,8 @@ struct error *session__open(struct session *session)
 		vec__push(&session->inputs, default_input());
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
+	if (session->selection.cpus.len && !session__any_event(session, has_cpus))
+		return error__new("--cpu: " NO_CPUS);
 	return NULL;
 }
 
@@ -134,17 +142,21 @@ struct error *session__complete_view(struct session *session, struct view *view,
 
 struct error *session__check_view(const struct session *session, const struct view *view)
 {
+	if (sort_order__detail(&view->order) & PROFILE_CPUS &&
+	    !session__any_event(session, has_cpus))
+		feedback__warn(session->feedback, NO_CPUS);
 	if (view->by_latency && !session->profile->has_switches)
 		return error__new("--latency: the recording holds no context switches; "
 				  "make one with 'profiler record --latency'");
 	return NULL;
 }
 
-bool session__has_stacks(const struct session *session)
+bool session__any_event(const struct session *session,
+			bool (*test)(const struct perf_event_attr *attr))
 {
 	vec__for_each(reader, &session->readers)
 		vec__for_each(event, &reader__header(*reader)->events)
-			if (event_attr__has_stacks(&event->attr))
+			if (test(&event->attr))
 				return true;
 	return false;
 }

@@ -54,8 +54,9 @@ struct error *session__complete_view(struct session *session, struct view *view,
 /* Fails if the profile that was read cannot give @view. */
 struct error *session__check_view(const struct session *session, const struct view *view);
 
-/* Whether any event of an opened session records its callers. */
-bool session__has_stacks(const struct session *session);
+/* Whether any event of an opened session passes @test. */
+bool session__any_event(const struct session *session,
+			bool (*test)(const struct perf_event_attr *attr));
 
 /* PROFILE_INLINES, unless the user turned them off. */
 static inline int session__inlines(const struct session *session)

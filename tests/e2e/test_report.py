@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from harness import profiler, refusal, report_rows, run, shares
-from perfdata import Event
+from perfdata import CPU, USUAL, Event
 from scene import BASE, STACKS, Scene, usual_scene
 
 SELF = {"hash": 45, "lex": 40, "parse": 10, "walk": 5}
@@ -67,6 +67,7 @@ def words(text):
     "--no-children -g none -S lex,walk --percentage relative",
     "--no-children -g none -p ^walk -s sym",
     "--no-children -g none -d named", "-g graph,0,callee -s dso", "-g graph,0,callee",
+    "-g none --no-group --no-branch-stack",
 ])
 def test_the_text_is_perfs(flags):
     usual_scene({**STACKS, "main;emit;hash": 26, "main;parse": 12})
@@ -190,3 +191,14 @@ def test_an_empty_recording_says_so():
 def test_mistakes_are_named(flags, message):
     usual_scene()
     assert message in refusal("report", *flags.split())
+
+
+def test_samples_without_cpus_are_explained():
+    usual_scene(events=[Event(fields=USUAL & ~CPU)])
+    assert "record with --sample-cpu" in refusal("report", "--cpu", "0")
+    assert "record with --sample-cpu" in profiler("report", "--sort", "cpu").stderr
+
+
+def test_filters_that_pass_nothing_say_so():
+    usual_scene()
+    assert "no samples pass the filters" in profiler("report", "-S", "absent").stderr

@@ -310,10 +310,12 @@ static struct error *open_sources(struct reader *reader, const char *path)
 	AUTO_FREE char *first = mem__printf(is_directory ? "%s/data" : "%s", path);
 	struct error *error = add_source(reader, first);
 
-	if (error)
-		return error__code(error) == ENOENT && !is_directory ?
-			       error__advise(error, "make one with 'profiler record'") :
-			       error;
+	if (error && error__code(error) == ENOENT)
+		return error__advise(error,
+				     is_directory ?
+					     "a directory must be from 'perf record --threads'" :
+					     "make one with 'profiler record'");
+	TRY(error);
 
 	struct source *source = reader->sources.items;
 	const struct timespec *written = &source->stream.input.status.st_mtim;
