@@ -1,6 +1,7 @@
 /* The command table, and dispatch. */
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
 
 extern const struct command record_command, report_command, annotate_command, script_command,
@@ -85,6 +86,7 @@ int main(int argc, char **argv)
 	struct invocation call = { .argc = argc - 1, .argv = argv + 1, .command_line = argv };
 
 	text__init();
+	file__survive_truncation();
 	mem__on_exhaustion(out_of_memory);
 
 	AUTO(error) struct error *error = dispatch(&call);

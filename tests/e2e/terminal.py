@@ -22,18 +22,18 @@ class Terminal:
     def ask(self, variable):
         return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()
 
-    def until(self, condition):
-        """The screen, once it meets the condition and has stopped changing."""
+    def until(self, condition, steady=True):
+        """The screen, once it meets the condition and, if `steady`, has stopped changing."""
         deadline, before = time.monotonic() + 60, None
-        while not (condition(screen := self.screen()) and screen == before):
+        while not (condition(screen := self.screen()) and (screen == before or not steady)):
             assert time.monotonic() < deadline, screen
             before = screen
             time.sleep(0.02)
         return screen
 
-    def shows(self, *patterns, without=None):
+    def shows(self, *patterns, without=None, steady=True):
         return self.until(lambda screen: all(re.search(each, screen, re.M) for each in patterns)
-                          and not (without and re.search(without, screen, re.M)))
+                          and not (without and re.search(without, screen, re.M)), steady)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)

@@ -39,8 +39,9 @@ def rows(*flags):
     return {row.keys for row in report_rows("dso,symbol", *flags)}
 
 
-def test_kallsyms_of_another_boot_is_relocated():
-    Path("kallsyms").write_text(KALLSYMS)
+@pytest.mark.parametrize("newline", ["\n", " \r\n"])
+def test_kallsyms_of_another_boot_is_relocated(newline):
+    Path("kallsyms").write_text(KALLSYMS.replace("\n", newline))
     sample(kernel_recording(), MOVED + 0x110, MOVED + 0x2f0)
     assert named("--kallsyms", "kallsyms") == {"schedule", "finish_switch"}
     assert named() == set()
@@ -63,6 +64,7 @@ def test_hidden_addresses_are_explained():
     Path("kallsyms").write_text("0000000000000000 T _text\n0000000000000000 T schedule\n")
     sample(kernel_recording(), MOVED + 0x110)
     assert "kernel.kptr_restrict" in complaints("--kallsyms", "kallsyms")
+    assert "not in the format of /proc/kallsyms" in complaints("--kallsyms", __file__)
 
 
 def vmlinux(*flags):

@@ -170,6 +170,17 @@ def test_a_miss_is_explained_and_its_samples_count(damage, cause):
     assert cause in complaints()
 
 
+def test_a_binary_that_is_cut_while_it_is_read_is_not_fatal():
+    binary = build("named.c")
+    question = f"{address_of(binary, 'lex'):x}\n"
+    with running(PROFILER, "addr2line", "-f", "-e", binary) as translator:
+        print(question, end="", file=translator.stdin, flush=True)
+        assert translator.stdout.readline() == "lex\n"
+        os.truncate(binary, 0)
+        translator.communicate(f"{question}{question[:-2]}f\n")
+        assert translator.returncode == 0
+
+
 def test_a_debug_link_to_a_fifo_does_not_block():
     split_off_debug_file(sampled_in_lex(), Path("named.debug"), link=True)
     os.unlink("named.debug")

@@ -301,13 +301,13 @@ def test_text_where_the_tui_cannot_run():
 def test_top_follows_what_is_running():
     with running(spinner("grind"), 10**6) as busy, \
             terminal("top", "-g", "-e", "cpu-clock:u", "-d", 0.3, "-p", busy.pid) as tui:
-        tui.shows("live", r"\[\.\] grind", r"\[\.\] main")
-        tui.press("/", "grind", "Enter").shows(r"name \*grind\*", without="main")
-        tui.press("a").shows("Percent │ grind", "the hot line")
+        tui.shows("live", r"\[\.\] grind", r"\[\.\] main", steady=False)
+        tui.press("/", "grind", "Enter").shows(r"name \*grind\*", without="main", steady=False)
+        tui.press("a").shows("Percent │ grind", "the hot line", steady=False)
         paused = tui.press("f").shows("PAUSED")
         run(spinner("pause", output="pause"), 700)
         assert tui.screen() == paused
-        tui.press("f").until(lambda screen: screen.splitlines()[0] != paused.splitlines()[0])
+        tui.press("f").until(lambda screen: screen[:40] != paused[:40], steady=False)
         busy.kill()
         tui.shows("The target has ended")
         tui.press("q").shows("Report")
@@ -322,3 +322,30 @@ def test_top_prints_text_and_forgets_the_past():
     leaders = re.findall(r"\[\.\] (early|late)", text)
     assert leaders == sorted(leaders) and set(leaders) == {"early", "late"}
     assert "must be from" in refusal("top", "-d", 0)
+
+
+def test_top_names_jit_code_that_comes_later():
+    text = profiler("top", "--stdio", "-e", "cpu-clock:u", "-d", 0.05, "-z", "-E", 1, build("jit.c"),
+                    "dump").stdout
+    assert re.findall(r"\[\.\] (first|second)", text)[-1] == "second"
+
+
+def test_top_starts_afresh_after_much_churn_and_keeps_its_names():
+    Path("churn.c").write_text("""#include <sys/mman.h>
+        #include <unistd.h>
+        __attribute__((noinline)) void before(void) { for (volatile int i = 0; i < 9999; i++); }
+        __attribute__((noinline)) void after(void) { for (volatile int i = 0; i < 99999; i++); }
+        int main(void) {
+            while (access("go", F_OK)) before();
+            for (int i = 0; i < 300000; i++) {
+                munmap(mmap(0, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+                if (i % 500 == 0) usleep(1000);
+            }
+            for (;;) after();
+        }""")
+    with terminal("top", "-e", "cpu-clock:u", "-d", 0.1, build(Path("churn.c").absolute())) as tui:
+        tui.shows(r"\[\.\] before", steady=False)
+        tui.press("a").shows("Percent │ before", steady=False)
+        Path("go").touch()
+        tui.shows("Report", r"\[\.\] after", without="before", steady=False)
+        leave(tui)

@@ -43,6 +43,11 @@ static bool can_zoom_thread(const struct screen *screen)
 	return screen->row || zooms__find(&screen->browser->zooms, ZOOM_THREAD);
 }
 
+static bool is_nested(const struct screen *screen)
+{
+	return screen__below(screen);
+}
+
 static bool is_live(const struct screen *screen)
 {
 	return screen->browser->options->live;
@@ -174,7 +179,7 @@ static void back_out(struct screen *screen)
 {
 	struct browser *browser = screen->browser;
 
-	if (browser->screens.len > 1)
+	if (is_nested(screen))
 		browser__close(browser);
 	else if (browser->zooms.count)
 		zoom_out(browser, browser->zooms.stack[browser->zooms.count - 1].kind);
@@ -302,7 +307,6 @@ const struct binding common_bindings[] = {
 	{ { 'u' }, "unresolved", "show what is unresolved, and why", show_gaps, NULL },
 	{ { 'z' }, NULL, "start the counts again", reset, is_live },
 	{ { KEY_ESCAPE }, NULL, "go back, or undo the last zoom", back_out, NULL },
-	{ { 'q' }, "quit", "leave this screen; Ctrl-C leaves them all", screen__close, NULL },
 	{ { '?', 'h', KEY_F1 }, NULL, "show this help", help__open, NULL },
 	{ .run = NULL },
 };

@@ -347,7 +347,7 @@ static const struct binding bindings[] = {
 	  is_zoomed },
 	{ { '/' }, "highlight", "highlight functions by name, and add them up", search, NULL },
 	{ { 'o' }, "invert", "start from the outermost frames, or the innermost", invert, NULL },
-	{ { 'g' }, "back", "leave the flame graph", screen__close, NULL },
+	{ { 'g' }, NULL, "leave the flame graph", screen__close, NULL },
 	{ .run = NULL },
 };
 

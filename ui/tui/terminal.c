@@ -26,7 +26,7 @@ static struct {
 	bool unshown;
 } terminal;
 
-static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS };
+static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGSEGV };
 
 static void enter_mode(const struct mode *mode)
 {

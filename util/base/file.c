@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
 
 enum { READ_SIZE = 64 * 1024 };
 
@@ -84,6 +86,27 @@ struct error *file__write_all(int fd, const char *name, const void *bytes, size_
 		done += written;
 	}
 	return NULL;
+}
+
+static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context)
+{
+	int saved = errno;
+	uintptr_t size = getpagesize(), page = (uintptr_t)fault->si_addr / size * size;
+
+	if (fault->si_code != BUS_ADRERR ||
+	    mmap((void *)page, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+		    MAP_FAILED) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	errno = saved;
+}
+
+void file__survive_truncation(void)
+{
+	struct sigaction action = { .sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }
 
 struct error *file__make_directories(const char *path, mode_t mode)

@@ -29,6 +29,9 @@ static inline uint64_t file__mtime_ns(const struct stat *status)
 
 struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
 
+/* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */
+void file__survive_truncation(void);
+
 /* Like mkdir -p. */
 struct error *file__make_directories(const char *path, mode_t mode);
 

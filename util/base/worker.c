@@ -29,6 +29,7 @@ struct error *worker__start(struct worker *worker, void (*run)(void *context), v
 
 	*worker = (struct worker){ .run = run, .context = context };
 	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* see file__survive_truncation() */
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 
 	int code = pthread_create(&worker->thread, NULL, worker_main, worker);

@@ -264,6 +264,8 @@ struct build_id binary__content_hash(const struct binary *binary)
 {
 	XXH128_canonical_t hash;
 
+	if (binary->pinned_hash.size)
+		return binary->pinned_hash;
 	XXH128_canonicalFromHash(&hash, XXH3_128bits(binary->bytes, binary->size));
 	return build_id__from(&hash, sizeof(hash));
 }

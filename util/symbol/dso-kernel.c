@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 
 #include "util/base/clock.h"
+#include "util/base/text.h"
 #include "util/symbol/cache.h"
 #include "util/symbol/elf-symbols.h"
 #include "util/symbol/internal.h"
@@ -73,6 +74,11 @@ static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
 {
 	uint64_t start = dso->kernel.from_stext ? list->stext : list->text;
 
+	if (!list->kernel.symbols.len && !text__starts_with(list->contents.items, "00000000")) {
+		dso__set_trouble(dso, DSO_MISSING,
+				 "its list of symbols is not in the format of /proc/kallsyms");
+		return error__new("lists no functions");
+	}
 	if (!list->kernel.symbols.len) {
 		dso__set_trouble(
 			dso, DSO_HIDDEN,

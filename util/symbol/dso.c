@@ -121,11 +121,17 @@ void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *for
 	dso->explanation = arena__strdup(&dso->own_symtab.names, explanation);
 }
 
+static bool has_jit_dump(const struct dso *dso)
+{
+	return dso->origin.kind == DSO_JIT && dso->jit_files->dump;
+}
+
+/* A dump that is still growing is read again and again, so its layers cannot go in offsets. */
 uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time)
 {
 	struct dso *dso = map->dso;
 
-	if (likely(dso->origin.kind != DSO_JIT) || !dso->jit_files->dump)
+	if (likely(!has_jit_dump(dso)) || dso->origin.live)
 		return address - map->bias;
 	symtab_of(dso);
 	return jit__place(&dso->jit, address, time);
@@ -200,6 +206,10 @@ uint64_t dso__address(struct dso *dso, uint64_t offset)
 	if (is_in_kernel(dso)) {
 		symtab_of(dso);
 		return dso->base + offset;
+	}
+	if (dso->origin.live && has_jit_dump(dso)) {
+		symtab_of(dso);
+		return jit__place(&dso->jit, offset, UINT64_MAX);
 	}
 
 	const struct binary *binary = binary_of(dso);

@@ -1,5 +1,7 @@
 #include "util/symbol/kallsyms.h"
 
+#include <ctype.h>
+
 #include "util/base/file.h"
 #include "util/base/text.h"
 
@@ -66,8 +68,12 @@ void kallsyms__parse(struct kallsyms *kallsyms)
 
 	vec__reserve(&kallsyms->kernel.candidates, kallsyms->contents.len / SHORTEST_USUAL_LINE);
 	for (char *end; (end = memchr(line, '\n', last - line)); line = end + 1) {
-		*end = '\0';
-		parse_line(kallsyms, line, end);
+		char *stop = end;
+
+		while (stop > line && isspace((unsigned char)stop[-1]))
+			stop--;
+		*stop = '\0';
+		parse_line(kallsyms, line, stop);
 	}
 	symtab__settle(&kallsyms->kernel);
 }

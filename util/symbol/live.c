@@ -96,6 +96,8 @@ static struct binary *open_if_mapped(struct live *live, const struct record *rec
 	if (!succeeded(snapshot ? binary__snapshot(path, &file) : binary__open(path, &file)) ||
 	    !succeeded(origin__check(&origin, file, true, &proven)))
 		return NULL;
+	if (!file->build_id.size && !snapshot)
+		file->pinned_hash = binary__content_hash(file);
 	live->snapshot_bytes += snapshot ? file->size : 0;
 	return TAKE(file);
 }
