@@ -13,7 +13,7 @@ enum { HIGHEST_COMPRESSION = 22 };
 
 struct record_args {
 	struct recorder_options recorder;
-	bool quiet;
+	bool quiet, verbose;
 	bool no_cache;
 };
 
@@ -64,10 +64,17 @@ static struct error *parse_clock(UNUSED void *field, const char *value)
 	return error__new("'%s' is not supported; times are always CLOCK_MONOTONIC", value);
 }
 
+/* For perf's options that ask for what we do anyway. */
+static struct error *grant(UNUSED void *field, UNUSED const char *value)
+{
+	return NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct record_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ 'q', "quiet", NULL, "print nothing but errors", ARG(quiet) },
+	{ 'v', "verbose", NULL, "say which events were opened, at what rates", ARG(verbose) },
 
 	{ .help = "What to profile", .group = target_options, ARG(recorder.target, NULL) },
 	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
@@ -86,6 +93,14 @@ static const struct option_spec options[] = {
 	{ 0, "sample-cpu", NULL, "each sample's CPU", ARG(recorder.sampler.sampling.sample_cpu) },
 	{ 'd', "data", NULL, "each sample's data address, where the event has one",
 	  ARG(recorder.sampler.sampling.sample_address) },
+	{ 'P', "period", NULL, "each sample's period, even where it is fixed",
+	  ARG(recorder.sampler.sampling.sample_period) },
+	{ 'R', "raw-samples", NULL,
+	  "the same as --sample-cpu; tracepoints always have their fields",
+	  ARG(recorder.sampler.sampling.sample_cpu) },
+	{ 'T', "timestamp", NULL, "each sample's time; always on", .parse = grant },
+	{ 0, "no-bpf-event", NULL, "leave out the loading of BPF programs; always so",
+	  .parse = grant },
 	{ 'k', "clockid", "CLOCK", "the clock of the samples; always 'mono'",
 	  .parse = parse_clock },
 
@@ -99,6 +114,7 @@ static const struct option_spec options[] = {
 	{ 0, "switch-max-files", "N", "keep only the newest N of those files",
 	  ARG(recorder.rotation.most_files) },
 	{ 'N', "no-buildid-cache", NULL, "copy no binaries to the build-id cache", ARG(no_cache) },
+	{ 'B', "no-buildid", NULL, "the same as -N; build ids cost nothing", ARG(no_cache) },
 	{ 0 },
 };
 
@@ -106,6 +122,15 @@ static void announce_start(const struct recorder_options *recorder)
 {
 	if (!recorder->target.command[0] && isatty(STDERR_FILENO))
 		console__say("[ profiler record: recording; press Ctrl-C to stop ]");
+}
+
+static void announce_events(const struct recorder_options *recorder)
+{
+	vec__for_each(evsel, &recorder->sampler.sampling.events.events)
+		console__say("[ profiler record: %s, %s %" PRIu64 ", %zu descriptors ]",
+			     evsel->name, evsel->attr.freq ? "frequency" : "period",
+			     (uint64_t)evsel->attr.sample_period, evsel->handles.len);
+	announce_start(recorder);
 }
 
 static double megabytes(uint64_t bytes)
@@ -166,6 +191,8 @@ static struct error *run(struct invocation *call)
 	struct sampler_totals totals;
 
 	TRY(invocation__parse(call, &args));
+	if (args.verbose)
+		listener.started = announce_events;
 	if (args.quiet)
 		listener = (struct recorder_listener){ 0 };
 	recorder->target.command = call->argv;

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <limits.h>
 
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
@@ -14,7 +15,8 @@ struct stat_args {
 	struct counting counting;
 	struct counts_page page;
 	const char *output;
-	bool append, detailed;
+	unsigned int interval_count;
+	bool append, detailed, only_time;
 };
 
 static void stat_args__deinit(struct stat_args *args)
@@ -33,13 +35,16 @@ static struct error *parse_separator(void *field, const char *value)
 static const struct option_spec options[] = {
 	{ .help = "", .group = event_options, ARG(counting.events, NULL) },
 	{ 'd', "detailed", NULL, "also the first and last level of cache", ARG(detailed) },
+	{ 'n', "null", NULL, "count nothing; only time the command", ARG(only_time) },
 	{ 'r', "repeat", "N", "run the command N times; show means and their errors",
 	  ARG(counting.runs) },
 	{ 'I', "interval-print", "MS", "show the counts of every MS milliseconds",
 	  ARG(counting.interval_ms) },
+	{ 0, "interval-count", "N", "stop after N of those intervals", ARG(interval_count) },
 	{ 'D', "delay", "MS", "start counting after MS milliseconds", ARG(counting.delay_ms) },
 	{ 0, "timeout", "MS", "stop after counting for MS milliseconds", ARG(counting.timeout_ms) },
 	{ 'A', "no-aggr", NULL, "a line for each CPU", ARG(counting.per_cpu) },
+	{ 'B', "big-num", NULL, "commas between thousands (default)", ARG(page.thousands) },
 	{ 'x', "field-separator", "SEP", "separated values", ARG(page.separator, parse_separator) },
 	{ 'j', "json-output", NULL, "a JSON object on each line", ARG(page.json) },
 	{ 'o', "output", "FILE", "write here, not to standard error", ARG(output) },
@@ -62,6 +67,11 @@ static struct error *check(const struct stat_args *args)
 		return error__new("-r repeats a command, so it needs one");
 	if (counting->runs > 1 && counting->interval_ms)
 		return error__new("-r shows means over whole runs, so it cannot go with -I");
+	if (args->interval_count && (!counting->interval_ms || counting->timeout_ms))
+		return error__new("--interval-count needs -I, and cannot go with --timeout");
+	if (args->only_time && (counting->events.events.len || args->detailed ||
+				counting->interval_ms || args->page.json || args->page.separator))
+		return error__new("-n counts nothing, so it cannot go with -e, -d, -I, -x or -j");
 	if (args->page.json && args->page.separator)
 		return error__new("-x and -j are two layouts; give only one");
 	if (target->cpus.len && (target->pids.len || target->tids.len))
@@ -100,7 +110,7 @@ static struct error *add_default_events(struct stat_args *args)
 {
 	struct evlist *events = &args->counting.events;
 
-	if (!events->events.len)
+	if (!events->events.len && !args->only_time)
 		TRY(evlist__parse(events, target_options__are_system_wide(&args->counting.target) ?
 						  "cpu-clock," USUAL_EVENTS :
 						  "task-clock," USUAL_EVENTS));
@@ -114,7 +124,7 @@ static void print(void *page, const struct counts *counts)
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(stat_args) struct stat_args args = { .counting.runs = 1 };
+	SCOPED(stat_args) struct stat_args args = { .counting.runs = 1, .page.thousands = true };
 	SCOPED(strbuf) struct strbuf subject = { 0 };
 	AUTO_FCLOSE FILE *file = NULL;
 
@@ -122,6 +132,9 @@ static struct error *run(struct invocation *call)
 	args.counting.target.command = call->argv;
 	TRY(check(&args));
 	TRY(add_default_events(&args));
+	if (args.interval_count)
+		args.counting.timeout_ms =
+			MIN((uint64_t)args.interval_count * args.counting.interval_ms, UINT_MAX);
 	if (args.output && strcmp(args.output, "-") != 0) {
 		file = fopen(args.output, args.append ? "ae" : "we");
 		if (!file)

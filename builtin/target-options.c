@@ -22,9 +22,29 @@ static struct error *parse_filter(void *field, const char *value)
 	return evlist__set_filter(field, value);
 }
 
+static struct error *choose_levels(struct evlist *evlist, enum event_levels levels)
+{
+	if (evlist->levels != LEVELS_ALL && evlist->levels != levels)
+		return error__new("give only one of --all-user and --all-kernel");
+	evlist->levels = levels;
+	return NULL;
+}
+
+static struct error *choose_user(void *field, UNUSED const char *value)
+{
+	return choose_levels(field, LEVELS_USER);
+}
+
+static struct error *choose_kernel(void *field, UNUSED const char *value)
+{
+	return choose_levels(field, LEVELS_KERNEL);
+}
+
 const struct option_spec event_options[] = {
 	{ 'e', "event", "EVENTS", "what to measure; see 'profiler list'", .parse = parse_events },
 	{ 0, "filter", "EXPR", "a condition on the tracepoints of the preceding -e",
 	  .parse = parse_filter },
+	{ 0, "all-user", NULL, "only user space, as if each event had :u", .parse = choose_user },
+	{ 0, "all-kernel", NULL, "only the kernel, as if each had :k", .parse = choose_kernel },
 	{ 0 },
 };

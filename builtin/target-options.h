@@ -6,5 +6,5 @@
 /* -p, -t, -a and -C: a group for a struct target_options. */
 extern const struct option_spec target_options[];
 
-/* -e and --filter: a group for a struct evlist. */
+/* -e and what qualifies it: a group for a struct evlist. */
 extern const struct option_spec event_options[];

@@ -214,3 +214,28 @@ def test_only_the_newest_pieces_are_kept(when):
                  paced(), "spin", 800).stderr
     written = re.findall(r"perf\.data\.\d{16}", stderr)
     assert len(written) > 2 and [piece.name for piece in pieces()] == written[-2:]
+
+
+def test_perfs_habitual_flags_work():
+    stderr = profiler("record", "-v", "-T", "-P", "-R", "-B", "--no-bpf-event", "--all-user", "-e",
+                      "page-faults", "-c", 10, paced(), "touch", 500).stderr
+    assert "page-faults, period 10, " in stderr and "warning" not in stderr
+    attributes = run("perf", "evlist", "-v").stdout
+    assert "TIME|CPU|PERIOD" in attributes and "exclude_kernel: 1" in attributes
+    assert set(run("perf", "script", "-F", "period").stdout.split()) == {"10"}
+    assert perf_counts()["touch"] == pytest.approx(50, abs=os.cpu_count() + 1)
+
+
+@needs_root
+def test_levels_for_all_events_yield_to_an_events_own():
+    profiler("record", "--all-kernel", "-e", "page-faults,minor-faults:u", "-c", 1, paced(),
+             "touch", 50)
+    events = profiler("script", "-F", "event,sym,ip").stdout
+    assert re.findall(r"(\S+): .* touch\n", events) == ["minor-faults:u"] * 50
+
+
+@pytest.mark.parametrize("flags, message", [
+    (["-s"], "'-s'"), (["-u", "root"], "'-u'"), (["-e", "mem:0x1000:rw"], "breakpoints are not"),
+    (["--all-user", "--all-kernel"], "only one of")])
+def test_what_we_lack_of_perfs_is_refused_by_name(flags, message):
+    assert message in refusal("record", *flags, "true")

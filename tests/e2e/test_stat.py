@@ -131,3 +131,20 @@ def test_list_takes_words_and_patterns():
     assert profiler("list", "--raw-dump", "m??or-faults").stdout.split() == \
         ["major-faults", "minor-faults"]
     assert refusal("list", "nonesuch")
+
+
+def test_a_null_run_only_times_the_command():
+    page = profiler("stat", "-n", "-r", 2, "true").stderr
+    assert "seconds time elapsed" in page and "task-clock" not in page
+    assert "-n counts nothing" in refusal("stat", "-n", *FAULTS, "true")
+
+
+def test_thousands_can_go_without_commas():
+    page = profiler("stat", "--no-big-num", "--all-user", "-e", "page-faults", paced(), "touch",
+                    5000).stderr
+    assert re.search(r"(?m)^ +5\d\d\d +page-faults$", page)
+
+
+def test_a_count_of_intervals_ends_the_command():
+    assert len(table(*FAULTS, "-I", 20, "--interval-count", 1, "sleep", 1000)) == 1
+    assert "needs -I" in refusal("stat", "--interval-count", 1, "true")

@@ -149,7 +149,10 @@ static void print_aligned(const struct counts_page *page, const struct counts *c
 		strbuf__printf(&text, "%16.9f ", counts->since_start);
 	if (line->counter->cpu >= 0)
 		strbuf__printf(&text, "CPU%-7d ", line->counter->cpu);
-	add_with_thousands(&value, line->value);
+	if (page->thousands)
+		add_with_thousands(&value, line->value);
+	else
+		strbuf__puts(&value, line->value);
 	strbuf__printf(&text, "%*s %-4s ", VALUE_WIDTH, strbuf__text(&value), line->unit);
 	text__pad(&text, line->name, NAME_WIDTH);
 	if (line->metric.unit)

@@ -8,6 +8,7 @@ struct counts_page {
 	const char *subject; /* printable, such as "'ls -l'" */
 	const char *separator; /* gives separated values, unless NULL */
 	bool json;
+	bool thousands; /* are set apart, in the layout for people */
 	bool intervals;
 	bool begun;
 };

@@ -40,6 +40,8 @@ struct evsel {
 struct evlist {
 	VEC(struct evsel) events;
 	size_t latest; /* the first of the events that the last spec added */
+	/* For the events whose specs name no levels. */
+	enum event_levels { LEVELS_ALL, LEVELS_USER, LEVELS_KERNEL } levels;
 	/* NULL for the kernel's own. */
 	const char *pmu_directory, *tracing_directory;
 };

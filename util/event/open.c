@@ -179,11 +179,24 @@ static struct error *open_on_thread(struct opening *opening, struct evsel *evsel
 	return NULL;
 }
 
+static void restrict_levels(struct evlist *evlist)
+{
+	vec__for_each(evsel, &evlist->events) {
+		if (evlist->levels == LEVELS_ALL || evsel->levels_given)
+			continue;
+		evsel->attr.exclude_user = evlist->levels == LEVELS_KERNEL;
+		evsel->attr.exclude_kernel = evlist->levels == LEVELS_USER;
+		evsel->attr.exclude_callchain_kernel = evsel->attr.exclude_kernel;
+		evsel->levels_given = true;
+	}
+}
+
 struct error *evlist__open(struct evlist *evlist, const struct event_scope *scope,
 			   struct feedback *feedback)
 {
 	struct opening opening = { .evlist = evlist, .scope = scope };
 
+	restrict_levels(evlist);
 	/* A thread at a time, so that what it starts meanwhile inherits all events or none. */
 	vec__for_each(tid, &scope->tids)
 		vec__for_each(evsel, &evlist->events)

@@ -1,5 +1,6 @@
 #include "util/event/spec.h"
 
+#include "util/base/text.h"
 #include "util/event/name.h"
 #include "util/event/pmu.h"
 #include "util/event/tracepoint.h"
@@ -203,6 +204,8 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 	size_t before = evlist->events.len;
 	struct event_text text;
 
+	if (text__starts_with(whole, "mem:"))
+		return error__new("breakpoints are not supported");
 	TRY(event_text__split(&text, whole, copy));
 
 	const struct generic_event *generic = generic_event__find(text.head);

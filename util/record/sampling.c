@@ -248,6 +248,8 @@ struct perf_event_attr sampling__final_attr(const struct sampling *sampling,
 	struct perf_event_attr attr = evsel->attr;
 
 	attr.read_format = PERF_FORMAT_ID;
+	if (sampling->sample_period)
+		attr.sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->events.events.len == 1)
 		attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
 	if (sampling->call_graph.mode == CALL_GRAPH_UNWOUND ||

@@ -27,7 +27,7 @@ struct sampling {
 	uint64_t frequency, period; /* at most one of them */
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
-	bool sample_cpu, sample_address;
+	bool sample_cpu, sample_address, sample_period;
 	bool off_cpu; /* adds the event OFF_CPU_EVENT_NAME, last */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
