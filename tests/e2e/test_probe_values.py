@@ -174,3 +174,23 @@ def test_no_descriptor_is_leaked_or_closed_twice():
     calls = open("trace").read()
     opened = re.findall(r"open.* = (\d+)\n", calls)
     assert "EBADF" not in calls and sorted(opened) == sorted(re.findall(r"close\((\d+)", calls))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 kernel")
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_function_that_starts_with_a_loop_fires_once_for_each_call(cc):
+    binary = program(cc, "-O0")
+    add(binary, once="count_down rounds by.y label:string stacked")
+    assert listed()["once"].startswith("count_down:0@probed.c ")
+    assert hits(binary) == {"once": ['rounds=3 y=2 label_string="loop" stacked=55']}
+
+
+@pytest.mark.parametrize("compiler", [("gcc", "-O0"), ("clang", "-O0"), SPLIT[0]], ids=" ".join)
+def test_cpp_globals_are_looked_up_from_the_function_outwards(compiler):
+    binary = classes(*compiler)
+    add(binary, method="K::operator+ limit", free="ns::put(int) limit", outside="::get limit",
+        named="main a=::limit b=left::limit c=K::limit:u8 right::width")
+    assert hits(binary) == {"method": ["limit=4"], "free": ["limit=3"], "outside": ["limit=1"],
+                            "named": ["a=1 b=2 c=4 right_width=6"]}
+    message = refusal("probe", "-x", binary, "-D", "main width")
+    assert "width could be left::width or right::width" in message

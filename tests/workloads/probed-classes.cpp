@@ -5,18 +5,35 @@
 
 volatile long sink;
 
+int limit = 1;
+
+namespace left
+{
+int limit = 2, width = 5;
+}
+
+namespace right
+{
+int width = 6;
+}
+
 namespace ns
 {
+int limit = 3;
+
 struct Base {
 	long inherited = 31;
 };
 
 struct K : Base {
+	static int limit;
 	int stored = 42;
 
 	int get(int extra) const;
 	int operator+(int other) const;
 };
+
+int K::limit = 4;
 
 SEPARATE int K::get(int extra) const
 {

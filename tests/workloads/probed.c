@@ -104,6 +104,14 @@ static SEPARATE int helper(int value)
 	return value + 100;
 }
 
+SEPARATE void count_down(int rounds, double ratio, struct point by, const char *label, long c,
+			 long d, long stacked)
+{
+	do
+		sink = (long)ratio + by.y + label[0] + c + d + stacked;
+	while (--rounds);
+}
+
 SEPARATE void *in_thread(void *number)
 {
 	sink = (long)number;
@@ -140,6 +148,7 @@ int main(int argc, char **argv)
 	nested(40);
 	sink = helper(one);
 	forgetful(9);
+	count_down(3, 0.5, (struct point){ 1, 2 }, "loop", 3, 4, 55);
 	for (long i = 0; i < THREADS; i++)
 		pthread_create(&threads[i], NULL, in_thread, (void *)(i + 1));
 	for (int i = 0; i < THREADS; i++)

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#include "util/calls/shape.h"
 #include "util/calls/signature.h"
+#include "util/dwarf/shape.h"
 
 /* clang-format off */
 #define NAMED(constant) { #constant, constant }

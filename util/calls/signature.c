@@ -4,8 +4,8 @@
  */
 #include "util/calls/signature.h"
 
-#include "util/calls/shape.h"
 #include "util/dwarf/die.h"
+#include "util/dwarf/shape.h"
 #include "util/dwarf/variable.h"
 #include "util/symbol/demangle.h"
 

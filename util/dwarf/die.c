@@ -104,6 +104,25 @@ Dwarf_Die die__declaration(Dwarf_Die *die)
 	return declaration;
 }
 
+/* `extern int x;` within a function names a variable outside it. */
+static bool is_block_extern(Dwarf_Die *die, Dwarf_Die *scope)
+{
+	return dwarf_tag(die) == DW_TAG_variable && dwarf_hasattr(die, DW_AT_declaration) &&
+	       die__is_function(scope);
+}
+
+void die__qualified_name(Dwarf_Die *die, struct strbuf *name)
+{
+	AUTO_FREE Dwarf_Die *scopes = NULL;
+	Dwarf_Die declaration = die__declaration(die);
+
+	/* The first scope is the DIE itself, and the last its unit. */
+	for (int i = dwarf_getscopes_die(&declaration, &scopes) - 2; i > 0; i--)
+		if (dwarf_diename(&scopes[i]) && !is_block_extern(&declaration, &scopes[i]))
+			strbuf__printf(name, "%s::", dwarf_diename(&scopes[i]));
+	strbuf__puts(name, die__name(die) ?: "");
+}
+
 bool die__is_function(Dwarf_Die *die)
 {
 	return dwarf_tag(die) == DW_TAG_subprogram || dwarf_tag(die) == DW_TAG_inlined_subroutine;

@@ -41,6 +41,9 @@ uint32_t die__decl_line(Dwarf_Die *die);
 /* The DIE that stands where @die was first declared, within its namespace or class. */
 Dwarf_Die die__declaration(Dwarf_Die *die);
 
+/* Appends the name of @die after those of the namespaces and classes around it: "ns::K::get". */
+void die__qualified_name(Dwarf_Die *die, struct strbuf *name);
+
 /* Whether @die is a function or an inlined instance of one. */
 bool die__is_function(Dwarf_Die *die);
 

@@ -4,7 +4,9 @@
 #include <limits.h>
 
 #include "util/base/parse.h"
+#include "util/probe/arrival.h"
 #include "util/probe/describe.h"
+#include "util/probe/lookup.h"
 #include "util/probe/name.h"
 
 struct fetcher {

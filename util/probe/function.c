@@ -63,18 +63,6 @@ static bool symbol_matches(struct name_pattern *pattern, const char *symbol)
 	return name_pattern__matches(pattern, signature);
 }
 
-/* For a function that has no linkage name, as those that are local to a C++ file have none. */
-static void qualify(Dwarf_Die *function, struct strbuf *name)
-{
-	AUTO_FREE Dwarf_Die *scopes = NULL;
-	Dwarf_Die declaration = die__declaration(function);
-
-	for (int i = dwarf_getscopes_die(&declaration, &scopes) - 2; i > 0; i--)
-		if (dwarf_diename(&scopes[i]))
-			strbuf__printf(name, "%s::", dwarf_diename(&scopes[i]));
-	strbuf__puts(name, die__name(function));
-}
-
 static bool name_matches(struct name_pattern *pattern, Dwarf_Die *function)
 {
 	const char *name = die__name(function), *linkage_name = die__linkage_name(function);
@@ -86,7 +74,8 @@ static bool name_matches(struct name_pattern *pattern, Dwarf_Die *function)
 		return symbol_matches(pattern, linkage_name);
 	if (!name_pattern__might_match(pattern, name))
 		return false;
-	qualify(function, &qualified);
+	/* Functions that are local to a C++ file have no linkage name. */
+	die__qualified_name(function, &qualified);
 	return name_pattern__matches(pattern, strbuf__text(&qualified));
 }
 

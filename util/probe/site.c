@@ -4,7 +4,7 @@
 
 #include "util/probe/lines.h"
 
-static void site__move(struct site *site, struct image *image, uint64_t address)
+void site__move(struct site *site, struct image *image, uint64_t address)
 {
 	AUTO_VEC struct die_vec around = { 0 };
 	size_t own;
@@ -203,27 +203,22 @@ void site__variables(const struct site *site, struct variables *variables)
 	}
 }
 
-void site__add_globals(const struct site *site, struct variables *variables)
+void site__units(const struct site *site, struct die_vec *units)
 {
 	Dwarf_Die declaration = die__declaration(site__function(site)), unit;
 
-	/* With LTO, the unit that has the code is not the one that has the source. */
 	if (dwarf_diecu(site__function(site), &unit, NULL, NULL))
-		variables__add_scope(variables, &unit);
+		vec__push(units, unit);
 	if (declaration.cu != site__function(site)->cu &&
 	    dwarf_diecu(&declaration, &unit, NULL, NULL))
-		variables__add_scope(variables, &unit);
+		vec__push(units, unit);
 }
 
-void site__wait_for(struct site *site, struct image *image, struct variable *variable)
+void site__add_globals(const struct site *site, struct variables *variables)
 {
-	if (!site->at_entry || site->pinned)
-		return;
+	AUTO_VEC struct die_vec units = { 0 };
 
-	struct code_point point = site__code_point(site, image);
-
-	if (!location__of(&variable->die, &point, 0, 1).needs_prologue)
-		return;
-	site__move(site, image, function__prologue_end(&point.function, image, site->address));
-	site->at_entry = false;
+	site__units(site, &units);
+	vec__for_each(unit, &units)
+		variables__add_scope(variables, unit);
 }

@@ -11,7 +11,7 @@ struct site {
 	const char *function; /* the one that the point names, or is in */
 	/* What holds it, from the outermost function in to a block of that one. May be empty. */
 	struct die_vec scopes;
-	bool at_entry; /* of a function that is not inlined, so the prologue is yet to run */
+	bool at_entry; /* of a function that is not inlined, and free to move past its prologue */
 	bool pinned; /* the user chose this very instruction */
 	bool one_of_many; /* so a value that is missing here must not sink the others */
 };
@@ -27,6 +27,9 @@ void sites__deinit(struct sites *sites);
 struct error *probe_point__instances(struct probe_point *point, struct image *image,
 				     struct instances *instances);
 
+/* To another @address in the same function. */
+void site__move(struct site *site, struct image *image, uint64_t address);
+
 /* The innermost function among the scopes, or NULL. */
 Dwarf_Die *site__function(const struct site *site);
 
@@ -39,9 +42,8 @@ bool site__is_in_prologue(const struct site *site, struct image *image);
 /* Appends the parameters and locals in scope, innermost first. */
 void site__variables(const struct site *site, struct variables *variables);
 
+/* Appends the unit that has the function's code; and with LTO, the one that has its source. */
+void site__units(const struct site *site, struct die_vec *units);
+
 /* Appends the variables of the function's file, unless their names are there already. */
 void site__add_globals(const struct site *site, struct variables *variables);
-
-/* Moves a site at a function's entry past the prologue, if that is where @variable gets its value.
- */
-void site__wait_for(struct site *site, struct image *image, struct variable *variable);

@@ -192,6 +192,19 @@ static struct error *scan_identifier(struct scanner *scanner, const char *what, 
 	return NULL;
 }
 
+/* Namespaces and classes may come first. */
+static struct error *scan_variable(struct scanner *scanner, const char **name)
+{
+	const char *start = scanner->at;
+
+	accept(scanner, "::");
+	do
+		TRY(scan_identifier(scanner, "a variable", name));
+	while (accept(scanner, "::"));
+	*name = arena__strndup(scanner->strings, start, scanner->at - start);
+	return NULL;
+}
+
 static struct error *scan_step(struct scanner *scanner, struct probe_step *step)
 {
 	if (accept(scanner, "[")) {
@@ -229,7 +242,7 @@ static struct error *parse_value(struct probe_argument *argument, struct arena *
 		argument->kind = ARGUMENT_RAW;
 		return NULL;
 	} else {
-		TRY(scan_identifier(&scanner, "a variable", &argument->variable));
+		TRY(scan_variable(&scanner, &argument->variable));
 	}
 	while (*scanner.at) {
 		if (argument->step_count == PROBE_MOST_STEPS)
@@ -238,6 +251,18 @@ static struct error *parse_value(struct probe_argument *argument, struct arena *
 		TRY(scan_step(&scanner, &argument->steps[argument->step_count++]));
 	}
 	return NULL;
+}
+
+/* A single colon starts the type. */
+static size_t value_length(const char *text)
+{
+	size_t length = strcspn(text, ":" BLANKS);
+
+	while (text__starts_with(text + length, "::")) {
+		length += strlen("::");
+		length += strcspn(text + length, ":" BLANKS);
+	}
+	return length;
 }
 
 static struct error *scan_argument(struct scanner *scanner, struct probe_argument *argument)
@@ -249,7 +274,7 @@ static struct error *scan_argument(struct scanner *scanner, struct probe_argumen
 		accept(scanner, "=");
 		TRY(check_name(argument->name, "an argument", PROBE_LONGEST_ARGUMENT_NAME));
 	}
-	argument->text = take(scanner, strcspn(scanner->at, ":" BLANKS));
+	argument->text = take(scanner, value_length(scanner->at));
 	if (accept(scanner, ":")) {
 		argument->cast = take(scanner, strcspn(scanner->at, BLANKS));
 		if (!*argument->cast)

@@ -10,8 +10,8 @@ struct probe_point {
 	const char *function; /* a name or a glob; NULL for FILE:LINE and for an address */
 	const char *file; /* or NULL */
 	enum { POINT_ENTRY, POINT_OFFSET, POINT_LINE, POINT_RETURN, POINT_ADDRESS } kind;
-	uint64_t
-		number; /* the offset, line or address; with a function, lines count from its own */
+	/* The offset, line or address. With a function, lines count from its own. */
+	uint64_t number;
 	/* NAME:LINE, where NAME has a dot: a file, unless a function is called that, as in Go. */
 	bool might_be_function;
 };

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "util/probe/arrival.h"
 #include "util/probe/fetch.h"
 #include "util/probe/filter.h"
 #include "util/probe/lines.h"
+#include "util/probe/lookup.h"
 #include "util/probe/name.h"
 #include "util/symbol/demangle.h"
 
@@ -100,7 +102,6 @@ void excerpts__deinit(struct excerpts *excerpts)
 static struct visible_variable look_at(const struct site *site, struct image *image,
 				       struct variable variable)
 {
-	struct code_point point = site__code_point(site, image);
 	struct visible_variable seen = { .name = variable.name };
 	struct type type = type__of(&variable.die);
 	struct strbuf spelling = { 0 };
@@ -108,12 +109,12 @@ static struct visible_variable look_at(const struct site *site, struct image *im
 	type__spell(&type, &spelling);
 	seen.type = strbuf__take(&spelling);
 	if (dwarf_hasattr(&variable.die, DW_AT_declaration) &&
-	    !succeeded(site__find_variable(site, image, seen.name, &variable))) {
+	    !image__find_definition(image, &variable.die)) {
 		seen.obstacle = "is defined in another binary";
 		return seen;
 	}
 
-	struct location location = location__of(&variable.die, &point, 0, 1);
+	struct location location = site__locate(site, image, &variable.die, 0, 1);
 
 	seen.obstacle = location__obstacle(&location, site, image);
 	return seen;

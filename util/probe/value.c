@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "util/base/parse.h"
+#include "util/probe/arrival.h"
+#include "util/probe/lookup.h"
 
 /*
  * Until a pointer is followed, the value is a part of the variable. That part is located only at
@@ -12,56 +14,11 @@ struct path {
 	struct image *image;
 	struct value *value;
 	Dwarf_Die *variable; /* NULL once @base has taken over */
-	struct code_point point;
+	const struct site *site;
 	struct location base; /* an address, if @in_memory; else the value itself */
 	bool in_memory;
 	int64_t offset;
 };
-
-/* The first definition of @name with @tag at the top of any unit. */
-static bool find_definition(struct image *image, int tag, const char *name, Dwarf_Die *found)
-{
-	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++) {
-		struct debug_unit unit = debuginfo__unit(image->debuginfo, i);
-
-		die__for_each_child(child, &unit.die) {
-			if (dwarf_tag(child) != tag || dwarf_hasattr(child, DW_AT_declaration) ||
-			    strcmp(die__name(child) ?: "", name) != 0)
-				continue;
-			if (tag != DW_TAG_variable ||
-			    (dwarf_hasattr(child, DW_AT_location) &&
-			     dwarf_hasattr_integrate(child, DW_AT_external))) {
-				*found = *child;
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
-struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
-				  struct variable *variable)
-{
-	AUTO_VEC struct variables visible = { 0 };
-	struct suggestion suggestion = { .typed = name };
-	const struct variable *found;
-
-	site__variables(site, &visible);
-	if (!variables__find(&visible, name))
-		site__add_globals(site, &visible);
-	found = variables__find(&visible, name);
-	*variable = found ? *found : (struct variable){ .name = name };
-	if (found && !dwarf_hasattr(&variable->die, DW_AT_declaration))
-		return NULL;
-	if (find_definition(image, DW_TAG_variable, name, &variable->die))
-		return NULL;
-	if (found)
-		return error__new(
-			"%s is defined in another binary, or in a file without debug info", name);
-	vec__for_each(known, &visible)
-		suggestion__consider(&suggestion, known->name);
-	return suggestion__error(&suggestion, "variable", "-V lists those in scope");
-}
 
 static struct location path__locate(const struct path *path)
 {
@@ -69,7 +26,7 @@ static struct location path__locate(const struct path *path)
 	struct location location = path->base;
 
 	if (path->variable)
-		return location__of(path->variable, &path->point, path->offset,
+		return site__locate(path->site, path->image, path->variable, path->offset,
 				    value->word_size ?: value->type.size);
 	if (path->in_memory)
 		location__load(&location, path->offset);
@@ -124,8 +81,7 @@ static struct error *step_to_member(struct path *path, const char *name)
 
 	if (type->kind != TYPE_STRUCT && type->kind != TYPE_UNION)
 		return wrong_type(type, "has no members");
-	if (type->incomplete && !find_definition(path->image, dwarf_tag(&type->die),
-						 die__name(&type->die) ?: "", &type->die))
+	if (type->incomplete && !image__find_definition(path->image, &type->die))
 		return wrong_type(type, "is only declared in the debug info");
 	type__named_members(type, &members);
 	vec__for_each(member, &members) {
@@ -171,7 +127,7 @@ static struct error *path__walk(struct path *path, const struct probe_argument *
 struct error *value__of_variable(struct value *value, const struct site *site, struct image *image,
 				 struct variable *variable, const struct probe_argument *argument)
 {
-	struct path path = { image, value, &variable->die, .point = site__code_point(site, image) };
+	struct path path = { image, value, &variable->die, .site = site };
 
 	*value = (struct value){ .type = type__of(&variable->die),
 				 .symbol = die__linkage_name(&variable->die) };

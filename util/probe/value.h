@@ -10,10 +10,6 @@ struct value {
 	uint32_t word_size, bit_offset, bit_size; /* as in struct member */
 };
 
-/* Looks through the site's scopes, then its file, then the globals of all other files. */
-struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
-				  struct variable *variable);
-
 /* @argument's steps from @variable. A location that is not known is no error. */
 struct error *value__of_variable(struct value *value, const struct site *site, struct image *image,
 				 struct variable *variable, const struct probe_argument *argument);

@@ -1,4 +1,4 @@
-#include "util/calls/shape.h"
+#include "util/dwarf/shape.h"
 
 #include "util/dwarf/die.h"
 

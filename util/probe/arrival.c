@@ -1,0 +1,95 @@
+#include "util/probe/arrival.h"
+
+#include "arch/disassembly.h"
+#include "util/dwarf/shape.h"
+#include "util/probe/lines.h"
+
+/* Whether later code of the same function jumps back to @address. */
+static bool starts_loop(struct image *image, uint64_t address)
+{
+	const struct image_symbol *symbol = image__symbol_at(image, address);
+
+	if (!symbol || !image->dso || !image->arch || !image->arch->disassembly->decode)
+		return false;
+
+	size_t size = symbol->end - address;
+	const uint8_t *code = dso__code(image->dso, address, &size);
+
+	for (size_t at = 0, length = 1; code && length && at < size; at += length) {
+		struct instruction instruction = { .address = address + at };
+
+		length = image->arch->disassembly->decode(code + at, size - at, false,
+							  &instruction);
+		if (length && instruction.flow == FLOW_JUMP && instruction.target == address)
+			return true;
+	}
+	return false;
+}
+
+void site__wait_for(struct site *site, struct image *image, struct variable *variable)
+{
+	if (!site->at_entry || site->pinned)
+		return;
+
+	struct code_point point = site__code_point(site, image);
+
+	if (!location__of(&variable->die, &point, 0, 1).needs_prologue)
+		return;
+
+	uint64_t body = function__prologue_end(&point.function, image, site->address);
+
+	if (!starts_loop(image, body))
+		site__move(site, image, body);
+	site->at_entry = false;
+}
+
+/*
+ * Where the convention puts @wanted. A function with any parameter outside its frame was optimised,
+ * and may be called in some other way.
+ */
+static struct place place_of(Dwarf_Die *wanted, struct code_point *point,
+			     const struct arch_convention *convention)
+{
+	AUTO_VEC struct variables parameters = { 0 };
+	struct argument_cursor cursor = { 0 };
+	struct place found = { .kind = PLACE_NOWHERE };
+	struct type type = type__of(&point->function);
+	struct shape shape = shape__of(&type);
+
+	convention->place_result(&cursor, &shape);
+	variables__add_parameters(&parameters, &point->function);
+	vec__for_each(parameter, &parameters) {
+		if (!location__of(&parameter->die, point, 0, 1).load_count)
+			return (struct place){ .kind = PLACE_NOWHERE };
+		type = type__of(&parameter->die);
+		shape = shape__of(&type);
+
+		struct place place = convention->place_argument(&cursor, &shape);
+
+		if (parameter->die.addr == wanted->addr && !shape.by_reference)
+			found = place;
+	}
+	return found;
+}
+
+struct location site__locate(const struct site *site, struct image *image, Dwarf_Die *variable,
+			     uint64_t offset, uint64_t size)
+{
+	struct code_point point = site__code_point(site, image);
+	struct location location = location__of(variable, &point, offset, size);
+
+	if (!location.needs_prologue || !point.at_entry || !image->arch || !image->arch->convention)
+		return location;
+
+	struct place place = place_of(variable, &point, image->arch->convention);
+	uint64_t piece = offset / PLACE_PIECE_SIZE;
+
+	if (place.kind == PLACE_STACK) {
+		location = location__frame_address(&point);
+		location__load(&location, place.stack_offset + (int64_t)offset);
+	} else if (place.kind == PLACE_REGISTERS && piece < PLACE_PIECES &&
+		   offset % PLACE_PIECE_SIZE == 0) {
+		location = (struct location){ LOCATION_REGISTER, .base = place.pieces[piece].reg };
+	}
+	return location;
+}

@@ -1,0 +1,17 @@
+/*
+ * Unoptimised code describes a parameter only by the stack slot that its prologue will fill. A
+ * probe of the function's entry must then wait for that, or take the value as it was passed.
+ */
+#pragma once
+
+#include "util/probe/site.h"
+
+/*
+ * Moves a site at a function's entry past the prologue, if that is where @variable gets its value,
+ * and if that place too is reached once for each call.
+ */
+void site__wait_for(struct site *site, struct image *image, struct variable *variable);
+
+/* As location__of(), but at a function's entry a parameter is where the caller left it. */
+struct location site__locate(const struct site *site, struct image *image, Dwarf_Die *variable,
+			     uint64_t offset, uint64_t size);

@@ -1,0 +1,188 @@
+#include "util/probe/lookup.h"
+
+#include "util/base/parse.h"
+#include "util/base/text.h"
+
+#define SEPARATOR "::"
+
+enum { DEEPEST_NAMESPACE = 16 };
+
+/* How well a global fits a name. One that encloses the function gains its scope's length. */
+enum { FITS_NOT, FITS_ELSEWHERE, FITS_ENCLOSING };
+
+/* The choice among the globals of one name. */
+struct contest {
+	const char *name; /* as typed */
+	struct strbuf function; /* the qualified name of the one that it is used in */
+	size_t fit;
+	Dwarf_Die best;
+	struct strbuf best_name, rival_name; /* a rival fits no worse */
+};
+
+static void contest__deinit(struct contest *contest)
+{
+	strbuf__deinit(&contest->function);
+	strbuf__deinit(&contest->best_name);
+	strbuf__deinit(&contest->rival_name);
+}
+
+static bool is_declaration(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_declaration);
+}
+
+/* Appends what @scope and its namespaces have with @tag and the unqualified @name. */
+static void collect(Dwarf_Die *scope, int tag, const char *name, int depth, struct die_vec *found)
+{
+	die__for_each_child(child, scope) {
+		if (dwarf_tag(child) == tag && !strcmp(die__name(child) ?: "", name))
+			vec__push(found, *child);
+		else if (dwarf_tag(child) == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
+			collect(child, tag, name, depth + 1, found);
+	}
+}
+
+/* The same, for the definitions in unit @number that other units can refer to. */
+static void collect_shared(struct image *image, uint32_t number, int tag, const char *name,
+			   struct die_vec *found)
+{
+	struct debug_unit unit = debuginfo__unit(image->debuginfo, number);
+	AUTO_VEC struct die_vec all = { 0 };
+
+	collect(&unit.die, tag, name, 0, &all);
+	vec__for_each(die, &all)
+		if (!is_declaration(die) &&
+		    (tag != DW_TAG_variable || (dwarf_hasattr(die, DW_AT_location) &&
+						dwarf_hasattr_integrate(die, DW_AT_external))))
+			vec__push(found, *die);
+}
+
+bool image__find_definition(struct image *image, Dwarf_Die *die)
+{
+	SCOPED(strbuf) struct strbuf wanted = { 0 }, name = { 0 };
+
+	if (!die__name(die))
+		return false;
+	die__qualified_name(die, &wanted);
+	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++) {
+		AUTO_VEC struct die_vec candidates = { 0 };
+
+		collect_shared(image, i, dwarf_tag(die), die__name(die), &candidates);
+		vec__for_each(candidate, &candidates) {
+			strbuf__clear(&name);
+			die__qualified_name(candidate, &name);
+			if (!strcmp(strbuf__text(&name), strbuf__text(&wanted))) {
+				*die = *candidate;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+static size_t fit_of(struct contest *contest, const char *qualified)
+{
+	if (text__starts_with(contest->name, SEPARATOR))
+		return strcmp(contest->name + strlen(SEPARATOR), qualified) ? FITS_NOT :
+									      FITS_ENCLOSING;
+	if (!text__ends_with(qualified, contest->name))
+		return FITS_NOT;
+
+	size_t scope = strlen(qualified) - strlen(contest->name);
+
+	if (scope && qualified[scope - 1] != ':')
+		return FITS_NOT;
+	return strncmp(qualified, strbuf__text(&contest->function), scope) ? FITS_ELSEWHERE :
+									     FITS_ENCLOSING + scope;
+}
+
+static void contest__enter(struct contest *contest, Dwarf_Die *die)
+{
+	SCOPED(strbuf) struct strbuf name = { 0 };
+
+	die__qualified_name(die, &name);
+
+	size_t fit = fit_of(contest, strbuf__text(&name));
+
+	if (fit == FITS_NOT || fit < contest->fit)
+		return;
+	if (fit > contest->fit) {
+		contest->fit = fit;
+		contest->best = *die;
+		strbuf__clear(&contest->rival_name);
+		strbuf__clear(&contest->best_name);
+		strbuf__puts(&contest->best_name, strbuf__text(&name));
+	} else if (strcmp(strbuf__text(&name), strbuf__text(&contest->best_name)) != 0) {
+		strbuf__clear(&contest->rival_name);
+		strbuf__puts(&contest->rival_name, strbuf__text(&name));
+	} else if (is_declaration(&contest->best)) {
+		contest->best = *die;
+	}
+}
+
+static void contest__hold(struct contest *contest, const struct site *site, struct image *image)
+{
+	const char *colon = strrchr(contest->name, ':'), *name = colon ? colon + 1 : contest->name;
+	AUTO_VEC struct die_vec units = { 0 }, own = { 0 }, others = { 0 };
+
+	die__qualified_name(site__function(site), &contest->function);
+	site__units(site, &units);
+	vec__for_each(unit, &units)
+		collect(unit, DW_TAG_variable, name, 0, &own);
+	vec__for_each(die, &own)
+		contest__enter(contest, die);
+	/* Compilers need not declare what a file takes from others, and in C none can fit better.
+	 */
+	if (contest->fit >= FITS_ENCLOSING && !strstr(strbuf__text(&contest->function), SEPARATOR))
+		return;
+	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++)
+		collect_shared(image, i, DW_TAG_variable, name, &others);
+	vec__for_each(die, &others)
+		contest__enter(contest, die);
+}
+
+static struct error *unknown_variable(const struct site *site, const char *name)
+{
+	AUTO_VEC struct variables visible = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	site__variables(site, &visible);
+	site__add_globals(site, &visible);
+	vec__for_each(known, &visible)
+		suggestion__consider(&suggestion, known->name);
+	return suggestion__error(&suggestion, "variable", "-V lists those in scope");
+}
+
+static struct error *find_global(const struct site *site, struct image *image,
+				 struct variable *variable)
+{
+	SCOPED(contest) struct contest contest = { .name = variable->name };
+
+	contest__hold(&contest, site, image);
+	if (contest.fit == FITS_NOT)
+		return unknown_variable(site, variable->name);
+	if (contest.rival_name.len)
+		return error__new("%s could be %s or %s; say which", variable->name,
+				  strbuf__text(&contest.best_name),
+				  strbuf__text(&contest.rival_name));
+	variable->die = contest.best;
+	return NULL;
+}
+
+struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
+				  struct variable *variable)
+{
+	AUTO_VEC struct variables locals = { 0 };
+
+	site__variables(site, &locals);
+
+	const struct variable *local = variables__find(&locals, name);
+
+	*variable = local ? *local : (struct variable){ .name = name };
+	if (!local)
+		TRY(find_global(site, image, variable));
+	if (is_declaration(&variable->die) && !image__find_definition(image, &variable->die))
+		return error__new(
+			"%s is defined in another binary, or in a file without debug info", name);
+	return NULL;
+}
