@@ -129,3 +129,23 @@ def test_the_svg_zooms_and_searches(page):
     page.browser.switch_to.alert.send_keys("walk")
     page.browser.switch_to.alert.accept()
     assert page.find("#search").text == "walk: 25.0%"
+
+
+@pytest.mark.parametrize("name, room, expected", [
+    ("std::map<int, std::vector<int> >::find", 30, "std::map<…>::find"),
+    ("std::map<int, std::vector<int> >::find", 8, "find"),
+    ("ns::operator<< <std::pair<int, long> >", 20, "ns::operator<< <…>"),
+    ("a_plain_but_long_name", 8, "a_plain…"),
+])
+def test_long_names_keep_what_tells_most(page, name, room, expected):
+    usual_scene()
+    page.open("page.html")
+    assert page.browser.execute_script("return label(...arguments)", name, room) == expected
+
+
+def test_frames_too_narrow_to_draw_keep_their_room(page):
+    usual_scene({"main;parse": 3000, "main;lex": 1, "main;emit": 2, "main;walk": 2, "main;hash": 2})
+    page.open("page.html")
+    widths = page.browser.execute_script(
+        "return flame.rows.map(row => row.reduce((sum, box) => sum + box.width, 0))")
+    assert widths[2] == pytest.approx(widths[1])

@@ -9,6 +9,7 @@
 EMBED(page_style, "util/export/page/page.css");
 EMBED(page_body, "util/export/page/body.html");
 EMBED(model_script, "util/export/page/model.js");
+EMBED(label_script, "util/export/page/label.js");
 EMBED(flame_script, "util/export/page/flame.js");
 EMBED(page_script, "util/export/page/page.js");
 
@@ -111,7 +112,8 @@ static void write_source(struct json *json, uint32_t frame, const struct annotat
 	for (size_t i = 0; i < annotation->source.len; i++) {
 		const struct source_line *line = &annotation->source.items[i];
 
-		if (annotation->source.len > LONG_FUNCTION && !is_near_samples(annotation, i))
+		if ((!line->text && !line->total.samples) ||
+		    (annotation->source.len > LONG_FUNCTION && !is_near_samples(annotation, i)))
 			continue;
 		json__begin_array(json, NULL);
 		json__string(json, NULL, file && !strcmp(file, line->file) ? NULL : line->file);
@@ -217,6 +219,6 @@ void export__html(const struct export_job *job, FILE *out)
 	fprintf(out, "</title>\n<style>\n%s</style>\n%s", page_style, page_body);
 	fputs("<script id=\"profile\" type=\"application/json\">", out);
 	write_profile(job, out);
-	fprintf(out, "</script>\n<script>\n%s%s%s</script>\n</html>\n", model_script, flame_script,
-		page_script);
+	fprintf(out, "</script>\n<script>\n%s%s%s%s</script>\n</html>\n", model_script,
+		label_script, flame_script, page_script);
 }

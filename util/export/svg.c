@@ -3,11 +3,13 @@
 #include <math.h>
 
 #include "util/base/embed.h"
+#include "util/base/shorten.h"
 #include "util/base/text.h"
 #include "util/export/flame.h"
 #include "util/export/markup.h"
 
 EMBED(svg_style, "util/export/page/svg.css");
+EMBED(svg_label_script, "util/export/page/label.js");
 EMBED(svg_script, "util/export/page/svg.js");
 
 /* In pixels. page/svg.js lays frames out by the same rules. */
@@ -95,6 +97,12 @@ static void write_label(const char *name, double width, FILE *out)
 	if (room < 3)
 		return;
 
+	SCOPED(strbuf) struct strbuf label = { 0 };
+
+	/* With one column to spare, a label that was cut shows by not fitting. */
+	shorten_to_label(&label, name, (size_t)room + 1, "…");
+	name = strbuf__text(&label);
+
 	bool fits = !name[text__prefix_within(name, (size_t)room)];
 
 	markup__write(name, fits ? SIZE_MAX : text__prefix_within(name, (size_t)room - 1), out);
@@ -180,5 +188,6 @@ void export__svg(const struct export_job *job, FILE *out)
 	vec__for_each(node, &order)
 		if (boxes[*node].shown)
 			write_frame(&flame, &flame.nodes.items[*node], &boxes[*node], bottom, out);
-	fprintf(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
+	fprintf(out, "</g>\n<script><![CDATA[\n%s%s]]></script>\n</svg>\n", svg_script,
+		svg_label_script);
 }

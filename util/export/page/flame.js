@@ -2,7 +2,7 @@
 // Draws boxes from the top down, on a canvas that stays in view while its container scrolls.
 class FlameView {
   static ROW = 19;
-  static NARROWEST = 0.4;
+  static NARROWEST = 1.5;
   static HUES = [24, 44, 350, 165, 80, 130, 190, 8];
 
   rows = [];
@@ -37,15 +37,21 @@ class FlameView {
     this.container.scrollTop = top > clientHeight / 2 ? top - 3 * FlameView.ROW : 0;
   }
 
+  // Children too narrow to draw share one pale strip, lest their time pass for the parent's own.
   #rowUnder(row, scale) {
     const under = [];
     for (let { box: parent, x } of row) {
-      for (const box of parent.children) {
+      let rest = 0;
+      for (const box of parent?.children ?? []) {
         const width = box.sum.value * scale;
-        if (!(width >= FlameView.NARROWEST)) break;
-        under.push({ box, x, width });
-        x += width;
+        if (width >= FlameView.NARROWEST) {
+          under.push({ box, x, width });
+          x += width;
+        } else {
+          rest += width;
+        }
       }
+      if (rest >= FlameView.NARROWEST) under.push({ box: null, x, width: rest });
     }
     return under;
   }
@@ -84,10 +90,20 @@ class FlameView {
     const look = {
       dark: document.documentElement.classList.contains("dark"),
       ink: style.color, match: style.getPropertyValue("--match"), em: pen.measureText("m").width,
+      rest: style.getPropertyValue("--line"),
     };
     const end = Math.min(this.rows.length, (scrollTop + height) / ROW);
     for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++)
-      for (const placed of this.rows[depth]) this.#drawBox(pen, look, placed, depth * ROW - scrollTop);
+      for (const placed of this.rows[depth]) {
+        if (placed.box) this.#drawBox(pen, look, placed, depth * ROW - scrollTop);
+        else this.#drawRest(pen, look, placed, depth * ROW - scrollTop);
+      }
+  }
+
+  #drawRest(pen, look, { x, width }, y) {
+    pen.globalAlpha = 1;
+    pen.fillStyle = look.rest;
+    pen.fillRect(x, y, width - 0.5, FlameView.ROW - 1);
   }
 
   #drawBox(pen, look, { box, x, width }, y) {
@@ -97,10 +113,10 @@ class FlameView {
     pen.fillStyle = matches ? look.match
       : look.dark ? `hsl(${hue} ${saturation * 0.7}% ${72 - lightness / 1.8}%)`
         : `hsl(${hue} ${saturation}% ${lightness}%)`;
-    pen.fillRect(x, y, width > 2 ? width - 1 : width, FlameView.ROW - 1);
+    pen.fillRect(x, y, width - (width > 4 ? 1 : 0.5), FlameView.ROW - 1);
     pen.fillStyle = pen.strokeStyle = look.ink;
-    if (box.frame === this.selected) pen.strokeRect(x + 0.5, y + 0.5, width - 2, FlameView.ROW - 2);
-    if (room >= 3)
-      pen.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, x + 4, y + 13);
+    if (box.frame === this.selected && width > 6)
+      pen.strokeRect(x + 0.5, y + 0.5, width - 2, FlameView.ROW - 2);
+    if (room >= 3) pen.fillText(label(name, room), x + 4, y + 13);
   }
 }

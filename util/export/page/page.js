@@ -2,7 +2,7 @@
 // The controls, the function table and the source. Names reach the page only as text nodes.
 const data = JSON.parse(document.getElementById("profile").textContent);
 const $ = selector => document.querySelector(selector);
-const PAGE_OF_ROWS = 200;
+const PAGE_OF_ROWS = 60, LONGEST_TOOLTIP = 400;
 const state = { inverted: false, sortKey: "self", descending: true, shownRows: PAGE_OF_ROWS };
 
 function make(tag, className, ...children) {
@@ -32,7 +32,7 @@ function showTooltip(box, { clientX, clientY }) {
 
   const { points, significant } = profile.change(box.sum);
   tooltip.replaceChildren(
-    make("b", "", box.frame.name),
+    make("b", "", label(box.frame.name, LONGEST_TOOLTIP)),
     make("div", "", box.frame.kind === "inlined" ? "inlined in " : "", box.frame.dso),
     make("div", "", `${percentText(profile.percent(box.sum))} · ${sumText(box.sum)}`));
   if (profile.event.baseline)
@@ -62,7 +62,7 @@ function sourceRows(lines) {
     const row = make("tr", percent === hottest ? "hottest" : "",
       make("td", "number", percent ? percentText(percent) : ""),
       make("td", "number faint", number), make("td", "", text ?? ""));
-    const heading = file ?? (number === expected ? null : "⋯");
+    const heading = file ?? (number === expected || text === null ? null : "⋯");
     row.style.setProperty("--strength", percent && 0.06 + 0.34 * percent / hottest);
     expected = number + 1;
     if (heading === null) return [row];
@@ -72,11 +72,12 @@ function sourceRows(lines) {
 
 function showSource(frame) {
   const source = state.profile.event.sources.find(source => source.frame === frame.id);
-  const notes = source?.notes ?? ["This page holds the source of the hottest functions only."];
+  const notes = source?.notes ?? [frame.kind === "unknown" ? "This code has no symbol, so no source."
+    : "This page holds the source of the hottest functions only."];
   const pane = $("#source");
   pane.replaceChildren(make("h2", "", frame.name), ...notes.map(note => make("p", "", note)),
     make("table", "", ...sourceRows(source?.lines ?? [])));
-  pane.scrollTop = ($(".hottest")?.offsetTop ?? 0) - pane.clientHeight / 3;
+  pane.scrollTop = notes.length ? 0 : ($(".hottest")?.offsetTop ?? 0) - pane.clientHeight / 3;
 }
 
 function select(frame) {
@@ -99,7 +100,8 @@ function functionRow({ frame, self, total }) {
     shareCell(self), shareCell(total),
     ...state.profile.event.baseline ? [make("td", `number ${verdict}`, pointsText(points))] : [],
     make("td", "number faint", self.samples.toLocaleString()),
-    make("td", "name", frame.name, make("small", "", frame.kind === "inlined" ? " (inlined)" : "")),
+    make("td", "name", label(frame.name, state.nameRoom),
+      make("small", "", frame.kind === "inlined" ? " (inlined)" : "")),
     make("td", "faint", frame.dso));
   row.title = frame.name;
   row.onclick = () => select(frame);
@@ -116,6 +118,7 @@ const SORT_KEYS = {
 };
 
 function showTable() {
+  state.nameRoom = Math.max(20, Math.floor(($("th[data-key=name]").clientWidth - 20) / 7.3));
   const rows = state.functions.filter(row => !flame.matches || flame.matches[row.frame.id]);
   $("tbody").replaceChildren(...rows.slice(0, state.shownRows).map(functionRow));
   $("#more").hidden = rows.length <= state.shownRows;
@@ -155,9 +158,14 @@ function showThread() {
     data.startTime && new Date(data.startTime).toLocaleString(), data.host, data.cpu,
   ].filter(Boolean).join("  ·  ");
   showFlame();
+  flame.selected = null;
   sortTable();
   search();
-  if (state.functions.length) select(state.functions[0].frame);
+  const { sources } = state.profile.event;
+  const withSource = new Set(
+    sources.filter(({ lines }) => lines.some(line => line[3])).map(({ frame }) => frame));
+  const first = state.functions.find(row => withSource.has(row.frame.id)) ?? state.functions[0];
+  if (first) showSource(first.frame);
 }
 
 function showEvent() {
@@ -189,6 +197,7 @@ for (const heading of document.querySelectorAll("th")) {
 $("#event").onchange = showEvent;
 $("#thread").onchange = showThread;
 $("#search").oninput = search;
+onresize = showTable;
 $("#reset").onclick = () => zoom(state.root);
 $("#theme").onclick = () => setTheme(!document.documentElement.classList.contains("dark"));
 $("#invert").onclick = () => {

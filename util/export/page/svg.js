@@ -7,7 +7,7 @@ const frames = [...document.querySelectorAll("#frames g")].map(element => {
   const number = name => Number(rect.getAttribute(name));
   return {
     element, rect, label, tooltip: title.textContent,
-    name: [...title.textContent].slice(0, element.dataset.length),
+    name: [...title.textContent].slice(0, element.dataset.length).join(""),
     x: number("x"), y: number("y"), width: number("width"),
   };
 });
@@ -16,11 +16,10 @@ const search = document.getElementById("search");
 
 function place(frame, x, width) {
   const room = Math.floor((width - 2 * PADDING) / CHARACTER_WIDTH);
-  const shown = frame.name.length <= room ? frame.name : [...frame.name.slice(0, room - 1), "…"];
   frame.rect.setAttribute("x", x);
   frame.rect.setAttribute("width", width);
   frame.label.setAttribute("x", x + PADDING);
-  frame.label.textContent = room < 3 ? "" : shown.join("");
+  frame.label.textContent = room < 3 ? "" : label(frame.name, room);
 }
 
 function covers(outer, inner) {
@@ -43,7 +42,7 @@ function zoom(focus) {
 function highlight(text) {
   let outermost = null, width = 0;
   for (const frame of frames) {
-    const matches = text !== "" && frame.name.join("").toLowerCase().includes(text.toLowerCase());
+    const matches = text !== "" && frame.name.toLowerCase().includes(text.toLowerCase());
     frame.element.classList.toggle("match", matches);
     if (matches && !(outermost && covers(outermost, frame))) {
       outermost = frame;
