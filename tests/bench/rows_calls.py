@@ -19,7 +19,7 @@ def build(bench, name, *flags):
 def call_counts(bench, tracer):
     report = bench.output([*tracer, "report"])
     return Counter({name: int(count) for count, name in
-                    re.findall(r"(?m)(\d+) +(step|scale)$", report)})
+                    re.findall(r"(?m)(\d+) +(step|scale|look_up|weigh)$", report)})
 
 
 def recording(options, bench):
@@ -32,6 +32,18 @@ def recording(options, bench):
                           Counter(step=CALLS // 2, scale=CALLS // 2))
     yield speedup(f"`{' '.join(['calls record', *options])}`, {CALLS:,} calls", ours, "uftrace",
                   uftrace, 2)
+
+
+def strings(place, bench):
+    program = build(bench, "workload")
+    tracers = [bench.profiler("calls"), [bench.tool("uftrace")]]
+    ours, uftrace = bench.race(*([*tracer, "record", "-a", program, place, CALLS]
+                                 for tracer in tracers))
+    for tracer in tracers:
+        require_agreement("calls", call_counts(bench, tracer),
+                          Counter(look_up=CALLS // 2, weigh=CALLS // 2))
+    yield speedup(f"`calls record -a`, {CALLS:,} calls with a string on the {place}", ours,
+                  "uftrace", uftrace, 2)
 
 
 def dlopen(bench):
@@ -51,5 +63,7 @@ def dlopen(bench):
 ROWS = {
     "calls": partial(recording, []),
     "calls-arguments": partial(recording, ["-a"]),
+    "calls-stack-strings": partial(strings, "stack"),
+    "calls-heap-strings": partial(strings, "heap"),
     "calls-dlopen": dlopen,
 }

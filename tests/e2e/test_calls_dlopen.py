@@ -97,11 +97,13 @@ def test_loading_while_another_thread_is_traced(host):
         int(busy.stdout) + 1, 20, 20, 40, 40]
 
 
+@pytest.mark.parametrize("plt", ["-fplt", "-fno-plt"])
 @pytest.mark.parametrize("flags", [[], ["--no-libcall"]])
-def test_callers_runpath_and_rtld_next(flags):
+def test_callers_runpath_and_rtld_next(flags, plt):
     os.mkdir("plugins")
     plugin("plugins/libtax.so")
-    program = instrumented("host.c", "-rdynamic", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins")
+    program = instrumented("host.c", plt, "-rdynamic",
+                           "-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins")
     assert traced("-a", "-L", "tax.c", *flags, program, "next", "libtax.so") == [TAX]
 
 

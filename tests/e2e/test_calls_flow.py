@@ -219,3 +219,30 @@ def test_no_wait_for_the_shells_own_children(flow):
     output = run("bash", "-c", '"$0" calls -a --no-libcall "$1" tail_calls > >(cat)', PROFILER,
                  flow)
     assert threads_of(output.stdout) == [TAIL_CALLS] and not os.listdir()
+
+
+@pytest.mark.parametrize("how", ["gcc -pg", "gcc -pg -no-pie -fno-pie",
+                                 "clang -fpatchable-function-entry=5 -fuse-ld=lld"])
+def test_library_calls_without_a_plt_keep_function_pointers_equal(how):
+    [lines] = traced("-a", instrumented("imports.c", "-fno-plt", how=how), "word")
+    assert '  strlen("word") = 4;' in lines and lines[-1] == "} = 0;"
+
+
+@pytest.mark.parametrize("flags, is_traced", [
+    (["-fpatchable-function-entry=7,2"], True),
+    (["-fpatchable-function-entry=5,2"], False),
+    (["-fpatchable-function-entry=7,2", "-fno-asynchronous-unwind-tables"], False),
+])
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_no_ops_before_the_entry_of_a_stripped_function(cc, flags, is_traced):
+    result = profiler("calls", "--no-libcall", instrumented("tree.c", "-s", *flags, how=cc))
+    assert bool(threads_of(result.stdout)) == is_traced
+    assert ("could not be patched" in result.stderr) != is_traced
+
+
+def test_program_in_a_pid_namespace():
+    unshare = ["unshare", "--pid", "--fork"]
+    if subprocess.run([*unshare, "true"], stderr=subprocess.DEVNULL).returncode:
+        pytest.skip("cannot make a pid namespace")
+    program = instrumented("tree.c")
+    assert traced("-a", *unshare, program) == traced("-a", program)

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import profiler
-from tracing import WITH_ARGUMENTS, instrumented, needs_x86, traced, tree
+from tracing import WITH_ARGUMENTS, call_counts, instrumented, needs_x86, traced, tree
 
 pytestmark = needs_x86
 
@@ -37,6 +37,30 @@ def test_every_kind_of_value(how):
     [lines] = traced("-a", "--no-libcall", instrumented("values.c", how=how))
     assert [line.strip().replace("complex double", "complex") for line in lines
             if not line.endswith("{") and not line.strip().startswith("}")] == VALUES
+
+
+def strings_passed(scenario, *flags):
+    threads = traced("-a", "-F", "text", instrumented("strings.c", *flags), scenario)
+    return [line.removeprefix("text(").removesuffix(");") for lines in threads for line in lines]
+
+
+def test_usual_strings_are_not_copied_by_the_kernel():
+    assert strings_passed("places") == ['"literal"', '"global"', '"places"',
+                                        '"heap, and longer than a word"', '"stack"', '"stack"']
+
+
+def test_strings_that_were_unmapped():
+    assert strings_passed("dangling") == ['"mapped"', "PTR"]
+
+
+def test_strings_that_another_thread_is_unmapping():
+    profiler("calls", "record", "-a", "-F", "text", instrumented("strings.c"), "racing")
+    assert call_counts() == {"text": 50000}
+
+
+@pytest.mark.parametrize("plt", ["-fplt", "-fno-plt"])
+def test_strings_that_were_made_unreadable(plt):
+    assert strings_passed("protected", "-DPROTECTS", plt) == ['"open"', "PTR"] * 3
 
 
 @pytest.mark.parametrize("how", WITH_ARGUMENTS)

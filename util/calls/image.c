@@ -26,23 +26,51 @@ static bool leads_to(const char *path, const struct stat *file)
 	       status.st_ino == file->st_ino;
 }
 
+static bool is_in_function(const struct image *image, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+
+	return image->cfi && !dwarf_cfi_addrframe(image->cfi, address, &frame);
+}
+
 /*
  * With -fpatchable-function-entry=N,M, the list points M no-ops before each function. A call that
- * was written across the function's start would be entered in its middle.
+ * was written across the function's start would be entered in its middle. Without a symbol, the
+ * unwind information tells where that start is. Returns 0 if nothing does.
  */
-static uint64_t entry_after(struct dso *dso, uint64_t listed)
+static uint64_t entry_after(const struct image *image, uint64_t listed)
 {
 	enum { NOP = 0x90, LONGEST_PREFIX = 64 };
-	size_t size = LONGEST_PREFIX;
-	const uint8_t *code = dso__code(dso, listed, &size);
+	size_t size = LONGEST_PREFIX, nops = 0;
+	const uint8_t *code = dso__code(image->dso, listed, &size);
 
-	for (size_t i = 0; code && i < size && (!i || code[i - 1] == NOP); i++) {
-		const struct symbol *symbol = dso__find_symbol(dso, listed + i);
+	while (code && nops < size && code[nops] == NOP)
+		nops++;
+	for (uint64_t address = listed; address <= listed + nops; address++) {
+		const struct symbol *symbol = dso__find_symbol(image->dso, address);
 
-		if (symbol && symbol->start == listed + i)
-			return symbol->start;
+		if (symbol && symbol->start == address)
+			return address;
 	}
-	return listed;
+	for (uint64_t address = listed; address <= listed + nops; address++)
+		if (is_in_function(image, address))
+			return address;
+	return dso__find_symbol(image->dso, listed) ? listed : 0;
+}
+
+static void place_entries(struct image *image)
+{
+	vec__for_each(patch, &image->instrumentation.patches) {
+		if (patch->kind != PATCH_NOPS)
+			continue;
+
+		uint64_t entry = entry_after(image, patch->address);
+
+		if (entry)
+			patch->address = entry;
+		else
+			patch->kind = PATCH_UNSAFE;
+	}
 }
 
 /* @held is the asker's descriptor. Its real path, if it still has one, leads to its debug files. */
@@ -61,9 +89,11 @@ static struct error *image__open(const struct question *question, const char *he
 	image->name = mem__strdup(text__basename(is_program && real ? real : question->name));
 	image->dsos = dsos__new(&defaults, feedback);
 	TRY(dsos__open_file(image->dsos, leads_to(real, status) ? real : held, &image->dso));
-	vec__for_each(patch, &image->instrumentation.patches)
-		if (patch->kind == PATCH_NOPS)
-			patch->address = entry_after(image->dso, patch->address);
+
+	const struct elf_file *binary = dso__binary(image->dso);
+
+	image->cfi = binary ? dwarf_getcfi_elf(binary->elf) : NULL;
+	place_entries(image);
 	*result = TAKE(image);
 	return NULL;
 }
@@ -72,14 +102,15 @@ static struct error *image__open(const struct question *question, const char *he
 static bool reports_calls(const struct image *image)
 {
 	vec__for_each(patch, &image->instrumentation.patches)
-		if (patch->hook != HOOK_NOTHING)
+		if (patch->hook != HOOK_NOTHING && patch->hook != HOOK_IMPORT)
 			return true;
 	return false;
 }
 
 struct image_facts images__load(struct images *images, const struct question *question)
 {
-	AUTO_FREE char *held = mem__printf("/proc/%d/fd/%d", question->file.pid, question->file.fd);
+	AUTO_FREE char *held = mem__printf("/proc/%.*s/fd/%d", (int)sizeof(question->file.thread),
+					   question->file.thread, question->file.fd);
 	AUTO_CLOSE int fd = -1;
 	struct stat status = { 0 };
 	AUTO(error)
@@ -129,10 +160,8 @@ void image__open_debuginfo(struct image *image, struct feedback *feedback)
 		return;
 	image->tried_debuginfo = true;
 
-	const struct elf_file *binary = dso__binary(image->dso);
 	struct error *error = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
 
-	image->cfi = binary ? dwarf_getcfi_elf(binary->elf) : NULL;
 	if (error && error__code(error) != ENODATA)
 		feedback__warn_of(feedback, error);
 	else

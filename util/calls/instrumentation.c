@@ -3,9 +3,14 @@
 #include <sys/mman.h>
 
 #include "util/base/hash.h"
+#include "util/calls/got-calls.h"
 
 /* The most that the agent reads or writes at a patch's address. */
-enum { LONGEST_NOP = 10 };
+static const uint8_t patch_sizes[] = {
+	[PATCH_NOPS] = 10,
+	[PATCH_SYMBOL] = sizeof(Elf64_Sym),
+	[PATCH_RELOCATION] = sizeof(Elf64_Rela),
+};
 
 static const struct hook_symbol {
 	const char *name;
@@ -51,6 +56,10 @@ static void read_segments(struct instrumentation *instrumentation, Elf *elf)
 		if ((segment.p_flags & (PF_R | PF_X)) == (PF_R | PF_X))
 			facts->code = (struct address_range){ segment.p_vaddr,
 							      segment.p_vaddr + segment.p_filesz };
+		if ((segment.p_flags & (PF_R | PF_W)) == (PF_R | PF_W))
+			facts->variables = (struct address_range){
+				segment.p_vaddr, segment.p_vaddr + segment.p_memsz
+			};
 		extend(&facts->whole, &segment);
 	}
 }
@@ -58,7 +67,7 @@ static void read_segments(struct instrumentation *instrumentation, Elf *elf)
 static const GElf_Phdr *segment_of(const struct instrumentation *instrumentation,
 				   const struct patch *patch)
 {
-	uint64_t size = patch->kind == PATCH_SYMBOL ? sizeof(Elf64_Sym) : LONGEST_NOP;
+	uint64_t size = patch_sizes[patch->kind];
 
 	vec__for_each(segment, &instrumentation->segments)
 		if (segment->p_filesz >= size &&
@@ -74,23 +83,30 @@ static void add_patch(struct instrumentation *instrumentation, struct patch patc
 		vec__push(&instrumentation->patches, patch);
 }
 
-static void add_hook_symbols(struct instrumentation *instrumentation, Elf *elf, Elf_Scn *section,
-			     const GElf_Shdr *header)
+static void note_import(struct instrumentation *instrumentation, const char *name, uint64_t entry)
+{
+	struct image_facts *facts = &instrumentation->facts;
+
+	array__for_each(each, hook_symbols)
+		if (!strcmp(each->name, name))
+			add_patch(instrumentation,
+				  (struct patch){ entry, PATCH_SYMBOL, each->hook });
+	facts->may_protect |= !strcmp(name, "mprotect") || !strcmp(name, "pkey_mprotect");
+}
+
+static void read_dynamic_symbols(struct instrumentation *instrumentation, Elf *elf,
+				 Elf_Scn *section, const GElf_Shdr *header)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
 
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-		if (symbol.st_shndx != SHN_UNDEF)
-			continue;
-
 		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name) ?: "";
-		uint64_t address = header->sh_addr + i * sizeof(Elf64_Sym);
 
-		array__for_each(each, hook_symbols)
-			if (!strcmp(each->name, name))
-				add_patch(instrumentation,
-					  (struct patch){ address, PATCH_SYMBOL, each->hook });
+		if (symbol.st_shndx == SHN_UNDEF)
+			note_import(instrumentation, name, header->sh_addr + i * sizeof(Elf64_Sym));
+		else if (!strcmp(name, "__libc_single_threaded"))
+			instrumentation->facts.is_single_threaded = symbol.st_value;
 	}
 }
 
@@ -128,6 +144,16 @@ static void relocate_entries(struct u64_map *entries, Elf *elf)
 	}
 }
 
+static void add_got_calls(struct instrumentation *instrumentation, Elf *elf)
+{
+	AUTO_VEC struct u64_vec relocations = { 0 };
+
+	got_calls__find(elf, &relocations);
+	vec__for_each(relocation, &relocations)
+		add_patch(instrumentation,
+			  (struct patch){ *relocation, PATCH_RELOCATION, HOOK_IMPORT });
+}
+
 static int compare_patches(const void *a, const void *b)
 {
 	return COMPARE(((const struct patch *)a)->address, ((const struct patch *)b)->address);
@@ -140,12 +166,14 @@ static void read_patches(struct instrumentation *instrumentation, Elf *elf)
 	size_t names = 0;
 	GElf_Shdr header;
 
+	/* Without sections, there is no telling what it imports. */
+	instrumentation->facts.may_protect = !elf_nextscn(elf, NULL);
 	elf_getshdrstrndx(elf, &names);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (!gelf_getshdr(section, &header))
 			continue;
 		if (header.sh_type == SHT_DYNSYM)
-			add_hook_symbols(instrumentation, elf, section, &header);
+			read_dynamic_symbols(instrumentation, elf, section, &header);
 		else if (!strcmp(elf_strptr(elf, names, header.sh_name) ?: "",
 				 "__patchable_function_entries"))
 			add_entries(&entries, section, &header);
@@ -156,6 +184,9 @@ static void read_patches(struct instrumentation *instrumentation, Elf *elf)
 		if (!(*u64_map__at(&seen, entry->value))++)
 			add_patch(instrumentation,
 				  (struct patch){ entry->value, PATCH_NOPS, HOOK_ENTRY });
+	instrumentation->facts.is_instrumented = instrumentation->patches.len;
+	if (instrumentation->facts.is_instrumented)
+		add_got_calls(instrumentation, elf);
 	vec__sort(&instrumentation->patches, compare_patches);
 }
 

@@ -47,7 +47,8 @@ struct question {
 	uint32_t image;
 	union {
 		struct {
-			int pid, fd; /* the asker holds the file open */
+			char thread[32]; /* the asker's folder in /proc */
+			int fd; /* the asker holds the file open */
 			uint64_t dynamic; /* where its dynamic section is, as a check */
 		} file;
 		uint32_t first_patch;
@@ -62,13 +63,23 @@ struct question {
 /* A module's file. */
 struct image_facts {
 	uint32_t image; /* CALLS_NONE if it cannot be read */
-	uint32_t patch_count; /* 0 unless it is instrumented */
-	struct address_range whole, code, constants;
+	uint32_t patch_count;
+	bool is_instrumented;
+	bool may_protect; /* it imports a function that can make memory unreadable */
+	struct address_range whole, code, constants, variables;
+	uint64_t is_single_threaded; /* where it defines that variable of libc, or 0 */
+};
+
+enum patch_kind {
+	PATCH_NOPS, /* at a function's entry */
+	PATCH_UNSAFE, /* no-ops that may lie across an entry; only counted */
+	PATCH_SYMBOL, /* an undefined one */
+	PATCH_RELOCATION, /* see got-calls.h */
 };
 
 struct patch {
 	uint64_t address;
-	enum { PATCH_NOPS, PATCH_SYMBOL } kind; /* a function's entry, or an undefined symbol */
+	enum patch_kind kind;
 	enum hook hook;
 };
 

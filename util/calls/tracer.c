@@ -187,7 +187,8 @@ static struct error *check_coverage(const struct tracer *tracer, const char *com
 		feedback__warn(tracer->feedback,
 			       "%" PRIu32
 			       " functions are not traced, since they could not be patched; "
-			       "-fpatchable-function-entry needs 5 no-ops at the entry",
+			       "-fpatchable-function-entry needs 5 no-ops at the entry, "
+			       "and symbols or unwind tables",
 			       (uint32_t)tracer->board->unpatched);
 	call_filter__warn_of_unmatched(&tracer->filter, tracer->feedback);
 	return NULL;

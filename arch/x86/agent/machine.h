@@ -1,12 +1,15 @@
 /* What the agent needs to know about x86-64. */
 #pragma once
 
+#include <elf.h>
+
 #include "arch/x86/agent/layout.h"
 #include "util/base/compiler.h"
 
 enum {
 	MACHINE_PAGE_SIZE = 4096,
 	MACHINE_GENERAL_REGISTERS = 16,
+	MACHINE_PLT_RELOCATION = R_X86_64_JUMP_SLOT,
 	/* From a thunk's start to where its hook returns. */
 	MACHINE_THUNK_CALL_SIZE = 6,
 };

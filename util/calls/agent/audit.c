@@ -5,7 +5,7 @@
  * it hears of each module before that is relocated, and so before its constructors, without coming
  * between dlopen() and its caller. The preloaded copy only lends its room for thunks.
  */
-#include "util/calls/agent/module.h"
+#include "util/calls/agent/memory.h"
 #include "util/calls/agent/thunk.h"
 
 static const struct special_import {
@@ -66,6 +66,8 @@ EXPORTED unsigned int la_version(unsigned int version)
 	if (!path || !link__open(path) || !system__init(&settings.clock))
 		return 0;
 	thunks__place(0);
+	/* The program's name is the last thing on the stack. */
+	memory__init(auxiliary_value(AT_EXECFN));
 	return MIN(version, LAV_CURRENT);
 }
 
@@ -77,6 +79,14 @@ static const char *file_name(const char *path)
 	return path;
 }
 
+static struct module *load(const struct link_map *map)
+{
+	struct module *module = module__load(map);
+
+	memory__note_module(module);
+	return module;
+}
+
 EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintptr_t *cookie)
 {
 	*cookie = 0;
@@ -85,7 +95,7 @@ EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintp
 	if (string__equal(map->l_name, settings.agent_path))
 		thunks__place((uintptr_t)map->l_ld - (uintptr_t)_DYNAMIC);
 	else if (!vdso || map->l_addr != vdso)
-		*cookie = (uintptr_t)module__load(map);
+		*cookie = (uintptr_t)load(map);
 	return LA_FLG_BINDTO | LA_FLG_BINDFROM;
 }
 

@@ -1,6 +1,6 @@
 #include "util/calls/agent/capture.h"
 
-#include <sys/uio.h>
+#include "util/calls/agent/memory.h"
 
 static inline uint64_t fetch_word(const struct fetch *fetch, const struct frame *frame,
 				  const struct registers *registers)
@@ -21,52 +21,17 @@ static inline uint8_t *put(uint8_t *out, uint64_t word, size_t size)
 	return out + size;
 }
 
-/* The kernel does the reading, so memory that is not there, or is going away, does no harm. */
-static size_t read_anywhere(uint8_t *out, uintptr_t address, size_t size)
+static OUT_OF_LINE uint8_t *put_string(uint8_t *out, uintptr_t address, const struct module *module)
 {
-	size_t first = MIN(size, MACHINE_PAGE_SIZE - address % MACHINE_PAGE_SIZE);
-	struct iovec to = { out, size };
-	struct iovec from[] = { { (void *)address, first },
-				{ (void *)(address + first), size - first } };
-	long got = SYSCALL(process_vm_readv, thread__current->lanes->origin.tid, &to, 1, from,
-			   ARRAY_SIZE(from));
-
-	return MAX(got, 0);
-}
-
-/* The literals of a module that is running need no such care. */
-static size_t read_literal(uint8_t *out, uintptr_t address, size_t size)
-{
-	const uint8_t *text = (const uint8_t *)address;
-	size_t got = 0;
-
-	while (got < size && (out[got] = text[got]))
-		got++;
-	return MIN(got + 1, size);
-}
-
-static RARE uint8_t *put_string(uint8_t *out, uintptr_t address, const struct module *module)
-{
-	size_t wanted = CALLS_LONGEST_STRING + 1, got = 0, length = 0;
-	struct address_range constants = module->facts.constants;
 	uint8_t *text = out + 1;
+	struct text_copy copy = memory__read_text(text, address, CALLS_LONGEST_STRING + 1, module);
+	size_t length = MIN(copy.length, CALLS_LONGEST_STRING);
 
-	if (module__holds(module, constants, address))
-		got = read_literal(text, address,
-				   MIN(wanted, module->bias + constants.end - address));
-	else if (address)
-		got = read_anywhere(text, address, wanted);
-	if (!got) {
+	if (!length && !copy.whole) {
 		*out = STRING_UNREADABLE;
 		return put(text, address, sizeof(address));
 	}
-	while (length < got && text[length])
-		length++;
-
-	bool cut = length == got;
-
-	length = MIN(length, CALLS_LONGEST_STRING);
-	*out = length | (cut ? STRING_CUT : 0);
+	*out = length | (copy.whole ? 0 : STRING_CUT);
 	return text + length;
 }
 

@@ -43,7 +43,7 @@ struct module *module__at(uintptr_t address);
 
 static inline bool module__is_instrumented(const struct module *module)
 {
-	return module && module->facts.patch_count;
+	return module && module->facts.is_instrumented;
 }
 
 static inline bool module__holds(const struct module *module, struct address_range range,

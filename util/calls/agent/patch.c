@@ -79,8 +79,17 @@ static bool apply(const struct patch *patch, uintptr_t bias, struct address_rang
 {
 	void *place = (void *)(bias + patch->address);
 
+	if (patch->kind == PATCH_UNSAFE)
+		return false;
 	if (patch->kind == PATCH_SYMBOL) {
 		define_symbol(place, patch->hook);
+		return true;
+	}
+	if (patch->kind == PATCH_RELOCATION) {
+		ElfW(Rela) *relocation = place;
+
+		relocation->r_info = ELF64_R_INFO(ELF64_R_SYM(relocation->r_info),
+						  MACHINE_PLT_RELOCATION);
 		return true;
 	}
 

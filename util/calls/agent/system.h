@@ -15,6 +15,7 @@
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 /* A hot function has all that it calls inlined, except what is rare. */
 #define HOT __attribute__((flatten))
+#define OUT_OF_LINE __attribute__((noinline, flatten))
 #define RARE __attribute__((cold, noinline))
 
 #define SYSCALL(name, ...) SYSCALL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

@@ -1,0 +1,83 @@
+#include "util/calls/got-calls.h"
+
+#include "arch/x86/indirect-call.h"
+#include "util/base/hash.h"
+
+struct slots {
+	struct u64_map relocations; /* by slot; 0 once the slot is seen to be read */
+	uint64_t lowest, highest;
+};
+
+static void slots__deinit(struct slots *slots)
+{
+	u64_map__deinit(&slots->relocations);
+}
+
+/* A weak function may be missing, and code that checks for that reads the slot in other ways. */
+static bool is_imported_function(const GElf_Sym *symbol)
+{
+	return symbol->st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol->st_info) == STB_GLOBAL &&
+	       (GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
+		GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE);
+}
+
+static void add_slots(struct slots *slots, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		if (GELF_R_TYPE(relocation.r_info) != R_X86_64_GLOB_DAT ||
+		    !gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol) ||
+		    !is_imported_function(&symbol))
+			continue;
+		*u64_map__at(&slots->relocations, relocation.r_offset) = header->sh_addr +
+									 i * sizeof(Elf64_Rela);
+		slots->lowest = MIN(slots->lowest, relocation.r_offset);
+		slots->highest = MAX(slots->highest, relocation.r_offset);
+	}
+}
+
+/* Every offset is tried. One that only looks like a reference can hide calls, but breaks nothing.
+ */
+static void note_references(struct slots *slots, struct u64_map *called, Elf_Scn *section,
+			    const GElf_Shdr *header)
+{
+	Elf_Data *data = elf_rawdata(section, NULL);
+	size_t size = data && data->d_buf ? data->d_size : 0;
+
+	for (size_t at = X86_INDIRECT_OPCODE_SIZE; at + X86_DISPLACEMENT_SIZE <= size; at++) {
+		const uint8_t *code = (const uint8_t *)data->d_buf + at;
+		uint64_t slot = x86__displacement_target(code, header->sh_addr + at);
+
+		if (slot < slots->lowest || slot > slots->highest)
+			continue;
+
+		uint64_t *relocation = u64_map__find(&slots->relocations, slot);
+
+		if (relocation && x86__is_indirect_call(code))
+			u64_map__at(called, slot);
+		else if (relocation)
+			*relocation = 0;
+	}
+}
+
+void got_calls__find(Elf *elf, struct u64_vec *relocations)
+{
+	SCOPED(slots) struct slots slots = { .lowest = UINT64_MAX };
+	SCOPED(u64_map) struct u64_map called = { 0 };
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    header.sh_flags & SHF_ALLOC)
+			add_slots(&slots, elf, section, &header);
+	for (Elf_Scn *section = NULL; slots.highest && (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			note_references(&slots, &called, section, &header);
+	vec__for_each(slot, &slots.relocations.entries)
+		if (slot->value && u64_map__find(&called, slot->key))
+			vec__push(relocations, slot->value);
+}
