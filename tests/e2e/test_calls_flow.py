@@ -246,3 +246,5 @@ def test_program_in_a_pid_namespace():
         pytest.skip("cannot make a pid namespace")
     program = instrumented("tree.c")
     assert traced("-a", *unshare, program) == traced("-a", program)
+    record("-F", "visit", *unshare, instrumented("crowd.c"))
+    assert call_counts() == {"visit": 3000}

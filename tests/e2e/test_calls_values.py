@@ -112,3 +112,9 @@ def test_what_is_missing_is_explained(flags, advice):
     result = profiler("calls", "-a", instrumented("tree.c", *flags, how="gcc"))
     assert result.stderr.count(advice) == 1
     assert "usleep(0) = 0;" in result.stdout
+
+
+def test_the_string_class_has_its_usual_name():
+    program = instrumented("objects.cpp", "-O0", "-pg", how="g++")
+    profiler("calls", "record", program, "unused", "class")
+    assert "std::string::~basic_string" in call_counts()

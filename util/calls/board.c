@@ -94,9 +94,9 @@ static void answer(struct chunk *chunk, const struct board_handler *handler)
 	handler->answer(handler->context, &question, &chunk->answer);
 }
 
-static bool has_ended(const struct calls_events *origin)
+static bool has_ended(const struct board *board, const struct calls_events *origin)
 {
-	return tgkill(origin->pid, origin->tid, 0) && errno == ESRCH;
+	return !board->has_foreign_tids && tgkill(origin->pid, origin->tid, 0) && errno == ESRCH;
 }
 
 /* Returns how many chunks are still being filled. */
@@ -114,7 +114,7 @@ static uint32_t serve_chunks(struct board *board, const struct board_handler *ha
 			board->states[i] = CHUNK_ANSWERED;
 			wake_all(&board->states[i]);
 		} else if (state == CHUNK_FULL ||
-			   (state == CHUNK_FILLING && sweep && has_ended(&chunk->origin))) {
+			   (state == CHUNK_FILLING && sweep && has_ended(board, &chunk->origin))) {
 			take_events(chunk, handler);
 			board->states[i] = CHUNK_FREE;
 			freed = true;

@@ -32,6 +32,23 @@ static void remove_abi_tags(struct strbuf *name)
 	}
 }
 
+/* Spelled out, each mention of this type takes most of a line. */
+static void abbreviate_strings(struct strbuf *name)
+{
+	static const char full[] =
+		"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+	static const char brief[] = "std::string";
+
+	for (char *at; (at = strstr(strbuf__text(name), full));) {
+		const char *rest = at + strlen(full);
+
+		rest += !strncmp(rest, " >", 2);
+		at = mempcpy(at, brief, strlen(brief));
+		name->len -= rest - at;
+		memmove(at, rest, strlen(rest) + 1);
+	}
+}
+
 /* A copy that the optimiser made is still the function. A part that it split off is not. */
 static const char *spell_name(const char *symbol, struct strbuf *out)
 {
@@ -48,6 +65,7 @@ static const char *spell_name(const char *symbol, struct strbuf *out)
 	if (!demangle(bare, false, out))
 		strbuf__puts(out, bare);
 	remove_abi_tags(out);
+	abbreviate_strings(out);
 	strbuf__puts(out, strstr(symbol, ".part.") ? ".part" : "");
 	return strbuf__text(out);
 }

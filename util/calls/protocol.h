@@ -18,6 +18,8 @@
 /* Names a path under which the board can be opened. */
 #define BOARD_VARIABLE "PROFILER_CALLS_BOARD"
 
+#define PID_NAMESPACE_LINK "/proc/self/ns/pid"
+
 enum {
 	BOARD_CHUNKS = 8192,
 	CHUNK_SIZE = 32 << 10,
@@ -146,6 +148,7 @@ _Static_assert(sizeof(struct chunk) == CHUNK_SIZE, "a chunk is a whole number of
 
 struct agent_settings {
 	char agent_path[64];
+	char pid_namespace[32]; /* the recorder's, as PID_NAMESPACE_LINK names it */
 	struct tick_clock clock;
 	uint64_t threshold;
 	call_scope outermost, depth;
@@ -161,6 +164,7 @@ struct board {
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
 	_Atomic uint32_t filled, threads; /* how many there have been */
 	_Atomic uint32_t unpatched; /* functions */
+	_Atomic bool has_foreign_tids; /* those of another pid namespace */
 	_Atomic uint64_t lost; /* events */
 	_Atomic uint32_t states[BOARD_CHUNKS]; /* futexes, while a question is open */
 	struct chunk chunks[BOARD_CHUNKS];

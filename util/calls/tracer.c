@@ -137,6 +137,9 @@ static struct error *start_command(struct tracer *tracer, const struct tracer_op
 
 	snprintf(settings.agent_path, sizeof(settings.agent_path), "/proc/%d/fd/%d", getpid(),
 		 tracer->agent_fd);
+	if (readlink(PID_NAMESPACE_LINK, settings.pid_namespace,
+		     sizeof(settings.pid_namespace) - 1) < 0)
+		return error__system(errno, "cannot read " PID_NAMESPACE_LINK);
 	TRY(board__new(&settings, &tracer->board, &tracer->board_fd));
 
 	AUTO_FREE char *board_path = mem__printf("/proc/%d/fd/%d", getpid(), tracer->board_fd);

@@ -18,14 +18,6 @@ struct module *module__at(uintptr_t address)
 	return module;
 }
 
-/* In a pid namespace, the number that a thread knows itself by is not the recorder's for it. */
-static void name_thread(char *name, size_t room)
-{
-	long length = SYSCALL(readlinkat, AT_FDCWD, "/proc/thread-self", name, room - 1);
-
-	name[MAX(length, 0)] = '\0';
-}
-
 /* Only we can open the name: it may be relative, or within a chroot, or a descriptor of ours. */
 static bool ask_about_file(const struct link_map *map, struct image_facts *facts)
 {
@@ -41,7 +33,9 @@ static bool ask_about_file(const struct link_map *map, struct image_facts *facts
 	int fd = SYSCALL(openat, AT_FDCWD, name, O_RDONLY | O_CLOEXEC);
 
 	question->kind = ASK_IMAGE;
-	name_thread(question->file.thread, sizeof(question->file.thread));
+	/* In a pid namespace, our tid is not the number that /proc knows us by. */
+	system__read_link("/proc/thread-self", question->file.thread,
+			  sizeof(question->file.thread));
 	question->file.fd = fd;
 	question->file.dynamic = (uintptr_t)map->l_ld - map->l_addr;
 	string__copy(question->name, sizeof(question->name), name);

@@ -1,5 +1,6 @@
 #include "util/calls/agent/system.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -78,6 +79,13 @@ void *system__allocate(size_t size)
 		return NULL;
 	heap->used += words;
 	return &heap->words[heap->used - words];
+}
+
+void system__read_link(const char *path, char *target, size_t room)
+{
+	long length = SYSCALL(readlinkat, AT_FDCWD, path, target, room - 1);
+
+	target[MAX(length, 0)] = '\0';
 }
 
 const char *string__after(const char *text, const char *prefix)

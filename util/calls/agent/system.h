@@ -81,6 +81,9 @@ void *system__map(size_t size);
 /* A small zeroed object that is never freed, so readers need no lock; or NULL. Needs the lock. */
 void *system__allocate(size_t size);
 
+/* Gives "" on failure. */
+void system__read_link(const char *path, char *target, size_t room);
+
 /* What follows @prefix in @text, or NULL if @text does not start with it. */
 const char *string__after(const char *text, const char *prefix);
 bool string__equal(const char *a, const char *b);

@@ -139,6 +139,16 @@ static struct thread *thread__new(uint32_t tid, struct thread *parent)
 	return thread;
 }
 
+/* The recorder would take a thread that it cannot find for ended, and give its chunk away. */
+static void check_pid_namespace(void)
+{
+	char name[sizeof(settings.pid_namespace)] = "";
+
+	system__read_link(PID_NAMESPACE_LINK, name, sizeof(name));
+	if (*name && !string__equal(name, settings.pid_namespace))
+		board->has_foreign_tids = true;
+}
+
 /* The state of the running thread, which may be new, or a child, or a parent that is back. */
 static struct thread *identify(void)
 {
@@ -147,8 +157,10 @@ static struct thread *identify(void)
 	uint32_t tid = SYSCALL(gettid);
 	struct thread *thread = thread__current;
 
-	if (!process->epoch)
+	if (!process->epoch) {
 		process->epoch = ++latest_epoch;
+		check_pid_namespace();
+	}
 	if (thread && thread->epoch == process->epoch) {
 		struct thread *lender = thread->lender;
 
