@@ -4,6 +4,7 @@
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
 #include "util/base/strbuf.h"
+#include "util/profile/table.h"
 #include "util/record/recorder.h"
 
 enum { HIGHEST_COMPRESSION = 22 };
@@ -149,23 +150,20 @@ static void announce_file(const struct recorder_options *recorder, const struct 
 		     megabytes(file->size), file->path, file->samples, strbuf__text(&compression));
 }
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals *totals)
 {
 	const struct source_totals *source = &totals->source;
-	double truncated = percent(totals->truncated_stacks, totals->samples);
+	double truncated = percent_of(totals->truncated_stacks, totals->samples);
 
 	if (source->lost_samples)
-		feedback__warn(feedback,
-			       "%" PRIu64 " samples (%.1f%%) were lost, as they came faster than "
-			       "they could be kept; sample less often, or raise -m",
-			       source->lost_samples,
-			       percent(source->lost_samples,
-				       source->lost_samples + totals->samples));
+		feedback__warn(
+			feedback,
+			"%" PRIu64 " samples (%.1f%%) were lost, as they came faster than "
+			"%s",
+			source->lost_samples,
+			percent_of(source->lost_samples, source->lost_samples + totals->samples),
+			source->lacked_room ? "they could be kept; sample less often, or raise -m" :
+					      "this machine could take them; sample less often");
 	if (source->lost_tracking)
 		feedback__warn(feedback,
 			       "%" PRIu64 " records of maps and threads were lost, so some names "

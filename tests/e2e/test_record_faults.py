@@ -150,3 +150,10 @@ def test_the_highest_rate():
     stderr = profiler("record", *CLOCK, "-F", 10**9, paced(), "spin", 100).stderr
     assert re.search(r"sampling at \d+ Hz, the most that kernel.perf_event_max_sample_rate", stderr)
     assert sum(samples_by_symbol().values()) == announced_samples(stderr) > 400
+
+
+@needs_root
+def test_a_larger_buffer_is_not_advised_where_it_never_filled():
+    """Newer kernels count the ticks of a clock that they were too slow for as lost."""
+    stderr = profiler("record", *CLOCK, "-F", "max", "-m", "16M", paced(), "spin", 50).stderr
+    assert announced_samples(stderr) and "raise -m" not in stderr

@@ -43,6 +43,9 @@ struct error *ring__attach(const struct ring *ring, const struct event_handle *h
 void ring__refresh(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	/* Since the last refresh, it has held no more than this. */
+	ring->may_have_filled |= ring->head - ring->earlier_tail + UINT16_MAX > ring->size;
+	ring->earlier_tail = ring->tail;
 }
 
 const struct perf_event_header *ring__next(struct ring *ring)

@@ -14,6 +14,8 @@ struct ring {
 	size_t size; /* of the data */
 	uint64_t head, tail;
 	void *unwrapped; /* a record that ran past the end, in one piece */
+	uint64_t earlier_tail; /* as of the last refresh */
+	bool may_have_filled;
 };
 
 /*

@@ -153,6 +153,9 @@ static void count_last_losses(struct source *source)
 
 	totals->lost_samples = MAX(totals->lost_samples, lost);
 	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));
+	totals->lacked_room = source->dropped;
+	vec__for_each(ring, &source->rings.samples)
+		totals->lacked_room |= ring->may_have_filled;
 }
 
 /* Returns false for a record that only adds to the totals. */

@@ -7,6 +7,8 @@ struct source;
 
 struct source_totals {
 	uint64_t lost_samples;
+	/* If not, they were never taken: a clock's ticks that come too late count as lost. */
+	bool lacked_room;
 	uint64_t lost_tracking; /* records of maps, names, forks and exits */
 	uint64_t throttles; /* times that the kernel paused an event for firing too often */
 };
