@@ -65,6 +65,8 @@ def test_ranges_of_lines():
         [at, at + 1]
     assert probe(program(), "-L", "inner:2+1").stdout.splitlines()[1:] == \
         ["      2          sink = depth; /* at inner_first */"]
+    assert "nested ends at line 7" in refusal("probe", "-x", program(), "-L", "nested:50")
+    assert "probed.c ends at line" in refusal("probe", "-x", program(), "-L", "probed.c:5000")
 
 
 def test_sources_that_have_moved():

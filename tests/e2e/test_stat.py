@@ -148,3 +148,8 @@ def test_thousands_can_go_without_commas():
 def test_a_count_of_intervals_ends_the_command():
     assert len(table(*FAULTS, "-I", 20, "--interval-count", 1, "sleep", 1000)) == 1
     assert "needs -I" in refusal("stat", "--interval-count", 1, "true")
+
+
+def test_a_list_of_events_may_be_spread_over_lines():
+    rows = table("-e", "{page-faults, minor-faults}:u ,\r\n\tmajor-faults:u\r\n", "true")
+    assert [row[2] for row in rows] == ["page-faults", "minor-faults", "major-faults:u"]

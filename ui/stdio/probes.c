@@ -112,11 +112,10 @@ struct error *excerpt__print(const struct excerpt *excerpt, const char *source_d
 {
 	SCOPED(strbuf) struct strbuf source = { 0 };
 	const uint32_t *next = excerpt->probeable.items, *end = next + excerpt->probeable.len;
+	uint32_t last_read = 0;
 	int depth = 0;
 
 	TRY(read_source(excerpt->path, source_directory, &source));
-	probes__print_line("<%s%s%s:%u>", excerpt->function ?: "", excerpt->function ? "@" : "",
-			   excerpt->path, excerpt->first - excerpt->base);
 	strbuf__text(&source);
 
 	char *rest = source.items;
@@ -127,6 +126,11 @@ struct error *excerpt__print(const struct excerpt *excerpt, const char *source_d
 
 		while (next < end && *next <= number)
 			next++;
+		last_read = number;
+		if (number == excerpt->first)
+			probes__print_line("<%s%s%s:%u>", excerpt->function ?: "",
+					   excerpt->function ? "@" : "", excerpt->path,
+					   number - excerpt->base);
 		if (number >= excerpt->first)
 			print_source_line(probeable ? (int64_t)(number - excerpt->base) : -1, line);
 		/* Debug info does not say where a function ends, but its braces do. */
@@ -134,6 +138,12 @@ struct error *excerpt__print(const struct excerpt *excerpt, const char *source_d
 		if (excerpt->function && next == end && depth <= 0)
 			break;
 	}
+	if (last_read < excerpt->base)
+		return error__new("%s ends before %s starts; has it changed since the build?",
+				  excerpt->path, excerpt->function);
+	if (last_read < excerpt->first)
+		return error__new("%s ends at line %u", excerpt->function ?: excerpt->path,
+				  last_read - excerpt->base);
 	return NULL;
 }
 

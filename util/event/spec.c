@@ -6,6 +6,7 @@
 #include "util/event/tracepoint.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
+#define BLANKS " \t\r\n"
 #define SEE_LIST "see 'profiler list'"
 
 enum { MOST_PRECISE = 3 };
@@ -227,11 +228,11 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 /* Adds the event at @cursor, which ends at a comma or a brace outside its terms. */
 static struct error *parse_event(struct evlist *evlist, const char **cursor)
 {
-	const char *start = *cursor + strspn(*cursor, " "), *end = start;
+	const char *start = *cursor + strspn(*cursor, BLANKS), *end = start;
 
-	for (bool in_terms = false; *end && (in_terms || !strchr(",{} ", *end)); end++)
+	for (bool in_terms = false; *end && (in_terms || !strchr(",{}" BLANKS, *end)); end++)
 		in_terms ^= *end == '/';
-	*cursor = end + strspn(end, " ");
+	*cursor = end + strspn(end, BLANKS);
 	if (end == start)
 		return error__new("an event's name is missing");
 
@@ -254,10 +255,11 @@ static struct error *parse_group(struct evlist *evlist, const char **cursor)
 		return error__new("a group lacks its closing '}'");
 	++*cursor;
 
-	size_t length = **cursor == ':' ? strcspn(++*cursor, ",") : 0;
+	size_t length = **cursor == ':' ? strcspn(++*cursor, "," BLANKS) : 0;
 	AUTO_FREE char *modifiers = mem__strndup(*cursor, length);
 
 	*cursor += length;
+	*cursor += strspn(*cursor, BLANKS);
 	for (size_t i = leader; i < evlist->events.len; i++) {
 		struct evsel *member = &evlist->events.items[i];
 
@@ -274,7 +276,7 @@ struct error *evlist__parse(struct evlist *evlist, const char *spec)
 {
 	evlist->latest = evlist->events.len;
 	for (const char *cursor = spec;; cursor++) {
-		cursor += strspn(cursor, " ");
+		cursor += strspn(cursor, BLANKS);
 		TRY(*cursor == '{' ? parse_group(evlist, &cursor) : parse_event(evlist, &cursor));
 		if (!*cursor)
 			return NULL;
