@@ -1,6 +1,7 @@
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/probes.h"
+#include "util/probe/define.h"
 #include "util/probe/filter.h"
 
 enum { USUAL_MOST_PROBES = 128 };

@@ -1,7 +1,7 @@
 /* The listings of `probe`, in the layouts of perf probe. */
 #pragma once
 
-#include "util/probe/define.h"
+#include "util/probe/describer.h"
 #include "util/probe/survey.h"
 
 /* One line, with anything unprintable escaped. */

@@ -4,6 +4,9 @@
 
 #include "util/base/compiler.h"
 
+/* As a deadline. */
+#define NEVER UINT64_MAX
+
 /* CLOCK_MONOTONIC, in nanoseconds. */
 static inline uint64_t clock__now(void)
 {

@@ -4,9 +4,7 @@
 
 #include "util/base/text.h"
 #include "util/probe/lines.h"
-#include "util/symbol/demangle.h"
-
-enum { DEEPEST_SCOPE = 256 };
+#include "util/probe/name.h"
 
 static bool is_entered_at(Dwarf_Die *function, uint64_t address)
 {
@@ -50,12 +48,6 @@ static void find_functions(struct image *image, uint64_t address, struct die_vec
 		add_entered(functions, *vec__last(functions), address, 0);
 }
 
-static void add_name(struct strbuf *out, const char *symbol)
-{
-	if (!demangle(symbol, false, out))
-		strbuf__puts(out, symbol);
-}
-
 /* Fails if the debug info is too poor to say where @line is. */
 static bool add_line(struct strbuf *out, Dwarf_Die *function, uint32_t line)
 {
@@ -64,7 +56,7 @@ static bool add_line(struct strbuf *out, Dwarf_Die *function, uint32_t line)
 
 	if (!file || !name || !first || line < first)
 		return false;
-	add_name(out, name);
+	name__add_readable(name, out);
 	strbuf__printf(out, ":%u@%s", line - first, text__basename(file));
 	return true;
 }
@@ -105,7 +97,7 @@ void image__describe(struct image *image, uint64_t address, bool is_return, stru
 		strbuf__printf(out, "%#" PRIx64, address);
 		return;
 	}
-	add_name(out, name);
+	name__add_readable(name, out);
 	if (!is_return || address > start)
 		strbuf__printf(out, "+%" PRIu64, address - start);
 	if (is_return)

@@ -3,8 +3,6 @@
 #include "util/base/parse.h"
 #include "util/probe/name.h"
 
-enum { DEEPEST_SCOPE = 256 };
-
 struct search {
 	struct image *image;
 	struct name_pattern *pattern; /* or NULL */

@@ -3,6 +3,9 @@
 
 #include "util/probe/image.h"
 
+/* Bounds each walk down the scopes, which corrupt debug info can nest without end. */
+enum { DEEPEST_SCOPE = 256 };
+
 struct instance {
 	const char *name;
 	uint64_t entry;

@@ -33,7 +33,7 @@ static void add_symbol(struct image *image, const char *name, const GElf_Sym *sy
 		image->return_hazard = UNWINDING_HAZARD;
 	if (!name || !*name || symbol->st_shndx == SHN_UNDEF)
 		return;
-	if (image->kind == IMAGE_KERNEL && !strcmp(name, "_text"))
+	if (image->kind == IMAGE_KERNEL && !strcmp(name, KERNEL_TEXT))
 		image->kernel_text = address;
 	if (type != STT_FUNC && type != STT_GNU_IFUNC)
 		return;

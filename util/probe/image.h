@@ -5,6 +5,8 @@
 #include "util/dwarf/debuginfo.h"
 #include "util/unwind/cfi.h"
 
+#define KERNEL_TEXT "_text"
+
 enum image_kind { IMAGE_USER, IMAGE_KERNEL, IMAGE_MODULE };
 
 struct image_symbol {

@@ -3,8 +3,6 @@
 #include "util/base/text.h"
 #include "util/probe/name.h"
 
-enum { DEEPEST_SCOPE = 256 };
-
 struct row {
 	uint64_t address;
 	const char *file;

@@ -5,6 +5,7 @@
 #include <libiberty/demangle.h>
 
 #include "util/base/text.h"
+#include "util/symbol/demangle.h"
 
 #define OPERATOR "operator"
 
@@ -129,6 +130,12 @@ char *name__signature(const char *symbol)
 {
 	return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP) ?:
 		       mem__strdup(symbol);
+}
+
+void name__add_readable(const char *symbol, struct strbuf *out)
+{
+	if (!demangle(symbol, false, out))
+		strbuf__puts(out, symbol);
 }
 
 void name__as_identifier(const char *name, size_t longest, struct strbuf *out)

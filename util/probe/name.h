@@ -26,6 +26,9 @@ bool name_pattern__matches(struct name_pattern *pattern, const char *signature);
 /* @symbol, demangled if need be, with parameters but no return type. The caller frees it. */
 char *name__signature(const char *symbol);
 
+/* Appends @symbol as its programmer wrote it, without parameters. */
+void name__add_readable(const char *symbol, struct strbuf *out);
+
 /* Appends at most @longest characters that the kernel accepts in a name: ns::K::get is ns_K_get. */
 void name__as_identifier(const char *name, size_t longest, struct strbuf *out);
 

@@ -8,7 +8,6 @@
 #include "util/probe/lines.h"
 #include "util/probe/lookup.h"
 #include "util/probe/name.h"
-#include "util/symbol/demangle.h"
 
 static int by_text(const void *a, const void *b)
 {
@@ -28,8 +27,10 @@ void image__list_functions(const struct image *image, const char *filter, bool m
 	vec__for_each(symbol, &image->symbols) {
 		SCOPED(strbuf) struct strbuf name = { 0 };
 
-		if (mangled || !demangle(symbol->name, false, &name))
+		if (mangled)
 			strbuf__puts(&name, symbol->name);
+		else
+			name__add_readable(symbol->name, &name);
 		if (name_filter__accepts(filter, strbuf__text(&name)))
 			vec__push(&all, strbuf__take(&name));
 	}
@@ -137,12 +138,12 @@ static void look_around(struct viewpoint *viewpoint, struct site *site, struct i
 		if (name_filter__accepts(filter, variable->name))
 			vec__push(&viewpoint->variables, look_at(site, image, *variable));
 
-	if (symbol && !demangle(symbol->name, false, &place))
-		strbuf__puts(&place, symbol->name);
-	if (symbol)
+	if (symbol) {
+		name__add_readable(symbol->name, &place);
 		strbuf__printf(&place, "+%" PRIu64, site->address - symbol->start);
-	else
+	} else {
 		strbuf__printf(&place, "%#" PRIx64, site->address);
+	}
 	viewpoint->place = strbuf__take(&place);
 }
 

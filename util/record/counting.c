@@ -5,8 +5,6 @@
 
 #include "util/base/clock.h"
 
-#define NEVER UINT64_MAX
-
 struct session {
 	struct counting *counting;
 	struct feedback *feedback;

@@ -8,8 +8,6 @@
 #include "util/base/parse.h"
 #include "util/record/capture.h"
 
-#define NEVER UINT64_MAX
-
 struct recorder {
 	struct recorder_options *options;
 	const struct recorder_listener *listener;

@@ -251,7 +251,7 @@ static void look_at_tasks(struct target *target)
 {
 	if (clock__now() < target->next_look)
 		return;
-	target->next_look = has_tasks(target->options) ? clock__now() + LOOK_INTERVAL : UINT64_MAX;
+	target->next_look = has_tasks(target->options) ? clock__now() + LOOK_INTERVAL : NEVER;
 	if (has_tasks(target->options) && !any_task_lives(target))
 		target->state = TARGET_ENDED;
 }

@@ -69,7 +69,7 @@ enum target_state {
 
 /*
  * Sleeps until something happens to the target, @fd (or -1) is readable, or clock__now() reaches
- * @deadline (0 for a mere look, UINT64_MAX for never).
+ * @deadline (0 for a mere look, or NEVER).
  */
 enum target_state target__wait(struct target *target, int fd, uint64_t deadline);
 

@@ -1,0 +1,60 @@
+#include "util/probe/describer.h"
+
+#include "util/base/parse.h"
+#include "util/probe/describe.h"
+
+/* @owner is a path, a module, or empty for the kernel. */
+static struct image *open_owner(struct describer *describer, const char *owner, bool in_kernel)
+{
+	if (describer->opened && !strcmp(describer->opened, owner))
+		return describer->image;
+	describer__deinit(describer);
+	describer->opened = mem__strdup(owner);
+	error__free(image__open(!in_kernel ? IMAGE_USER :
+				*owner	   ? IMAGE_MODULE :
+					     IMAGE_KERNEL,
+				*owner ? owner : describer->vmlinux, NULL, &describer->image));
+	return describer->image;
+}
+
+static bool find_address(struct image *image, const char *place, uint64_t *address)
+{
+	if (image->kind == IMAGE_USER) {
+		*address = dso__address(image->dso, strtoull(place, NULL, 0));
+		return true;
+	}
+
+	AUTO_FREE char *name = mem__strndup(place, strcspn(place, "+"));
+	const struct image_symbol *symbol = image__symbol_named(image, name);
+	uint64_t base = symbol ? symbol->start : strcmp(name, KERNEL_TEXT) ? 0 : image->kernel_text;
+
+	*address = base + strtoull(place + strlen(name), NULL, 0);
+	return base;
+}
+
+void describer__describe(struct describer *describer, const struct probe *probe, struct strbuf *out)
+{
+	const char *colon = strrchr(probe->place, ':'), *place = colon ? colon + 1 : probe->place;
+	AUTO_FREE char *owner = mem__strndup(probe->place, colon ? colon - probe->place : 0);
+	struct image *image = describer->given ?: open_owner(describer, owner, probe->in_kernel);
+	SCOPED(words) struct words arguments = { 0 };
+	uint64_t address;
+
+	strbuf__puts(out, "on ");
+	if (image && find_address(image, place, &address))
+		image__describe(image, address, probe->is_return, out);
+	else
+		strbuf__printf(out, "%s%s", place, probe->is_return ? "%return" : "");
+	if (*owner)
+		strbuf__printf(out, " in %s", owner);
+	words__split(&arguments, probe->arguments, " ");
+	vec__for_each(argument, &arguments)
+		strbuf__printf(out, "%s %.*s", argument == arguments.items ? " with" : "",
+			       (int)strcspn(*argument, "="), *argument);
+}
+
+void describer__deinit(struct describer *describer)
+{
+	image__free(TAKE(describer->image));
+	free(TAKE(describer->opened));
+}
