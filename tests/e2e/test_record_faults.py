@@ -135,6 +135,7 @@ def test_every_lost_sample_is_counted(flags):
             stderr = process.communicate(timeout=60)[1]
     lost = announced_losses(stderr)
     assert lost > 19000 and 20000 <= lost + announced_samples(stderr) < 20100
+    assert "raise -m" in stderr
     assert f"({lost}) were lost" in profiler("report", "--stdio").stderr
 
 
