@@ -47,7 +47,8 @@ def test_a_few_samples_prove_nothing():
 
 
 def test_functions_match_across_rebuilds_and_clones():
-    Scene().load(binary=build("named.c", output="before")).stack("lex", 2).stack("emit", 2).write("old")
+    before = build("named.c", output="before")
+    Scene().load(binary=before).stack("lex", 2).stack("emit", 2).write("old")
     rebuilt = build("named.c", "-O0", "-Dlex=lex_clone", output="after")
     run("objcopy", "--redefine-sym", "lex_clone=lex.constprop.0", rebuilt)
     Scene().load(binary=rebuilt).stack("lex.constprop.0", 3).stack("emit").write("new")

@@ -49,7 +49,8 @@ def test_folded_against_a_baseline_has_both_counts():
 def svg_frames(*flags):
     profiler("export", "-o", "flame.svg", *flags)
     return [(group.find(SVG + "title").text, group.find(SVG + "rect").attrib)
-            for group in ElementTree.parse("flame.svg").iter(SVG + "g") if "data-length" in group.attrib]
+            for group in ElementTree.parse("flame.svg").iter(SVG + "g")
+            if "data-length" in group.attrib]
 
 
 def test_svg_frames_are_as_wide_as_their_shares_and_sit_on_their_callers():
@@ -73,7 +74,8 @@ def test_a_differential_svg_is_red_blue_and_grey():
     usual_scene({"lex": 500, "emit": 295, "walk": 205})
     colours = {title.split()[0]: bytes.fromhex(rect["fill"][1:])
                for title, rect in svg_frames("--baseline", "old")}
-    assert colours["lex"][0] > colours["lex"][2] + 50 and colours["emit"][2] > colours["emit"][0] + 50
+    assert colours["lex"][0] > colours["lex"][2] + 50
+    assert colours["emit"][2] > colours["emit"][0] + 50
     assert max(colours["walk"]) - min(colours["walk"]) < 10
 
 
@@ -114,7 +116,8 @@ def firefox_stack(thread, stack):
     prefix = thread["stackTable"]["prefix"][stack]
     assert prefix is None or prefix < stack
     function = thread["frameTable"]["func"][thread["stackTable"]["frame"][stack]]
-    return [*firefox_stack(thread, prefix), thread["stringArray"][thread["funcTable"]["name"][function]]]
+    return [*firefox_stack(thread, prefix),
+            thread["stringArray"][thread["funcTable"]["name"][function]]]
 
 
 def test_firefox():
@@ -125,9 +128,11 @@ def test_firefox():
     main, other = profile["threads"]
     for table, columns in FIREFOX_TABLES.items():
         assert {len(main[table][column]) for column in columns.split()} == {main[table]["length"]}
-    assert Counter(";".join(firefox_stack(main, stack)) for stack in main["samples"]["stack"]) == STACKS
+    stacks = main["samples"]["stack"]
+    assert Counter(";".join(firefox_stack(main, stack)) for stack in stacks) == STACKS
     assert (main["pid"], main["tid"], main["isMainThread"]) == ("100", 100, True)
-    assert (other["tid"], other["isMainThread"], other["samples"]["time"]) == (101, False, [2000] * 2)
+    assert (other["tid"], other["isMainThread"]) == (101, False)
+    assert other["samples"]["time"] == [2000] * 2
     assert profile["libs"][main["resourceTable"]["lib"][0]]["codeId"] == scene.build_ids[0][1].hex()
     assert profile["meta"]["preprocessedProfileVersion"] == 48
     assert profile["meta"]["categories"][0]["color"] == "grey"
@@ -139,7 +144,8 @@ def test_mistakes_are_named_and_leave_files_alone():
     assert "one of folded, svg, html, pprof, firefox" in refusal("export", "-o", "out.xyz")
     assert "did you mean 'pprof'" in refusal("export", "--format", "prof")
     assert "is the recording" in refusal("export", "--format", "svg", "-o", "perf.data")
-    assert "cannot show a difference" in refusal("export", "-o", "a.pprof", "--baseline", "perf.data")
+    assert "cannot show a difference" in refusal("export", "-o", "a.pprof",
+                                                 "--baseline", "perf.data")
     assert "the recording has cpu-clock" in refusal("export", "-o", "kept.svg", "-e", "zzz")
     assert "No space left" in refusal("export", "--format", "svg", "-o", "/dev/full")
     assert Path("kept.svg").read_text() == "earlier"

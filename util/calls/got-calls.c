@@ -77,7 +77,10 @@ void got_calls__find(Elf *elf, struct u64_vec *relocations)
 	for (Elf_Scn *section = NULL; slots.highest && (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
 			note_references(&slots, &called, section, &header);
-	vec__for_each(slot, &slots.relocations.entries)
-		if (slot->value && u64_map__find(&called, slot->key))
-			vec__push(relocations, slot->value);
+	vec__for_each(slot, &called.entries) {
+		uint64_t relocation = *u64_map__at(&slots.relocations, slot->key);
+
+		if (relocation)
+			vec__push(relocations, relocation);
+	}
 }

@@ -328,7 +328,7 @@ static void write_threads_of(struct document *document, uint32_t event)
 
 		uint32_t number = number_pair(&numbers, task->tid, task->pid);
 
-		if (number == tracks.len)
+		while (number >= tracks.len)
 			vec__push(&tracks, (struct track){ .event = event });
 		tracks.items[number].task = task; /* for its latest name */
 		vec__push(&tracks.items[number].samples, sample);
