@@ -150,20 +150,26 @@ static void announce_file(const struct recorder_options *recorder, const struct 
 		     megabytes(file->size), file->path, file->samples, strbuf__text(&compression));
 }
 
+static void warn_of_lost_samples(struct feedback *feedback, const struct source_totals *source,
+				 uint64_t kept)
+{
+	uint64_t lost = source->lost_samples;
+	const char *limit = source->lacked_room ? "they could be kept" : "this machine takes them";
+
+	feedback__warn(feedback,
+		       "%" PRIu64 " samples (%.1f%%) were lost, as they came faster than %s; "
+		       "sample less often%s",
+		       lost, MAX(percent_of(lost, lost + kept), 0.1), limit,
+		       source->lacked_room ? ", or raise -m" : "");
+}
+
 static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals *totals)
 {
 	const struct source_totals *source = &totals->source;
 	double truncated = percent_of(totals->truncated_stacks, totals->samples);
 
 	if (source->lost_samples)
-		feedback__warn(
-			feedback,
-			"%" PRIu64 " samples (%.1f%%) were lost, as they came faster than "
-			"%s",
-			source->lost_samples,
-			percent_of(source->lost_samples, source->lost_samples + totals->samples),
-			source->lacked_room ? "they could be kept; sample less often, or raise -m" :
-					      "this machine could take them; sample less often");
+		warn_of_lost_samples(feedback, source, totals->samples);
 	if (source->lost_tracking)
 		feedback__warn(feedback,
 			       "%" PRIu64 " records of maps and threads were lost, so some names "
