@@ -3,10 +3,11 @@ import os
 import platform
 import re
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, needs_root, profiler, refusal, run
+from harness import PROFILER, build, needs_root, profiler, refusal, run
 from probing import COMPILERS, SPLIT, classes, library, line, probe, program
 from recording import waiting
 
@@ -194,3 +195,12 @@ def test_cpp_globals_are_looked_up_from_the_function_outwards(compiler):
                             "named": ["a=1 b=2 c=4 right_width=6"]}
     message = refusal("probe", "-x", binary, "-D", "main width")
     assert "width could be left::width or right::width" in message
+
+
+def test_a_static_variable_is_that_of_the_functions_own_file_under_lto():
+    Path("one.c").write_text("static int mine = 1;\nint two(void);\n"
+                             "int main(void) { return mine++ + two() - 3; }\n")
+    Path("two.c").write_text("static int mine = 2;\nint two(void) { return mine++; }\n")
+    binary = build(Path("one.c").absolute(), "two.c", "-O0", "-flto")
+    add(binary, one="main mine", two="two mine")
+    assert hits(binary) == {"one": ["mine=1"], "two": ["mine=2"]}

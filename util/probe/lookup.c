@@ -14,6 +14,7 @@ enum { FITS_NOT, FITS_ELSEWHERE, FITS_ENCLOSING };
 struct contest {
 	const char *name; /* as typed */
 	struct strbuf function; /* the qualified name of the one that it is used in */
+	Dwarf_CU *source; /* the unit that declares that function */
 	size_t fit;
 	Dwarf_Die best;
 	struct strbuf best_name, rival_name; /* a rival fits no worse */
@@ -104,6 +105,10 @@ static void contest__enter(struct contest *contest, Dwarf_Die *die)
 
 	size_t fit = fit_of(contest, strbuf__text(&name));
 
+	/* Link-time optimisation brings the static variables of many files into one unit. */
+	if (!dwarf_hasattr_integrate(die, DW_AT_external) &&
+	    die__declaration(die).cu != contest->source)
+		fit = MIN(fit, FITS_ELSEWHERE);
 	if (fit == FITS_NOT || fit < contest->fit)
 		return;
 	if (fit > contest->fit) {
@@ -126,6 +131,7 @@ static void contest__hold(struct contest *contest, const struct site *site, stru
 	AUTO_VEC struct die_vec units = { 0 }, own = { 0 }, others = { 0 };
 
 	die__qualified_name(site__function(site), &contest->function);
+	contest->source = die__declaration(site__function(site)).cu;
 	site__units(site, &units);
 	vec__for_each(unit, &units)
 		collect(unit, DW_TAG_variable, name, 0, &own);
