@@ -159,8 +159,8 @@ static struct error *choose_start(void *context, struct browser_options *start, 
 
 	for (view->event = 0; view->event < args->session.profile->events.len; view->event++) {
 		AUTO_VEC struct subjects subjects = { 0 };
-		AUTO(annotator) struct annotator *annotator = prepare(args, view, &subjects);
 
+		annotator__free(prepare(args, view, &subjects));
 		if (subjects.len) {
 			*function = subjects.items[0].function;
 			start->no_rows = args->symbol && subjects.len == 1;

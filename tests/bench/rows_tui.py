@@ -31,21 +31,25 @@ def answer_time(terminal, keys, patience=QUIET):
 def responses(recording):
     def row(bench):
         terminal, its_end = pty.openpty()
-        environment = {**bench.environment, "TERM": "xterm-256color", "LINES": "50", "COLUMNS": "160"}
+        environment = {**bench.environment, "TERM": "xterm-256color",
+                       "LINES": "50", "COLUMNS": "160"}
         with subprocess.Popen(bench.profiler("report", "--tui", "-i", bench.recording(recording)),
                               stdin=its_end, stdout=its_end, stderr=subprocess.DEVNULL,
                               env=environment, start_new_session=True) as process:
             try:
                 answer_time(terminal, b"", patience=3)
-                moves = [answer_time(terminal, key) for key in (DOWN, b"+", DOWN, b"+", b" ", b"g", b"q")]
+                moves = [answer_time(terminal, key)
+                         for key in (DOWN, b"+", DOWN, b"+", b" ", b"g", b"q")]
                 zooms = [[answer_time(terminal, key) for key in (zoom, ESCAPE)]
                          for zoom in (b"d", b"t") for _ in range(bench.arguments.turns)]
             finally:
                 process.kill()
                 os.close(terminal)
                 os.close(its_end)
-        yield at_most("slowest of moving, expanding and the flame graph", 1000 * max(moves), 50, " ms")
-        yield at_most("zooming into a dso or a thread, or out", 1000 * median(map(max, zooms)), 200, " ms")
+        yield at_most("slowest of moving, expanding and the flame graph",
+                      1000 * max(moves), 50, " ms")
+        yield at_most("zooming into a dso or a thread, or out",
+                      1000 * median(map(max, zooms)), 200, " ms")
 
     return row
 

@@ -24,7 +24,7 @@ class Terminal:
 
     def until(self, condition, steady=True):
         """The screen, once it meets the condition and, if `steady`, has stopped changing."""
-        deadline, before = time.monotonic() + 60, None
+        deadline, before = time.monotonic() + 30, None
         while not (condition(screen := self.screen()) and (screen == before or not steady)):
             assert time.monotonic() < deadline, screen
             before = screen

@@ -25,7 +25,8 @@ def mapped(text, *offsets):
 
 
 def test_the_last_line_for_an_address_wins():
-    mapped(f"{CODE:x} 100 stale\n{CODE:x} 100 whole (with spaces)\nnonsense\n{CODE + 0x200:x} 20 old\n"
+    mapped(f"{CODE:x} 100 stale\n{CODE:x} 100 whole (with spaces)\nnonsense\n"
+           f"{CODE + 0x200:x} 20 old\n"
            f"0x{CODE + 0x40:x} 0x20 inside\r\n{CODE + 0x1f0:x} 100 over\n{CODE:x} 100",
            0x10, 0x50, 0x70, 0x210, 0x150)
     assert [line.strip() for line in profiler("script", "-F", "ip,sym", "-G", *SYMFS).stdout
@@ -119,5 +120,6 @@ def test_java():
         }
     }""")
     run("javac", "Mill.java")
-    remove_map_of(record("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Mill"))
+    flags = "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"
+    remove_map_of(record("java", *flags, "Mill"))
     assert share_of("Mill.") > 20

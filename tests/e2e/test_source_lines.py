@@ -100,8 +100,8 @@ def test_a_broken_addr2line_costs_one_warning(script, cause):
     if script:
         Path("tool").write_text(f"#!/bin/sh\n{script}\n")
         os.chmod("tool", 0o755)
-    flags = ("--addr2line", "./tool", "--addr2line-timeout", 200 if "sleep" in str(script) else 30000,
-             "--addr2line-style")
+    timeout = 200 if "sleep" in str(script) else 30000
+    flags = ("--addr2line", "./tool", "--addr2line-timeout", timeout, "--addr2line-style")
     assert shares("symbol", *flags, "addr2line") == {"spin": 100}
     assert shares("symbol", *flags, "addr2line,libdw") == {"churn (inlined)": 100}
     warnings = complaints(*flags, "addr2line").splitlines()

@@ -39,7 +39,8 @@ def test_plt_stubs_have_the_names_that_objdump_gives(kind):
     binary = build("stubs.c", *flags, cc=cc)
     stubs = objdump_stubs(binary, "aarch64-linux-gnu-objdump" if "arm64" in kind else "objdump")
     assert {"strdup", "printf", "free"} <= set(stubs.values())
-    expected = [("answer" if name.startswith("*ABS*") else name) + "@plt" for name in stubs.values()]
+    expected = [("answer" if name.startswith("*ABS*") else name) + "@plt"
+                for name in stubs.values()]
     assert names_at(binary, stubs) == expected
     assert names_at(binary, [address + 7 for address in stubs]) == expected
 
@@ -128,8 +129,8 @@ def test_a_stale_debug_file_is_refused(flags):
     lex = address_of(binary, "lex")
     split_off_debug_file(binary, Path("named.debug"), link=True)
     assert names_at(binary, [lex]) == ["lex"]
-    run("objcopy", "--only-keep-debug", build("named.c", "-Dlex=impostor", "-O1", *flags, output="new"),
-        "named.debug")
+    rebuilt = build("named.c", "-Dlex=impostor", "-O1", *flags, output="new")
+    run("objcopy", "--only-keep-debug", rebuilt, "named.debug")
     assert names_at(binary, [lex]) == ["??"]
     assert re.search("named.debug is stale .*(CRC|build id)",
                      profiler("buildid-list", "-v", "-i", binary).stdout)

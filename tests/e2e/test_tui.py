@@ -43,7 +43,8 @@ def test_rows_unfold_into_call_trees():
 def two_programs(events=None):
     """app spends the first second in lex; other, with its own binary, the next in hash."""
     scene = Scene(**({"events": events} if events else {})).load()
-    scene.load(binary=build("named.c", "-pie", "-fPIE", "-O1", output="second"), comm="other", pid=200)
+    second = build("named.c", "-pie", "-fPIE", "-O1", output="second")
+    scene.load(binary=second, comm="other", pid=200)
     hash_address = scene.at["hash"]
     lex_address = Scene().load().at["lex"]
     for step in range(100):
@@ -61,11 +62,13 @@ def test_zooming_and_sorting_work_without_the_file():
         tui.press("F").shows("100.00%")
         tui.press("F", "d", "Down", "t").shows("› thread other", without="lex")
         tui.press("Escape").shows("lex", without="›")
-        tui.press("/", "lxe", "BSpace", "BSpace", "ex", "Enter").shows(r"name \*lex\*", without="hash")
+        tui.press("/", "lxe", "BSpace", "BSpace", "ex", "Enter")
+        tui.shows(r"name \*lex\*", without="hash")
         tui.press("k").shows("No samples match")
         tui.press("Escape").shows("lex", without="kallsyms")
         tui.press("Escape").shows("hash")
-        tui.press("Home", "Enter").shows("Annotate lex", "Zoom into thread app", "Zoom into dso named")
+        tui.press("Home", "Enter")
+        tui.shows("Annotate lex", "Zoom into thread app", "Zoom into dso named")
         tui.press("Down", "Enter").shows("› thread app", without="hash")
         tui.press("t", "s").shows(r"\[1\] comm", r"\[ \] srcline")
         tui.press("Space", "Down", "Down", "Space", "Enter").shows(
@@ -238,7 +241,8 @@ def test_an_empty_profile_takes_every_key():
 
 
 @pytest.mark.parametrize("environment, glyph, coloured", [
-    ({}, "▏", True), ({"NO_COLOR": "1"}, "▏", False), ({"LC_ALL": "C", "TERM": "vt100"}, "|", False)])
+    ({}, "▏", True), ({"NO_COLOR": "1"}, "▏", False),
+    ({"LC_ALL": "C", "TERM": "vt100"}, "|", False)])
 def test_colour_and_glyphs_follow_the_environment(environment, glyph, coloured):
     usual_scene()
     with terminal("report", **environment) as tui:
@@ -325,8 +329,8 @@ def test_top_prints_text_and_forgets_the_past():
 
 
 def test_top_names_jit_code_that_comes_later():
-    text = profiler("top", "--stdio", "-e", "cpu-clock:u", "-d", 0.05, "-z", "-E", 1, build("jit.c"),
-                    "dump").stdout
+    text = profiler("top", "--stdio", "-e", "cpu-clock:u", "-d", 0.05, "-z", "-E", 1,
+                    build("jit.c"), "dump").stdout
     assert re.findall(r"\[\.\] (first|second)", text)[-1] == "second"
 
 

@@ -2,7 +2,6 @@
  * A JIT in miniature. `jit map` runs a loop that it lists in its perf map only as it exits.
  * `jit dump` runs two loops in turn at one address, and describes each in a jitdump file.
  */
-#define _GNU_SOURCE
 #include <elf.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -65,7 +64,8 @@ int main(int argc, char **argv)
 	FILE *dump = fopen(path, "w+");
 
 	fwrite((uint32_t[]){ 0x4a695444, 1, 40, EM_X86_64, 0, getpid(), 0, 0, 0, 0 }, 4, 10, dump);
-	mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+		return 1;
 	describe(dump, code, "first", 10);
 	run(code, 100);
 	describe(dump, code, "second", 20);

@@ -267,7 +267,7 @@ void screen__offer_actions(struct screen *screen)
 		menu__add(menu, 'd', "Zoom into dso", function->dso_name);
 	if (has_stacks(screen))
 		menu__add(menu, '+', "Expand or collapse", "one level");
-	if (has_neighbours(screen))
+	if (function && has_stacks(screen))
 		menu__add(menu, 'c', "Callers and callees of", function->name);
 	if (function)
 		menu__add(menu, 'V', "Full name of", function->name);
@@ -292,6 +292,8 @@ const struct binding common_bindings[] = {
 	{ { '/' }, "search", "show only the functions whose names hold a text", search, NULL },
 	{ { KEY_TAB }, "event", "go to the next event", next_event, has_events },
 	{ { KEY_BACKTAB }, NULL, "go to the previous event", previous_event, has_events },
+	{ { 'q' }, "back", "leave this screen; Ctrl-C leaves them all", screen__close, is_nested },
+	{ { 'q' }, "quit", "leave the browser", screen__close, NULL },
 	{ { 'd' }, "dso", "zoom into the dso, or out of it", zoom_dso, can_zoom_dso },
 	{ { 't' }, "thread", "zoom into the thread, or out of it", zoom_thread, can_zoom_thread },
 	{ { 'k' }, NULL, "zoom into the kernel, or out of it", zoom_kernel, NULL },

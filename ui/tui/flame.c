@@ -242,7 +242,7 @@ static void sideways(struct flame *flame, int step)
 {
 	const struct cell *from = selected_cell(flame), *cell = from;
 
-	while (step < 0 ? cell > flame->cells.items : cell < vec__last(&flame->cells)) {
+	while (from && (step < 0 ? cell > flame->cells.items : cell < vec__last(&flame->cells))) {
 		cell += step;
 		if (cell->depth == from->depth) {
 			select_branch(flame, cell->branch);

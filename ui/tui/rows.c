@@ -231,7 +231,7 @@ static void note_selection(struct rows *rows)
 	screen->function = NO_HANDLE;
 	if (line && line->branch)
 		screen->function = line->branch->function;
-	else if (line && names_a_function(screen->browser, item))
+	else if (item && names_a_function(screen->browser, item))
 		screen->function =
 			profile__site(screen->browser->profile, screen->row->site)->function;
 }

@@ -117,7 +117,7 @@ void screen__offer_actions(struct screen *screen);
 /* chrome.c: draws all that surrounds a screen, and returns the area that is left for it. */
 struct area browser__draw_top(struct browser *browser);
 void browser__draw_bottom(struct browser *browser, struct screen *screen);
-void pen__describe_function(struct pen *pen, const struct browser *browser, uint32_t function);
+void pen__describe_function(struct pen *pen, const struct browser *browser, uint32_t handle);
 void paint__no_samples(const struct browser *browser, struct area area);
 
 /* timeline.c */
@@ -129,7 +129,7 @@ struct function_mark {
 	uint64_t hash;
 };
 
-struct function_mark function_mark__of(const struct profile *profile, uint32_t function);
+struct function_mark function_mark__of(const struct profile *profile, uint32_t handle);
 
 /* NO_HANDLE if the profile no longer has it. */
 uint32_t function_mark__find(struct function_mark mark, const struct profile *profile);
@@ -143,7 +143,7 @@ void timeline__open(struct browser *browser);
 void sorter__open(struct browser *browser);
 void help__open(struct screen *about);
 void gaps__open(struct browser *browser);
-void details__open(struct browser *browser, uint32_t function);
+void details__open(struct browser *browser, uint32_t handle);
 void notice__open(struct browser *browser, const char *text);
 
 /* A line of text in the status row. @accept gets the screen below, once the prompt has closed. */

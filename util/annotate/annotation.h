@@ -102,7 +102,7 @@ void annotator__free(struct annotator *annotator);
 DEFINE_AUTO(annotator);
 
 /* The code of one of the profile's functions. Fails for an address outside every dso. */
-struct error *annotator__find(struct annotator *annotator, uint32_t function,
+struct error *annotator__find(struct annotator *annotator, uint32_t handle,
 			      struct annotation_subject *subject);
 
 /* Fails, saying why, if the code cannot be read or decoded. Missing source is only a note. */

@@ -186,6 +186,7 @@ void draft__write_listing(struct draft *draft)
 {
 	struct lister lister = { .draft = draft, .annotation = draft->annotation };
 
+	vec__reserve(&lister.line_of_step, draft->steps.len);
 	vec__for_each(step, &draft->steps) {
 		add_label(&lister, step);
 		add_source(&lister, step);

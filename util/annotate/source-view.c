@@ -34,7 +34,7 @@ static void tally_lines(struct draft *draft, struct tallied_lines *lines)
 			uint32_t number = u64_map__number(&numbers,
 							  (uint64_t)file << 32 | frame->line);
 
-			if (number == lines->list.len)
+			if (number >= lines->list.len)
 				vec__push(&lines->list,
 					  (struct tallied_line){ file, .line = frame->line });
 
@@ -57,9 +57,11 @@ static int in_reading_order(const void *a, const void *b, void *context)
 	const struct tallied_line *left = a, *right = b;
 	uint32_t own_file = *(const uint32_t *)context;
 
-	return COMPARE(left->file != own_file, right->file != own_file) ?:
-		       COMPARE(left->file, right->file)			?:
-		       COMPARE(left->line, right->line);
+	if (left->file == right->file)
+		return COMPARE(left->line, right->line);
+	if (left->file == own_file || right->file == own_file)
+		return left->file == own_file ? -1 : 1;
+	return COMPARE(left->file, right->file);
 }
 
 static struct source_line *add_line(struct draft *draft, uint32_t file, uint32_t number)

@@ -36,6 +36,7 @@ struct tallies profile__timeless_tallies(const struct profile *profile, const st
 	struct filter range = { .start_time = filter->start_time, .end_time = filter->end_time };
 	struct merger merger = { .first = NEW_ARRAY(uint32_t, profile->stacks.items.len) };
 
+	vec__reserve(&merger.sums, profile->stacks.items.len);
 	vec__for_each(tally, &profile->tallies)
 		if (filter__passes_tally(&range, profile, tally))
 			weight__add(&sum_for(&merger, tally)->weight, &tally->weight);

@@ -96,9 +96,11 @@ static void parse_load(struct parser *parser, struct cursor body, uint64_t time)
 static void parse_move(struct parser *parser, struct cursor body, uint64_t time)
 {
 	struct code_move move;
-	const uint64_t *known = take(&body, &move, sizeof(move)) ?
-					u64_map__find(&parser->function_by_index, move.index) :
-					NULL;
+
+	if (!take(&body, &move, sizeof(move)) || !parser->function_by_index.entries.items)
+		return;
+
+	const uint64_t *known = u64_map__find(&parser->function_by_index, move.index);
 
 	if (!known)
 		return;

@@ -76,6 +76,7 @@ void jit__parse_map(struct jit *jit)
 	strbuf__text(&jit->map);
 	for (char *rest = jit->map.items, *line; (line = strsep(&rest, "\n"));)
 		parse_line(&lines, line);
+	vec__reserve(&edges, 2 * lines.len);
 	vec__for_each(line, &lines) {
 		vec__push(&edges, (struct edge){ .address = line->start });
 		vec__push(&edges, (struct edge){ .address = line->end });

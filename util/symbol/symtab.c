@@ -11,17 +11,24 @@ static bool is_old_version(const char *name)
 	return at && at[1] != '@';
 }
 
+/* What counts against a name, the gravest in the highest bits. */
+static uint32_t demerits(const struct candidate *candidate)
+{
+	const char *name = candidate->symbol.name;
+	uint32_t sum = candidate->sizeless;
+
+	sum = sum << 1 | (candidate->binding == BINDING_LOCAL);
+	sum = sum << 1 | is_old_version(name);
+	sum = sum << 8 | MIN(strspn(name, "_"), UINT8_MAX);
+	return sum << 1 | (candidate->binding == BINDING_WEAK);
+}
+
 bool candidate__is_better(const struct candidate *a, const struct candidate *b)
 {
-	const char *left = a->symbol.name, *right = b->symbol.name;
-	int order = COMPARE(a->sizeless, b->sizeless)					      ?:
-			    COMPARE(a->binding == BINDING_LOCAL, b->binding == BINDING_LOCAL) ?:
-			    COMPARE(is_old_version(left), is_old_version(right))	      ?:
-			    COMPARE(strspn(left, "_"), strspn(right, "_"))		      ?:
-			    COMPARE(a->binding, b->binding);
-
+	if (demerits(a) != demerits(b))
+		return demerits(a) < demerits(b);
 	/* Among sizeless equals the first stays, as in the kernel's own backtraces. */
-	return order ? order < 0 : !a->sizeless && strlen(left) > strlen(right);
+	return !a->sizeless && strlen(a->symbol.name) > strlen(b->symbol.name);
 }
 
 /* A stable radix sort, over only the bits in which the addresses differ. */
