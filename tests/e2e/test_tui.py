@@ -335,15 +335,21 @@ def test_top_names_jit_code_that_comes_later():
 
 
 def test_top_starts_afresh_after_much_churn_and_keeps_its_names():
-    Path("churn.c").write_text("""#include <sys/mman.h>
+    Path("churn.c").write_text("""#define _GNU_SOURCE
+        #include <stdio.h>
+        #include <sys/mman.h>
         #include <unistd.h>
         __attribute__((noinline)) void before(void) { for (volatile int i = 0; i < 9999; i++); }
         __attribute__((noinline)) void after(void) { for (volatile int i = 0; i < 99999; i++); }
         int main(void) {
             while (access("go", F_OK)) before();
-            for (int i = 0; i < 300000; i++) {
-                munmap(mmap(0, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
-                if (i % 500 == 0) usleep(1000);
+            for (int i = 0; i < 6000; i++) {
+                char name[16];
+                sprintf(name, "%d", i);
+                int fd = memfd_create(name, 0);
+                munmap(mmap(0, 4096, PROT_EXEC, MAP_PRIVATE, fd, 0), 4096);
+                close(fd);
+                if (i % 20 == 0) usleep(1000);
             }
             for (;;) after();
         }""")
