@@ -1,4 +1,4 @@
-/* Counts the different words in a text, more slowly than it should. See Documentation/tutorial.md. */
+/* Counts the different words in a text, too slowly. Documentation/tutorial.md finds out why. */
 #include <stdlib.h>
 #include <string.h>
 

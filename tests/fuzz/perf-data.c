@@ -13,8 +13,8 @@ static void summarize(struct reader *reader)
 	AUTO(dsos)
 	struct dsos *dsos = dsos__new(&(struct symbol_config){ .symfs = "/nonexistent" }, NULL);
 	AUTO(profile)
-	struct profile *profile =
-		profile__new(dsos, NULL, PROFILE_STACKS | PROFILE_TIMES | PROFILE_CPUS, NULL);
+	struct profile *profile = profile__new(dsos, NULL,
+					       PROFILE_STACKS | PROFILE_TIMES | PROFILE_CPUS, NULL);
 	struct view view = { .filter = &(struct filter){ 0 }, .children = true };
 
 	error__free(profile__read(profile, reader, &(struct selection){ 0 }));

@@ -6,9 +6,11 @@
 
 using Index = std::map<std::string, std::vector<std::pair<std::string, long>>>;
 
-namespace shapes {
+namespace shapes
+{
 
-template <typename Table, typename Other> __attribute__((noipa)) long tally(Table &table, Other &other)
+template <typename Table, typename Other>
+__attribute__((noipa)) long tally(Table &table, Other &other)
 {
 	long sum = 0;
 
@@ -30,7 +32,7 @@ __attribute__((noipa)) long area(double radius)
 	return 3 * radius * radius + rand();
 }
 
-}
+} // namespace shapes
 
 int main(int argc, char **argv)
 {

@@ -182,8 +182,8 @@ void call_graph__print(const struct table *table, const struct row *row,
 
 	enum call_order usual = table->view.children ? ORDER_CALLER : ORDER_CALLEE;
 	AUTO(call_tree)
-	struct call_tree *tree =
-		call_tree__of_row(table, row, style->order_chosen ? style->order : usual);
+	struct call_tree *tree = call_tree__of_row(table, row,
+						   style->order_chosen ? style->order : usual);
 	struct printer printer = { table, style, tree,
 				   .stacks_left = style->most_stacks ?: UINT32_MAX };
 

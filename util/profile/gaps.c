@@ -138,7 +138,8 @@ struct gaps profile__gaps(struct profile *profile, int detail)
 		profile->lost_tracking);
 	census.all += profile->lost_samples;
 	add_gap(&census, profile->lost_samples, true,
-		"(%" PRIu64 ") were lost while recording: lower -F, or if record advised it, raise -m",
+		"(%" PRIu64
+		") were lost while recording: lower -F, or if record advised it, raise -m",
 		profile->lost_samples);
 	vec__sort(&census.gaps, largest_first);
 	return census.gaps;
