@@ -6,6 +6,8 @@
 #include "util/data/format.h"
 #include "util/data/input.h"
 
+enum { READ_AHEAD = 2048 };
+
 /* A zeroed stream is closed. */
 struct stream {
 	struct input input;
@@ -35,6 +37,7 @@ static inline bool stream__next(struct stream *stream, struct framed_record *rec
 	if (unlikely(stream->zstd || stream->swapped || !input->map ||
 		     input->end - input->next <= UINT16_MAX))
 		return stream__next_slowly(stream, record);
+	__builtin_prefetch(input->next + READ_AHEAD); /* the CPU's own stops at each page */
 	memcpy(&record->header, input->next, sizeof(record->header));
 	if (unlikely(record->header.type >= TYPE_FIRST_OF_TOOLS ||
 		     record->header.size < sizeof(record->header)))

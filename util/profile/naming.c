@@ -251,11 +251,11 @@ static void gather(struct dso_jobs *jobs, struct naming *naming, uint32_t first)
 		}
 
 		uint32_t number = u64_map__number(&numbers, frame->dso);
+		struct dso_job *job = number < jobs->list.len ? &jobs->list.items[number] :
+								vec__extend(&jobs->list, 1);
 
-		if (number == jobs->list.len)
-			vec__push(&jobs->list,
-				  (struct dso_job){ .dso = profile__dso(profile, frame->dso) });
-		vec__push(&jobs->list.items[number].lookups, lookup);
+		job->dso = profile__dso(profile, frame->dso);
+		vec__push(&job->lookups, lookup);
 	}
 	vec__sort(&jobs->list, largest_first);
 }

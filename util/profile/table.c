@@ -1,19 +1,23 @@
 #include "util/profile/table.h"
 
 /*
- * Numbers pairs of a context and a site. Most sites only ever meet one context, so the first is
- * kept with the site, and only the others need a hash table.
+ * The numbers of a site's pairs with contexts. Most sites only ever meet one context, and the rest
+ * meet theirs in streaks, so the first and the latest spare most visits to a hash table.
  */
-struct first_use {
-	uint32_t context, number;
+struct pairs {
+	struct {
+		uint32_t context, number;
+	} first, latest;
 };
+
+#define NO_PAIRS ((struct pairs){ .first.context = NO_HANDLE, .latest.context = NO_HANDLE })
 
 /* What the view makes of a site. Equal places and parts go by the first site that has them. */
 struct site_view {
 	uint32_t place; /* its function and its part; NO_HANDLE until it is worked out */
 	uint32_t part; /* its half of a row's key; NO_HANDLE if the filter hides it */
-	struct first_use node; /* of the place, under a parent node */
-	struct first_use row; /* of the part, under a root */
+	struct pairs node; /* of the place, under a parent node */
+	struct pairs row; /* of the part, under a root */
 	bool is_parent;
 };
 
@@ -46,14 +50,20 @@ static uint64_t pair(uint32_t high, uint32_t low)
 }
 
 /* The number of the pair, which if it is new becomes @unused. */
-static inline uint32_t number_pair(struct first_use *first, struct u64_map *later, uint32_t context,
+static inline uint32_t number_pair(struct pairs *pairs, struct u64_map *later, uint32_t context,
 				   uint32_t site, uint32_t unused)
 {
-	if (first->context == NO_HANDLE)
-		*first = (struct first_use){ context, unused };
-	if (first->context == context)
-		return first->number;
-	return u64_map__settle(later, pair(context, site), unused);
+	if (pairs->first.context == NO_HANDLE) {
+		pairs->first.context = context;
+		pairs->first.number = unused;
+	}
+	if (pairs->first.context == context)
+		return pairs->first.number;
+	if (pairs->latest.context != context) {
+		pairs->latest.context = context;
+		pairs->latest.number = u64_map__settle(later, pair(context, site), unused);
+	}
+	return pairs->latest.number;
 }
 
 /* Numbers the combination of the subject's keys of one kind. */
@@ -262,9 +272,8 @@ static void build_tree(struct table *table, const struct naming *naming)
 	};
 
 	for (size_t i = 0; i < profile->names->sites.len; i++)
-		builder.sites[i] = (struct site_view){
-			NO_HANDLE, NO_HANDLE, { NO_HANDLE, 0 }, { NO_HANDLE, 0 }, false
-		};
+		builder.sites[i] = (struct site_view){ NO_HANDLE, NO_HANDLE, NO_PAIRS, NO_PAIRS,
+						       false };
 	for (size_t i = 0; i < table->view.order.count; i++)
 		builder.sites_are_rows |= !(naming->detail & PROFILE_LINES) &&
 					  !strcmp(table->view.order.keys[i]->name, "symbol");

@@ -44,11 +44,13 @@ static void forbid_kernel_reads(void)
 	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
 }
 
+#define PUT(place, literal) memcpy(place, literal, sizeof(literal))
+
 static void *pass_local(void *unused)
 {
 	char local[3 * PAGE];
 
-	text(strcpy(local + 2 * PAGE, "stack"));
+	text(PUT(local + 2 * PAGE, "stack"));
 	return unused;
 }
 
@@ -60,7 +62,7 @@ static void pass_from_every_place(const char *argument)
 	text("literal");
 	text(global);
 	text(argument);
-	text(strcpy(aligned_alloc(PAGE, PAGE), "heap, and longer than a word"));
+	text(PUT(aligned_alloc(PAGE, PAGE), "heap, and longer than a word"));
 	pass_local(NULL);
 	pthread_create(&thread, NULL, pass_local, NULL);
 	pthread_join(thread, NULL);
@@ -70,7 +72,7 @@ static char *map_text(void)
 {
 	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	return strcpy(page, "mapped");
+	return PUT(page, "mapped");
 }
 
 static void pass_dangling(void)
