@@ -6,6 +6,7 @@
 #include "util/base/text.h"
 
 enum {
+	FRAMES_NAMED_TOGETHER = 1 << 15,
 	OUTPUT_SIZE = 1 << 16,
 	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
 	UNWOUND = 1 << 15,
@@ -367,6 +368,7 @@ void script__add(struct script *script, const struct profile_sample *sample)
 	counted.trace = NULL; /* the tallies only serve to sum up what is missing */
 	vec__push(&script->samples, held);
 	vec__append(&script->addresses, sample->addresses, sample->depth);
-	if (batch__add(&script->batch, &counted))
+	batch__add(&script->batch, &counted);
+	if (script->addresses.len >= FRAMES_NAMED_TOGETHER)
 		script__flush(script);
 }

@@ -3,8 +3,9 @@
 #include "util/profile/batch.h"
 
 enum {
-	MOST_SAMPLES = 1 << 14,
-	MOST_FRAMES = 1 << 16,
+	/* A full batch stays within the second-level cache. */
+	MOST_SAMPLES = 1 << 10,
+	MOST_FRAMES = 1 << 12,
 	SLICES_WANTED = 256,
 };
 

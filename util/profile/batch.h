@@ -33,10 +33,7 @@ struct batch {
 /* Adds @sample to the batch, and to its event's total. Returns whether the batch is full. */
 bool batch__add(struct batch *batch, const struct profile_sample *sample);
 
-/*
- * Enters the samples in the profile's frames, stacks and tallies. It touches nothing else, so one
- * batch may be counted while another thread fills the next.
- */
+/* Enters the samples in the profile's frames, stacks and tallies. */
 void batch__count(struct batch *batch);
 
 void batch__clear(struct batch *batch);

@@ -1,7 +1,6 @@
 #include "util/profile/intake.h"
 
 #include "util/base/text.h"
-#include "util/base/worker.h"
 #include "util/event/name.h"
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
@@ -353,45 +352,21 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 	return NULL;
 }
 
-static struct error *fill(struct batch *batch, struct intake *intake, struct reader *reader)
-{
-	const struct profile_sample *sample;
-
-	batch__clear(batch);
-	do
-		TRY(intake__read(intake, reader, &sample));
-	while (sample && !batch__add(batch, sample));
-	return NULL;
-}
-
-static void count(void *batch)
-{
-	batch__count(batch);
-}
-
-/* One batch is counted on another thread while the next is read. */
 struct error *profile__read(struct profile *profile, struct reader *reader,
 			    const struct selection *selection)
 {
 	AUTO(intake) struct intake *intake = NULL;
-	SCOPED(batch) struct batch filling = { .profile = profile };
-	SCOPED(batch)
-	struct batch counting __attribute__((aligned(64))) = filling; /* no false sharing */
-	struct worker counter = { 0 };
+	SCOPED(batch) struct batch batch = { .profile = profile };
+	const struct profile_sample *sample;
+	struct error *error;
 
 	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
-	for (;;) {
-		struct error *error = fill(&filling, intake, reader);
-		struct batch full = filling;
-
-		worker__join(&counter);
-		filling = counting;
-		counting = full;
-		if (error || !full.samples.len) {
-			batch__count(&counting);
-			return error;
+	while (!(error = intake__read(intake, reader, &sample)) && sample) {
+		if (batch__add(&batch, sample)) {
+			batch__count(&batch);
+			batch__clear(&batch);
 		}
-		if (!succeeded(worker__start(&counter, count, &counting)))
-			batch__count(&counting);
 	}
+	batch__count(&batch); /* even after an error: the user may only have stopped the reading */
+	return error;
 }

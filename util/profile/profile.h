@@ -113,7 +113,6 @@ struct profile {
 	struct intern_table strings;
 	struct names *names; /* see naming.h */
 
-	/* batch__count() fills these on another thread: keep them apart from those above. */
 	VEC(struct frame) frames;
 	struct intern_table stacks;
 	struct tallies tallies;
