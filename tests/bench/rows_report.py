@@ -13,8 +13,17 @@ FLAT = "--no-children -g none"
 NAMES_AGREE = 0.97
 
 
-def unnamed_as_one(name):
-    return "[unknown]" if re.search(r"0x[0-9a-f]+|\?\?|\[unknown\]|^0+$", name) else name
+def plain(key):
+    """A key without what the two spell differently: see Documentation/from-perf.md."""
+    if re.search(r"0x[0-9a-f]+|\?\?|\[unknown\]|^0+$|^[^[]\S*\[.*\]$|^\[\S*\]\[", key):
+        return "[unknown]"  # no symbol, or no line
+    key = re.sub(r"^\[.\] |@@\w[\w.]*", "", key)
+    if "(" in key or "<" in key:
+        # perf keeps a C++ function's result type and parameters.
+        while (simpler := re.sub(r"<[^<>]*>|\([^()]*\)|\[[^][]*\]| const$", "", key)) != key:
+            key = simpler
+        key = key.split()[-1] if key.strip() else key
+    return key
 
 
 def self_samples(bench, report):
@@ -23,7 +32,7 @@ def self_samples(bench, report):
     for line in bench.lines([*report, "-n", "-t", "\t"]):
         row = re.match(r"(?: *[\d.]+% *\t)+ *(\d+) *\t(.*)", line)
         if row:
-            counts[tuple(unnamed_as_one(key.strip()) for key in row[2].split("\t"))] += int(row[1])
+            counts[tuple(plain(key.strip()) for key in row[2].split("\t"))] += int(row[1])
     return counts
 
 
@@ -90,7 +99,8 @@ def script_lines(bench, command):
     samples, frames = Counter(), Counter()
     for line in bench.lines(command):
         if line.strip():
-            (frames if line.startswith("\t") else samples)[line.strip()] += 1
+            text = re.sub(r"@@\w[\w.]*", "", line.strip()).replace("[truncated]", "[unknown]")
+            (frames if line.startswith("\t") else samples)[text] += 1
     return samples, frames
 
 
