@@ -46,11 +46,12 @@ def strings_passed(scenario, *flags):
 
 def test_usual_strings_are_not_copied_by_the_kernel():
     assert strings_passed("places") == ['"literal"', '"global"', '"places"',
-                                        '"heap, and longer than a word"', '"stack"', '"stack"']
+                                        '"heap, and longer than a word"', '"mapped"', '"stack"',
+                                        '"stack"']
 
 
 def test_strings_that_were_unmapped():
-    assert strings_passed("dangling") == ['"mapped"', "PTR"]
+    assert strings_passed("dangling") == ['"mapped"', "PTR", '"top of the heap"', "PTR"]
 
 
 def test_strings_that_another_thread_is_unmapping():

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "traced.h"
 
@@ -46,6 +47,13 @@ static void forbid_kernel_reads(void)
 
 #define PUT(place, literal) memcpy(place, literal, sizeof(literal))
 
+static char *map_text(void)
+{
+	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return PUT(page, "mapped");
+}
+
 static void *pass_local(void *unused)
 {
 	char local[3 * PAGE];
@@ -63,16 +71,10 @@ static void pass_from_every_place(const char *argument)
 	text(global);
 	text(argument);
 	text(PUT(aligned_alloc(PAGE, PAGE), "heap, and longer than a word"));
+	text(map_text());
 	pass_local(NULL);
 	pthread_create(&thread, NULL, pass_local, NULL);
 	pthread_join(thread, NULL);
-}
-
-static char *map_text(void)
-{
-	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	return PUT(page, "mapped");
 }
 
 static void pass_dangling(void)
@@ -82,6 +84,12 @@ static void pass_dangling(void)
 	text(page);
 	munmap(page, PAGE);
 	text(page);
+
+	char *top = (char *)sbrk(2 * PAGE) + PAGE;
+
+	text(PUT(top, "top of the heap"));
+	sbrk(-2 * PAGE);
+	text(top);
 }
 
 static void *pass_shared(void *unused)

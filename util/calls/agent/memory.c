@@ -1,7 +1,8 @@
 /*
  * The kernel can copy from any address safely, but that costs as much as ten traced calls. So we
  * read for ourselves what cannot go away meanwhile: a running module, the executable, the live part
- * of the thread's stack, and any readable page while there is no other thread to take it away.
+ * of the thread's stack, and, while there is no other thread to take them away, the heap and any
+ * readable page.
  */
 #include "util/calls/agent/memory.h"
 
@@ -14,10 +15,11 @@
 enum { DEEPEST_STACK = 8 << 20 };
 
 static const struct module *executable;
-static uintptr_t first_stack_end;
+static uintptr_t first_stack_end, heap_start;
 
-/* A variable of the program's libc. */
+/* Variables of the program's libc. */
 static const volatile bool *is_single_threaded;
+static const volatile uintptr_t *heap_end;
 
 /* The program is able to take away the right to read its own variables. */
 static _Atomic bool may_protect;
@@ -27,6 +29,12 @@ static PER_THREAD struct address_range known_stack;
 void memory__init(uintptr_t stack_end)
 {
 	first_stack_end = stack_end;
+	heap_start = SYSCALL(brk, 0);
+}
+
+static const void *variable_at(const struct module *module, uint64_t address)
+{
+	return address ? (void *)(module->bias + address) : NULL;
 }
 
 /* As for the loader, a variable's first definition is the one in use. */
@@ -39,8 +47,12 @@ void memory__note_module(const struct module *module)
 	is_first = false;
 	if (!module || module->facts.may_protect)
 		may_protect = true;
-	if (module && !is_single_threaded && module->facts.is_single_threaded)
-		is_single_threaded = (void *)(module->bias + module->facts.is_single_threaded);
+	if (!module)
+		return;
+	if (!is_single_threaded)
+		is_single_threaded = variable_at(module, module->facts.is_single_threaded);
+	if (!heap_end)
+		heap_end = variable_at(module, module->facts.heap_end);
 }
 
 /* How many bytes there are from @address to @end, or 0 if it lies outside. */
@@ -92,14 +104,18 @@ static size_t extent_in_stack(uintptr_t address)
 	return stack >= known_stack.start ? extent(address, stack, known_stack.end) : 0;
 }
 
+static size_t extent_in_heap(uintptr_t address)
+{
+	return heap_end && !may_protect ? extent(address, heap_start, *heap_end) : 0;
+}
+
 /* This is among the cheapest of system calls. It reads its set before it rejects the request. */
 static size_t extent_in_page(uintptr_t address)
 {
 	enum { NO_SUCH_REQUEST = -1 };
 	uintptr_t page = address & -MACHINE_PAGE_SIZE;
 
-	if (!is_single_threaded || !*is_single_threaded ||
-	    SYSCALL(rt_sigprocmask, NO_SUCH_REQUEST, page, NULL, sizeof(uint64_t)) != -EINVAL)
+	if (SYSCALL(rt_sigprocmask, NO_SUCH_REQUEST, page, NULL, sizeof(uint64_t)) != -EINVAL)
 		return 0;
 	return page + MACHINE_PAGE_SIZE - address;
 }
@@ -110,7 +126,9 @@ static size_t safe_extent(uintptr_t address, const struct module *running)
 
 	if (!size && !may_protect)
 		size = extent_in_stack(address);
-	return size ?: extent_in_page(address);
+	if (!size && is_single_threaded && *is_single_threaded)
+		size = extent_in_heap(address) ?: extent_in_page(address);
+	return size;
 }
 
 static bool has_zero_byte(uint64_t word)
