@@ -147,7 +147,7 @@ def test_generated_code_with_a_frame_pointer():
 
 
 def test_a_thread_is_whole_at_its_clone():
-    [shape] = shapes(recorded_stacks(program(), "threads", 1))
+    [shape] = shapes(recorded_stacks(program(), "threads", 100))
     assert shape[:3] == ["leaf", "mid", "in_thread"]
     assert len(shape) == 5 and TRUNCATED not in shape
 

@@ -125,9 +125,10 @@ static FRAME void kernel(void)
 		KEEP(getppid());
 }
 
+/* A new thread's first sample comes after a whole period, so NUMBER must outlast several. */
 static FRAME void *in_thread(void *argument)
 {
-	if (number)
+	for (int i = 0; i < number; i++)
 		mid();
 	return argument;
 }
