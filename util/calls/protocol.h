@@ -69,7 +69,7 @@ struct image_facts {
 	bool is_instrumented;
 	bool may_protect; /* it imports a function that can make memory unreadable */
 	struct address_range whole, code, constants, variables;
-	uint64_t is_single_threaded, heap_end; /* where it defines these variables of libc, or 0 */
+	uint64_t is_single_threaded; /* where it defines that variable of libc, or 0 */
 };
 
 enum patch_kind {

@@ -1,8 +1,8 @@
 /*
  * The kernel can copy from any address safely, but that costs as much as ten traced calls. So we
  * read for ourselves what cannot go away meanwhile: a running module, the executable, the live part
- * of the thread's stack, and, while there is no other thread to take them away, the heap and any
- * readable page.
+ * of the thread's stack, and any readable page while there is no other thread to take it away.
+ * The program break does not bound the heap: under an auditor, glibc's malloc maps all its memory.
  */
 #include "util/calls/agent/memory.h"
 
@@ -15,11 +15,10 @@
 enum { DEEPEST_STACK = 8 << 20 };
 
 static const struct module *executable;
-static uintptr_t first_stack_end, heap_start;
+static uintptr_t first_stack_end;
 
-/* Variables of the program's libc. */
+/* A variable of the program's libc. */
 static const volatile bool *is_single_threaded;
-static const volatile uintptr_t *heap_end;
 
 /* The program is able to take away the right to read its own variables. */
 static _Atomic bool may_protect;
@@ -29,12 +28,6 @@ static PER_THREAD struct address_range known_stack;
 void memory__init(uintptr_t stack_end)
 {
 	first_stack_end = stack_end;
-	heap_start = SYSCALL(brk, 0);
-}
-
-static const void *variable_at(const struct module *module, uint64_t address)
-{
-	return address ? (void *)(module->bias + address) : NULL;
 }
 
 /* As for the loader, a variable's first definition is the one in use. */
@@ -47,12 +40,8 @@ void memory__note_module(const struct module *module)
 	is_first = false;
 	if (!module || module->facts.may_protect)
 		may_protect = true;
-	if (!module)
-		return;
-	if (!is_single_threaded)
-		is_single_threaded = variable_at(module, module->facts.is_single_threaded);
-	if (!heap_end)
-		heap_end = variable_at(module, module->facts.heap_end);
+	if (module && !is_single_threaded && module->facts.is_single_threaded)
+		is_single_threaded = (void *)(module->bias + module->facts.is_single_threaded);
 }
 
 /* How many bytes there are from @address to @end, or 0 if it lies outside. */
@@ -104,18 +93,14 @@ static size_t extent_in_stack(uintptr_t address)
 	return stack >= known_stack.start ? extent(address, stack, known_stack.end) : 0;
 }
 
-static size_t extent_in_heap(uintptr_t address)
-{
-	return heap_end && !may_protect ? extent(address, heap_start, *heap_end) : 0;
-}
-
 /* This is among the cheapest of system calls. It reads its set before it rejects the request. */
 static size_t extent_in_page(uintptr_t address)
 {
 	enum { NO_SUCH_REQUEST = -1 };
 	uintptr_t page = address & -MACHINE_PAGE_SIZE;
 
-	if (SYSCALL(rt_sigprocmask, NO_SUCH_REQUEST, page, NULL, sizeof(uint64_t)) != -EINVAL)
+	if (!is_single_threaded || !*is_single_threaded ||
+	    SYSCALL(rt_sigprocmask, NO_SUCH_REQUEST, page, NULL, sizeof(uint64_t)) != -EINVAL)
 		return 0;
 	return page + MACHINE_PAGE_SIZE - address;
 }
@@ -126,9 +111,7 @@ static size_t safe_extent(uintptr_t address, const struct module *running)
 
 	if (!size && !may_protect)
 		size = extent_in_stack(address);
-	if (!size && is_single_threaded && *is_single_threaded)
-		size = extent_in_heap(address) ?: extent_in_page(address);
-	return size;
+	return size ?: extent_in_page(address);
 }
 
 static bool has_zero_byte(uint64_t word)
