@@ -11,12 +11,14 @@ MEMORY_LIMIT = 200 * MEGABYTE
 FLAT = "--no-children -g none"
 # Where a function has aliases, or a PLT stub has no name in perf, the two may differ.
 NAMES_AGREE = 0.97
+# The ways in which the two say that they have no symbol, or no line.
+UNKNOWN = r"0x[0-9a-f]+|\?\?|\[unknown\]|^0+$|^[^[]\S*\[.*\]$|^\[\S*\]\[|\+\d+$"
 
 
 def plain(key):
     """A key without what the two spell differently: see Documentation/from-perf.md."""
-    if re.search(r"0x[0-9a-f]+|\?\?|\[unknown\]|^0+$|^[^[]\S*\[.*\]$|^\[\S*\]\[", key):
-        return "[unknown]"  # no symbol, or no line
+    if re.search(UNKNOWN, key):
+        return "[unknown]"
     key = re.sub(r"^\[.\] |@@\w[\w.]*", "", key)
     if "(" in key or "<" in key:
         # perf keeps a C++ function's result type and parameters.
@@ -72,7 +74,8 @@ REPORTS = {
     "flat": Report("flat report of pymix", "pymix-fp", f"{FLAT} --sort dso,symbol --no-inline", 8,
                    {0: 1, 1: NAMES_AGREE}),
     "graph": Report("call graph of pymix", "pymix-fp", "--no-inline", 15, BY_SYMBOL),
-    "srcline": Report("source lines of pymix", "pymix-fp", f"{FLAT} --sort srcline", 4, {0: 0.9}),
+    "srcline": Report("source lines of pymix", "pymix-fp", f"{FLAT} --sort srcline", 4,
+                      {0: NAMES_AGREE}),
     "dumps": Report("stack dumps of pymix", "pymix-dwarf", "--no-inline", 12, BY_SYMBOL),
     "dumps-inline": Report("stack dumps of pymix with inlines", "pymix-dwarf", "", 12, BY_DSO),
     "dumps-gxx": Report("16 KB stack dumps of g++", "gxx-dwarf", "--no-inline", 12, BY_SYMBOL),
