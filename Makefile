@@ -23,10 +23,13 @@ BUILD ?= build
 PROGRAM ?= profiler
 
 CFLAGS ?= -O2 -g
+# Loading two fields as one vector stalls when they were just stored one by one, as a sample's are.
+TUNING := -fno-tree-slp-vectorize
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DPROFILER_VERSION='"$(VERSION)"' -I. \
 	-isystem /usr/include/traceevent -isystem /usr/include/tracefs
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) -pthread -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) \
+	-pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 LIBS := -ldw -lelf -lunwind-generic -lunwind -lslang -ltracefs -ltraceevent -liberty -lZydis \
 	-lzstd -llzma -ldeflate -lz -lyajl -lm
