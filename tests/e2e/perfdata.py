@@ -25,6 +25,7 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     registers: int = 0  # the mask
+    inherit: bool = False
     id: int = 0
 
 
@@ -71,12 +72,13 @@ class Recording:
         self.kernel_record(3, self.pack("II", pid, tid or pid) + padded(name), exec << 13, pid, tid,
                            **more)
 
-    def mmap(self, path, start, size, offset=0, pid=PID, mode=USER, build_id=None, **more):
+    def mmap(self, path, start, size, offset=0, pid=PID, mode=USER, build_id=None, data=False,
+             **more):
         body = self.pack("iIQQQ", pid, pid % 2**32, start, size, offset)
         if build_id:
             body += struct.pack("B3x20s", len(build_id), build_id) + self.pack("II", 5, 2)
         self.kernel_record(10 if build_id else 1, body + padded(path),
-                           mode | (1 << 14 if build_id else 0), pid, **more)
+                           mode | data << 13 | (1 << 14 if build_id else 0), pid, **more)
 
     def fork(self, pid, tid, parent, kind=7, **more):
         self.kernel_record(kind, self.pack("IIIIQ", pid, parent, tid, parent, 0), 0, pid, tid,
@@ -112,9 +114,10 @@ class Recording:
         self.add(9, b"".join(part for bit, part in parts if event.fields & bit), mode)
 
     def attr(self, event):
-        sample_id_all = 1 << 18 if self.order == "<" else 1 << 63 - 18
+        bits = [18] + [1] * event.inherit  # 18 is sample_id_all
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         return self.pack("IIQQQQQ24xQQ", event.type, self.attr_size, event.config, event.period,
-                         event.fields, event.read_format, sample_id_all, event.branch_type,
+                         event.fields, event.read_format, flags, event.branch_type,
                          event.registers).ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):

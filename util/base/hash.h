@@ -8,12 +8,17 @@
 
 uint64_t hash__bytes(const void *bytes, size_t size);
 
-/* Folds @word into @hash; for keys of a few words. */
+/* Folds @word into @hash, which is 0 or a hash: any two with the same XOR give the same result. */
 static inline uint64_t hash__mix(uint64_t hash, uint64_t word)
 {
 	__uint128_t product = (__uint128_t)(hash ^ word ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t hash__pair(uint64_t first, uint64_t second)
+{
+	return hash__mix(hash__mix(0, first), second);
 }
 
 struct hash_slot {

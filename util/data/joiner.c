@@ -194,14 +194,15 @@ static const struct record *next_member(struct joiner *joiner, const struct reco
 		const uint64_t *event = u64_map__find(&joiner->header->event_by_id, id);
 		/* An inherited counter keeps its id, but counts for each thread apart. */
 		uint64_t *last = u64_map__at(&joiner->last_counts,
-					     hash__mix(id, attr->inherit ? record->tid : 0));
+					     hash__pair(id, attr->inherit ? record->tid : 0));
 
 		if (!event || value == *last)
 			continue;
 		joiner->member = *record;
 		joiner->member.event = *event;
 		joiner->member.id = id;
-		joiner->member.sample.period = value - *last;
+		/* A count falls only when a new thread has taken the tid. */
+		joiner->member.sample.period = value > *last ? value - *last : value;
 		*last = value;
 		return &joiner->member;
 	}

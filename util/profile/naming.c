@@ -107,8 +107,8 @@ static void tell_apart(struct profile *profile, uint32_t handle)
 {
 	struct function *functions = profile->names->functions.items,
 			*function = &functions[handle];
-	uint64_t key = hash__mix((uintptr_t)function->name,
-				 (uint64_t)function->dso << 1 | function->inlined);
+	uint64_t key = hash__pair((uintptr_t)function->name,
+				  (uint64_t)function->dso << 1 | function->inlined);
 	uint64_t *first = u64_map__at(&profile->names->namesakes, key);
 
 	if (!*first) {
