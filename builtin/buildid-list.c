@@ -44,6 +44,8 @@ static void print_search(struct dso *dso)
 		put_printable("    note: ", explanation);
 		putchar('\n');
 	}
+	if (dso__doubt(dso))
+		printf("    unverified: %s\n", dso__doubt(dso));
 }
 
 static struct error *print_id(const struct build_id *id, const char *whose)

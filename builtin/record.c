@@ -3,7 +3,7 @@
 #include "builtin/sampling-options.h"
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
-#include "util/base/strbuf.h"
+#include "util/base/file.h"
 #include "util/profile/table.h"
 #include "util/record/recorder.h"
 
@@ -192,9 +192,11 @@ static struct error *run(struct invocation *call)
 	SCOPED(record_args) struct record_args args = { .recorder.output.path = "perf.data" };
 	struct recorder_options *recorder = &args.recorder;
 	struct recorder_listener listener = { console__feedback(), announce_start, announce_file };
+	AUTO_FREE char *behind_link = NULL;
 	struct sampler_totals totals;
 
 	TRY(invocation__parse(call, &args));
+	TRY(file__follow_link(&recorder->output.path, &behind_link));
 	if (args.verbose)
 		listener.started = announce_events;
 	if (args.quiet)

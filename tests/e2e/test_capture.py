@@ -54,6 +54,49 @@ def test_without_a_copy_a_rebuild_gives_no_wrong_name(flag, recorder, change):
     assert "spinner: it was rebuilt or replaced since the recording" in complaints()
 
 
+def test_a_binary_without_id_is_kept_beside_its_unstripped_copy():
+    shutil.copy(spinner("original", NO_ID), "whole")
+    run("strip", "spinner")
+    run("objcopy", "--add-gnu-debuglink=whole", "spinner")
+    record("./spinner")
+    run("rm", "spinner", "whole")
+    assert named() == {"original"}
+
+
+def test_a_binary_from_the_future_keeps_its_names():
+    os.utime(spinner("original", NO_ID), (4e9, 4e9))
+    record("./spinner")
+    assert named() == {"original"}
+
+
+def test_a_saved_pipe_names_binaries_that_were_sampled_late():
+    Path("late.c").write_text("""#include <unistd.h>
+        __attribute__((constructor)) static void late(void) {
+            sleep(2);
+            for (volatile long i = 0; i < 300000000; i++);
+        }""")
+    library = build(Path("late.c").absolute(), "-shared", NO_ID, output="late.so")
+    piped = record("-o", "-", "env", f"LD_PRELOAD={library}", "true", text=False)
+    Path("perf.data").write_bytes(piped.stdout)
+    library.unlink()
+    assert named() == {"late"}
+
+
+def test_output_goes_through_a_link_and_spares_a_device():
+    Path("real").touch()
+    Path("link").symlink_to("real")
+    record("-o", "link", spinner())
+    assert Path("link").is_symlink() and named("-i", "real") == {"spin"}
+    profiler("archive", "-i", "real", "-o", "link")
+    assert Path("link").is_symlink() and ".build-id" in run("tar", "tf", "real").stdout
+
+    record("./spinner")
+    os.mkfifo("fifo")
+    assert "fifo: not a regular file" in refusal("archive", "-o", "fifo")
+    Path("real").unlink()
+    assert "cannot follow the link" in refusal("record", "-o", "link", "true")
+
+
 def test_the_cache_holds_private_copies_in_perfs_layout():
     binary = spinner()
     split_off_debug_file(binary, Path("spinner.debug"), link=True)

@@ -119,6 +119,15 @@ def test_a_group_read_gives_each_member_its_own_periods():
                                       ["50", "leader:"], ["13", "member:"]]
 
 
+def test_an_inherited_group_counts_for_each_thread_apart():
+    shape = {"fields": pd.USUAL | pd.READ, "read_format": pd.READ_GROUP | pd.READ_ID}
+    scene = Scene([Event(name, inherit=True, **shape) for name in ("leader", "member")]).load()
+    for tid, leader, member in (100, 1000, 5), (101, 1000, 5), (100, 1500, 7), (101, 300, 2):
+        scene.stack("lex", tid=tid, counts=[2, leader, 10, member, 11])
+    scene.write()
+    assert [int(period) for period, in script("period")] == [1000, 5, 1000, 5, 500, 2, 300, 2]
+
+
 def test_deferred_user_chains_are_joined():
     scene = Scene().load()
 
@@ -218,6 +227,17 @@ def test_a_damaged_sample_is_skipped_and_counted():
     scene.write()
     assert counted() == RIGHT
     assert "skipped 1 damaged record: a SAMPLE" in profiler("report", "--stdio").stderr
+
+
+def test_one_kind_of_damage_does_not_hide_another():
+    scene = usual_scene()
+    scene.features[4] = scene.pack("I", 1000)
+    scene.records.insert(5, scene.framed(9, scene.words([10, 1, 1, 1, 1, 1, 2**61])))
+    scene.records.insert(9, bytes(8))
+    scene.write()
+    said = profiler("report", "--stdio").stderr
+    for warning in "bytes that are no record", "a damaged feature section", "1 damaged record":
+        assert warning in said
 
 
 @pytest.mark.parametrize("contents, cause", [

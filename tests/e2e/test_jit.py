@@ -8,6 +8,7 @@ import pytest
 from binaries import complaints, named, needs_namespaces, record
 from harness import build, needs_root, profiler, refusal, report_rows, run, shares
 from perfdata import Recording
+from recording import running
 
 CODE = 0x7f0000000000
 MAP = Path("root/tmp/perf-100.map")
@@ -55,6 +56,57 @@ def test_a_map_that_is_no_plain_file(replace, cause):
     replace()
     assert named(*SYMFS) == set()
     assert cause in complaints(*SYMFS)
+
+
+def local_recording(pid, host):
+    recording = Recording()
+    recording.features[3] = recording.string(host)
+    recording.features[29] = recording.pack("IIQQ", 1, 1, 10**18, 10**9)  # the clocks
+    recording.mmap("//anon", CODE, 0x1000, pid=pid)
+    recording.sample(CODE, pid=pid)
+    recording.write()
+
+
+@pytest.fixture
+def mapping_pid():
+    """A process that is running, and has a map in /tmp."""
+    with running("cat") as process:
+        path = Path(f"/tmp/perf-{process.pid}.map")
+        path.write_text(f"{CODE:x} 100 compiled\n")
+        yield process.pid
+        path.unlink()
+
+
+def test_a_map_that_a_later_process_may_have_left_is_marked(mapping_pid):
+    local_recording(mapping_pid, os.uname().nodename)
+    assert (named(), complaints()) == ({"compiled"}, "")
+    os.utime("perf.data", (1e9, 1e9))
+    assert "unverified names" in complaints() and "perhaps by another process" in complaints()
+
+
+def test_our_map_is_not_packed_for_another_host(mapping_pid):
+    local_recording(mapping_pid, "elsewhere")
+    assert named() == set()
+    assert "is left out" in profiler("archive", "-o", "packed.tar", status=None).stderr
+
+
+def test_a_map_that_is_written_afresh_is_kept_afresh():
+    script = """if True:
+        import ctypes, mmap, os
+        from pathlib import Path
+        page = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_WRITE | mmap.PROT_EXEC)
+        page.write(bytes.fromhex("48ffcf75fbc3"))  # dec %rdi; jnz; ret
+        start = ctypes.addressof(ctypes.c_char.from_buffer(page))
+        spin = ctypes.CFUNCTYPE(None, ctypes.c_long)(start)
+        for name in "old", "a longer name":
+            with open(f"/tmp/perf-{os.getpid()}.map", "w") as map:
+                print(f"{start:x} 6 {name}", file=map)
+            spin(10**9)
+            while not any(copy.read_text() for copy in Path("cache").rglob("perf.map")):
+                spin(10**8)
+        print(os.getpid())"""
+    remove_map_of(record("/usr/bin/python3", "-c", script))
+    assert "a longer name" in named() and "old" not in named()
 
 
 def test_a_map_is_kept_with_the_recording_and_packed():

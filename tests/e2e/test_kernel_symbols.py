@@ -48,6 +48,13 @@ def test_kallsyms_of_another_boot_is_relocated(newline):
     assert "that kernel is not running here; use --kallsyms or --vmlinux" in complaints()
 
 
+def test_a_list_that_cannot_be_relocated_is_marked():
+    Path("kallsyms").write_text(KALLSYMS.replace(" _text", " other"))
+    sample(kernel_recording(start=LINKED), LINKED + 0x110)
+    assert named("--kallsyms", "kallsyms") == {"schedule"}
+    assert "lacks the kernel's start" in complaints("--kallsyms", "kallsyms")
+
+
 def test_kallsyms_is_found_in_the_cache():
     entry = Path("cache/.build-id/11/" + "11" * 19)
     entry.mkdir(parents=True)
@@ -87,6 +94,7 @@ def test_vmlinux_gives_names_lines_and_code():
 
     assert named("--vmlinux", vmlinux("-O0")) == set()
     assert "is not the kernel that ran" in complaints("--vmlinux", image)
+    assert "perf.data cannot be used: not an ELF file" in complaints("--vmlinux", "perf.data")
 
 
 def module_recording(path, module_id=None):
@@ -116,6 +124,18 @@ def test_a_module_is_laid_out_as_the_kernel_does(compressor, recorded):
     module_recording(recorded, b"\x22" * 20)
     assert named("--symfs", "root") == set()
     assert "not the one that ran" in complaints("--symfs", "root")
+
+
+@pytest.mark.parametrize("loaded", ["kernel", "updates"])
+def test_each_module_of_a_name_is_tried(loaded):
+    modules = {folder: Path(f"root/lib/modules/{RELEASE}/{folder}/net-card.ko")
+               for folder in ("kernel", "updates")}
+    for folder, module in modules.items():
+        module.parent.mkdir(parents=True)
+        run("ld", "-r", f"--build-id=0x{folder.encode().hex():0<40}", "--unique=.text.*", "-o",
+            module, build("module.c", "-c"))
+    module_recording("[net_card]", bytes.fromhex(build_id(modules[loaded])))
+    assert rows("--symfs", "root") == IN_MODULE
 
 
 def test_a_module_in_kallsyms():

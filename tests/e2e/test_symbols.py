@@ -10,7 +10,7 @@ import pytest
 from binaries import (address_of, build_id, complaints, named, names_at, section,
                       split_off_debug_file)
 from harness import PROFILER, build, profiler, refusal, report_rows, run, shares
-from perfdata import Recording
+from perfdata import USER, Recording
 from recording import running, wait_until
 from scene import BASE, Scene
 
@@ -145,10 +145,15 @@ def test_mini_debug_info():
     assert complaints() == ""
 
 
-def test_a_debug_file_names_a_binary_that_is_gone():
+@pytest.mark.parametrize("with_data", [False, True])
+def test_a_debug_file_names_a_binary_that_is_gone(with_data):
     binary = build("named.c", "-pie", "-fPIE")
+    id = bytes.fromhex(build_id(binary))
     recording = Recording()
-    recording.mmap(binary, BASE + 0x1000, 0x1000, 0x1000, build_id=bytes.fromhex(build_id(binary)))
+    if with_data:
+        recording.mmap(binary, BASE, 0x5000, data=True)
+    recording.mmap(binary, BASE + 0x1000, 0x1000, 0x1000)
+    recording.build_ids.append((binary, id, USER))
     recording.sample(BASE + address_of(binary, "lex"))
     recording.write()
     split_off_debug_file(binary, Path(".debug/named"))
@@ -189,12 +194,25 @@ def test_a_debug_link_to_a_fifo_does_not_block():
     assert "named.debug: not a regular file" in profiler("buildid-list", "-v").stdout
 
 
-def test_a_foreign_recording_without_identity_is_marked_unverified():
-    scene = Scene().load().stack("lex")
+@pytest.mark.parametrize("stripped", [False, True])
+def test_a_foreign_recording_without_identity_is_marked_unverified(stripped):
+    scene = Scene().load("-rdynamic").stack("main")
+    if stripped:
+        run("strip", scene.binary)
     scene.build_ids.clear()
     scene.write()
-    assert named() == {"lex"}
+    assert named() == {"main"}
     assert "unverified names in named" in complaints()
+
+
+def test_a_long_build_id_finds_its_debug_file():
+    id = "ab" + "cd" * 31
+    scene = Scene().load(f"-Wl,--build-id=0x{id}").stack("lex")
+    scene.build_ids = [(scene.binary, bytes.fromhex(id)[:20], USER)]
+    scene.write()
+    split_off_debug_file(scene.binary, Path(f"root/usr/lib/debug/.build-id/ab/{id[2:]}.debug"))
+    shutil.copy(scene.binary, "root")
+    assert named("--symfs", "root") == {"lex"}
 
 
 def test_300_libraries_under_a_low_descriptor_limit():

@@ -161,6 +161,8 @@ void details__open(struct browser *browser, uint32_t handle)
 		add(page, "Build id", build_id__text(dso__build_id(dso)).hex);
 	if (dso__trouble(dso, &explanation) != DSO_FINE)
 		add(page, "Note", explanation);
+	if (dso__doubt(dso))
+		add(page, "Unverified", dso__doubt(dso));
 }
 
 void notice__open(struct browser *browser, const char *text)

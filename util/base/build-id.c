@@ -11,13 +11,18 @@ struct build_id build_id__from(const void *bytes, size_t size)
 	return id;
 }
 
-struct build_id_text build_id__text(const struct build_id *id)
+struct build_id_text build_id__uncut_text(const uint8_t *bytes, size_t size)
 {
 	struct build_id_text text = { 0 };
 
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(&text.hex[2 * i], 3, "%02x", id->bytes[i]);
+	for (size_t i = 0; i < MIN(size, BUILD_ID_MAX_UNCUT_SIZE); i++)
+		snprintf(&text.hex[2 * i], 3, "%02x", bytes[i]);
 	return text;
+}
+
+struct build_id_text build_id__text(const struct build_id *id)
+{
+	return build_id__uncut_text(id->bytes, id->size);
 }
 
 bool build_id__parse(const char *hex, struct build_id *id)

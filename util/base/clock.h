@@ -7,20 +7,28 @@
 /* As a deadline. */
 #define NEVER UINT64_MAX
 
-/* CLOCK_MONOTONIC, in nanoseconds. */
-static inline uint64_t clock__now(void)
+/* All times are in nanoseconds. */
+static inline uint64_t clock__read(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* CLOCK_REALTIME, in nanoseconds: the clock of file times. */
+static inline uint64_t clock__now(void)
+{
+	return clock__read(CLOCK_MONOTONIC);
+}
+
+/* The clock of file times. */
 static inline uint64_t clock__wall(void)
 {
-	struct timespec now;
+	return clock__read(CLOCK_REALTIME);
+}
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+/* When the machine was started, on the wall clock. */
+static inline uint64_t clock__boot(void)
+{
+	return clock__wall() - clock__read(CLOCK_BOOTTIME);
 }

@@ -122,6 +122,29 @@ struct error *file__make_directories(const char *path, mode_t mode)
 	return NULL;
 }
 
+struct error *file__follow_link(const char **path, char **storage)
+{
+	struct stat status;
+
+	if (lstat(*path, &status) || !S_ISLNK(status.st_mode))
+		return NULL;
+	/* Unlike realpath(), stat() heeds fs.protected_symlinks. */
+	if (stat(*path, &status) ||
+	    (S_ISREG(status.st_mode) && !(*storage = realpath(*path, NULL))))
+		return error__system(errno, "cannot follow the link %s", *path);
+	*path = *storage ?: *path;
+	return NULL;
+}
+
+struct error *file__check_replaceable(const char *path)
+{
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return error__new("%s: not a regular file", path);
+	return NULL;
+}
+
 struct error *staged_file__create(struct staged_file *file, const char *path)
 {
 	AUTO_FREE char *temporary = mem__printf("%s.tmp-XXXXXX", path);

@@ -27,6 +27,11 @@ static inline uint64_t file__mtime_ns(const struct stat *status)
 	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
 }
 
+static inline uint64_t file__ctime_ns(const struct stat *status)
+{
+	return status->st_ctim.tv_sec * NSEC_PER_SEC + status->st_ctim.tv_nsec;
+}
+
 struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
 
 /* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */
@@ -34,6 +39,12 @@ void file__survive_truncation(void);
 
 /* Like mkdir -p. */
 struct error *file__make_directories(const char *path, mode_t mode);
+
+/* If *@path is a link to a regular file, sets it to that file, whose name is kept in @storage. */
+struct error *file__follow_link(const char **path, char **storage);
+
+/* Fails if @path is a device or the like, which renaming a file over it would destroy. */
+struct error *file__check_replaceable(const char *path);
 
 /* A file that appears under its name whole or not at all. Its mode starts as 0600. */
 struct staged_file {

@@ -20,6 +20,17 @@ static inline void strbuf__putc(struct strbuf *buf, char byte)
 	vec__push(buf, byte);
 }
 
+/* Numbers as bytes, in the machine's order. */
+static inline void strbuf__add_u32(struct strbuf *buf, uint32_t number)
+{
+	strbuf__add(buf, &number, sizeof(number));
+}
+
+static inline void strbuf__add_u64(struct strbuf *buf, uint64_t number)
+{
+	strbuf__add(buf, &number, sizeof(number));
+}
+
 static inline void strbuf__clear(struct strbuf *buf)
 {
 	buf->len = 0;

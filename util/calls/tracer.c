@@ -74,21 +74,23 @@ static void answer(void *context, const struct question *question, union answer 
 	}
 }
 
-/* Renaming over /dev/null, say, would destroy it. */
 static struct error *open_output(struct tracer *tracer, const char *path, int *fd)
 {
 	AUTO_FREE char *nameless = mem__printf("%s/calls.data", getenv("TMPDIR") ?: P_tmpdir);
-	struct stat status;
+	AUTO_FREE char *behind_link = NULL;
 
-	if (path && !stat(path, &status) && !S_ISREG(status.st_mode))
-		return error__new("%s: not a regular file; name another with -d", path);
+	if (path) {
+		TRY(error__advise(file__check_replaceable(path), "name another with -d"));
+		TRY(file__follow_link(&path, &behind_link));
+	}
 	TRY(staged_file__create(&tracer->output, path ?: nameless));
 	*fd = fcntl(tracer->output.fd, F_DUPFD_CLOEXEC, 0);
 	if (*fd < 0)
 		return error__system(errno, "cannot write %s", tracer->output.path);
 	if (!path)
 		staged_file__deinit(&tracer->output);
-	tracer->writer = (struct call_writer){ .fd = *fd, .name = path ?: "a temporary file" };
+	tracer->writer = (struct call_writer){ .fd = *fd,
+					       .name = tracer->output.path ?: "a temporary file" };
 	call_writer__begin(&tracer->writer, tracer->filter.threshold);
 	return TAKE(tracer->writer.failure);
 }

@@ -9,21 +9,10 @@
 
 enum {
 	CLOCKS_VERSION = 1,
-	UPDATE_OF_NAME = 2,
 	COMPRESSION_ZSTD = 1,
 	/* perf's buffer for what one compressed record holds; ours hold less. */
 	DECOMPRESSED_SIZE = 1 << 17,
 };
-
-static void put_u32(struct strbuf *out, uint32_t number)
-{
-	strbuf__add(out, &number, sizeof(number));
-}
-
-static void put_u64(struct strbuf *out, uint64_t number)
-{
-	strbuf__add(out, &number, sizeof(number));
-}
 
 static const char *keep_text(struct header *header, struct scanner text)
 {
@@ -40,7 +29,7 @@ static void write_string(const char *text, struct strbuf *out)
 {
 	size_t length = strlen(text), padded = roundup(length + 1, NAME_ALIGNMENT);
 
-	put_u32(out, padded);
+	strbuf__add_u32(out, padded);
 	strbuf__add(out, text, length);
 	strbuf__repeat(out, 0, padded - length);
 }
@@ -137,8 +126,8 @@ static void write_cpu_counts(const struct header *header, struct strbuf *out)
 {
 	if (!header->cpus_available)
 		return;
-	put_u32(out, header->cpus_available);
-	put_u32(out, header->cpus_online);
+	strbuf__add_u32(out, header->cpus_available);
+	strbuf__add_u32(out, header->cpus_online);
 }
 
 static void read_total_memory(struct header *header, struct scanner *in)
@@ -149,7 +138,7 @@ static void read_total_memory(struct header *header, struct scanner *in)
 static void write_total_memory(const struct header *header, struct strbuf *out)
 {
 	if (header->total_memory_kb)
-		put_u64(out, header->total_memory_kb);
+		strbuf__add_u64(out, header->total_memory_kb);
 }
 
 static void read_command_line(struct header *header, struct scanner *in)
@@ -162,7 +151,7 @@ static void read_command_line(struct header *header, struct scanner *in)
 static void write_command_line(const struct header *header, struct strbuf *out)
 {
 	if (header->command_line.len)
-		put_u32(out, header->command_line.len);
+		strbuf__add_u32(out, header->command_line.len);
 	vec__for_each(word, &header->command_line)
 		write_string(*word, out);
 }
@@ -186,11 +175,11 @@ static void read_event_names(struct header *header, struct scanner *in)
 
 static void write_event_names(const struct header *header, struct strbuf *out)
 {
-	put_u32(out, header->events.len);
-	put_u32(out, WRITTEN_ATTR_SIZE);
+	strbuf__add_u32(out, header->events.len);
+	strbuf__add_u32(out, WRITTEN_ATTR_SIZE);
 	vec__for_each(event, &header->events) {
 		event_attr__write(&event->attr, out);
-		put_u32(out, event->ids.len);
+		strbuf__add_u32(out, event->ids.len);
 		write_string(event->name, out);
 		strbuf__add(out, event->ids.items, event->ids.len * sizeof(uint64_t));
 	}
@@ -206,8 +195,8 @@ static void write_sample_times(const struct header *header, struct strbuf *out)
 {
 	if (!header->last_sample_time)
 		return;
-	put_u64(out, header->first_sample_time);
-	put_u64(out, header->last_sample_time);
+	strbuf__add_u64(out, header->first_sample_time);
+	strbuf__add_u64(out, header->last_sample_time);
 }
 
 static void read_compression(struct header *header, struct scanner *in)
@@ -239,10 +228,10 @@ static void write_clocks(const struct header *header, struct strbuf *out)
 {
 	if (!header->wall_clock_ns)
 		return;
-	put_u32(out, CLOCKS_VERSION);
-	put_u32(out, CLOCK_MONOTONIC);
-	put_u64(out, header->wall_clock_ns);
-	put_u64(out, header->sample_clock_ns);
+	strbuf__add_u32(out, CLOCKS_VERSION);
+	strbuf__add_u32(out, CLOCK_MONOTONIC);
+	strbuf__add_u64(out, header->wall_clock_ns);
+	strbuf__add_u64(out, header->sample_clock_ns);
 }
 
 #define STRING(member)                                       \

@@ -62,6 +62,9 @@ enum {
 	TYPE_LIMIT = 1 << 16, /* anything above is damage, such as text */
 };
 
+/* What a TYPE_EVENT_UPDATE is about. */
+enum { UPDATE_OF_NAME = 2 };
+
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
 

@@ -26,7 +26,6 @@ void header__describe_host(struct header *header, char *const *command_line)
 	struct arena *arena = &header->arena;
 	struct utsname host;
 	struct sysinfo system;
-	struct timespec now;
 
 	if (!uname(&host)) {
 		header->hostname = arena__strdup(arena, host.nodename);
@@ -42,7 +41,6 @@ void header__describe_host(struct header *header, char *const *command_line)
 	for (char *const *word = command_line; word && *word; word++)
 		vec__push(&header->command_line, arena__strdup(arena, *word));
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	header->sample_clock_ns = clock__now();
-	header->wall_clock_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	header->wall_clock_ns = clock__wall();
 }

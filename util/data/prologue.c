@@ -93,11 +93,10 @@ static bool read_preamble(struct header *header, const struct file_header *layou
 	return true;
 }
 
-static const char *read_features(struct header *header, const struct file_header *layout,
-				 struct scanner file)
+static void read_features(struct prologue *prologue, struct header *header,
+			  const struct file_header *layout, struct scanner file)
 {
 	struct scanner table = file;
-	const char *trouble = NULL;
 
 	scanner__take(&table, layout->data.offset);
 	scanner__take(&table, layout->data.size);
@@ -108,11 +107,12 @@ static const char *read_features(struct header *header, const struct file_header
 		struct scanner section = contents(file, read_section(&table));
 
 		if (table.overrun || section.overrun)
-			trouble = CUT_SHORT;
+			prologue->trouble = CUT_SHORT;
 		else if (!feature__read(id, header, section))
-			trouble = trouble ?: "has a damaged feature section";
+			prologue->has_damaged_feature = true;
 	}
-	return table.overrun ? CUT_SHORT : trouble;
+	if (table.overrun)
+		prologue->trouble = CUT_SHORT;
 }
 
 static struct error *read_file_mode(struct prologue *prologue, struct stream *stream,
@@ -144,7 +144,7 @@ static struct error *read_file_mode(struct prologue *prologue, struct stream *st
 		prologue->trouble =
 			"was not finished: its recorder was killed, or is still running";
 	else
-		prologue->trouble = read_features(header, &layout, file);
+		read_features(prologue, header, &layout, file);
 	if (never_sized || size > file.left - start)
 		size = file.left - start;
 	input->next += start;

@@ -8,7 +8,8 @@ struct prologue {
 	bool pipe_mode; /* the header is still to come, as records */
 	bool is_directory; /* more records are in data.N beside it */
 	bool unfinished; /* ours, and without its features */
-	const char *trouble; /* what is wrong with it, short of being unreadable; or NULL */
+	bool has_damaged_feature;
+	const char *trouble; /* why records may be missing at its end, or NULL */
 };
 
 /* Fills in @header, and narrows the newly opened @stream to its records. */

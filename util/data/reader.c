@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "util/base/text.h"
 #include "util/data/features.h"
 #include "util/data/joiner.h"
 #include "util/data/layout.h"
@@ -212,7 +213,10 @@ static void finish(struct reader *reader)
 	if (trouble)
 		feedback__warn(reader->feedback, "%s %s; every whole record before that was read",
 			       reader->name, trouble);
-	else if (reader->damaged)
+	if (reader->prologue.has_damaged_feature)
+		feedback__warn(reader->feedback, "%s: skipped a damaged feature section",
+			       reader->name);
+	if (reader->damaged)
 		feedback__warn(reader->feedback, "%s: skipped %" PRIu64 " damaged record%s: %s",
 			       reader->name, reader->damaged, reader->damaged == 1 ? "" : "s",
 			       error__message(reader->first_damage));
@@ -278,7 +282,15 @@ static struct error *add_thread_files(struct reader *reader, const char *directo
 	}
 }
 
-/* An unfinished recording names each binary after the records that need it. */
+/* Ours name each binary after the records that need it, and only a finished file sums them up. */
+static bool names_files_late(const struct reader *reader, const struct stream *stream)
+{
+	const char *version = reader->header.version;
+
+	return reader->prologue.unfinished || (reader->prologue.pipe_mode && stream->input.map &&
+					       version && text__starts_with(version, "profiler "));
+}
+
 static void look_ahead_for_files(struct reader *reader, struct stream *stream)
 {
 	struct scanner rest = { stream->input.next, stream->input.end - stream->input.next,
@@ -326,12 +338,12 @@ static struct error *open_sources(struct reader *reader, const char *path)
 		return error__new("%s %s", reader->name, error__message(refusal));
 	if (source->stream.input.map)
 		reader->header.written_ns = written->tv_sec * NSEC_PER_SEC + written->tv_nsec;
-	if (reader->prologue.unfinished)
-		look_ahead_for_files(reader, &source->stream);
 	/* A pipe's header is the records before the first of the kernel's. */
 	while (reader->prologue.pipe_mode && !source->ended &&
 	       record_queue__is_empty(reader->queue))
 		take_turn(reader, source, 1);
+	if (names_files_late(reader, &source->stream))
+		look_ahead_for_files(reader, &source->stream);
 	if (reader->prologue.is_directory && !is_directory)
 		return error__new("%s is one part of a recording; give its directory", path);
 	return is_directory ? add_thread_files(reader, path) : NULL;

@@ -39,13 +39,14 @@ static inline const void *scanner__take_array(struct scanner *scanner, uint64_t 
 			     __builtin_mul_overflow(count, size, &total) ? UINT64_MAX : total);
 }
 
-/* Leaves @out alone if there is too little. */
-static inline void scanner__copy(struct scanner *scanner, void *out, size_t size)
+/* Fails, leaving @out alone, if there is too little. */
+static inline bool scanner__copy(struct scanner *scanner, void *out, size_t size)
 {
 	const void *bytes = scanner__take(scanner, size);
 
 	if (likely(bytes))
 		memcpy(out, bytes, size);
+	return bytes;
 }
 
 #define DEFINE_SCANNER_READ(bits)                                                \

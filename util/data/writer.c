@@ -32,11 +32,6 @@ struct writer {
 	union record_buffer scratch;
 };
 
-static void put_u64(struct strbuf *out, uint64_t number)
-{
-	strbuf__add(out, &number, sizeof(number));
-}
-
 /* Appends a record of the tools' own, unless @body is too long for one. */
 static void put_record(struct strbuf *out, uint32_t type, const struct strbuf *body)
 {
@@ -49,6 +44,19 @@ static void put_record(struct strbuf *out, uint32_t type, const struct strbuf *b
 	strbuf__add(out, &header, sizeof(header));
 	strbuf__add(out, body->items, body->len);
 	strbuf__repeat(out, 0, size - sizeof(header) - body->len);
+}
+
+/* The feature that names the events also lists all their ids, so it may not fit a record. */
+static void put_event_name(const struct recorded_event *event, struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf body = { 0 };
+
+	if (!event->ids.len)
+		return;
+	strbuf__add_u64(&body, UPDATE_OF_NAME);
+	strbuf__add_u64(&body, event->ids.items[0]);
+	strbuf__add(&body, event->name, strlen(event->name) + 1);
+	put_record(out, TYPE_EVENT_UPDATE, &body);
 }
 
 static struct error *put_pipe_events(const struct header *header, struct strbuf *out)
@@ -67,6 +75,7 @@ static struct error *put_pipe_events(const struct header *header, struct strbuf 
 				"%s is open on %zu threads and CPUs, too many for a pipe; "
 				"record to a file",
 				event->name, event->ids.len);
+		put_event_name(event, out);
 	}
 	return NULL;
 }
@@ -76,19 +85,19 @@ static struct error *put_pipe_prologue(const struct header *header, struct strbu
 	SCOPED(strbuf) struct strbuf body = { 0 };
 	size_t tracing_size = roundup(header->tracing_data_size, sizeof(uint64_t));
 
-	put_u64(out, FILE_MAGIC);
-	put_u64(out, PIPE_HEADER_SIZE);
+	strbuf__add_u64(out, FILE_MAGIC);
+	strbuf__add_u64(out, PIPE_HEADER_SIZE);
 	TRY(put_pipe_events(header, out));
 	for (uint64_t id = FEATURE_HOSTNAME; id < FEATURE_BITS; id++) {
 		strbuf__clear(&body);
-		put_u64(&body, id);
+		strbuf__add_u64(&body, id);
 		feature__write(id, header, &body);
 		if (body.len > sizeof(id))
 			put_record(out, TYPE_FEATURE, &body);
 	}
 	if (tracing_size) {
 		strbuf__clear(&body);
-		strbuf__add(&body, &(uint32_t){ tracing_size }, sizeof(uint32_t));
+		strbuf__add_u32(&body, tracing_size);
 		put_record(out, TYPE_TRACING_DATA, &body);
 		feature__write(FEATURE_TRACING_DATA, header, out);
 		strbuf__repeat(out, 0, tracing_size - header->tracing_data_size);
@@ -101,15 +110,15 @@ static void put_preamble(const struct header *header, struct strbuf *out)
 {
 	SCOPED(strbuf) struct strbuf body = { 0 };
 
-	put_u64(out, PREAMBLE_MAGIC);
-	put_u64(out, PREAMBLE_VERSION);
+	strbuf__add_u64(out, PREAMBLE_MAGIC);
+	strbuf__add_u64(out, PREAMBLE_VERSION);
 	for (uint64_t id = 0; id < FEATURE_BITS; id++) {
 		strbuf__clear(&body);
 		feature__write(id, header, &body);
 		if (!body.len)
 			continue;
-		put_u64(out, id);
-		put_u64(out, body.len);
+		strbuf__add_u64(out, id);
+		strbuf__add_u64(out, body.len);
 		strbuf__add(out, body.items, body.len);
 	}
 	strbuf__repeat(out, 0, -out->len % sizeof(uint64_t));

@@ -88,10 +88,10 @@ static void explain_dso(struct census *census, struct dso *dso, const struct dso
 	enum dso_trouble trouble = dso__trouble(dso, &why);
 	bool unusable = trouble == DSO_MISSING || trouble == DSO_MISMATCHED;
 
-	if (trouble == DSO_UNVERIFIED)
+	if (dso__doubt(dso))
 		add_gap(census, counts->self - counts->unnamed, false,
-			"have unverified names in %s: %s", name, why);
-	if (trouble == DSO_FINE || trouble == DSO_UNVERIFIED)
+			"have unverified names in %s: %s", name, dso__doubt(dso));
+	if (trouble == DSO_FINE)
 		why = "no symbol covers their addresses";
 
 	if (counts->unnamed)

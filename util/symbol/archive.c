@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 
+#include "util/base/file.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
 #include "util/symbol/save.h"
@@ -12,13 +13,17 @@ enum { PRIVATE_FILE = 0600, OPEN_DIRECTORIES = 8, MOST_CHATTER = 1 << 16 };
 
 struct error *archive__begin(struct archive *archive, const char *path)
 {
+	TRY(file__check_replaceable(path));
+	TRY(file__follow_link(&path, &archive->behind_link));
+
 	/* With a directory in front, tar takes no name for an option or for HOST:FILE. */
 	AUTO_FREE char *directory = mem__printf("%s%s.tmp-XXXXXX", path[0] == '/' ? "" : "./",
 						path);
 
 	if (!mkdtemp(directory))
 		return error__system(errno, "cannot create %s", path);
-	*archive = (struct archive){ .path = path, .directory = TAKE(directory) };
+	archive->path = path;
+	archive->directory = TAKE(directory);
 	return NULL;
 }
 
@@ -62,4 +67,5 @@ void archive__deinit(struct archive *archive)
 	if (archive->directory)
 		nftw(archive->directory, remove_one, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 	free(TAKE(archive->directory));
+	free(TAKE(archive->behind_link));
 }

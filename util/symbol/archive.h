@@ -6,7 +6,7 @@
 /* A zeroed archive is empty. It is gathered in a directory beside its path. */
 struct archive {
 	const char *path;
-	char *directory;
+	char *directory, *behind_link;
 	size_t count;
 };
 

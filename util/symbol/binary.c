@@ -128,14 +128,17 @@ static struct error *read_facts(struct binary *binary)
 	if (!holds_range(binary, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
 		return error__new("the file is cut short");
 	binary->is_module = header.e_type == ET_REL;
-	binary__for_each_section(section, binary) read_section(binary, &section);
+	binary__for_each_section(section, binary)
+		read_section(binary, &section);
 	read_segments(binary, header.e_shoff);
 	binary->debuglink = dwelf_elf_gnu_debuglink(elf, &binary->debuglink_crc);
 
 	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
 
-	if (id_size > 0)
+	if (id_size > 0) {
 		binary->build_id = build_id__from(id, id_size);
+		binary->uncut_id = build_id__uncut_text(id, id_size);
+	}
 	return NULL;
 }
 
@@ -200,7 +203,8 @@ static struct error *load(const char *path, bool snapshot, struct binary **binar
 	if (!ioctl(fd, FS_IOC_GETVERSION, &generation))
 		new->generation = generation;
 	new->file.path = mem__strdup(path);
-	new->file.mtime_ns = file__mtime_ns(&new->status);
+	/* An archive from a machine whose clock runs ahead gives files a time in the future. */
+	new->file.mtime_ns = MIN(file__mtime_ns(&new->status), file__ctime_ns(&new->status));
 	TRY(snapshot ? read_bytes(new, fd, path) : map_bytes(new, fd, path));
 	TRY(error__wrap(unpack(new), "%s", path));
 	*binary = TAKE(new);
@@ -257,7 +261,7 @@ bool binary__is_at(const struct binary *binary, const char *path)
 	struct stat now;
 
 	return !stat(path, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-	       now.st_size == then->st_size && file__mtime_ns(&now) == binary->file.mtime_ns;
+	       now.st_size == then->st_size && file__mtime_ns(&now) == file__mtime_ns(then);
 }
 
 struct build_id binary__content_hash(const struct binary *binary)

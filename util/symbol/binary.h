@@ -27,8 +27,8 @@ struct binary {
 	uint32_t generation; /* of the inode; 0 if the file system has none */
 
 	struct build_id build_id;
-	struct build_id
-		pinned_hash; /* binary__content_hash() from before any later change; or none */
+	struct build_id_text uncut_id;
+	struct build_id pinned_hash; /* binary__content_hash() before any change; or none */
 	bool is_module;
 	bool has_code, has_symtab, has_dwarf;
 	VEC(struct segment) segments;

@@ -29,6 +29,13 @@ char *cache__entry_path(const char *root, const struct build_id *id)
 	return mem__printf("%s/" LINKS "/%.2s/%s", root, text.hex, text.hex + 2);
 }
 
+char *cache__member_path(const char *root, const struct build_id *id, const char *member)
+{
+	AUTO_FREE char *entry = cache__entry_path(root, id);
+
+	return mem__printf("%s/%s", entry, member);
+}
+
 /* Appends the parts of @name to @path, making each a directory of our own and following no link. */
 static struct error *descend(struct strbuf *path, const char *name)
 {

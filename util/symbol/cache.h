@@ -19,11 +19,14 @@ char *cache__default_root(void);
 /* Where the entry for @id is, if there is one; for the caller to free. */
 char *cache__entry_path(const char *root, const struct build_id *id);
 
+/* The same for its @member, such as "elf". */
+char *cache__member_path(const char *root, const struct build_id *id, const char *member);
+
 /* Finds or makes the entry for @id. A new one is filed under @name, the path of its binary. */
 struct error *cache__make_entry(const char *root, const struct build_id *id, const char *name,
 				char **directory);
 
-/* Writes @member, such as "elf", into an entry's @directory. An @mtime_ns of 0 means now. */
+/* Writes @member into an entry's @directory. An @mtime_ns of 0 means now. */
 struct error *cache__write(const char *directory, const char *member, const void *bytes,
 			   size_t size, uint64_t mtime_ns);
 

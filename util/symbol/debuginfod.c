@@ -68,7 +68,7 @@ static int on_progress(debuginfod_client *client, long received, long total)
 	return download->stalled || given_up;
 }
 
-struct error *debuginfod__fetch(enum debuginfod_want want, const struct build_id *id,
+struct error *debuginfod__fetch(enum debuginfod_want want, const char *hex_id,
 				struct feedback *feedback, char **path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -90,9 +90,10 @@ struct error *debuginfod__fetch(enum debuginfod_want want, const struct build_id
 	library.set_user_data(client, &download);
 	library.set_progressfn(client, on_progress);
 
-	AUTO_CLOSE int fd = (want == DEBUGINFOD_EXECUTABLE ?
-				     library.find_executable :
-				     library.find_debuginfo)(client, id->bytes, id->size, path);
+	typeof(library.find_executable) find = want == DEBUGINFOD_EXECUTABLE ?
+						       library.find_executable :
+						       library.find_debuginfo;
+	AUTO_CLOSE int fd = find(client, (const unsigned char *)hex_id, 0, path);
 
 	library.end(client);
 	feedback__progress_done(feedback);
@@ -101,5 +102,5 @@ struct error *debuginfod__fetch(enum debuginfod_want want, const struct build_id
 	if ((download.stalled || fd == -ETIME) && !atomic_exchange(&given_up, true))
 		feedback__warn(feedback, "the servers in DEBUGINFOD_URLS do not answer; set "
 					 "DEBUGINFOD_TIMEOUT to wait longer");
-	return error__system(download.stalled ? ETIME : -fd, "%s", build_id__text(id).hex);
+	return error__system(download.stalled ? ETIME : -fd, "%s", hex_id);
 }

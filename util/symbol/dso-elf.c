@@ -54,9 +54,8 @@ static void explain(struct dso *dso)
 	else if (stripped)
 		dso__set_trouble(dso, DSO_STRIPPED, "it is stripped; install its debug package%s",
 				 debuginfod__is_enabled() ? "" : ", or set DEBUGINFOD_URLS");
-	else if (search->unverified)
-		dso__set_trouble(dso, DSO_UNVERIFIED,
-				 "the recording holds no build id to check the file against");
+	if (search->unverified)
+		dso->doubt = "the recording holds no build id to check the file against";
 }
 
 void dso__load_elf(struct dso *dso)

@@ -7,12 +7,25 @@
 
 enum { LARGEST_FILE = 1 << 30 };
 
+char *dso__jit_file_path(const struct dso *dso, const char *original)
+{
+	const struct origin *origin = &dso->origin;
+
+	return origin->local || origin->symfs ? mem__printf("%s%s", origin->symfs ?: "", original) :
+						NULL;
+}
+
 static struct error *read_original(struct dso *dso, const char *path, struct strbuf *contents)
 {
+	const struct origin *origin = &dso->origin;
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
 	TRY(jit_files__open(dso->jit_files, path, &fd, &status));
+	/* It is not refused: a JVM is often asked for its map only after the recording. */
+	if (!origin->symfs && jit_files__may_be_later(&status, origin->pid, origin->written_ns))
+		dso->doubt = "its file was written after the recording, perhaps by another process "
+			     "with that pid";
 	return file__read_fd(fd, path, LARGEST_FILE, contents);
 }
 
@@ -23,8 +36,7 @@ static bool read_cached(struct dso *dso, const char *member, struct strbuf *cont
 	if (!id->size)
 		return false;
 
-	AUTO_FREE char *entry = cache__entry_path(dso->origin.cache, id);
-	AUTO_FREE char *path = mem__printf("%s/%s", entry, member);
+	AUTO_FREE char *path = cache__member_path(dso->origin.cache, id, member);
 	struct error *failure = file__read(path, LARGEST_FILE, contents);
 
 	search__note(&dso->search, path, failure, "symbols");
@@ -34,14 +46,13 @@ static bool read_cached(struct dso *dso, const char *member, struct strbuf *cont
 static bool read_file(struct dso *dso, const char *member, const char *original,
 		      struct strbuf *contents)
 {
-	const struct origin *origin = &dso->origin;
+	AUTO_FREE char *path = dso__jit_file_path(dso, original);
 
 	if (read_cached(dso, member, contents))
 		return true;
-	if (!origin->local && !origin->symfs)
+	if (!path)
 		return false;
 
-	AUTO_FREE char *path = mem__printf("%s%s", origin->symfs ?: "", original);
 	struct error *failure = read_original(dso, path, contents);
 
 	if (failure && error__code(failure) != ENOENT)

@@ -39,11 +39,7 @@ bool dso__is_running(const struct dso *dso)
 
 static bool ran_since_boot(const struct origin *origin)
 {
-	struct timespec up;
-
-	clock_gettime(CLOCK_BOOTTIME, &up);
-	return origin->live ||
-	       (origin->local && origin->written_ns > clock__wall() - up.tv_sec * NSEC_PER_SEC);
+	return origin->live || (origin->local && origin->written_ns > clock__boot());
 }
 
 /* The kernel and all its modules read one list once. */
@@ -88,6 +84,10 @@ static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
 	}
 	if (start && dso->kernel.start)
 		dso->base = start;
+	else if (dso->kernel.start)
+		dso->doubt =
+			"its list of symbols lacks the kernel's start, so it fits only the boot "
+			"in which it was made";
 	dso->symtab = &list->kernel;
 	return NULL;
 }
@@ -125,8 +125,7 @@ static bool try_cached_list(struct dso *dso, const struct build_id *id, bool pro
 	if (!id->size)
 		return false;
 
-	AUTO_FREE char *entry = cache__entry_path(dso->origin.cache, id);
-	AUTO_FREE char *path = mem__printf("%s/kallsyms", entry);
+	AUTO_FREE char *path = cache__member_path(dso->origin.cache, id, "kallsyms");
 
 	return try_list(dso, path, proven);
 }
@@ -199,6 +198,9 @@ void dso__load_kernel(struct dso *dso)
 	if ((is_module || origin->given || (dso->kernel.start && !dso->kernel.kallsyms)) &&
 	    try_files(dso))
 		return;
+	if (origin->given && !dso->search.mismatch)
+		feedback__warn(dso->dsos->feedback, "%s cannot be used: %s", origin->given,
+			       dso->search.unreadable ?: "it has no kernel's symbols");
 	dso->base = is_module ? 0 : dso->kernel.start;
 	dso->files_unused = !is_module;
 	if (!try_lists(dso))

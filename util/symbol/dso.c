@@ -32,7 +32,7 @@ void dso__unload(struct dso *dso)
 	dso->jit = (struct jit){ .timed = dso->jit.timed };
 	dso->own_symtab = (struct symtab){ 0 };
 	dso->trouble = DSO_FINE;
-	dso->explanation = NULL;
+	dso->explanation = dso->doubt = NULL;
 	dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = false;
 }
 
@@ -347,6 +347,12 @@ enum dso_trouble dso__trouble(struct dso *dso, const char **explanation)
 	symtab_of(dso);
 	*explanation = dso->explanation;
 	return dso->trouble;
+}
+
+const char *dso__doubt(struct dso *dso)
+{
+	symtab_of(dso);
+	return dso->doubt;
 }
 
 const struct dso_attempt *dso__attempts(struct dso *dso, size_t *count)

@@ -138,7 +138,6 @@ bool dso__jit_line(struct dso *dso, uint64_t address, const char **file, uint32_
 
 enum dso_trouble {
 	DSO_FINE,
-	DSO_UNVERIFIED, /* the recording holds nothing to check the file against */
 	DSO_STRIPPED, /* only exported symbols, or none */
 	DSO_MISSING,
 	DSO_MISMATCHED, /* the file at its path is not the one that ran */
@@ -148,11 +147,15 @@ enum dso_trouble {
 /* Why names may be missing. @explanation gives the cause and the fix, without the dso's name. */
 enum dso_trouble dso__trouble(struct dso *dso, const char **explanation);
 
+/* Why the names that it does have could not be verified; or NULL. */
+const char *dso__doubt(struct dso *dso);
+
 /* A place where the dso's files were sought. */
 struct dso_attempt {
 	const char *place;
 	const char *outcome; /* what it was used for, or why it was not */
 	bool used;
+	bool lacks_code; /* it may still hold debug info */
 };
 
 const struct dso_attempt *dso__attempts(struct dso *dso, size_t *count);

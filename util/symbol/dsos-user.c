@@ -62,7 +62,7 @@ static bool uses_monotonic_clock(const struct header *header)
 static struct dso *intern_jit(struct dsos *dsos, const struct header *header, uint32_t pid)
 {
 	AUTO_FREE char *key = mem__printf("jit %p", (const void *)header);
-	AUTO_FREE char *path = mem__printf("/tmp/perf-%u.map", pid);
+	AUTO_FREE char *path = mem__printf(JIT_MAP_FORMAT, pid);
 	bool is_new;
 	struct dso *dso = dsos__intern(dsos, key, path, &is_new);
 
@@ -201,6 +201,12 @@ static struct dso *find_twin(struct dsos *dsos, const struct header *header,
 	return twin;
 }
 
+static void note_code(struct origin *origin, const struct mapping *mapping)
+{
+	origin->code_offset = mapping->pgoff;
+	origin->code_size = mapping->size;
+}
+
 static struct dso *intern_file(struct dsos *dsos, const struct header *header,
 			       const struct record *record, enum dso_kind kind)
 {
@@ -223,14 +229,19 @@ static struct dso *intern_file(struct dsos *dsos, const struct header *header,
 	struct dso *dso = dsos__intern(dsos, key, mapping->path, &is_new);
 	struct origin *origin = &dso->origin;
 
-	if (!is_new)
+	if (!is_new) {
+		if (mapping->executable && !origin->code_size && header) {
+			dsos__stop_prefetching(dsos);
+			note_code(origin, mapping);
+		}
 		return dso;
+	}
 	*origin = found;
 	dso__set_origin(dso, kind, header);
 	origin->written_ns = found.written_ns;
 	origin->pid = record->pid;
-	origin->code_offset = mapping->pgoff;
-	origin->code_size = mapping->executable ? mapping->size : 0;
+	if (mapping->executable)
+		note_code(origin, mapping);
 	set_file_path(dso, mapping->path);
 	if (id->size)
 		*u64_map__at(&dsos->by_build_id,

@@ -33,9 +33,9 @@ static bool open_richest_table(struct elf_table *table, const struct binary *bin
 {
 	uint32_t type = binary->has_symtab ? SHT_SYMTAB : SHT_DYNSYM;
 
-	binary__for_each_section(section, binary) if (section.header.sh_type ==
-						      type) return elf_table__open(table, binary,
-										   section.scn);
+	binary__for_each_section(section, binary)
+		if (section.header.sh_type == type)
+			return elf_table__open(table, binary, section.scn);
 	return false;
 }
 
@@ -53,9 +53,10 @@ static void find_code(const struct binary *binary, struct extents *code)
 			set_extent(code, segment->section, segment->address, segment->size);
 		return;
 	}
-	binary__for_each_section(section, binary) if (section.header.sh_flags & SHF_EXECINSTR)
-		set_extent(code, elf_ndxscn(section.scn), section.header.sh_addr,
-			   section.header.sh_size);
+	binary__for_each_section(section, binary)
+		if (section.header.sh_flags & SHF_EXECINSTR)
+			set_extent(code, elf_ndxscn(section.scn), section.header.sh_addr,
+				   section.header.sh_size);
 }
 
 /* Arm's "$x" and "$d", local labels and annobin's notes mark places, and name nothing. */

@@ -45,7 +45,7 @@ struct dso {
 	uint64_t base; /* the address of offset 0, except in a file */
 	bool files_unused; /* the kernel's symbols came from a list, at other addresses */
 	enum dso_trouble trouble;
-	const char *explanation;
+	const char *explanation, *doubt;
 
 	struct intern_table demangled;
 	struct arena arena;
@@ -91,6 +91,9 @@ struct map dsos__map_kernel(struct dsos *dsos, const struct header *header,
 void dso__load_elf(struct dso *dso);
 void dso__load_kernel(struct dso *dso);
 void dso__load_jit(struct dso *dso);
+
+/* Where a JIT's file is to be found, for the caller to free; NULL if it is on another host. */
+char *dso__jit_file_path(const struct dso *dso, const char *original);
 
 /* Whether the offsets of a file can be turned into its addresses. */
 bool dso__has_addresses(struct dso *dso);

@@ -1,4 +1,5 @@
 /* The jitdump format, and the functions that it gives through time. */
+#include "util/data/scanner.h"
 #include "util/symbol/jit.h"
 
 enum { JITDUMP_MAGIC = 0x4a695444, JITDUMP_ARCH_TIMESTAMP = 1 };
@@ -38,34 +39,11 @@ struct debug_entry {
 	uint32_t line, column;
 };
 
-struct cursor {
-	const char *at, *end;
-};
-
 struct parser {
 	struct jit *jit;
 	struct u64_map function_by_index;
 	struct u64_map lines_by_address; /* the first line and the count, awaiting their load */
 };
-
-static bool take(struct cursor *cursor, void *value, size_t size)
-{
-	if ((size_t)(cursor->end - cursor->at) < size)
-		return false;
-	memcpy(value, cursor->at, size);
-	cursor->at += size;
-	return true;
-}
-
-static const char *take_string(struct cursor *cursor)
-{
-	const char *string = cursor->at, *end = memchr(string, '\0', cursor->end - string);
-
-	if (!end)
-		return NULL;
-	cursor->at = end + 1;
-	return string;
-}
 
 static void add_function(struct parser *parser, uint64_t index, struct jit_function function)
 {
@@ -76,28 +54,32 @@ static void add_function(struct parser *parser, uint64_t index, struct jit_funct
 	vec__push(&parser->jit->functions, function);
 }
 
-static void parse_load(struct parser *parser, struct cursor body, uint64_t time)
+static void parse_load(struct parser *parser, struct scanner body, uint64_t time)
 {
-	struct code_load load;
-	const char *name = take(&body, &load, sizeof(load)) ? take_string(&body) : NULL;
+	struct code_load load = { 0 };
 
-	if (!name || load.size > (size_t)(body.end - body.at))
+	scanner__copy(&body, &load, sizeof(load));
+
+	const char *name = scanner__string(&body);
+	const uint8_t *code = scanner__take(&body, load.size);
+
+	if (body.overrun)
 		return;
 
 	uint64_t *lines = u64_map__at(&parser->lines_by_address, load.address);
 
 	add_function(parser, load.index,
 		     (struct jit_function){ load.address, load.size, time, .name = name,
-					    .code = (const uint8_t *)body.at,
-					    .first_line = *lines >> 32, .line_count = *lines });
+					    .code = code, .first_line = *lines >> 32,
+					    .line_count = *lines });
 	*lines = 0;
 }
 
-static void parse_move(struct parser *parser, struct cursor body, uint64_t time)
+static void parse_move(struct parser *parser, struct scanner body, uint64_t time)
 {
 	struct code_move move;
 
-	if (!take(&body, &move, sizeof(move)) || !parser->function_by_index.entries.items)
+	if (!scanner__copy(&body, &move, sizeof(move)) || !parser->function_by_index.entries.items)
 		return;
 
 	const uint64_t *known = u64_map__find(&parser->function_by_index, move.index);
@@ -112,17 +94,21 @@ static void parse_move(struct parser *parser, struct cursor body, uint64_t time)
 	add_function(parser, move.index, moved);
 }
 
-static void parse_debug_info(struct parser *parser, struct cursor body)
+static void parse_debug_info(struct parser *parser, struct scanner body)
 {
 	struct jit *jit = parser->jit;
 	uint64_t first = jit->lines.len;
-	const char *file, *previous = "";
+	const char *previous = "";
 	struct debug_entry entry;
 	struct debug_info info;
 
-	if (!take(&body, &info, sizeof(info)))
+	if (!scanner__copy(&body, &info, sizeof(info)))
 		return;
-	while (info.count-- && take(&body, &entry, sizeof(entry)) && (file = take_string(&body))) {
+	while (info.count-- && scanner__copy(&body, &entry, sizeof(entry))) {
+		const char *file = scanner__string(&body);
+
+		if (body.overrun)
+			break;
 		if (strcmp(file, "\xff")) /* the mark for "the same file again" */
 			previous = file;
 		vec__push(&jit->lines,
@@ -173,29 +159,28 @@ static struct error *assign_layers(struct jit *jit)
 
 struct error *jit__parse_dump(struct jit *jit)
 {
-	const char *contents = strbuf__text(&jit->dump);
-	struct cursor rest = { contents, contents + jit->dump.len };
+	struct scanner rest = { (const uint8_t *)strbuf__text(&jit->dump), jit->dump.len, false,
+				false };
 	struct parser parser = { .jit = jit };
 	struct record_header record;
 	struct file_header header;
 
-	if (!take(&rest, &header, sizeof(header)) || header.magic != JITDUMP_MAGIC ||
-	    header.size < sizeof(header) || header.size > jit->dump.len)
+	if (!scanner__copy(&rest, &header, sizeof(header)) || header.magic != JITDUMP_MAGIC ||
+	    header.size < sizeof(header) || !scanner__take(&rest, header.size - sizeof(header)))
 		return error__new("not a jitdump file in this machine's byte order");
 	jit->elf_machine = header.elf_machine;
 	jit->timed &= !(header.flags & JITDUMP_ARCH_TIMESTAMP);
-	rest.at = contents + header.size;
-	while (take(&rest, &record, sizeof(record)) && record.size >= sizeof(record) &&
-	       record.size - sizeof(record) <= (size_t)(rest.end - rest.at)) {
-		struct cursor body = { rest.at, rest.at + record.size - sizeof(record) };
+	while (scanner__copy(&rest, &record, sizeof(record))) {
+		struct scanner body = scanner__part(&rest, record.size - sizeof(record));
 
+		if (body.overrun)
+			break;
 		if (record.type == JIT_CODE_LOAD)
 			parse_load(&parser, body, record.time);
 		else if (record.type == JIT_CODE_MOVE)
 			parse_move(&parser, body, record.time);
 		else if (record.type == JIT_CODE_DEBUG_INFO)
 			parse_debug_info(&parser, body);
-		rest.at = body.end;
 	}
 	u64_map__deinit(&parser.function_by_index);
 	u64_map__deinit(&parser.lines_by_address);

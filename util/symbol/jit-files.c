@@ -1,8 +1,8 @@
 #include "util/symbol/jit-files.h"
 
 #include <errno.h>
-#include <time.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 
 enum { LARGEST_STATUS = 1 << 20 };
@@ -12,7 +12,7 @@ enum { LARGEST_STATUS = 1 << 20 };
 
 void jit_files__init(struct jit_files *files, uint32_t pid, struct arena *arena)
 {
-	files->map = arena__printf(arena, "/tmp/perf-%u.map", pid);
+	files->map = arena__printf(arena, JIT_MAP_FORMAT, pid);
 	files->owner = geteuid();
 }
 
@@ -31,16 +31,12 @@ static uint64_t start_time_ns(uint32_t pid)
 	AUTO_FREE char *path = mem__printf("/proc/%u/stat", pid);
 	AUTO_FREE char *line = file__first_line(path);
 	const char *field = line ? strrchr(line, ')') : NULL;
-	struct timespec wall, up;
 
 	for (int i = 0; field && i < FIELDS_BEFORE_START_TIME; i++)
 		field = strchr(field + 1, ' ');
 	if (!field)
 		return 0;
-	clock_gettime(CLOCK_REALTIME, &wall);
-	clock_gettime(CLOCK_BOOTTIME, &up);
-	return (wall.tv_sec - up.tv_sec + strtoull(field, NULL, 10) / sysconf(_SC_CLK_TCK)) *
-	       NSEC_PER_SEC;
+	return clock__boot() + strtoull(field, NULL, 10) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 void jit_files__init_running(struct jit_files *files, uint32_t pid, struct arena *arena)
@@ -54,7 +50,7 @@ void jit_files__init_running(struct jit_files *files, uint32_t pid, struct arena
 
 	const char *uids = strstr(strbuf__text(&status), "\nUid:");
 
-	files->map = arena__printf(arena, "/tmp/perf-%u.map", innermost_pid(status.items, pid));
+	files->map = arena__printf(arena, JIT_MAP_FORMAT, innermost_pid(status.items, pid));
 	files->started_ns = start_time_ns(pid);
 	if (uids)
 		sscanf(uids, " Uid: %*u %u", &files->owner);
@@ -77,6 +73,16 @@ struct error *jit_files__open(const struct jit_files *files, const char *path, i
 		return error__system(ESTALE, "%s: it is older than the process", path);
 	*fd = take_fd(&opened);
 	return NULL;
+}
+
+bool jit_files__may_be_later(const struct stat *status, uint32_t pid, uint64_t wall_clock_ns)
+{
+	if (!wall_clock_ns || file__mtime_ns(status) <= wall_clock_ns + CLOCK_SLACK_NS)
+		return false;
+
+	uint64_t started = start_time_ns(pid);
+
+	return !started || started > wall_clock_ns;
 }
 
 struct build_id jit_files__cache_id(uint64_t wall_clock_ns, uint32_t pid)

@@ -7,6 +7,8 @@
 #include "util/base/build-id.h"
 #include "util/base/error.h"
 
+#define JIT_MAP_FORMAT "/tmp/perf-%u.map"
+
 /* The members of a JIT's entry in the build-id cache. */
 #define JIT_CACHED_MAP "perf.map"
 #define JIT_CACHED_DUMP "jit.dump"
@@ -27,6 +29,9 @@ void jit_files__init_running(struct jit_files *files, uint32_t pid, struct arena
 /* Anyone can write to /tmp, so links are refused, and files of any other user but root. */
 struct error *jit_files__open(const struct jit_files *files, const char *path, int *fd,
 			      struct stat *status);
+
+/* Whether a file may be that of a process which had @pid only after @wall_clock_ns. */
+bool jit_files__may_be_later(const struct stat *status, uint32_t pid, uint64_t wall_clock_ns);
 
 /* The id of a process's JIT files in the cache. A recording is known by its start. */
 struct build_id jit_files__cache_id(uint64_t wall_clock_ns, uint32_t pid);

@@ -6,7 +6,6 @@
 #include "util/base/text.h"
 
 enum {
-	LARGEST_LIST = 256 << 20,
 	LARGEST_FUNCTION = 256 << 10, /* bounds the last symbol of a stretch of code */
 	MODULE_ALIGNMENT = 4096,
 	SHORTEST_USUAL_LINE = 32,
@@ -80,7 +79,7 @@ void kallsyms__parse(struct kallsyms *kallsyms)
 
 struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path)
 {
-	TRY(file__read(path, LARGEST_LIST, &kallsyms->contents));
+	TRY(file__read(path, LARGEST_KALLSYMS, &kallsyms->contents));
 	kallsyms__parse(kallsyms);
 	return NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "util/symbol/symtab.h"
 
+enum { LARGEST_KALLSYMS = 256 << 20 };
+
 struct module_symbol {
 	const char *module;
 	struct candidate candidate;

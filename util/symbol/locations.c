@@ -13,8 +13,8 @@ enum {
 };
 
 /*
- * A row is skipped if one of its {variables} has no value. Rows that start with {root} are tried
- * under --symfs, or else both here and in the mount namespace of the process.
+ * A row is tried for each value of its {variables}, so not at all if one has none. {root} is
+ * --symfs, or else both our root and that of the process's mount namespace.
  */
 static const struct location {
 	const char *pattern;
@@ -73,11 +73,9 @@ static void define(struct variables *variables, const char *name, const char *va
 			  (struct variable){ name, arena__strdup(&variables->arena, value) });
 }
 
-static void define_id(struct variables *variables, const char *name, const struct build_id *id)
+static void define_id(struct variables *variables, const char *name, struct build_id_text text)
 {
-	struct build_id_text text = build_id__text(id);
-
-	if (id->size)
+	if (*text.hex)
 		define(variables, name,
 		       arena__printf(&variables->arena, "%.2s/%s", text.hex, text.hex + 2));
 }
@@ -114,10 +112,8 @@ static void define_module(struct variables *variables, const struct origin *orig
 
 		AUTO_FREE char *name = module_name(entry->fts_name);
 
-		if (!strcmp(name, origin->module)) {
+		if (!strcmp(name, origin->module))
 			define(variables, "module", entry->fts_path + strlen(root));
-			break;
-		}
 	}
 	if (tree)
 		fts_close(tree);
@@ -149,8 +145,7 @@ static void define_clues(struct variables *variables, const struct clues *clues)
 	const struct binary *binary = clues->binary, *debug = clues->debug;
 
 	define_origin(variables, clues->origin);
-	define_id(variables, "id",
-		  binary ? &binary->build_id : &clues->origin->recorded.identity.build_id);
+	define_id(variables, "id", origin__id_text(clues->origin, binary));
 	if (binary)
 		define(variables, "link", binary->debuglink);
 	if (!debug || !debug->altlink)
@@ -158,40 +153,45 @@ static void define_clues(struct variables *variables, const struct clues *clues)
 
 	AUTO_FREE char *real = debug->file.path ? realpath(debug->file.path, NULL) : NULL;
 
-	define_id(variables, "alt-id", &debug->alt_id);
+	define_id(variables, "alt-id", build_id__text(&debug->alt_id));
 	define(variables, debug->altlink[0] == '/' ? "absolute-alt" : "relative-alt",
 	       debug->altlink);
 	if (real)
 		define(variables, "debug-dir", directory_of(variables, real));
 }
 
-static const char *value_of(const struct variables *variables, const char *name, size_t length)
+static void add_place(struct places *places, char *path, int flags)
 {
-	vec__for_each(variable, &variables->list)
-		if (!strncmp(variable->name, name, length) && !variable->name[length])
-			return variable->value;
-	return NULL;
+	vec__for_each(earlier, places)
+		if (!strcmp(earlier->path, path)) {
+			free(path);
+			return;
+		}
+	vec__push(places, (struct place){ path, flags });
 }
 
-static void add_place(struct places *places, const struct variables *variables, const char *root,
-		      const char *pattern, int flags)
+/* Adds @start followed by @pattern, for each combination of its variables' values. */
+static void expand(struct places *places, const struct variables *variables, const char *start,
+		   const char *pattern, int flags)
 {
-	SCOPED(strbuf) struct strbuf path = { 0 };
+	const char *open = strchr(pattern, '{');
 
-	strbuf__puts(&path, root);
-	for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
-		const char *value = value_of(variables, open + 1, strcspn(open + 1, "}"));
-
-		if (!value)
-			return;
-		strbuf__add(&path, pattern, open - pattern);
-		strbuf__puts(&path, value);
+	if (!open) {
+		add_place(places, mem__printf("%s%s", start, pattern), flags);
+		return;
 	}
-	strbuf__puts(&path, pattern);
-	vec__for_each(earlier, places)
-		if (!strcmp(earlier->path, strbuf__text(&path)))
-			return;
-	vec__push(places, (struct place){ strbuf__take(&path), flags });
+
+	size_t length = strcspn(open + 1, "}");
+
+	vec__for_each(variable, &variables->list) {
+		if (strncmp(variable->name, open + 1, length) || variable->name[length])
+			continue;
+
+		AUTO_FREE char *longer = mem__printf("%s%.*s%s", start, (int)(open - pattern),
+						     pattern, variable->value);
+
+		expand(places, variables, longer, strchr(open, '}') + 1, flags);
+	}
 }
 
 /* NULL unless the process is still running, and sees other files than we do. */
@@ -221,13 +221,13 @@ void places__list(struct places *places, const struct clues *clues, int wanted)
 		if (!(flags & wanted) || !(location->kinds & 1 << origin->kind))
 			continue;
 		if (!text__starts_with(pattern, "{root}")) {
-			add_place(places, &variables, "", pattern, flags);
+			expand(places, &variables, "", pattern, flags);
 			continue;
 		}
 		pattern += strlen("{root}");
 		if (process_root)
-			add_place(places, &variables, process_root, pattern, flags & ~PRESUMED);
-		add_place(places, &variables, origin->symfs ?: "", pattern, flags);
+			expand(places, &variables, process_root, pattern, flags & ~PRESUMED);
+		expand(places, &variables, origin->symfs ?: "", pattern, flags);
 	}
 }
 

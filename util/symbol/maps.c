@@ -5,11 +5,6 @@ static size_t gap_size(const struct maps *maps)
 	return maps->capacity - maps->count;
 }
 
-static struct map *nth(const struct maps *maps, size_t index)
-{
-	return &maps->items[index < maps->gap ? index : index + gap_size(maps)];
-}
-
 /* How many maps lie wholly below @address. */
 static size_t count_below(const struct maps *maps, uint64_t address)
 {
@@ -18,7 +13,7 @@ static size_t count_below(const struct maps *maps, uint64_t address)
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (nth(maps, middle)->end <= address)
+		if (maps__at(maps, middle)->end <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -66,16 +61,16 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 	make_room(maps);
 	move_gap(maps, count_below(maps, start));
 
-	if (maps->gap < maps->count && nth(maps, maps->gap)->start < start) {
-		struct map head = *nth(maps, maps->gap);
+	if (maps->gap < maps->count && maps__at(maps, maps->gap)->start < start) {
+		struct map head = *maps__at(maps, maps->gap);
 
 		head.end = start;
 		add_before_gap(maps, head);
 	}
-	while (maps->gap < maps->count && nth(maps, maps->gap)->end <= end)
+	while (maps->gap < maps->count && maps__at(maps, maps->gap)->end <= end)
 		maps->count--;
-	if (maps->gap < maps->count && nth(maps, maps->gap)->start < end)
-		nth(maps, maps->gap)->start = end;
+	if (maps->gap < maps->count && maps__at(maps, maps->gap)->start < end)
+		maps__at(maps, maps->gap)->start = end;
 }
 
 void maps__insert(struct maps *maps, struct map map)
@@ -90,7 +85,9 @@ const struct map *maps__search(const struct maps *maps, uint64_t address)
 {
 	size_t index = count_below(maps, address);
 
-	return index < maps->count && nth(maps, index)->start <= address ? nth(maps, index) : NULL;
+	return index < maps->count && maps__at(maps, index)->start <= address ?
+		       maps__at(maps, index) :
+		       NULL;
 }
 
 void maps__copy(struct maps *copy, const struct maps *maps)
@@ -100,7 +97,7 @@ void maps__copy(struct maps *copy, const struct maps *maps)
 	copy->items = mem__resize(NULL, maps->count, sizeof(struct map));
 	copy->capacity = maps->count;
 	for (size_t index = 0; index < maps->count; index++)
-		add_before_gap(copy, *nth(maps, index));
+		add_before_gap(copy, *maps__at(maps, index));
 }
 
 void maps__deinit(struct maps *maps)

@@ -8,6 +8,11 @@ const struct build_id *origin__cache_id(const struct origin *origin)
 						  &recorded->cached_as;
 }
 
+struct build_id_text origin__id_text(const struct origin *origin, const struct binary *binary)
+{
+	return binary ? binary->uncut_id : build_id__text(&origin->recorded.identity.build_id);
+}
+
 struct error *origin__check_build_id(const struct build_id *wanted, const struct binary *file)
 {
 	if (build_id__equal(wanted, &file->build_id))

@@ -3,7 +3,7 @@
 
 #include "util/symbol/binary.h"
 
-/* It does not change once its dso exists, so any thread may read it. */
+/* It changes only while the thread that reads symbols ahead is stopped. */
 struct origin {
 	enum dso_kind kind;
 	const char *path; /* without " (deleted)" */
@@ -15,7 +15,7 @@ struct origin {
 	bool live; /* it is running now */
 	bool local; /* it ran on this machine, for all we know */
 	bool guest;
-	uint64_t written_ns; /* when the recording ended, or 0 */
+	uint64_t written_ns; /* the latest at which its file can have been written; or 0 */
 	const char *release; /* of the kernel, or NULL */
 
 	const struct binary *held; /* the very file, taken while it was mapped; or NULL */
@@ -26,6 +26,9 @@ struct origin {
 
 /* The id under which the cache would hold it. Its size is 0 if there is none. */
 const struct build_id *origin__cache_id(const struct origin *origin);
+
+/* The id by which its debug file is sought: that of its @binary, if that has been found. */
+struct build_id_text origin__id_text(const struct origin *origin, const struct binary *binary);
 
 /*
  * Fails, saying how they differ, if @file is not the file that ran. @proven is false if there is

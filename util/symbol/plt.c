@@ -115,10 +115,9 @@ void elf_symbols__read_plt(const struct binary *shared, const struct ifuncs *ifu
 
 	if (gelf_getehdr(binary->file.elf, &header))
 		reader.arch = arch__by_elf_machine(header.e_machine);
-	if (!reader.arch || binary->is_module)
+	if (!reader.arch || !reader.arch->plt || binary->is_module)
 		return;
-	binary__for_each_section(section, binary)
-	{
+	binary__for_each_section(section, binary) {
 		uint32_t type = section.header.sh_type;
 
 		if ((type == SHT_RELA || type == SHT_REL) && section.header.sh_flags & SHF_ALLOC)
@@ -127,10 +126,9 @@ void elf_symbols__read_plt(const struct binary *shared, const struct ifuncs *ifu
 		    (!reader.got && !strcmp(section.name, ".got")))
 			reader.got = section.header.sh_addr;
 	}
-	binary__for_each_section(section, binary) if (section.header.sh_type == SHT_PROGBITS &&
-						      section.header.sh_size &&
-						      (text__starts_with(section.name, ".plt") ||
-						       !strcmp(section.name, ".iplt")))
-		read_stubs(&reader, &section);
+	binary__for_each_section(section, binary)
+		if (section.header.sh_type == SHT_PROGBITS && section.header.sh_size &&
+		    (text__starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt")))
+			read_stubs(&reader, &section);
 	u64_map__deinit(&reader.names);
 }

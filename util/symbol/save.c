@@ -10,7 +10,7 @@
 #include "util/symbol/internal.h"
 #include "util/symbol/running-kernel.h"
 
-enum { LARGEST_KALLSYMS = 256 << 20, PRIVATE_FILE = 0600 };
+enum { PRIVATE_FILE = 0600, COMPARED_TAIL = 4096 };
 
 /* An entry that is made only when something is written to it. */
 struct entry {
@@ -33,13 +33,6 @@ static struct error *entry__make(struct entry *entry)
 		       cache__make_entry(entry->root, &entry->id, entry->name, &entry->directory);
 }
 
-static char *member_path(const char *root, const struct build_id *id, const char *member)
-{
-	AUTO_FREE char *directory = cache__entry_path(root, id);
-
-	return mem__printf("%s/%s", directory, member);
-}
-
 static int richness(const struct binary *file)
 {
 	return file->has_code * 4 + file->has_dwarf * 2 + file->has_symtab;
@@ -48,7 +41,7 @@ static int richness(const struct binary *file)
 /* perf makes hard links, which change when the original is overwritten. */
 static bool entry__holds(const struct entry *entry, const char *member, const struct binary *file)
 {
-	AUTO_FREE char *path = member_path(entry->root, &entry->id, member);
+	AUTO_FREE char *path = cache__member_path(entry->root, &entry->id, member);
 	AUTO(binary) struct binary *cached = NULL;
 
 	return succeeded(binary__open(path, &cached)) && cached->status.st_nlink == 1 &&
@@ -79,7 +72,9 @@ static struct error *save_files(const struct dso *dso, struct entry *entry)
 	/* With its debug info a kernel is hundreds of megabytes, and kallsyms has its names. */
 	if (dso->origin.kind == DSO_KERNEL && dso->origin.live)
 		return NULL;
-	if (binary && debug && debug->has_code && richness(debug) > richness(binary))
+	/* Without a build id, a binary is known by its contents, and no other can stand in. */
+	if (binary && binary->build_id.size && debug && debug->has_code &&
+	    richness(debug) > richness(binary))
 		binary = debug;
 	if (binary && !binary->has_code) {
 		debug = binary;
@@ -116,8 +111,8 @@ static bool list_is_usable(const struct dso *dso, const char *path)
 
 static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
 {
-	AUTO_FREE char *target = member_path(entry->root, &entry->id, "kallsyms");
-	AUTO_FREE char *cached = member_path(dso->origin.cache, &entry->id, "kallsyms");
+	AUTO_FREE char *target = cache__member_path(entry->root, &entry->id, "kallsyms");
+	AUTO_FREE char *cached = cache__member_path(dso->origin.cache, &entry->id, "kallsyms");
 	SCOPED(strbuf) struct strbuf list = { 0 };
 
 	if (list_is_usable(dso, target)) {
@@ -134,16 +129,26 @@ static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
 	return cache__write(entry->directory, "kallsyms", list.items, list.len, 0);
 }
 
+/* Whether the @size bytes of @copy end as @source does there. A JIT may start its file again. */
+static bool continues(int source, int copy, off_t size)
+{
+	char theirs[COMPARED_TAIL], ours[COMPARED_TAIL];
+	ssize_t tail = MIN(size, COMPARED_TAIL);
+
+	return pread(source, theirs, tail, size - tail) == tail &&
+	       pread(copy, ours, tail, size - tail) == tail && !memcmp(theirs, ours, tail);
+}
+
 static struct error *append_rest(struct entry *entry, const char *member, int source, off_t size)
 {
 	TRY(entry__make(entry));
 
 	AUTO_FREE char *path = mem__printf("%s/%s", entry->directory, member);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
 				 PRIVATE_FILE);
 	off_t done = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
 
-	if (done > size && !ftruncate(fd, 0)) /* the JIT has started the file again */
+	if (done > 0 && !continues(source, fd, done) && !ftruncate(fd, 0))
 		done = lseek(fd, 0, SEEK_SET);
 	for (ssize_t sent = 1; done >= 0 && done < size && sent;)
 		if ((sent = sendfile(fd, source, &done, size - done)) < 0)
@@ -155,15 +160,19 @@ static struct error *append_rest(struct entry *entry, const char *member, int so
 static struct error *save_jit_file(const struct dso *dso, struct entry *entry, const char *member,
 				   const char *original)
 {
-	AUTO_FREE char *cached = member_path(dso->origin.cache, &entry->id, member);
+	AUTO_FREE char *cached = cache__member_path(dso->origin.cache, &entry->id, member);
+	AUTO_FREE char *path = original ? dso__jit_file_path(dso, original) : NULL;
 	AUTO(error) struct error *failure = NULL;
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
 	if (!original)
 		return NULL;
-	if (dso->origin.live || !succeeded(file__open_regular(cached, &fd, &status)))
-		failure = jit_files__open(dso->jit_files, original, &fd, &status);
+	if (!dso->origin.live && succeeded(file__open_regular(cached, &fd, &status)))
+		return append_rest(entry, member, fd, status.st_size);
+	if (!path)
+		return NULL;
+	failure = jit_files__open(dso->jit_files, path, &fd, &status);
 	if (!failure)
 		return append_rest(entry, member, fd, status.st_size);
 	/* An empty copy keeps the report from using the file of an earlier process. */

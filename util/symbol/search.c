@@ -54,12 +54,14 @@ static void try_binary(struct search *search, const struct place *place)
 			search->mismatch = last_outcome(search);
 		return;
 	}
-	if (!proven && !presumed)
-		failure = error__new("the recording holds nothing to check it against");
-	else if (!file->has_code)
-		failure = error__new("holds no code");
-	search__note(search, place->path, failure, "code");
-	if (!failure) {
+	if (!proven && !presumed) {
+		search__note(search, place->path,
+			     error__new("the recording holds nothing to check it against"), NULL);
+	} else if (!file->has_code) {
+		search__note(search, place->path, error__new("holds no code"), NULL);
+		vec__last(&search->attempts)->lacks_code = true;
+	} else {
+		search__note(search, place->path, NULL, "code");
 		search->binary = keep(search, TAKE(file));
 		search->unverified = !proven;
 	}
@@ -67,15 +69,15 @@ static void try_binary(struct search *search, const struct place *place)
 
 typedef void place_trier(struct search *search, const struct place *place);
 
-static void try_server(struct search *search, enum debuginfod_want want, const struct build_id *id,
+static void try_server(struct search *search, enum debuginfod_want want, struct build_id_text id,
 		       place_trier *try)
 {
 	AUTO_FREE char *path = NULL;
 
-	if (search->offline || !id->size || !debuginfod__is_enabled())
+	if (search->offline || !*id.hex || !debuginfod__is_enabled())
 		return;
 
-	struct error *failure = debuginfod__fetch(want, id, search->feedback, &path);
+	struct error *failure = debuginfod__fetch(want, id.hex, search->feedback, &path);
 
 	if (failure)
 		search__note(search, "debuginfod", failure, NULL);
@@ -120,7 +122,7 @@ void search__find_binary(struct search *search)
 	try_places(search, HOLDS_CODE, try_binary, &search->binary);
 	/* For the kernel, kallsyms serves without a download of hundreds of megabytes. */
 	if (!search->binary && origin->kind == DSO_FILE)
-		try_server(search, DEBUGINFOD_EXECUTABLE, &origin->recorded.identity.build_id,
+		try_server(search, DEBUGINFOD_EXECUTABLE, origin__id_text(origin, NULL),
 			   try_binary);
 }
 
@@ -161,7 +163,7 @@ static bool was_tried(const struct search *search, const struct place *place)
 {
 	vec__for_each(attempt, &search->attempts)
 		if (!strcmp(attempt->place, place->path))
-			return strcmp(attempt->outcome, "holds no code");
+			return !attempt->lacks_code;
 	return false;
 }
 
@@ -208,12 +210,14 @@ void search__find_debug_files(struct search *search)
 	if (!search->debug)
 		try_places(search, HOLDS_CODE | HOLDS_DEBUG_INFO, try_debug_file, &search->debug);
 	if (!search->debug && search->origin->kind == DSO_FILE)
-		try_server(search, DEBUGINFOD_DEBUG_FILE, wanted_id(search), try_debug_file);
+		try_server(search, DEBUGINFOD_DEBUG_FILE,
+			   origin__id_text(search->origin, search->binary), try_debug_file);
 	if (!search->debug || !search->debug->altlink)
 		return;
 	try_places(search, HOLDS_ALT, try_alt_file, &search->alt);
 	if (!search->alt)
-		try_server(search, DEBUGINFOD_DEBUG_FILE, &search->debug->alt_id, try_alt_file);
+		try_server(search, DEBUGINFOD_DEBUG_FILE, build_id__text(&search->debug->alt_id),
+			   try_alt_file);
 }
 
 void search__deinit(struct search *search)
