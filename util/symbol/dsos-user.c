@@ -230,10 +230,8 @@ static struct dso *intern_file(struct dsos *dsos, const struct header *header,
 	struct origin *origin = &dso->origin;
 
 	if (!is_new) {
-		if (mapping->executable && !origin->code_size && header) {
-			dsos__stop_prefetching(dsos);
+		if (header && mapping->executable && !dso->is_wanted && !origin->code_size)
 			note_code(origin, mapping);
-		}
 		return dso;
 	}
 	*origin = found;

@@ -43,6 +43,7 @@ void dso__prefetch_symbols(struct dso *dso)
 
 	HOLD(&dsos->prefetch_lock);
 
+	dso->is_wanted = true;
 	vec__push(&dsos->prefetch_queue, dso);
 	if (dsos->prefetching)
 		return;

@@ -34,6 +34,8 @@ struct dso {
 	struct jit_files *jit_files;
 	const struct header *header; /* of the first recording to map it; only ever compared */
 
+	bool is_wanted; /* its symbols may be being read on another thread */
+
 	/* Each stage may need those before it. */
 	struct stage binary_stage, debug_stage, symbol_stage;
 	struct search search;

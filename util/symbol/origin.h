@@ -3,7 +3,7 @@
 
 #include "util/symbol/binary.h"
 
-/* It changes only while the thread that reads symbols ahead is stopped. */
+/* It never changes while another thread may be reading its dso's symbols. */
 struct origin {
 	enum dso_kind kind;
 	const char *path; /* without " (deleted)" */
