@@ -97,8 +97,10 @@ static struct error *nothing_found(const struct annotate_args *args)
 	if (suggestion.best)
 		return error__new("'%s' has no samples; did you mean '%s'?", args->symbol,
 				  suggestion.best);
-	return error__new("'%s' has no samples; 'profiler report' lists the functions that do",
-			  args->symbol);
+	return error__new(
+		"'%s' has no samples of its own; 'profiler report --no-children' with the "
+		"same filters lists the functions that do",
+		args->symbol);
 }
 
 /* DWARF is read for all samples only if no symbol has the name, which may be an inlined one. */

@@ -68,7 +68,7 @@ struct error *option__repeated(void *field, const char *value)
 
 struct error *option__words(void *field, const char *value)
 {
-	words__split(field, value, ",");
+	words__split_list(field, value);
 	return NULL;
 }
 

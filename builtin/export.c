@@ -78,6 +78,25 @@ static const char *default_title(const struct profile *profile)
 	return profile->tasks.len ? profile->tasks.items[heaviest].comm : "";
 }
 
+/* Each recording has a clock of its own, so several can be laid together only on the wall's. */
+static struct wall_span span_of(const struct session *session)
+{
+	const struct profile *profile = session->profile;
+	struct wall_span all = { UINT64_MAX, 0 };
+
+	if (session->inputs.len <= 1)
+		return header__wall_span(reader__header(session->readers.items[0]),
+					 profile->first_time, profile->last_time);
+	for (size_t i = 0; i < session->inputs.len; i++) {
+		const struct header *header = reader__header(session->readers.items[i]);
+		struct wall_span span = header__wall_span(header, header->first_sample_time,
+							  header->last_sample_time);
+
+		all = (struct wall_span){ MIN(all.start, span.start), MAX(all.end, span.end) };
+	}
+	return all;
+}
+
 static bool is_standard_output(const char *path)
 {
 	return !path || !strcmp(path, "-");
@@ -107,24 +126,46 @@ static struct error *write_file(const struct exporter *exporter, const struct ex
 	return staged.temporary ? staged_file__publish(&staged) : NULL;
 }
 
+static struct error *check_apart(const char *output, const char *input)
+{
+	struct stat ours, theirs;
+
+	if (!stat(output, &ours) && !stat(input, &theirs) && ours.st_dev == theirs.st_dev &&
+	    ours.st_ino == theirs.st_ino)
+		return error__new("%s is the recording; write to another file", output);
+	return NULL;
+}
+
 static struct error *check(const struct export_args *args, const struct exporter *exporter)
 {
-	struct stat output, input;
-
 	if (args->baseline && !exporter->differential)
 		return error__new(
 			"--baseline: %s cannot show a difference; use svg, html or folded",
 			exporter->name);
+	if (args->job.view.by_latency && exporter->detail & PROFILE_SAMPLES)
+		return error__new("--latency: %s shows each sample at its time instead",
+				  exporter->name);
 	if (is_standard_output(args->output))
 		return exporter->binary && console__is_terminal() ?
 			       error__new("%s is binary; name a file with -o", exporter->name) :
 			       NULL;
 	vec__for_each(path, &args->session.inputs)
-		if (!stat(args->output, &output) && !stat(*path, &input) &&
-		    output.st_dev == input.st_dev && output.st_ino == input.st_ino)
-			return error__new("%s is the recording; write to another file",
-					  args->output);
-	return NULL;
+		TRY(check_apart(args->output, *path));
+	return args->baseline ? check_apart(args->output, args->baseline) : NULL;
+}
+
+static struct error *check_filters(const struct export_job *job)
+{
+	vec__for_each(event, &job->events) {
+		AUTO(table) struct table *table = export_job__table(job, *event);
+
+		if (table->passed.samples)
+			return NULL;
+	}
+	return error__new("no samples pass the filters%s",
+			  filter__picks_functions(job->view.filter) && !job->view.children ?
+				  "; with --children, they match callers too" :
+				  "");
 }
 
 static void export_args__deinit(struct export_args *args)
@@ -155,7 +196,9 @@ static struct error *run(struct invocation *call)
 	job->header = reader__header(session->readers.items[0]);
 	job->title = profile__keep(job->profile, args.title ?: default_title(job->profile));
 	job->annotate_config = &args.annotate_config;
+	job->span = span_of(session);
 	TRY(choose_events(&args, exporter));
+	TRY(check_filters(job));
 
 	if (is_standard_output(args.output))
 		exporter->write(job, stdout);

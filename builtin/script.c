@@ -74,7 +74,8 @@ static struct error *run(struct invocation *call)
 
 	bool stacks = !args.style.hide_stacks &&
 		      session__any_event(session, event_attr__has_stacks);
-	int naming = (stacks ? session__inlines(session) : 0) |
+	bool inlines = stacks || session->filter.symbols.len;
+	int naming = (inlines ? session__inlines(session) : 0) |
 		     (script_fields__ask_for(&args.style.fields, FIELD_SRCLINE) ? PROFILE_LINES :
 										  0);
 

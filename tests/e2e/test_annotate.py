@@ -136,6 +136,19 @@ def test_stripped_binaries():
     assert "the code of spinner cannot be read" in refusal("annotate")
 
 
+def test_script_picks_an_inlined_function_as_report_does():
+    sampled_spinner()
+    printed = profiler("script", "-G", "-F", "ip,sym", "-S", "churn").stdout
+    assert printed.split()[1::2] == ["spin"] * 9
+
+
+def test_only_stacks_with_the_parent_count():
+    usual_scene()
+    for parent, count in ("walk", "20"), ("emit", "25"):
+        listed = instructions(annotate("-n", "hash", "-p", parent, "-x").stdout)
+        assert [share for share, _ in listed.values() if share != "0"] == [count]
+
+
 def test_which_functions_are_shown():
     usual_scene()
 

@@ -62,6 +62,28 @@ def test_children():
     assert changes("--children", "old", "new")["parse"][:2] == ("50.00%", "+25.00%")
 
 
+def test_rows_that_merge_on_one_stack_count_it_once():
+    binary = build("named.c", "-Dlex=lex_clone")
+    run("objcopy", "--redefine-sym", "lex_clone=parse.part.0", binary)
+    for path in "old", "new":
+        Scene().load(binary=binary).stack("main;parse;parse.part.0", 3).stack("emit").write(path)
+    assert changes("--children", "old", "new")["parse"][0] == "75.00%"
+
+
+def test_an_overload_in_one_recording_does_not_part_its_namesake():
+    binary = build("templates.cpp", "-pie", "-fPIE")
+    Scene().load(binary=binary).stack("_ZN6shapes4areaEi", 5).write("old")
+    Scene().load(binary=binary).stack("_ZN6shapes4areaEi", 5).stack("_ZN6shapes4areaEd").write()
+    assert changes("--no-inline", "old", "perf.data") == \
+        {"shapes::area": ("100.00%", "+0.00%", False)}
+
+
+def test_one_heavy_sample_proves_nothing():
+    usual_scene({"lex": 1000}, "old")
+    Scene().load().stack("lex", 1000).stack("emit", period=50000).write("new")
+    assert [row[2] for row in changes("old", "new").values()] == [False, False]
+
+
 def test_the_headings():
     usual_scene({"lex": 100}, "perf.data.old")
     usual_scene({"lex": 110})
@@ -74,4 +96,8 @@ def test_recordings_of_different_events_are_refused():
     usual_scene(path="old")
     usual_scene(path="new", events=[Event("page-faults", config=2)])
     assert "no event in common" in refusal("diff", "old", "new")
+    usual_scene(path="new", events=[Event("offcpu-time")])
+    assert "no event in common" in refusal("diff", "old", "new")
+    usual_scene(path="new", events=[Event("cpu-clock:u")])
+    assert "'cpu-clock:u', against 'cpu-clock'" in profiler("diff", "old", "new").stdout
     assert "did you mean 'ratio'" in refusal("diff", "-c", "ration", "old", "new")

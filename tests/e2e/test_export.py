@@ -120,6 +120,16 @@ def firefox_stack(thread, stack):
             thread["stringArray"][thread["funcTable"]["name"][function]]]
 
 
+def test_the_span_of_several_hosts_is_on_the_wall_clock():
+    for path, uptime in ("a", 10**9), ("b", 10**15):
+        scene = Scene(clock=uptime).load().stack("lex")
+        scene.features[21] = scene.words([uptime, uptime + 10**9])  # the first and last samples
+        scene.features[29] = scene.pack("IIQQ", 1, 1, 10**18, uptime)  # the clocks
+        scene.write(path)
+    page = profiler("export", "--format", "html", "-i", "a", "-i", "b").stdout
+    assert f'"startTime":{10**12},"duration":{10**9},' in page
+
+
 def test_firefox():
     scene = usual_scene()
     scene.stack("main;emit", 2, tid=101, time=3 * 10**9 + 3000).write()
@@ -147,6 +157,10 @@ def test_mistakes_are_named_and_leave_files_alone():
     assert "cannot show a difference" in refusal("export", "-o", "a.pprof",
                                                  "--baseline", "perf.data")
     assert "the recording has cpu-clock" in refusal("export", "-o", "kept.svg", "-e", "zzz")
+    assert "match callers too" in refusal("export", "-o", "kept.svg", "-S", "main")
+    assert "at its time" in refusal("export", "-o", "a.json", "--latency")
+    assert "is the recording" in refusal("export", "--format", "svg", "--baseline", "kept.svg",
+                                         "-o", "kept.svg")
     assert "No space left" in refusal("export", "--format", "svg", "-o", "/dev/full")
     assert Path("kept.svg").read_text() == "earlier"
     assert Path("perf.data").read_bytes() == scene.file_bytes()

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import profiler, refusal, report_rows, run, shares
+from harness import build, profiler, refusal, report_rows, run, shares
 from perfdata import CPU, USUAL, Event
 from scene import BASE, STACKS, Scene, usual_scene
 
@@ -144,6 +144,32 @@ def test_samples_without_a_symbol_or_a_mapping_still_count():
     assert shares("dso") == {"named": 75, "[unknown]": 25}
     assert shares("symbol") == {"lex": 50, "0x0000000000000010": 25, "0x0000000000001234": 25}
     assert "25.0% of samples have no name in named" in profiler("report", "--stdio").stderr
+
+
+@pytest.mark.parametrize("names, samples", [
+    ("shapes::area", 3), ("shapes::area(int)", 3), ("shapes::area(double)", 0),
+    ("operator<,shapes::area", 3), ("f<main, int>,g(main, int)", 0)])
+def test_cxx_names_as_filters(names, samples):
+    scene = Scene().load(binary=build("templates.cpp", "-pie", "-fPIE"))
+    scene.stack("_ZN6shapes4areaEi", 3).stack("main").write()
+    assert sum(row.samples for row in report_rows("symbol", "--no-inline", "-S", names)) == samples
+
+
+def test_a_name_with_commas_is_one_filter():
+    scene = Scene().load(binary=build("templates.cpp", "-pie", "-fPIE"))
+    scene.stack(next(name for name in scene.at if "tally" in name and "." not in name))
+    scene.stack("main", 2).write()
+    name = report_rows("symbol", "--no-inline")[1].keys[0][4:]
+    assert "," in name
+    assert [row.samples for row in report_rows("symbol", "--no-inline", "-S", name)] == [1]
+
+
+def test_only_losses_within_the_chosen_times_count():
+    scene = Scene().load().stack("lex", time=2 * 10**9)
+    scene.kernel_record(2, scene.words([10, 100]), time=5 * 10**9)
+    scene.write()
+    assert "(100) were lost" in profiler("report", "--stdio").stderr
+    assert profiler("report", "--stdio", "--time", "1,3").stderr == ""
 
 
 def test_nothing_is_said_when_all_is_well():

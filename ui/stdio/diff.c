@@ -132,9 +132,13 @@ static void end_line(struct page *page, enum colour colour)
 static void print_headings(struct page *page)
 {
 	const struct table *before = page->diff->before, *after = page->diff->after;
+	const char *old_name = before->profile->events.items[before->view.event].name;
+	const char *name = after->profile->events.items[after->view.event].name;
 
-	printf("# Event '%s'\n# Samples: %" PRIu64 " before, %" PRIu64 " after",
-	       after->profile->events.items[after->view.event].name, before->whole.samples,
+	printf("# Event '%s'", name);
+	if (strcmp(name, old_name))
+		printf(", against '%s'", old_name);
+	printf("\n# Samples: %" PRIu64 " before, %" PRIu64 " after", before->whole.samples,
 	       after->whole.samples);
 	if (before->whole.period)
 		printf("; event count %+.2f%%",

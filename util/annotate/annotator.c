@@ -22,6 +22,23 @@ struct annotator {
 	VEC(struct weight) self; /* by frame */
 };
 
+static bool has_parent(struct profile *profile, const struct view *view, struct stack stack)
+{
+	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
+
+	for (uint32_t i = 0; i < stack.depth; i++) {
+		struct frame_sites frame = naming->frames.items[stack.frames[i]];
+
+		for (uint32_t j = 0; j < frame.count; j++) {
+			uint32_t function = profile__site(profile, frame.sites[j])->function;
+
+			if (filter__is_parent(view->filter, profile__function(profile, function)))
+				return true;
+		}
+	}
+	return false;
+}
+
 struct annotator *annotator__new(struct profile *profile, const struct view *view,
 				 const struct annotate_config *config)
 {
@@ -31,11 +48,12 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	*annotator = (struct annotator){ profile, config, .by_latency = view->by_latency };
 	vec__extend(&annotator->self, profile->frames.len);
 	vec__for_each(tally, tallies) {
-		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
+		struct stack stack = profile__stack_at(profile, tally->key.stack);
 
 		if (tally->key.event == view->event &&
-		    filter__passes_tally(view->filter, profile, tally))
-			weight__add(&annotator->self.items[leaf], &tally->weight);
+		    filter__passes_tally(view->filter, profile, tally) &&
+		    (!view->filter->needs_parent || has_parent(profile, view, stack)))
+			weight__add(&annotator->self.items[stack.frames[0]], &tally->weight);
 	}
 	return annotator;
 }

@@ -113,19 +113,44 @@ struct error *parse__ranges(const char *text, uint32_t max, struct u32_vec *numb
 	return NULL;
 }
 
+/* Adds what lies before @end, without blanks around it. Returns where the next word starts. */
+static const char *add_word(struct words *words, const char *text, const char *end)
+{
+	const char *next = *end ? end + 1 : end;
+
+	while (text < end && isspace((unsigned char)*text))
+		text++;
+	while (text < end && isspace((unsigned char)end[-1]))
+		end--;
+	if (text < end)
+		vec__push(words, mem__strndup(text, end - text));
+	return next;
+}
+
 void words__split(struct words *words, const char *text, const char *separators)
 {
-	while (*text) {
-		const char *next = text + strcspn(text, separators), *end = next;
+	while (*text)
+		text = add_word(words, text, text + strcspn(text, separators));
+}
 
-		while (text < end && isspace((unsigned char)*text))
-			text++;
-		while (text < end && isspace((unsigned char)end[-1]))
-			end--;
-		if (text < end)
-			vec__push(words, mem__strndup(text, end - text));
-		text = *next ? next + 1 : next;
-	}
+/* Where a bracket is never closed, as in "operator<", the first comma ends the item after all. */
+static const char *end_of_item(const char *text)
+{
+	const char *at = text;
+	size_t depth = 0;
+
+	for (; *at && (depth || *at != ','); at++)
+		if (strchr("<(", *at))
+			depth++;
+		else if (strchr(">)", *at) && depth)
+			depth--;
+	return depth ? strchrnul(text, ',') : at;
+}
+
+void words__split_list(struct words *words, const char *text)
+{
+	while (*text)
+		text = add_word(words, text, end_of_item(text));
 }
 
 bool words__contain(const struct words *words, const char *word)

@@ -24,6 +24,9 @@ struct words VEC_MEMBERS(char *);
 
 /* Appends the pieces of @text between @separators, without blanks around them or empty ones. */
 void words__split(struct words *words, const char *text, const char *separators);
+
+/* The same at commas, except within the brackets of a name such as "map<int, long>::at". */
+void words__split_list(struct words *words, const char *text);
 bool words__contain(const struct words *words, const char *word);
 void words__deinit(struct words *words);
 

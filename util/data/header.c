@@ -80,3 +80,13 @@ void header__deinit(struct header *header)
 	arena__deinit(&header->arena);
 	*header = (struct header){ 0 };
 }
+
+struct wall_span header__wall_span(const struct header *header, uint64_t first, uint64_t last)
+{
+	uint64_t length = last - MIN(first, last);
+	uint64_t start = header->wall_clock_ns && first ?
+				 header->wall_clock_ns + first - header->sample_clock_ns :
+				 header->written_ns - MIN(length, header->written_ns);
+
+	return (struct wall_span){ start, start + length };
+}

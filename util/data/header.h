@@ -55,3 +55,10 @@ void header__add_file(struct header *header, const struct recorded_file *file);
 void header__describe_host(struct header *header, char *const *command_line);
 
 void header__deinit(struct header *header);
+
+struct wall_span {
+	uint64_t start, end;
+};
+
+/* When samples from @first to @last were taken, on the wall clock; or else an estimate. */
+struct wall_span header__wall_span(const struct header *header, uint64_t first, uint64_t last);

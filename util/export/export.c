@@ -69,13 +69,3 @@ const struct naming *export_job__naming(const struct export_job *job)
 {
 	return profile__naming(job->profile, view__naming_detail(&job->view) | PROFILE_LINES);
 }
-
-uint64_t export_job__start_time(const struct export_job *job)
-{
-	const struct header *header = job->header;
-	uint64_t duration = job->profile->last_time - job->profile->first_time;
-
-	if (header->wall_clock_ns && job->profile->first_time)
-		return header->wall_clock_ns + job->profile->first_time - header->sample_clock_ns;
-	return header->written_ns - MIN(duration, header->written_ns);
-}

@@ -10,6 +10,7 @@ struct export_job {
 	struct u32_vec events; /* at least one; exactly one unless the format holds several */
 	struct profile *baseline; /* or NULL; it has a match for each event */
 	const struct header *header; /* of the first recording */
+	struct wall_span span; /* of the samples */
 	double percent_limit; /* of the frames that a picture leaves out */
 	const char *title; /* printable */
 	const struct annotate_config *annotate_config;
@@ -34,9 +35,6 @@ struct table *export_job__baseline_table(const struct export_job *job, uint32_t 
 
 /* The profile's frames with their lines, and with inlines if the view has them. */
 const struct naming *export_job__naming(const struct export_job *job);
-
-/* When the first sample was taken, on the wall clock; for want of better, 0 or an estimate. */
-uint64_t export_job__start_time(const struct export_job *job);
 
 void export__folded(const struct export_job *job, FILE *out);
 void export__svg(const struct export_job *job, FILE *out);

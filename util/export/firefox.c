@@ -393,7 +393,7 @@ static void write_meta(struct json *json, const struct export_job *job)
 	json__string(json, "importedFrom", "profiler");
 	json__double(json, "interval",
 		     interval_of(&job->profile->events.items[job->events.items[0]]));
-	json__double(json, "startTime", milliseconds(export_job__start_time(job)));
+	json__double(json, "startTime", milliseconds(job->span.start));
 	json__integer(json, "processType", 0);
 	json__integer(json, "stackwalk", 1);
 	json__bool(json, "symbolicated", true);

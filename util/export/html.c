@@ -194,9 +194,8 @@ static void write_profile(const struct export_job *job, FILE *out)
 	json__begin_object(json, NULL);
 	json__string(json, "host", job->header->hostname);
 	json__string(json, "cpu", job->header->cpu_description);
-	json__integer(json, "startTime", (int64_t)(export_job__start_time(job) / NSEC_PER_MSEC));
-	json__integer(json, "duration",
-		      (int64_t)(job->profile->last_time - job->profile->first_time));
+	json__integer(json, "startTime", (int64_t)(job->span.start / NSEC_PER_MSEC));
+	json__integer(json, "duration", (int64_t)(job->span.end - job->span.start));
 	json__begin_array(json, "tasks");
 	vec__for_each(task, &job->profile->tasks) {
 		AUTO_FREE char *name = mem__printf("%s (%d)", task->comm, (int)task->tid);

@@ -221,8 +221,8 @@ void export__pprof(const struct export_job *job, FILE *out)
 
 	string_of(&encoder, ""); /* must come first */
 	put_types(&encoder);
-	put_number(&encoder.out, TIME, export_job__start_time(job));
-	put_number(&encoder.out, DURATION, profile->last_time - profile->first_time);
+	put_number(&encoder.out, TIME, job->span.start);
+	put_number(&encoder.out, DURATION, job->span.end - job->span.start);
 	for (size_t i = 0; i < table->leaves.len; i++)
 		if (table->leaves.items[i] != NO_HANDLE)
 			put_sample(&encoder, &profile->tallies.items[i]);

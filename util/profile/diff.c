@@ -5,6 +5,17 @@
 /* Standard deviations within which 99.9% of a normal distribution lies. */
 #define NOISE_DEVIATIONS 3.29
 
+/* What its own samples say of a share's variance. It is large where a few carry much weight. */
+static double variance_of_share(struct share share)
+{
+	double part = share.percent / 100;
+	uint64_t others = share.of_samples - share.samples;
+
+	if (!share.samples || !others)
+		return 0;
+	return pow(part * (1 - part), 2) * (1.0 / (double)share.samples + 1.0 / (double)others);
+}
+
 /* A two-proportion test, less half a sample on each side so that tiny counts prove nothing. */
 bool share__differs(struct share before, struct share after)
 {
@@ -15,15 +26,17 @@ bool share__differs(struct share before, struct share after)
 			(double)(before.of_samples + after.of_samples);
 	double grain = 1.0 / (double)before.of_samples + 1.0 / (double)after.of_samples;
 	double change = fabs(after.percent - before.percent) / 100 - grain / 2;
+	double variance = MAX(pooled * (1 - pooled) * grain,
+			      variance_of_share(before) + variance_of_share(after));
 
-	return change > NOISE_DEVIATIONS * sqrt(pooled * (1 - pooled) * grain);
+	return change > NOISE_DEVIATIONS * sqrt(variance);
 }
 
 void function__lasting_name(const struct function *function, struct strbuf *out)
 {
 	static const char *const clone_marks[] = { " [clone .",	 ".constprop.", ".isra.", ".part.",
 						   ".lto_priv.", ".llvm.",	".cold" };
-	const char *name = function__is_address(function) ? "[unknown]" : function->name;
+	const char *name = function__is_address(function) ? "[unknown]" : function->bare_name;
 	size_t length = strlen(name);
 
 	array__for_each(mark, clone_marks) {
@@ -54,35 +67,49 @@ static void make_key(const struct table *table, const struct row *row, struct st
 	}
 }
 
-static struct diff_row *row_for(struct diff *diff, const struct strbuf *key)
-{
-	uint32_t handle = intern_table__add(&diff->keys, key->items, key->len);
-
-	if (handle < diff->rows.len)
-		return &diff->rows.items[handle];
-
-	struct diff_row *row = vec__extend(&diff->rows, 1);
-	const char *cell = intern_table__string(&diff->keys, handle);
-
-	for (size_t column = 0; column < diff->after->view.order.count; column++) {
-		row->cells[column] = cell;
-		cell += strlen(cell) + 1;
-	}
-	return row;
-}
-
-static void add_rows(struct diff *diff, const struct table *table, bool after)
+static uint32_t row_for(struct diff *diff, const struct table *table, const struct row *row)
 {
 	SCOPED(strbuf) struct strbuf key = { 0 };
 
-	vec__for_each(handle, &table->ranking) {
-		const struct row *row = &table->rows.items[*handle];
+	make_key(table, row, &key);
 
-		make_key(table, row, &key);
+	uint32_t handle = intern_table__add(&diff->keys, key.items, key.len);
 
-		struct diff_row *match = row_for(diff, &key);
+	if (handle < diff->rows.len)
+		return handle;
 
-		weight__add(after ? &match->after : &match->before, table__rank_weight(table, row));
+	struct diff_row *added = vec__extend(&diff->rows, 1);
+	const char *cell = intern_table__string(&diff->keys, handle);
+
+	for (size_t column = 0; column < table->view.order.count; column++) {
+		added->cells[column] = cell;
+		cell += strlen(cell) + 1;
+	}
+	return handle;
+}
+
+/* Rows that merge may be on one stack, so their totals cannot just be added. */
+static void add_rows(struct diff *diff, const struct table *table, bool after)
+{
+	AUTO_FREE uint32_t *merged = NEW_ARRAY(uint32_t, table->rows.len);
+
+	vec__for_each(row, &table->ranking)
+		merged[*row] = row_for(diff, table, &table->rows.items[*row]);
+	vec__for_each(leaf, &table->nodes) {
+		for (const struct node *node = leaf;
+		     leaf->self.samples && node->parent != NO_HANDLE;
+		     node = &table->nodes.items[node->parent]) {
+			struct diff_row *row = node->row == NO_HANDLE ?
+						       NULL :
+						       &diff->rows.items[merged[node->row]];
+
+			if (row && row->last_counted != leaf) {
+				row->last_counted = leaf;
+				weight__add(after ? &row->after : &row->before, &leaf->self);
+			}
+			if (!table->view.children)
+				break;
+		}
 	}
 }
 

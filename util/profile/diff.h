@@ -22,8 +22,8 @@ static inline struct share table__share(const struct table *table, const struct 
 bool share__differs(struct share before, struct share after);
 
 /*
- * Appends what a function would be called in another build too: its name without the compiler's
- * clone suffixes, and for an address without a symbol, "[unknown]".
+ * Appends what a function would be called in another build too: its name without parameters or
+ * the compiler's clone suffixes, and for an address without a symbol, "[unknown]".
  */
 void function__lasting_name(const struct function *function, struct strbuf *out);
 
@@ -32,6 +32,7 @@ enum diff_method { DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO };
 struct diff_row {
 	const char *cells[SORT_KEYS_MAX];
 	struct weight before, after;
+	const struct node *last_counted;
 };
 
 struct diff {

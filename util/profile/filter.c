@@ -63,17 +63,25 @@ static bool passes_dso(const struct words *wanted, const struct profile *profile
 	return dso && words__contain(wanted, dso__path(dso));
 }
 
-/* An overload answers to its name without the parameters too. */
-static bool passes_symbol(const struct words *wanted, const struct function *function)
+static bool answers_to(const struct profile *profile, const struct function *function,
+		       const char *name)
 {
-	vec__for_each(name, wanted) {
-		size_t length = strlen(*name);
+	if (!strcmp(function->name, name) || !strcmp(function->bare_name, name))
+		return true;
+	if (!function->mangled)
+		return false;
+	return !strcmp(function->mangled, name) ||
+	       (strchr(name, '(') &&
+		!strcmp(dso__signature(profile__dso(profile, function->dso), function->mangled),
+			name));
+}
 
-		if (!strncmp(function->name, *name, length) && strchr("(", function->name[length]))
+static bool passes_symbol(const struct words *wanted, const struct profile *profile,
+			  const struct function *function)
+{
+	vec__for_each(name, wanted)
+		if (answers_to(profile, function, *name))
 			return true;
-		if (function->mangled && !strcmp(function->mangled, *name))
-			return true;
-	}
 	return !wanted->len;
 }
 
@@ -83,7 +91,7 @@ bool filter__passes_function(const struct filter *filter, const struct profile *
 	if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
 		return false;
 	return passes_dso(&filter->dsos, profile, function) &&
-	       passes_symbol(&filter->symbols, function);
+	       passes_symbol(&filter->symbols, profile, function);
 }
 
 bool filter__is_parent(const struct filter *filter, const struct function *function)

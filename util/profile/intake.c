@@ -322,7 +322,7 @@ const struct profile_sample *intake__follow(struct intake *intake, const struct 
 
 	if (record->kind == RECORD_LOST && record->lost.tracking)
 		intake->profile->lost_tracking += record->lost.count;
-	else if (record->kind == RECORD_LOST)
+	else if (record->kind == RECORD_LOST && (!record->time || selects(intake, record)))
 		intake->profile->lost_samples += record->lost.count;
 	if (record->kind == RECORD_COMM)
 		name_earlier_samples(intake, record);

@@ -154,7 +154,7 @@ static uint32_t add_function(struct profile *profile, struct function_key key,
 
 	if (handle < names->functions.len)
 		return handle;
-	function.name = first_name(profile, &key, function.mangled);
+	function.name = function.bare_name = first_name(profile, &key, function.mangled);
 	function.dso_name = name_of_dso(profile, key.dso);
 	function.dso = key.dso;
 	function.level = (char)key.level;

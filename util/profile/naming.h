@@ -9,6 +9,7 @@
 /* An address with no symbol is a function of its own, named by that address. */
 struct function {
 	const char *name; /* demangled; with parameters if an overload would look the same */
+	const char *bare_name; /* never with parameters */
 	const char *mangled; /* NULL if there is no symbol; not made printable */
 	const struct symbol *symbol; /* NULL if inlined, or if there is none */
 	const char *dso_name;

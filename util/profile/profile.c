@@ -35,6 +35,7 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->first_tallies);
 	intern_table__deinit(&profile->stacks);
 	intern_table__deinit(&profile->strings);
+	u64_map__deinit(&profile->leaders);
 	hash_index__deinit(&profile->task_index);
 	hash_index__deinit(&profile->frame_index);
 	hash_index__deinit(&profile->tally_index);
@@ -57,6 +58,8 @@ uint32_t profile__task(struct profile *profile, uint32_t pid, uint32_t tid, cons
 		if (!memcmp(&profile->tasks.items[slot->handle], &task, sizeof(task)))
 			return slot->handle;
 	hash_index__add(&profile->task_index, hash, profile->tasks.len);
+	if (tid == pid)
+		*u64_map__at(&profile->leaders, pid) = profile->tasks.len;
 	vec__push(&profile->tasks, task);
 	return profile->tasks.len - 1;
 }
@@ -83,19 +86,26 @@ struct error *profile__find_event(const struct profile *profile, const char *nam
 }
 
 /* The same event may be named with other modifiers, as when another user recorded it. */
+static bool are_alike(const struct profile_event *a, const struct profile_event *b)
+{
+	bool share_a_level = !(a->attr.exclude_user || b->attr.exclude_user) ||
+			     !(a->attr.exclude_kernel || b->attr.exclude_kernel);
+
+	return a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
+	       a->attr.type != PERF_TYPE_TRACEPOINT && share_a_level &&
+	       profile_event__is_off_cpu(a) == profile_event__is_off_cpu(b);
+}
+
 uint32_t profile__matching_event(const struct profile *profile, const struct profile_event *event)
 {
 	uint32_t found = NO_HANDLE;
 
 	for (uint32_t i = 0; i < profile->events.len; i++) {
 		const struct profile_event *own = &profile->events.items[i];
-		bool alike = own->attr.type == event->attr.type &&
-			     own->attr.config == event->attr.config &&
-			     own->attr.type != PERF_TYPE_TRACEPOINT;
 
 		if (own->total.samples && !strcmp(own->name, event->name))
 			return i;
-		if (own->total.samples && alike && found == NO_HANDLE)
+		if (own->total.samples && are_alike(own, event) && found == NO_HANDLE)
 			found = i;
 	}
 	return found;

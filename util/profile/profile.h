@@ -110,6 +110,7 @@ struct profile {
 	bool has_switches; /* without context switches, latency equals period */
 	VEC(struct task) tasks;
 	struct hash_index task_index;
+	struct u64_map leaders; /* by pid, the latest task of its first thread */
 	struct intern_table strings;
 	struct names *names; /* see naming.h */
 

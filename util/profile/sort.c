@@ -45,11 +45,10 @@ static uint64_t identify_process(const struct sort_subject *subject)
 
 static void format_process(const struct sort_subject *subject, struct strbuf *out)
 {
-	const struct task *named = task_of(subject);
+	const struct profile *profile = subject->profile;
+	const uint64_t *leader = u64_map__find(&profile->leaders, task_of(subject)->pid);
+	const struct task *named = leader ? &profile->tasks.items[*leader] : task_of(subject);
 
-	vec__for_each(task, &subject->profile->tasks)
-		if (task->tid == named->pid)
-			named = task;
 	strbuf__printf(out, "%7d:%s", (int)named->pid, named->comm);
 }
 
@@ -96,7 +95,7 @@ static uint64_t identify_srcline(const struct sort_subject *subject)
 
 	if (!site->file)
 		return site->function;
-	return hash__mix(hash__mix(0, (uintptr_t)site->file), site->line) | UINT64_C(1) << 63;
+	return hash__pair((uintptr_t)site->file, site->line) | UINT64_C(1) << 63;
 }
 
 static void format_srcline(const struct sort_subject *subject, struct strbuf *out)

@@ -62,7 +62,12 @@ class Profile {
     const after = this.percent(sum), before = 100 * sum.valueBefore / (valueBefore || 1);
     const pooled = (sum.samples + sum.samplesBefore) / (samples + samplesBefore);
     const grain = 1 / samples + 1 / samplesBefore;
-    const noise = 100 * (3.29 * Math.sqrt(pooled * (1 - pooled) * grain) + grain / 2);
+    const varianceOf = (part, own, all) =>
+      own && own < all ? (part * (1 - part)) ** 2 * (1 / own + 1 / (all - own)) : 0;
+    const variance = Math.max(pooled * (1 - pooled) * grain,
+      varianceOf(before / 100, sum.samplesBefore, samplesBefore) +
+      varianceOf(after / 100, sum.samples, samples));
+    const noise = 100 * (3.29 * Math.sqrt(variance) + grain / 2);
     return {
       points: after - before,
       relative: (after - before) / Math.max(after, before),
