@@ -201,6 +201,8 @@ static struct error *start(struct top *top, char *const *command_line)
 	monitor->srclines = session->srcline_config;
 	monitor->detail = PROFILE_STACKS | sort_order__detail(&top->display.view.order);
 	monitor->sampler.sampling.sample_cpu = monitor->detail & PROFILE_CPUS;
+	if (top->interface.tui)
+		top->target_options.command_streams = STREAMS_OFF_TERMINAL;
 	TRY(target__new(&top->target_options, &top->target));
 	TRY(monitor__new(monitor, top->target, session->feedback ?: console__feedback(),
 			 &top->monitor));

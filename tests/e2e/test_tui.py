@@ -318,6 +318,13 @@ def test_top_follows_what_is_running():
         leave(tui)
 
 
+def test_top_keeps_its_command_off_the_terminal():
+    script = f"echo LOUD$?; echo LOUD$? >&2; cat; exec {spinner('grind')} 1000000"
+    with terminal("top", "-e", "cpu-clock:u", "--no-inline", "-d", 0.1, "sh", "-c", script) as tui:
+        assert "LOUD0" not in tui.shows(r"\[\.\] grind", steady=False)
+        assert "LOUD0" not in tui.press("q").shows("^status 0")
+
+
 def test_top_prints_text_and_forgets_the_past():
     spinner("early", output="early")
     spinner("late", output="late")

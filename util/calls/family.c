@@ -76,7 +76,7 @@ static struct error *prepare(struct workload *workload, char *const argv[], cons
 	vec__push(&environment, NULL);
 
 	environ = environment.items;
-	struct error *error = workload__prepare(workload, argv, false);
+	struct error *error = workload__prepare(workload, argv, STREAMS_SHARED);
 
 	environ = ours;
 	return error;

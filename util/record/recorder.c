@@ -160,7 +160,8 @@ static struct error *start(struct recorder *recorder)
 	struct recorder_options *options = recorder->options;
 
 	options->target.catch_sigusr2 = options->rotation.on_signal;
-	options->target.command_output_to_stderr = !strcmp(options->output.path, "-");
+	if (!strcmp(options->output.path, "-"))
+		options->target.command_streams = STREAMS_OUTPUT_TO_STDERR;
 	options->sampler.renewable = rotates(&options->rotation);
 	options->sampler.sampling.delayed = options->delay_ms;
 	TRY(target__new(&options->target, &recorder->target));

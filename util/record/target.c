@@ -10,7 +10,6 @@
 #include "util/base/hash.h"
 #include "util/base/parse.h"
 #include "util/record/procfs.h"
-#include "util/record/workload.h"
 
 /* How often we look whether attached tasks have exited. */
 #define LOOK_INTERVAL (100 * NSEC_PER_MSEC)
@@ -154,7 +153,7 @@ struct error *target__new(const struct target_options *options, struct target **
 	TRY(check_tasks(target));
 	if (has_command(target->options))
 		TRY(workload__prepare(&target->workload, options->command,
-				      options->command_output_to_stderr));
+				      options->command_streams));
 	TRY(catch_signals(target));
 	*result = TAKE(target);
 	return NULL;

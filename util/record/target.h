@@ -9,6 +9,7 @@
 #pragma once
 
 #include "util/event/open.h"
+#include "util/record/workload.h"
 
 /* Without tasks or a command, all CPUs are meant. */
 struct target_options {
@@ -18,7 +19,7 @@ struct target_options {
 	bool no_inherit; /* leave out the threads and children that start later */
 	/* Ends with NULL; or NULL or empty. Beside any of the above, it only sets the duration. */
 	char *const *command;
-	bool command_output_to_stderr;
+	enum workload_streams command_streams;
 	bool catch_sigusr2;
 };
 

@@ -1,6 +1,7 @@
 #include "util/record/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -8,21 +9,36 @@
 
 #include "util/base/subprocess.h"
 
-static _Noreturn void run_when_told(int gate, char *const argv[], bool output_to_stderr)
+static bool redirect(enum workload_streams streams)
+{
+	if (streams == STREAMS_OUTPUT_TO_STDERR)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (int fd = STDIN_FILENO; streams == STREAMS_OFF_TERMINAL && fd <= STDERR_FILENO; fd++) {
+		if (!isatty(fd))
+			continue;
+
+		AUTO_CLOSE int null = open("/dev/null", O_RDWR);
+
+		if (null < 0 || dup2(null, fd) < 0)
+			return false;
+	}
+	return true;
+}
+
+static _Noreturn void run_when_told(int gate, char *const argv[], enum workload_streams streams)
 {
 	char go;
 
 	if (TEMP_FAILURE_RETRY(read(gate, &go, sizeof(go))) == sizeof(go)) {
-		if (output_to_stderr)
-			dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp(argv[0], argv);
+		if (redirect(streams))
+			execvp(argv[0], argv);
 		send(gate, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(EXIT_FAILURE);
 }
 
 struct error *workload__prepare(struct workload *workload, char *const argv[],
-				bool output_to_stderr)
+				enum workload_streams streams)
 {
 	int ends[2];
 
@@ -37,7 +53,7 @@ struct error *workload__prepare(struct workload *workload, char *const argv[],
 		return error__system(errno, "cannot start %s", argv[0]);
 	if (!pid) {
 		close(ours);
-		run_when_told(theirs, argv, output_to_stderr);
+		run_when_told(theirs, argv, streams);
 	}
 	/* If our parent had us ignore it, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);

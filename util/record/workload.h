@@ -13,9 +13,16 @@ struct workload {
 	int gate; /* a socket: a byte from us lets it run, and an errno comes back if it cannot */
 };
 
+/* What becomes of the standard input, output and error that it inherits. */
+enum workload_streams {
+	STREAMS_SHARED,
+	STREAMS_OUTPUT_TO_STDERR,
+	STREAMS_OFF_TERMINAL, /* each that is a terminal becomes /dev/null */
+};
+
 /* It keeps the signal dispositions and limits that we have now. @argv must outlive it. */
 struct error *workload__prepare(struct workload *workload, char *const argv[],
-				bool output_to_stderr);
+				enum workload_streams streams);
 
 /* Returns once the command has been executed. */
 struct error *workload__start(struct workload *workload);
