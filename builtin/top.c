@@ -87,17 +87,21 @@ static struct profile *take_profile(struct top *top, bool forget)
 			     forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
 }
 
-/* The profile that was shown must not be used again: a JIT's symbols are read afresh. */
-static void replace_shown(struct top *top)
+/* Once @browser (or NULL) has let go of the old profile, a JIT's symbols can be read afresh. */
+static void replace_shown(struct top *top, struct browser *browser)
 {
+	struct profile *next = take_profile(top, false);
+
+	if (browser)
+		browser__show(browser, next);
 	profile__free(top->shown);
-	top->shown = take_profile(top, false);
+	top->shown = next;
 	dsos__forget_stale_jits(top->shown->dsos);
 }
 
 static struct error *print_update(struct top *top)
 {
-	replace_shown(top);
+	replace_shown(top, NULL);
 	if (console__is_terminal())
 		fputs("\033[H\033[2J", stdout);
 	report__print_preamble(top->shown, &top->display.style);
@@ -147,15 +151,14 @@ static struct error *update_browser(struct top *top, struct browser *browser, bo
 		browser__forget_dsos(browser);
 		TRY(monitor__renew(top->monitor));
 	}
-	replace_shown(top);
-	browser__show(browser, top->shown);
+	replace_shown(top, browser);
 	return NULL;
 }
 
 /* After the target has ended, its last profile stays until the user leaves. */
 static struct error *browse_live(struct top *top)
 {
-	replace_shown(top);
+	replace_shown(top, NULL);
 
 	AUTO(browser) struct browser *browser = browser__new(top->shown, &top->display);
 	uint64_t deadline = MIN(clock__now() + FIRST_DELAY, next_update(top));
@@ -179,11 +182,9 @@ static struct error *browse_live(struct top *top)
 	if (state == TARGET_INTERRUPTED)
 		return NULL;
 	monitor__stop(top->monitor);
-	replace_shown(top);
-	browser__show(browser, top->shown);
+	replace_shown(top, browser);
 	target__finish(top->target);
-	top->display.live = false;
-	browser__say(browser, "The target has ended; these are its last samples");
+	browser__end_updates(browser);
 	while (browser__step(browser, -1, -1))
 		;
 	return NULL;

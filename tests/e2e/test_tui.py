@@ -314,7 +314,7 @@ def test_top_follows_what_is_running():
         tui.press("f").until(lambda screen: screen[:40] != paused[:40], steady=False)
         busy.kill()
         tui.shows("The target has ended")
-        tui.press("q").shows("Report")
+        tui.press("q").shows("Report.* samples of cpu-clock:u .*ENDED$", without=r"\d s\b|f pause")
         leave(tui)
 
 
@@ -364,5 +364,6 @@ def test_top_starts_afresh_after_much_churn_and_keeps_its_names():
         tui.shows(r"\[\.\] before", steady=False)
         tui.press("a").shows("Percent │ before", steady=False)
         Path("go").touch()
-        tui.shows("Report", r"\[\.\] after", without="before", steady=False)
+        tui.shows("Report", r"\[\.\] after", "the counts start again", without="before",
+                  steady=False)
         leave(tui)

@@ -50,7 +50,7 @@ static bool is_nested(const struct screen *screen)
 
 static bool is_live(const struct screen *screen)
 {
-	return screen->browser->options->live;
+	return screen->browser->options->live && !screen->browser->ended;
 }
 
 static void annotate(struct screen *screen)

@@ -186,10 +186,20 @@ void browser__show(struct browser *browser, struct profile *profile)
 
 void browser__forget_dsos(struct browser *browser)
 {
-	for (size_t i = 0; i < browser->screens.len; i++)
-		if (browser->screens.items[i]->type->needs_dsos)
-			while (browser->screens.len > i)
-				browser__close(browser);
+	size_t kept = 0;
+
+	while (kept < browser->screens.len && !browser->screens.items[kept]->type->needs_dsos)
+		kept++;
+	browser__say(browser, "Many forks and mappings: the counts start again%s",
+		     kept < browser->screens.len ? ", and the annotation closes" : "");
+	while (browser->screens.len > kept)
+		browser__close(browser);
+}
+
+void browser__end_updates(struct browser *browser)
+{
+	browser->ended = true;
+	browser__say(browser, "The target has ended; these are its last samples");
 }
 
 bool browser__is_paused(const struct browser *browser)

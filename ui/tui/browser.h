@@ -35,8 +35,11 @@ bool browser__step(struct browser *browser, int fd, int timeout_ms);
 /* Moves on to @profile, keeping the user's place. The one before may then be freed. */
 void browser__show(struct browser *browser, struct profile *profile);
 
-/* Lets go of the dsos, which are about to be freed. browser__show() must come next. */
+/* Lets go of the dsos, which are about to be freed, and says so. browser__show() must be next. */
 void browser__forget_dsos(struct browser *browser);
+
+/* Says, for good, that a live profile will not be replaced again. */
+void browser__end_updates(struct browser *browser);
 
 bool browser__is_paused(const struct browser *browser);
 

@@ -57,7 +57,10 @@ static void draw_title(struct browser *browser)
 		screen = screen__below(screen);
 	paint__fill(whole_row(0), STYLE_BAR);
 	if (browser->options->live)
-		pen__write_right(&pen, STYLE_BAR, browser->paused ? " PAUSED " : " live ");
+		pen__write_right(&pen, STYLE_BAR,
+				 browser->ended	 ? " ENDED " :
+				 browser->paused ? " PAUSED " :
+						   " live ");
 	pen__printf(&pen, STYLE_BAR, " %s %s ", screen->type->title, glyphs->vertical);
 	write_event(&pen, browser);
 	for (size_t i = 0; i < browser->zooms.count; i++)
@@ -143,7 +146,7 @@ void paint__no_samples(const struct browser *browser, struct area area)
 
 	if (browser->zooms.count)
 		text = "No samples match. Esc undoes the last zoom.";
-	else if (browser->options->live)
+	else if (browser->options->live && !browser->ended)
 		text = "Waiting for samples.";
 	pen.x += MAX(area.width - (int)strlen(text), 0) / 2;
 	pen__write(&pen, STYLE_PLAIN, text);

@@ -77,7 +77,7 @@ struct browser {
 	VEC(struct screen *) screens; /* the last is on top */
 	struct strbuf message;
 	size_t warnings_shown;
-	bool paused, wants_reset, needs_drawing;
+	bool paused, ended, wants_reset, needs_drawing;
 };
 
 /* Puts a new screen of @size bytes on top. */
