@@ -113,12 +113,10 @@ static struct error *print_report(struct report_args *args)
 		print_headers(session);
 	report__print_preamble(profile, &args->style);
 	for (uint32_t event = 0; event < profile->events.len; event++) {
-		struct view view = args->view;
+		struct view view = view__of_event(args->view, profile, event);
 
 		if (!profile->events.items[event].total.samples)
 			continue;
-		view.event = event;
-		view.children &= profile->events.items[event].has_stacks;
 
 		AUTO(table) struct table *table = table__new(profile, &view);
 

@@ -106,11 +106,7 @@ static struct error *print_update(struct top *top)
 		fputs("\033[H\033[2J", stdout);
 	report__print_preamble(top->shown, &top->display.style);
 	for (uint32_t event = 0; event < top->shown->events.len; event++) {
-		struct view view = top->display.view;
-
-		view.event = event;
-		view.children &= top->shown->events.items[event].has_stacks;
-
+		struct view view = view__of_event(top->display.view, top->shown, event);
 		AUTO(table) struct table *table = table__new(top->shown, &view);
 
 		table->ranking.len = MIN(table->ranking.len, top->rows);

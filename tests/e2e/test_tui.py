@@ -8,7 +8,7 @@ import pytest
 
 from binaries import spinner
 from harness import build, profiler, refusal, run
-from perfdata import Event, Recording
+from perfdata import KERNEL, Event, Recording
 from recording import running
 from scene import BASE, HOSTILE, Scene, hostile_scene, usual_scene
 from terminal import terminal
@@ -88,6 +88,38 @@ def test_the_timeline_narrows_every_view():
         tui.press("T", "BSpace").shows("▏lex +▏hash")
         tui.press("q", "d").shows(r"^ [▁-█]{58,62}$")
         leave(tui)
+
+
+def test_a_range_of_time_is_the_whole_for_other_zooms():
+    two_programs().write()
+    with terminal("report", size=(102, 30)) as tui:
+        tui.shows(READY)
+        tui.press("T", "End", "Space", *["PageUp"] * 5, "Enter").shows("51 of 100", "78.43%.*hash")
+        tui.press("d").shows("40 of 100", "78.43%.*hash", without="lex")
+        tui.press("F").shows("100.00%.*hash", "of what is zoomed")
+        tui.press("F").shows("78.43%.*hash", "of all samples in the range of time")
+
+
+def test_a_zoom_narrows_the_filter_of_the_command_line():
+    scene = two_programs()
+    scene.sample(0xffffffff81000000, mode=KERNEL)
+    scene.write()
+    with terminal("report", "--dsos", "named", "--symbol-filter", "e") as tui:
+        tui.shows("lex")
+        tui.press("k").shows("│ 0 of 101", "No samples match")
+    with terminal("report", "--symbol-filter", "lex") as tui:
+        tui.shows("60 of 101")
+        tui.press("/", "hash", "Enter").shows("No samples match")
+
+
+def test_a_narrow_title_keeps_the_newest_zoom():
+    two_programs().write()
+    with terminal("report", size=(80, 24)) as tui:
+        tui.shows(READY)
+        tui.press("d").shows("samples of cpu-clock, 0.00 s › dso named$")
+        tui.press("t", "/", "lex", "Enter")
+        tui.shows(r"samples › dso named › thread app › name \*lex\*$")
+        tui.press("T", "Enter").shows(r"› … › thread app › name \*lex\* › time 0.000-0.013 s$")
 
 
 def test_switching_events():

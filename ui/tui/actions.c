@@ -232,8 +232,12 @@ static void toggle_relative(struct screen *screen)
 
 	browser->view.relative = !browser->view.relative;
 	browser__invalidate(browser);
-	browser__say(browser, browser->view.relative ? "Percentages are of what is zoomed" :
-						       "Percentages are of all samples");
+	if (browser->view.relative)
+		browser__say(browser, "Percentages are of what is zoomed");
+	else if (zooms__find(&browser->zooms, ZOOM_TIME))
+		browser__say(browser, "Percentages are of all samples in the range of time");
+	else
+		browser__say(browser, "Percentages are of all samples");
 }
 
 static void toggle_pause(struct screen *screen)
@@ -253,7 +257,7 @@ void screen__offer_actions(struct screen *screen)
 	const struct function *function = has_function(screen) ? selected_function(screen) : NULL;
 	const struct zoom *thread = zooms__find(zooms, ZOOM_THREAD);
 	const struct zoom *dso = zooms__find(zooms, ZOOM_DSO);
-	struct zoom zoom = { 0 };
+	SCOPED(zoom) struct zoom zoom = { 0 };
 
 	if (function)
 		menu__add(menu, 'a', "Annotate", function->name);
@@ -272,8 +276,6 @@ void screen__offer_actions(struct screen *screen)
 	if (function)
 		menu__add(menu, 'V', "Full name of", function->name);
 	menu__add(menu, 'g', "Flame graph", "");
-	free(zoom.label);
-	free(zoom.text);
 }
 
 const struct binding common_bindings[] = {

@@ -106,14 +106,13 @@ static void build_table(struct browser *browser)
 	if (browser->table)
 		return;
 
-	struct view view = browser->view;
+	struct view view = view__of_event(browser->view, browser->profile, browser->view.event);
 
 	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
 		activity__announce("Adding up");
 	view.filter = zooms__filter(&browser->zooms, browser->view.filter);
 	view.tallies = tallies_for(browser, view.filter);
-	view.children &= browser__has_stacks(browser) && !browser->style.hierarchy;
-	view.relative |= zooms__find(&browser->zooms, ZOOM_TIME) != NULL;
+	view.children &= !browser->style.hierarchy;
 	browser->table = table__new(browser->profile, &view);
 	browser->generation++;
 }

@@ -12,40 +12,58 @@ static struct area whole_row(int y)
 	return (struct area){ 0, y, terminal__width(), 1 };
 }
 
-static void write_count(struct pen *pen, uint64_t count)
+static void put_count(struct strbuf *out, uint64_t count)
 {
 	if (count >= 1000)
-		write_count(pen, count / 1000);
-	pen__printf(pen, STYLE_BAR, count >= 1000 ? ",%03" PRIu64 : "%" PRIu64, count % 1000);
+		put_count(out, count / 1000);
+	strbuf__printf(out, count >= 1000 ? ",%03" PRIu64 : "%" PRIu64, count % 1000);
 }
 
-static void write_event(struct pen *pen, const struct browser *browser)
+static void put_samples(struct strbuf *out, const struct browser *browser, bool briefly)
 {
 	const struct profile *profile = browser->profile;
 	const struct table *table = browser->table;
 
 	if (browser->view.event >= profile->events.len) {
-		pen__write(pen, STYLE_BAR, "no samples");
+		strbuf__puts(out, "no samples");
 		return;
 	}
 
 	const struct profile_event *event = &profile->events.items[browser->view.event];
 
 	if (table->passed.samples != event->total.samples) {
-		write_count(pen, table->passed.samples);
-		pen__write(pen, STYLE_BAR, " of ");
+		put_count(out, table->passed.samples);
+		strbuf__puts(out, " of ");
 	}
-	write_count(pen, event->total.samples);
-	pen__printf(pen, STYLE_BAR, " sample%s of %s", event->total.samples == 1 ? "" : "s",
-		    event->name);
+	put_count(out, event->total.samples);
+	strbuf__puts(out, event->total.samples == 1 ? " sample" : " samples");
+	if (!briefly)
+		strbuf__printf(out, " of %s", event->name);
 	if (profile->events.len > 1)
-		pen__printf(pen, STYLE_BAR, " (%u/%zu)", browser->view.event + 1,
-			    profile->events.len);
-	if (profile_event__counts_time(event) && !browser->options->live)
-		pen__printf(pen, STYLE_BAR, ", %.2f s",
-			    (double)table__value(table, &table->passed) / NSEC_PER_SEC);
+		strbuf__printf(out, " (%u/%zu)", browser->view.event + 1, profile->events.len);
+	if (!briefly && profile_event__counts_time(event) && !browser->options->live)
+		strbuf__printf(out, ", %.2f s",
+			       (double)table__value(table, &table->passed) / NSEC_PER_SEC);
 	if (profile->lost_samples)
-		pen__printf(pen, STYLE_BAR, ", %" PRIu64 " lost", profile->lost_samples);
+		strbuf__printf(out, ", %" PRIu64 " lost", profile->lost_samples);
+}
+
+/* What does not fit is left out: first the event and its seconds, then zooms from the oldest. */
+static void write_summary(struct pen *pen, const struct browser *browser)
+{
+	const struct zooms *zooms = &browser->zooms;
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	for (size_t omitted = 0; omitted <= zooms->count; omitted++) {
+		strbuf__clear(&text);
+		put_samples(&text, browser, omitted);
+		for (size_t i = 0; i < zooms->count; i++)
+			strbuf__printf(&text, "%s%s", glyphs->separator,
+				       i + 1 < omitted ? glyphs->ellipsis : zooms->stack[i].label);
+		if ((int)text__width(strbuf__text(&text)) <= pen__room(pen))
+			break;
+	}
+	pen__write(pen, STYLE_BAR, strbuf__text(&text));
 }
 
 static void draw_title(struct browser *browser)
@@ -62,10 +80,7 @@ static void draw_title(struct browser *browser)
 				 browser->paused ? " PAUSED " :
 						   " live ");
 	pen__printf(&pen, STYLE_BAR, " %s %s ", screen->type->title, glyphs->vertical);
-	write_event(&pen, browser);
-	for (size_t i = 0; i < browser->zooms.count; i++)
-		pen__printf(&pen, STYLE_BAR, "%s%s", glyphs->separator,
-			    browser->zooms.stack[i].label);
+	write_summary(&pen, browser);
 }
 
 struct area browser__draw_top(struct browser *browser)

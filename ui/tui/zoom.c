@@ -1,5 +1,11 @@
 #include "ui/tui/zoom.h"
 
+void zoom__deinit(struct zoom *zoom)
+{
+	free(zoom->label);
+	free(zoom->text);
+}
+
 const struct zoom *zooms__find(const struct zooms *zooms, enum zoom_kind kind)
 {
 	for (size_t i = 0; i < zooms->count; i++)
@@ -14,8 +20,7 @@ bool zooms__remove(struct zooms *zooms, enum zoom_kind kind)
 
 	if (!zoom)
 		return false;
-	free(zoom->label);
-	free(zoom->text);
+	zoom__deinit(zoom);
 	memmove(zoom, zoom + 1, (&zooms->stack[--zooms->count] - zoom) * sizeof(*zoom));
 	return true;
 }
@@ -52,7 +57,9 @@ static void apply(struct zoom *zoom, struct filter *filter)
 
 const struct filter *zooms__filter(struct zooms *zooms, const struct filter *base)
 {
-	zooms->filter = *base;
+	zooms->filter = (struct filter){ .within = base,
+					 .parent = base->parent,
+					 .needs_parent = base->needs_parent };
 	for (size_t i = 0; i < zooms->count; i++)
 		apply(&zooms->stack[i], &zooms->filter);
 	return &zooms->filter;

@@ -13,6 +13,8 @@ struct zoom {
 	uint64_t start_time, end_time;
 };
 
+void zoom__deinit(struct zoom *zoom);
+
 /* A zeroed one has none. */
 struct zooms {
 	struct zoom stack[ZOOM_KINDS]; /* at most one of each kind, the latest last */
@@ -28,7 +30,7 @@ bool zooms__remove(struct zooms *zooms, enum zoom_kind kind);
 
 const struct zoom *zooms__find(const struct zooms *zooms, enum zoom_kind kind);
 
-/* @base with the zooms applied; valid until they change. */
+/* @base narrowed by the zooms; valid until they change. */
 const struct filter *zooms__filter(struct zooms *zooms, const struct filter *base);
 
 void zooms__deinit(struct zooms *zooms);

@@ -45,6 +45,8 @@ bool filter__passes_tally(const struct filter *filter, const struct profile *pro
 {
 	const struct task *task = &profile->tasks.items[tally->key.task];
 
+	if (filter->within && !filter__passes_tally(filter->within, profile, tally))
+		return false;
 	if (tally->time < filter->start_time ||
 	    (filter->end_time && tally->time >= filter->end_time))
 		return false;
@@ -88,6 +90,8 @@ static bool passes_symbol(const struct words *wanted, const struct profile *prof
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,
 			     const struct function *function)
 {
+	if (filter->within && !filter__passes_function(filter->within, profile, function))
+		return false;
 	if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
 		return false;
 	return passes_dso(&filter->dsos, profile, function) &&

@@ -16,6 +16,8 @@ struct filter {
 	struct words symbols; /* demangled or not */
 	const char *symbol_part; /* a piece of the name */
 
+	const struct filter *within; /* NULL, or a borrowed one that the above only narrow */
+
 	regex_t *parent; /* picks each stack's parent: its innermost function that matches */
 	bool needs_parent; /* drops stacks that have none */
 };
@@ -25,7 +27,8 @@ void filter__deinit(struct filter *filter);
 
 static inline bool filter__picks_functions(const struct filter *filter)
 {
-	return filter->dsos.len || filter->symbols.len || filter->symbol_part;
+	return filter->dsos.len || filter->symbols.len || filter->symbol_part ||
+	       (filter->within && filter__picks_functions(filter->within));
 }
 
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,

@@ -348,10 +348,27 @@ static void rank_rows(struct table *table)
 		vec__push(&table->ranking, entry->key);
 }
 
+struct view view__of_event(struct view view, const struct profile *profile, uint32_t event)
+{
+	view.event = event;
+	view.children &= event < profile->events.len && profile->events.items[event].has_stacks;
+	return view;
+}
+
 int view__naming_detail(const struct view *view)
 {
 	return (sort_order__detail(&view->order) & PROFILE_LINES) |
 	       (view->inlines ? PROFILE_INLINES : 0);
+}
+
+static struct weight sum_of_event(const struct tallies *tallies, uint32_t event)
+{
+	struct weight sum = { 0 };
+
+	vec__for_each(tally, tallies)
+		if (tally->key.event == event)
+			weight__add(&sum, &tally->weight);
+	return sum;
 }
 
 struct table *table__new(struct profile *profile, const struct view *view)
@@ -365,6 +382,8 @@ struct table *table__new(struct profile *profile, const struct view *view)
 	rank_rows(table);
 	if (view->relative)
 		table->whole = table->passed;
+	else if (view->tallies)
+		table->whole = sum_of_event(view->tallies, view->event);
 	else if (view->event < profile->events.len)
 		table->whole = profile->events.items[view->event].total;
 	return table;

@@ -14,9 +14,12 @@ struct view {
 	const struct tallies *tallies; /* in place of the profile's own; or NULL */
 	bool inlines;
 	bool children; /* rows for callers too, ordered by total and not by self */
-	bool relative; /* percentages are of what the filter passed, not of the whole event */
+	bool relative; /* percentages are of what the filter passed, not of all the tallies */
 	bool by_latency; /* weights are latencies, not periods */
 };
+
+/* @view turned to @event, which without stacks has no children to show. */
+struct view view__of_event(struct view view, const struct profile *profile, uint32_t event);
 
 /* What @view asks of profile__naming(). */
 int view__naming_detail(const struct view *view);
