@@ -191,6 +191,27 @@ def test_annotation():
         leave(tui)
 
 
+def test_annotation_has_perfs_left_and_line_numbers():
+    sampled_spinner()
+    with terminal("report", "--no-children", "--no-inline", size=(50, 40)) as tui:
+        tui.shows(READY)
+        tui.press("a").shows(r" 13 +total \+=")
+        tui.press("k").shows(r"total \+=", without=" 13 |kallsyms")
+        tui.press(*["Right"] * 30).shows(r"line \*/", without=r"total \+=")
+        tui.press("q", "a", "Right", "Left").shows(r" 13 +total \+=")
+        tui.press("Left").shows("Report", without="›")
+
+
+def test_the_common_keys_work_in_an_annotation():
+    sampled_spinner()
+    with terminal("report", "--no-children") as tui:
+        tui.shows(READY)
+        tui.press("a", "V").shows("Inlined +churn")
+        tui.press("q", "q", "End", "a", "Enter", "c").shows("90.00% total .* spin in")
+        tui.press("q", "d").shows("Annotate.* › dso ", "Percent │ spin")
+        tui.press("V").shows("Function +spin")
+
+
 def test_following_a_call_and_annotating_an_inlined_row():
     sampled_spinner()
     with terminal("report", "--no-children") as tui:

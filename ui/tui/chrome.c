@@ -154,15 +154,25 @@ void browser__draw_bottom(struct browser *browser, struct screen *screen)
 	draw_key_bar(screen, &keys);
 }
 
+void paint__notice(struct area area, const char *text)
+{
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	const char *rest = text__printable(&scratch, text);
+
+	for (int row = area.height / 2; *rest; row++) {
+		struct pen pen = pen__on_row(area, row, false);
+
+		pen.x += MAX(area.width - (int)text__width(rest), 0) / 2;
+		rest = pen__wrap(&pen, STYLE_PLAIN, rest, area.width);
+	}
+}
+
 void paint__no_samples(const struct browser *browser, struct area area)
 {
-	struct pen pen = pen__on_row(area, area.height / 2, false);
-	const char *text = "There are no samples to show.";
-
 	if (browser->zooms.count)
-		text = "No samples match. Esc undoes the last zoom.";
+		paint__notice(area, "No samples match. Esc undoes the last zoom.");
 	else if (browser->options->live && !browser->ended)
-		text = "Waiting for samples.";
-	pen.x += MAX(area.width - (int)strlen(text), 0) / 2;
-	pen__write(&pen, STYLE_PLAIN, text);
+		paint__notice(area, "Waiting for samples.");
+	else
+		paint__notice(area, "There are no samples to show.");
 }

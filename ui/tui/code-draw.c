@@ -4,7 +4,7 @@
 #include "ui/tui/code.h"
 #include "util/base/text.h"
 
-enum { SHARE_WIDTH = 8, PERIOD_WIDTH = 13, ARROW_WIDTH = 3, WIDE_SCREEN = 100 };
+enum { SHARE_WIDTH = 8, PERIOD_WIDTH = 13, ARROW_WIDTH = 3, NUMBER_WIDTH = 5, WIDE_SCREEN = 100 };
 
 /* A jump, as two of the screen's lines. */
 struct arrow {
@@ -85,13 +85,22 @@ static uint64_t shown_address(const struct code *code, const struct listing_line
 	return line->address - (code->style.offsets ? start : 0);
 }
 
+static void write_line_number(const struct code *code, struct pen *pen, uint32_t line, int width)
+{
+	if (code->style.no_line_numbers)
+		pen->x += width + 2;
+	else
+		pen__printf(pen, STYLE_FAINT, "%*u  ", width, line);
+}
+
 static void write_listing_line(const struct code *code, struct pen *pen,
 			       const struct listing_line *line, int address_width)
 {
 	if (line->kind == LISTING_LABEL) {
 		pen__name(pen, STYLE_STRONG, line->text, pen__room(pen));
 	} else if (line->kind == LISTING_SOURCE) {
-		pen__printf(pen, STYLE_FAINT, "%*u   ", address_width, line->line);
+		write_line_number(code, pen, line->line, address_width);
+		pen->x++;
 		pen__write(pen, STYLE_SOURCE, shifted(code, line->text + strspn(line->text, " ")));
 	} else {
 		if (line->file && line->weight.samples &&
@@ -110,11 +119,12 @@ static void write_listing_line(const struct code *code, struct pen *pen,
 	}
 }
 
-static void draw_listing(const struct code *code, struct area area)
+static void draw_listing(struct code *code, struct area area)
 {
 	const struct scroll *scroll = &code->scroll;
 	const struct listing_line *last = vec__last(&code->annotation->listing);
-	int address_width = MAX(snprintf(NULL, 0, "%" PRIx64, shown_address(code, last)), 5);
+	int address_width = MAX(snprintf(NULL, 0, "%" PRIx64, shown_address(code, last)),
+				NUMBER_WIDTH);
 	struct arrow arrow = find_arrow(code);
 
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
@@ -125,10 +135,11 @@ static void draw_listing(const struct code *code, struct area area)
 		write_share(code, &pen, &line->weight);
 		write_arrow(&pen, &arrow, i);
 		write_listing_line(code, &pen, line, address_width);
+		code->cut_off |= pen.x > pen.end;
 	}
 }
 
-static void draw_source(const struct code *code, struct area area)
+static void draw_source(struct code *code, struct area area)
 {
 	const struct source_line *source = code->annotation->source.items;
 	const struct scroll *scroll = &code->scroll;
@@ -145,11 +156,12 @@ static void draw_source(const struct code *code, struct area area)
 		} else if (is_break) {
 			pen__name(&pen, STYLE_STRONG, line->file, pen__room(&pen));
 		} else {
-			pen__printf(&pen, STYLE_FAINT, "%5u  ", line->line);
+			write_line_number(code, &pen, line->line, NUMBER_WIDTH);
 			pen__write(&pen,
 				   style_of_share(
 					   annotation__percent(code->annotation, &line->total)),
 				   shifted(code, line->text ?: ""));
+			code->cut_off |= pen.x > pen.end;
 		}
 	}
 }
@@ -183,6 +195,11 @@ void code__draw(struct screen *screen, struct area area)
 {
 	struct code *code = (struct code *)screen;
 
+	code->cut_off = false;
+	if (code->failure) {
+		paint__notice(area, error__message(code->failure));
+		return;
+	}
 	if (!code->annotation) {
 		paint__no_samples(screen->browser, area);
 		return;

@@ -110,32 +110,30 @@ static void previous_hottest(struct screen *screen)
 	step_by_heat((struct code *)screen, false, false);
 }
 
-static struct error *annotate(struct browser *browser, const struct annotation_subject *subject,
-			      struct annotation **annotation)
+static struct annotator *new_annotator(struct browser *browser)
 {
-	AUTO(annotator)
-	struct annotator *annotator = annotator__new(browser->profile, &browser->table->view,
-						     &browser->options->annotate);
-
-	return annotator__annotate(annotator, subject, annotation);
+	return annotator__new(browser->profile, &browser->table->view, &browser->options->annotate);
 }
 
-static struct error *open_subject(struct browser *browser, const struct annotation_subject *subject,
+/* @function is the one that @subject is the code of, or NO_HANDLE. */
+static struct error *open_subject(struct browser *browser, struct annotator *annotator,
+				  const struct annotation_subject *subject, uint32_t function,
 				  struct code_style style)
 {
 	struct annotation *annotation;
 
 	activity__announce("Annotating");
-	TRY(annotate(browser, subject, &annotation));
+	TRY(annotator__annotate(annotator, subject, &annotation));
 
 	struct code *code = OPEN_SCREEN(browser, &type, struct code);
 
 	code->screen.generation = browser->generation;
+	code->screen.function = function;
 	code->screen.scroll = &code->scroll;
 	code->subject = *subject;
 	code->subject.name = code->name = mem__strdup(subject->name);
-	if (subject->inlined != NO_HANDLE)
-		code->mark = function_mark__of(browser->profile, subject->inlined);
+	if (function != NO_HANDLE)
+		code->mark = function_mark__of(browser->profile, function);
 	code->annotation = annotation;
 	code->style = style;
 	lay_out(code);
@@ -146,9 +144,7 @@ static struct error *open_subject(struct browser *browser, const struct annotati
 struct error *code__open(struct browser *browser, uint32_t function)
 {
 	const struct browser_options *options = browser->options;
-	AUTO(annotator)
-	struct annotator *annotator = annotator__new(browser->profile, &browser->table->view,
-						     &options->annotate);
+	AUTO(annotator) struct annotator *annotator = new_annotator(browser);
 	struct code_style style = { .source_first = options->source_first,
 				    .no_source = options->no_source };
 	struct annotation_subject subject;
@@ -156,25 +152,28 @@ struct error *code__open(struct browser *browser, uint32_t function)
 	if (options->style.show_samples || options->style.show_period)
 		style.unit = options->style.show_period ? UNIT_PERIOD : UNIT_SAMPLES;
 	TRY(annotator__find(annotator, function, &subject));
-	return open_subject(browser, &subject, style);
+	return open_subject(browser, annotator, &subject, function, style);
 }
 
 static void refresh(struct screen *screen)
 {
 	struct code *code = (struct code *)screen;
 	struct profile *profile = screen->browser->profile;
-	bool gone = false;
+	bool inlined = code->subject.inlined != NO_HANDLE;
 
 	annotation__free(TAKE(code->annotation));
-	if (code->subject.inlined != NO_HANDLE) /* its copies come and go */
-		code->jumped_from.len = 0;
-	if (code->mark.hash) {
+	error__free(TAKE(code->failure));
+	if (inlined) {
 		profile__naming(profile, PROFILE_INLINES);
-		code->subject.inlined = function_mark__find(code->mark, profile);
-		gone = code->subject.inlined == NO_HANDLE;
+		code->jumped_from.len = 0; /* its copies come and go */
 	}
-	if (!gone)
-		error__free(annotate(screen->browser, &code->subject, &code->annotation));
+	screen->function = code->mark.hash ? function_mark__find(code->mark, profile) : NO_HANDLE;
+	if (!inlined || screen->function != NO_HANDLE) {
+		AUTO(annotator) struct annotator *annotator = new_annotator(screen->browser);
+
+		code->subject.inlined = inlined ? screen->function : NO_HANDLE;
+		code->failure = annotator__annotate(annotator, &code->subject, &code->annotation);
+	}
 	lay_out(code);
 }
 
@@ -193,6 +192,34 @@ static bool has_jumped(const struct screen *screen)
 	return shows_listing(screen) && ((const struct code *)screen)->jumped_from.len;
 }
 
+static bool is_cut_off(const struct screen *screen)
+{
+	return ((const struct code *)screen)->cut_off;
+}
+
+static bool is_shifted(const struct screen *screen)
+{
+	return ((const struct code *)screen)->shift;
+}
+
+static uint32_t function_at(const struct profile *profile, const struct annotation_subject *subject)
+{
+	vec__for_each(function, &profile->names->functions)
+		if (function->symbol && function->symbol->start == subject->start &&
+		    profile__dso(profile, function->dso) == subject->dso)
+			return function - profile->names->functions.items;
+	return NO_HANDLE;
+}
+
+static struct error *open_callee(const struct code *code, const struct annotation_subject *callee)
+{
+	struct browser *browser = code->screen.browser;
+	AUTO(annotator) struct annotator *annotator = new_annotator(browser);
+
+	return open_subject(browser, annotator, callee, function_at(browser->profile, callee),
+			    code->style);
+}
+
 static void follow(struct screen *screen)
 {
 	struct code *code = (struct code *)screen;
@@ -202,8 +229,7 @@ static void follow(struct screen *screen)
 		vec__push(&code->jumped_from, selected_index(code));
 		go_to(code, line->jump);
 	} else if (line->callee) {
-		browser__report(screen->browser,
-				open_subject(screen->browser, line->callee, code->style));
+		browser__report(screen->browser, open_callee(code, line->callee));
 	} else {
 		browser__say(screen->browser, "This is not a jump or a call to a known place");
 	}
@@ -335,6 +361,11 @@ static void toggle_arrows(struct screen *screen)
 	((struct code *)screen)->style.no_arrows ^= true;
 }
 
+static void toggle_line_numbers(struct screen *screen)
+{
+	((struct code *)screen)->style.no_line_numbers ^= true;
+}
+
 static void toggle_offsets(struct screen *screen)
 {
 	((struct code *)screen)->style.offsets ^= true;
@@ -354,9 +385,7 @@ static void shift_right(struct screen *screen)
 
 static void shift_left(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
-
-	code->shift -= MIN(code->shift, SHIFT_STEP);
+	((struct code *)screen)->shift -= SHIFT_STEP;
 }
 
 static void deinit(struct screen *screen)
@@ -364,6 +393,7 @@ static void deinit(struct screen *screen)
 	struct code *code = (struct code *)screen;
 
 	annotation__free(code->annotation);
+	error__free(code->failure);
 	vec__free(&code->lines);
 	vec__free(&code->jumped_from);
 	free(code->name);
@@ -384,9 +414,11 @@ static const struct binding bindings[] = {
 	{ { 't' }, "units", "show percentages, samples or periods", cycle_unit, NULL },
 	{ { 'o' }, NULL, "show addresses or offsets", toggle_offsets, shows_listing },
 	{ { 'j' }, NULL, "show or hide the jump arrows", toggle_arrows, shows_listing },
-	{ { KEY_RIGHT }, NULL, "scroll to the right", shift_right, NULL },
-	{ { KEY_LEFT }, NULL, "scroll to the left", shift_left, NULL },
+	{ { 'k' }, NULL, "show or hide the line numbers", toggle_line_numbers, NULL },
+	{ { KEY_RIGHT }, NULL, "scroll to the right", shift_right, is_cut_off },
+	{ { KEY_LEFT }, NULL, "scroll to the left", shift_left, is_shifted },
 	{ { 'q', KEY_ESCAPE, KEY_BACKSPACE }, "back", "go back", screen__close, NULL },
+	{ { KEY_LEFT, 'a' }, NULL, "leave the annotation", screen__close, NULL },
 	{ .run = NULL },
 };
 

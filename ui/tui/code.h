@@ -7,7 +7,7 @@ enum code_unit { UNIT_PERCENT, UNIT_SAMPLES, UNIT_PERIOD, UNIT_COUNT };
 
 /* What the user has chosen. A screen opened by following a call starts with the same. */
 struct code_style {
-	bool source_first, no_source, no_arrows;
+	bool source_first, no_source, no_arrows, no_line_numbers;
 	bool offsets; /* from the function's start, in place of addresses */
 	enum code_unit unit;
 };
@@ -16,14 +16,16 @@ struct code {
 	struct screen screen;
 	struct annotation_subject subject;
 	char *name; /* the subject's, which outlives its profile */
-	struct function_mark mark;
-	struct annotation *annotation;
+	struct function_mark mark; /* zero if the code is none of the profile's functions */
+	struct annotation *annotation; /* NULL if it has no samples left, or after a failure */
+	struct error *failure;
 	struct code_style style;
 
 	/* Each line is an index in the listing, or in the source; there NO_HANDLE is a break. */
 	struct u32_vec lines;
 	struct scroll scroll;
 	int shift; /* columns scrolled off to the left */
+	bool cut_off; /* a line ran past the right edge when it was last drawn */
 	struct u32_vec jumped_from; /* indices in the listing */
 	char *sought;
 };

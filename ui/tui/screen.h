@@ -118,6 +118,7 @@ void screen__offer_actions(struct screen *screen);
 struct area browser__draw_top(struct browser *browser);
 void browser__draw_bottom(struct browser *browser, struct screen *screen);
 void pen__describe_function(struct pen *pen, const struct browser *browser, uint32_t handle);
+void paint__notice(struct area area, const char *text);
 void paint__no_samples(const struct browser *browser, struct area area);
 
 /* timeline.c */
