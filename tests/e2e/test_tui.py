@@ -40,6 +40,32 @@ def test_rows_unfold_into_call_trees():
         leave(tui)
 
 
+def test_a_hierarchy_sets_call_trees_in_from_their_rows():
+    usual_scene()
+    with terminal("report") as tui:
+        tui.shows("Children")
+        tui.press("H", "E").shows(r"^ {4}-  45.00%  \[\.\] hash\n {6}-  45.00% hash")
+        tui.press("S", "H").shows("Children +Self +Command")
+
+
+def test_columns_share_their_room():
+    binary = build("named.c", "-pie", "-fPIE", output="seventeen-columns")
+    Scene().load(binary=binary).stack("hash").write()
+    with terminal("report", size=(80, 24)) as tui:
+        tui.shows(r"app +seventeen-columns  \[\.\] hash")
+
+
+def test_limits_on_rows_are_explained():
+    scene = Scene().load()
+    for address in range(250):
+        scene.sample(0x1000 + address)
+    scene.write()
+    with terminal("report") as tui:
+        tui.shows(READY)
+        tui.press("E").shows("The first 200 rows are expanded")
+        tui.press("L", "50", "Enter").shows("Every row is under the percentage limit")
+
+
 def two_programs(events=None):
     """app spends the first second in lex; other, with its own binary, the next in hash."""
     scene = Scene(**({"events": events} if events else {})).load()
@@ -74,7 +100,7 @@ def test_zooming_and_sorting_work_without_the_file():
         tui.press("Space", "Down", "Down", "Space", "Enter").shows(
             r"Overhead +Tid:Command +Shared", "200:other", without="Sort keys")
         tui.press("H").shows(r"Tid:Command / Shared Object / Symbol", without="lex ")
-        tui.press("Home", "e", "Down", "+").shows(r"^ {6}.  60.00%  \[\.\] lex")
+        tui.press("Home", "e", "Down", "+").shows(r"^ {4}.  60.00%  \[\.\] lex")
         leave(tui)
 
 

@@ -1,6 +1,6 @@
 #include "ui/tui/outline.h"
 
-enum { INDENT = 2, ROOM_FOR_NAME = 40 };
+enum { ROOM_FOR_NAME = 40 };
 
 const struct outline_line *outline__selected(const struct outline *outline)
 {
@@ -132,7 +132,8 @@ void pen__branch(struct pen *pen, const struct table *table, const struct outlin
 	const struct function *function = profile__function(table->profile, line->branch->function);
 	const char *suffix = function__suffix(function);
 
-	pen->x += MIN((int)line->depth * INDENT, MAX(pen__room(pen) - ROOM_FOR_NAME, INDENT));
+	pen->x += MIN((int)line->depth * OUTLINE_INDENT,
+		      MAX(pen__room(pen) - ROOM_FOR_NAME, OUTLINE_INDENT));
 	pen__write(pen, STYLE_KEY, line->continues && line->open ? " " : outline_line__sign(line));
 	if (line->continues)
 		pen->x += PERCENT_WIDTH;

@@ -6,6 +6,8 @@
 
 #include "ui/tui/screen.h"
 
+enum { OUTLINE_INDENT = 2 }; /* columns for each level of depth */
+
 struct outline_line {
 	uint64_t key;
 	uint32_t item; /* the owner's number for the line at the top of its tree */

@@ -5,7 +5,7 @@
 #include "util/base/text.h"
 #include "util/profile/hierarchy.h"
 
-enum { GAP = 2, NUMBER_WIDTH = 12, LEVEL_INDENT = 3, MOST_OPENED_ROWS = 200 };
+enum { GAP = 2, NUMBER_WIDTH = 12, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
 
 /* A row; in a hierarchy, the rows that share their first keys. */
 struct item {
@@ -18,7 +18,8 @@ struct rows {
 	struct screen screen;
 	struct outline outline;
 	VEC(struct item) items;
-	int widths[SORT_KEYS_MAX];
+	int widths[SORT_KEYS_MAX]; /* of the longest text in each column */
+	int widest; /* what a column is cut to, on a screen of this width */
 	struct strbuf cell;
 };
 
@@ -145,13 +146,31 @@ static void refresh(struct screen *screen)
 	lay_out(rows);
 }
 
-/* The last column takes what is left, and the others share at most half. */
+static int width_before_last(const struct rows *rows)
+{
+	int sum = 0;
+
+	for (size_t column = 0; column + 1 < rows->screen.browser->view.order.count; column++)
+		sum += MIN(rows->widths[column], rows->widest);
+	return sum;
+}
+
+/* The columns before the last share two fifths of the screen, and the widest give way first. */
+static void fit_columns(struct rows *rows, int screen_width)
+{
+	int budget = screen_width * 2 / 5;
+
+	rows->widest = MAX(budget, NARROWEST_COLUMN);
+	while (rows->widest > NARROWEST_COLUMN && width_before_last(rows) > budget)
+		rows->widest--;
+}
+
+/* The last column takes what is left. */
 static void write_cell(struct rows *rows, struct pen *pen, enum style style, size_t column,
-		       const char *text, int screen_width)
+		       const char *text)
 {
 	size_t count = rows->screen.browser->view.order.count;
-	int share = screen_width * 2 / 5 / MAX((int)count - 1, 1);
-	int width = column + 1 < count ? MIN(rows->widths[column], MAX(share, 7)) : pen__room(pen);
+	int width = column + 1 < count ? MIN(rows->widths[column], rows->widest) : pen__room(pen);
 	int start = pen->x += GAP;
 
 	pen__name(pen, style, text, width);
@@ -179,7 +198,7 @@ static void draw_heading(struct rows *rows, struct area area)
 			pen__printf(&pen, STYLE_STRONG, "%s%s", column ? " / " : "  ",
 				    heading + strspn(heading, " "));
 		else
-			write_cell(rows, &pen, STYLE_STRONG, column, heading, area.width);
+			write_cell(rows, &pen, STYLE_STRONG, column, heading);
 	}
 }
 
@@ -191,7 +210,7 @@ static void draw_item(struct rows *rows, struct pen *pen, const struct outline_l
 	const struct hierarchy_entry *entry = &rows->items.items[line->item].entry;
 	const struct weight *self = table->view.children ? &entry->row->self : &entry->weight;
 
-	pen->x += (int)line->depth * LEVEL_INDENT;
+	pen->x += (int)line->depth * OUTLINE_INDENT;
 	pen__write(pen, STYLE_KEY, outline_line__sign(line));
 	pen__percent(pen, table__percent(table, &entry->weight));
 	if (table->view.children)
@@ -207,7 +226,7 @@ static void draw_item(struct rows *rows, struct pen *pen, const struct outline_l
 	}
 	for (size_t column = 0; column <= entry->level; column++)
 		write_cell(rows, pen, column == entry->level ? STYLE_PLAIN : STYLE_FAINT, column,
-			   cell_text(rows, entry->row, column), width);
+			   cell_text(rows, entry->row, column));
 }
 
 static bool names_a_function(const struct browser *browser, const struct item *item)
@@ -243,6 +262,7 @@ static void draw(struct screen *screen, struct area area)
 
 	scroll__settle(scroll, area.height - 1);
 	note_selection(rows);
+	fit_columns(rows, area.width);
 	draw_heading(rows, area);
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
 		const struct outline_line *line = &rows->outline.lines.items[i];
@@ -254,7 +274,9 @@ static void draw(struct screen *screen, struct area area)
 		else
 			draw_item(rows, &pen, line, area.width);
 	}
-	if (!scroll->count)
+	if (!scroll->count && screen->browser->table->ranking.len)
+		paint__notice(area, "Every row is under the percentage limit. L changes it.");
+	else if (!scroll->count)
 		paint__no_samples(screen->browser, area);
 }
 
@@ -311,6 +333,9 @@ static void expand_all(struct screen *screen)
 
 	for (size_t i = 0; i < MIN(rows->items.len, MOST_OPENED_ROWS); i++)
 		open_deeply(rows, line_of_item(rows, &rows->items.items[i]));
+	if (rows->items.len > MOST_OPENED_ROWS)
+		browser__say(screen->browser, "The first %d rows are expanded; e expands any other",
+			     MOST_OPENED_ROWS);
 	lay_out(rows);
 }
 
@@ -327,6 +352,11 @@ static void collapse_all(struct screen *screen)
 static bool can_fold(const struct screen *screen)
 {
 	return browser__has_stacks(screen->browser) || screen->browser->style.hierarchy;
+}
+
+static bool can_have_children(const struct screen *screen)
+{
+	return browser__has_stacks(screen->browser) && !screen->browser->style.hierarchy;
 }
 
 static void sort(struct screen *screen)
@@ -383,7 +413,11 @@ static const struct binding bindings[] = {
 	{ { 'E' }, NULL, "expand all rows", expand_all, can_fold },
 	{ { 'C' }, NULL, "collapse all rows", collapse_all, can_fold },
 	{ { 's' }, "sort", "choose the sort keys", sort, NULL },
-	{ { 'S' }, NULL, "rank by self time, or with children", toggle_children, can_fold },
+	{ { 'S' },
+	  NULL,
+	  "rank by self time, or with children",
+	  toggle_children,
+	  can_have_children },
 	{ { 'H' }, NULL, "nest the rows by sort key, or list them", toggle_hierarchy, NULL },
 	{ { 'n' }, NULL, "show or hide sample counts", toggle_samples, NULL },
 	{ { 'L' }, NULL, "hide rows under a percentage", limit, NULL },
