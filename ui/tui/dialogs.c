@@ -1,18 +1,8 @@
-/* What opens over a screen: a prompt, a menu of actions, and the choice of sort keys. */
+/* What opens over a screen: a prompt, and a menu of actions. */
 #include "ui/tui/screen.h"
 #include "util/base/text.h"
 
-enum { LONGEST_ANSWER = 1000, WIDEST_MENU = 72, SORTER_WIDTH = 36 };
-
-static struct area centred_box(struct area area, int width, size_t rows, const char *title)
-{
-	struct area box = { .width = MIN(width + 2, area.width),
-			    .height = MIN((int)rows + 2, area.height) };
-
-	box.x = area.x + (area.width - box.width) / 2;
-	box.y = area.y + (area.height - box.height) / 3;
-	return paint__box(box, title);
-}
+enum { LONGEST_ANSWER = 1000, WIDEST_MENU = 72 };
 
 struct prompt {
 	struct screen screen;
@@ -118,7 +108,7 @@ static void menu__draw(struct screen *screen, struct area area)
 {
 	struct menu *menu = (struct menu *)screen;
 
-	area = centred_box(area, menu->width, menu->choices.len, NULL);
+	area = paint__centred_box(area, menu->width, menu->choices.len, NULL);
 	scroll__settle(&menu->scroll, area.height);
 	for (size_t i = menu->scroll.top; i < menu->choices.len; i++) {
 		const struct choice *choice = &menu->choices.items[i];
@@ -185,95 +175,4 @@ struct menu *menu__open(struct browser *browser)
 
 	menu->screen.scroll = &menu->scroll;
 	return menu;
-}
-
-struct sorter {
-	struct screen screen;
-	struct scroll scroll;
-	struct sort_order offered;
-};
-
-static size_t position_in(const struct sort_order *order, const char *key)
-{
-	size_t at = 0;
-
-	while (at < order->count && strcmp(order->keys[at]->name, key))
-		at++;
-	return at;
-}
-
-bool browser__sorts_by(const struct browser *browser, const char *key)
-{
-	return position_in(&browser->view.order, key) < browser->view.order.count;
-}
-
-static void sorter__draw(struct screen *screen, struct area area)
-{
-	struct sorter *sorter = (struct sorter *)screen;
-	const struct sort_order *order = &screen->browser->view.order;
-
-	area = centred_box(area, SORTER_WIDTH, sorter->offered.count, "Sort keys");
-	scroll__settle(&sorter->scroll, area.height);
-	for (size_t i = sorter->scroll.top; i < sorter->offered.count; i++) {
-		const struct sort_key *key = sorter->offered.keys[i];
-		size_t position = position_in(order, key->name);
-		struct pen pen = pen__on_row(area, (int)(i - sorter->scroll.top),
-					     i == sorter->scroll.selected);
-
-		if (position < order->count)
-			pen__printf(&pen, STYLE_KEY, " [%zu] ", position + 1);
-		else
-			pen__write(&pen, STYLE_FAINT, " [ ] ");
-		pen__printf(&pen, STYLE_PLAIN, "%-10s", key->name);
-		pen__write(&pen, STYLE_FAINT, key->heading + strspn(key->heading, " "));
-	}
-}
-
-/* A key about threads goes before those about code, whose names need the last column. */
-static void sorter__toggle(struct screen *screen)
-{
-	const struct sorter *sorter = (struct sorter *)screen;
-	const struct sort_key *key = sorter->offered.keys[sorter->scroll.selected];
-	struct sort_order *order = &screen->browser->view.order;
-	size_t at = position_in(order, key->name);
-
-	if (at == order->count) {
-		for (; at && order->keys[at - 1] > key; at--)
-			order->keys[at] = order->keys[at - 1];
-		order->keys[at] = key;
-		order->count++;
-	} else if (order->count > 1) {
-		memmove(&order->keys[at], &order->keys[at + 1],
-			(--order->count - at) * sizeof(key));
-	} else {
-		browser__say(screen->browser, "There must be one key; add another first");
-	}
-	browser__invalidate(screen->browser);
-}
-
-static const struct screen_type sorter_type = {
-	.bindings =
-		(const struct binding[]){
-			{ { ' ' }, "add or remove", "switch the key", sorter__toggle, NULL },
-			{ { KEY_ENTER, KEY_ESCAPE, 'q' }, "done", "close", screen__close, NULL },
-			{ .run = NULL },
-		},
-	.modal = true,
-	.overlay = true,
-	.draw = sorter__draw,
-};
-
-void sorter__open(struct browser *browser)
-{
-	struct sorter *sorter = OPEN_SCREEN(browser, &sorter_type, struct sorter);
-	int available = browser->profile->detail | PROFILE_LINES | PROFILE_INLINES;
-	size_t count;
-	const struct sort_key *keys = sort_keys(&count);
-
-	for (const struct sort_key *key = keys; key < keys + count; key++)
-		if (!(key->detail & ~available) &&
-		    (strcmp(key->name, "parent") || browser->view.filter->parent))
-			sorter->offered.keys[sorter->offered.count++] = key;
-	sorter->scroll.count = sorter->offered.count;
-	sorter->screen.scroll = &sorter->scroll;
 }

@@ -119,6 +119,16 @@ struct area paint__box(struct area area, const char *title)
 	return (struct area){ area.x + 1, area.y + 1, area.width - 2, area.height - 2 };
 }
 
+struct area paint__centred_box(struct area area, int width, size_t rows, const char *title)
+{
+	struct area box = { .width = MIN(width + 2, area.width),
+			    .height = MIN((int)rows + 2, area.height) };
+
+	box.x = area.x + (area.width - box.width) / 2;
+	box.y = area.y + (area.height - box.height) / 3;
+	return paint__box(box, title);
+}
+
 enum style style_of_share(double percent)
 {
 	enum colour heat = console__heat(percent);

@@ -45,6 +45,9 @@ void paint__fill(struct area area, enum style style);
 /* Draws a box with @title around @area's edge, and returns what is inside, blanked. */
 struct area paint__box(struct area area, const char *title);
 
+/* The same in the middle of @area, with room inside for @width columns and @rows if they fit. */
+struct area paint__centred_box(struct area area, int width, size_t rows, const char *title);
+
 /* perf's colours for a share. */
 enum style style_of_share(double percent);
 

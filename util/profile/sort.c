@@ -213,6 +213,15 @@ struct error *sort_order__parse(struct sort_order *order, const char *text)
 	return NULL;
 }
 
+size_t sort_order__position(const struct sort_order *order, const char *name)
+{
+	size_t at = 0;
+
+	while (at < order->count && strcmp(order->keys[at]->name, name))
+		at++;
+	return at;
+}
+
 int sort_order__detail(const struct sort_order *order)
 {
 	int detail = 0;

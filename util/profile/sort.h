@@ -34,8 +34,11 @@ struct sort_order {
 /* Appends the keys in a list such as "dso,symbol". A name may be shortened; repeats are dropped. */
 struct error *sort_order__parse(struct sort_order *order, const char *text);
 
+/* Where the key called @name is in @order; its count if it is not there. */
+size_t sort_order__position(const struct sort_order *order, const char *name);
+
 /* What the keys need, as enum profile_detail. */
 int sort_order__detail(const struct sort_order *order);
 
-/* All the keys that there are. */
+/* All the keys that there are, in one array: those about threads, then those about code. */
 const struct sort_key *sort_keys(size_t *count);

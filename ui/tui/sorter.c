@@ -1,0 +1,84 @@
+/* The choice of sort keys. */
+#include "ui/tui/screen.h"
+
+enum { SORTER_WIDTH = 36 };
+
+struct sorter {
+	struct screen screen;
+	struct scroll scroll;
+	struct sort_order offered;
+};
+
+static void sorter__draw(struct screen *screen, struct area area)
+{
+	struct sorter *sorter = (struct sorter *)screen;
+	const struct sort_order *order = &screen->browser->view.order;
+
+	area = paint__centred_box(area, SORTER_WIDTH, sorter->offered.count, "Sort keys");
+	scroll__settle(&sorter->scroll, area.height);
+	for (size_t i = sorter->scroll.top; i < sorter->offered.count; i++) {
+		const struct sort_key *key = sorter->offered.keys[i];
+		size_t position = sort_order__position(order, key->name);
+		struct pen pen = pen__on_row(area, (int)(i - sorter->scroll.top),
+					     i == sorter->scroll.selected);
+
+		if (position < order->count)
+			pen__printf(&pen, STYLE_KEY, " [%zu] ", position + 1);
+		else
+			pen__write(&pen, STYLE_FAINT, " [ ] ");
+		pen__printf(&pen, STYLE_PLAIN, "%-10s", key->name);
+		pen__write(&pen, STYLE_FAINT, key->heading + strspn(key->heading, " "));
+	}
+}
+
+/*
+ * A new key goes before the trailing ones that follow it in sort_keys(), which their addresses
+ * tell. So keys about threads precede those about code, whose names need the last column.
+ */
+static void sorter__toggle(struct screen *screen)
+{
+	const struct sorter *sorter = (struct sorter *)screen;
+	const struct sort_key *key = sorter->offered.keys[sorter->scroll.selected];
+	struct sort_order *order = &screen->browser->view.order;
+	size_t at = sort_order__position(order, key->name);
+
+	if (at == order->count) {
+		for (; at && order->keys[at - 1] > key; at--)
+			order->keys[at] = order->keys[at - 1];
+		order->keys[at] = key;
+		order->count++;
+	} else if (order->count > 1) {
+		memmove(&order->keys[at], &order->keys[at + 1],
+			(--order->count - at) * sizeof(key));
+	} else {
+		browser__say(screen->browser, "There must be one key; add another first");
+	}
+	browser__invalidate(screen->browser);
+}
+
+static const struct screen_type sorter_type = {
+	.bindings =
+		(const struct binding[]){
+			{ { ' ' }, "add or remove", "switch the key", sorter__toggle, NULL },
+			{ { KEY_ENTER, KEY_ESCAPE, 'q' }, "done", "close", screen__close, NULL },
+			{ .run = NULL },
+		},
+	.modal = true,
+	.overlay = true,
+	.draw = sorter__draw,
+};
+
+void sorter__open(struct browser *browser)
+{
+	struct sorter *sorter = OPEN_SCREEN(browser, &sorter_type, struct sorter);
+	int available = browser->profile->detail | PROFILE_LINES | PROFILE_INLINES;
+	size_t count;
+	const struct sort_key *keys = sort_keys(&count);
+
+	for (const struct sort_key *key = keys; key < keys + count; key++)
+		if (!(key->detail & ~available) &&
+		    (strcmp(key->name, "parent") || browser->view.filter->parent))
+			sorter->offered.keys[sorter->offered.count++] = key;
+	sorter->scroll.count = sorter->offered.count;
+	sorter->screen.scroll = &sorter->scroll;
+}
