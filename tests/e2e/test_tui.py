@@ -181,6 +181,8 @@ def test_callers_and_callees():
         tui.shows(READY)
         tui.press("c").shows("45.00% total +45.00% self +hash", "Callers.*Callees",
                              r"25.00% emit +││ none", "20.00% walk")
+        tui.press("e").shows(r"-  25.00% emit .*\n│ +main")
+        tui.press("Down", "C").selects(r"\+  25.00% emit")
         tui.press("Down", "Enter").shows("25.00% total +5.00% self +walk", r"││ +. +25.00% walk")
         tui.press("Tab", "Right").shows("││.*20.00% walk")
         tui.press("Escape").shows("self +hash")

@@ -242,6 +242,8 @@ void screen__binding_tables(const struct screen *screen,
 			    const struct binding *tables[MOST_BINDING_TABLES])
 {
 	*tables++ = screen->type->bindings;
+	if (screen->outline)
+		*tables++ = outline_bindings;
 	if (!screen->type->modal)
 		*tables++ = common_bindings;
 	if (screen->scroll)

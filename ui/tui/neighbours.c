@@ -111,7 +111,8 @@ static void draw(struct screen *screen, struct area area)
 
 	const struct outline_line *line = outline__selected(&active_pane(screen)->outline);
 
-	screen->scroll = &active_pane(screen)->outline.scroll;
+	screen->outline = &active_pane(screen)->outline;
+	screen->scroll = &screen->outline->scroll;
 	screen->function = line ? line->branch->function : neighbours->centre;
 }
 
@@ -128,21 +129,8 @@ static void recentre(struct screen *screen)
 		neighbours__open(screen->browser, screen->function);
 }
 
-static void unfold(struct screen *screen)
+static void lay_out_active(struct screen *screen)
 {
-	outline__unfold_or_enter(&active_pane(screen)->outline);
-	lay_out((struct neighbours *)screen, active_pane(screen));
-}
-
-static void fold(struct screen *screen)
-{
-	outline__fold_or_rise(&active_pane(screen)->outline);
-	lay_out((struct neighbours *)screen, active_pane(screen));
-}
-
-static void toggle(struct screen *screen)
-{
-	outline__toggle(&active_pane(screen)->outline);
 	lay_out((struct neighbours *)screen, active_pane(screen));
 }
 
@@ -161,9 +149,6 @@ static const struct binding bindings[] = {
 	  switch_pane,
 	  NULL },
 	{ { KEY_ENTER, 'c' }, "go to", "put the selected function in the centre", recentre, NULL },
-	{ { '+' }, "expand", "expand or collapse one level", toggle, NULL },
-	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold, NULL },
-	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold, NULL },
 	{ .run = NULL },
 };
 
@@ -175,10 +160,14 @@ static const struct screen_type type = {
 	.deinit = deinit,
 };
 
+static const struct outline_owner owner = { .lay_out = lay_out_active };
+
 void neighbours__open(struct browser *browser, uint32_t function)
 {
 	struct neighbours *neighbours = OPEN_SCREEN(browser, &type, struct neighbours);
 
 	neighbours->mark = function_mark__of(browser->profile, function);
 	neighbours->active = ORDER_CALLEE;
+	array__for_each(pane, neighbours->panes)
+		pane->outline.owner = &owner;
 }

@@ -95,38 +95,6 @@ void outline__open_deeply(struct outline *outline, const struct table *table,
 					     least_percent);
 }
 
-void outline__toggle(struct outline *outline)
-{
-	const struct outline_line *line = outline__selected(outline);
-
-	if (line)
-		outline__set_open(outline, line->key, !line->open);
-}
-
-void outline__unfold_or_enter(struct outline *outline)
-{
-	const struct outline_line *line = outline__selected(outline);
-
-	if (line && line->open)
-		outline->scroll.selected++;
-	else
-		outline__toggle(outline);
-}
-
-void outline__fold_or_rise(struct outline *outline)
-{
-	const struct outline_line *line = outline__selected(outline), *above = line;
-
-	if (line && line->open) {
-		outline__set_open(outline, line->key, false);
-		return;
-	}
-	while (line && above > outline->lines.items && above->depth >= line->depth)
-		above--;
-	if (line && above->depth < line->depth)
-		outline->scroll.selected = above - outline->lines.items;
-}
-
 void pen__branch(struct pen *pen, const struct table *table, const struct outline_line *line)
 {
 	const struct function *function = profile__function(table->profile, line->branch->function);
@@ -149,3 +117,76 @@ void outline__deinit(struct outline *outline)
 	vec__free(&outline->lines);
 	u64_map__deinit(&outline->open);
 }
+
+static void toggle(struct screen *screen)
+{
+	struct outline *outline = screen->outline;
+	const struct outline_line *line = outline__selected(outline);
+
+	if (line)
+		outline__set_open(outline, line->key, !line->open);
+	outline->owner->lay_out(screen);
+}
+
+static void toggle_deeply(struct screen *screen)
+{
+	const struct browser *browser = screen->browser;
+	struct outline *outline = screen->outline;
+	const struct outline_line *line = outline__selected(outline);
+
+	if (!line || line->open) {
+		toggle(screen);
+		return;
+	}
+	if (line->branch)
+		outline__open_deeply(outline, browser->table, *line,
+				     browser->style.graph.threshold);
+	else
+		outline->owner->open_deeply(screen, *line);
+	outline->owner->lay_out(screen);
+}
+
+static void unfold_or_enter(struct screen *screen)
+{
+	const struct outline_line *line = outline__selected(screen->outline);
+
+	if (line && line->open)
+		screen->outline->scroll.selected++;
+	else
+		toggle(screen);
+}
+
+static void fold_or_rise(struct screen *screen)
+{
+	struct outline *outline = screen->outline;
+	const struct outline_line *line = outline__selected(outline), *above = line;
+
+	if (!line || line->open) {
+		toggle(screen);
+		return;
+	}
+	while (above > outline->lines.items && above->depth >= line->depth)
+		above--;
+	if (above->depth < line->depth)
+		outline->scroll.selected = above - outline->lines.items;
+}
+
+static void collapse_all(struct screen *screen)
+{
+	struct outline *outline = screen->outline;
+
+	while (outline->scroll.selected &&
+	       outline__selected(outline)->depth > outline->lines.items[0].depth)
+		outline->scroll.selected--;
+	u64_map__deinit(&outline->open);
+	outline->owner->lay_out(screen);
+}
+
+const struct binding outline_bindings[] = {
+	{ { '+' }, "expand", "expand or collapse one level", toggle, NULL },
+	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold_or_enter, NULL },
+	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold_or_rise, NULL },
+	{ { 'e' }, NULL, "expand all the way down, or collapse", toggle_deeply, NULL },
+	{ { 'C' }, NULL, "collapse everything", collapse_all, NULL },
+	{ .run = NULL },
+};

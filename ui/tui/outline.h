@@ -19,8 +19,16 @@ struct outline_line {
 	struct branch *branch; /* NULL for one of the owner's own lines */
 };
 
-/* A zeroed one is empty. */
+/* What the folding keys need of the screen whose outline they fold. */
+struct outline_owner {
+	void (*lay_out)(struct screen *screen);
+	/* Opens one of its own lines all the way down; NULL if it has none. */
+	void (*open_deeply)(struct screen *screen, struct outline_line line);
+};
+
+/* It is empty if all but @owner is zeroed. */
 struct outline {
+	const struct outline_owner *owner;
 	VEC(struct outline_line) lines;
 	struct scroll scroll;
 	struct u64_map open; /* by key */
@@ -47,14 +55,6 @@ void outline__set_open(struct outline *outline, uint64_t key, bool open);
 /* Opens @line and all below it that has at least @least_percent. */
 void outline__open_deeply(struct outline *outline, const struct table *table,
 			  struct outline_line line, double least_percent);
-
-void outline__toggle(struct outline *outline);
-
-/* Opens the selected line, or if it is open, selects the first line under it. */
-void outline__unfold_or_enter(struct outline *outline);
-
-/* Folds the selected line, or if it is not open, selects the line that it is under. */
-void outline__fold_or_rise(struct outline *outline);
 
 /* Writes a branch's line, from its indentation on. */
 void pen__branch(struct pen *pen, const struct table *table, const struct outline_line *line);

@@ -89,8 +89,9 @@ static struct outline_line with_tree(struct rows *rows, struct outline_line line
 	return line;
 }
 
-static void lay_out(struct rows *rows)
+static void lay_out(struct screen *screen)
 {
+	struct rows *rows = (struct rows *)screen;
 	uint32_t deepest_shown = UINT32_MAX;
 
 	outline__begin(&rows->outline);
@@ -103,7 +104,7 @@ static void lay_out(struct rows *rows)
 
 		deepest_shown = open ? UINT32_MAX : item->entry.level;
 		if (open && is_row(rows, item))
-			outline__add_children(&rows->outline, rows->screen.browser->table,
+			outline__add_children(&rows->outline, screen->browser->table,
 					      with_tree(rows, line));
 	}
 	outline__end(&rows->outline);
@@ -116,12 +117,18 @@ static void forget_items(struct rows *rows)
 	vec__free(&rows->items);
 }
 
+static bool can_fold(const struct screen *screen)
+{
+	return browser__has_stacks(screen->browser) || screen->browser->style.hierarchy;
+}
+
 static void refresh(struct screen *screen)
 {
 	struct rows *rows = (struct rows *)screen;
 	const struct table *table = screen->browser->table;
 	const struct sort_order *order = &table->view.order;
 
+	screen->outline = can_fold(screen) ? &rows->outline : NULL;
 	forget_items(rows);
 	for (size_t column = 0; column < order->count; column++)
 		rows->widths[column] = (int)strlen(order->keys[column]->heading);
@@ -143,7 +150,7 @@ static void refresh(struct screen *screen)
 	/* Someone who has not moved wants to see the top, whatever is there now. */
 	if (!rows->outline.scroll.selected)
 		rows->outline.lines.len = 0;
-	lay_out(rows);
+	lay_out(screen);
 }
 
 static int width_before_last(const struct rows *rows)
@@ -280,33 +287,10 @@ static void draw(struct screen *screen, struct area area)
 		paint__no_samples(screen->browser, area);
 }
 
-static void unfold(struct screen *screen)
+static void open_deeply(struct screen *screen, struct outline_line line)
 {
 	struct rows *rows = (struct rows *)screen;
-
-	outline__unfold_or_enter(&rows->outline);
-	lay_out(rows);
-}
-
-static void fold(struct screen *screen)
-{
-	struct rows *rows = (struct rows *)screen;
-
-	outline__fold_or_rise(&rows->outline);
-	lay_out(rows);
-}
-
-static void toggle(struct screen *screen)
-{
-	struct rows *rows = (struct rows *)screen;
-
-	outline__toggle(&rows->outline);
-	lay_out(rows);
-}
-
-static void open_deeply(struct rows *rows, struct outline_line line)
-{
-	const struct browser *browser = rows->screen.browser;
+	const struct browser *browser = screen->browser;
 
 	if (line.foldable && is_row(rows, &rows->items.items[line.item]))
 		outline__open_deeply(&rows->outline, browser->table, with_tree(rows, line),
@@ -315,43 +299,16 @@ static void open_deeply(struct rows *rows, struct outline_line line)
 		outline__set_open(&rows->outline, line.key, true);
 }
 
-static void toggle_deeply(struct screen *screen)
-{
-	struct rows *rows = (struct rows *)screen;
-	const struct outline_line *line = outline__selected(&rows->outline);
-
-	if (line && line->open)
-		outline__set_open(&rows->outline, line->key, false);
-	else if (line)
-		open_deeply(rows, *line);
-	lay_out(rows);
-}
-
 static void expand_all(struct screen *screen)
 {
 	struct rows *rows = (struct rows *)screen;
 
 	for (size_t i = 0; i < MIN(rows->items.len, MOST_OPENED_ROWS); i++)
-		open_deeply(rows, line_of_item(rows, &rows->items.items[i]));
+		open_deeply(screen, line_of_item(rows, &rows->items.items[i]));
 	if (rows->items.len > MOST_OPENED_ROWS)
 		browser__say(screen->browser, "The first %d rows are expanded; e expands any other",
 			     MOST_OPENED_ROWS);
-	lay_out(rows);
-}
-
-static void collapse_all(struct screen *screen)
-{
-	struct rows *rows = (struct rows *)screen;
-
-	while (screen->scroll->selected && outline__selected(&rows->outline)->depth)
-		screen->scroll->selected--;
-	u64_map__deinit(&rows->outline.open);
-	lay_out(rows);
-}
-
-static bool can_fold(const struct screen *screen)
-{
-	return browser__has_stacks(screen->browser) || screen->browser->style.hierarchy;
+	lay_out(screen);
 }
 
 static bool can_have_children(const struct screen *screen)
@@ -406,12 +363,7 @@ static void deinit(struct screen *screen)
 
 static const struct binding bindings[] = {
 	{ { KEY_ENTER, 'm' }, NULL, "list what can be done here", screen__offer_actions, NULL },
-	{ { '+' }, "expand", "expand or collapse one level", toggle, can_fold },
-	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold, can_fold },
-	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold, can_fold },
-	{ { 'e' }, NULL, "expand all the way down, or collapse", toggle_deeply, can_fold },
 	{ { 'E' }, NULL, "expand all rows", expand_all, can_fold },
-	{ { 'C' }, NULL, "collapse all rows", collapse_all, can_fold },
 	{ { 's' }, "sort", "choose the sort keys", sort, NULL },
 	{ { 'S' },
 	  NULL,
@@ -432,9 +384,12 @@ static const struct screen_type type = {
 	.deinit = deinit,
 };
 
+static const struct outline_owner owner = { lay_out, open_deeply };
+
 void rows__open(struct browser *browser)
 {
 	struct rows *rows = OPEN_SCREEN(browser, &type, struct rows);
 
+	rows->outline.owner = &owner;
 	rows->screen.scroll = &rows->outline.scroll;
 }

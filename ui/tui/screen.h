@@ -6,6 +6,7 @@
 #include "ui/tui/paint.h"
 #include "ui/tui/zoom.h"
 
+struct outline;
 struct screen;
 
 /* One row of a table that ends at a row without @run. The key bar and the help come from the same
@@ -30,7 +31,7 @@ void scroll__settle(struct scroll *scroll, int height);
 /* Selects @line, and brings it to the middle if it is out of sight. */
 void scroll__jump(struct scroll *scroll, size_t line);
 
-extern const struct binding scroll_bindings[];
+extern const struct binding scroll_bindings[], outline_bindings[];
 
 struct screen_type {
 	const char *title;
@@ -54,6 +55,7 @@ struct screen {
 	struct browser *browser;
 	uint64_t generation; /* of the table that it last saw */
 	struct scroll *scroll; /* what the scrolling keys move, or NULL */
+	struct outline *outline; /* what the folding keys fold, or NULL */
 	/* What is selected, as of the last drawing; NO_HANDLE or NULL where that has no meaning. */
 	uint32_t function;
 	const struct row *row;
@@ -103,7 +105,7 @@ bool browser__has_stacks(const struct browser *browser);
 enum call_order browser__call_order(const struct browser *browser);
 
 /* The tables that apply on @screen, the most particular first; ends with NULL. */
-enum { MOST_BINDING_TABLES = 4 };
+enum { MOST_BINDING_TABLES = 5 };
 void screen__binding_tables(const struct screen *screen,
 			    const struct binding *tables[MOST_BINDING_TABLES]);
 
