@@ -274,7 +274,10 @@ def test_help_and_what_is_unresolved():
         tui.press("u").shows("Unresolved", r"was\s+not\s+found")
         tui.press("q", "a").shows("the code of named cannot be read")
         tui.press("q", "?").shows("Help", r"d  zoom into the dso", r"PgDn Space  move down a page")
-        tui.press("q", "g", "?").shows("widen the frame", without="sort keys")
+        tui.press("Down").shows("Help")
+        tui.press("x", "T").shows("Left earlier  Right later", READY)
+        tui.press("?").shows("PgUp Up  move ten columns earlier")
+        tui.press("?", "q", "g", "?").shows("widen the frame", without="sort keys")
         tui.press("q", "q").shows("Report")
         leave(tui)
 

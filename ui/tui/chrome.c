@@ -122,7 +122,7 @@ static void draw_key_bar(const struct screen *screen, struct pen *pen)
 {
 	const struct binding *tables[MOST_BINDING_TABLES];
 
-	if (!screen->type->modal) {
+	if (screen__binding_of(screen, '?')) {
 		pen__write_right(pen, STYLE_PLAIN, " help ");
 		pen__write_right(pen, STYLE_KEY, "?");
 	}

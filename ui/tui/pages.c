@@ -97,12 +97,21 @@ static struct page *open_page(struct browser *browser, const char *title)
 	return page;
 }
 
+static bool close_unless_bound(struct screen *screen, int key)
+{
+	if (screen__binding_of(screen, key))
+		return false;
+	screen__close(screen);
+	return true;
+}
+
 void help__open(struct screen *about)
 {
 	struct page *page = open_page(about->browser, "Help");
 	const struct binding *tables[MOST_BINDING_TABLES];
 	SCOPED(strbuf) struct strbuf names = { 0 };
 
+	page->type.take_key = close_unless_bound;
 	screen__binding_tables(about, tables);
 	for (const struct binding **table = tables; *table; table++) {
 		for (const struct binding *binding = *table; binding->run; binding++) {

@@ -188,20 +188,34 @@ static void move(struct screen *screen, int columns)
 	timeline->cursor = MAX(MIN(timeline->cursor + columns, column_count() - 1), 0);
 }
 
-static bool take_key(struct screen *screen, int key)
+static void step_back(struct screen *screen)
 {
-	const struct {
-		int key, columns;
-	} moves[] = {
-		{ KEY_LEFT, -1 },	  { KEY_RIGHT, 1 },	  { KEY_UP, -LEAP },
-		{ KEY_DOWN, LEAP },	  { KEY_PAGE_UP, -LEAP }, { KEY_PAGE_DOWN, LEAP },
-		{ KEY_HOME, -INT16_MAX }, { KEY_END, INT16_MAX },
-	};
+	move(screen, -1);
+}
 
-	array__for_each(each, moves)
-		if (each->key == key)
-			move(screen, each->columns);
-	return false;
+static void step_on(struct screen *screen)
+{
+	move(screen, 1);
+}
+
+static void leap_back(struct screen *screen)
+{
+	move(screen, -LEAP);
+}
+
+static void leap_on(struct screen *screen)
+{
+	move(screen, LEAP);
+}
+
+static void to_start(struct screen *screen)
+{
+	move(screen, -INT16_MAX);
+}
+
+static void to_end(struct screen *screen)
+{
+	move(screen, INT16_MAX);
 }
 
 static void anchor(struct screen *screen)
@@ -229,8 +243,15 @@ static void clear(struct screen *screen)
 static const struct binding bindings[] = {
 	{ { ' ' }, "mark one end", "start the range here", anchor, NULL },
 	{ { KEY_ENTER }, "zoom", "narrow everything to the range", apply, NULL },
-	{ { KEY_BACKSPACE }, "all times", "undo the zoom in time", clear, NULL },
 	{ { KEY_ESCAPE, 'q', 'T' }, "cancel", "leave the timeline", screen__close, NULL },
+	{ { KEY_LEFT }, "earlier", "move one column earlier", step_back, NULL },
+	{ { KEY_RIGHT }, "later", "move one column later", step_on, NULL },
+	{ { KEY_PAGE_UP, KEY_UP }, NULL, "move ten columns earlier", leap_back, NULL },
+	{ { KEY_PAGE_DOWN, KEY_DOWN }, NULL, "move ten columns later", leap_on, NULL },
+	{ { KEY_HOME }, NULL, "go to the start", to_start, NULL },
+	{ { KEY_END }, NULL, "go to the end", to_end, NULL },
+	{ { KEY_BACKSPACE }, "all times", "undo the zoom in time", clear, NULL },
+	{ { '?', 'h', KEY_F1 }, NULL, "show this help", help__open, NULL },
 	{ .run = NULL },
 };
 
@@ -240,7 +261,6 @@ static const struct screen_type type = {
 	.overlay = true,
 	.draw = draw,
 	.draw_status = draw_status,
-	.take_key = take_key,
 };
 
 void timeline__open(struct browser *browser)
