@@ -1,6 +1,7 @@
 """The TUI and top, driven through tmux."""
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -240,6 +241,15 @@ def test_the_common_keys_work_in_an_annotation():
         tui.press("V").shows("Function +spin")
 
 
+def test_a_failure_to_annotate_again_is_shown():
+    sampled_spinner()
+    Path("decoder").symlink_to(shutil.which("objdump"))
+    with terminal("annotate", "--objdump", "./decoder", "spin") as tui:
+        tui.shows("imul")
+        os.unlink("decoder")
+        tui.press("I").shows("decoder", without="imul|[Nn]o samples")
+
+
 def test_following_a_call_and_annotating_an_inlined_row():
     sampled_spinner()
     with terminal("report", "--no-children") as tui:
@@ -448,6 +458,6 @@ def test_top_starts_afresh_after_much_churn_and_keeps_its_names():
         tui.shows(r"\[\.\] before", steady=False)
         tui.press("a").shows("Percent │ before", steady=False)
         Path("go").touch()
-        tui.shows("Report", r"\[\.\] after", "the counts start again", without="before",
+        tui.shows("Report", r"\[\.\] after", "the annotation closes", without="before",
                   steady=False)
         leave(tui)
