@@ -201,9 +201,11 @@ static struct error *start(struct top *top, char *const *command_line)
 	if (top->interface.tui)
 		top->target_options.command_streams = STREAMS_OFF_TERMINAL;
 	TRY(target__new(&top->target_options, &top->target));
-	TRY(monitor__new(monitor, top->target, session->feedback ?: console__feedback(),
-			 &top->monitor));
-	return target__start(top->target);
+
+	struct feedback *feedback = session->feedback ?: console__feedback();
+
+	TRY(monitor__new(monitor, top->target, feedback, &top->monitor));
+	return target__start(top->target, feedback);
 }
 
 static void top__deinit(struct top *top)

@@ -13,6 +13,14 @@ from recording import running
 CODE = 0x7f0000000000
 MAP = Path("root/tmp/perf-100.map")
 SYMFS = ("--symfs", "root")
+SPINNING_PAGE = """
+import ctypes, mmap, os
+from pathlib import Path
+page = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_WRITE | mmap.PROT_EXEC)
+page.write(bytes.fromhex("48ffcf75fbc3"))  # 1: dec %rdi; jnz 1b; ret
+start = ctypes.addressof(ctypes.c_char.from_buffer(page))
+spin = ctypes.CFUNCTYPE(None, ctypes.c_long)(start)
+"""
 
 
 def mapped(text, *offsets):
@@ -91,22 +99,31 @@ def test_our_map_is_not_packed_for_another_host(mapping_pid):
 
 
 def test_a_map_that_is_written_afresh_is_kept_afresh():
-    script = """if True:
-        import ctypes, mmap, os
-        from pathlib import Path
-        page = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_WRITE | mmap.PROT_EXEC)
-        page.write(bytes.fromhex("48ffcf75fbc3"))  # dec %rdi; jnz; ret
-        start = ctypes.addressof(ctypes.c_char.from_buffer(page))
-        spin = ctypes.CFUNCTYPE(None, ctypes.c_long)(start)
-        for name in "old", "a longer name":
-            with open(f"/tmp/perf-{os.getpid()}.map", "w") as map:
-                print(f"{start:x} 6 {name}", file=map)
-            spin(10**9)
-            while not any(copy.read_text() for copy in Path("cache").rglob("perf.map")):
-                spin(10**8)
-        print(os.getpid())"""
+    script = SPINNING_PAGE + """
+for name in "old", "a longer name":
+    with open(f"/tmp/perf-{os.getpid()}.map", "w") as map:
+        print(f"{start:x} 6 {name}", file=map)
+    spin(10**9)
+    while not any(copy.read_text() for copy in Path("cache").rglob("perf.map")):
+        spin(10**8)
+print(os.getpid())"""
     remove_map_of(record("/usr/bin/python3", "-c", script))
     assert "a longer name" in named() and "old" not in named()
+
+
+def test_a_child_keeps_its_parents_names_in_later_pieces():
+    script = SPINNING_PAGE + """
+with open(f"/tmp/perf-{os.getpid()}.map", "w") as map:
+    print(f"{start:x} 6 inherited", file=map)
+if os.fork():
+    os.wait()
+    print(os.getpid())
+else:
+    while len(list(Path().glob("perf.data.2*"))) < 3:
+        spin(10**8)
+    spin(10**9)"""
+    remove_map_of(record("--switch-output=200ms", "/usr/bin/python3", "-c", script))
+    assert "inherited" in named("-i", sorted(Path().glob("perf.data.2*"))[3])
 
 
 def test_a_map_is_kept_with_the_recording_and_packed():

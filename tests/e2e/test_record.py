@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from binaries import needs_namespaces
 from harness import PROFILER, needs_root, profiler, refusal, report_rows, run, shares, stacks
 from recording import (CLOCK, EVERY_FAULT, announced_samples, needs_usual_paranoia, ordinary_user,
                        paced, recorder, running, samples_by_symbol, wait_until, waiting)
@@ -116,6 +117,37 @@ def test_a_delay_leaves_out_the_start_but_not_its_maps():
         assert process.wait(60) == 0
     found = samples_by_symbol()
     assert found["late"] > 500 and found["early"] < found["late"] / 2
+
+
+def test_children_forked_while_we_attach_have_names():
+    script = "import os, time\nprint('ready', flush=True)\nfor _ in range(3000):\n" \
+             "    if not os.fork():\n        time.sleep(0.1)\n        os._exit(0)\n" \
+             "    time.sleep(0.0003)\ninput()"
+    with waiting("/usr/bin/python3", "-c", script) as workload:
+        for _ in range(5):
+            profiler("record", *EVERY_FAULT, "-p", workload.pid, "sleep", 0.2)
+            assert set(shares("comm")) <= {"python3"}
+
+
+@needs_namespaces
+def test_the_proc_of_another_namespace_is_refused():
+    assert "--mount-proc" in run("unshare", "--pid", "--fork", PROFILER, "record", "-p", 1, "true",
+                                 status=1).stderr
+
+
+@needs_root
+@needs_usual_paranoia
+def test_a_command_that_we_may_not_read_is_explained():
+    with ordinary_user() as as_user:
+        program = paced()
+        assert "unreadable" not in as_user("record", program, "spin", 50).stderr
+        program.chmod(0o711)
+        assert "setuid or unreadable" in as_user("record", program, "spin", 50).stderr
+
+
+def test_a_given_name_outlasts_the_fallback_to_the_clock():
+    profiler("record", "-e", "cycles/name=mine/u", "true")
+    assert profiler("evlist").stdout.split()[0] == "mine"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -74,7 +74,9 @@ def test_a_reader_that_goes_away_is_an_error():
 
 
 @pytest.mark.parametrize("argv, message", [(["./absent"], "cannot run ./absent"),
-                                           (["-e", "software/config=99/", "true"], "cannot open")])
+                                           (["-e", "software/config=99/", "true"], "cannot open"),
+                                           (["-e", "page-faults:u:k", "true"], "as in :uk"),
+                                           (["--call-graph", "fp,60000", "true"], "max_stack")])
 def test_a_failed_start_leaves_the_previous_recordings_alone(argv, message):
     for name in ("perf.data", "perf.data.old"):
         Path(name).write_text(name)

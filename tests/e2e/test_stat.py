@@ -1,8 +1,10 @@
 """`stat` and `list`."""
 import json
 import os
+import pty
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,27 @@ def test_the_default_page_counts_children_and_passes_the_status_on():
     assert re.search(r"(?m)^ +[\d.]+ msec task-clock(:u)? +# +[\d.]+ CPUs utilized$", result.stderr)
     for footer in ("time elapsed", "user", "sys"):
         assert re.search(rf"\d\.\d{{9}} seconds {footer}\n", result.stderr)
+
+
+def test_ctrl_c_lets_the_command_clean_up_and_more_of_them_still_give_counts():
+    def interrupt(script, *prompts):
+        pid, terminal = pty.fork()
+        if not pid:
+            os.execv(PROFILER, [PROFILER, "stat", *FAULTS, "sh", "-c", script])
+        with open(terminal, "rb", buffering=0) as screen:
+            for prompt in prompts:
+                while prompt not in screen.readline():
+                    pass
+                time.sleep(0.3)
+                os.write(terminal, b"\3")
+            while b"page-faults" not in screen.readline():
+                pass
+            return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    idle = "echo ready; for i in $(seq 600); do sleep 0.1; done"
+    assert interrupt(f"trap 'sleep 0.3; exit 7' INT; {idle}", b"ready") == 7
+    assert interrupt(f"trap 'echo int' INT; trap 'echo term' TERM; {idle}",
+                     b"ready", b"int", b"term") == 128 + signal.SIGINT
 
 
 def test_the_clock_is_the_cpu_time_in_milliseconds():

@@ -59,6 +59,14 @@ def test_a_thread_that_was_blocked_before_we_attached_counts():
     assert blocked["member"] == pytest.approx(2 * blocked["await_go"], rel=0.2)
 
 
+@pytest.mark.parametrize("delay", [50, 400])
+def test_threads_and_children_that_block_during_a_delay_count(delay):
+    profiler("record", "--off-cpu", "-D", delay, "sh", "-c", f"sleep 1 | {paced()} crowd 2 1")
+    blocked = blocked_by_function()
+    assert blocked["await_go"] > 400e6
+    assert blocked["member"] == pytest.approx(2 * blocked["await_go"], rel=0.2)
+
+
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 def test_latency_weighs_the_serial_part_by_the_wall_clock():
     undisturbed = ["chrt", "--fifo", 1]

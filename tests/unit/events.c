@@ -137,6 +137,18 @@ TEST(counts_are_scaled_to_their_time_and_unit)
 				  "2.50;Joules;power/energy/;400;100.00;;\n");
 }
 
+TEST(a_run_in_which_no_task_ran_counts_as_zero)
+{
+	SCOPED(evlist) struct evlist list = parsed("cycles");
+	struct counter counter = { .evsel = list.events.items };
+
+	counter__add(&counter,
+		     &(struct event_count){ .value = 900, .time_enabled = 5, .time_running = 5 });
+	counter__add(&counter, &(struct event_count){ .time_enabled = 5 }); /* it had no counter */
+	counter__add(&counter, &(struct event_count){ 0 });
+	assert_int_equal(counter.count.value, 450);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -144,6 +156,7 @@ int main(void)
 		cmocka_unit_test(a_group_shares_its_leader_and_modifiers),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(counts_are_scaled_to_their_time_and_unit),
+		cmocka_unit_test(a_run_in_which_no_task_ran_counts_as_zero),
 	};
 
 	return cmocka_run_group_tests(tests, make_sysfs, remove_sysfs);

@@ -117,7 +117,7 @@ static struct line line_of(const struct counts *counts, const struct counter *co
 		.error_percent = error_percent(&counter->count),
 	};
 
-	if (!counter->count.count) {
+	if (counter->time_running.value == 0) {
 		snprintf(line.value, sizeof(line.value), "<not %s>",
 			 evsel->unsupported ? "supported" : "counted");
 		return line;

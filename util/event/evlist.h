@@ -22,6 +22,7 @@ struct evsel {
 
 	/* What the spec decided. The rest may be changed to suit the command or the machine. */
 	bool levels_given; /* :u, :k or :h */
+	bool name_given; /* name= */
 	bool rate_given; /* period= or freq= */
 	bool most_precise; /* :P */
 	bool implicit; /* the user did not ask for this very event */

@@ -53,10 +53,14 @@ static void leave_out_kernel(struct evsel *evsel)
 
 static void use_clock(struct evsel *evsel)
 {
-	free(evsel->name);
-	evsel->name = mem__printf("cpu-clock%s", evsel->attr.exclude_kernel ? ":u" :
-						 evsel->attr.exclude_user   ? ":k" :
-									      "");
+	const char *level = evsel->attr.exclude_kernel ? ":u" :
+			    evsel->attr.exclude_user   ? ":k" :
+							 "";
+
+	if (!evsel->name_given) {
+		free(evsel->name);
+		evsel->name = mem__printf("cpu-clock%s", level);
+	}
 	evsel->attr.type = PERF_TYPE_SOFTWARE;
 	evsel->attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	evsel->attr.precise_ip = 0;

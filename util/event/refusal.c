@@ -61,6 +61,8 @@ static const char *advice_for(int code, const struct perf_event_attr *attr)
 		return "each event needs a descriptor for each thread and CPU: raise 'ulimit -n'";
 	if (code == ENOSYS)
 		return "this kernel was built without CONFIG_PERF_EVENTS";
+	if (code == EOVERFLOW && attr->sample_max_stack)
+		return "the stack's depth is above kernel.perf_event_max_stack";
 	if (code == EBUSY)
 		return "another program has the counters to itself";
 	if (!refusal__is_unsupported(code))

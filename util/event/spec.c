@@ -62,6 +62,7 @@ static struct error *apply_term(const struct evlist *evlist, const char *pmu, st
 	if (!strcmp(term, "name") && text && *text) {
 		free(evsel->name);
 		evsel->name = mem__strdup(text);
+		evsel->name_given = true;
 		return NULL;
 	}
 	if (!strcmp(term, "period") || !strcmp(term, "freq")) {
@@ -211,6 +212,8 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 
 	const struct generic_event *generic = generic_event__find(text.head);
 
+	if (generic && text.tail && text.modifiers)
+		return error__new("modifiers go together after one colon, as in :uk");
 	if (generic && text.tail)
 		text.modifiers = text.tail;
 	if (generic)

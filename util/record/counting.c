@@ -40,6 +40,8 @@ void counter__add(struct counter *counter, const struct event_count *reading)
 	if (reading->time_running)
 		mean__add(&counter->count,
 			  (double)reading->value * counter->evsel->scale * (enabled / running));
+	else if (!reading->time_enabled) /* its tasks never ran */
+		mean__add(&counter->count, 0);
 }
 
 static void session__deinit(struct session *session)
@@ -142,12 +144,12 @@ static struct error *start(struct session *session, struct target *target)
 	const struct counting *counting = session->counting;
 
 	if (counting->delay_ms) {
-		TRY(target__start(target));
+		TRY(target__start(target, session->feedback));
 		target__wait(target, -1, after(clock__now(), counting->delay_ms));
 	}
 	session->start_time = session->last_time = clock__now();
 	evlist__enable(&counting->events);
-	return counting->delay_ms ? NULL : target__start(target);
+	return counting->delay_ms ? NULL : target__start(target, session->feedback);
 }
 
 static struct error *follow(struct session *session, struct target *target, bool *timed_out)

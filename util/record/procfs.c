@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 
 #include "util/base/file.h"
 #include "util/base/parse.h"
@@ -20,6 +21,22 @@ static const char *field(const char *status, const char *label)
 	const char *line = strstr(status, label);
 
 	return line ? line + strlen(label) : "";
+}
+
+bool procfs__is_ours(void)
+{
+	char pid[16] = "";
+
+	return readlink("/proc/self", pid, sizeof(pid) - 1) > 0 &&
+	       strtol(pid, NULL, 10) == getpid();
+}
+
+bool procfs__is_closed(uint32_t pid)
+{
+	AUTO_FREE char *path = mem__printf("/proc/%u/exe", pid);
+	char unused;
+
+	return readlink(path, &unused, sizeof(unused)) < 0 && errno == EACCES && procfs__is_ours();
 }
 
 bool procfs__status(uint32_t tid, struct task_status *status)

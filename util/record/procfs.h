@@ -11,6 +11,12 @@ struct task_status {
 	bool exited; /* but not yet reaped */
 };
 
+/* Whether /proc is mounted, and numbers tasks as we do. */
+bool procfs__is_ours(void);
+
+/* Whether a process is closed to us, as after it has executed a setuid program. */
+bool procfs__is_closed(uint32_t pid);
+
 /* Returns false if there is no such thread. */
 bool procfs__status(uint32_t tid, struct task_status *status);
 bool procfs__comm(uint32_t tid, char comm[COMM_SIZE]);

@@ -9,6 +9,7 @@
 #include "util/base/clock.h"
 #include "util/record/procfs.h"
 #include "util/record/sampling.h"
+#include "util/symbol/jit-files.h"
 #include "util/symbol/maps.h"
 #include "util/symbol/running-kernel.h"
 
@@ -205,7 +206,11 @@ void prologue__add_machine(struct prologue *prologue, const struct machine *mach
 		for (size_t i = 0; thread->tid == thread->pid && i < thread->maps->count; i++) {
 			const struct map *map = maps__at(thread->maps, i);
 			struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
+			AUTO_FREE char *own_jit = mem__printf(JIT_MAP_FORMAT, thread->pid);
 
+			/* Code inherited from a JIT is described in the parent's files. */
+			if (dso__kind(map->dso) == DSO_JIT && strcmp(dso__path(map->dso), own_jit))
+				mapping.path = dso__path(map->dso);
 			mapping.start = map->start;
 			mapping.size = map->end - map->start;
 			mapping.pgoff = map->start - map->bias;

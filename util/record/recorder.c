@@ -173,7 +173,7 @@ static struct error *start(struct recorder *recorder)
 			 &recorder->sampler));
 	TRY(open_file(recorder));
 	TRY(sampler__start(recorder->sampler));
-	TRY(target__start(recorder->target));
+	TRY(target__start(recorder->target, recorder->listener->feedback));
 	recorder->enable_time = options->delay_ms ?
 					clock__now() + options->delay_ms * NSEC_PER_MSEC :
 					NEVER;

@@ -1,5 +1,6 @@
 #include "util/record/sampler.h"
 
+#include "util/base/clock.h"
 #include "util/base/lock.h"
 #include "util/event/trace-format.h"
 #include "util/record/capture.h"
@@ -26,6 +27,12 @@ struct sampler {
 
 	pthread_mutex_t renewal; /* keeps @current in place for the herald's thread */
 	struct generation *current;
+
+	/* Samples of the threads that were blocked already wait for the records of their maps. */
+	struct prologue blocked;
+	size_t blocked_given;
+	uint64_t enable_time;
+	struct record *postponed;
 
 	struct off_cpu off_cpu;
 	struct record *woken; /* a sample of time blocked, to give after the switch that ended it */
@@ -99,6 +106,7 @@ void sampler__free(struct sampler *sampler)
 		return;
 	source__free(sampler->source);
 	generation__free(sampler->current);
+	prologue__deinit(&sampler->blocked);
 	off_cpu__deinit(&sampler->off_cpu);
 	strbuf__deinit(&sampler->tracing_data);
 	free(sampler);
@@ -144,11 +152,11 @@ struct error *sampler__start(struct sampler *sampler)
 /* A program that hangs may never block anew. */
 static void describe_blocked_threads(struct sampler *sampler)
 {
-	SCOPED(event_scope) struct event_scope scope = { 0 };
+	AUTO_VEC struct u32_vec tids = { 0 };
 
-	target__scope(sampler->target, TARGET_SAMPLE, &scope);
-	vec__for_each(tid, &scope.tids)
-		prologue__add_blocked(&sampler->current->prologue, *tid,
+	target__list_threads(sampler->target, &tids);
+	vec__for_each(tid, &tids)
+		prologue__add_blocked(&sampler->blocked, *tid,
 				      sampler->options->sampling.events.events.len - 1);
 }
 
@@ -157,8 +165,9 @@ void sampler__enable(struct sampler *sampler)
 	const struct sampling *sampling = &sampler->options->sampling;
 	bool yet_to_exec = target__enables_on_exec(sampler->target) && !sampling->delayed;
 
+	sampler->enable_time = clock__now();
 	source__enable(sampler->source);
-	if (sampling->off_cpu && !yet_to_exec && !target__is_system_wide(sampler->target))
+	if (sampling->off_cpu && !yet_to_exec)
 		describe_blocked_threads(sampler);
 }
 
@@ -253,7 +262,14 @@ static struct record *next_input(struct sampler *sampler)
 
 	if (current->prologue_given < current->prologue.records.len)
 		return &current->prologue.records.items[current->prologue_given++];
-	return source__next(sampler->source);
+
+	struct record *next = TAKE(sampler->postponed) ?: source__next(sampler->source);
+
+	if (sampler->blocked_given == sampler->blocked.records.len ||
+	    (next ? next->time : source__time(sampler->source)) < sampler->enable_time)
+		return next;
+	sampler->postponed = next;
+	return &sampler->blocked.records.items[sampler->blocked_given++];
 }
 
 const struct record *sampler__next(struct sampler *sampler)

@@ -231,6 +231,8 @@ void sampling__add_tracker(const struct target *target, struct evlist *evlist)
 	ask_for_tracking(attr);
 	/* A thread that is not sampled can still map code for one that is. */
 	attr->inherit = true;
+	/* Enabling it later would miss a child that is being forked just then. */
+	attr->disabled = attr->enable_on_exec;
 }
 
 void sampling__add_switch_watcher(const struct sampling *sampling, const struct target *target,

@@ -87,7 +87,6 @@ struct error *source__start(struct source *source, mapping_listener *listener, v
 {
 	TRY(herald__start(&source->header, listener, context, &source->herald));
 	TRY(drain__start(&source->rings, &source->header, source->herald, &source->drain));
-	evlist__enable(&source->tracker);
 	return NULL;
 }
 
@@ -101,8 +100,8 @@ void source__stop(struct source *source)
 {
 	evlist__disable(source->events);
 	evlist__disable(&source->watcher);
-	evlist__disable(&source->tracker);
 	source->stop_time = clock__now();
+	evlist__disable(&source->tracker);
 	drain__stop(source->drain);
 	source->stopped = true;
 }
@@ -167,6 +166,10 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 		source->totals.lost_samples++;
 		return false;
 	}
+	/* A child forked while its parent's events were disabled goes on, with no tracker to name
+	 * it. */
+	if (source->stopped && record->kind == RECORD_SAMPLE && record->time > source->stop_time)
+		return false;
 	source->time = MAX(source->time, record->time);
 	source->totals.throttles += bytes->type == PERF_RECORD_THROTTLE;
 	if (record->kind == RECORD_LOST && record->event == source->header.events.len - 1)

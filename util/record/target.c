@@ -4,11 +4,14 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/hash.h"
 #include "util/base/parse.h"
+#include "util/base/subprocess.h"
+#include "util/record/lineage.h"
 #include "util/record/procfs.h"
 
 /* How often we look whether attached tasks have exited. */
@@ -20,6 +23,8 @@ struct target {
 	struct workload workload;
 	enum target_state state;
 	bool command_exited;
+	bool command_interrupted; /* by the same Ctrl-C as we were */
+	struct lineage lineage;
 	uint64_t next_look;
 	int signal_fd;
 	sigset_t previous_mask;
@@ -95,6 +100,9 @@ static struct error *check_tasks(const struct target *target)
 
 	if (has_tasks(target->options) && target->options->all_cpus)
 		return error__new("-a measures all tasks, so it cannot go with -p or -t");
+	if (has_tasks(target->options) && !procfs__is_ours())
+		return error__new("/proc is not that of this pid namespace; mount one, as "
+				  "'unshare --mount-proc' does");
 	vec__for_each(pid, &target->options->pids)
 		if (!procfs__status(*pid, &status))
 			return error__new("there is no process %u", *pid);
@@ -125,20 +133,27 @@ static struct error *catch_signals(struct target *target)
 	return NULL;
 }
 
-/* Returns 0 if no signal is pending. */
-static uint32_t take_signal(const struct target *target)
+/* Its number is 0 if no signal is pending. */
+static struct signalfd_siginfo take_signal(const struct target *target)
 {
 	struct signalfd_siginfo info;
 
-	return read(target->signal_fd, &info, sizeof(info)) == sizeof(info) ? info.ssi_signo : 0;
+	if (read(target->signal_fd, &info, sizeof(info)) != sizeof(info))
+		info = (struct signalfd_siginfo){ 0 };
+	return info;
+}
+
+static void drop_signals(const struct target *target)
+{
+	while (take_signal(target).ssi_signo)
+		;
 }
 
 static void release_signals(struct target *target)
 {
 	if (target->signal_fd < 0)
 		return;
-	while (take_signal(target))
-		;
+	drop_signals(target);
 	close(take_fd(&target->signal_fd));
 	pthread_sigmask(SIG_SETMASK, &target->previous_mask, NULL);
 }
@@ -151,6 +166,7 @@ struct error *target__new(const struct target_options *options, struct target **
 	target->signal_fd = -1;
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
+	lineage__init(&target->lineage);
 	if (has_command(target->options))
 		TRY(workload__prepare(&target->workload, options->command,
 				      options->command_streams));
@@ -165,6 +181,7 @@ void target__free(struct target *target)
 		return;
 	target__finish(target);
 	vec__free(&target->online_cpus);
+	lineage__deinit(&target->lineage);
 	free(target);
 }
 
@@ -180,12 +197,35 @@ static void add_owners(struct u32_vec *pids, const struct u32_vec *tids)
 	add_unique(pids, &owners);
 }
 
+static bool inherits(const struct target_options *options)
+{
+	return !options->no_inherit && (options->pids.len || !options->tids.len);
+}
+
 void target__list_processes(const struct target *target, struct u32_vec *pids)
 {
+	add_owners(pids, &target->options->pids);
+	if (inherits(target->options))
+		lineage__add_heirs(&target->lineage, pids);
+	add_owners(pids, &target->options->tids);
 	if (target__is_system_wide(target))
 		procfs__list_processes(pids);
-	add_owners(pids, &target->options->pids);
-	add_owners(pids, &target->options->tids);
+}
+
+void target__list_threads(const struct target *target, struct u32_vec *tids)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	if (target__enables_on_exec(target) && !inherits(target->options))
+		vec__push(tids, target->workload.pid);
+	else if (target__enables_on_exec(target))
+		vec__push(&pids, target->workload.pid);
+	add_owners(&pids, &target->options->pids);
+	if (inherits(target->options))
+		lineage__add_heirs(&target->lineage, &pids);
+	vec__for_each(pid, &pids)
+		procfs__list_threads(*pid, tids);
+	add_unique(tids, &target->options->tids);
 }
 
 static void list_attached_threads(const struct target *target, bool whole_processes,
@@ -221,16 +261,23 @@ void target__scope(const struct target *target, enum target_purpose purpose,
 
 void target__configure(const struct target *target, struct perf_event_attr *attr, bool is_leader)
 {
-	bool only_threads = target->options->tids.len && !target->options->pids.len;
-
-	attr->inherit = !target->options->no_inherit && !only_threads;
+	attr->inherit = inherits(target->options);
 	attr->disabled = is_leader;
 	attr->enable_on_exec = is_leader && target__enables_on_exec(target);
 }
 
-struct error *target__start(struct target *target)
+struct error *target__start(struct target *target, struct feedback *feedback)
 {
-	return has_command(target->options) ? workload__start(&target->workload) : NULL;
+	if (!has_command(target->options))
+		return NULL;
+	TRY(workload__start(&target->workload));
+	if (target__enables_on_exec(target) && procfs__is_closed(target->workload.pid))
+		feedback__warn(
+			feedback,
+			"%s is setuid or unreadable, so the kernel will not let you measure it; "
+			"run as root",
+			target->workload.name);
+	return NULL;
 }
 
 static bool any_task_lives(const struct target *target)
@@ -277,12 +324,15 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 
 		poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, target->next_look));
 
-		uint32_t caught = fds[SIGNALS].revents ? take_signal(target) : 0;
+		struct signalfd_siginfo caught = take_signal(target);
 
-		if (caught == SIGUSR2)
+		if (caught.ssi_signo == SIGUSR2)
 			return TARGET_GOT_SIGUSR2;
 		target->command_exited = fds[COMMAND].revents;
-		if (caught)
+		target->command_interrupted = caught.ssi_signo == SIGINT &&
+					      caught.ssi_code == SI_KERNEL &&
+					      getpgid(target->workload.pid) == getpgrp();
+		if (caught.ssi_signo)
 			target->state = TARGET_INTERRUPTED;
 		else if (target->command_exited)
 			target->state = TARGET_ENDED;
@@ -294,13 +344,38 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 	return target->state;
 }
 
+/* Returns 0 when the command has exited, or else the signal that cut the wait short. */
+static int await_command(const struct target *target)
+{
+	struct pollfd fds[] = { { target->workload.exit_fd, POLLIN, 0 },
+				{ target->signal_fd, POLLIN, 0 } };
+
+	drop_signals(target);
+	TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1));
+	return fds[0].revents ? 0 : (int)take_signal(target).ssi_signo;
+}
+
+/* A command that got Ctrl-C may clean up in peace. Each further signal takes the next step. */
+static int end_command(struct target *target)
+{
+	if (target->command_interrupted)
+		await_command(target);
+	workload__terminate(&target->workload);
+
+	int impatience = await_command(target);
+
+	if (!impatience)
+		return workload__finish(&target->workload);
+	workload__abandon(&target->workload);
+	return subprocess__shell_status(W_EXITCODE(0, impatience));
+}
+
 int target__finish(struct target *target)
 {
-	/* First, so that another Ctrl-C gets the user out if the command will not end. */
-	release_signals(target);
-
-	int status = workload__finish(&target->workload);
+	bool watched = target->workload.pid && target->workload.exit_fd >= 0;
+	int status = watched ? end_command(target) : workload__finish(&target->workload);
 	bool outlasted_tasks = target->state == TARGET_ENDED && !target->command_exited;
 
+	release_signals(target);
 	return outlasted_tasks ? 0 : status;
 }

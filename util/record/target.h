@@ -58,8 +58,11 @@ bool target__is_system_wide(const struct target *target);
 /* Appends the processes that are running already and may be measured. */
 void target__list_processes(const struct target *target, struct u32_vec *pids);
 
+/* Appends the threads that are measured now; none if the target is system-wide. */
+void target__list_threads(const struct target *target, struct u32_vec *tids);
+
 /* Runs the command, if there is one. */
-struct error *target__start(struct target *target);
+struct error *target__start(struct target *target, struct feedback *feedback);
 
 enum target_state {
 	TARGET_RUNNING,

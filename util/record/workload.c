@@ -79,18 +79,28 @@ struct error *workload__start(struct workload *workload)
 	return NULL;
 }
 
+/* Until it is reaped the pid stays its own. A stopped process would never see SIGTERM. */
+void workload__terminate(struct workload *workload)
+{
+	cleanup__close(&workload->gate);
+	kill(workload->pid, SIGTERM);
+	kill(workload->pid, SIGCONT);
+}
+
+void workload__abandon(struct workload *workload)
+{
+	cleanup__close(&workload->exit_fd);
+	workload->pid = 0;
+}
+
 int workload__finish(struct workload *workload)
 {
 	int status = 0;
 
 	if (!workload->pid)
 		return 0;
-	cleanup__close(&workload->gate);
-	cleanup__close(&workload->exit_fd);
-	/* Until it is reaped the pid stays its own. A stopped process would never see SIGTERM. */
-	kill(workload->pid, SIGTERM);
-	kill(workload->pid, SIGCONT);
+	workload__terminate(workload);
 	TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
-	workload->pid = 0;
+	workload__abandon(workload);
 	return subprocess__shell_status(status);
 }

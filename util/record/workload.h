@@ -27,5 +27,9 @@ struct error *workload__prepare(struct workload *workload, char *const argv[],
 /* Returns once the command has been executed. */
 struct error *workload__start(struct workload *workload);
 
+/* Sends it SIGTERM. After that, it may be left to itself in place of workload__finish(). */
+void workload__terminate(struct workload *workload);
+void workload__abandon(struct workload *workload);
+
 /* Ends it with SIGTERM if it still runs. Returns its status as a shell would show it. */
 int workload__finish(struct workload *workload);

@@ -21,9 +21,17 @@ static bool is_anonymous(const struct mapping *mapping)
 	return false;
 }
 
+/* Anonymous code is the process's own. That of another is mapped under the name of its map. */
+static uint32_t jit_owner(const struct mapping *mapping, uint32_t otherwise)
+{
+	if (fnmatch("/tmp/perf-[0-9]*.map", mapping->path, FNM_PATHNAME))
+		return otherwise;
+	return strtoul(strchr(mapping->path, '-') + 1, NULL, 10);
+}
+
 static enum dso_kind kind_of(const struct mapping *mapping)
 {
-	if (is_anonymous(mapping))
+	if (is_anonymous(mapping) || jit_owner(mapping, 0))
 		return mapping->executable ? DSO_JIT : DSO_MEMORY;
 	if (!strcmp(mapping->path, "[vdso]"))
 		return DSO_VDSO;
@@ -44,7 +52,8 @@ void dsos__hold(struct dsos *dsos, const struct record *record)
 	if (record->cpumode != PERF_RECORD_MISC_USER)
 		return;
 	if (kind == DSO_JIT || is_jit_dump(mapping))
-		live__hold_jit(dsos->live, record->pid, kind == DSO_JIT ? NULL : mapping->path);
+		live__hold_jit(dsos->live, jit_owner(mapping, record->pid),
+			       kind == DSO_JIT ? NULL : mapping->path);
 	else if (kind == DSO_VDSO)
 		live__hold_vdso(dsos->live, record);
 	else if (kind == DSO_FILE && mapping->executable)
@@ -264,7 +273,7 @@ struct map dsos__map(struct dsos *dsos, const struct header *header, const struc
 		kind = DSO_MEMORY;
 	}
 	if (kind == DSO_JIT) {
-		map.dso = intern_jit(dsos, header, record->pid);
+		map.dso = intern_jit(dsos, header, jit_owner(mapping, record->pid));
 	} else if (kind == DSO_MEMORY) {
 		map.dso = dsos__intern(dsos, "memory", mapping->path, &is_new);
 		if (is_new)
