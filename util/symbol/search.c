@@ -54,14 +54,13 @@ static void try_binary(struct search *search, const struct place *place)
 			search->mismatch = last_outcome(search);
 		return;
 	}
-	if (!proven && !presumed) {
-		search__note(search, place->path,
-			     error__new("the recording holds nothing to check it against"), NULL);
-	} else if (!file->has_code) {
-		search__note(search, place->path, error__new("holds no code"), NULL);
-		vec__last(&search->attempts)->lacks_code = true;
-	} else {
-		search__note(search, place->path, NULL, "code");
+	if (!proven && !presumed)
+		failure = error__new("the recording holds nothing to check it against");
+	else if (!file->has_code)
+		failure = error__new("holds no code");
+	search__note(search, place->path, failure, "code");
+	vec__last(&search->attempts)->lacks_code = (proven || presumed) && !file->has_code;
+	if (!failure) {
 		search->binary = keep(search, TAKE(file));
 		search->unverified = !proven;
 	}
