@@ -146,7 +146,13 @@ static struct error *add_probes(const struct probe_args *args, struct image *ima
 		error__free(probes__read(&existing));
 	else
 		TRY(probes__read(&existing));
+	/* What is replaced is removed only once its replacement is known to be sound. */
+	for (size_t i = existing.list.len; args->remove.len && i--;)
+		if (is_chosen(&args->remove, &existing.list.items[i]))
+			existing.list.items[i] = existing.list.items[--existing.list.len];
 	TRY(define_all(args, image, &args->add, &existing, &probes));
+	if (args->remove.len)
+		TRY(remove_probes(args));
 	if (!args->dry_run)
 		TRY(probes__install(&probes));
 	if (!args->quiet)
@@ -225,7 +231,7 @@ static struct error *act(const struct probe_args *args)
 	};
 	AUTO(image) struct image *image = NULL;
 
-	if (args->remove.len)
+	if (args->remove.len && !args->add.len)
 		TRY(remove_probes(args));
 	array__for_each(action, actions) {
 		if (action->requests->len && !image)

@@ -204,3 +204,73 @@ def test_a_static_variable_is_that_of_the_functions_own_file_under_lto():
     binary = build(Path("one.c").absolute(), "two.c", "-O0", "-flto")
     add(binary, one="main mine", two="two mine")
     assert hits(binary) == {"one": ["mine=1"], "two": ["mine=2"]}
+
+
+def compiled(name, text, *flags, cc=None):
+    Path(name).write_text(text)
+    return build(Path(name).absolute(), *flags, cc=cc)
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_parameters_in_a_realigned_frame(cc):
+    binary = compiled("aligned.c", """int f(int a, long b) {
+            _Alignas(64) volatile char line[64];
+            return line[0] = a + b - 33;
+        }
+        int main(void) { return f(11, 22); }""", "-O0", cc=cc)
+    add(binary, entry="f a b")
+    assert hits(binary)["entry"] == ["a=11 b=22"]
+
+
+def test_a_wanted_local_does_not_move_a_probe_past_a_return():
+    binary = compiled("early.c", """#include <stdio.h>
+        __attribute__((noipa)) int f(int a) {
+            char text[64];
+            if (a & 1)
+                return 0;
+            sprintf(text, "%d", a);
+            return puts(text);
+        }
+        int main(void) { for (int i = 0; i < 4; i++) f(i); }""")
+    assert "left out" in add(binary, entry="f $vars").stderr
+    assert hits(binary)["entry"] == [f"a={a}" for a in range(4)]
+
+
+def test_a_librarys_variable_that_the_program_has_taken_over():
+    loaded = compiled("counter.c", "int counter = 5; int bump(void) { return ++counter; }",
+                      "-shared", "-fPIC")
+    binary = compiled("user.c", "extern int counter; int bump(void);"
+                      "int main(void) { counter = 100; return bump() - 101; }", loaded)
+    add(loaded, entry="bump counter")
+    assert hits(binary)["entry"] == ["counter=100"]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_lambdas_local_classes_references_and_members(level):
+    binary = compiled("modern.cpp", """volatile int sink; int count = 999;
+        struct Box { int count = 7; __attribute__((noipa)) int get() { return count; } };
+        __attribute__((noipa)) void pass(const int &number, const char *&text) {
+            struct Guard { ~Guard() { sink = 0; } } guard;
+            auto add = [](int more) __attribute__((noipa)) {
+                sink = more;
+            };
+            add(number);
+            sink = *text;
+        }
+        int main() { const char *text = "hi"; pass(42, text); return Box().get() - 7; }""", level)
+    add(binary, entry="pass number text:string", inner="modern.cpp:6 more", after="modern.cpp:9")
+    assert hits(binary) == {"entry": ['number=42 text_string="hi"'], "inner": ["more=42"],
+                            "after": [""]}
+    assert "write this->count" in refusal("probe", "-x", binary, "-D", "Box::get count")
+    assert "has only 32 bits" in refusal("probe", "-x", binary, "-D", "pass number:s64")
+
+
+def test_a_probe_is_replaced_only_by_a_sound_one():
+    binary = program("gcc", "-O2")
+    add(binary, one="scale")
+    replacing = ("-d", f"{GROUP}:one", "-a")
+    probe(binary, *replacing, f"{GROUP}:one=many nosuch", status=1)
+    probe(binary, "-n", *replacing, f"{GROUP}:one=many")
+    assert listed()["one"].startswith("scale")
+    probe(binary, *replacing, f"{GROUP}:one=many")
+    assert listed()["one"].startswith("many")

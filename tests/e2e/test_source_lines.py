@@ -121,3 +121,16 @@ def test_the_command_prints_as_binutils_does(flags):
 def test_the_command_refuses_what_it_cannot_do():
     assert "a.out: No such file" in refusal("addr2line", "0")
     assert "did you mean 'libdw'" in refusal("addr2line", "--addr2line-style", "libwd", "0")
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize("flag", ["-gdwarf-4", "-gdwarf-5", "-gz"])
+def test_the_lines_of_discarded_code_are_not_given_to_live_code(linker, flag):
+    Path("unused.c").write_text("volatile long v;\nint main(void) { v = 1; v += 2; return v; }\n"
+                                "void unused(void) {\n" + "v += 3;\n" * 1000 + "}\n")
+    binary = build(Path("unused.c").absolute(), flag, "-ffunction-sections", "-Wl,--gc-sections",
+                   f"-fuse-ld={linker}")
+    start = address_of(binary, "main")
+    lines = profiler("addr2line", *LIBDW, "-s", "-e", binary,
+                     *map(hex, range(start, start + 30))).stdout
+    assert set(lines.split()) == {"unused.c:2"}

@@ -9,6 +9,7 @@
 
 #include "util/base/text.h"
 #include "util/base/worker.h"
+#include "util/dwarf/dead-lines.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/relocate.h"
 
@@ -187,6 +188,19 @@ static struct error *debug_image__relocate(struct debug_image *image, const stru
 	return NULL;
 }
 
+static void debug_image__drop_dead_lines(struct debug_image *image)
+{
+	array__for_each(section, image->sections) {
+		const void *bytes = section->inflated ?: section->stored;
+
+		if (!bytes || kinds[section - image->sections].part != DEBUGINFO_LINES ||
+		    !dead_lines__suspected(&image->header, bytes, section->size))
+			continue;
+		section->inflated = section->inflated ?: mem__dup(bytes, section->size);
+		dead_lines__banish(&image->header, section->inflated, section->size);
+	}
+}
+
 struct error *debug_image__new(const struct elf_file *file, int parts, struct debug_image **image)
 {
 	AUTO(debug_image) struct debug_image *new = NEW(struct debug_image);
@@ -195,6 +209,8 @@ struct error *debug_image__new(const struct elf_file *file, int parts, struct de
 	TRY(debug_image__inflate(new));
 	if (new->header.e_type == ET_REL)
 		TRY(debug_image__relocate(new, file));
+	else
+		debug_image__drop_dead_lines(new);
 	strbuf__putc(&new->names, '\0');
 	array__for_each(kind, kinds)
 		strbuf__add(&new->names, kind->name, strlen(kind->name) + 1);

@@ -76,18 +76,34 @@ static uint32_t line_in(Dwarf_Attribute *attribute)
 	return dwarf_formudata(attribute, &line) ? 0 : line;
 }
 
+/* gcc says where a lambda is declared only of the closure, which its first parameter points to. */
+static Dwarf_Attribute *declared(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attribute)
+{
+	Dwarf_Die link;
+
+	if (dwarf_attr_integrate(die, name, attribute))
+		return attribute;
+	if (!die__is_function(die) || strcmp(die__name(die) ?: "", "operator()") ||
+	    !dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_object_pointer, attribute), &link))
+		return NULL;
+	for (int step = 0; step < LONGEST_REFERENCE_CHAIN; step++)
+		if (!dwarf_formref_die(dwarf_attr_integrate(&link, DW_AT_type, attribute), &link))
+			break;
+	return dwarf_attr(&link, name, attribute);
+}
+
 const char *die__decl_file(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return file_named_by(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+	return file_named_by(declared(die, DW_AT_decl_file, &attribute));
 }
 
 uint32_t die__decl_line(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return line_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+	return line_in(declared(die, DW_AT_decl_line, &attribute));
 }
 
 Dwarf_Die die__declaration(Dwarf_Die *die)

@@ -130,6 +130,11 @@ static bool names_register(uint8_t atom)
 	return (atom >= DW_OP_reg0 && atom <= DW_OP_reg31) || atom == DW_OP_regx;
 }
 
+static bool names_base_register(uint8_t atom)
+{
+	return atom >= DW_OP_breg0 && atom <= DW_OP_breg31;
+}
+
 /* What @op pushes on an empty stack. @point is NULL in an expression within another. */
 static struct location operand(struct expression *expression, Dwarf_Op *op,
 			       const struct code_point *point)
@@ -242,7 +247,7 @@ static bool is_narrowed_register(const struct expression *expression)
 	for (const Dwarf_Op *op = first + 1; op < last; op++)
 		if (op->atom != DW_OP_constu && op->atom != DW_OP_and && op->atom != DW_OP_convert)
 			return false;
-	return first->atom >= DW_OP_breg0 && first->atom <= DW_OP_breg31 && !first->number &&
+	return names_base_register(first->atom) && !first->number &&
 	       last->atom == DW_OP_stack_value;
 }
 
@@ -287,6 +292,10 @@ struct location location__of(Dwarf_Die *variable, const struct code_point *point
 
 	struct evaluation result = evaluate(&expression, point);
 
+	/* A realigned frame's slots are given from a register that only the prologue sets. */
+	if (!result.is_value && names_base_register(expression.ops->atom) &&
+	    !dwarf_formblock(&expression.attribute, &(Dwarf_Block){ 0 }))
+		result.top.needs_prologue = true;
 	if (result.is_value)
 		return part_of(result.top, offset);
 	location__load(&result.top, offset);

@@ -1,29 +1,37 @@
 #include "util/probe/arrival.h"
 
 #include "arch/disassembly.h"
+#include "util/base/text.h"
 #include "util/dwarf/shape.h"
 #include "util/probe/lines.h"
 
-/* Whether later code of the same function jumps back to @address. */
-static bool starts_loop(struct image *image, uint64_t address)
+/*
+ * Whether each call that enters at @entry passes @body once: nothing before it leaves that stretch,
+ * and no jump after it comes back. Code that we cannot decode is taken on trust.
+ */
+static bool is_passed_once(struct image *image, uint64_t entry, uint64_t body)
 {
-	const struct image_symbol *symbol = image__symbol_at(image, address);
+	const struct image_symbol *symbol = image__symbol_at(image, entry);
 
 	if (!symbol || !image->dso || !image->arch || !image->arch->disassembly->decode)
-		return false;
+		return true;
 
-	size_t size = symbol->end - address;
-	const uint8_t *code = dso__code(image->dso, address, &size);
+	size_t size = symbol->end - entry;
+	const uint8_t *code = dso__code(image->dso, entry, &size);
 
 	for (size_t at = 0, length = 1; code && length && at < size; at += length) {
-		struct instruction instruction = { .address = address + at };
+		struct instruction step = { .address = entry + at };
 
-		length = image->arch->disassembly->decode(code + at, size - at, false,
-							  &instruction);
-		if (length && instruction.flow == FLOW_JUMP && instruction.target == address)
-			return true;
+		length = image->arch->disassembly->decode(code + at, size - at, false, &step);
+		if (step.address < body && text__starts_with(step.text, "ret"))
+			return false;
+		if (!length || step.flow != FLOW_JUMP)
+			continue;
+		if (step.address < body ? step.target > body || step.target < entry :
+					  step.target == body)
+			return false;
 	}
-	return false;
+	return true;
 }
 
 void site__wait_for(struct site *site, struct image *image, struct variable *variable)
@@ -38,7 +46,7 @@ void site__wait_for(struct site *site, struct image *image, struct variable *var
 
 	uint64_t body = function__prologue_end(&point.function, image, site->address);
 
-	if (!starts_loop(image, body))
+	if (is_passed_once(image, site->address, body))
 		site__move(site, image, body);
 	site->at_entry = false;
 }

@@ -97,6 +97,7 @@ static struct error *define_site(const struct definer *definer, const struct pro
 			       .is_return = spec->point.kind == POINT_RETURN };
 
 	TRY(site__fetch_arguments(site, definer->image, spec, definer->feedback, &arguments));
+	TRY(image__check_instruction(definer->image, site->address));
 	TRY(add_place(definer->image, site->address, &place));
 	TRY(name_event(definer, spec, site, probes, &probe));
 	probe.place = arena__strdup(&probes->strings, strbuf__text(&place));

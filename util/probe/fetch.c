@@ -1,5 +1,6 @@
 #include "util/probe/fetch.h"
 
+#include <gelf.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -33,6 +34,9 @@ const char *location__obstacle(const struct location *location, const struct sit
 		if (location->base >= image->arch->registers->count)
 			return "is in a floating-point register, which probes cannot read";
 	}
+	if (location->load_count > 1 && image->kind == IMAGE_USER &&
+	    gelf_getclass(image->elf) == ELFCLASS32 && sizeof(void *) > sizeof(uint32_t))
+		return "lies behind a 32-bit pointer in memory, which a 64-bit kernel cannot follow";
 	if (location->needs_prologue && site__is_in_prologue(site, image))
 		return "is not yet stored here, within the prologue";
 	return NULL;
@@ -101,13 +105,16 @@ static struct error *aim_at_string(struct value *value)
 	return NULL;
 }
 
-static struct error *check_cast(const char *cast)
+static struct error *check_cast(const char *cast, const struct type *type)
 {
 	static const char *const known[] = { "u8",  "u16", "u32",  "u64",    "s8",
 					     "s16", "s32", "s64",  "x8",     "x16",
 					     "x32", "x64", "char", "symbol", "symstr" };
 	size_t length = strcspn(cast, "[");
 
+	/* The kernel would take in whatever lies beside the value. */
+	if (type->size && !cast[length] && strtoul(cast + 1, NULL, 10) > type->size * CHAR_BIT)
+		return error__new("has only %" PRIu64 " bits", type->size * CHAR_BIT);
 	array__for_each(name, known)
 		if (strlen(*name) == length && !strncmp(*name, cast, length))
 			return NULL;
@@ -121,6 +128,8 @@ static struct error *add_type(const struct value *value, const char *cast, struc
 	const struct type *type = &value->type;
 	bool only_a_style = !cast[0] || (strchr("usx", cast[0]) && !cast[1]);
 
+	if (!only_a_style && !is_string_cast(cast))
+		TRY(check_cast(cast, type));
 	if (value->bit_size) {
 		strbuf__printf(out, ":b%u@%u/%u", value->bit_size, value->bit_offset,
 			       value->word_size * CHAR_BIT);
@@ -128,7 +137,7 @@ static struct error *add_type(const struct value *value, const char *cast, struc
 	}
 	if (!only_a_style) {
 		strbuf__printf(out, ":%s", cast);
-		return is_string_cast(cast) ? NULL : check_cast(cast);
+		return NULL;
 	}
 	if (type->kind == TYPE_ARRAY)
 		return error__new("is an array; give an index");

@@ -252,6 +252,28 @@ struct error *image__check_instruction(struct image *image, uint64_t address)
 			  symbol->name, wanted, at - length, at);
 }
 
+uint64_t image__got_slot(const struct image *image, uint64_t address)
+{
+	GElf_Shdr got, table;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (image->kind != IMAGE_USER || !elf__find_section(image->elf, ".got", &got) ||
+	    !elf__find_section(image->elf, ".rela.dyn", &table))
+		return 0;
+
+	Elf_Data *symbols = elf_getdata(elf_getscn(image->elf, table.sh_link), NULL);
+	Elf_Data *relocations = elf_getdata_rawchunk(image->elf, (int64_t)table.sh_offset,
+						     table.sh_size, ELF_T_RELA);
+
+	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
+		if (relocation.r_offset - got.sh_addr < got.sh_size && !relocation.r_addend &&
+		    gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol) &&
+		    GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_value == address)
+			return relocation.r_offset;
+	return 0;
+}
+
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address)
 {
 	size_t count = vec__upper_bound(&image->symbols, start, address);

@@ -50,6 +50,9 @@ struct error *image__blame_split(const struct image *image, struct error *error)
 /* A probe in the middle of an instruction would corrupt it. */
 struct error *image__check_instruction(struct image *image, uint64_t address);
 
+/* The slot through which a library reaches its variable at @address, which may have moved; or 0. */
+uint64_t image__got_slot(const struct image *image, uint64_t address);
+
 /* NULL if there is none. */
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address);
 const struct image_symbol *image__symbol_named(const struct image *image, const char *name);

@@ -17,6 +17,7 @@ struct rows VEC_MEMBERS(struct row);
 struct span {
 	const char *file;
 	uint32_t first, end;
+	uint32_t last_call; /* a function that is declared before this line is a nested one */
 };
 
 static uint64_t address_of(Dwarf_Lines *table, size_t index)
@@ -80,7 +81,8 @@ static bool same_file(const char *a, const char *b)
 
 static struct span span_of(Dwarf_Die *function)
 {
-	return (struct span){ die__decl_file(function), die__decl_line(function), UINT32_MAX };
+	return (struct span){ die__decl_file(function), die__decl_line(function), UINT32_MAX,
+			      die__decl_line(function) };
 }
 
 static bool span__holds(const struct span *span, const char *file, uint32_t line)
@@ -100,7 +102,8 @@ static bool is_nested(Dwarf_Die *function)
 /* Optimised code mixes the rows of the functions that were inlined together. */
 static void span__end_at_neighbours(struct span *span, Dwarf_Die *scope, int depth)
 {
-	if (die__is_function(scope) && !is_nested(scope) && die__decl_line(scope) > span->first &&
+	if (die__is_function(scope) && !is_nested(scope) &&
+	    die__decl_line(scope) > span->last_call &&
 	    span__holds(span, die__decl_file(scope), die__decl_line(scope)))
 		span->end = die__decl_line(scope);
 	die__for_each_child(child, scope)
@@ -147,6 +150,10 @@ void instance__lines(const struct instance *instance, struct image *image,
 
 	struct span span = span_of(function);
 
+	add_calls(&rows, function, 0);
+	vec__for_each(call, &rows)
+		if (span__holds(&span, call->file, call->line))
+			span.last_call = MAX(span.last_call, call->line);
 	span__end_at_neighbours(&span, instance->scopes.items, 0);
 	if (!instance->is_fragment)
 		vec__push(&rows, (struct row){ instance->entry, span.file, span.first,
@@ -154,7 +161,6 @@ void instance__lines(const struct instance *instance, struct image *image,
 	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
 	add_rows(&rows, image, instance->entry, instance->entry + 1);
 	add_rows_of(&rows, image, function);
-	add_calls(&rows, function, 0);
 	/* Code that is seldom run may lie before the entry; it ranks last. */
 	vec__for_each(row, &rows)
 		row->rank = row->address - instance->entry;

@@ -175,6 +175,20 @@ static struct error *find_global(const struct site *site, struct image *image,
 	return NULL;
 }
 
+static bool is_member_of(const struct variable *object, const char *name)
+{
+	AUTO_VEC struct members members = { 0 };
+	Dwarf_Die die = object->die;
+	struct type pointer = type__of(&die), class = type__target(&pointer);
+
+	if (class.kind == TYPE_STRUCT)
+		type__named_members(&class, &members);
+	vec__for_each(member, &members)
+		if (!strcmp(member->name, name))
+			return true;
+	return false;
+}
+
 struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
 				  struct variable *variable)
 {
@@ -183,7 +197,10 @@ struct error *site__find_variable(const struct site *site, struct image *image, 
 	site__variables(site, &locals);
 
 	const struct variable *local = variables__find(&locals, name);
+	const struct variable *this = variables__find(&locals, "this");
 
+	if (!local && this && is_member_of(this, name))
+		return error__new("%s is a member here; write this->%s", name, name);
 	*variable = local ? *local : (struct variable){ .name = name };
 	if (!local)
 		TRY(find_global(site, image, variable));

@@ -20,14 +20,29 @@ struct path {
 	int64_t offset;
 };
 
+/* An executable that uses a library's variable has the loader move it, and leaves a dead copy. */
+static struct location through_got(const struct image *image, struct location direct)
+{
+	bool is_global = direct.kind == LOCATION_ADDRESS && direct.load_count == 1;
+	struct location slot = { LOCATION_ADDRESS,
+				 .base = is_global ? image__got_slot(image, direct.base) : 0 };
+
+	if (!slot.base)
+		return direct;
+	location__load(&slot, 0);
+	location__load(&slot, direct.loads[0]);
+	return slot;
+}
+
 static struct location path__locate(const struct path *path)
 {
 	const struct value *value = path->value;
 	struct location location = path->base;
 
 	if (path->variable)
-		return site__locate(path->site, path->image, path->variable, path->offset,
-				    value->word_size ?: value->type.size);
+		return through_got(path->image, site__locate(path->site, path->image,
+							     path->variable, path->offset,
+							     value->word_size ?: value->type.size));
 	if (path->in_memory)
 		location__load(&location, path->offset);
 	else if (path->offset)
@@ -116,10 +131,24 @@ static struct error *path__step(struct path *path, const struct probe_step *step
 	return step_to_member(path, step->name);
 }
 
+/* A reference to anything larger is shown as its address. */
+static bool refers_to_word(const struct type *type)
+{
+	if (type->kind != TYPE_REFERENCE)
+		return false;
+
+	struct type target = type__target(type);
+
+	return target.kind >= TYPE_INTEGER && target.kind <= TYPE_FUNCTION_POINTER &&
+	       target.size <= sizeof(uint64_t);
+}
+
 static struct error *path__walk(struct path *path, const struct probe_argument *argument)
 {
 	for (uint32_t i = 0; i < argument->step_count; i++)
 		TRY(path__step(path, &argument->steps[i]));
+	if (refers_to_word(&path->value->type))
+		path__follow_pointer(path);
 	path->value->location = path__locate(path);
 	return NULL;
 }
