@@ -8,7 +8,7 @@ import pytest
 
 from harness import PROFILER, profiler, run
 from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86,
-                     report, threads_of, traced, tree)
+                     report, snippet, threads_of, traced, tree)
 
 pytestmark = needs_x86
 
@@ -248,3 +248,50 @@ def test_program_in_a_pid_namespace():
     assert traced("-a", *unshare, program) == traced("-a", program)
     record("-F", "visit", *unshare, instrumented("crowd.c"))
     assert call_counts() == {"visit": 3000}
+
+
+def test_recursion_through_clones_counts_once():
+    profiler("calls", "record", snippet("clones.c", """#include <unistd.h>
+        static __attribute__((noinline)) int walk(int depth, int width) {
+            int sum = 1;
+            for (int i = 0; depth && i < width; i++) sum += walk(depth - 1, width) * i;
+            return depth ? sum : usleep(20000);
+        }
+        int main(void) { return walk(3, 1) == 77; }""", "-O3"))
+    rows = report()
+    assert rows["walk"][2] == 4 and 20e6 < rows["walk"][0] <= rows["main"][0]
+
+
+def test_an_exception_passes_dl_iterate_phdr():
+    program = snippet("phdr.cpp", """#include <link.h>
+        int main() {
+            try { dl_iterate_phdr([](dl_phdr_info *, size_t, void *) -> int { throw 7; }, 0); }
+            catch (int status) { return status; }
+        }""")
+    profiler("calls", program, status=7)
+
+
+def test_a_thread_that_names_itself():
+    program = snippet("naming.c", """#include <pthread.h>
+        int main(void) { return pthread_setname_np(pthread_self(), "worker"); }""")
+    assert re.search(r"worker +\| main", profiler("calls", "-f", "task", program).stdout)
+
+
+def test_a_library_with_static_tls_loads():
+    library = snippet("tls.c", """__thread char room[3000];
+        int peek(void) { return room[9]; }""", "-shared", "-fPIC", "-ftls-model=initial-exec")
+    program = snippet("user.c", "int peek(void); int main(void) { return peek() + 7; }", library)
+    assert "peek" in profiler("calls", program, status=7).stdout
+
+
+def test_threads_with_the_smallest_stacks_still_start():
+    program = snippet("small.c", """#include <pthread.h>
+        static void *work(void *unused) { return unused; }
+        int main(void) {
+            pthread_attr_t small;
+            pthread_t thread;
+            pthread_attr_init(&small);
+            pthread_attr_setstacksize(&small, 16384);
+            return pthread_create(&thread, &small, work, 0) || pthread_join(thread, 0);
+        }""")
+    assert "work()" in profiler("calls", program).stdout

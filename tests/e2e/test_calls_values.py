@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import profiler
-from tracing import WITH_ARGUMENTS, call_counts, instrumented, needs_x86, traced, tree
+from tracing import WITH_ARGUMENTS, call_counts, instrumented, needs_x86, snippet, traced, tree
 
 pytestmark = needs_x86
 
@@ -119,3 +119,18 @@ def test_the_string_class_has_its_usual_name():
     program = instrumented("objects.cpp", "-O0", "-pg", how="g++")
     profiler("calls", "record", program, "unused", "class")
     assert "std::string::~basic_string" in call_counts()
+
+
+def test_what_clang_does_not_pass_is_not_shown():
+    program = snippet("unused.c", """
+        volatile int sink;
+        __attribute__((noinline)) void handle(int id, const char *why, int n) { sink = n; }
+        int main(void) { handle(42, "timeout", 1); handle(43, "retry", 2); }""", how="clang -pg")
+    assert traced("-a", "-F", "handle", program)[0][0] == \
+        "handle(<optimized out>, <optimized out>, 1);"
+
+
+def test_a_realigned_frame_that_only_debug_frame_describes():
+    [lines] = traced("-a", "-F", "realigned", "-D", 1,
+                     instrumented("values.c", "-fno-asynchronous-unwind-tables"))
+    assert lines == [VALUES[-1]]

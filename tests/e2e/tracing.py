@@ -2,6 +2,7 @@
 import platform
 import re
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,14 @@ def instrumented(source, *flags, how="gcc -pg", output=None):
     cc, *instrumentation = how.split()
     if source.endswith(".cpp"):
         cc = {"gcc": "g++", "clang": "clang++"}.get(cc, cc)
-    return build(f"calls/{source}", "-D_GNU_SOURCE", *instrumentation, *flags, cc=cc, output=output)
+    return build(Path("calls", source), "-D_GNU_SOURCE", *instrumentation, *flags, cc=cc,
+                 output=output)
+
+
+def snippet(name, text, *flags, how="gcc -pg"):
+    """Builds a program of a few lines."""
+    Path(name).write_text(text)
+    return instrumented(str(Path(name).absolute()), *flags, how=how)
 
 
 def plugin(output="libtax.so", *flags, how="gcc -pg"):

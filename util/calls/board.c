@@ -99,10 +99,10 @@ static bool has_ended(const struct board *board, const struct calls_events *orig
 	return !board->has_foreign_tids && tgkill(origin->pid, origin->tid, 0) && errno == ESRCH;
 }
 
-/* Returns how many chunks are still being filled. */
+/* Returns how many chunks threads still hold. */
 static uint32_t serve_chunks(struct board *board, const struct board_handler *handler, bool sweep)
 {
-	uint32_t filling = 0;
+	uint32_t held = 0;
 	bool freed = false;
 
 	for (uint32_t i = 0; i < reach_of(board); i++) {
@@ -119,22 +119,23 @@ static uint32_t serve_chunks(struct board *board, const struct board_handler *ha
 			board->states[i] = CHUNK_FREE;
 			freed = true;
 		} else {
-			filling += state == CHUNK_FILLING;
+			held += state != CHUNK_FREE;
 		}
 	}
 	if (freed) {
 		board->rounds++;
 		wake_all(&board->rounds);
 	}
-	return filling;
+	return held;
 }
 
 void board__serve(struct board *board, struct board_handler *handler)
 {
-	uint32_t filling = serve_chunks(board, handler, false);
+	uint32_t held = serve_chunks(board, handler, false);
 
-	if (filling >= handler->swept_to + CHUNKS_BETWEEN_SWEEPS || filling == BOARD_CHUNKS)
-		handler->swept_to = serve_chunks(board, handler, true);
+	if (held >= handler->swept_to + CHUNKS_BETWEEN_SWEEPS || held == BOARD_CHUNKS)
+		held = handler->swept_to = serve_chunks(board, handler, true);
+	board->is_crowded = held == BOARD_CHUNKS;
 }
 
 void board__drain(struct board *board, struct board_handler *handler)

@@ -73,6 +73,8 @@ static struct error *prepare(struct workload *workload, char *const argv[], cons
 	/* AddressSanitizer would refuse to run behind a preloaded library, though ours defines
 	 * nothing. */
 	prepend(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
+	/* With an auditor, the loader sets static TLS aside before it has seen the libraries. */
+	prepend(&environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096", true);
 	vec__push(&environment, NULL);
 
 	environ = environment.items;

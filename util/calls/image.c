@@ -9,7 +9,7 @@ static void image__free(struct image *image)
 {
 	if (!image)
 		return;
-	dwarf_cfi_end(image->cfi);
+	cfi__deinit(&image->cfi);
 	debuginfo__free(image->debuginfo);
 	dsos__free(image->dsos);
 	instrumentation__deinit(&image->instrumentation);
@@ -30,7 +30,7 @@ static bool is_in_function(const struct image *image, uint64_t address)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 
-	return image->cfi && !dwarf_cfi_addrframe(image->cfi, address, &frame);
+	return image->cfi.eh_frame && !dwarf_cfi_addrframe(image->cfi.eh_frame, address, &frame);
 }
 
 /*
@@ -89,10 +89,7 @@ static struct error *image__open(const struct question *question, const char *he
 	image->name = mem__strdup(text__basename(is_program && real ? real : question->name));
 	image->dsos = dsos__new(&defaults, feedback);
 	TRY(dsos__open_file(image->dsos, leads_to(real, status) ? real : held, &image->dso));
-
-	const struct elf_file *binary = dso__binary(image->dso);
-
-	image->cfi = binary ? dwarf_getcfi_elf(binary->elf) : NULL;
+	cfi__init(&image->cfi, image->dso);
 	place_entries(image);
 	*result = TAKE(image);
 	return NULL;

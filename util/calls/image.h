@@ -4,6 +4,7 @@
 #include "util/base/intern.h"
 #include "util/calls/instrumentation.h"
 #include "util/dwarf/debuginfo.h"
+#include "util/unwind/cfi.h"
 
 struct image {
 	char *name; /* without its folder */
@@ -11,10 +12,9 @@ struct image {
 	struct dso *dso;
 	struct dsos *dsos; /* its own, since two images may have one path and no build id */
 
-	/* Opened when they are first wanted. Either may stay NULL. */
+	struct cfi cfi;
 	bool tried_debuginfo;
-	struct debuginfo *debuginfo;
-	Dwarf_CFI *cfi;
+	struct debuginfo *debuginfo; /* opened when it is first wanted; it may stay NULL */
 
 	bool warned_of_names, warned_of_dwarf;
 };

@@ -89,7 +89,7 @@ static void find_dwarf(struct planner *planner, struct image *image, struct subj
 	AUTO_VEC struct die_vec scopes = { 0 };
 
 	image__open_debuginfo(image, planner->feedback);
-	subject->body.entry.cfi = image->cfi;
+	subject->body.entry.cfi = cfi__table_for(&image->cfi, address);
 	if (image->debuginfo)
 		debuginfo__scopes_at(image->debuginfo, address, &scopes);
 	subject->has_dwarf = scopes.len;

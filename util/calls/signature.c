@@ -232,6 +232,22 @@ static void follow_prologue(struct parameter *parameter, const struct function_b
 	place->pieces[1] = second.pieces[0];
 }
 
+/*
+ * clang's callers do not pass what a function in their file never uses, even a public one. A wider
+ * value may lack a location although it is used.
+ */
+static bool is_left_unset(struct variable *parameter)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+
+	return !dwarf_hasattr(&parameter->die, DW_AT_location) &&
+	       type__of(&parameter->die).size <= PLACE_PIECE_SIZE &&
+	       dwarf_diecu(&parameter->die, &unit, NULL, NULL) &&
+	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "",
+		      "clang");
+}
+
 void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,
 			   const struct function_body *body)
 {
@@ -266,6 +282,8 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 		if (!is_public)
 			conventional = consult_location(argument, variable, body, convention,
 							conventional);
+		else if (is_left_unset(variable))
+			argument->place.kind = PLACE_NOWHERE;
 		follow_prologue(argument, body, convention);
 	}
 }

@@ -61,11 +61,13 @@ struct tally {
 	struct summary *summary;
 	struct intern_table identities; /* numbers the rows */
 	uint32_t *rows; /* by function: 1 more than its row, once it has one */
+	struct u64_map open_calls; /* by thread and row */
 };
 
 static void tally__deinit(struct tally *tally)
 {
 	intern_table__deinit(&tally->identities);
+	u64_map__deinit(&tally->open_calls);
 	free(tally->rows);
 }
 
@@ -88,14 +90,18 @@ static bool count_step(void *context, const struct call_step *step)
 	struct tally *tally = context;
 	uint32_t *number = &tally->rows[step->function - tally->trace->functions.items];
 
-	if (step->kind == STEP_ENTER)
-		return true;
 	if (!*number)
 		*number = find_row(tally, step->function) + 1;
 
 	struct summary_row *row = &tally->summary->items[*number - 1];
+	uint64_t thread = step->thread - tally->trace->threads.items;
+	uint64_t *open = u64_map__at(&tally->open_calls, thread << 32 | *number);
 
-	row->total += step->recursive ? 0 : step->duration;
+	if (step->kind == STEP_ENTER) {
+		++*open;
+		return true;
+	}
+	row->total += --*open ? 0 : step->duration;
 	row->self += step->self;
 	row->calls += !step->inherited;
 	return true;

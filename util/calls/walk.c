@@ -1,6 +1,5 @@
 #include "util/calls/walk.h"
 
-#include "util/base/hash.h"
 #include "util/calls/cursor.h"
 
 enum { MARKS_KNOWN = 1 << 7 };
@@ -17,7 +16,6 @@ struct open_call {
 struct strand {
 	struct cursor cursor, scout;
 	VEC(struct open_call) calls;
-	struct u64_map open_counts; /* by function */
 	uint32_t depth;
 	uint64_t time, paused;
 	uint64_t children; /* the time in finished callees of the innermost call that is shown */
@@ -47,7 +45,6 @@ static void strand__free(struct strand *strand)
 	cursor__deinit(&strand->cursor);
 	cursor__deinit(&strand->scout);
 	vec__free(&strand->calls);
-	u64_map__deinit(&strand->open_counts);
 	free(strand);
 }
 
@@ -134,7 +131,6 @@ static struct error *enter(struct walk *walk, const struct turn *turn,
 		return NULL;
 	visit(walk, turn, &call,
 	      &(struct call_step){ STEP_ENTER, .values = call.inherited ? NULL : event->values });
-	++*u64_map__at(&strand->open_counts, call.function);
 	strand->depth++;
 	strand->children = 0;
 	return NULL;
@@ -155,7 +151,6 @@ static void leave_innermost(struct walk *walk, const struct turn *turn, enum ste
 		.values = result,
 		.duration = duration,
 		.self = minus(duration, strand->children),
-		.recursive = --*u64_map__at(&strand->open_counts, call->function),
 	};
 
 	strand->depth--;

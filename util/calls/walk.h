@@ -24,7 +24,6 @@ struct call_step {
 	/* At the end of a call. Time spent waiting for the recorder is left out. */
 	uint64_t duration;
 	uint64_t self; /* without the callees that are shown */
-	bool recursive; /* within another call of the same function */
 };
 
 /* Returns false to stop the walk. */

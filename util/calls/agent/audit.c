@@ -12,11 +12,12 @@ static const struct special_import {
 	const char *name;
 	enum quirk quirk;
 } special_imports[] = {
-	{ "setjmp", QUIRK_LANDING },	     { "_setjmp", QUIRK_LANDING },
-	{ "__sigsetjmp", QUIRK_LANDING },    { "__cxa_begin_catch", QUIRK_LANDING },
-	{ "dlopen", QUIRK_LOADER },	     { "dlmopen", QUIRK_LOADER },
-	{ "dlsym", QUIRK_LOADER },	     { "dlvsym", QUIRK_LOADER },
-	{ "dl_iterate_phdr", QUIRK_LOADER }, { "vfork", QUIRK_VFORK },
+	{ "setjmp", QUIRK_LANDING },	  { "_setjmp", QUIRK_LANDING },
+	{ "__sigsetjmp", QUIRK_LANDING }, { "__cxa_begin_catch", QUIRK_LANDING },
+	{ "dlopen", QUIRK_LOADER },	  { "dlmopen", QUIRK_LOADER },
+	{ "dlsym", QUIRK_LOADER },	  { "dlvsym", QUIRK_LOADER },
+	{ "prctl", QUIRK_RENAME },	  { "pthread_setname_np", QUIRK_RENAME },
+	{ "vfork", QUIRK_VFORK },
 };
 
 /* The starts of names that the compiler calls, not the programmer. */
@@ -79,15 +80,17 @@ static const char *file_name(const char *path)
 	return path;
 }
 
-static struct module *load(const struct link_map *map)
+static struct module *load(const struct link_map *map, Lmid_t namespace)
 {
 	struct module *module = module__load(map);
 
+	if (module)
+		module->is_apart = namespace != LM_ID_BASE;
 	memory__note_module(module);
 	return module;
 }
 
-EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintptr_t *cookie)
+EXPORTED unsigned int la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
 	*cookie = 0;
 	if (string__after(file_name(map->l_name), "libunwind.so.8"))
@@ -95,12 +98,15 @@ EXPORTED unsigned int la_objopen(struct link_map *map, UNUSED Lmid_t lmid, uintp
 	if (string__equal(map->l_name, settings.agent_path))
 		thunks__place((uintptr_t)map->l_ld - (uintptr_t)_DYNAMIC);
 	else if (!vdso || map->l_addr != vdso)
-		*cookie = (uintptr_t)load(map);
+		*cookie = (uintptr_t)load(map, lmid);
 	return LA_FLG_BINDTO | LA_FLG_BINDFROM;
 }
 
-static enum quirk quirk_of(const char *name, bool in_libunwind)
+static enum quirk quirk_of(const char *name, const struct module *caller, bool in_libunwind)
 {
+	/* It heeds only its caller's namespace, and no exception could pass a springboard. */
+	if (caller->is_apart && string__equal(name, "dl_iterate_phdr"))
+		return QUIRK_LOADER;
 	if (in_libunwind &&
 	    (string__after(name, "_Unwind_Raise") || string__after(name, "_Unwind_Resume")))
 		return QUIRK_THROW;
@@ -127,7 +133,7 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *sym, UNUSED unsigned int ndx, uintptr
 	if (!caller || !sym->st_value || (*flags & LA_SYMB_DLSYM))
 		return sym->st_value;
 
-	enum quirk quirk = quirk_of(symname, defcook == libunwind_cookie);
+	enum quirk quirk = quirk_of(symname, caller, defcook == libunwind_cookie);
 	bool shown = settings.libcalls && module__is_instrumented(caller) &&
 		     !module__is_instrumented(callee) && !is_plumbing(symname);
 

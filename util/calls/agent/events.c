@@ -55,6 +55,12 @@ static bool replace_chunk(struct lane *lane)
 	return true;
 }
 
+RARE void lane__note_name(struct lane *lane)
+{
+	if (lane->chunk)
+		SYSCALL(prctl, PR_GET_NAME, lane->chunk->origin.comm);
+}
+
 /* Makes room, and writes what must come before the next event. */
 static RARE bool catch_up(struct lane *lane)
 {

@@ -10,3 +10,6 @@ void lane__write_inheritance(struct lane *lane, struct frame *frame);
 /* Without @registers, the call did not return. One that was too short is taken back instead. */
 void lane__write_exit(struct lane *lane, const struct frame *frame,
 		      const struct registers *registers);
+
+/* Reads the thread's name again. */
+void lane__note_name(struct lane *lane);

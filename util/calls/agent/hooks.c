@@ -45,6 +45,8 @@ static void leave(struct lane *lane, const struct registers *registers)
 		lane__write_exit(lane, frame, registers);
 	if (unlikely(frame->function->quirk == QUIRK_VFORK))
 		thread__reclaim();
+	if (unlikely(frame->function->quirk == QUIRK_RENAME))
+		lane__note_name(lane);
 	lane->depth--;
 }
 

@@ -47,6 +47,12 @@ static void wait_for_change(_Atomic uint32_t *futex, uint32_t value)
 	SYSCALL(futex, futex, FUTEX_WAIT, value, &patience);
 }
 
+static void wake_recorder(void)
+{
+	board->doorbell++;
+	SYSCALL(futex, &board->doorbell, FUTEX_WAKE, 1);
+}
+
 static void extend_reach(uint32_t reach)
 {
 	uint32_t known = board->reach;
@@ -78,8 +84,9 @@ struct chunk *link__claim(void)
 			extend_reach(claimed + 1);
 			return &board->chunks[claimed];
 		}
-		if (!backlog)
+		if (!backlog && board->is_crowded)
 			break;
+		wake_recorder(); /* it may free the chunks of threads that have ended */
 		wait_for_change(&board->rounds, round);
 	}
 	return NULL;
@@ -89,10 +96,8 @@ void link__mark(struct chunk *chunk, enum chunk_state state)
 {
 	board->states[chunk - board->chunks] = state;
 	if (state == CHUNK_ASKING ||
-	    (state == CHUNK_FULL && ++board->filled % CHUNKS_PER_RING == 0)) {
-		board->doorbell++;
-		SYSCALL(futex, &board->doorbell, FUTEX_WAKE, 1);
-	}
+	    (state == CHUNK_FULL && ++board->filled % CHUNKS_PER_RING == 0))
+		wake_recorder();
 }
 
 bool link__ask(struct chunk *chunk)

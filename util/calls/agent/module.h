@@ -10,6 +10,7 @@
 struct module {
 	struct module *_Atomic next;
 	uintptr_t bias;
+	bool is_apart; /* in a namespace that dlmopen() made */
 	struct image_facts facts;
 	struct function *functions;
 	_Atomic uintptr_t springboard; /* 0 until it is needed */
@@ -20,6 +21,7 @@ enum quirk {
 	QUIRK_NONE,
 	QUIRK_LANDING, /* a jump or an exception ends here */
 	QUIRK_LOADER, /* acts on behalf of the module that it returns to */
+	QUIRK_RENAME, /* may change the thread's name */
 	QUIRK_THROW, /* an unwinder that cannot pass thunks */
 	QUIRK_VFORK,
 };
