@@ -59,7 +59,9 @@ def terminal(*argv, size=(100, 30), **environment):
                      *(f"{name}={value}" for name, value in settings.items()), "bash", "--norc")
         try:
             session.shows(r"^\$")
-            session.press(shlex.join(map(str, [PROFILER, *argv])) + "; echo status $?", "Enter")
+            # The blank line keeps a resize from joining the status to a command that fills a row.
+            session.press(shlex.join(map(str, [PROFILER, *argv])) + r"; printf '\nstatus %d\n' $?",
+                          "Enter")
             yield session
         finally:
             session.tmux("kill-server")
