@@ -75,7 +75,8 @@ static inline struct scanner scanner__part(struct scanner *scanner, uint64_t siz
 {
 	const uint8_t *bytes = scanner__take(scanner, size);
 
-	return (struct scanner){ bytes, bytes ? size : 0, scanner->swapped, !bytes };
+	return (struct scanner){ bytes ?: scanner->next, bytes ? size : 0, scanner->swapped,
+				 !bytes };
 }
 
 /* The @size bytes that lie @offset ahead, without moving. */
