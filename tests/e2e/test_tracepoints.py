@@ -57,7 +57,7 @@ def test_stat_counts_tracepoints_through_a_filter():
 
 
 def test_tracefs_is_mounted_if_need_be():
-    script = 'umount -l /sys/kernel/tracing /sys/kernel/debug; ! grep tracefs /proc/mounts && "$@"'
+    script = 'umount -l -a -t tracefs,debugfs; ! grep tracefs /proc/mounts && "$@"'
     if run("unshare", "-m", "true", status=None).returncode:
         pytest.skip("may not mount")
     assert run("unshare", "-m", "sh", "-c", script, "sh", PROFILER, "list", "--raw-dump",
