@@ -128,10 +128,9 @@ static struct error *write_file(const struct exporter *exporter, const struct ex
 
 static struct error *check_apart(const char *output, const char *input)
 {
-	struct stat ours, theirs;
+	struct stat status;
 
-	if (!stat(output, &ours) && !stat(input, &theirs) && ours.st_dev == theirs.st_dev &&
-	    ours.st_ino == theirs.st_ino)
+	if (!stat(output, &status) && file__is_at(&status, input))
 		return error__new("%s is the recording; write to another file", output);
 	return NULL;
 }
@@ -154,14 +153,21 @@ static struct error *check(const struct export_args *args, const struct exporter
 	return args->baseline ? check_apart(args->output, args->baseline) : NULL;
 }
 
+static uint64_t samples_passed(const struct export_job *job, uint32_t event)
+{
+	if (!filter__narrows(job->view.filter))
+		return job->profile->events.items[event].total.samples;
+
+	AUTO(table) struct table *table = export_job__table(job, event);
+
+	return table->passed.samples;
+}
+
 static struct error *check_filters(const struct export_job *job)
 {
-	vec__for_each(event, &job->events) {
-		AUTO(table) struct table *table = export_job__table(job, *event);
-
-		if (table->passed.samples)
+	vec__for_each(event, &job->events)
+		if (samples_passed(job, *event))
 			return NULL;
-	}
 	return error__new("no samples pass the filters%s",
 			  filter__picks_functions(job->view.filter) && !job->view.children ?
 				  "; with --children, they match callers too" :

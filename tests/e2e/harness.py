@@ -37,6 +37,12 @@ def refusal(*argv, **options):
     return profiler(*argv, status=1, **options).stderr
 
 
+def written(name, text):
+    """A source file of a few lines, for build()."""
+    Path(name).write_text(text)
+    return Path(name).absolute()
+
+
 def build(source, *flags, cc=None, output=None):
     """Compiles a file of tests/workloads, or any absolute path, with -O2 -g and then `flags`."""
     source = WORKLOADS / source

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, build, needs_root, profiler, refusal, run
+from harness import PROFILER, build, needs_root, profiler, refusal, run, written
 from probing import COMPILERS, SPLIT, classes, library, line, probe, program
 from recording import waiting
 
@@ -207,8 +207,7 @@ def test_a_static_variable_is_that_of_the_functions_own_file_under_lto():
 
 
 def compiled(name, text, *flags, cc=None):
-    Path(name).write_text(text)
-    return build(Path(name).absolute(), *flags, cc=cc)
+    return build(written(name, text), *flags, cc=cc)
 
 
 @pytest.mark.parametrize("cc", ["gcc", "clang"])

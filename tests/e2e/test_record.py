@@ -145,6 +145,14 @@ def test_a_command_that_we_may_not_read_is_explained():
         assert "setuid or unreadable" in as_user("record", program, "spin", 50).stderr
 
 
+def test_a_pipe_keeps_the_names_of_hundreds_of_events():
+    names = [f"event{number}" for number in range(350)]
+    events = ",".join(f"page-faults/name={name}/u" for name in names)
+    piped = profiler("record", "-e", events, "-o", "-", "true", text=False)
+    Path("perf.data").write_bytes(piped.stdout)
+    assert profiler("evlist").stdout.split()[:len(names)] == names
+
+
 def test_a_given_name_outlasts_the_fallback_to_the_clock():
     profiler("record", "-e", "cycles/name=mine/u", "true")
     assert profiler("evlist").stdout.split()[0] == "mine"

@@ -151,9 +151,9 @@ def test_a_debug_file_names_a_binary_that_is_gone(with_data):
     id = bytes.fromhex(build_id(binary))
     recording = Recording()
     if with_data:
+        recording.build_ids.append((binary, id, USER))
         recording.mmap(binary, BASE, 0x5000, data=True)
-    recording.mmap(binary, BASE + 0x1000, 0x1000, 0x1000)
-    recording.build_ids.append((binary, id, USER))
+    recording.mmap(binary, BASE + 0x1000, 0x1000, 0x1000, build_id=None if with_data else id)
     recording.sample(BASE + address_of(binary, "lex"))
     recording.write()
     split_off_debug_file(binary, Path(".debug/named"))

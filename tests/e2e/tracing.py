@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build, profiler
+from harness import build, profiler, written
 
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="calls needs x86-64")
 
@@ -25,8 +25,7 @@ def instrumented(source, *flags, how="gcc -pg", output=None):
 
 def snippet(name, text, *flags, how="gcc -pg"):
     """Builds a program of a few lines."""
-    Path(name).write_text(text)
-    return instrumented(str(Path(name).absolute()), *flags, how=how)
+    return instrumented(str(written(name, text)), *flags, how=how)
 
 
 def plugin(output="libtax.so", *flags, how="gcc -pg"):

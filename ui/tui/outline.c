@@ -55,7 +55,7 @@ static struct outline_line line_of_child(const struct table *table,
 {
 	uint64_t mark = function_mark__of(table->profile, child->function).hash;
 
-	return (struct outline_line){ .key = hash__mix(hash__mix(parent->key, 0), mark),
+	return (struct outline_line){ .key = hash__pair(parent->key, mark),
 				      .item = parent->item,
 				      .depth = parent->depth + 1,
 				      .tree = parent->tree,

@@ -22,38 +22,38 @@ struct annotator {
 	VEC(struct weight) self; /* by frame */
 };
 
-static bool has_parent(struct profile *profile, const struct view *view, struct stack stack)
+/* For each tally, NO_HANDLE if it lacks the parent that @view needs. Empty if it needs none. */
+static struct u32_vec leaves_under_parent(struct profile *profile, struct view view)
 {
-	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
+	struct filter only_parent = { .parent = view.filter->parent, .needs_parent = true };
+	struct u32_vec leaves = { 0 };
 
-	for (uint32_t i = 0; i < stack.depth; i++) {
-		struct frame_sites frame = naming->frames.items[stack.frames[i]];
+	if (!view.filter->needs_parent)
+		return leaves;
+	view.filter = &only_parent;
 
-		for (uint32_t j = 0; j < frame.count; j++) {
-			uint32_t function = profile__site(profile, frame.sites[j])->function;
+	AUTO(table) struct table *table = table__new(profile, &view);
 
-			if (filter__is_parent(view->filter, profile__function(profile, function)))
-				return true;
-		}
-	}
-	return false;
+	vec__append(&leaves, table->leaves.items, table->leaves.len);
+	return leaves;
 }
 
 struct annotator *annotator__new(struct profile *profile, const struct view *view,
 				 const struct annotate_config *config)
 {
 	const struct tallies *tallies = view->tallies ?: &profile->tallies;
+	AUTO_VEC struct u32_vec leaves = leaves_under_parent(profile, *view);
 	struct annotator *annotator = NEW(struct annotator);
 
 	*annotator = (struct annotator){ profile, config, .by_latency = view->by_latency };
 	vec__extend(&annotator->self, profile->frames.len);
 	vec__for_each(tally, tallies) {
-		struct stack stack = profile__stack_at(profile, tally->key.stack);
+		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
 
 		if (tally->key.event == view->event &&
 		    filter__passes_tally(view->filter, profile, tally) &&
-		    (!view->filter->needs_parent || has_parent(profile, view, stack)))
-			weight__add(&annotator->self.items[stack.frames[0]], &tally->weight);
+		    (!leaves.len || leaves.items[tally - tallies->items] != NO_HANDLE))
+			weight__add(&annotator->self.items[leaf], &tally->weight);
 	}
 	return annotator;
 }

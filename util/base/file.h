@@ -32,6 +32,18 @@ static inline uint64_t file__ctime_ns(const struct stat *status)
 	return status->st_ctim.tv_sec * NSEC_PER_SEC + status->st_ctim.tv_nsec;
 }
 
+static inline bool file__is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static inline bool file__is_at(const struct stat *file, const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && file__is_same(file, &status);
+}
+
 struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
 
 /* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */

@@ -18,14 +18,6 @@ static void image__free(struct image *image)
 }
 DEFINE_AUTO(image);
 
-static bool leads_to(const char *path, const struct stat *file)
-{
-	struct stat status;
-
-	return path && !stat(path, &status) && status.st_dev == file->st_dev &&
-	       status.st_ino == file->st_ino;
-}
-
 static bool is_in_function(const struct image *image, uint64_t address)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
@@ -88,7 +80,8 @@ static struct error *image__open(const struct question *question, const char *he
 		return error__new("it is not the file that was loaded");
 	image->name = mem__strdup(text__basename(is_program && real ? real : question->name));
 	image->dsos = dsos__new(&defaults, feedback);
-	TRY(dsos__open_file(image->dsos, leads_to(real, status) ? real : held, &image->dso));
+	TRY(dsos__open_file(image->dsos, real && file__is_at(status, real) ? real : held,
+			    &image->dso));
 	cfi__init(&image->cfi, image->dso);
 	place_entries(image);
 	*result = TAKE(image);

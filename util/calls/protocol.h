@@ -164,8 +164,7 @@ struct board {
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
 	_Atomic uint32_t filled, threads; /* how many there have been */
 	_Atomic uint32_t unpatched; /* functions */
-	_Atomic bool
-		is_crowded; /* running threads held every chunk when the recorder last looked */
+	_Atomic bool is_crowded; /* running threads held every chunk at the last look */
 	_Atomic bool has_foreign_tids; /* those of another pid namespace */
 	_Atomic uint64_t lost; /* events */
 	_Atomic uint32_t states[BOARD_CHUNKS]; /* futexes, while a question is open */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/data/features.h"
 #include "util/data/joiner.h"
@@ -330,14 +331,13 @@ static struct error *open_sources(struct reader *reader, const char *path)
 	TRY(error);
 
 	struct source *source = reader->sources.items;
-	const struct timespec *written = &source->stream.input.status.st_mtim;
 	AUTO(error)
 	struct error *refusal = prologue__read(&reader->prologue, &source->stream, &reader->header);
 
 	if (refusal)
 		return error__new("%s %s", reader->name, error__message(refusal));
 	if (source->stream.input.map)
-		reader->header.written_ns = written->tv_sec * NSEC_PER_SEC + written->tv_nsec;
+		reader->header.written_ns = file__mtime_ns(&source->stream.input.status);
 	/* A pipe's header is the records before the first of the kernel's. */
 	while (reader->prologue.pipe_mode && !source->ended &&
 	       record_queue__is_empty(reader->queue))

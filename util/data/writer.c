@@ -46,7 +46,7 @@ static void put_record(struct strbuf *out, uint32_t type, const struct strbuf *b
 	strbuf__repeat(out, 0, size - sizeof(header) - body->len);
 }
 
-/* The feature that names the events also lists all their ids, so it may not fit a record. */
+/* With some 300 events, the feature that names them all no longer fits a record. */
 static void put_event_name(const struct recorded_event *event, struct strbuf *out)
 {
 	SCOPED(strbuf) struct strbuf body = { 0 };

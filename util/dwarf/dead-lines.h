@@ -1,7 +1,6 @@
 /*
  * A linker leaves the line programs of the code that it discards, and lets them start at address 0.
- * libdw sorts their rows in among the live ones, which in a position-independent file start at 4
- * KB.
+ * libdw sorts their rows in among the live ones, which in a PIE start as low as 4 KB.
  */
 #pragma once
 

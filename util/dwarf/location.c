@@ -292,12 +292,12 @@ struct location location__of(Dwarf_Die *variable, const struct code_point *point
 
 	struct evaluation result = evaluate(&expression, point);
 
-	/* A realigned frame's slots are given from a register that only the prologue sets. */
-	if (!result.is_value && names_base_register(expression.ops->atom) &&
-	    !dwarf_formblock(&expression.attribute, &(Dwarf_Block){ 0 }))
-		result.top.needs_prologue = true;
 	if (result.is_value)
 		return part_of(result.top, offset);
+	/* A realigned frame's slots are given from a register that only the prologue sets. */
+	if (names_base_register(expression.ops->atom) &&
+	    !dwarf_formblock(&expression.attribute, &(Dwarf_Block){ 0 }))
+		result.top.needs_prologue = true;
 	location__load(&result.top, offset);
 	return result.top;
 }

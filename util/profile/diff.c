@@ -88,29 +88,35 @@ static uint32_t row_for(struct diff *diff, const struct table *table, const stru
 	return handle;
 }
 
+/* Adds @leaf's own weight to its row, and with children to each caller's, but to none twice. */
+static void count_leaf(struct diff *diff, const struct table *table, const uint32_t *merged,
+		       const struct node *leaf)
+{
+	for (const struct node *node = leaf; node->parent != NO_HANDLE;
+	     node = &table->nodes.items[node->parent]) {
+		struct diff_row *row = node->row == NO_HANDLE ?
+					       NULL :
+					       &diff->rows.items[merged[node->row]];
+
+		if (row && row->last_counted != leaf) {
+			row->last_counted = leaf;
+			weight__add(table == diff->after ? &row->after : &row->before, &leaf->self);
+		}
+		if (!table->view.children)
+			return;
+	}
+}
+
 /* Rows that merge may be on one stack, so their totals cannot just be added. */
-static void add_rows(struct diff *diff, const struct table *table, bool after)
+static void add_rows(struct diff *diff, const struct table *table)
 {
 	AUTO_FREE uint32_t *merged = NEW_ARRAY(uint32_t, table->rows.len);
 
 	vec__for_each(row, &table->ranking)
 		merged[*row] = row_for(diff, table, &table->rows.items[*row]);
-	vec__for_each(leaf, &table->nodes) {
-		for (const struct node *node = leaf;
-		     leaf->self.samples && node->parent != NO_HANDLE;
-		     node = &table->nodes.items[node->parent]) {
-			struct diff_row *row = node->row == NO_HANDLE ?
-						       NULL :
-						       &diff->rows.items[merged[node->row]];
-
-			if (row && row->last_counted != leaf) {
-				row->last_counted = leaf;
-				weight__add(after ? &row->after : &row->before, &leaf->self);
-			}
-			if (!table->view.children)
-				break;
-		}
-	}
+	vec__for_each(node, &table->nodes)
+		if (node->self.samples)
+			count_leaf(diff, table, merged, node);
 }
 
 static double rank(const struct diff *diff, const struct diff_row *row)
@@ -135,8 +141,8 @@ void diff__init(struct diff *diff, const struct table *before, const struct tabl
 		enum diff_method method)
 {
 	*diff = (struct diff){ .before = before, .after = after, .method = method };
-	add_rows(diff, before, false);
-	add_rows(diff, after, true);
+	add_rows(diff, before);
+	add_rows(diff, after);
 	vec__sort_with(&diff->rows, by_rank, diff);
 }
 

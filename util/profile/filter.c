@@ -32,6 +32,13 @@ void filter__deinit(struct filter *filter)
 	forget_parent(filter);
 }
 
+bool filter__narrows(const struct filter *filter)
+{
+	return filter->comms.len || filter->pids.len || filter->tids.len || filter->start_time ||
+	       filter->end_time || filter->within || filter->needs_parent ||
+	       filter__picks_functions(filter);
+}
+
 static bool passes_number(const struct u32_vec *wanted, uint32_t number)
 {
 	vec__for_each(each, wanted)

@@ -31,6 +31,9 @@ static inline bool filter__picks_functions(const struct filter *filter)
 	       (filter->within && filter__picks_functions(filter->within));
 }
 
+/* False if it passes every sample. */
+bool filter__narrows(const struct filter *filter);
+
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally);
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,

@@ -201,12 +201,12 @@ void prologue__add_machine(struct prologue *prologue, const struct machine *mach
 	machine__list_threads(machine, &threads);
 	vec__for_each(item, &threads) {
 		const struct thread *thread = *item;
+		AUTO_FREE char *own_jit = mem__printf(JIT_MAP_FORMAT, thread->pid);
 
 		add_thread(prologue, thread->pid, thread->tid, 0, thread->comm);
 		for (size_t i = 0; thread->tid == thread->pid && i < thread->maps->count; i++) {
 			const struct map *map = maps__at(thread->maps, i);
 			struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
-			AUTO_FREE char *own_jit = mem__printf(JIT_MAP_FORMAT, thread->pid);
 
 			/* Code inherited from a JIT is described in the parent's files. */
 			if (dso__kind(map->dso) == DSO_JIT && strcmp(dso__path(map->dso), own_jit))

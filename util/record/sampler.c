@@ -22,6 +22,7 @@ struct sampler {
 	struct sampler_options *options;
 	const struct target *target;
 	struct feedback *feedback;
+	struct lineage lineage;
 	struct source *source;
 	struct strbuf tracing_data;
 
@@ -92,6 +93,8 @@ struct error *sampler__new(struct sampler_options *options, const struct target 
 				     .target = target,
 				     .feedback = feedback,
 				     .renewal = PTHREAD_MUTEX_INITIALIZER };
+	if (!target__enables_on_exec(target) || options->sampling.off_cpu)
+		lineage__init(&sampler->lineage);
 	TRY(source__new(&options->sampling, target, feedback, &sampler->source));
 	if (evlist__has_tracepoints(&options->sampling.events))
 		TRY(tracing_data__collect(&sampler->tracing_data, &options->sampling.events));
@@ -107,6 +110,7 @@ void sampler__free(struct sampler *sampler)
 	source__free(sampler->source);
 	generation__free(sampler->current);
 	prologue__deinit(&sampler->blocked);
+	lineage__deinit(&sampler->lineage);
 	off_cpu__deinit(&sampler->off_cpu);
 	strbuf__deinit(&sampler->tracing_data);
 	free(sampler);
@@ -127,7 +131,7 @@ static void describe_processes(struct sampler *sampler)
 	struct error *first = NULL;
 	size_t closed = 0;
 
-	target__list_processes(sampler->target, &pids);
+	target__list_processes(sampler->target, &sampler->lineage, &pids);
 	vec__for_each(pid, &pids) {
 		struct error *error = prologue__add_process(&sampler->current->prologue, *pid);
 
@@ -154,7 +158,7 @@ static void describe_blocked_threads(struct sampler *sampler)
 {
 	AUTO_VEC struct u32_vec tids = { 0 };
 
-	target__list_threads(sampler->target, &tids);
+	target__list_threads(sampler->target, &sampler->lineage, &tids);
 	vec__for_each(tid, &tids)
 		prologue__add_blocked(&sampler->blocked, *tid,
 				      sampler->options->sampling.events.events.len - 1);

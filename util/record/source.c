@@ -166,8 +166,7 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 		source->totals.lost_samples++;
 		return false;
 	}
-	/* A child forked while its parent's events were disabled goes on, with no tracker to name
-	 * it. */
+	/* A child forked just as the events were disabled goes on, with no tracker to name it. */
 	if (source->stopped && record->kind == RECORD_SAMPLE && record->time > source->stop_time)
 		return false;
 	source->time = MAX(source->time, record->time);

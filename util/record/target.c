@@ -11,7 +11,6 @@
 #include "util/base/hash.h"
 #include "util/base/parse.h"
 #include "util/base/subprocess.h"
-#include "util/record/lineage.h"
 #include "util/record/procfs.h"
 
 /* How often we look whether attached tasks have exited. */
@@ -24,7 +23,6 @@ struct target {
 	enum target_state state;
 	bool command_exited;
 	bool command_interrupted; /* by the same Ctrl-C as we were */
-	struct lineage lineage;
 	uint64_t next_look;
 	int signal_fd;
 	sigset_t previous_mask;
@@ -166,7 +164,6 @@ struct error *target__new(const struct target_options *options, struct target **
 	target->signal_fd = -1;
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
-	lineage__init(&target->lineage);
 	if (has_command(target->options))
 		TRY(workload__prepare(&target->workload, options->command,
 				      options->command_streams));
@@ -181,7 +178,6 @@ void target__free(struct target *target)
 		return;
 	target__finish(target);
 	vec__free(&target->online_cpus);
-	lineage__deinit(&target->lineage);
 	free(target);
 }
 
@@ -202,17 +198,19 @@ static bool inherits(const struct target_options *options)
 	return !options->no_inherit && (options->pids.len || !options->tids.len);
 }
 
-void target__list_processes(const struct target *target, struct u32_vec *pids)
+void target__list_processes(const struct target *target, const struct lineage *lineage,
+			    struct u32_vec *pids)
 {
 	add_owners(pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_heirs(&target->lineage, pids);
+		lineage__add_heirs(lineage, pids);
 	add_owners(pids, &target->options->tids);
 	if (target__is_system_wide(target))
 		procfs__list_processes(pids);
 }
 
-void target__list_threads(const struct target *target, struct u32_vec *tids)
+void target__list_threads(const struct target *target, const struct lineage *lineage,
+			  struct u32_vec *tids)
 {
 	AUTO_VEC struct u32_vec pids = { 0 };
 
@@ -222,7 +220,7 @@ void target__list_threads(const struct target *target, struct u32_vec *tids)
 		vec__push(&pids, target->workload.pid);
 	add_owners(&pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_heirs(&target->lineage, &pids);
+		lineage__add_heirs(lineage, &pids);
 	vec__for_each(pid, &pids)
 		procfs__list_threads(*pid, tids);
 	add_unique(tids, &target->options->tids);
@@ -324,8 +322,10 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 
 		poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, target->next_look));
 
-		struct signalfd_siginfo caught = take_signal(target);
+		struct signalfd_siginfo caught = { 0 };
 
+		if (fds[SIGNALS].revents)
+			caught = take_signal(target);
 		if (caught.ssi_signo == SIGUSR2)
 			return TARGET_GOT_SIGUSR2;
 		target->command_exited = fds[COMMAND].revents;

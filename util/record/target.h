@@ -9,6 +9,7 @@
 #pragma once
 
 #include "util/event/open.h"
+#include "util/record/lineage.h"
 #include "util/record/workload.h"
 
 /* Without tasks or a command, all CPUs are meant. */
@@ -55,11 +56,13 @@ void target__configure(const struct target *target, struct perf_event_attr *attr
 bool target__enables_on_exec(const struct target *target);
 bool target__is_system_wide(const struct target *target);
 
-/* Appends the processes that are running already and may be measured. */
-void target__list_processes(const struct target *target, struct u32_vec *pids);
+/* Appends the running processes that may be measured. @lineage starts before the events open. */
+void target__list_processes(const struct target *target, const struct lineage *lineage,
+			    struct u32_vec *pids);
 
 /* Appends the threads that are measured now; none if the target is system-wide. */
-void target__list_threads(const struct target *target, struct u32_vec *tids);
+void target__list_threads(const struct target *target, const struct lineage *lineage,
+			  struct u32_vec *tids);
 
 /* Runs the command, if there is one. */
 struct error *target__start(struct target *target, struct feedback *feedback);

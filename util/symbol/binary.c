@@ -260,8 +260,8 @@ bool binary__is_at(const struct binary *binary, const char *path)
 	const struct stat *then = &binary->status;
 	struct stat now;
 
-	return !stat(path, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-	       now.st_size == then->st_size && file__mtime_ns(&now) == file__mtime_ns(then);
+	return !stat(path, &now) && file__is_same(&now, then) && now.st_size == then->st_size &&
+	       file__mtime_ns(&now) == file__mtime_ns(then);
 }
 
 struct build_id binary__content_hash(const struct binary *binary)

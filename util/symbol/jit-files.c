@@ -63,7 +63,7 @@ struct error *jit_files__open(const struct jit_files *files, const char *path, i
 	struct stat named;
 
 	TRY(file__open_regular(path, &opened, status));
-	if (lstat(path, &named) || named.st_ino != status->st_ino || named.st_dev != status->st_dev)
+	if (lstat(path, &named) || !file__is_same(&named, status))
 		return error__new("%s: it is a link, so it is not trusted", path);
 	if (status->st_uid && status->st_uid != geteuid() && status->st_uid != files->owner)
 		return error__new("%s: it is owned by user %u, so it is not trusted; if it is "

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 
 #include "util/base/clock.h"
+#include "util/base/file.h"
 #include "util/base/intern.h"
 #include "util/base/lock.h"
 #include "util/base/text.h"
@@ -197,15 +198,10 @@ const struct binary *live__hold_vdso(struct live *live, const struct record *rec
 	return live->own_vdso = live->own_vdso ?: read_own_vdso();
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static int pinned_descriptor(struct live *live, const char *path, const struct stat *status)
 {
 	vec__for_each(directory, &live->pinned)
-		if (is_same_file(&directory->status, status))
+		if (file__is_same(&directory->status, status))
 			return directory->fd;
 
 	int fd = live->pinned.len < MOST_PINNED_DIRECTORIES ? open(path, O_PATH | O_CLOEXEC) : -1;
@@ -221,9 +217,9 @@ static const char *lasting_path(struct live *live, uint32_t pid, const char *pat
 	const char *name = text__basename(path);
 	AUTO_FREE char *here = mem__strndup(path, name - path);
 	AUTO_FREE char *there = mem__printf("/proc/%u/root%s", pid, here);
-	struct stat ours, theirs;
+	struct stat theirs;
 
-	if (stat(there, &theirs) || (!stat(here, &ours) && is_same_file(&ours, &theirs)))
+	if (stat(there, &theirs) || file__is_at(&theirs, here))
 		return arena__strdup(&live->arena, path);
 
 	int fd = pinned_descriptor(live, there, &theirs);

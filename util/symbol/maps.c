@@ -70,7 +70,7 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 	while (maps->gap < maps->count && maps__at(maps, maps->gap)->end <= end)
 		maps->count--;
 	if (maps->gap < maps->count && maps__at(maps, maps->gap)->start < end)
-		maps__at(maps, maps->gap)->start = end;
+		maps->items[maps->gap + gap_size(maps)].start = end;
 }
 
 void maps__insert(struct maps *maps, struct map map)

@@ -27,7 +27,7 @@ void maps__copy(struct maps *copy, const struct maps *maps);
 void maps__deinit(struct maps *maps);
 
 /* Maps are numbered from 0 by address. */
-static inline struct map *maps__at(const struct maps *maps, size_t index)
+static inline const struct map *maps__at(const struct maps *maps, size_t index)
 {
 	return &maps->items[index < maps->gap ? index : index + maps->capacity - maps->count];
 }

@@ -161,13 +161,11 @@ static struct error *save_jit_file(const struct dso *dso, struct entry *entry, c
 				   const char *original)
 {
 	AUTO_FREE char *cached = cache__member_path(dso->origin.cache, &entry->id, member);
-	AUTO_FREE char *path = original ? dso__jit_file_path(dso, original) : NULL;
+	AUTO_FREE char *path = dso__jit_file_path(dso, original);
 	AUTO(error) struct error *failure = NULL;
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
-	if (!original)
-		return NULL;
 	if (!dso->origin.live && succeeded(file__open_regular(cached, &fd, &status)))
 		return append_rest(entry, member, fd, status.st_size);
 	if (!path)
@@ -184,6 +182,8 @@ static struct error *save_members(const struct dso *dso, struct entry *entry)
 	switch (dso->origin.kind) {
 	case DSO_JIT:
 		TRY(save_jit_file(dso, entry, JIT_CACHED_MAP, dso->jit_files->map));
+		if (!dso->jit_files->dump)
+			return NULL;
 		return save_jit_file(dso, entry, JIT_CACHED_DUMP, dso->jit_files->dump);
 	case DSO_KERNEL:
 	case DSO_MODULE:
