@@ -1,0 +1,31 @@
+/*
+ * Events that the kernel does not have: the recorder makes up their samples from other records.
+ * Each is a software event with a config that no kernel accepts, so a recording's attr says which
+ * one it is, whatever its name.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/base/compiler.h"
+
+/* Recordings hold these numbers, so new ones go last. */
+enum made_up_event {
+	NOT_MADE_UP,
+	MADE_UP_OFF_CPU, /* nanoseconds for which a thread was blocked */
+	MADE_UP_RUNQUEUE, /* nanoseconds for which it was ready, and waited for a CPU */
+	MADE_UP_WALL, /* nanoseconds in any state */
+	MADE_UP_EVENT_COUNT
+};
+
+/* Such as "offcpu-time". */
+const char *made_up_event__name(enum made_up_event event);
+
+/* The config of its attr, whose type is PERF_TYPE_SOFTWARE. */
+uint64_t made_up_event__config(enum made_up_event event);
+
+/*
+ * Which one a recording's event is. @name matters only for the time blocked as perf and our first
+ * release record it, under the attr of the kernel's event that they derive it from.
+ */
+enum made_up_event event_attr__made_up(const struct perf_event_attr *attr, const char *name);
