@@ -1,7 +1,8 @@
 # `make` builds ./profiler; everything else that is built goes under $(BUILD).
 #
 #   make demo     install what is missing, build, and profile the bundled example
-#   make test     install what is missing, build, and run all tests
+#   make test     install what is missing, build, and run the tests
+#                 (test-extended has the slow ones; see tests/rules.mk)
 #   make lint     check format, style, types and the direction of includes
 #   make format   apply the format
 #   make install  under $(prefix); also uninstall, dist and deb
@@ -22,17 +23,22 @@ endif
 BUILD ?= build
 PROGRAM ?= profiler
 
+PKG_CONFIG ?= pkg-config
+REFUSED_EXTRAS := $(foreach name,$(filter NO_%,$(.VARIABLES)),$(if $($(name)),$(name)))
+$(shell CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' \
+	tools/configure $(BUILD) $(REFUSED_EXTRAS))
+include $(BUILD)/config.mk
+
 CFLAGS ?= -O2 -g
 # Loading two fields as one vector stalls when they were just stored one by one, as a sample's are.
 TUNING := -fno-tree-slp-vectorize
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DPROFILER_VERSION='"$(VERSION)"' -I. \
-	-isystem /usr/include/traceevent -isystem /usr/include/tracefs
+	-I$(BUILD)/include $(LIBRARY_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) \
 	-pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
-LIBS := -ldw -lelf -lunwind-generic -lunwind -lslang -ltracefs -ltraceevent -liberty -lZydis \
-	-lzstd -llzma -ldeflate -lz -lyajl -lm
+LIBS := $(LIBRARY_LIBS) -lm
 
 # Code in a folder named agent is loaded into other programs, and is no part of ours.
 SOURCES := $(sort $(shell find builtin ui util $(wildcard arch) -name '*.c' -not -path '*/agent/*'))
@@ -47,6 +53,9 @@ all: $(PROGRAM)
 
 $(PROGRAM): $(BUILD)/perf.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS)
+	@for extra in $(MISSING_EXTRAS); do \
+		echo "Built with NO_$${extra%:*}=1: $$(tools/packages name $${extra#*:}) is missing." >&2; \
+	done
 
 $(LIBRARY): $(OBJECTS)
 	@$(RM) $@
@@ -57,7 +66,13 @@ $(BUILD)/%.o: %.c | build-packages
 	$(COMPILE) -c -o $@ $<
 
 build-packages:
-	@CC='$(CC)' tools/packages check
+	@for tool in $(firstword $(CC)) $(firstword $(PKG_CONFIG)); do command -v $$tool >/dev/null || \
+		{ echo "Missing program: $$tool. See Documentation/install.md." >&2; exit 1; }; done
+ifneq ($(MISSING_LIBRARIES),)
+	@echo "Missing packages: $$(tools/packages name $(MISSING_LIBRARIES))" >&2
+	@echo "See Documentation/install.md. On Debian: tools/packages install build" >&2
+	@exit 1
+endif
 
 clean:
 	$(RM) -r build profiler

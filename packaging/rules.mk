@@ -39,7 +39,7 @@ dist:
 	git archive --prefix=profiler-$(VERSION)/ -o $(BUILD)/profiler-$(VERSION).tar.gz HEAD
 
 deb:
-	@tools/packages install build deb
+	@tools/packages install build manual deb
 	$(RM) -r $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(BUILD)/deb/debian/profiler prefix=/usr \
 		ZSH_COMPLETION=/usr/share/zsh/vendor-completions/_profiler

@@ -1,21 +1,40 @@
+# make test [STRICT=1] [PYTEST_FLAGS=...]	unit tests, end-to-end tests and the fuzzers' seeds
+# make test-extended				the end-to-end tests that are marked extended
+#
+# Both end in one line of totals; tests/tally says how, and what STRICT does.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
+TEST_PARTS ?= unit-tests e2e-tests $(if $(SANITIZE),,fuzz-replay)
+MARKS := not extended
 
-.PHONY: test unit-tests e2e-tests
+# $(call tallied,TARGETS) makes each target, goes on after a failure, and prints the totals.
+# A caller that sets TEST_RESULTS gets the lines that were counted.
+define tallied
++@export TEST_RESULTS="$${TEST_RESULTS:-$(abspath $(BUILD))/$@.results}"; : >"$$TEST_RESULTS"; \
+	for part in $(1); do tests/tally many $$part $(MAKE) --silent --keep-going $$part; done; \
+	tests/tally sum
+endef
+
+.PHONY: test test-extended unit-tests e2e-tests extended-tests $(UNIT_TESTS:%=%.run)
 
 test:
 	@tools/packages install build test
-	@$(MAKE) unit-tests
-	@$(MAKE) e2e-tests
-	$(if $(SANITIZE),,@$(MAKE) fuzz-replay)
+	$(call tallied,$(TEST_PARTS))
+
+test-extended:
+	@tools/packages install build manual test extended
+	$(call tallied,extended-tests)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
-unit-tests: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+unit-tests: $(UNIT_TESTS:%=%.run)
+
+$(UNIT_TESTS:%=%.run): %.run: %
+	@tests/tally cmocka $<
 
 # Debian's pytest belongs to Debian's Python, which may not be the first in PATH.
-e2e-tests: all
+extended-tests: MARKS := extended
+e2e-tests extended-tests: all
 	PROFILER=$(abspath $(PROGRAM)) SANITIZE=$(SANITIZE) \
-		/usr/bin/python3 -B -m pytest -n 2 $(PYTEST_FLAGS)
+		/usr/bin/python3 -B -m pytest -n 2 -m '$(MARKS)' $(PYTEST_FLAGS)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 
@@ -8,3 +10,16 @@ def own_directory(tmp_path, monkeypatch):
     monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Adds a line for each test to the file that tests/tally counts."""
+    if "TEST_RESULTS" not in os.environ or hasattr(config, "workerinput"):
+        return
+    outcomes = {}
+    for kind in ("passed", "skipped", "failed", "error"):
+        for report in terminalreporter.stats.get(kind, []):
+            reason = ": " + report.longrepr[2].removeprefix("Skipped: ") if report.skipped else ""
+            outcomes[report.nodeid] = f"{report.outcome} {report.nodeid}{reason}"
+    with open(os.environ["TEST_RESULTS"], "a") as results:
+        results.writelines(line.replace("\n", " ") + "\n" for line in outcomes.values())

@@ -34,6 +34,7 @@ def assert_it_works(program):
     assert "twice(21) = 42;" in run(program, "calls", "-a", traced).stdout
 
 
+@pytest.mark.extended
 def test_installing_from_a_clone_and_from_a_package(tmp_path):
     run("git", "-c", f"safe.directory={ROOT}", "clone", ROOT.as_uri(), "clone")
     make("clone", "install", f"prefix={tmp_path}/local")

@@ -67,7 +67,7 @@ def test_threads_and_children_that_block_during_a_delay_count(delay):
     assert blocked["member"] == pytest.approx(2 * blocked["await_go"], rel=0.2)
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="hardware: needs two CPUs")
 def test_latency_weighs_the_serial_part_by_the_wall_clock():
     undisturbed = ["chrt", "--fifo", 1]
     if run(*undisturbed, "true", status=None).returncode:

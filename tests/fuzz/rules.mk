@@ -11,7 +11,7 @@ fuzz:
 	@$(MAKE) $(FUZZ_FLAGS) run-fuzzers FUZZ_LIMIT=-max_total_time=$(SECONDS)
 
 fuzz-replay:
-	@$(MAKE) $(FUZZ_FLAGS) run-fuzzers FUZZ_LIMIT='-seed=1 -runs=3000 -verbosity=0'
+	@$(MAKE) $(FUZZ_FLAGS) run-fuzzers FUZZ_LIMIT='-seed=1 -runs=3000' TALLY=1
 
 run-fuzzers: $(FUZZERS:%=run-fuzzer-%)
 
@@ -26,5 +26,6 @@ $(BUILD)/corpus/%:
 	@mkdir -p $@
 
 $(FUZZERS:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/% $(BUILD)/corpus/%
-	PERF_BUILDID_DIR=/nonexistent $< $(FUZZ_LIMIT) -max_len=8192 -timeout=20 \
+	PERF_BUILDID_DIR=/nonexistent $(if $(TALLY),tests/tally one $<) \
+		$< $(FUZZ_LIMIT) -max_len=8192 -timeout=20 \
 		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)
