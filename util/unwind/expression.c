@@ -7,7 +7,7 @@ enum { MAX_DEPTH = 16 };
 
 /* DWARF's stack machine, without the branches and calls that no CFI uses. */
 struct evaluation {
-	const struct frame *frame;
+	const struct register_set *frame;
 	const struct stack_copy *stack;
 	uint64_t cfa;
 	uint64_t values[MAX_DEPTH];
@@ -44,7 +44,7 @@ static uint64_t read_register(struct evaluation *run, uint64_t number)
 {
 	uint64_t value = 0;
 
-	run->failed |= !frame__get(run->frame, number, &value);
+	run->failed |= !register_set__get(run->frame, number, &value);
 	return value;
 }
 
@@ -154,38 +154,38 @@ static bool recover(struct evaluation *run, Dwarf_Frame *row, int number, bool k
 	if (dwarf_frame_register(row, number, room, &ops, &count))
 		return false;
 	if (!count)
-		return kept && frame__get(run->frame, number, value);
+		return kept && register_set__get(run->frame, number, value);
 	if (!evaluate(run, ops, count, value))
 		return false;
 	if (ops[count - 1].atom == DW_OP_stack_value || ops[count - 1].atom == DW_OP_regx)
 		return true;
 	/* An epilogue has popped it, and compilers do not trouble to say so. */
 	if (*value < run->stack->start)
-		return kept && frame__get(run->frame, number, value);
+		return kept && register_set__get(run->frame, number, value);
 	return stack_copy__read(run->stack, *value, value);
 }
 
 bool expression__step(Dwarf_Frame *row, const struct arch *arch, const struct stack_copy *stack,
-		      struct frame *frame)
+		      struct register_set *frame)
 {
 	const struct arch_registers *registers = arch->registers;
 	struct evaluation run = { .frame = frame, .stack = stack };
 	int return_column = dwarf_frame_info(row, NULL, NULL, NULL);
-	struct frame caller = { 0 };
+	struct register_set caller = { 0 };
 	uint64_t value;
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (dwarf_frame_cfa(row, &ops, &count) || !evaluate(&run, ops, count, &run.cfa))
 		return false;
-	frame__set(&caller, registers->sp, run.cfa);
+	register_set__put(&caller, registers->sp, run.cfa);
 	for (int number = 0; number < registers->count; number++)
 		if (recover(&run, row, number, registers->callee_saved & register_bit(number),
 			    &value))
-			frame__set(&caller, number, value);
+			register_set__put(&caller, number, value);
 	if (!recover(&run, row, return_column, return_column == registers->link, &value))
 		return false;
-	frame__set(&caller, registers->pc, value);
+	register_set__put(&caller, registers->pc, value);
 	*frame = caller;
 	return true;
 }

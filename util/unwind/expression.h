@@ -7,4 +7,4 @@
 
 /* Turns @frame into its caller, or fails and leaves it alone. */
 bool expression__step(Dwarf_Frame *row, const struct arch *arch, const struct stack_copy *stack,
-		      struct frame *frame);
+		      struct register_set *frame);

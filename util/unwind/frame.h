@@ -12,7 +12,7 @@ struct stack_copy {
 	uint8_t word_size;
 };
 
-struct frame {
+struct register_set {
 	uint64_t registers[ARCH_MAX_REGISTERS]; /* by DWARF number */
 	uint64_t known; /* a bit for each register that has a value */
 };
@@ -40,7 +40,8 @@ static inline uint64_t register_bit(unsigned number)
 	return UINT64_C(1) << number;
 }
 
-static inline bool frame__get(const struct frame *frame, uint64_t number, uint64_t *value)
+static inline bool register_set__get(const struct register_set *frame, uint64_t number,
+				     uint64_t *value)
 {
 	if (number >= ARCH_MAX_REGISTERS || !(frame->known & register_bit(number)))
 		return false;
@@ -48,7 +49,7 @@ static inline bool frame__get(const struct frame *frame, uint64_t number, uint64
 	return true;
 }
 
-static inline void frame__set(struct frame *frame, unsigned number, uint64_t value)
+static inline void register_set__put(struct register_set *frame, unsigned number, uint64_t value)
 {
 	frame->registers[number] = value;
 	frame->known |= register_bit(number);

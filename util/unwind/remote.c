@@ -31,7 +31,7 @@ struct step {
 	uint64_t table_address;
 	struct search_table_header table;
 	const struct stack_copy *stack;
-	struct frame frame;
+	struct register_set frame;
 	bool found_cfi; /* without it, libunwind guesses */
 };
 
@@ -113,7 +113,7 @@ static int access_reg(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_wo
 {
 	const struct step *step = context;
 
-	return !write && frame__get(&step->frame, number, value) ? 0 : -UNW_EBADREG;
+	return !write && register_set__get(&step->frame, number, value) ? 0 : -UNW_EBADREG;
 }
 
 struct remote *remote__new(const struct arch *arch)
@@ -150,11 +150,11 @@ static bool read_caller(unw_cursor_t *cursor, const struct step *step, int numbe
 	if (!unw_get_reg(cursor, number, value))
 		return true;
 	return !unw_get_save_loc(cursor, number, &place) && place.type == UNW_SLT_MEMORY &&
-	       place.u.addr < step->stack->start && frame__get(&step->frame, number, value);
+	       place.u.addr < step->stack->start && register_set__get(&step->frame, number, value);
 }
 
 bool remote__step(struct remote *remote, const struct cfi *cfi, uint64_t pc, uint64_t address,
-		  const struct stack_copy *stack, struct frame *frame)
+		  const struct stack_copy *stack, struct register_set *frame)
 {
 	struct step step = {
 		.cfi = cfi, .load_bias = pc - address, .stack = stack, .frame = *frame
@@ -162,14 +162,14 @@ bool remote__step(struct remote *remote, const struct cfi *cfi, uint64_t pc, uin
 	unw_cursor_t cursor;
 	uint64_t value;
 
-	frame__set(&step.frame, remote->registers->pc, pc);
+	register_set__put(&step.frame, remote->registers->pc, pc);
 	if (!find_search_table(&step) || unw_init_remote(&cursor, remote->space, &step) ||
 	    unw_step(&cursor) <= 0 || !step.found_cfi || unw_get_reg(&cursor, UNW_REG_IP, &pc))
 		return false;
 	frame->known = 0;
 	for (int number = 0; number < remote->registers->count; number++)
 		if (read_caller(&cursor, &step, number, &value))
-			frame__set(frame, number, value);
-	frame__set(frame, remote->registers->pc, pc);
+			register_set__put(frame, number, value);
+	register_set__put(frame, remote->registers->pc, pc);
 	return true;
 }

@@ -15,4 +15,4 @@ void remote__free(struct remote *remote);
  * @pc, which the dso of @cfi calls @address. Only .eh_frame with a search table can be used.
  */
 bool remote__step(struct remote *remote, const struct cfi *cfi, uint64_t pc, uint64_t address,
-		  const struct stack_copy *stack, struct frame *frame);
+		  const struct stack_copy *stack, struct register_set *frame);

@@ -43,13 +43,13 @@ struct rule rule__on_entry(const struct arch *arch);
 
 /* For a rule with offsets; fails if it rests on a register whose value is lost. */
 static inline bool rule__cfa(const struct rule *rule, const struct arch *arch,
-			     const struct frame *frame, uint64_t *cfa)
+			     const struct register_set *frame, uint64_t *cfa)
 {
-	if (likely(frame__get(frame, rule->cfa_register, cfa))) {
+	if (likely(register_set__get(frame, rule->cfa_register, cfa))) {
 		*cfa += rule->cfa_offset;
 		return true;
 	}
-	if (!rule->has_frame_record || !frame__get(frame, arch->registers->fp, cfa))
+	if (!rule->has_frame_record || !register_set__get(frame, arch->registers->fp, cfa))
 		return false;
 	*cfa += arch->word_size - (int64_t)rule->return_at;
 	return true;

@@ -59,7 +59,7 @@ static struct abi *abi_of(struct unwinder *unwinder, const struct sample *sample
 	return compat ? &unwinder->compat : &unwinder->native;
 }
 
-static void load_registers(struct frame *frame, const struct arch *arch,
+static void load_registers(struct register_set *frame, const struct arch *arch,
 			   const struct sample *sample)
 {
 	uint64_t word_mask = arch->word_size == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
@@ -72,7 +72,7 @@ static void load_registers(struct frame *frame, const struct arch *arch,
 		unsigned bit = arch->registers->by_number[number].sample_bit;
 
 		if (sample->user_regs_mask >> bit & 1)
-			frame__set(frame, number, by_bit[bit] & word_mask);
+			register_set__put(frame, number, by_bit[bit] & word_mask);
 	}
 }
 
@@ -99,7 +99,7 @@ static bool start_walk(struct walk *walk, struct abi *abi, struct maps *maps,
 		__builtin_prefetch(sample->user_stack + at);
 	load_registers(&walk->frame, arch, sample);
 	return walk->frame.known & register_bit(arch->registers->pc) &&
-	       frame__get(&walk->frame, arch->registers->sp, &walk->stack.start);
+	       register_set__get(&walk->frame, arch->registers->sp, &walk->stack.start);
 }
 
 /*
@@ -135,7 +135,7 @@ static bool continue_by_kernel(struct walk *walk, struct kernel_walk *kernel, st
 		return false;
 	walk->interrupted = false;
 	while (kernel->next < kernel->end && walk->rule->has_frame_record) {
-		frame__set(&walk->frame, walk->arch->registers->pc, *kernel->next++);
+		register_set__put(&walk->frame, walk->arch->registers->pc, *kernel->next++);
 		if (!walk__could_return_to(walk, walk__pc(walk)) || !walk__locate(walk))
 			return false;
 		vec__push(chain, walk__pc(walk) + walk->rule->signal_frame);

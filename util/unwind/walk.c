@@ -26,13 +26,13 @@ static bool find_return_address(const struct walk *walk, const struct rule *rule
 {
 	if (likely(rule->return_register == ARCH_NO_REGISTER))
 		return stack_copy__read(&walk->stack, cfa + rule->return_at, address);
-	return frame__get(&walk->frame, rule->return_register, address);
+	return register_set__get(&walk->frame, rule->return_register, address);
 }
 
 static bool step_by_offsets(struct walk *walk, const struct rule *rule)
 {
 	const struct arch_registers *registers = walk->arch->registers;
-	struct frame *frame = &walk->frame;
+	struct register_set *frame = &walk->frame;
 	uint64_t sp = frame->registers[registers->sp];
 	uint64_t cfa, pc, known = frame->known & registers->callee_saved;
 
@@ -53,8 +53,8 @@ static bool step_by_offsets(struct walk *walk, const struct rule *rule)
 			known &= ~register_bit(number);
 	}
 	frame->known = known;
-	frame__set(frame, registers->sp, cfa);
-	frame__set(frame, registers->pc, pc);
+	register_set__put(frame, registers->sp, cfa);
+	register_set__put(frame, registers->pc, pc);
 	return true;
 }
 
@@ -167,16 +167,16 @@ static bool step_by_expression(struct walk *walk)
 static bool step_out_of_signal(struct walk *walk)
 {
 	const struct arch_registers *registers = walk->arch->registers;
-	struct frame interrupted = { 0 };
+	struct register_set interrupted = { 0 };
 	uint64_t slot, value;
 
-	if (!frame__get(&walk->frame, registers->sp, &slot))
+	if (!register_set__get(&walk->frame, registers->sp, &slot))
 		return false;
 	slot += registers->sigreturn->registers_at;
 	for (int number = 0; number < registers->count; number++, slot += walk->arch->word_size) {
 		if (!stack_copy__read(&walk->stack, slot, &value))
 			return false;
-		frame__set(&interrupted, number, value);
+		register_set__put(&interrupted, number, value);
 	}
 	walk->frame = interrupted;
 	return true;

@@ -12,7 +12,7 @@ struct walk {
 	struct maps *maps;
 	struct stack_copy stack;
 
-	struct frame frame;
+	struct register_set frame;
 	bool interrupted; /* the frame's pc is the instruction to run next, not a return address */
 
 	/* Set by walk__locate(). */
