@@ -1,5 +1,7 @@
 #include "builtin/recorded-dsos.h"
 
+#include "util/symbol/kinds.h"
+
 struct error *session__read_sampled_dsos(struct session *session, struct dso_vec *dsos)
 {
 	TRY(session__open(session));
@@ -11,7 +13,7 @@ struct error *session__read_sampled_dsos(struct session *session, struct dso_vec
 		if (frame->dso != NO_HANDLE)
 			sampled[frame->dso] = true;
 	for (uint32_t id = 0; id < dsos__count(session->dsos); id++)
-		if (sampled[id] && dso__kind(dsos__at(session->dsos, id)) != DSO_MEMORY)
+		if (sampled[id] && dso__is_code(dsos__at(session->dsos, id)))
 			vec__push(dsos, dsos__at(session->dsos, id));
 	return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "ui/tui/code.h"
 #include "util/base/text.h"
+#include "util/symbol/kinds.h"
 
 enum { SHARE_WIDTH = 8, PERIOD_WIDTH = 13, ARROW_WIDTH = 3, NUMBER_WIDTH = 5, WIDE_SCREEN = 100 };
 
@@ -78,10 +79,8 @@ static const char *flow_mark(const struct code *code, const struct listing_line 
 
 static uint64_t shown_address(const struct code *code, const struct listing_line *line)
 {
-	uint64_t start = code->subject.start;
+	uint64_t start = dso__shown_address(code->subject.dso, code->subject.start);
 
-	if (dso__kind(code->subject.dso) == DSO_JIT)
-		start &= JIT_ADDRESS_MASK;
 	return line->address - (code->style.offsets ? start : 0);
 }
 

@@ -5,6 +5,7 @@
 #include "ui/tui/screen.h"
 #include "util/base/text.h"
 #include "util/profile/gaps.h"
+#include "util/symbol/kinds.h"
 
 /* A label in the margin, and text that is wrapped beside it. */
 struct paragraph {
@@ -158,7 +159,7 @@ void details__open(struct browser *browser, uint32_t handle)
 	    function->mangled ? dso__signature(dso, function->mangled) : function->name);
 	if (function->mangled && strcmp(function->mangled, function->name))
 		add(page, "Symbol", function->mangled);
-	if (function->symbol && dso__kind(dso) != DSO_JIT)
+	if (function->symbol && !dso__traits(dso)->generated)
 		add(page, "Address",
 		    arena__printf(&page->arena, "%#" PRIx64 ", %" PRIu64 " bytes",
 				  function->symbol->start,

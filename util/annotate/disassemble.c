@@ -1,5 +1,7 @@
 #include "util/annotate/disassemble.h"
 
+#include "util/symbol/kinds.h"
+
 enum { LARGEST_FUNCTION = 4 << 20, LONGEST_INSTRUCTION = 15 };
 
 static struct error *explain_missing_code(struct dso *dso)
@@ -7,11 +9,8 @@ static struct error *explain_missing_code(struct dso *dso)
 	const char *why;
 	enum dso_trouble trouble = dso__trouble(dso, &why);
 
-	if (dso__kind(dso) == DSO_KERNEL || dso__kind(dso) == DSO_MODULE)
-		why = "give the kernel's image to --vmlinux, or run as root where there is a "
-		      "/proc/kcore";
-	else if (dso__kind(dso) == DSO_JIT)
-		why = "only a jitdump file holds a JIT's code; run node with --perf-prof";
+	if (dso__traits(dso)->without_code)
+		why = dso__traits(dso)->without_code;
 	else if (trouble != DSO_MISSING && trouble != DSO_MISMATCHED)
 		why = "the binary that ran was not found; 'profiler buildid-list -v' shows where it "
 		      "was sought";

@@ -4,6 +4,7 @@
 #include "util/annotate/draft.h"
 #include "util/base/shorten.h"
 #include "util/base/text.h"
+#include "util/symbol/kinds.h"
 
 enum { WIDEST_NAME = 100 };
 
@@ -85,11 +86,6 @@ static void add_source(struct lister *lister, const struct step *step)
 	add_line(lister, LISTING_SOURCE, text, step)->missing = missing;
 }
 
-static uint64_t shown_address(const struct draft *draft, uint64_t address)
-{
-	return dso__kind(draft->dso) == DSO_JIT ? address & JIT_ADDRESS_MASK : address;
-}
-
 /* The index of the step at exactly @address, or NO_HANDLE. */
 static uint32_t step_at(const struct draft *draft, uint64_t address)
 {
@@ -102,7 +98,7 @@ static uint32_t step_at(const struct draft *draft, uint64_t address)
 /* Which of a JIT's functions lay at another address when this one ran is not known. */
 static const struct symbol *target_symbol(const struct draft *draft, uint64_t target)
 {
-	if (dso__kind(draft->dso) == DSO_JIT && step_at(draft, target) == NO_HANDLE)
+	if (dso__traits(draft->dso)->generated && step_at(draft, target) == NO_HANDLE)
 		return NULL;
 	return dso__find_symbol(draft->dso, target);
 }
@@ -114,7 +110,7 @@ static const struct symbol *add_target(struct lister *lister, const struct instr
 
 	strbuf__printf(&lister->text, "%s%" PRIx64,
 		       instruction->flow == FLOW_REFERENCE ? "        # " : "",
-		       shown_address(draft, instruction->target));
+		       dso__shown_address(draft->dso, instruction->target));
 	if (!symbol)
 		return NULL;
 	strbuf__puts(&lister->text, " <");
@@ -130,7 +126,7 @@ static bool is_unrelocated(const struct draft *draft, const struct step *step)
 {
 	const struct instruction *instruction = &step->instruction;
 
-	return dso__kind(draft->dso) == DSO_MODULE &&
+	return dso__traits(draft->dso)->unrelocated &&
 	       (instruction->target == instruction->address ||
 		step + 1 == draft->steps.items + draft->steps.len ||
 		instruction->target == step[1].instruction.address);
@@ -152,7 +148,7 @@ static void add_instruction(struct lister *lister, const struct step *step)
 
 	struct listing_line *line = add_line(lister, LISTING_INSTRUCTION, keep_text(lister), step);
 
-	line->address = shown_address(draft, instruction->address);
+	line->address = dso__shown_address(draft->dso, instruction->address);
 	line->weight = step->weight;
 	if (leads_on && instruction->flow == FLOW_JUMP)
 		line->jump = step_at(draft, instruction->target);

@@ -7,6 +7,7 @@
 #include "util/annotate/disassemble.h"
 #include "util/base/file.h"
 #include "util/base/subprocess.h"
+#include "util/symbol/kinds.h"
 
 enum { LARGEST_OUTPUT = 256 << 20, MNEMONIC_WIDTH = 6 };
 
@@ -153,7 +154,8 @@ struct error *objdump__disassemble(const struct annotate_config *config, const s
 	const struct elf_file *binary = dso__binary(code->dso);
 	AUTO_CLOSE int fd = -1;
 
-	if (binary && binary->path && binary->path[0] != '-' && dso__kind(code->dso) != DSO_MODULE)
+	if (binary && binary->path && binary->path[0] != '-' &&
+	    !dso__traits(code->dso)->unrelocated)
 		return run_first_that_works(config, code, binary->path, out);
 	TRY(wrap_code(code, &fd));
 

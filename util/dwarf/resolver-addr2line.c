@@ -8,6 +8,7 @@
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
 #include "util/dwarf/addr2line-reply.h"
+#include "util/symbol/kinds.h"
 
 enum {
 	MOST_CHILDREN = 4,
@@ -143,7 +144,7 @@ static struct error *addr2line__resolve(void **session, struct srcline_batch *ba
 	struct error *error = NULL;
 
 	/* It would not lay a module's sections out as the kernel does. */
-	if (!dso__debug_file(batch->dso)->path || dso__kind(batch->dso) == DSO_MODULE)
+	if (!dso__debug_file(batch->dso)->path || dso__traits(batch->dso)->unrelocated)
 		return NULL;
 	if (!*session) {
 		*session = NEW(struct session);

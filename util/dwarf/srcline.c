@@ -136,31 +136,31 @@ static void srcline_chain__excuse(struct srcline_chain *chain, const struct erro
 	pthread_mutex_unlock(&chain->lock);
 }
 
-static void resolve_jit(struct frame_store *store, struct dso *dso, struct srcline_query *query)
+static bool resolve_without_dwarf(struct frame_store *store, struct dso *dso,
+				  struct srcline_query *query)
 {
 	AUTO_VEC struct source_frames frames = { 0 };
-	const char *file;
-	uint32_t line;
 
-	if (!dso__jit_line(dso, query->address, &file, &line))
-		return;
-	source_frames__add(&frames, NULL, frame_store__string(store, file), line);
-	frame_store__answer(store, query, &frames);
+	dso__source(dso, query->address, &frames);
+	vec__for_each(frame, &frames) {
+		frame->function = frame_store__string(store, frame->function);
+		frame->file = frame_store__string(store, frame->file);
+	}
+	if (frames.len)
+		frame_store__answer(store, query, &frames);
+	return frames.len;
 }
 
 void srcline_chain__resolve(struct srcline_chain *chain, struct dso *dso, int detail,
 			    struct srcline_query *queries, size_t count)
 {
 	struct srcline_batch batch = { &chain->config, chain->store, dso, .detail = detail };
-	bool is_jit = dso__kind(dso) == DSO_JIT;
-	bool has_dwarf = count && !is_jit && dso__debug_file(dso);
+	bool has_dwarf = count && dso__debug_file(dso);
 
 	for (struct srcline_query *query = queries; query < queries + count; query++) {
 		*query = (struct srcline_query){ .address = query->address };
-		if (has_dwarf)
+		if (!resolve_without_dwarf(chain->store, dso, query) && has_dwarf)
 			vec__push(&batch.pending, query);
-		else if (is_jit)
-			resolve_jit(chain->store, dso, query);
 	}
 	vec__for_each(stage, &chain->stages)
 		if (batch.pending.len)

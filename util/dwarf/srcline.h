@@ -10,18 +10,12 @@ struct srcline_config {
 	unsigned int timeout_ms;
 };
 
-/* One level of an inline chain. Strings live as long as the srcline_chain. */
-struct source_frame {
-	const char *function; /* mangled if it has a linkage name; NULL if unknown */
-	const char *file; /* NULL if unknown */
-	uint32_t line; /* 0 if unknown */
-};
-
 struct srcline_query {
 	uint64_t address; /* as dso__address() gives it */
 	/*
 	 * The answer, innermost first: all but the last are inlined, and each line after the first
-	 * is a call site. An address that no resolver knows yields no frames.
+	 * is a call site. An address that no resolver knows yields no frames. They and their
+	 * strings live as long as the srcline_chain.
 	 */
 	const struct source_frame *frames;
 	uint32_t frame_count;

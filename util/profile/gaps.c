@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "util/profile/table.h"
+#include "util/symbol/kinds.h"
 
 /* Smaller gaps that no one could have avoided, such as a stripped helper, would be noise. */
 #define NOTABLE_PERCENT 1.0
@@ -101,8 +102,7 @@ static void explain_dso(struct census *census, struct dso *dso, const struct dso
 		add_gap(census, counts->on_stack - counts->self, trouble == DSO_MISMATCHED,
 			"have callers with no name in %s: %s", name, why);
 	add_gap(census, counts->without_line, false, "have no source line in %s: %s", name,
-		dso__kind(dso) == DSO_KERNEL ? "give a kernel with debug info to --vmlinux" :
-					       "build it with -g, or install its debug package");
+		dso__traits(dso)->without_lines);
 }
 
 static int largest_first(const void *a, const void *b)

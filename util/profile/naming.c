@@ -171,14 +171,16 @@ static uint32_t outer_function(struct profile *profile, const struct lookup *loo
 	const struct frame *frame = &profile->frames.items[lookup->frame];
 	struct function_key key = { lookup->address + frame->is_return, frame->dso,
 				    level_of(frame->cpumode), KEY_ADDRESS };
-	struct function function = { .symbol = lookup->symbol };
+	struct function function = { .symbol = lookup->symbol, .kind = FUNCTION_ADDRESS };
 
 	if (lookup->symbol) {
 		key.identity = (uintptr_t)lookup->symbol;
 		key.kind = KEY_SYMBOL;
+		function.kind = FUNCTION_NAMED;
 		function.mangled = lookup->symbol->name;
 	} else if (lookup->frame == FRAME_TRUNCATED) {
 		key.kind = KEY_TRUNCATED;
+		function.kind = FUNCTION_MARK;
 	}
 	return add_function(profile, key, function);
 }

@@ -6,7 +6,12 @@
 
 #include "util/profile/profile.h"
 
-/* An address with no symbol is a function of its own, named by that address. */
+enum function_kind {
+	FUNCTION_NAMED,
+	FUNCTION_ADDRESS, /* one address of which nothing is known; it is its name too */
+	FUNCTION_MARK, /* stands for frames that are missing, as [truncated] does */
+};
+
 struct function {
 	const char *name; /* demangled; with parameters if an overload would look the same */
 	const char *bare_name; /* never with parameters */
@@ -15,6 +20,7 @@ struct function {
 	const char *dso_name;
 	uint32_t dso; /* or NO_HANDLE */
 	uint32_t plain_site; /* its site with no line */
+	uint8_t kind; /* an enum function_kind */
 	char level; /* as perf marks it: '.' user, 'k' kernel, 'u' and 'g' guest, 'H' hypervisor */
 	bool inlined;
 };
@@ -75,5 +81,5 @@ static inline const char *function__suffix(const struct function *function)
 /* Whether it is named by its address, for want of a symbol. */
 static inline bool function__is_address(const struct function *function)
 {
-	return !function->mangled && function->name[0] == '0';
+	return function->kind == FUNCTION_ADDRESS;
 }

@@ -6,6 +6,7 @@
 #include "util/base/lock.h"
 #include "util/base/worker.h"
 #include "util/symbol/cache.h"
+#include "util/symbol/kinds.h"
 #include "util/symbol/save.h"
 
 /* How often the files of JITs, which keep growing, are brought up to date. */
@@ -84,7 +85,7 @@ static void copy_until_finished(void *context)
 			copied++;
 			describe(capture, dso);
 			copy(capture, dso);
-			if (dso__kind(dso) == DSO_JIT)
+			if (dso__traits(dso)->generated)
 				vec__push(&capture->jits, dso);
 			continue;
 		}

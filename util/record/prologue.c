@@ -10,6 +10,7 @@
 #include "util/record/procfs.h"
 #include "util/record/sampling.h"
 #include "util/symbol/jit-files.h"
+#include "util/symbol/kinds.h"
 #include "util/symbol/maps.h"
 #include "util/symbol/running-kernel.h"
 
@@ -209,7 +210,8 @@ void prologue__add_machine(struct prologue *prologue, const struct machine *mach
 			struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
 
 			/* Code inherited from a JIT is described in the parent's files. */
-			if (dso__kind(map->dso) == DSO_JIT && strcmp(dso__path(map->dso), own_jit))
+			if (dso__traits(map->dso)->generated &&
+			    strcmp(dso__path(map->dso), own_jit))
 				mapping.path = dso__path(map->dso);
 			mapping.start = map->start;
 			mapping.size = map->end - map->start;

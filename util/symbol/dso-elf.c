@@ -1,7 +1,59 @@
-/* The symbols of a dso that is an ELF file, and why it may have none. */
+/* A dso that is an ELF file: its addresses, code and symbols, and why it may have none. */
 #include "util/symbol/debuginfod.h"
 #include "util/symbol/elf-symbols.h"
 #include "util/symbol/internal.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+/*
+ * A debug file keeps its binary's addresses but not its offsets. They follow from the recorded
+ * mapping, if that was the whole of the only segment of code.
+ */
+static bool bias_without_binary(struct dso *dso, uint64_t *bias)
+{
+	const struct binary *file = dso__files(dso)->symbols ?: dso->search.debug;
+	const struct segment *code = NULL;
+
+	if (!file)
+		return false;
+	vec__for_each(segment, &file->segments) {
+		if (segment->executable && code)
+			return false;
+		code = segment->executable ? segment : code;
+	}
+	if (!code)
+		return false;
+
+	uint64_t start = code->address - code->address % SMALLEST_PAGE;
+
+	*bias = start - dso->origin.code_offset;
+	return roundup(code->address + code->size, SMALLEST_PAGE) - start == dso->origin.code_size;
+}
+
+bool dso__has_addresses(struct dso *dso)
+{
+	uint64_t bias;
+
+	return dso__found_binary(dso) || bias_without_binary(dso, &bias);
+}
+
+uint64_t dso__elf_address(struct dso *dso, uint64_t offset)
+{
+	const struct binary *binary = dso__found_binary(dso);
+	uint64_t bias;
+
+	if (!binary)
+		return bias_without_binary(dso, &bias) ? offset + bias : offset;
+
+	const struct segment *segment = binary__segment_at_offset(binary, offset);
+
+	return segment ? offset - segment->offset + segment->address : offset;
+}
+
+const uint8_t *dso__elf_code(struct dso *dso, uint64_t address, size_t *size)
+{
+	return dso__binary(dso) ? binary__contents(dso->search.binary, address, size) : NULL;
+}
 
 /* It holds only the functions that .dynsym lacks. */
 static void read_mini_debug_info(struct dso *dso, struct ifuncs *ifuncs)

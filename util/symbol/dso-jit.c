@@ -84,6 +84,37 @@ void dso__load_jit(struct dso *dso)
 				 dso->path);
 }
 
+/* A dump that is still growing is read again and again, so its layers cannot go in offsets. */
+uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time)
+{
+	if (!dso->jit_files->dump || dso->origin.live)
+		return address;
+	dso__symtab(dso);
+	return jit__place(&dso->jit, address, time);
+}
+
+uint64_t dso__jit_address(struct dso *dso, uint64_t offset)
+{
+	if (!dso->jit_files->dump || !dso->origin.live)
+		return offset;
+	dso__symtab(dso);
+	return jit__place(&dso->jit, offset, UINT64_MAX);
+}
+
+void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *frames)
+{
+	const struct jit_line *found = jit__line(&dso->jit, address);
+
+	if (found)
+		source_frames__add(frames, NULL, found->file, found->line);
+}
+
+const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size)
+{
+	dso__symtab(dso);
+	return jit__code(&dso->jit, address, size);
+}
+
 static bool has_grown(const char *path, const struct strbuf *contents)
 {
 	struct stat status;

@@ -207,7 +207,13 @@ void dso__load_kernel(struct dso *dso)
 		explain(dso);
 }
 
-const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size)
+uint64_t dso__kernel_address(struct dso *dso, uint64_t offset)
+{
+	dso__symtab(dso);
+	return dso->base + offset;
+}
+
+static const uint8_t *running_code(struct dso *dso, uint64_t address, size_t *size)
 {
 	const char *module = dso->origin.module;
 	const struct kallsyms *list = NULL;
@@ -224,4 +230,9 @@ const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size
 		return NULL;
 	return kcore__read("/proc/kcore", address - dso__address(dso, 0) + start, size,
 			   &dso->arena);
+}
+
+const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size)
+{
+	return (dso__binary(dso) ? dso__elf_code : running_code)(dso, address, size);
 }

@@ -3,8 +3,6 @@
 #include "util/symbol/demangle.h"
 #include "util/symbol/internal.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 struct dso *dso__new(struct dsos *dsos, const char *path)
 {
 	struct dso *dso = NEW(struct dso);
@@ -57,23 +55,13 @@ static inline void reach(struct dso *dso, struct stage *stage, void (*run)(struc
 	stage->done = true;
 }
 
-static bool is_in_kernel(const struct dso *dso)
-{
-	return dso->origin.kind == DSO_KERNEL || dso->origin.kind == DSO_MODULE;
-}
-
-static bool has_files(const struct dso *dso)
-{
-	return dso->origin.kind != DSO_JIT && dso->origin.kind != DSO_MEMORY;
-}
-
 static void find_binary(struct dso *dso)
 {
-	if (has_files(dso))
+	if (dso__traits(dso)->has_files)
 		search__find_binary(&dso->search);
 }
 
-static const struct binary *binary_of(struct dso *dso)
+const struct binary *dso__found_binary(struct dso *dso)
 {
 	reach(dso, &dso->binary_stage, find_binary);
 	return dso->search.binary;
@@ -81,8 +69,8 @@ static const struct binary *binary_of(struct dso *dso)
 
 static void find_debug_files(struct dso *dso)
 {
-	binary_of(dso);
-	if (has_files(dso))
+	dso__found_binary(dso);
+	if (dso__traits(dso)->has_files)
 		search__find_debug_files(&dso->search);
 }
 
@@ -94,15 +82,11 @@ const struct search *dso__files(struct dso *dso)
 
 static void load_symbols(struct dso *dso)
 {
-	if (is_in_kernel(dso))
-		dso__load_kernel(dso);
-	else if (dso->origin.kind == DSO_JIT)
-		dso__load_jit(dso);
-	else if (has_files(dso))
-		dso__load_elf(dso);
+	if (dso__traits(dso)->load)
+		dso__traits(dso)->load(dso);
 }
 
-static const struct symtab *symtab_of(struct dso *dso)
+const struct symtab *dso__symtab(struct dso *dso)
 {
 	reach(dso, &dso->symbol_stage, load_symbols);
 	return dso->symtab;
@@ -121,20 +105,11 @@ void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *for
 	dso->explanation = arena__strdup(&dso->own_symtab.names, explanation);
 }
 
-static bool has_jit_dump(const struct dso *dso)
-{
-	return dso->origin.kind == DSO_JIT && dso->jit_files->dump;
-}
-
-/* A dump that is still growing is read again and again, so its layers cannot go in offsets. */
 uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time)
 {
-	struct dso *dso = map->dso;
+	const struct dso_traits *traits = dso__traits(map->dso);
 
-	if (likely(!has_jit_dump(dso)) || dso->origin.live)
-		return address - map->bias;
-	symtab_of(dso);
-	return jit__place(&dso->jit, address, time);
+	return traits->place ? traits->place(map->dso, address, time) : address - map->bias;
 }
 
 uint32_t dso__id(const struct dso *dso)
@@ -167,64 +142,16 @@ const struct build_id *dso__build_id(const struct dso *dso)
 	return &dso->origin.recorded.identity.build_id;
 }
 
-/*
- * A debug file keeps its binary's addresses but not its offsets. They follow from the recorded
- * mapping, if that was the whole of the only segment of code.
- */
-static bool bias_without_binary(struct dso *dso, uint64_t *bias)
-{
-	const struct binary *file = dso__files(dso)->symbols ?: dso->search.debug;
-	const struct segment *code = NULL;
-
-	if (!file)
-		return false;
-	vec__for_each(segment, &file->segments) {
-		if (segment->executable && code)
-			return false;
-		code = segment->executable ? segment : code;
-	}
-	if (!code)
-		return false;
-
-	uint64_t start = code->address - code->address % SMALLEST_PAGE;
-
-	*bias = start - dso->origin.code_offset;
-	return roundup(code->address + code->size, SMALLEST_PAGE) - start == dso->origin.code_size;
-}
-
-bool dso__has_addresses(struct dso *dso)
-{
-	uint64_t bias;
-
-	return binary_of(dso) || bias_without_binary(dso, &bias);
-}
-
 uint64_t dso__address(struct dso *dso, uint64_t offset)
 {
-	uint64_t bias;
+	const struct dso_traits *traits = dso__traits(dso);
 
-	if (is_in_kernel(dso)) {
-		symtab_of(dso);
-		return dso->base + offset;
-	}
-	if (dso->origin.live && has_jit_dump(dso)) {
-		symtab_of(dso);
-		return jit__place(&dso->jit, offset, UINT64_MAX);
-	}
-
-	const struct binary *binary = binary_of(dso);
-
-	if (!binary)
-		return bias_without_binary(dso, &bias) ? offset + bias : offset;
-
-	const struct segment *segment = binary__segment_at_offset(binary, offset);
-
-	return segment ? offset - segment->offset + segment->address : offset;
+	return traits->address ? traits->address(dso, offset) : offset;
 }
 
 bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset)
 {
-	const struct binary *binary = is_in_kernel(dso) ? NULL : binary_of(dso);
+	const struct binary *binary = dso__traits(dso)->in_kernel ? NULL : dso__found_binary(dso);
 
 	if (!binary) {
 		*offset = address - dso__address(dso, 0);
@@ -240,12 +167,12 @@ bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset)
 
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address)
 {
-	return symtab__find(symtab_of(dso), address);
+	return symtab__find(dso__symtab(dso), address);
 }
 
 const struct symbol *dso__symbols(struct dso *dso, size_t *count)
 {
-	const struct symtab *symtab = symtab_of(dso);
+	const struct symtab *symtab = dso__symtab(dso);
 
 	*count = symtab->symbols.len;
 	return symtab->symbols.items;
@@ -258,7 +185,7 @@ static const char *readable_name(struct dso *dso, const char *mangled, bool with
 	if (dso->dsos->config.no_demangle)
 		return mangled;
 	if (!demangle(mangled, with_parameters, &name)) {
-		if (!strstr(mangled, "@@") || dso->origin.kind == DSO_JIT)
+		if (!strstr(mangled, "@@") || dso__traits(dso)->generated)
 			return mangled;
 		strbuf__puts(&name, mangled);
 	}
@@ -286,15 +213,15 @@ static const struct elf_file *usable(struct dso *dso, const struct binary *file)
 {
 	if (!file)
 		return NULL;
-	if (is_in_kernel(dso))
-		symtab_of(dso);
-	return !dso->files_unused && (is_in_kernel(dso) || dso__has_addresses(dso)) ? &file->file :
-										      NULL;
+	if (!dso__traits(dso)->in_kernel)
+		return dso__has_addresses(dso) ? &file->file : NULL;
+	dso__symtab(dso);
+	return dso->files_unused ? NULL : &file->file;
 }
 
 const struct elf_file *dso__binary(struct dso *dso)
 {
-	return usable(dso, binary_of(dso));
+	return usable(dso, dso__found_binary(dso));
 }
 
 const struct elf_file *dso__debug_file(struct dso *dso)
@@ -309,13 +236,9 @@ const struct elf_file *dso__alt_debug_file(struct dso *dso)
 
 const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size)
 {
-	if (dso->origin.kind == DSO_JIT) {
-		symtab_of(dso);
-		return jit__code(&dso->jit, address, size);
-	}
-	if (dso__binary(dso))
-		return binary__contents(dso->search.binary, address, size);
-	return is_in_kernel(dso) ? dso__running_code(dso, address, size) : NULL;
+	const struct dso_traits *traits = dso__traits(dso);
+
+	return traits->code ? traits->code(dso, address, size) : NULL;
 }
 
 uint16_t dso__elf_machine(struct dso *dso)
@@ -325,39 +248,33 @@ uint16_t dso__elf_machine(struct dso *dso)
 
 	if (binary && gelf_getehdr(binary->elf, &header))
 		return header.e_machine;
-	symtab_of(dso);
+	dso__symtab(dso);
 	return dso->jit.elf_machine;
 }
 
-bool dso__jit_line(struct dso *dso, uint64_t address, const char **file, uint32_t *line)
+void dso__source(struct dso *dso, uint64_t address, struct source_frames *frames)
 {
-	symtab_of(dso);
-
-	const struct jit_line *found = jit__line(&dso->jit, address);
-
-	if (found) {
-		*file = found->file;
-		*line = found->line;
-	}
-	return found;
+	dso__symtab(dso);
+	if (dso__traits(dso)->source)
+		dso__traits(dso)->source(dso, address, frames);
 }
 
 enum dso_trouble dso__trouble(struct dso *dso, const char **explanation)
 {
-	symtab_of(dso);
+	dso__symtab(dso);
 	*explanation = dso->explanation;
 	return dso->trouble;
 }
 
 const char *dso__doubt(struct dso *dso)
 {
-	symtab_of(dso);
+	dso__symtab(dso);
 	return dso->doubt;
 }
 
 const struct dso_attempt *dso__attempts(struct dso *dso, size_t *count)
 {
-	symtab_of(dso);
+	dso__symtab(dso);
 	*count = dso->search.attempts.len;
 	return dso->search.attempts.items;
 }

@@ -21,6 +21,7 @@ struct symbol_config {
 	bool no_demangle;
 };
 
+/* Each has a row of traits; see kinds.h. */
 enum dso_kind {
 	DSO_FILE, /* offsets are file offsets */
 	DSO_VDSO,
@@ -35,6 +36,26 @@ struct symbol {
 	uint64_t start, end; /* addresses, as dso__address() gives them */
 	const char *name; /* mangled */
 };
+
+/* One level of an inline chain. */
+struct source_frame {
+	const char *function; /* mangled if it has a linkage name; NULL if unknown */
+	const char *file; /* NULL if unknown */
+	uint32_t line; /* 0 if unknown */
+};
+
+struct source_frames VEC_MEMBERS(struct source_frame);
+
+/* Appends a frame whose padding is zero, so that chains can be compared as bytes. */
+static inline void source_frames__add(struct source_frames *frames, const char *function,
+				      const char *file, uint32_t line)
+{
+	struct source_frame *frame = vec__extend(frames, 1);
+
+	frame->function = function;
+	frame->file = file;
+	frame->line = line;
+}
 
 struct map {
 	uint64_t start, end;
@@ -79,9 +100,6 @@ struct error *dsos__open_file(struct dsos *dsos, const char *path, struct dso **
 
 /* The offset of @address at @time. Only in a DSO_JIT, whose code moves, does the time matter. */
 uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time);
-
-/* The bits of a JIT's offset that are the real address. The others tell its reuses apart. */
-#define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 uint32_t dso__id(const struct dso *dso);
 enum dso_kind dso__kind(const struct dso *dso);
@@ -133,8 +151,11 @@ const struct elf_file *dso__binary(struct dso *dso);
 const struct elf_file *dso__debug_file(struct dso *dso);
 const struct elf_file *dso__alt_debug_file(struct dso *dso);
 
-/* A source line that a JIT reported for @address. */
-bool dso__jit_line(struct dso *dso, uint64_t address, const char **file, uint32_t *line);
+/*
+ * Appends what the dso knows of @address without DWARF, innermost first: all but the last frame are
+ * inlined. The strings live as long as its symbols.
+ */
+void dso__source(struct dso *dso, uint64_t address, struct source_frames *frames);
 
 enum dso_trouble {
 	DSO_FINE,

@@ -38,7 +38,7 @@ void dso__prefetch_symbols(struct dso *dso)
 {
 	struct dsos *dsos = dso->dsos;
 
-	if (dso->symbol_stage.done || dso->origin.kind == DSO_JIT)
+	if (dso->symbol_stage.done || dso__traits(dso)->generated)
 		return;
 
 	HOLD(&dsos->prefetch_lock);

@@ -8,6 +8,7 @@
 #include "util/base/worker.h"
 #include "util/symbol/jit.h"
 #include "util/symbol/kallsyms.h"
+#include "util/symbol/kinds.h"
 #include "util/symbol/live.h"
 #include "util/symbol/search.h"
 
@@ -94,6 +95,20 @@ void dso__load_elf(struct dso *dso);
 void dso__load_kernel(struct dso *dso);
 void dso__load_jit(struct dso *dso);
 
+/* The other functions in the rows of kinds.c. */
+uint64_t dso__elf_address(struct dso *dso, uint64_t offset);
+const uint8_t *dso__elf_code(struct dso *dso, uint64_t address, size_t *size);
+uint64_t dso__kernel_address(struct dso *dso, uint64_t offset);
+const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size);
+uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);
+uint64_t dso__jit_address(struct dso *dso, uint64_t offset);
+void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *frames);
+const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size);
+
+/* These run the stage that they need. */
+const struct binary *dso__found_binary(struct dso *dso);
+const struct symtab *dso__symtab(struct dso *dso);
+
 /* Where a JIT's file is to be found, for the caller to free; NULL if it is on another host. */
 char *dso__jit_file_path(const struct dso *dso, const char *original);
 
@@ -108,9 +123,6 @@ void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *for
 
 /* Whether the dso's kernel, and the dso if it is a module, are the ones running here. */
 bool dso__is_running(const struct dso *dso);
-
-/* The code of the running kernel; as dso__code(). */
-const uint8_t *dso__running_code(struct dso *dso, uint64_t address, size_t *size);
 
 struct dso *dso__new(struct dsos *dsos, const char *path);
 

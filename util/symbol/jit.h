@@ -9,6 +9,9 @@
 
 #include "util/symbol/symtab.h"
 
+/* The bits of a place that are the real address. The others are its layer. */
+#define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
 struct jit_line {
 	uint64_t offset; /* in its function */
 	const char *file;
