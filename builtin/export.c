@@ -39,6 +39,19 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static void keep_first_event(struct export_job *job, const struct exporter *exporter)
+{
+	const struct profile_event *events = job->profile->events.items;
+	SCOPED(strbuf) struct strbuf others = { 0 };
+
+	for (size_t i = 1; i < job->events.len; i++)
+		strbuf__printf(&others, "%s%s", i > 1 ? ", " : "",
+			       events[job->events.items[i]].name);
+	console__say("Exporting only %s, as %s holds one event; for %s, give --event.",
+		     events[job->events.items[0]].name, exporter->name, strbuf__text(&others));
+	job->events.len = 1;
+}
+
 static struct error *choose_events(struct export_args *args, const struct exporter *exporter)
 {
 	struct export_job *job = &args->job;
@@ -51,12 +64,8 @@ static struct error *choose_events(struct export_args *args, const struct export
 			vec__push(&job->events, event);
 	if (!job->events.len)
 		return error__new("there are no samples to export");
-	if (job->events.len > 1 && !exporter->several_events) {
-		console__say("Exporting %s; for %s, give --event.",
-			     profile->events.items[job->events.items[0]].name,
-			     profile->events.items[job->events.items[1]].name);
-		job->events.len = 1;
-	}
+	if (job->events.len > 1 && !exporter->several_events)
+		keep_first_event(job, exporter);
 	vec__for_each(event, &job->events)
 		if (job->baseline &&
 		    profile__matching_event(job->baseline, &profile->events.items[*event]) ==

@@ -20,6 +20,10 @@ def folded(*flags):
     return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
 
+def firefox(*flags):
+    return json.loads(profiler("export", "--format", "firefox", *flags).stdout)
+
+
 def test_folded():
     usual_scene()
     assert folded() == {f"app;{stack}": count for stack, count in STACKS.items()}
@@ -36,7 +40,32 @@ def test_off_cpu_time_is_folded_in_nanoseconds():
     scene.stack("main;lex", 2).stack("main;emit", 2, event=1, period=350).write()
     assert folded() == {"app;main;lex": 2}
     assert folded("-e", "offcpu-time") == {"app;main;emit": 700}
-    assert "for offcpu-time, give --event" in profiler("export", "-o", "a.folded").stderr
+
+
+@pytest.mark.parametrize("name", ["a.folded", "a.svg", "a.pprof"])
+def test_every_event_that_is_left_out_is_named(name):
+    scene = Scene([Event(), Event("page-faults", config=2), Event("cs", config=3)]).load()
+    scene.stack("lex").stack("emit", event=1).stack("walk", event=2).write()
+    assert "for page-faults, cs, give --event" in profiler("export", "-o", name).stderr
+
+
+def test_unequal_periods_are_weighed_in_every_format(pprof):
+    scene = Scene([Event("page-faults", config=2)]).load()
+    scene.stack("lex", 9, period=1).stack("emit", period=91).write()
+    assert folded() == {"app;lex": 9, "app;emit": 91}
+    assert folded("-S", "emit") == {"app;emit": 91}
+    assert any(title.startswith("emit") and "91.00%" in title for title, _ in svg_frames())
+    [thread] = firefox()["threads"]
+    assert thread["samples"]["weight"] == [1] * 9 + [91]
+    assert "threadCPUDelta" not in thread["samples"]
+    profiler("export", "-o", "a.pprof")
+    assert re.search(r"91 +91.00%.* emit", run(pprof, "-top", "a.pprof").stdout)
+
+
+def test_a_baseline_of_another_period_is_folded_by_weight():
+    Scene().load().stack("lex", 2, period=500).write("old")
+    Scene().load().stack("lex", 1, period=1000).write()
+    assert profiler("export", "--format", "folded", "--baseline", "old").stdout == "lex 1000 1000\n"
 
 
 def test_folded_against_a_baseline_has_both_counts():
@@ -99,6 +128,27 @@ def test_pprof_reads_our_profile(pprof):
     assert "100us total" in run(pprof, "-top", "cpu.pb.gz").stdout
 
 
+def test_pprof_may_name_what_we_could_not(pprof):
+    def flags():
+        profiler("export", "-o", "a.pprof")
+        mappings = run(pprof, "-raw", "-symbolize=none", "a.pprof").stdout.split("Mappings")[1]
+        return re.findall(r"\[(..)\]", mappings)
+
+    binary = usual_scene().binary
+    assert flags() == ["FN", "FL", "LN", "IN"]
+    run("strip", "--strip-debug", binary)
+    assert flags() == ["FN"]
+    run("strip", binary)
+    assert flags() == []
+
+
+def test_pprof_keeps_the_brackets_in_a_name(pprof):
+    scene = usual_scene({"lex": 1}, flags=["-g0"])
+    run("objcopy", "--redefine-sym", "lex=py::<module>:app.py", scene.binary)
+    profiler("export", "-o", "a.pprof")
+    assert "py::<module>:app.py" in run(pprof, "-top", "a.pprof").stdout
+
+
 # The columns of version 48, from the Firefox Profiler's src/types/profile.js and its changelog.
 FIREFOX_TABLES = {
     "samples": "stack time", "stackTable": "frame prefix category subcategory",
@@ -143,6 +193,8 @@ def test_firefox():
     assert (main["pid"], main["tid"], main["isMainThread"]) == ("100", 100, True)
     assert (other["tid"], other["isMainThread"]) == (101, False)
     assert other["samples"]["time"] == [2000] * 2
+    assert other["samples"]["threadCPUDelta"] == [1000] * 2 and main["samples"]["weight"] is None
+    assert profile["meta"]["sampleUnits"]["threadCPUDelta"] == "ns"
     assert profile["libs"][main["resourceTable"]["lib"][0]]["codeId"] == scene.build_ids[0][1].hex()
     assert profile["meta"]["preprocessedProfileVersion"] == 48
     assert profile["meta"]["categories"][0]["color"] == "grey"

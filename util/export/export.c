@@ -69,3 +69,17 @@ const struct naming *export_job__naming(const struct export_job *job)
 {
 	return profile__naming(job->profile, view__naming_detail(&job->view) | PROFILE_LINES);
 }
+
+uint64_t export__common_weight(const struct table *table)
+{
+	const struct profile_event *event = &table->profile->events.items[table->view.event];
+	uint64_t common = table__value(table, &event->total) / MAX(event->total.samples, 1);
+
+	if (table->view.by_latency || profile_event__is_off_cpu(event))
+		return 0;
+	vec__for_each(tally, &table->profile->tallies)
+		if (tally->key.event == table->view.event &&
+		    table__value(table, &tally->weight) != common * tally->weight.samples)
+			return 0;
+	return common;
+}

@@ -36,6 +36,12 @@ struct table *export_job__baseline_table(const struct export_job *job, uint32_t 
 /* The profile's frames with their lines, and with inlines if the view has them. */
 const struct naming *export_job__naming(const struct export_job *job);
 
+/*
+ * What each of @table's samples weighs, if they all weigh the same and a format may count them
+ * instead; else 0. Filters do not change the answer.
+ */
+uint64_t export__common_weight(const struct table *table);
+
 void export__folded(const struct export_job *job, FILE *out);
 void export__svg(const struct export_job *job, FILE *out);
 void export__html(const struct export_job *job, FILE *out);

@@ -12,6 +12,7 @@ enum { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL };
 struct track {
 	uint32_t event;
 	const struct task *task;
+	bool is_weighted; /* else every sample counts as one */
 	VEC(const struct logged_sample *) samples;
 };
 
@@ -127,10 +128,38 @@ static double milliseconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NSEC_PER_MSEC;
 }
 
+/* The CPU time that a sample of @event stands for; 0 if the event does not tell. */
+static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (profile_event__counts_time(event))
+		return profile_event__is_off_cpu(event) ? 0 : period;
+	if (attr->type == PERF_TYPE_HARDWARE && attr->freq && attr->sample_freq &&
+	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
+		return NSEC_PER_SEC / attr->sample_freq;
+	return 0;
+}
+
+static void write_weights(struct json *json, const struct profile_event *event,
+			  const struct track *track)
+{
+	bool is_time = track->is_weighted && profile_event__counts_time(event);
+
+	json__string(json, "weightType", is_time ? "tracing-ms" : "samples");
+	if (track->is_weighted)
+		COLUMN(json, "weight", &track->samples,
+		       json__double(json, NULL,
+				    is_time ? milliseconds((*row)->period) :
+					      (double)(*row)->period));
+	else
+		json__null(json, "weight");
+}
+
 static void write_samples(struct document *document, const struct track *track)
 {
 	const struct profile *profile = document->profile;
-	bool blocked = profile_event__is_off_cpu(&profile->events.items[track->event]);
+	const struct profile_event *event = &profile->events.items[track->event];
 	struct json *json = document->json;
 
 	begin_table(json, "samples", track->samples.len);
@@ -139,12 +168,10 @@ static void write_samples(struct document *document, const struct track *track)
 			   stack_of(document, profile->tallies.items[(*row)->tally].key.stack)));
 	COLUMN(json, "time", &track->samples,
 	       json__double(json, NULL, milliseconds((*row)->time - profile->first_time)));
-	json__string(json, "weightType", blocked ? "tracing-ms" : "samples");
-	if (blocked)
-		COLUMN(json, "weight", &track->samples,
-		       json__double(json, NULL, milliseconds((*row)->period)));
-	else
-		json__null(json, "weight");
+	write_weights(json, event, track);
+	if (cpu_time_of(event, event->total.period))
+		COLUMN(json, "threadCPUDelta", &track->samples,
+		       json__integer(json, NULL, (int64_t)cpu_time_of(event, (*row)->period)));
 	json__end_object(json);
 }
 
@@ -318,6 +345,7 @@ static void write_threads_of(struct document *document, uint32_t event)
 	AUTO(table) struct table *table = export_job__table(document->job, event);
 	SCOPED(u64_map) struct u64_map numbers = { 0 };
 	AUTO_VEC VEC(struct track) tracks = { 0 };
+	bool is_weighted = !export__common_weight(table);
 
 	vec__for_each(sample, &profile->log) {
 		const struct task *task =
@@ -329,7 +357,7 @@ static void write_threads_of(struct document *document, uint32_t event)
 		uint32_t number = number_pair(&numbers, task->tid, task->pid);
 
 		while (number >= tracks.len)
-			vec__push(&tracks, (struct track){ .event = event });
+			vec__push(&tracks, (struct track){ event, .is_weighted = is_weighted });
 		tracks.items[number].task = task; /* for its latest name */
 		vec__push(&tracks.items[number].samples, sample);
 	}
@@ -398,6 +426,11 @@ static void write_meta(struct json *json, const struct export_job *job)
 	json__integer(json, "stackwalk", 1);
 	json__bool(json, "symbolicated", true);
 	json__bool(json, "usesOnlyOneStackType", true);
+	json__begin_object(json, "sampleUnits");
+	json__string(json, "time", "ms");
+	json__string(json, "eventDelay", "ms");
+	json__string(json, "threadCPUDelta", "ns");
+	json__end_object(json);
 	WRITE_NULLS(json, 0, "markerSchema");
 	json__begin_array(json, "categories");
 	write_category(json, "Other", "grey");

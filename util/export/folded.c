@@ -3,13 +3,14 @@
 
 #include "util/export/flame.h"
 
-static uint64_t count_of(const struct table *table, const struct weight *weight)
+/* The weight that a count of 1 stands for. Both columns of a comparison must have the same. */
+static uint64_t weight_of_one(const struct flame *flame)
 {
-	const struct profile_event *event = &table->profile->events.items[table->view.event];
+	uint64_t common = export__common_weight(flame->table);
 
-	if (table->view.by_latency || profile_event__is_off_cpu(event))
-		return table__value(table, weight);
-	return weight->samples;
+	if (flame->baseline && export__common_weight(flame->baseline) != common)
+		return 1;
+	return common ?: 1;
 }
 
 /* A semicolon would start a new frame. The flame-graph tools put a colon in its place. */
@@ -30,6 +31,7 @@ void export__folded(const struct export_job *job, FILE *out)
 
 	AUTO_VEC struct u32_vec order = flame__in_order(&flame);
 	AUTO_FREE size_t *path_lengths = NEW_ARRAY(size_t, flame.nodes.len);
+	uint64_t one = weight_of_one(&flame);
 
 	for (size_t i = 1; i < order.len; i++) {
 		const struct flame_node *node = &flame.nodes.items[order.items[i]];
@@ -41,7 +43,8 @@ void export__folded(const struct export_job *job, FILE *out)
 			continue;
 		fputs(strbuf__text(&path), out);
 		if (flame.baseline)
-			fprintf(out, " %" PRIu64, count_of(flame.table, &node->baseline_self));
-		fprintf(out, " %" PRIu64 "\n", count_of(flame.table, &node->self));
+			fprintf(out, " %" PRIu64,
+				table__value(flame.table, &node->baseline_self) / one);
+		fprintf(out, " %" PRIu64 "\n", table__value(flame.table, &node->self) / one);
 	}
 }

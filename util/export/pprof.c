@@ -35,6 +35,12 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
+/* What the locations in one dso have in common. */
+struct mapping_use {
+	uint64_t limit; /* past the highest offset; 0 if there is no location */
+	bool lacks_a_name, has_lines;
+};
+
 struct encoder {
 	struct profile *profile;
 	const struct table *table;
@@ -42,7 +48,7 @@ struct encoder {
 	struct intern_table strings;
 	struct u64_map functions; /* numbers function and file */
 	bool *frame_is_used;
-	uint64_t *dso_limits; /* past the highest offset that is used; 0 if none is */
+	struct mapping_use *mappings; /* by dso */
 	struct strbuf out, message, part; /* the profile, a message in it, and one in that */
 };
 
@@ -138,10 +144,15 @@ static uint32_t function_id(struct encoder *encoder, const struct site *site)
 
 	if (id <= known)
 		return id;
+
+	const char *system_name = profile__keep(encoder->profile, function->mangled ?: "");
+
 	put_number(&message, FUNCTION_ID, id);
 	put_number(&message, FUNCTION_NAME, string_of(encoder, function->name));
-	put_number(&message, FUNCTION_SYSTEM_NAME,
-		   string_of(encoder, profile__keep(encoder->profile, function->mangled ?: "")));
+	/* pprof takes a name that equals its system name for C++, and cuts out what is in brackets.
+	 */
+	if (strcmp(system_name, function->name))
+		put_number(&message, FUNCTION_SYSTEM_NAME, string_of(encoder, system_name));
 	put_number(&message, FUNCTION_FILE, file);
 	put_message(&encoder->out, FUNCTION, &message);
 	return id;
@@ -154,9 +165,15 @@ static void put_location(struct encoder *encoder, uint32_t handle)
 
 	put_number(&encoder->message, LOCATION_ID, handle + 1);
 	if (frame->dso != NO_HANDLE) {
+		struct mapping_use *use = &encoder->mappings[frame->dso];
+		const struct site *host = profile__site(encoder->profile,
+							sites.sites[sites.count - 1]);
+
 		put_number(&encoder->message, LOCATION_MAPPING, frame->dso + 1);
-		encoder->dso_limits[frame->dso] = MAX(encoder->dso_limits[frame->dso],
-						      frame->offset + 1);
+		use->limit = MAX(use->limit, frame->offset + 1);
+		use->lacks_a_name |=
+			function__is_address(profile__function(encoder->profile, host->function));
+		use->has_lines |= host->line != 0;
 	}
 	put_number(&encoder->message, LOCATION_ADDRESS, frame->offset);
 	for (uint32_t level = 0; level < sites.count; level++) {
@@ -174,16 +191,19 @@ static void put_location(struct encoder *encoder, uint32_t handle)
 /* A dso may have been mapped at many addresses, so each is given as if it were mapped at 0. */
 static void put_mapping(struct encoder *encoder, struct dso *dso)
 {
+	const struct mapping_use *use = &encoder->mappings[dso__id(dso)];
 	struct strbuf *message = &encoder->message;
 
 	put_number(message, MAPPING_ID, dso__id(dso) + 1);
-	put_number(message, MAPPING_LIMIT, encoder->dso_limits[dso__id(dso)]);
+	put_number(message, MAPPING_LIMIT, use->limit);
 	put_number(message, MAPPING_FILE,
 		   string_of(encoder, profile__keep(encoder->profile, dso__path(dso))));
 	put_number(message, MAPPING_BUILD_ID,
 		   string_of(encoder, build_id__text(dso__build_id(dso)).hex));
-	for (unsigned int field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-		put_number(message, field, true);
+	/* Any of these flags keeps a reader from looking for the names that we lack. */
+	put_number(message, MAPPING_HAS_FUNCTIONS, !use->lacks_a_name);
+	for (unsigned int field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINES; field++)
+		put_number(message, field, !use->lacks_a_name && use->has_lines);
 	put_message(&encoder->out, MAPPING, message);
 }
 
@@ -194,7 +214,7 @@ static void put_mappings(struct encoder *encoder)
 
 	for (int files = true; files >= false; files--)
 		for (uint32_t id = 0; id < dsos__count(dsos); id++)
-			if (encoder->dso_limits[id] &&
+			if (encoder->mappings[id].limit &&
 			    (dso__kind(dsos__at(dsos, id)) == DSO_FILE) == files)
 				put_mapping(encoder, dsos__at(dsos, id));
 }
@@ -215,9 +235,10 @@ void export__pprof(const struct export_job *job, FILE *out)
 	struct profile *profile = job->profile;
 	AUTO(table) struct table *table = export_job__table(job, job->events.items[0]);
 	AUTO_FREE bool *used = NEW_ARRAY(bool, profile->frames.len);
-	AUTO_FREE uint64_t *limits = NEW_ARRAY(uint64_t, dsos__count(profile->dsos));
+	AUTO_FREE struct mapping_use *mappings = NEW_ARRAY(struct mapping_use,
+							   dsos__count(profile->dsos));
 	struct encoder encoder = { profile, table, export_job__naming(job), .frame_is_used = used,
-				   .dso_limits = limits };
+				   .mappings = mappings };
 
 	string_of(&encoder, ""); /* must come first */
 	put_types(&encoder);
