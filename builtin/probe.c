@@ -206,12 +206,12 @@ static struct error *print_variables(const struct probe_args *args, struct image
 	struct error *first = NULL;
 
 	vec__for_each(point, &args->variables) {
-		SCOPED(viewpoints) struct viewpoints viewpoints = { 0 };
-		struct error *error = viewpoints__find(&viewpoints, image, *point, args->filter,
-						       args->externs);
+		SCOPED(site_listings) struct site_listings site_listings = { 0 };
+		struct error *error = site_listings__find(&site_listings, image, *point,
+							  args->filter, args->externs);
 
 		if (!error)
-			viewpoints__print(&viewpoints, *point);
+			site_listings__print(&site_listings, *point);
 		first = error__first(first, error);
 	}
 	return first;

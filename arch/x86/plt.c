@@ -3,6 +3,7 @@
 
 #include <Zydis/Zydis.h>
 #include <elf.h>
+#include <string.h>
 
 static size_t read_stub(const ZydisDecoder *decoder, const struct plt_stub *stub, uint64_t *slot)
 {
@@ -46,12 +47,26 @@ static size_t read_i386_stub(const struct plt_stub *stub, uint64_t *slot)
 	return read_stub(&decoder, stub, slot);
 }
 
+/* A reference is a displacement that ends its instruction; `call *` and `jmp *` take two bytes. */
+static uint64_t x86_64_reference_at(const struct plt_stub *section, size_t at, bool *is_call)
+{
+	const uint8_t *code = section->code + at;
+	int32_t displacement;
+
+	if (at < 2 || at + sizeof(displacement) > section->size)
+		return 0;
+	memcpy(&displacement, code, sizeof(displacement));
+	*is_call = code[-2] == 0xff && (code[-1] == 0x15 || code[-1] == 0x25);
+	return section->address + at + sizeof(displacement) + displacement;
+}
+
 const struct arch_plt x86_64_plt = {
 	.jump_slot = R_X86_64_JUMP_SLOT,
 	.glob_dat = R_X86_64_GLOB_DAT,
 	.irelative = R_X86_64_IRELATIVE,
 	.alignment = 8,
 	.read_stub = read_x86_64_stub,
+	.reference_at = x86_64_reference_at,
 };
 
 const struct arch_plt i386_plt = {

@@ -147,16 +147,16 @@ struct error *excerpt__print(const struct excerpt *excerpt, const char *source_d
 	return NULL;
 }
 
-void viewpoints__print(const struct viewpoints *viewpoints, const char *point)
+void site_listings__print(const struct site_listings *site_listings, const char *point)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
 
 	probes__print_line("Available variables at %s", point);
-	vec__for_each(viewpoint, viewpoints) {
-		printf("\t@<%s>\n", text__printable(&scratch, viewpoint->place));
-		if (!viewpoint->variables.len)
+	vec__for_each(site_listing, site_listings) {
+		printf("\t@<%s>\n", text__printable(&scratch, site_listing->place));
+		if (!site_listing->variables.len)
 			puts("\t\t(No matched variables)");
-		vec__for_each(variable, &viewpoint->variables) {
+		vec__for_each(variable, &site_listing->variables) {
 			printf("\t\t%s", text__printable(&scratch, variable->type));
 			printf("\t%s", text__printable(&scratch, variable->name));
 			if (variable->obstacle)

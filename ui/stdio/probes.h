@@ -15,4 +15,4 @@ void probes__print_added(const struct probes *probes, struct describer *describe
 /* The source is sought under @source_directory, unless that is NULL, and then at its own path. */
 struct error *excerpt__print(const struct excerpt *excerpt, const char *source_directory);
 
-void viewpoints__print(const struct viewpoints *viewpoints, const char *point);
+void site_listings__print(const struct site_listings *site_listings, const char *point);

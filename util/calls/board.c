@@ -10,16 +10,16 @@
 /* The chunk of a thread that has ended costs only a page or two, so there is no hurry. */
 enum { CHUNKS_BETWEEN_SWEEPS = BOARD_CHUNKS / 8 };
 
-static void announce_presence(struct board *board)
+static void take_recorder_lock(struct board *board)
 {
 	pthread_mutexattr_t attributes;
 
 	pthread_mutexattr_init(&attributes);
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init(&board->presence, &attributes);
+	pthread_mutex_init(&board->recorder_lock, &attributes);
 	pthread_mutexattr_destroy(&attributes);
-	pthread_mutex_lock(&board->presence);
+	pthread_mutex_lock(&board->recorder_lock);
 }
 
 struct error *board__new(const struct agent_settings *settings, struct board **result, int *fd)
@@ -39,7 +39,7 @@ struct error *board__new(const struct agent_settings *settings, struct board **r
 		return error__system(errno, "cannot reserve %zu MB to share with the program",
 				     sizeof(*board) >> 20);
 	board->settings = *settings;
-	announce_presence(board);
+	take_recorder_lock(board);
 	*result = board;
 	return NULL;
 }
@@ -48,7 +48,7 @@ void board__free(struct board *board)
 {
 	if (!board)
 		return;
-	pthread_mutex_unlock(&board->presence);
+	pthread_mutex_unlock(&board->recorder_lock);
 	munmap(board, sizeof(*board));
 }
 
@@ -57,16 +57,16 @@ static void wake_all(_Atomic uint32_t *futex)
 	syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX);
 }
 
-void board__ring(struct board *board)
+void board__wake(struct board *board)
 {
-	board->doorbell++;
+	board->wakeups++;
 }
 
-void board__wait(struct board *board, uint32_t heard)
+void board__wait(struct board *board, uint32_t seen)
 {
-	const struct timespec patience = { .tv_nsec = 250 * NSEC_PER_MSEC };
+	const struct timespec timeout = { .tv_nsec = 250 * NSEC_PER_MSEC };
 
-	syscall(SYS_futex, &board->doorbell, FUTEX_WAIT, heard, &patience);
+	syscall(SYS_futex, &board->wakeups, FUTEX_WAIT, seen, &timeout);
 }
 
 /* A program with a wild pointer can write anywhere on the board, so nothing there is trusted. */

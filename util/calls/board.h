@@ -12,10 +12,11 @@ void board__free(struct board *board);
 DEFINE_AUTO(board);
 
 /* Safe in a signal handler. */
-void board__ring(struct board *board);
+void board__wake(struct board *board);
 
-/* Sleeps unless the doorbell has changed from @heard, and for a fraction of a second at most. */
-void board__wait(struct board *board, uint32_t heard);
+/* Sleeps unless the count of wake-ups has changed from @seen, and for a fraction of a second at
+ * most. */
+void board__wait(struct board *board, uint32_t seen);
 
 struct board_handler {
 	void (*take_events)(void *context, const struct calls_events *origin, const uint8_t *events,

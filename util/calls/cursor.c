@@ -1,9 +1,9 @@
 #include "util/calls/cursor.h"
 
-void cursor__init(struct cursor *cursor, const struct trace *trace,
-		  const struct traced_thread *thread)
+void event_cursor__init(struct event_cursor *cursor, const struct trace *trace,
+			const struct traced_thread *thread)
 {
-	*cursor = (struct cursor){ .trace = trace };
+	*cursor = (struct event_cursor){ .trace = trace };
 	for (const struct event_block *block = thread->blocks; block < thread->blocks_end;
 	     block++) {
 		if (block == thread->blocks || block->lane != block[-1].lane)
@@ -12,13 +12,13 @@ void cursor__init(struct cursor *cursor, const struct trace *trace,
 	}
 }
 
-void cursor__deinit(struct cursor *cursor)
+void event_cursor__deinit(struct event_cursor *cursor)
 {
 	array__for_each(lane, cursor->lanes)
 		strbuf__deinit(&lane->bytes);
 }
 
-void cursor__join(struct cursor *cursor, const struct cursor *other)
+void event_cursor__join(struct event_cursor *cursor, const struct event_cursor *other)
 {
 	cursor->trace = other->trace;
 	cursor->lane_count = other->lane_count;
@@ -77,7 +77,7 @@ static bool decode(const struct trace *trace, struct lane_cursor *lane)
 	return true;
 }
 
-static struct error *find_head(struct cursor *cursor, struct lane_cursor *lane)
+static struct error *find_head(struct event_cursor *cursor, struct lane_cursor *lane)
 {
 	struct lane_position *position = &lane->position;
 
@@ -105,7 +105,7 @@ static struct error *find_head(struct cursor *cursor, struct lane_cursor *lane)
 	return NULL;
 }
 
-struct error *cursor__peek(struct cursor *cursor, const struct call_event **event)
+struct error *event_cursor__peek(struct event_cursor *cursor, const struct call_event **event)
 {
 	*event = NULL;
 	for (struct lane_cursor *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count;

@@ -26,7 +26,7 @@ struct lane_cursor {
 	struct call_event head; /* the event at @position */
 };
 
-struct cursor {
+struct event_cursor {
 	const struct trace *trace;
 	struct lane_cursor lanes[CALLS_LANES];
 	uint32_t lane_count;
@@ -34,18 +34,18 @@ struct cursor {
 	bool met_damage; /* the rest of that block was skipped */
 };
 
-void cursor__init(struct cursor *cursor, const struct trace *trace,
-		  const struct traced_thread *thread);
-void cursor__deinit(struct cursor *cursor);
+void event_cursor__init(struct event_cursor *cursor, const struct trace *trace,
+			const struct traced_thread *thread);
+void event_cursor__deinit(struct event_cursor *cursor);
 
 /* Moves @cursor to where @other, a cursor of the same thread, is. */
-void cursor__join(struct cursor *cursor, const struct cursor *other);
+void event_cursor__join(struct event_cursor *cursor, const struct event_cursor *other);
 
 /* The next event, or NULL at the end. */
-struct error *cursor__peek(struct cursor *cursor, const struct call_event **event);
+struct error *event_cursor__peek(struct event_cursor *cursor, const struct call_event **event);
 
 /* Moves past the event that was just peeked at. */
-static inline void cursor__skip(struct cursor *cursor)
+static inline void event_cursor__skip(struct event_cursor *cursor)
 {
 	cursor->current->position.offset += cursor->current->head.size;
 	cursor->current->has_head = false;

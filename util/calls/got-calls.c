@@ -1,9 +1,10 @@
 #include "util/calls/got-calls.h"
 
-#include "arch/x86/indirect-call.h"
+#include "arch/plt.h"
 #include "util/base/hash.h"
 
 struct slots {
+	const struct arch_plt *plt;
 	struct u64_map relocations; /* by slot; 0 once the slot is seen to be read */
 	uint64_t lowest, highest;
 };
@@ -29,7 +30,7 @@ static void add_slots(struct slots *slots, Elf *elf, Elf_Scn *section, const GEl
 	GElf_Sym symbol;
 
 	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-		if (GELF_R_TYPE(relocation.r_info) != R_X86_64_GLOB_DAT ||
+		if (GELF_R_TYPE(relocation.r_info) != slots->plt->glob_dat ||
 		    !gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol) ||
 		    !is_imported_function(&symbol))
 			continue;
@@ -46,18 +47,22 @@ static void note_references(struct slots *slots, struct u64_map *called, Elf_Scn
 			    const GElf_Shdr *header)
 {
 	Elf_Data *data = elf_rawdata(section, NULL);
-	size_t size = data && data->d_buf ? data->d_size : 0;
+	struct plt_stub code = { .address = header->sh_addr };
 
-	for (size_t at = X86_INDIRECT_OPCODE_SIZE; at + X86_DISPLACEMENT_SIZE <= size; at++) {
-		const uint8_t *code = (const uint8_t *)data->d_buf + at;
-		uint64_t slot = x86__displacement_target(code, header->sh_addr + at);
+	if (!data || !data->d_buf)
+		return;
+	code.code = data->d_buf;
+	code.size = data->d_size;
+	for (size_t at = 0; at < code.size; at++) {
+		bool is_call = false;
+		uint64_t slot = slots->plt->reference_at(&code, at, &is_call);
 
 		if (slot < slots->lowest || slot > slots->highest)
 			continue;
 
 		uint64_t *relocation = u64_map__find(&slots->relocations, slot);
 
-		if (relocation && x86__is_indirect_call(code))
+		if (relocation && is_call)
 			u64_map__at(called, slot);
 		else if (relocation)
 			*relocation = 0;
@@ -66,7 +71,14 @@ static void note_references(struct slots *slots, struct u64_map *called, Elf_Scn
 
 void got_calls__find(Elf *elf, struct u64_vec *relocations)
 {
-	SCOPED(slots) struct slots slots = { .lowest = UINT64_MAX };
+	GElf_Ehdr file;
+	const struct arch *arch = gelf_getehdr(elf, &file) ? arch__by_elf_machine(file.e_machine) :
+							     NULL;
+
+	if (!arch || !arch->plt->reference_at)
+		return;
+
+	SCOPED(slots) struct slots slots = { arch->plt, .lowest = UINT64_MAX };
 	SCOPED(u64_map) struct u64_map called = { 0 };
 	GElf_Shdr header;
 

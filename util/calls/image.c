@@ -5,7 +5,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 
-static void image__free(struct image *image)
+static void traced_image__free(struct traced_image *image)
 {
 	if (!image)
 		return;
@@ -16,9 +16,9 @@ static void image__free(struct image *image)
 	free(image->name);
 	free(image);
 }
-DEFINE_AUTO(image);
+DEFINE_AUTO(traced_image);
 
-static bool is_in_function(const struct image *image, uint64_t address)
+static bool is_in_function(const struct traced_image *image, uint64_t address)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 
@@ -30,7 +30,7 @@ static bool is_in_function(const struct image *image, uint64_t address)
  * was written across the function's start would be entered in its middle. Without a symbol, the
  * unwind information tells where that start is. Returns 0 if nothing does.
  */
-static uint64_t entry_after(const struct image *image, uint64_t listed)
+static uint64_t entry_after(const struct traced_image *image, uint64_t listed)
 {
 	enum { NOP = 0x90, LONGEST_PREFIX = 64 };
 	size_t size = LONGEST_PREFIX, nops = 0;
@@ -50,7 +50,7 @@ static uint64_t entry_after(const struct image *image, uint64_t listed)
 	return dso__find_symbol(image->dso, listed) ? listed : 0;
 }
 
-static void place_entries(struct image *image)
+static void place_entries(struct traced_image *image)
 {
 	vec__for_each(patch, &image->instrumentation.patches) {
 		if (patch->kind != PATCH_NOPS)
@@ -66,12 +66,12 @@ static void place_entries(struct image *image)
 }
 
 /* @held is the asker's descriptor. Its real path, if it still has one, leads to its debug files. */
-static struct error *image__open(const struct question *question, const char *held, int fd,
-				 const struct stat *status, struct feedback *feedback,
-				 struct image **result)
+static struct error *traced_image__open(const struct question *question, const char *held, int fd,
+					const struct stat *status, struct feedback *feedback,
+					struct traced_image **result)
 {
 	static const struct symbol_config defaults;
-	AUTO(image) struct image *image = NEW(struct image);
+	AUTO(traced_image) struct traced_image *image = NEW(struct traced_image);
 	AUTO_FREE char *real = realpath(held, NULL);
 	bool is_program = !strcmp(question->name, "/proc/self/exe");
 
@@ -89,7 +89,7 @@ static struct error *image__open(const struct question *question, const char *he
 }
 
 /* A program that was only linked with -pg has nothing but gprof's start and end. */
-static bool reports_calls(const struct image *image)
+static bool reports_calls(const struct traced_image *image)
 {
 	vec__for_each(patch, &image->instrumentation.patches)
 		if (patch->hook != HOOK_NOTHING && patch->hook != HOOK_IMPORT)
@@ -97,7 +97,8 @@ static bool reports_calls(const struct image *image)
 	return false;
 }
 
-struct image_facts images__load(struct images *images, const struct question *question)
+struct image_facts traced_images__load(struct traced_images *images,
+				       const struct question *question)
 {
 	AUTO_FREE char *held = mem__printf("/proc/%.*s/fd/%d", (int)sizeof(question->file.thread),
 					   question->file.thread, question->file.fd);
@@ -113,10 +114,11 @@ struct image_facts images__load(struct images *images, const struct question *qu
 	uint32_t number = intern_table__add(&images->identities, identity, sizeof(identity));
 
 	if (number == images->list.len) {
-		struct image *opened = NULL;
+		struct traced_image *opened = NULL;
 
 		if (!error)
-			error = image__open(question, held, fd, &status, images->feedback, &opened);
+			error = traced_image__open(question, held, fd, &status, images->feedback,
+						   &opened);
 		if (error)
 			feedback__warn(images->feedback, "%s is not traced: %s", question->name,
 				       error__message(error));
@@ -124,27 +126,27 @@ struct image_facts images__load(struct images *images, const struct question *qu
 		vec__push(&images->list, opened);
 	}
 
-	const struct image *image = images->list.items[number];
+	const struct traced_image *image = images->list.items[number];
 	struct image_facts facts = image ? image->instrumentation.facts : (struct image_facts){ 0 };
 
 	facts.image = image ? number : CALLS_NONE;
 	return facts;
 }
 
-struct image *images__at(const struct images *images, uint32_t number)
+struct traced_image *traced_images__at(const struct traced_images *images, uint32_t number)
 {
 	return number < images->list.len ? images->list.items[number] : NULL;
 }
 
-void images__deinit(struct images *images)
+void traced_images__deinit(struct traced_images *images)
 {
 	vec__for_each(image, &images->list)
-		image__free(*image);
+		traced_image__free(*image);
 	vec__free(&images->list);
 	intern_table__deinit(&images->identities);
 }
 
-void image__open_debuginfo(struct image *image, struct feedback *feedback)
+void traced_image__open_debuginfo(struct traced_image *image, struct feedback *feedback)
 {
 	if (image->tried_debuginfo)
 		return;

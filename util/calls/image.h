@@ -6,7 +6,7 @@
 #include "util/dwarf/debuginfo.h"
 #include "util/unwind/cfi.h"
 
-struct image {
+struct traced_image {
 	char *name; /* without its folder */
 	struct instrumentation instrumentation;
 	struct dso *dso;
@@ -19,19 +19,20 @@ struct image {
 	bool warned_of_names, warned_of_dwarf;
 };
 
-struct images {
+struct traced_images {
 	struct feedback *feedback;
 	struct intern_table identities; /* numbers the files */
-	VEC(struct image *) list; /* NULL for one that cannot be read */
+	VEC(struct traced_image *) list; /* NULL for one that cannot be read */
 	bool any_instrumented;
 };
 
 /* Answers ASK_IMAGE. A file that cannot be read costs one warning. */
-struct image_facts images__load(struct images *images, const struct question *question);
+struct image_facts traced_images__load(struct traced_images *images,
+				       const struct question *question);
 
 /* NULL if there is none. */
-struct image *images__at(const struct images *images, uint32_t number);
+struct traced_image *traced_images__at(const struct traced_images *images, uint32_t number);
 
-void images__deinit(struct images *images);
+void traced_images__deinit(struct traced_images *images);
 
-void image__open_debuginfo(struct image *image, struct feedback *feedback);
+void traced_image__open_debuginfo(struct traced_image *image, struct feedback *feedback);

@@ -26,7 +26,7 @@ static const struct hook_symbol {
 	{ "_mcleanup", HOOK_NOTHING },
 };
 
-static void extend(struct address_range *range, const GElf_Phdr *segment)
+static void extend(struct code_range *range, const GElf_Phdr *segment)
 {
 	if (!range->end)
 		range->start = segment->p_vaddr;
@@ -54,12 +54,11 @@ static void read_segments(struct instrumentation *instrumentation, Elf *elf)
 		if (adjoins && (segment.p_flags & (PF_R | PF_W)) == PF_R)
 			extend(&facts->constants, &segment);
 		if ((segment.p_flags & (PF_R | PF_X)) == (PF_R | PF_X))
-			facts->code = (struct address_range){ segment.p_vaddr,
-							      segment.p_vaddr + segment.p_filesz };
+			facts->code = (struct code_range){ segment.p_vaddr,
+							   segment.p_vaddr + segment.p_filesz };
 		if ((segment.p_flags & (PF_R | PF_W)) == (PF_R | PF_W))
-			facts->variables = (struct address_range){
-				segment.p_vaddr, segment.p_vaddr + segment.p_memsz
-			};
+			facts->variables = (struct code_range){ segment.p_vaddr,
+								segment.p_vaddr + segment.p_memsz };
 		extend(&facts->whole, &segment);
 	}
 }
@@ -226,8 +225,8 @@ void instrumentation__batch(const struct instrumentation *instrumentation, uint3
 		return;
 	while (count < most && segment_of(instrumentation, &patches[count]) == segment)
 		count++;
-	batch->segment = (struct address_range){ segment->p_vaddr,
-						 segment->p_vaddr + segment->p_filesz };
+	batch->segment = (struct code_range){ segment->p_vaddr,
+					      segment->p_vaddr + segment->p_filesz };
 	batch->protection = (segment->p_flags & PF_R ? PROT_READ : 0) |
 			    (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			    (segment->p_flags & PF_X ? PROT_EXEC : 0);

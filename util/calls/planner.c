@@ -70,8 +70,8 @@ static const char *spell_name(const char *symbol, struct strbuf *out)
 	return strbuf__text(out);
 }
 
-static void name_by_address(struct planner *planner, struct image *image, struct subject *subject,
-			    uint64_t address)
+static void name_by_address(struct planner *planner, struct traced_image *image,
+			    struct subject *subject, uint64_t address)
 {
 	strbuf__printf(&subject->name, "<%" PRIx64 ">", address);
 	subject->known_as.name = strbuf__text(&subject->name);
@@ -83,12 +83,12 @@ static void name_by_address(struct planner *planner, struct image *image, struct
 	image->warned_of_names = true;
 }
 
-static void find_dwarf(struct planner *planner, struct image *image, struct subject *subject,
+static void find_dwarf(struct planner *planner, struct traced_image *image, struct subject *subject,
 		       uint64_t address)
 {
 	AUTO_VEC struct die_vec scopes = { 0 };
 
-	image__open_debuginfo(image, planner->feedback);
+	traced_image__open_debuginfo(image, planner->feedback);
 	subject->body.entry.cfi = cfi__table_for(&image->cfi, address);
 	if (image->debuginfo)
 		debuginfo__scopes_at(image->debuginfo, address, &scopes);
@@ -105,8 +105,8 @@ static void find_dwarf(struct planner *planner, struct image *image, struct subj
 }
 
 /* Fails for a pointer that is not to the start of a function. */
-static bool identify(struct planner *planner, struct image *image, const struct question *question,
-		     struct subject *subject)
+static bool identify(struct planner *planner, struct traced_image *image,
+		     const struct question *question, struct subject *subject)
 {
 	uint64_t address = question->function.address;
 
@@ -155,7 +155,8 @@ static struct frame_rule frame_rule_at(const struct function_body *body)
 				    address.load_count ? address.loads[0] : address.addend };
 }
 
-static void warn_of_missing_values(struct planner *planner, struct image *image, enum hook hook)
+static void warn_of_missing_values(struct planner *planner, struct traced_image *image,
+				   enum hook hook)
 {
 	if (image->warned_of_dwarf)
 		return;
@@ -170,7 +171,7 @@ static void warn_of_missing_values(struct planner *planner, struct image *image,
 			       image->name);
 }
 
-static void find_signature(struct planner *planner, struct image *image,
+static void find_signature(struct planner *planner, struct traced_image *image,
 			   const struct question *question, const struct subject *subject,
 			   struct signature *signature)
 {
@@ -209,7 +210,7 @@ static struct fetch fetch_piece(const struct parameter *parameter, int piece)
 
 /* Appends the fetches for @parameter, up to @limit in all. Returns the number of its type. */
 static uint32_t plan_value(struct planner *planner, const struct parameter *parameter,
-			   struct plan *plan, uint8_t *count, size_t limit)
+			   struct call_plan *plan, uint8_t *count, size_t limit)
 {
 	static const struct value_type unknown = { .kind = VALUE_UNKNOWN },
 				       excess = { .kind = VALUE_OPAQUE };
@@ -229,9 +230,9 @@ static uint32_t plan_value(struct planner *planner, const struct parameter *para
 	return call_writer__add_type(planner->writer, type);
 }
 
-static void plan_values(struct planner *planner, struct image *image,
-			const struct question *question, struct subject *subject, struct plan *plan,
-			struct u32_vec *argument_types)
+static void plan_values(struct planner *planner, struct traced_image *image,
+			const struct question *question, struct subject *subject,
+			struct call_plan *plan, struct u32_vec *argument_types)
 {
 	SCOPED(signature) struct signature signature = { 0 };
 	bool arguments = call_filter__wants(planner->filter, PATTERN_ARGUMENTS, &subject->known_as);
@@ -249,14 +250,14 @@ static void plan_values(struct planner *planner, struct image *image,
 							 &plan->result_fetches, MOST_FETCHES);
 }
 
-static struct plan make_plan(struct planner *planner, struct image *image,
-			     const struct question *question)
+static struct call_plan make_plan(struct planner *planner, struct traced_image *image,
+				  const struct question *question)
 {
 	SCOPED(subject)
 	struct subject subject = { .hook = question->function.hook,
 				   .description.result = CALLS_NONE };
 	AUTO_VEC struct u32_vec argument_types = { 0 };
-	struct plan plan = { .function = CALLS_NONE };
+	struct call_plan plan = { .function = CALLS_NONE };
 
 	if (!identify(planner, image, question, &subject))
 		return plan;
@@ -271,8 +272,8 @@ static struct plan make_plan(struct planner *planner, struct image *image,
 	return plan;
 }
 
-const struct plan *planner__plan(struct planner *planner, struct image *image,
-				 const struct question *question)
+const struct call_plan *planner__plan(struct planner *planner, struct traced_image *image,
+				      const struct question *question)
 {
 	enum hook hook = question->function.hook;
 	AUTO_FREE char *key = mem__printf("%u %d %" PRIx64 " %s", question->image, hook,

@@ -12,11 +12,11 @@ struct planner {
 	struct feedback *feedback;
 	/* Every process asks for itself, and again if a library is loaded elsewhere. */
 	struct intern_table questions;
-	VEC(struct plan) plans;
+	VEC(struct call_plan) plans;
 };
 
 /* Answers ASK_PLAN. The result lasts until the next call. */
-const struct plan *planner__plan(struct planner *planner, struct image *image,
-				 const struct question *question);
+const struct call_plan *planner__plan(struct planner *planner, struct traced_image *image,
+				      const struct question *question);
 
 void planner__deinit(struct planner *planner);

@@ -40,7 +40,7 @@ enum hook {
 };
 
 /* Addresses in questions and answers are those of the module's file. */
-struct address_range {
+struct code_range {
 	uint64_t start, end;
 };
 
@@ -68,7 +68,7 @@ struct image_facts {
 	uint32_t patch_count;
 	bool is_instrumented;
 	bool may_protect; /* it imports a function that can make memory unreadable */
-	struct address_range whole, code, constants, variables;
+	struct code_range whole, code, constants, variables;
 	uint64_t is_single_threaded; /* where it defines that variable of libc, or 0 */
 };
 
@@ -87,7 +87,7 @@ struct patch {
 
 /* Consecutive patches that lie in one segment. */
 struct patch_batch {
-	struct address_range segment;
+	struct code_range segment;
 	int protection;
 	uint32_t count;
 	struct patch patches[MOST_PATCHES];
@@ -111,7 +111,7 @@ struct frame_rule {
 };
 
 /* What to do when a function is called. */
-struct plan {
+struct call_plan {
 	uint32_t function; /* its number in the recording */
 	uint8_t marks;
 	uint8_t argument_fetches, result_fetches;
@@ -122,7 +122,7 @@ struct plan {
 union answer {
 	struct image_facts facts;
 	struct patch_batch batch;
-	struct plan plan;
+	struct call_plan plan;
 };
 
 enum chunk_state {
@@ -158,8 +158,8 @@ struct agent_settings {
 struct board {
 	struct agent_settings settings;
 	/* Robust, and held by the recorder: its owner is cleared however the recorder ends. */
-	pthread_mutex_t presence;
-	_Atomic uint32_t doorbell; /* a futex, changed when there is work for the recorder */
+	pthread_mutex_t recorder_lock;
+	_Atomic uint32_t wakeups; /* a futex, changed when there is work for the recorder */
 	_Atomic uint32_t rounds; /* a futex, changed when the recorder has freed chunks */
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
 	_Atomic uint32_t filled, threads; /* how many there have been */

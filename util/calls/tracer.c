@@ -9,8 +9,8 @@
 #include "util/base/file.h"
 #include "util/base/worker.h"
 #include "util/calls/agent-file.h"
-#include "util/calls/family.h"
 #include "util/calls/planner.h"
+#include "util/calls/process-tree.h"
 
 /* How long we wait for what the command left running before we say so. */
 #define SILENT_WAIT NSEC_PER_SEC
@@ -22,21 +22,21 @@ struct tracer {
 	int discarded_fd; /* the recording before the last */
 	struct worker discarder;
 	struct call_writer writer;
-	struct images images;
+	struct traced_images images;
 	struct planner planner;
 	int agent_fd, board_fd;
 	struct board *board;
-	struct family family;
+	struct process_tree processes;
 };
 
 static void tracer__deinit(struct tracer *tracer)
 {
-	family__deinit(&tracer->family);
+	process_tree__deinit(&tracer->processes);
 	board__free(tracer->board);
 	cleanup__close(&tracer->board_fd);
 	cleanup__close(&tracer->agent_fd);
 	planner__deinit(&tracer->planner);
-	images__deinit(&tracer->images);
+	traced_images__deinit(&tracer->images);
 	call_writer__deinit(&tracer->writer);
 	worker__join(&tracer->discarder);
 	cleanup__close(&tracer->discarded_fd);
@@ -54,13 +54,13 @@ static void take_events(void *context, const struct calls_events *origin, const 
 
 static void answer(void *context, const struct question *question, union answer *answer)
 {
-	static const struct plan ignore = { .function = CALLS_NONE, .marks = MARK_HIDDEN };
+	static const struct call_plan ignore = { .function = CALLS_NONE, .marks = MARK_HIDDEN };
 	struct tracer *tracer = context;
-	struct image *image = images__at(&tracer->images, question->image);
+	struct traced_image *image = traced_images__at(&tracer->images, question->image);
 
 	switch (question->kind) {
 	case ASK_IMAGE:
-		answer->facts = images__load(&tracer->images, question);
+		answer->facts = traced_images__load(&tracer->images, question);
 		break;
 	case ASK_PATCHES:
 		answer->batch.count = 0;
@@ -146,34 +146,34 @@ static struct error *start_command(struct tracer *tracer, const struct tracer_op
 
 	AUTO_FREE char *board_path = mem__printf("/proc/%d/fd/%d", getpid(), tracer->board_fd);
 
-	return family__start(&tracer->family, options->command, tracer->board, board_path,
-			     settings.agent_path);
+	return process_tree__start(&tracer->processes, options->command, tracer->board, board_path,
+				   settings.agent_path);
 }
 
 static void serve_to_the_end(struct tracer *tracer)
 {
 	struct board_handler handler = { take_events, answer, tracer, 0 };
 	uint64_t speak_at = 0;
-	enum family_state state;
+	enum process_tree_state state;
 
 	for (;;) {
-		uint32_t heard = tracer->board->doorbell;
+		uint32_t seen = tracer->board->wakeups;
 
 		board__serve(tracer->board, &handler);
-		state = family__check(&tracer->family);
-		if (state != FAMILY_RUNNING && state != FAMILY_LINGERING)
+		state = process_tree__check(&tracer->processes);
+		if (state != PROCESSES_RUNNING && state != PROCESSES_LINGERING)
 			break;
-		if (state == FAMILY_LINGERING && !speak_at)
+		if (state == PROCESSES_LINGERING && !speak_at)
 			speak_at = clock__now() + SILENT_WAIT;
 		if (speak_at && clock__now() >= speak_at) {
 			feedback__warn(tracer->feedback,
 				       "waiting for what the command left running; Ctrl-C stops");
 			speak_at = UINT64_MAX;
 		}
-		board__wait(tracer->board, heard);
+		board__wait(tracer->board, seen);
 	}
 	board__drain(tracer->board, &handler);
-	if (state == FAMILY_ABANDONED)
+	if (state == PROCESSES_ABANDONED)
 		feedback__warn(tracer->feedback, "some processes are still running, untraced");
 }
 
@@ -215,15 +215,14 @@ struct error *tracer__run(const struct tracer_options *options, struct feedback 
 	TRY(call_filter__init(&tracer.filter, options->filter));
 	TRY(agent_file__create(&tracer.agent_fd));
 	TRY(open_output(&tracer, options->path, &result->fd));
-	tracer.planner =
-		(struct planner){ .convention = arch__by_elf_machine(EM_X86_64)->convention,
-				  .filter = &tracer.filter,
-				  .writer = &tracer.writer,
-				  .feedback = feedback };
+	tracer.planner = (struct planner){ .convention = arch__host()->convention,
+					   .filter = &tracer.filter,
+					   .writer = &tracer.writer,
+					   .feedback = feedback };
 	TRY(start_command(&tracer, options));
 	TRY(publish_output(&tracer));
 	serve_to_the_end(&tracer);
-	result->status = tracer.family.status;
+	result->status = tracer.processes.status;
 	TRY(call_writer__end(&tracer.writer, tracer.board->lost));
 	return check_coverage(&tracer, options->command[0]);
 }

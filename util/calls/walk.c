@@ -13,8 +13,8 @@ struct open_call {
 };
 
 /* A thread that has begun. Its own clock stands still while it waits for the recorder. */
-struct strand {
-	struct cursor cursor, scout;
+struct thread_state {
+	struct event_cursor cursor, lookahead;
 	VEC(struct open_call) calls;
 	uint32_t depth;
 	uint64_t time, paused;
@@ -24,7 +24,7 @@ struct strand {
 struct turn {
 	uint64_t time; /* of the thread's next event */
 	const struct traced_thread *thread;
-	struct strand *strand; /* NULL before its first turn */
+	struct thread_state *state; /* NULL before its first turn */
 };
 
 struct walk {
@@ -38,20 +38,20 @@ struct walk {
 	bool stopped, met_damage;
 };
 
-static void strand__free(struct strand *strand)
+static void thread_state__free(struct thread_state *state)
 {
-	if (!strand)
+	if (!state)
 		return;
-	cursor__deinit(&strand->cursor);
-	cursor__deinit(&strand->scout);
-	vec__free(&strand->calls);
-	free(strand);
+	event_cursor__deinit(&state->cursor);
+	event_cursor__deinit(&state->lookahead);
+	vec__free(&state->calls);
+	free(state);
 }
 
 static void walk__deinit(struct walk *walk)
 {
 	vec__for_each(turn, &walk->heap)
-		strand__free(turn->strand);
+		thread_state__free(turn->state);
 	vec__free(&walk->heap);
 	free(walk->marks);
 }
@@ -72,23 +72,23 @@ static unsigned int marks_of(struct walk *walk, uint32_t function)
 }
 
 /* Looks ahead from the entry at the cursor, no further than it takes to tell. */
-static struct error *is_too_short(struct walk *walk, struct strand *strand, bool *too_short)
+static struct error *is_too_short(struct walk *walk, struct thread_state *state, bool *too_short)
 {
 	const struct call_event *event;
 	uint64_t paused = 0, depth = 0;
 
-	cursor__join(&strand->scout, &strand->cursor);
+	event_cursor__join(&state->lookahead, &state->cursor);
 	do {
-		TRY(cursor__peek(&strand->scout, &event));
+		TRY(event_cursor__peek(&state->lookahead, &event));
 		if (event && event->kind == CALL_PAUSE)
 			paused += event->pause;
 		*too_short = event &&
-			     minus(minus(event->time, strand->time), paused) < walk->threshold;
+			     minus(minus(event->time, state->time), paused) < walk->threshold;
 		if (!*too_short)
 			return NULL;
 		if (event->kind != CALL_PAUSE)
 			depth += event->kind == CALL_ENTER || event->kind == CALL_INHERIT ? 1 : -1;
-		cursor__skip(&strand->scout);
+		event_cursor__skip(&state->lookahead);
 	} while (depth);
 	return NULL;
 }
@@ -98,8 +98,8 @@ static void visit(struct walk *walk, const struct turn *turn, const struct open_
 {
 	step->thread = turn->thread;
 	step->function = &walk->trace->functions.items[call->function];
-	step->depth = turn->strand->depth;
-	step->time = turn->strand->time;
+	step->depth = turn->state->depth;
+	step->time = turn->state->time;
 	step->inherited = call->inherited;
 	walk->stopped = walk->stopped || !walk->visit(walk->context, step);
 }
@@ -107,69 +107,69 @@ static void visit(struct walk *walk, const struct turn *turn, const struct open_
 static struct error *enter(struct walk *walk, const struct turn *turn,
 			   const struct call_event *event)
 {
-	struct strand *strand = turn->strand;
+	struct thread_state *state = turn->state;
 	struct open_call call = {
 		.function = event->function,
-		.scope = strand->calls.len ? vec__last(&strand->calls)->scope :
-					     walk->filter->outermost,
+		.scope = state->calls.len ? vec__last(&state->calls)->scope :
+					    walk->filter->outermost,
 		.inherited = event->kind == CALL_INHERIT,
-		.start = minus(strand->time, strand->paused),
-		.callers_children = strand->children,
+		.start = minus(state->time, state->paused),
+		.callers_children = state->children,
 	};
 	bool too_short = false;
 
 	call.shown = call_scope__enter(&call.scope, marks_of(walk, call.function),
 				       walk->filter->depth);
 	if (call.shown && walk->threshold)
-		TRY(is_too_short(walk, strand, &too_short));
+		TRY(is_too_short(walk, state, &too_short));
 	if (too_short) {
 		call.shown = false;
 		call.scope = SCOPE_EXCLUDED;
 	}
-	vec__push(&strand->calls, call);
+	vec__push(&state->calls, call);
 	if (!call.shown)
 		return NULL;
 	visit(walk, turn, &call,
 	      &(struct call_step){ STEP_ENTER, .values = call.inherited ? NULL : event->values });
-	strand->depth++;
-	strand->children = 0;
+	state->depth++;
+	state->children = 0;
 	return NULL;
 }
 
 static void leave_innermost(struct walk *walk, const struct turn *turn, enum step_kind kind,
 			    const uint8_t *result)
 {
-	struct strand *strand = turn->strand;
-	const struct open_call *call = &strand->calls.items[--strand->calls.len];
+	struct thread_state *state = turn->state;
+	const struct open_call *call = &state->calls.items[--state->calls.len];
 
 	if (!call->shown)
 		return;
 
-	uint64_t duration = minus(minus(strand->time, strand->paused), call->start);
+	uint64_t duration = minus(minus(state->time, state->paused), call->start);
 	struct call_step step = {
 		.kind = kind,
 		.values = result,
 		.duration = duration,
-		.self = minus(duration, strand->children),
+		.self = minus(duration, state->children),
 	};
 
-	strand->depth--;
-	strand->children = call->callers_children + duration;
+	state->depth--;
+	state->children = call->callers_children + duration;
 	visit(walk, turn, call, &step);
 }
 
 /* Events can be lost, so an exit need not be that of the innermost call, nor of any. */
 static void leave(struct walk *walk, const struct turn *turn, const struct call_event *event)
 {
-	struct strand *strand = turn->strand;
+	struct thread_state *state = turn->state;
 	bool returned = event->kind == CALL_RETURN;
-	size_t depth = strand->calls.len;
+	size_t depth = state->calls.len;
 
-	while (depth && strand->calls.items[depth - 1].function != event->function)
+	while (depth && state->calls.items[depth - 1].function != event->function)
 		depth--;
 	if (!depth)
 		return;
-	while (strand->calls.len > depth)
+	while (state->calls.len > depth)
 		leave_innermost(walk, turn, STEP_UNWIND, NULL);
 	leave_innermost(walk, turn, returned ? STEP_RETURN : STEP_UNWIND,
 			returned && walk->trace->functions.items[event->function].result ?
@@ -180,11 +180,11 @@ static void leave(struct walk *walk, const struct turn *turn, const struct call_
 static struct error *apply(struct walk *walk, const struct turn *turn,
 			   const struct call_event *event)
 {
-	turn->strand->time = MAX(turn->strand->time, event->time);
+	turn->state->time = MAX(turn->state->time, event->time);
 	if (event->kind == CALL_ENTER || event->kind == CALL_INHERIT)
 		return enter(walk, turn, event);
 	if (event->kind == CALL_PAUSE)
-		turn->strand->paused += event->pause;
+		turn->state->paused += event->pause;
 	else
 		leave(walk, turn, event);
 	return NULL;
@@ -217,10 +217,10 @@ static void end_first_thread(struct walk *walk)
 {
 	struct turn *turn = walk->heap.items;
 
-	while (turn->strand->calls.len)
+	while (turn->state->calls.len)
 		leave_innermost(walk, turn, STEP_UNFINISHED, NULL);
-	walk->met_damage |= turn->strand->cursor.met_damage;
-	strand__free(turn->strand);
+	walk->met_damage |= turn->state->cursor.met_damage;
+	thread_state__free(turn->state);
 	*turn = walk->heap.items[--walk->heap.len];
 }
 
@@ -230,15 +230,15 @@ static struct error *take_turn(struct walk *walk)
 	struct turn *turn = walk->heap.items;
 	const struct call_event *event;
 
-	if (!turn->strand) {
-		turn->strand = NEW(struct strand);
-		cursor__init(&turn->strand->cursor, walk->trace, turn->thread);
+	if (!turn->state) {
+		turn->state = NEW(struct thread_state);
+		event_cursor__init(&turn->state->cursor, walk->trace, turn->thread);
 	}
-	TRY(cursor__peek(&turn->strand->cursor, &event));
+	TRY(event_cursor__peek(&turn->state->cursor, &event));
 	while (event && event->time <= turn->time) {
 		TRY(apply(walk, turn, event));
-		cursor__skip(&turn->strand->cursor);
-		TRY(cursor__peek(&turn->strand->cursor, &event));
+		event_cursor__skip(&turn->state->cursor);
+		TRY(event_cursor__peek(&turn->state->cursor, &event));
 	}
 	if (event)
 		turn->time = event->time;

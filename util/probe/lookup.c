@@ -11,20 +11,20 @@ enum { DEEPEST_NAMESPACE = 16 };
 enum { FITS_NOT, FITS_ELSEWHERE, FITS_ENCLOSING };
 
 /* The choice among the globals of one name. */
-struct contest {
+struct global_search {
 	const char *name; /* as typed */
 	struct strbuf function; /* the qualified name of the one that it is used in */
 	Dwarf_CU *source; /* the unit that declares that function */
 	size_t fit;
 	Dwarf_Die best;
-	struct strbuf best_name, rival_name; /* a rival fits no worse */
+	struct strbuf best_name, other_name; /* the other one fits no worse */
 };
 
-static void contest__deinit(struct contest *contest)
+static void global_search__deinit(struct global_search *search)
 {
-	strbuf__deinit(&contest->function);
-	strbuf__deinit(&contest->best_name);
-	strbuf__deinit(&contest->rival_name);
+	strbuf__deinit(&search->function);
+	strbuf__deinit(&search->best_name);
+	strbuf__deinit(&search->other_name);
 }
 
 static bool is_declaration(Dwarf_Die *die)
@@ -81,70 +81,71 @@ bool image__find_definition(struct image *image, Dwarf_Die *die)
 	return false;
 }
 
-static size_t fit_of(struct contest *contest, const char *qualified)
+static size_t fit_of(struct global_search *search, const char *qualified)
 {
-	if (text__starts_with(contest->name, SEPARATOR))
-		return strcmp(contest->name + strlen(SEPARATOR), qualified) ? FITS_NOT :
-									      FITS_ENCLOSING;
-	if (!text__ends_with(qualified, contest->name))
+	if (text__starts_with(search->name, SEPARATOR))
+		return strcmp(search->name + strlen(SEPARATOR), qualified) ? FITS_NOT :
+									     FITS_ENCLOSING;
+	if (!text__ends_with(qualified, search->name))
 		return FITS_NOT;
 
-	size_t scope = strlen(qualified) - strlen(contest->name);
+	size_t scope = strlen(qualified) - strlen(search->name);
 
 	if (scope && qualified[scope - 1] != ':')
 		return FITS_NOT;
-	return strncmp(qualified, strbuf__text(&contest->function), scope) ? FITS_ELSEWHERE :
-									     FITS_ENCLOSING + scope;
+	return strncmp(qualified, strbuf__text(&search->function), scope) ? FITS_ELSEWHERE :
+									    FITS_ENCLOSING + scope;
 }
 
-static void contest__enter(struct contest *contest, Dwarf_Die *die)
+static void global_search__consider(struct global_search *search, Dwarf_Die *die)
 {
 	SCOPED(strbuf) struct strbuf name = { 0 };
 
 	die__qualified_name(die, &name);
 
-	size_t fit = fit_of(contest, strbuf__text(&name));
+	size_t fit = fit_of(search, strbuf__text(&name));
 
 	/* Link-time optimisation brings the static variables of many files into one unit. */
 	if (!dwarf_hasattr_integrate(die, DW_AT_external) &&
-	    die__declaration(die).cu != contest->source)
+	    die__declaration(die).cu != search->source)
 		fit = MIN(fit, FITS_ELSEWHERE);
-	if (fit == FITS_NOT || fit < contest->fit)
+	if (fit == FITS_NOT || fit < search->fit)
 		return;
-	if (fit > contest->fit) {
-		contest->fit = fit;
-		contest->best = *die;
-		strbuf__clear(&contest->rival_name);
-		strbuf__clear(&contest->best_name);
-		strbuf__puts(&contest->best_name, strbuf__text(&name));
-	} else if (strcmp(strbuf__text(&name), strbuf__text(&contest->best_name)) != 0) {
-		strbuf__clear(&contest->rival_name);
-		strbuf__puts(&contest->rival_name, strbuf__text(&name));
-	} else if (is_declaration(&contest->best)) {
-		contest->best = *die;
+	if (fit > search->fit) {
+		search->fit = fit;
+		search->best = *die;
+		strbuf__clear(&search->other_name);
+		strbuf__clear(&search->best_name);
+		strbuf__puts(&search->best_name, strbuf__text(&name));
+	} else if (strcmp(strbuf__text(&name), strbuf__text(&search->best_name)) != 0) {
+		strbuf__clear(&search->other_name);
+		strbuf__puts(&search->other_name, strbuf__text(&name));
+	} else if (is_declaration(&search->best)) {
+		search->best = *die;
 	}
 }
 
-static void contest__hold(struct contest *contest, const struct site *site, struct image *image)
+static void global_search__run(struct global_search *search, const struct site *site,
+			       struct image *image)
 {
-	const char *colon = strrchr(contest->name, ':'), *name = colon ? colon + 1 : contest->name;
+	const char *colon = strrchr(search->name, ':'), *name = colon ? colon + 1 : search->name;
 	AUTO_VEC struct die_vec units = { 0 }, own = { 0 }, others = { 0 };
 
-	die__qualified_name(site__function(site), &contest->function);
-	contest->source = die__declaration(site__function(site)).cu;
+	die__qualified_name(site__function(site), &search->function);
+	search->source = die__declaration(site__function(site)).cu;
 	site__units(site, &units);
 	vec__for_each(unit, &units)
 		collect(unit, DW_TAG_variable, name, 0, &own);
 	vec__for_each(die, &own)
-		contest__enter(contest, die);
+		global_search__consider(search, die);
 	/* Compilers need not declare what a file takes from others, and in C none can fit better.
 	 */
-	if (contest->fit >= FITS_ENCLOSING && !strstr(strbuf__text(&contest->function), SEPARATOR))
+	if (search->fit >= FITS_ENCLOSING && !strstr(strbuf__text(&search->function), SEPARATOR))
 		return;
 	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++)
 		collect_shared(image, i, DW_TAG_variable, name, &others);
 	vec__for_each(die, &others)
-		contest__enter(contest, die);
+		global_search__consider(search, die);
 }
 
 static struct error *unknown_variable(const struct site *site, const char *name)
@@ -162,16 +163,16 @@ static struct error *unknown_variable(const struct site *site, const char *name)
 static struct error *find_global(const struct site *site, struct image *image,
 				 struct variable *variable)
 {
-	SCOPED(contest) struct contest contest = { .name = variable->name };
+	SCOPED(global_search) struct global_search search = { .name = variable->name };
 
-	contest__hold(&contest, site, image);
-	if (contest.fit == FITS_NOT)
+	global_search__run(&search, site, image);
+	if (search.fit == FITS_NOT)
 		return unknown_variable(site, variable->name);
-	if (contest.rival_name.len)
+	if (search.other_name.len)
 		return error__new("%s could be %s or %s; say which", variable->name,
-				  strbuf__text(&contest.best_name),
-				  strbuf__text(&contest.rival_name));
-	variable->die = contest.best;
+				  strbuf__text(&search.best_name),
+				  strbuf__text(&search.other_name));
+	variable->die = search.best;
 	return NULL;
 }
 

@@ -121,7 +121,7 @@ static struct visible_variable look_at(const struct site *site, struct image *im
 	return seen;
 }
 
-static void look_around(struct viewpoint *viewpoint, struct site *site, struct image *image,
+static void look_around(struct site_listing *site_listing, struct site *site, struct image *image,
 			const char *filter, bool with_globals)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, site->address);
@@ -136,7 +136,7 @@ static void look_around(struct viewpoint *viewpoint, struct site *site, struct i
 		site__add_globals(site, &variables);
 	vec__for_each(variable, &variables)
 		if (name_filter__accepts(filter, variable->name))
-			vec__push(&viewpoint->variables, look_at(site, image, *variable));
+			vec__push(&site_listing->variables, look_at(site, image, *variable));
 
 	if (symbol) {
 		name__add_readable(symbol->name, &place);
@@ -144,11 +144,11 @@ static void look_around(struct viewpoint *viewpoint, struct site *site, struct i
 	} else {
 		strbuf__printf(&place, "%#" PRIx64, site->address);
 	}
-	viewpoint->place = strbuf__take(&place);
+	site_listing->place = strbuf__take(&place);
 }
 
-struct error *viewpoints__find(struct viewpoints *viewpoints, struct image *image,
-			       const char *point, const char *filter, bool with_globals)
+struct error *site_listings__find(struct site_listings *site_listings, struct image *image,
+				  const char *point, const char *filter, bool with_globals)
 {
 	SCOPED(probe_spec) struct probe_spec spec = { 0 };
 	SCOPED(sites) struct sites sites = { 0 };
@@ -160,17 +160,18 @@ struct error *viewpoints__find(struct viewpoints *viewpoints, struct image *imag
 	TRY(sites__find(&sites, image, &spec.point, NULL));
 	vec__for_each(site, &sites)
 		if (site->scopes.len)
-			look_around(vec__extend(viewpoints, 1), site, image, filter, with_globals);
-	return viewpoints->len ? NULL : site__need_debuginfo(sites.items, image);
+			look_around(vec__extend(site_listings, 1), site, image, filter,
+				    with_globals);
+	return site_listings->len ? NULL : site__need_debuginfo(sites.items, image);
 }
 
-void viewpoints__deinit(struct viewpoints *viewpoints)
+void site_listings__deinit(struct site_listings *site_listings)
 {
-	vec__for_each(viewpoint, viewpoints) {
-		vec__for_each(variable, &viewpoint->variables)
+	vec__for_each(site_listing, site_listings) {
+		vec__for_each(variable, &site_listing->variables)
 			free(variable->type);
-		vec__free(&viewpoint->variables);
-		free(viewpoint->place);
+		vec__free(&site_listing->variables);
+		free(site_listing->place);
 	}
-	vec__free(viewpoints);
+	vec__free(site_listings);
 }

@@ -30,13 +30,13 @@ struct visible_variable {
 };
 
 /* The variables at one site. */
-struct viewpoint {
+struct site_listing {
 	char *place; /* such as "main+12" */
 	VEC(struct visible_variable) variables;
 };
 
-struct viewpoints VEC_MEMBERS(struct viewpoint);
+struct site_listings VEC_MEMBERS(struct site_listing);
 
-struct error *viewpoints__find(struct viewpoints *viewpoints, struct image *image,
-			       const char *point, const char *filter, bool with_globals);
-void viewpoints__deinit(struct viewpoints *viewpoints);
+struct error *site_listings__find(struct site_listings *site_listings, struct image *image,
+				  const char *point, const char *filter, bool with_globals);
+void site_listings__deinit(struct site_listings *site_listings);

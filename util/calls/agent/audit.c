@@ -21,7 +21,7 @@ static const struct special_import {
 };
 
 /* The starts of names that the compiler calls, not the programmer. */
-static const char *const plumbing[] = {
+static const char *const compiler_helpers[] = {
 	"_Unwind_",	     "__cxa_atexit",   "__cxa_finalize", "__libc_start_main",
 	"__gxx_personality", "__tls_get_addr", "__asan_",	 "__tsan_",
 	"__ubsan_",	     "__sanitizer_",
@@ -116,9 +116,9 @@ static enum quirk quirk_of(const char *name, const struct module *caller, bool i
 	return QUIRK_NONE;
 }
 
-static bool is_plumbing(const char *name)
+static bool is_compiler_helper(const char *name)
 {
-	array__for_each(prefix, plumbing)
+	array__for_each(prefix, compiler_helpers)
 		if (string__after(name, *prefix))
 			return true;
 	return false;
@@ -135,7 +135,7 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *sym, UNUSED unsigned int ndx, uintptr
 
 	enum quirk quirk = quirk_of(symname, caller, defcook == libunwind_cookie);
 	bool shown = settings.libcalls && module__is_instrumented(caller) &&
-		     !module__is_instrumented(callee) && !is_plumbing(symname);
+		     !module__is_instrumented(callee) && !is_compiler_helper(symname);
 
 	if (!shown && quirk == QUIRK_NONE)
 		return sym->st_value;

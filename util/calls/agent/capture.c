@@ -2,7 +2,7 @@
 
 #include "util/calls/agent/memory.h"
 
-static inline uint64_t fetch_word(const struct fetch *fetch, const struct frame *frame,
+static inline uint64_t fetch_word(const struct fetch *fetch, const struct call_frame *frame,
 				  const struct registers *registers)
 {
 	if (likely(fetch->source == FETCH_REGISTER))
@@ -37,14 +37,15 @@ static OUT_OF_LINE uint8_t *put_string(uint8_t *out, uintptr_t address, const st
 
 static RARE uint8_t *put_function(uint8_t *out, uintptr_t address)
 {
-	const struct function *function = address ? function__at(address, HOOK_POINTER) : NULL;
+	const struct hooked_function *function =
+		address ? hooked_function__at(address, HOOK_POINTER) : NULL;
 
 	out = put(out, address, sizeof(address));
 	return put(out, function ? function->plan->function : CALLS_NONE, sizeof(uint32_t));
 }
 
-size_t capture(uint8_t *out, const struct fetch *fetches, size_t count, const struct frame *frame,
-	       const struct registers *registers)
+size_t capture(uint8_t *out, const struct fetch *fetches, size_t count,
+	       const struct call_frame *frame, const struct registers *registers)
 {
 	uint8_t *end = out;
 

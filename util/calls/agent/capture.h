@@ -8,5 +8,5 @@ enum { LARGEST_CAPTURE = MOST_FETCHES * (1 + CALLS_LONGEST_STRING + 1) };
 
 /* Writes values as the recording holds them, and returns their size. No pointer can make it fault.
  */
-size_t capture(uint8_t *out, const struct fetch *fetches, size_t count, const struct frame *frame,
-	       const struct registers *registers);
+size_t capture(uint8_t *out, const struct fetch *fetches, size_t count,
+	       const struct call_frame *frame, const struct registers *registers);

@@ -91,8 +91,9 @@ struct draft {
 
 /* Reading values may itself stall, and then the pause must come first, so this can take a few
  * tries. */
-static bool prepare(struct lane *lane, const struct frame *frame, const struct registers *registers,
-		    const struct fetch *fetches, size_t count, struct draft *draft)
+static bool prepare(struct lane *lane, const struct call_frame *frame,
+		    const struct registers *registers, const struct fetch *fetches, size_t count,
+		    struct draft *draft)
 {
 	do {
 		if (unlikely(!has_room(lane)))
@@ -108,9 +109,10 @@ static bool prepare(struct lane *lane, const struct frame *frame, const struct r
 	return false;
 }
 
-void lane__write_entry(struct lane *lane, struct frame *frame, const struct registers *registers)
+void lane__write_entry(struct lane *lane, struct call_frame *frame,
+		       const struct registers *registers)
 {
-	const struct plan *plan = frame->function->plan;
+	const struct call_plan *plan = frame->function->plan;
 	struct draft draft;
 
 	if (unlikely(!prepare(lane, frame, registers, plan->fetches, plan->argument_fetches,
@@ -126,7 +128,7 @@ void lane__write_entry(struct lane *lane, struct frame *frame, const struct regi
 	publish(lane->chunk, CALL_ENTER, plan->function, draft.time, draft.size);
 }
 
-void lane__write_inheritance(struct lane *lane, struct frame *frame)
+void lane__write_inheritance(struct lane *lane, struct call_frame *frame)
 {
 	struct draft draft;
 
@@ -136,10 +138,10 @@ void lane__write_inheritance(struct lane *lane, struct frame *frame)
 		publish(lane->chunk, CALL_INHERIT, frame->function->plan->function, draft.time, 0);
 }
 
-void lane__write_exit(struct lane *lane, const struct frame *frame,
+void lane__write_exit(struct lane *lane, const struct call_frame *frame,
 		      const struct registers *registers)
 {
-	const struct plan *plan = frame->function->plan;
+	const struct call_plan *plan = frame->function->plan;
 	struct draft draft;
 
 	if (unlikely(!prepare(lane, frame, registers, plan->fetches + plan->argument_fetches,

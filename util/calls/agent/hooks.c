@@ -4,8 +4,9 @@
 #include "util/calls/agent/thunk.h"
 
 /* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
-static const struct frame *enter(struct lane *lane, const struct function *function, uintptr_t slot,
-				 bool divert, const struct registers *registers)
+static const struct call_frame *enter(struct lane *lane, const struct hooked_function *function,
+				      uintptr_t slot, bool divert,
+				      const struct registers *registers)
 {
 	call_scope around = lane__scope(lane), scope = around;
 	bool shown = call_scope__enter(&scope, function->plan->marks, settings.depth);
@@ -21,7 +22,7 @@ static const struct frame *enter(struct lane *lane, const struct function *funct
 		return NULL;
 	}
 
-	struct frame *frame = &lane->frames[lane->depth];
+	struct call_frame *frame = &lane->frames[lane->depth];
 
 	frame->slot = slot;
 	frame->thunk = thunk;
@@ -39,7 +40,7 @@ static const struct frame *enter(struct lane *lane, const struct function *funct
 
 static void leave(struct lane *lane, const struct registers *registers)
 {
-	const struct frame *frame = lane__top(lane);
+	const struct call_frame *frame = lane__top(lane);
 
 	if (frame->shown)
 		lane__write_exit(lane, frame, registers);
@@ -50,7 +51,7 @@ static void leave(struct lane *lane, const struct registers *registers)
 	lane->depth--;
 }
 
-static bool is_traceable(const struct lane *lane, const struct function *function)
+static bool is_traceable(const struct lane *lane, const struct hooked_function *function)
 {
 	if (likely(lane && function))
 		return true;
@@ -65,7 +66,7 @@ static bool is_traceable(const struct lane *lane, const struct function *functio
  */
 static RARE void set_diversions(struct lane *lane, bool diverted)
 {
-	for (const struct frame *frame = lane->frames; frame < lane->frames + lane->depth;
+	for (const struct call_frame *frame = lane->frames; frame < lane->frames + lane->depth;
 	     frame++) {
 		if (!frame->thunk)
 			continue;
@@ -79,7 +80,7 @@ static RARE void set_diversions(struct lane *lane, bool diverted)
 }
 
 /* A call whose return address is at @slot. */
-static void enter_diverting(const struct function *function, uintptr_t *slot,
+static void enter_diverting(const struct hooked_function *function, uintptr_t *slot,
 			    const struct registers *registers)
 {
 	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
@@ -87,7 +88,7 @@ static void enter_diverting(const struct function *function, uintptr_t *slot,
 	if (!is_traceable(lane, function))
 		return;
 
-	const struct frame *top = lane__top(lane);
+	const struct call_frame *top = lane__top(lane);
 
 	/* A frame with this very slot made a tail call if its thunk is still there. */
 	if (top && unlikely(top->slot <= (uintptr_t)slot) &&
@@ -106,12 +107,12 @@ static void enter_diverting(const struct function *function, uintptr_t *slot,
 
 HOT void agent__function_entry(const struct registers *registers)
 {
-	enter_diverting(function__at(registers->site, HOOK_ENTRY), machine__entry_slot(registers),
-			registers);
+	enter_diverting(hooked_function__at(registers->site, HOOK_ENTRY),
+			machine__entry_slot(registers), registers);
 }
 
 /* In a frame that gcc realigned, what lies beside the frame pointer is only a copy. */
-static uintptr_t *slot_after_prologue(const struct function *function,
+static uintptr_t *slot_after_prologue(const struct hooked_function *function,
 				      const struct registers *registers)
 {
 	if (!function || !function->plan->frame.known)
@@ -125,7 +126,7 @@ static uintptr_t *slot_after_prologue(const struct function *function,
 
 HOT void agent__mcount(const struct registers *registers)
 {
-	const struct function *function = function__at(registers->site, HOOK_MCOUNT);
+	const struct hooked_function *function = hooked_function__at(registers->site, HOOK_MCOUNT);
 
 	enter_diverting(function, slot_after_prologue(function, registers), registers);
 }
@@ -151,10 +152,10 @@ void agent__loader_entry(const struct registers *registers)
 	uintptr_t *first_stop = (uintptr_t *)registers__stack(registers), *slot = first_stop + 2;
 
 	*first_stop = springboard_near(thunk__is_return(*slot) ? thunk__target(*slot) : *slot);
-	enter_diverting(function__at(registers->site, HOOK_IMPORT), slot, registers);
+	enter_diverting(hooked_function__at(registers->site, HOOK_IMPORT), slot, registers);
 }
 
-static bool returns_through(const struct frame *frame, uintptr_t slot, uintptr_t thunk)
+static bool returns_through(const struct call_frame *frame, uintptr_t slot, uintptr_t thunk)
 {
 	return frame && frame->slot == slot && frame->thunk == thunk;
 }
@@ -194,8 +195,8 @@ HOT void agent__function_return(const struct registers *registers)
 HOT void agent__profile_enter(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers);
-	const struct function *function = function__at(registers__first_argument(registers),
-						       HOOK_ENTER);
+	const struct hooked_function *function =
+		hooked_function__at(registers__first_argument(registers), HOOK_ENTER);
 	AUTO_LANE struct lane *lane = lane__acquire(stack);
 
 	if (!is_traceable(lane, function))

@@ -1,7 +1,7 @@
 /* Where the program's calls and returns arrive, by way of the trampolines. */
 #pragma once
 
-#include "arch/x86/agent/machine.h"
+#include "arch/agent.h"
 
 void agent__function_entry(const struct registers *registers);
 void agent__mcount(const struct registers *registers);

@@ -8,7 +8,7 @@ enum {
 	LONGEST_BACKLOG = 512,
 	/* Waking the recorder costs as much as a hundred calls. Unwoken, it still looks now and
 	   then. */
-	CHUNKS_PER_RING = 16,
+	CHUNKS_PER_WAKEUP = 16,
 };
 
 struct board *board;
@@ -34,7 +34,8 @@ bool link__open(const char *path)
 
 static bool recorder_is_present(void)
 {
-	if (!(__atomic_load_n(&board->presence.__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK))
+	if (!(__atomic_load_n(&board->recorder_lock.__data.__lock, __ATOMIC_RELAXED) &
+	      FUTEX_TID_MASK))
 		link__is_down = true;
 	return !link__is_down;
 }
@@ -42,15 +43,15 @@ static bool recorder_is_present(void)
 /* A recorder that dies wakes nobody, hence the timeout. */
 static void wait_for_change(_Atomic uint32_t *futex, uint32_t value)
 {
-	const struct timespec patience = { .tv_nsec = 100 * NSEC_PER_MSEC };
+	const struct timespec timeout = { .tv_nsec = 100 * NSEC_PER_MSEC };
 
-	SYSCALL(futex, futex, FUTEX_WAIT, value, &patience);
+	SYSCALL(futex, futex, FUTEX_WAIT, value, &timeout);
 }
 
 static void wake_recorder(void)
 {
-	board->doorbell++;
-	SYSCALL(futex, &board->doorbell, FUTEX_WAKE, 1);
+	board->wakeups++;
+	SYSCALL(futex, &board->wakeups, FUTEX_WAKE, 1);
 }
 
 static void extend_reach(uint32_t reach)
@@ -96,7 +97,7 @@ void link__mark(struct chunk *chunk, enum chunk_state state)
 {
 	board->states[chunk - board->chunks] = state;
 	if (state == CHUNK_ASKING ||
-	    (state == CHUNK_FULL && ++board->filled % CHUNKS_PER_RING == 0))
+	    (state == CHUNK_FULL && ++board->filled % CHUNKS_PER_WAKEUP == 0))
 		wake_recorder();
 }
 

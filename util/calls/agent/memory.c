@@ -23,7 +23,7 @@ static const volatile bool *is_single_threaded;
 /* The program is able to take away the right to read its own variables. */
 static _Atomic bool may_protect;
 
-static PER_THREAD struct address_range known_stack;
+static PER_THREAD struct code_range known_stack;
 
 void memory__init(uintptr_t stack_end)
 {

@@ -5,7 +5,7 @@
 #include "util/calls/agent/patch.h"
 #include "util/calls/agent/thunk.h"
 
-struct table function__by_site, function__by_pointer;
+struct address_table hooked_function__by_site, hooked_function__by_pointer;
 
 static struct module *_Atomic modules;
 
@@ -47,7 +47,7 @@ static bool ask_about_file(const struct link_map *map, struct image_facts *facts
 	return answered && facts->image != CALLS_NONE;
 }
 
-static bool overlaps(const struct module *module, uintptr_t bias, struct address_range range)
+static bool overlaps(const struct module *module, uintptr_t bias, struct code_range range)
 {
 	return module->bias + module->facts.whole.start < bias + range.end &&
 	       bias + range.start < module->bias + module->facts.whole.end;
@@ -57,7 +57,7 @@ static bool overlaps(const struct module *module, uintptr_t bias, struct address
  * A module is forgotten only when another takes its place. The loader's word that it is closing
  * is no use: that also comes at exit, while other threads and destructors still call into it.
  */
-static void forget_overlapping(uintptr_t bias, struct address_range range)
+static void forget_overlapping(uintptr_t bias, struct code_range range)
 {
 	for (struct module *_Atomic *link = &modules; *link;) {
 		struct module *module = *link;
@@ -66,8 +66,8 @@ static void forget_overlapping(uintptr_t bias, struct address_range range)
 			link = &module->next;
 			continue;
 		}
-		for (struct function *each = module->functions; each; each = each->sibling)
-			table__remove(function__table(each->hook), &each->entry);
+		for (struct hooked_function *each = module->functions; each; each = each->sibling)
+			address_table__remove(hooked_function__table(each->hook), &each->entry);
 		*link = module->next;
 	}
 }
@@ -103,9 +103,10 @@ struct module *module__load(const struct link_map *map)
 	return module;
 }
 
-static struct function *add_function(struct module *module, uintptr_t address, enum hook hook)
+static struct hooked_function *add_function(struct module *module, uintptr_t address,
+					    enum hook hook)
 {
-	struct function *function = system__allocate(sizeof(*function));
+	struct hooked_function *function = system__allocate(sizeof(*function));
 
 	if (!function)
 		return NULL;
@@ -114,7 +115,7 @@ static struct function *add_function(struct module *module, uintptr_t address, e
 	function->sibling = module->functions;
 	function->hook = hook;
 	module->functions = function;
-	table__add(function__table(hook), &function->entry);
+	address_table__add(hooked_function__table(hook), &function->entry);
 	return function;
 }
 
@@ -136,10 +137,10 @@ static const char *keep_name(const char *name)
 uintptr_t module__bind(struct module *module, const char *name, uintptr_t target, enum quirk quirk,
 		       bool shown)
 {
-	static const struct plan unshown = { .marks = MARK_HIDDEN };
+	static const struct call_plan unshown = { .marks = MARK_HIDDEN };
 	EXCLUSIVE();
 
-	for (struct function *each = module->functions; each; each = each->sibling) {
+	for (struct hooked_function *each = module->functions; each; each = each->sibling) {
 		uintptr_t thunk = each->entry.address - MACHINE_THUNK_CALL_SIZE;
 
 		if (each->import && thunk__target(thunk) == target &&
@@ -151,7 +152,7 @@ uintptr_t module__bind(struct module *module, const char *name, uintptr_t target
 							    trampoline__loader_entry :
 							    trampoline__function_entry);
 	const char *import = thunk ? keep_name(name) : NULL;
-	struct function *function =
+	struct hooked_function *function =
 		import ? add_function(module, thunk + MACHINE_THUNK_CALL_SIZE, HOOK_IMPORT) : NULL;
 
 	if (!function) {
@@ -164,7 +165,7 @@ uintptr_t module__bind(struct module *module, const char *name, uintptr_t target
 	return thunk;
 }
 
-static const struct plan *ask_for_plan(const struct function *function)
+static const struct call_plan *ask_for_plan(const struct hooked_function *function)
 {
 	AUTO_CHUNK struct chunk *chunk = link__claim();
 
@@ -181,15 +182,15 @@ static const struct plan *ask_for_plan(const struct function *function)
 	if (!link__ask(chunk))
 		return NULL;
 
-	const struct plan *plan = &chunk->answer.plan;
-	size_t size = offsetof(struct plan, fetches) +
+	const struct call_plan *plan = &chunk->answer.plan;
+	size_t size = offsetof(struct call_plan, fetches) +
 		      (plan->argument_fetches + plan->result_fetches) * sizeof(plan->fetches[0]);
 	void *copy = system__allocate(size);
 
 	return copy ? __builtin_memcpy(copy, plan, size) : NULL;
 }
 
-RARE const struct function *function__learn(uintptr_t address, enum hook hook)
+RARE const struct hooked_function *hooked_function__learn(uintptr_t address, enum hook hook)
 {
 	/* A pointer that leads nowhere is asked about at every call, so it must not take the lock.
 	 */
@@ -197,7 +198,8 @@ RARE const struct function *function__learn(uintptr_t address, enum hook hook)
 		return NULL;
 
 	EXCLUSIVE();
-	struct function *function = table__find(function__table(hook), address);
+	struct hooked_function *function = address_table__find(hooked_function__table(hook),
+							       address);
 	struct module *module = function ? NULL : module__at(address);
 
 	if (module)

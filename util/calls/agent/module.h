@@ -12,7 +12,7 @@ struct module {
 	uintptr_t bias;
 	bool is_apart; /* in a namespace that dlmopen() made */
 	struct image_facts facts;
-	struct function *functions;
+	struct hooked_function *functions;
 	_Atomic uintptr_t springboard; /* 0 until it is needed */
 };
 
@@ -26,17 +26,17 @@ enum quirk {
 	QUIRK_VFORK,
 };
 
-struct function {
-	struct table_entry entry; /* by where its hook returns to, or else by its own address */
-	const struct plan *_Atomic plan; /* NULL until its first call */
+struct hooked_function {
+	struct address_entry entry; /* by where its hook returns to, or else by its own address */
+	const struct call_plan *_Atomic plan; /* NULL until its first call */
 	struct module *module; /* for an import, the one that calls it */
-	struct function *sibling;
+	struct hooked_function *sibling;
 	enum hook hook;
 	enum quirk quirk;
 	const char *import; /* the name */
 };
 
-extern struct table function__by_site, function__by_pointer;
+extern struct address_table hooked_function__by_site, hooked_function__by_pointer;
 
 /* Asks about a module that is mapped and not yet relocated, and patches it. May return NULL. */
 struct module *module__load(const struct link_map *map);
@@ -48,7 +48,7 @@ static inline bool module__is_instrumented(const struct module *module)
 	return module && module->facts.is_instrumented;
 }
 
-static inline bool module__holds(const struct module *module, struct address_range range,
+static inline bool module__holds(const struct module *module, struct code_range range,
 				 uintptr_t address)
 {
 	return address - module->bias - range.start < range.end - range.start;
@@ -60,17 +60,19 @@ uintptr_t module__bind(struct module *module, const char *name, uintptr_t target
 		       bool shown);
 
 /* NULL if @address is in no module, or if the recorder does not answer. */
-const struct function *function__learn(uintptr_t address, enum hook hook);
+const struct hooked_function *hooked_function__learn(uintptr_t address, enum hook hook);
 
-static inline struct table *function__table(enum hook hook)
+static inline struct address_table *hooked_function__table(enum hook hook)
 {
-	return hook == HOOK_POINTER ? &function__by_pointer : &function__by_site;
+	return hook == HOOK_POINTER ? &hooked_function__by_pointer : &hooked_function__by_site;
 }
 
 /* The same. The function has a plan. */
-static inline const struct function *function__at(uintptr_t address, enum hook hook)
+static inline const struct hooked_function *hooked_function__at(uintptr_t address, enum hook hook)
 {
-	const struct function *function = table__find(function__table(hook), address);
+	const struct hooked_function *function = address_table__find(hooked_function__table(hook),
+								     address);
 
-	return likely(function && function->plan) ? function : function__learn(address, hook);
+	return likely(function && function->plan) ? function :
+						    hooked_function__learn(address, hook);
 }

@@ -16,13 +16,13 @@ static void (*const trampolines[])(void) = {
 	[HOOK_NOTHING] = trampoline__nothing,
 };
 
-static bool reaches(struct address_range code, uintptr_t address)
+static bool reaches(struct code_range code, uintptr_t address)
 {
 	return machine__can_call(code.start, address) && machine__can_call(code.end, address);
 }
 
 /* The search goes down first, to stay out of the way of the heap. */
-static uint8_t *map_page_near(struct address_range code)
+static uint8_t *map_page_near(struct code_range code)
 {
 	static const intptr_t steps[] = { -BRIDGE_SEARCH_STEP, BRIDGE_SEARCH_STEP };
 
@@ -40,7 +40,7 @@ static uint8_t *map_page_near(struct address_range code)
 }
 
 /* An address within reach of all of @code that leads to the entry hook, or 0. */
-static uintptr_t bridge_for(struct address_range code)
+static uintptr_t bridge_for(struct code_range code)
 {
 	static struct bridge *bridges;
 
@@ -75,7 +75,7 @@ static void define_symbol(ElfW(Sym) * symbol, enum hook hook)
 	symbol->st_value = (uintptr_t)trampolines[hook];
 }
 
-static bool apply(const struct patch *patch, uintptr_t bias, struct address_range segment)
+static bool apply(const struct patch *patch, uintptr_t bias, struct code_range segment)
 {
 	void *place = (void *)(bias + patch->address);
 
@@ -100,8 +100,8 @@ static bool apply(const struct patch *patch, uintptr_t bias, struct address_rang
 
 static void apply_batch(const struct patch_batch *batch, uintptr_t bias)
 {
-	struct address_range pages = { (bias + batch->segment.start) & -MACHINE_PAGE_SIZE,
-				       bias + batch->segment.end };
+	struct code_range pages = { (bias + batch->segment.start) & -MACHINE_PAGE_SIZE,
+				    bias + batch->segment.end };
 	size_t size = pages.end - pages.start;
 
 	/* Without giving up execution: where regaining it is forbidden, this fails in good time. */

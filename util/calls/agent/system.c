@@ -8,7 +8,7 @@
 enum { UNLOCKED, LOCKED, CONTENDED };
 enum { HEAP_STEP = 256 << 10 };
 
-struct process *process;
+struct agent_process *process;
 struct tick_clock system__clock;
 PER_THREAD _Atomic uint64_t system__stalled;
 

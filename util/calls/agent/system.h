@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "arch/x86/agent/machine.h"
+#include "arch/agent.h"
 #include "util/calls/tick-clock.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -23,12 +23,12 @@
 	machine__syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* What a child of fork() finds zeroed. */
-struct process {
+struct agent_process {
 	_Atomic uint32_t lock;
 	uint32_t epoch; /* differs from that of every ancestor, once it is set */
 };
 
-extern struct process *process;
+extern struct agent_process *process;
 extern struct tick_clock system__clock;
 
 /* Nanoseconds that this thread has spent in critical sections since it last wrote an event. */

@@ -14,19 +14,19 @@ enum {
 
 #define UNTRUSTED UINT32_MAX
 
-PER_THREAD struct thread *thread__current;
+PER_THREAD struct agent_thread *thread__current;
 
-static struct thread *ring;
+static struct agent_thread *ring;
 
 RARE bool lane__grow(struct lane *lane)
 {
 	UNINTERRUPTED();
 	size_t capacity = lane->capacity ? 2 * (size_t)lane->capacity : FIRST_CAPACITY;
-	size_t size = capacity * sizeof(struct frame);
-	struct frame *frames = lane->frames ?
-				       system__mapping(SYSCALL(mremap, lane->frames, size / 2, size,
-							       MREMAP_MAYMOVE)) :
-				       system__map(size);
+	size_t size = capacity * sizeof(struct call_frame);
+	struct call_frame *frames = lane->frames ?
+					    system__mapping(SYSCALL(mremap, lane->frames, size / 2,
+								    size, MREMAP_MAYMOVE)) :
+					    system__map(size);
 
 	if (!frames)
 		return false;
@@ -71,7 +71,7 @@ RARE void lane__unwind_below(struct lane *lane, uintptr_t stack)
 }
 
 /* Nothing tells the agent that a thread has ended. The recorder collects its last chunks. */
-static bool has_ended(const struct thread *thread)
+static bool has_ended(const struct agent_thread *thread)
 {
 	const struct calls_events *origin = &thread->lanes->origin;
 
@@ -80,7 +80,7 @@ static bool has_ended(const struct thread *thread)
 		SYSCALL(tgkill, origin->pid, origin->tid, 0) == -ESRCH);
 }
 
-static struct thread *reuse_or_allocate(void)
+static struct agent_thread *reuse_or_allocate(void)
 {
 	for (int i = 0; ring && i < THREADS_TO_CHECK; i++) {
 		ring = ring->next;
@@ -88,7 +88,7 @@ static struct thread *reuse_or_allocate(void)
 			return ring;
 	}
 
-	struct thread *thread = system__allocate(sizeof(*thread));
+	struct agent_thread *thread = system__allocate(sizeof(*thread));
 
 	if (!thread)
 		return NULL;
@@ -105,7 +105,7 @@ static void inherit_frames(struct lane *lane, const struct lane *parent)
 {
 	lane->owner = parent->owner;
 	for (uint32_t i = 0; i < parent->depth && (i < lane->capacity || lane__grow(lane)); i++) {
-		struct frame *frame = &lane->frames[lane->depth++];
+		struct call_frame *frame = &lane->frames[lane->depth++];
 
 		*frame = parent->frames[i];
 		if (frame->shown)
@@ -113,9 +113,9 @@ static void inherit_frames(struct lane *lane, const struct lane *parent)
 	}
 }
 
-static struct thread *thread__new(uint32_t tid, struct thread *parent)
+static struct agent_thread *thread__new(uint32_t tid, struct agent_thread *parent)
 {
-	struct thread *thread = reuse_or_allocate();
+	struct agent_thread *thread = reuse_or_allocate();
 
 	if (!thread)
 		return NULL;
@@ -150,19 +150,19 @@ static void check_pid_namespace(void)
 }
 
 /* The state of the running thread, which may be new, or a child, or a parent that is back. */
-static struct thread *identify(void)
+static struct agent_thread *identify(void)
 {
 	static uint32_t latest_epoch;
 	EXCLUSIVE();
 	uint32_t tid = SYSCALL(gettid);
-	struct thread *thread = thread__current;
+	struct agent_thread *thread = thread__current;
 
 	if (!process->epoch) {
 		process->epoch = ++latest_epoch;
 		check_pid_namespace();
 	}
 	if (thread && thread->epoch == process->epoch) {
-		struct thread *lender = thread->lender;
+		struct agent_thread *lender = thread->lender;
 
 		if (thread->lanes->origin.tid == tid)
 			return thread;
@@ -175,7 +175,7 @@ static struct thread *identify(void)
 }
 
 /* A signal handler that jumps out never lets the hook that it interrupted release its lane. */
-static void free_abandoned_lanes(struct thread *thread, uintptr_t stack)
+static void free_abandoned_lanes(struct agent_thread *thread, uintptr_t stack)
 {
 	stack_t alternate = alternate_stack();
 
@@ -193,7 +193,7 @@ static void free_abandoned_lanes(struct thread *thread, uintptr_t stack)
 RARE struct lane *lane__acquire_slowly(uintptr_t stack)
 {
 	UNINTERRUPTED();
-	struct thread *thread = thread__current;
+	struct agent_thread *thread = thread__current;
 
 	if (!thread || thread->trusted_epoch != process->epoch)
 		thread = identify();

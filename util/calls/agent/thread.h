@@ -3,10 +3,10 @@
 
 #include "util/calls/agent/module.h"
 
-struct frame {
+struct call_frame {
 	uintptr_t slot; /* where its return address is */
 	uintptr_t thunk; /* what that was replaced with; 0 if the function reports its own return */
-	const struct function *function;
+	const struct hooked_function *function;
 	uint64_t entered;
 	/* Where its entry is in the chunk, valid while the lane's `era` is this one. */
 	uint32_t offset, era;
@@ -20,7 +20,7 @@ struct frame {
  */
 struct lane {
 	uintptr_t owner; /* the stack pointer of the hook that is using it, or 0 */
-	struct frame *frames;
+	struct call_frame *frames;
 	uint32_t depth, capacity;
 	call_scope outermost;
 	bool is_undiverted; /* the true return addresses are back, while an exception is thrown */
@@ -30,22 +30,22 @@ struct lane {
 	struct calls_events origin;
 };
 
-struct thread {
+struct agent_thread {
 	uint32_t trusted_epoch; /* while it is the process's, this is the running thread's state */
 	uint32_t epoch;
 	struct lane lanes[CALLS_LANES];
-	struct thread *lender; /* in a child of vfork(), the parent whose memory it runs in */
-	struct thread *next; /* in a ring */
+	struct agent_thread *lender; /* in a child of vfork(), the parent whose memory it runs in */
+	struct agent_thread *next; /* in a ring */
 };
 
-extern PER_THREAD struct thread *thread__current;
+extern PER_THREAD struct agent_thread *thread__current;
 
 struct lane *lane__acquire_slowly(uintptr_t stack);
 
 /* For the hook whose stack pointer is @stack. NULL if there is none to be had. */
 static inline struct lane *lane__acquire(uintptr_t stack)
 {
-	struct thread *thread = thread__current;
+	struct agent_thread *thread = thread__current;
 
 	if (unlikely(!thread || thread->trusted_epoch != process->epoch || thread->lanes->owner))
 		return lane__acquire_slowly(stack);
@@ -63,7 +63,7 @@ static inline void lane__release(struct lane **lane)
 
 #define AUTO_LANE __attribute__((cleanup(lane__release)))
 
-static inline struct frame *lane__top(const struct lane *lane)
+static inline struct call_frame *lane__top(const struct lane *lane)
 {
 	return lane->depth ? &lane->frames[lane->depth - 1] : NULL;
 }

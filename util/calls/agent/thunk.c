@@ -7,7 +7,7 @@ _Static_assert(offsetof(struct thunk_data, hook) == THUNK_HOOK_OFFSET, "see layo
 _Static_assert(sizeof(struct thunk_data) <= THUNK_SIZE, "see layout.h");
 
 uint8_t *thunk__returns;
-struct table thunk__by_return_address;
+struct address_table thunk__by_return_address;
 
 static uint8_t *imports;
 static size_t return_count, import_count;
@@ -50,13 +50,13 @@ static uintptr_t code_of(const struct thunk_data *data)
 RARE uintptr_t thunk__new_return(uintptr_t return_address)
 {
 	EXCLUSIVE();
-	struct thunk_data *data = table__find(&thunk__by_return_address, return_address);
+	struct thunk_data *data = address_table__find(&thunk__by_return_address, return_address);
 
 	if (!data) {
 		data = add_thunk(thunk__returns, &return_count, RETURN_THUNKS, return_address,
 				 trampoline__function_return);
 		if (data)
-			table__add(&thunk__by_return_address, &data->entry);
+			address_table__add(&thunk__by_return_address, &data->entry);
 	}
 	return code_of(data);
 }

@@ -10,10 +10,10 @@
 #include "util/calls/agent/table.h"
 
 extern uint8_t *thunk__returns;
-extern struct table thunk__by_return_address;
+extern struct address_table thunk__by_return_address;
 
 struct thunk_data {
-	struct table_entry entry; /* its address is the thunk's target */
+	struct address_entry entry; /* its address is the thunk's target */
 	void (*hook)(void);
 };
 
@@ -43,7 +43,7 @@ static inline uintptr_t thunk__for_return(uintptr_t return_address)
 	if (thunk__is_return(return_address))
 		return return_address;
 
-	struct thunk_data *data = table__find(&thunk__by_return_address, return_address);
+	struct thunk_data *data = address_table__find(&thunk__by_return_address, return_address);
 
 	return likely(data) ? (uintptr_t)data - THUNK_DATA_DISTANCE :
 			      thunk__new_return(return_address);

@@ -1,4 +1,4 @@
-#include "util/calls/family.h"
+#include "util/calls/process-tree.h"
 
 #include <linux/capability.h>
 #include <sys/auxv.h>
@@ -10,11 +10,11 @@
 #include "util/base/text.h"
 
 /* Catching SIGXFSZ turns it into an error from write(). */
-static const int caught_signals[FAMILY_SIGNALS] = { SIGCHLD, SIGXFSZ, SIGINT,
+static const int caught_signals[CAUGHT_SIGNALS] = { SIGCHLD, SIGXFSZ, SIGINT,
 						    SIGQUIT, SIGTERM, SIGHUP };
 
 /* Shared with the signal handler. */
-static struct board *doorbell_board;
+static struct board *board_to_wake;
 static volatile sig_atomic_t to_pass_on, interrupted;
 
 static void note_signal(int number, siginfo_t *info, UNUSED void *context)
@@ -25,18 +25,18 @@ static void note_signal(int number, siginfo_t *info, UNUSED void *context)
 		if (info->si_code != SI_KERNEL)
 			to_pass_on = number;
 	}
-	board__ring(doorbell_board);
+	board__wake(board_to_wake);
 }
 
-static void catch_signals(struct family *family, struct board *board)
+static void catch_signals(struct process_tree *processes, struct board *board)
 {
 	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
 
-	doorbell_board = board;
-	family->catching = true;
-	for (int i = 0; i < FAMILY_SIGNALS; i++) {
-		sigaction(caught_signals[i], NULL, &family->previous[i]);
-		if (family->previous[i].sa_handler != SIG_IGN) /* by nohup, say */
+	board_to_wake = board;
+	processes->catching = true;
+	for (int i = 0; i < CAUGHT_SIGNALS; i++) {
+		sigaction(caught_signals[i], NULL, &processes->previous[i]);
+		if (processes->previous[i].sa_handler != SIG_IGN) /* by nohup, say */
 			sigaction(caught_signals[i], &action, NULL);
 	}
 }
@@ -103,63 +103,64 @@ static void drop_file_capabilities(void)
 		prctl(PR_SET_DUMPABLE, 1);
 }
 
-struct error *family__start(struct family *family, char *const argv[], struct board *board,
-			    const char *board_path, const char *agent_path)
+struct error *process_tree__start(struct process_tree *processes, char *const argv[],
+				  struct board *board, const char *board_path,
+				  const char *agent_path)
 {
 	drop_file_capabilities();
-	list_children(&family->strangers);
+	list_children(&processes->earlier_children);
 	/* Orphans become our children, so we can tell when the last one has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	TRY(prepare(&family->workload, argv, board_path, agent_path));
-	TRY(workload__start(&family->workload));
-	catch_signals(family, board);
+	TRY(prepare(&processes->workload, argv, board_path, agent_path));
+	TRY(workload__start(&processes->workload));
+	catch_signals(processes, board);
 	return NULL;
 }
 
-static void reap(struct family *family)
+static void reap(struct process_tree *processes)
 {
 	siginfo_t ended;
 
 	while (!waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) && ended.si_pid) {
-		if (ended.si_pid != family->workload.pid) {
+		if (ended.si_pid != processes->workload.pid) {
 			waitpid(ended.si_pid, NULL, 0);
 			continue;
 		}
-		family->status = workload__finish(&family->workload);
+		processes->status = workload__finish(&processes->workload);
 	}
 }
 
-static bool has_orphans(const struct family *family)
+static bool has_orphans(const struct process_tree *processes)
 {
 	SCOPED(words) struct words children = { 0 };
 
 	list_children(&children);
 	vec__for_each(child, &children)
-		if (!words__contain(&family->strangers, *child))
+		if (!words__contain(&processes->earlier_children, *child))
 			return true;
 	return false;
 }
 
-enum family_state family__check(struct family *family)
+enum process_tree_state process_tree__check(struct process_tree *processes)
 {
-	reap(family);
-	if (family->workload.pid) {
+	reap(processes);
+	if (processes->workload.pid) {
 		if (to_pass_on)
-			kill(family->workload.pid, to_pass_on);
+			kill(processes->workload.pid, to_pass_on);
 		to_pass_on = 0;
-		return FAMILY_RUNNING;
+		return PROCESSES_RUNNING;
 	}
-	if (!has_orphans(family))
-		return FAMILY_ENDED;
-	return interrupted ? FAMILY_ABANDONED : FAMILY_LINGERING;
+	if (!has_orphans(processes))
+		return PROCESSES_ENDED;
+	return interrupted ? PROCESSES_ABANDONED : PROCESSES_LINGERING;
 }
 
-void family__deinit(struct family *family)
+void process_tree__deinit(struct process_tree *processes)
 {
-	for (int i = 0; family->catching && i < FAMILY_SIGNALS; i++)
-		sigaction(caught_signals[i], &family->previous[i], NULL);
-	family->catching = false;
+	for (int i = 0; processes->catching && i < CAUGHT_SIGNALS; i++)
+		sigaction(caught_signals[i], &processes->previous[i], NULL);
+	processes->catching = false;
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
-	workload__finish(&family->workload);
-	words__deinit(&family->strangers);
+	workload__finish(&processes->workload);
+	words__deinit(&processes->earlier_children);
 }
