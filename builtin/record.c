@@ -21,7 +21,7 @@ struct record_args {
 static void record_args__deinit(struct record_args *args)
 {
 	target_options__deinit(&args->recorder.target);
-	evlist__deinit(&args->recorder.sampler.sampling.events);
+	sampling__deinit(&args->recorder.sampler.sampling);
 }
 
 static struct error *parse_compression(void *field, const char *value)

@@ -215,7 +215,7 @@ static void top__deinit(struct top *top)
 	target__free(top->target);
 	session__deinit(&top->session);
 	target_options__deinit(&top->target_options);
-	evlist__deinit(&top->monitor_options.sampler.sampling.events);
+	sampling__deinit(&top->monitor_options.sampler.sampling);
 	annotate_config__deinit(&top->display.annotate);
 }
 

@@ -7,7 +7,7 @@
 enum {
 	LARGEST_RECORD = UINT16_MAX / sizeof(uint64_t) * sizeof(uint64_t),
 	/* More than any run of fixed fields that can follow a field of variable size. */
-	RESERVE = 1024,
+	RESERVE = 1280,
 };
 
 struct composer {
@@ -16,6 +16,7 @@ struct composer {
 	uint64_t id;
 	union record_buffer *buffer;
 	size_t size;
+	size_t extras_size; /* they come last, and are never cut */
 };
 
 static void put(struct composer *out, const void *bytes, size_t size)
@@ -55,7 +56,7 @@ static void align(struct composer *out)
 /* What a field of variable size may take, if @later bytes of others are still to come. */
 static size_t room(const struct composer *out, size_t later)
 {
-	size_t taken = out->size + later + RESERVE;
+	size_t taken = out->size + later + out->extras_size + RESERVE;
 
 	return taken < LARGEST_RECORD ? LARGEST_RECORD - taken : 0;
 }
@@ -77,18 +78,37 @@ static void put_id_and_cpu(struct composer *out)
 		put_pair(out, out->record->cpu, 0);
 }
 
-static void put_counts(struct composer *out)
+/* Zeros stand for @words that are NULL. */
+static void put_words(struct composer *out, const void *words, size_t count)
+{
+	if (words)
+		put(out, words, count * sizeof(uint64_t));
+	else
+		put_zeros(out, count * sizeof(uint64_t));
+}
+
+static void put_counts(struct composer *out, const uint64_t *counts)
 {
 	uint64_t format = out->attr->read_format;
-	size_t words = read_format__time_words(format) +
-		       (format & PERF_FORMAT_GROUP ? 1 : read_format__counter_words(format));
+	bool is_group = format & PERF_FORMAT_GROUP;
+	size_t counters = !is_group ? 1 : counts ? counts[0] : 0;
+	size_t words = is_group + read_format__time_words(format) +
+		       counters * read_format__counter_words(format);
 
-	put_zeros(out, words * sizeof(uint64_t));
+	put_words(out, counts, words);
+}
+
+static size_t branch_size(const struct perf_event_attr *attr)
+{
+	return sizeof(struct perf_branch_entry) +
+	       (attr->branch_sample_type & BRANCH_SAMPLE_COUNTERS ? sizeof(uint64_t) : 0);
 }
 
 static void put_callchain(struct composer *out, const struct sample *sample)
 {
-	size_t later = HAS(out->attr->sample_type, RAW) ? sample->raw_size : 0;
+	uint64_t type = out->attr->sample_type;
+	size_t later = HAS(type, RAW) * (size_t)sample->raw_size +
+		       HAS(type, BRANCH_STACK) * branch_size(out->attr) * sample->branch_count;
 	size_t kept = MIN(sample->callchain_length, room(out, later) / sizeof(uint64_t));
 	bool cut = kept < sample->callchain_length;
 
@@ -105,6 +125,18 @@ static void put_raw(struct composer *out, const struct sample *sample)
 	put(out, &padded, sizeof(padded));
 	put(out, sample->raw, size);
 	align(out);
+}
+
+static void put_branches(struct composer *out, const struct sample *sample)
+{
+	uint64_t type = out->attr->branch_sample_type;
+	size_t count = MIN(sample->branch_count, room(out, 0) / branch_size(out->attr));
+
+	put_word(out, count);
+	put_word_if(out, type & PERF_SAMPLE_BRANCH_HW_INDEX, sample->branch_index);
+	put(out, sample->branches, count * sizeof(*sample->branches));
+	if (type & BRANCH_SAMPLE_COUNTERS)
+		put_words(out, sample->branch_counters, count);
 }
 
 static void put_user_state(struct composer *out, const struct sample *sample)
@@ -128,19 +160,34 @@ static void put_user_state(struct composer *out, const struct sample *sample)
 	put_word_if(out, valid, valid);
 }
 
+static void put_last_fields(struct composer *out, const struct sample *sample)
+{
+	uint64_t type = out->attr->sample_type;
+	uint64_t registers = sample->interrupt_regs ? out->attr->sample_regs_intr : 0;
+
+	put_word_if(out, HAS(type, WEIGHT_TYPE),
+		    sample->weight | (uint64_t)sample->more_weights << 32);
+	put_word_if(out, HAS(type, DATA_SRC), sample->data_source);
+	put_word_if(out, HAS(type, TRANSACTION), sample->transaction);
+	if (HAS(type, REGS_INTR))
+		put_words(out, sample->interrupt_regs, 1 + __builtin_popcountll(registers));
+	put_word_if(out, HAS(type, PHYS_ADDR), sample->physical_address);
+	put_word_if(out, HAS(type, CGROUP), sample->cgroup);
+	put_word_if(out, HAS(type, DATA_PAGE_SIZE), sample->data_page_size);
+	put_word_if(out, HAS(type, CODE_PAGE_SIZE), sample->code_page_size);
+	put_word_if(out, HAS(type, AUX), out->extras_size);
+	put(out, sample->extras, out->extras_size);
+}
+
 static void compose_sample(struct composer *out)
 {
-	const uint64_t zeroed = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-				PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-				PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE |
-				PERF_SAMPLE_AUX;
 	const struct record *record = out->record;
 	const struct sample *sample = &record->sample;
 	uint64_t type = out->attr->sample_type;
 
 	out->buffer->header.type = PERF_RECORD_SAMPLE;
-	if (record->bytes)
-		out->buffer->header.misc |= record->bytes->misc & PERF_RECORD_MISC_EXACT_IP;
+	out->buffer->header.misc |= sample->exact_ip ? PERF_RECORD_MISC_EXACT_IP : 0;
+	out->extras_size = HAS(type, AUX) ? sample->extra_words * sizeof(uint64_t) : 0;
 	put_word_if(out, HAS(type, IDENTIFIER), out->id);
 	put_word_if(out, HAS(type, IP), sample->ip);
 	if (HAS(type, TID))
@@ -150,18 +197,15 @@ static void compose_sample(struct composer *out)
 	put_id_and_cpu(out);
 	put_word_if(out, HAS(type, PERIOD), sample->period);
 	if (HAS(type, READ))
-		put_counts(out);
+		put_counts(out, sample->counts);
 	if (HAS(type, CALLCHAIN))
 		put_callchain(out, sample);
 	if (HAS(type, RAW))
 		put_raw(out, sample);
-	if (HAS(type, BRANCH_STACK)) {
-		put_word(out, 0);
-		put_word_if(out, out->attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
-	}
+	if (HAS(type, BRANCH_STACK))
+		put_branches(out, sample);
 	put_user_state(out, sample);
-	put_word_if(out, HAS(type, WEIGHT_TYPE), sample->weight);
-	put_zeros(out, __builtin_popcountll(type & zeroed) * sizeof(uint64_t));
+	put_last_fields(out, sample);
 }
 
 static void begin(struct composer *out, uint32_t type, uint16_t misc)
@@ -270,7 +314,7 @@ void record__compose(const struct record *record, const struct header *header,
 	const struct recorded_event *event = &header->events.items[record->event];
 	uint64_t first_id = event->ids.len ? event->ids.items[0] : 0;
 	struct composer out = { record, &event->attr, record->id ?: first_id, buffer,
-				sizeof(buffer->header) };
+				.size = sizeof(buffer->header) };
 
 	buffer->header.misc = record->cpumode;
 	composers[record->kind](&out);

@@ -1,5 +1,6 @@
 #include "util/data/record.h"
 
+#include "util/data/extras.h"
 #include "util/data/format.h"
 #include "util/data/layout.h"
 #include "util/data/scanner.h"
@@ -47,11 +48,11 @@ static inline void parse_branches(struct sample *sample, struct scanner *in, uin
 {
 	uint64_t count = scanner__u64(in);
 
-	word_if(in, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
+	sample->branch_index = word_if(in, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
 	sample->branches = scanner__take_array(in, count, sizeof(*sample->branches));
 	sample->branch_count = count;
 	if (branch_type & BRANCH_SAMPLE_COUNTERS)
-		scanner__take_array(in, count, sizeof(uint64_t));
+		sample->branch_counters = scanner__take_array(in, count, sizeof(uint64_t));
 }
 
 static ALWAYS_INLINE void parse_user_state(struct sample *sample, struct scanner *in,
@@ -74,7 +75,50 @@ static ALWAYS_INLINE void parse_user_state(struct sample *sample, struct scanner
 	}
 }
 
-/* The fields after the weight are of no use to us, and nothing that is depends on them. */
+static inline const uint64_t *take_interrupt_regs(struct scanner *in, uint64_t mask)
+{
+	const uint64_t *abi = (const uint64_t *)in->next;
+
+	if (!scanner__u64(in))
+		return NULL;
+	scanner__take_array(in, __builtin_popcountll(mask), sizeof(uint64_t));
+	return abi;
+}
+
+static inline void parse_extras(struct sample *sample, struct scanner *in)
+{
+	uint64_t size = scanner__u64(in);
+	const uint64_t *words = scanner__take(in, size);
+
+	if (words && size >= sizeof(*words) && size <= LARGEST_EXTRAS && *words == EXTRAS_MAGIC) {
+		sample->extras = words;
+		sample->extra_words = size / sizeof(*words);
+	}
+}
+
+/* From the weight on. The order is the kernel's, not that of the comment in its header. */
+static ALWAYS_INLINE void parse_last_fields(struct sample *sample, struct scanner *in,
+					    const struct perf_event_attr *attr, uint64_t type)
+{
+	uint64_t weight = word_if(in, HAS(type, WEIGHT_TYPE), 0);
+
+	sample->weight = HAS(type, WEIGHT_STRUCT) ? weight & UINT32_MAX : weight;
+	sample->more_weights = HAS(type, WEIGHT_STRUCT) ? weight >> 32 : 0;
+	sample->data_source = word_if(in, HAS(type, DATA_SRC), 0);
+	sample->transaction = word_if(in, HAS(type, TRANSACTION), 0);
+	sample->interrupt_regs = HAS(type, REGS_INTR) ?
+					 take_interrupt_regs(in, attr->sample_regs_intr) :
+					 NULL;
+	sample->physical_address = word_if(in, HAS(type, PHYS_ADDR), 0);
+	sample->cgroup = word_if(in, HAS(type, CGROUP), 0);
+	sample->data_page_size = word_if(in, HAS(type, DATA_PAGE_SIZE), 0);
+	sample->code_page_size = word_if(in, HAS(type, CODE_PAGE_SIZE), 0);
+	sample->extras = NULL;
+	sample->extra_words = 0;
+	if (HAS(type, AUX))
+		parse_extras(sample, in);
+}
+
 static ALWAYS_INLINE void parse_sample(struct record *record, struct scanner *in,
 				       const struct perf_event_attr *attr, uint64_t type)
 {
@@ -83,6 +127,7 @@ static ALWAYS_INLINE void parse_sample(struct record *record, struct scanner *in
 	record->kind = RECORD_SAMPLE;
 	record->id = word_if(in, HAS(type, IDENTIFIER), 0);
 	sample->ip = word_if(in, HAS(type, IP), 0);
+	sample->exact_ip = record->bytes->misc & PERF_RECORD_MISC_EXACT_IP;
 	if (HAS(type, TID))
 		parse_task(record, in);
 	record->time = word_if(in, HAS(type, TIME), 0);
@@ -95,11 +140,11 @@ static ALWAYS_INLINE void parse_sample(struct record *record, struct scanner *in
 
 	sample->callchain = depth ? scanner__take_array(in, depth, sizeof(uint64_t)) : NULL;
 	sample->callchain_length = depth;
-	sample->raw = sample->user_regs = NULL;
+	sample->raw = sample->user_regs = sample->branch_counters = NULL;
 	sample->user_stack = NULL;
 	sample->branches = NULL;
 	sample->raw_size = sample->branch_count = sample->user_stack_size = 0;
-	sample->user_regs_mask = 0;
+	sample->user_regs_mask = sample->branch_index = 0;
 	if (HAS(type, RAW)) {
 		sample->raw_size = scanner__u32(in);
 		sample->raw = scanner__take(in, sample->raw_size);
@@ -108,9 +153,7 @@ static ALWAYS_INLINE void parse_sample(struct record *record, struct scanner *in
 	if (HAS(type, BRANCH_STACK))
 		parse_branches(sample, in, attr->branch_sample_type);
 	parse_user_state(sample, in, attr, type);
-	sample->weight = word_if(in, HAS(type, WEIGHT_TYPE), 0);
-	if (HAS(type, WEIGHT_STRUCT))
-		sample->weight &= UINT32_MAX;
+	parse_last_fields(sample, in, attr, type);
 }
 
 /* The sample id is at the end of @in. */

@@ -32,6 +32,8 @@ struct sample {
 	uint64_t period; /* the event's fixed period, if samples carry none */
 	uint64_t addr;
 	uint64_t weight;
+	uint32_t more_weights; /* the upper half of PERF_SAMPLE_WEIGHT_STRUCT */
+	bool exact_ip;
 
 	/*
 	 * Innermost first, with PERF_CONTEXT_* markers. The first address after a marker is exact;
@@ -51,7 +53,16 @@ struct sample {
 
 	const uint64_t *counts; /* laid out by the event's read_format; or NULL */
 	const struct perf_branch_entry *branches; /* latest first */
+	const uint64_t *branch_counters; /* one for each branch; or NULL */
+	uint64_t branch_index; /* the hardware's, of the latest */
 	uint32_t branch_count;
+
+	uint32_t extra_words;
+	const uint64_t *extras; /* see extras.h */
+
+	const uint64_t *interrupt_regs; /* the ABI, then those of sample_regs_intr; or NULL */
+	uint64_t data_source, transaction, physical_address, cgroup;
+	uint64_t data_page_size, code_page_size;
 };
 
 /* What tells a file from a later one at the same path. Unknown parts are 0. */
@@ -118,9 +129,9 @@ union record_buffer {
 /*
  * The inverse of record__parse(), for all kinds but RECORD_OTHER: lays @record out as its event
  * in @header asks, sample-id trailer included. So a sample that was parsed with a stack copy can
- * be composed with a call chain in its place, and a stack copy shrinks to its valid bytes. Fields
- * that struct record lacks are zero. An id of 0 stands for the event's first. @record->bytes may
- * be NULL. A call chain that does not fit is cut and marked; a name that does not fit is cut.
+ * be composed with a call chain in its place, and a stack copy shrinks to its valid bytes. An id
+ * of 0 stands for the event's first. @record->bytes is not used. A call chain that does not fit is
+ * cut and marked; a name that does not fit is cut.
  */
 void record__compose(const struct record *record, const struct header *header,
 		     union record_buffer *buffer);

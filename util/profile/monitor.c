@@ -69,20 +69,32 @@ int monitor__fd(const struct monitor *monitor)
 	return sampler__fd(monitor->sampler);
 }
 
+struct gathering {
+	struct monitor *monitor;
+	struct batch batch;
+};
+
+static struct error *gather_record(void *context, const struct record *record)
+{
+	struct gathering *gathering = context;
+	const struct profile_sample *sample = intake__follow(gathering->monitor->intake, record);
+
+	if (sample && batch__add(&gathering->batch, sample)) {
+		batch__count(&gathering->batch);
+		batch__clear(&gathering->batch);
+	}
+	gathering->monitor->changes += record->kind != RECORD_SAMPLE;
+	return NULL;
+}
+
 void monitor__gather(struct monitor *monitor)
 {
-	SCOPED(batch) struct batch batch = { .profile = monitor->profile };
+	struct gathering gathering = { monitor, { .profile = monitor->profile } };
 
-	for (const struct record *record; (record = sampler__next(monitor->sampler));) {
-		const struct profile_sample *sample = intake__follow(monitor->intake, record);
-
-		if (sample && batch__add(&batch, sample)) {
-			batch__count(&batch);
-			batch__clear(&batch);
-		}
-		monitor->changes += record->kind != RECORD_SAMPLE;
-	}
-	batch__count(&batch);
+	error__free(
+		sampler__read(monitor->sampler, (struct record_sink){ gather_record, &gathering }));
+	batch__count(&gathering.batch);
+	batch__deinit(&gathering.batch);
 }
 
 void monitor__stop(struct monitor *monitor)

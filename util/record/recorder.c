@@ -66,10 +66,15 @@ static struct error *list_files(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *write_record(void *writer, const struct record *record)
+{
+	return writer__add(writer, record);
+}
+
 static struct error *write_batch(struct recorder *recorder)
 {
-	for (const struct record *record; (record = sampler__next(recorder->sampler));)
-		TRY(writer__add(recorder->writer, record));
+	TRY(sampler__read(recorder->sampler,
+			  (struct record_sink){ write_record, recorder->writer }));
 	TRY(list_files(recorder));
 	return writer__end_round(recorder->writer);
 }
@@ -116,8 +121,8 @@ static struct error *file_away(struct recorder *recorder, const char **path)
 
 static struct error *finish_file(struct recorder *recorder)
 {
-	sampler__settle(recorder->sampler);
-	TRY(write_batch(recorder));
+	TRY(sampler__flush(recorder->sampler,
+			   (struct record_sink){ write_record, recorder->writer }));
 	capture__finish(sampler__capture(recorder->sampler));
 	TRY(list_files(recorder));
 	TRY(writer__finish(recorder->writer));

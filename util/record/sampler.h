@@ -1,12 +1,11 @@
 /*
  * Samples a target, and yields what a recording of it would hold: first records that describe the
- * kernel and the running processes, then the kernel's own in time order, with stacks unwound.
+ * kernel and the running processes, then what the stages make of the kernel's, in time order.
  *
  *	sampler__new(), sampler__start(), target__start()
  *	while (target__wait(target, sampler__fd(sampler), deadline) == TARGET_RUNNING)
- *		while ((record = sampler__next(sampler)))
- *			...
- *	sampler__stop(), and sampler__next() for the rest
+ *		sampler__read(sampler, sink)
+ *	sampler__stop(), sampler__read() for the rest, sampler__flush()
  *
  * A thread of the sampler's own empties the rings, so the caller may be slow now and then.
  */
@@ -42,16 +41,22 @@ struct error *sampler__start(struct sampler *sampler);
 /* Ends the delay of sampling.delayed. */
 void sampler__enable(struct sampler *sampler);
 
-/* Polls as readable when sampler__next() is worth calling: ten times a second or more. */
+/* Polls as readable when sampler__read() is worth calling: ten times a second or more. */
 int sampler__fd(const struct sampler *sampler);
 
-/*
- * The next record, valid until the next call; or NULL when one batch is done, even if more has
- * arrived since. Never blocks. The machine has followed the record. Its @bytes are NULL.
- */
-const struct record *sampler__next(struct sampler *sampler);
+/* Where records go. The machine has followed each; it lasts for the call, and has no @bytes. */
+struct record_sink {
+	struct error *(*take)(void *context, const struct record *record);
+	void *context;
+};
 
-/* Stops the events. sampler__next() then gives all that is left. */
+/* Gives one batch to @sink, even if more has arrived since, or until it fails. Never blocks. */
+struct error *sampler__read(struct sampler *sampler, struct record_sink sink);
+
+/* Gives what the stages hold back, such as the waits that have not ended yet. */
+struct error *sampler__flush(struct sampler *sampler, struct record_sink sink);
+
+/* Stops the events. sampler__read() then gives all that is left. */
 void sampler__stop(struct sampler *sampler);
 
 /* These three last until sampler__renew(). The header describes the events of the records. */
@@ -61,17 +66,11 @@ struct machine *sampler__machine(struct sampler *sampler);
 
 struct sampler_totals sampler__totals(const struct sampler *sampler);
 
-/*
- * Makes sampler__next() give the time for which threads that are still blocked have been so. Call
- * it when that has just returned NULL.
- */
-void sampler__settle(struct sampler *sampler);
-
 /* Knows the sampled binaries. It lasts until sampler__renew(). */
 struct capture *sampler__capture(struct sampler *sampler);
 
 /*
  * Starts a new header, dsos and machine, so that memory stays flat. The next records describe the
- * kernel and the living processes again. Call it when sampler__next() has just returned NULL.
+ * kernel and the living processes again.
  */
 void sampler__renew(struct sampler *sampler);

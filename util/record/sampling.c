@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "arch/registers.h"
-#include "util/event/name.h"
+#include "util/event/spec.h"
 
 enum {
 	/* Rough sizes of a sample's parts, in bytes. */
@@ -23,23 +23,11 @@ enum {
 #define SAMPLE_IDENTITY (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define SAMPLE_STACK_COPY (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-static struct error *add_off_cpu_event(struct sampling *sampling)
+void sampling__deinit(struct sampling *sampling)
 {
-	struct evsel *evsel = evlist__add(&sampling->events, mem__strdup(OFF_CPU_EVENT_NAME),
-					  PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
-	struct perf_event_attr trial = event_attr__dummy();
-	AUTO_CLOSE int fd = -1;
-
-	evsel->attr.sample_period = 1;
-	evsel->rate_given = true;
-	evsel->levels_given = true;
-	if (sampling->call_graph.mode == CALL_GRAPH_NONE)
-		sampling->call_graph = (struct call_graph){ CALL_GRAPH_UNWOUND,
-							    .stack_size = LARGEST_STACK_COPY };
-	/* Threads block in the kernel, so an event for user space alone would never fire. */
-	trial.exclude_kernel = false;
-	return error__wrap(event_attr__open_on_self(&trial, -1, &fd),
-			   "--off-cpu must sample in the kernel");
+	evlist__deinit(&sampling->events);
+	evlist__deinit(&sampling->inputs);
+	evlist__deinit(&sampling->made_up);
 }
 
 struct error *sampling__complete(struct sampling *sampling)
@@ -48,19 +36,64 @@ struct error *sampling__complete(struct sampling *sampling)
 		return error__new("-F and -c both set the rate; give only one");
 	if (sampling->call_graph.stack_size && !arch__host())
 		return error__new("cannot unwind on this architecture; use --call-graph fp");
-	if (!sampling->events.events.len) {
+	if (!sampling->events.events.len && !sampling->no_default_event) {
 		struct evsel *cycles = evlist__add(&sampling->events, mem__strdup("cycles"),
 						   PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 
 		cycles->implicit = true;
 		cycles->attr.exclude_guest = true;
 	}
-	return sampling->off_cpu ? add_off_cpu_event(sampling) : NULL;
+	return NULL;
 }
 
-bool sampling__is_off_cpu(const struct sampling *sampling, const struct evsel *evsel)
+struct error *sampling__add_input(struct sampling *sampling, const char *spec, bool with_stack,
+				  uint32_t *number)
 {
-	return sampling->off_cpu && evsel == vec__last(&sampling->events.events);
+	struct evlist *inputs = &sampling->inputs;
+
+	TRY(evlist__parse(inputs, spec));
+	*number = FIRST_INPUT_EVENT + inputs->latest;
+	for (size_t i = inputs->latest; i < inputs->events.len; i++) {
+		struct evsel *evsel = &inputs->events.items[i];
+
+		if (!evsel->rate_given)
+			evsel->attr.sample_period = 1;
+		evsel->rate_given = evsel->levels_given = true;
+		evsel->attr.sample_type |= with_stack ? PERF_SAMPLE_CALLCHAIN : 0;
+	}
+	return NULL;
+}
+
+struct evsel *sampling__input(const struct sampling *sampling, uint32_t number)
+{
+	return &sampling->inputs.events.items[number - FIRST_INPUT_EVENT];
+}
+
+uint32_t sampling__add_made_up(struct sampling *sampling, enum made_up_event event,
+			       const char *name)
+{
+	struct evsel *evsel = evlist__add(&sampling->made_up,
+					  mem__strdup(name ?: made_up_event__name(event)),
+					  PERF_TYPE_SOFTWARE, made_up_event__config(event));
+
+	evsel->attr.sample_period = 1;
+	evsel->attr.sample_type = PERF_SAMPLE_AUX;
+	evsel->rate_given = true;
+	return sampling->events.events.len + sampling->made_up.events.len - 1;
+}
+
+void sampling__need_stacks(struct sampling *sampling)
+{
+	if (sampling->call_graph.mode != CALL_GRAPH_NONE)
+		return;
+	sampling->call_graph.mode = arch__host() ? CALL_GRAPH_UNWOUND : CALL_GRAPH_FRAME_POINTERS;
+	sampling->call_graph.stack_size = arch__host() ? LARGEST_STACK_COPY : 0;
+}
+
+bool sampling__unwinds(const struct sampling *sampling, uint32_t event)
+{
+	return sampling->call_graph.mode == CALL_GRAPH_UNWOUND ||
+	       event >= sampling->events.events.len;
 }
 
 /* The kernel sets aside the whole size of a stack copy, however little there is to copy. */
@@ -94,6 +127,7 @@ size_t sampling__ample_ring_size(const struct sampling *sampling)
 
 	vec__for_each(evsel, &sampling->events.events)
 		rate += expected_rate(sampling, evsel);
+	rate += sampling->inputs.events.len * GUESSED_RATE;
 	return rate * sample_size(sampling) * AMPLE_SLACK / 1000;
 }
 
@@ -164,7 +198,7 @@ static void set_call_graph(const struct call_graph *graph, struct perf_event_att
 		return;
 	attr->sample_type |= SAMPLE_STACK_COPY;
 	attr->sample_regs_user = arch_registers__sample_mask(arch__host()->registers);
-	attr->sample_stack_user = graph->stack_size;
+	attr->sample_stack_user = attr->sample_stack_user ?: graph->stack_size;
 	/* We go on along the kernel's chain where a copy ends, but perf would show both. */
 	attr->exclude_callchain_user = graph->mode == CALL_GRAPH_COPIED;
 }
@@ -179,18 +213,13 @@ static void set_common(struct perf_event_attr *attr, const struct target *target
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
-void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
-			 struct feedback *feedback)
+static void configure_list(const struct sampling *sampling, struct evlist *evlist,
+			   const struct target *target, uint64_t frequency)
 {
-	uint64_t frequency = sampling->frequency ?:
-						   default_frequency(sampling, ring_size, feedback);
-
-	sampling->sample_cpu |= target__is_system_wide(target) ||
-				evlist__has_tracepoints(&sampling->events);
-	vec__for_each(evsel, &sampling->events.events) {
+	vec__for_each(evsel, &evlist->events) {
 		struct perf_event_attr *attr = &evsel->attr;
 
-		set_common(attr, target, evlist__is_leader(&sampling->events, evsel));
+		set_common(attr, target, evlist__is_leader(evlist, evsel));
 		attr->enable_on_exec &= !sampling->delayed;
 		attr->sample_type |= PERF_SAMPLE_IP;
 		if (sampling->sample_cpu)
@@ -200,8 +229,22 @@ void sampling__configure(struct sampling *sampling, const struct target *target,
 		if (attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		set_rate(sampling, evsel, frequency);
-		set_call_graph(&sampling->call_graph, attr);
+		if (evlist != &sampling->inputs || attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+			set_call_graph(&sampling->call_graph, attr);
 	}
+}
+
+void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
+			 struct feedback *feedback)
+{
+	uint64_t frequency = sampling->frequency ?:
+						   default_frequency(sampling, ring_size, feedback);
+
+	sampling->sample_cpu |= target__is_system_wide(target) ||
+				evlist__has_tracepoints(&sampling->events);
+	configure_list(sampling, &sampling->events, target, frequency);
+	configure_list(sampling, &sampling->inputs, target, frequency);
+	configure_list(sampling, &sampling->made_up, target, frequency);
 	limit_frequencies(&sampling->events, feedback);
 }
 
@@ -244,26 +287,37 @@ void sampling__add_switch_watcher(const struct sampling *sampling, const struct 
 	attr->enable_on_exec &= !sampling->delayed;
 }
 
-struct perf_event_attr sampling__final_attr(const struct sampling *sampling,
-					    const struct evsel *evsel)
+static void describe_event(const struct sampling *sampling, const struct evsel *evsel, uint64_t id,
+			   struct header *header)
 {
 	struct perf_event_attr attr = evsel->attr;
+	uint32_t event = header->events.len;
 
 	attr.read_format = PERF_FORMAT_ID;
 	if (sampling->sample_period)
 		attr.sample_type |= PERF_SAMPLE_PERIOD;
-	if (sampling->events.events.len == 1)
+	if (sampling->has_extras)
+		attr.sample_type |= PERF_SAMPLE_AUX;
+	if (sampling->events.events.len + sampling->made_up.events.len == 1)
 		attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
-	if (sampling->call_graph.mode == CALL_GRAPH_UNWOUND ||
-	    sampling__is_off_cpu(sampling, evsel)) {
+	if (sampling__unwinds(sampling, event)) {
 		attr.sample_type &= ~SAMPLE_STACK_COPY;
 		attr.sample_regs_user = attr.sample_stack_user = 0;
 		attr.exclude_callchain_user = false;
 	}
 	/* The dummies stay out of the recording: the first event stands for them. */
-	if (evsel == sampling->events.events.items) {
+	if (event == 0) {
 		ask_for_tracking(&attr);
 		attr.context_switch = sampling->switch_events;
 	}
-	return attr;
+	header__add_event(header, &attr, evsel->name, &id, 1);
+}
+
+/* One id stands for all of an event's descriptors. The kernel counts its ids up from 1. */
+void sampling__describe(const struct sampling *sampling, struct header *header)
+{
+	vec__for_each(evsel, &sampling->events.events)
+		describe_event(sampling, evsel, evsel->handles.items[0].id, header);
+	vec__for_each(evsel, &sampling->made_up.events)
+		describe_event(sampling, evsel, UINT64_C(1) << 62 | header->events.len, header);
 }

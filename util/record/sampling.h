@@ -1,6 +1,8 @@
 /* What to sample and how often, and the event attributes that follow from that. */
 #pragma once
 
+#include "util/data/header.h"
+#include "util/event/made-up.h"
 #include "util/record/target.h"
 
 enum call_graph_mode {
@@ -13,6 +15,7 @@ enum call_graph_mode {
 enum {
 	DEFAULT_FREQUENCY = 4000,
 	LARGEST_STACK_COPY = 65528, /* the kernel's limit */
+	FIRST_INPUT_EVENT = 1 << 24,
 };
 
 struct call_graph {
@@ -28,13 +31,44 @@ struct sampling {
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
 	bool sample_cpu, sample_address, sample_period;
-	bool off_cpu; /* adds the event OFF_CPU_EVENT_NAME, last */
+	bool off_cpu; /* also the time for which threads wait */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
+	bool no_default_event; /* @events may stay empty, as a stage makes up others */
+
+	/* What the stages have asked for. */
+	struct evlist inputs, made_up;
+	bool stages_need_switches; /* RECORD_SWITCH records, even if the recording has none */
+	bool has_extras; /* on the samples of @events; made-up ones can always have them */
 };
+
+void sampling__deinit(struct sampling *sampling);
 
 /* Adds the events that are implied, and checks that the choices fit together. */
 struct error *sampling__complete(struct sampling *sampling);
+
+/*
+ * Adds the kernel's event @spec, as -e takes it, for the stages alone. Each time that it fires is a
+ * sample, with a stack if @with_stack, whose event is @number: FIRST_INPUT_EVENT or more.
+ */
+struct error *sampling__add_input(struct sampling *sampling, const char *spec, bool with_stack,
+				  uint32_t *number);
+
+/* To set its filter or attributes, or to find its handles. Valid until the next one is added. */
+struct evsel *sampling__input(const struct sampling *sampling, uint32_t number);
+
+/*
+ * Adds an event to the recording alone, and returns the number that its samples have as event.
+ * @name is NULL for the usual one.
+ */
+uint32_t sampling__add_made_up(struct sampling *sampling, enum made_up_event event,
+			       const char *name);
+
+/* Makes samples have stacks as with -g, unless the user chose a way. */
+void sampling__need_stacks(struct sampling *sampling);
+
+/* Whether stack copies in the samples of @event become call chains, or stay as they are. */
+bool sampling__unwinds(const struct sampling *sampling, uint32_t event);
 
 /* The ring that would let the recorder be late for a while, and the least that works at all. */
 size_t sampling__ample_ring_size(const struct sampling *sampling);
@@ -51,8 +85,5 @@ void sampling__add_tracker(const struct target *target, struct evlist *evlist);
 void sampling__add_switch_watcher(const struct sampling *sampling, const struct target *target,
 				  struct evlist *evlist);
 
-bool sampling__is_off_cpu(const struct sampling *sampling, const struct evsel *evsel);
-
-/* @evsel's attributes as they describe its records once the sampler has been over them. */
-struct perf_event_attr sampling__final_attr(const struct sampling *sampling,
-					    const struct evsel *evsel);
+/* Adds the open events and the made-up ones, as they are once the stages have been over them. */
+void sampling__describe(const struct sampling *sampling, struct header *header);

@@ -5,10 +5,10 @@
 
 struct source {
 	const struct target *target;
-	struct evlist *events; /* the sampling's */
+	struct evlist *events, *inputs; /* the sampling's */
 	struct evlist watcher; /* of context switches; or empty */
 	struct evlist tracker;
-	struct header header; /* all three lists, in this order */
+	struct header header; /* all four lists, in this order */
 	struct rings rings;
 	struct herald *herald;
 	struct drain *drain;
@@ -51,14 +51,15 @@ struct error *source__new(struct sampling *sampling, const struct target *target
 
 	source->target = target;
 	source->events = &sampling->events;
-	TRY(sampling__complete(sampling));
+	source->inputs = &sampling->inputs;
 	TRY(rings__open(&source->rings, sampling, target));
 	sampling__configure(sampling, target, source->rings.samples.items[0].size, feedback);
-	if (sampling->switch_events || sampling->off_cpu)
+	if (sampling->switch_events || sampling->stages_need_switches)
 		sampling__add_switch_watcher(sampling, target, &source->watcher);
 	sampling__add_tracker(target, &source->tracker);
 
 	TRY(open_events(source, source->events, TARGET_SAMPLE, feedback));
+	TRY(open_events(source, source->inputs, TARGET_SAMPLE, feedback));
 	TRY(open_events(source, &source->watcher, TARGET_SAMPLE, feedback));
 	TRY(open_events(source, &source->tracker, TARGET_TRACK, feedback));
 	source->queue = record_queue__new(&source->header);
@@ -76,6 +77,7 @@ void source__free(struct source *source)
 	drain__free(source->drain);
 	herald__free(source->herald);
 	evlist__close(source->events);
+	evlist__close(source->inputs);
 	evlist__deinit(&source->watcher);
 	evlist__deinit(&source->tracker);
 	rings__deinit(&source->rings);
@@ -93,12 +95,14 @@ struct error *source__start(struct source *source, mapping_listener *listener, v
 void source__enable(struct source *source)
 {
 	evlist__enable(&source->watcher);
+	evlist__enable(source->inputs);
 	evlist__enable(source->events);
 }
 
 void source__stop(struct source *source)
 {
 	evlist__disable(source->events);
+	evlist__disable(source->inputs);
 	evlist__disable(&source->watcher);
 	source->stop_time = clock__now();
 	evlist__disable(&source->tracker);
@@ -148,7 +152,8 @@ static uint64_t losses_of(const struct evlist *evlist)
 static void count_last_losses(struct source *source)
 {
 	struct source_totals *totals = &source->totals;
-	uint64_t lost = losses_of(source->events) + losses_of(&source->watcher) + source->dropped;
+	uint64_t lost = losses_of(source->events) + losses_of(source->inputs) +
+			losses_of(&source->watcher) + source->dropped;
 
 	totals->lost_samples = MAX(totals->lost_samples, lost);
 	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));
@@ -175,6 +180,8 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 		source->totals.lost_tracking += record->lost.count;
 	else if (record->kind == RECORD_LOST)
 		source->totals.lost_samples += record->lost.count;
+	if (record->kind == RECORD_SAMPLE && record->event >= source->events->events.len)
+		record->event += FIRST_INPUT_EVENT - source->events->events.len;
 	return record->kind != RECORD_LOST && record->kind != RECORD_OTHER;
 }
 

@@ -13,7 +13,7 @@ struct source_totals {
 	uint64_t throttles; /* times that the kernel paused an event for firing too often */
 };
 
-/* Completes @sampling and opens its events, disabled. It and @target must outlive the source. */
+/* Opens the events of @sampling, disabled. It and @target must outlive the source. */
 struct error *source__new(struct sampling *sampling, const struct target *target,
 			  struct feedback *feedback, struct source **result);
 void source__free(struct source *source);
@@ -33,7 +33,7 @@ int source__fd(const struct source *source);
 
 /*
  * The next record, for the caller to use and change until the next call; or NULL at the end of a
- * batch. A sample's event is its index in the sampling's. Each loss is in one RECORD_LOST.
+ * batch. A sample's event is as the sampling numbers it. Each loss is in one RECORD_LOST.
  */
 struct record *source__next(struct source *source);
 
