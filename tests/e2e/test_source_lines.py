@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from binaries import address_of, complaints, section, spinner
-from harness import PROFILER, build, profiler, refusal, run, shares
+from external import conda
+from harness import PROFILER, WORKLOADS, build, profiler, refusal, run, shares, written
 from scene import Scene
 
 LIBDW = ("--addr2line-style", "libdw")
@@ -26,7 +27,15 @@ def chains(program, binary, *flags):
 
 
 def ours(binary, *flags):
-    return chains([PROFILER, "addr2line"], binary, *flags)
+    libraries = f"LD_LIBRARY_PATH={os.environ.get('OTHER_ELFUTILS', '')}"
+    return chains(["env", libraries, PROFILER, "addr2line"], binary, *flags)
+
+
+def libdw_reads_packages():
+    folder = os.environ.get("OTHER_ELFUTILS", "")
+    libdw = re.search(r"libdw\S+ => (\S+)",
+                      run("env", f"LD_LIBRARY_PATH={folder}", "ldd", PROFILER).stdout)[1]
+    return "dwarf_cu_dwp_section_info" in run("nm", "-D", libdw).stdout
 
 
 def assert_like_llvm(binary, *flags, reference=None):
@@ -59,15 +68,50 @@ def test_compressed_sections_and_dwz():
     assert "the file that dwz moved them to was not found" in ours("one")[1]
 
 
-def test_a_package_of_split_units_goes_to_llvm():
+def test_a_package_of_split_units():
     binary = build("templates.cpp", "-std=c++17", "-gsplit-dwarf", cc="clang++")
     run("llvm-dwp", "-e", binary, "-o", "templates.dwp")
     for unit in Path().glob("*.dwo"):
         unit.unlink()
     assert_like_llvm(binary)
-    assert "only llvm-addr2line reads" in ours(binary, *LIBDW)[1]
+    if libdw_reads_packages():
+        assert_like_llvm(binary, *LIBDW)
+    else:
+        assert "llvm-addr2line is needed" in ours(binary, *LIBDW)[1]
     os.unlink("templates.dwp")
     assert ".dwo is absent" in ours(binary)[1]
+    os.mkfifo("templates.dwp")
+    assert ".dwo is absent" in ours(binary, *LIBDW)[1]
+
+
+def test_split_units_are_found_beside_a_binary_that_moved(monkeypatch):
+    os.mkdir("built")
+    with monkeypatch.context() as scope:
+        scope.chdir("built")
+        run("g++", "-O2", "-g", "-gsplit-dwarf", "-c", WORKLOADS / "templates.cpp")
+        run("g++", "-pthread", "-o", "templates", "templates.o")
+    expected = ours("built/templates", *LIBDW)
+    assert expected[1] == "" and max(map(len, expected[0])) > 8
+    os.rename("built", "moved")
+    assert ours("moved/templates", *LIBDW) == expected
+
+
+@pytest.mark.parametrize("cc", ["i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"])
+def test_a_foreign_binary_with_compressed_sections(cc):
+    binary = build(written("foreign.c", "int main(void)\n{ return 0; }\n"), "-gz", cc=cc)
+    assert profiler("addr2line", *LIBDW, "-fs", "-e", binary,
+                    hex(address_of(binary, "main"))).stdout == "main\nforeign.c:2\n"
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("version", ["0.189", "0.194"])
+def test_other_versions_of_elfutils(version, monkeypatch):
+    libraries = conda(f"elfutils={version}") / "lib"
+    assert str(libraries) in run("env", f"LD_LIBRARY_PATH={libraries}", "ldd", PROFILER).stdout
+    monkeypatch.setenv("OTHER_ELFUTILS", str(libraries))
+    test_compressed_sections_and_dwz()
+    test_a_package_of_split_units()
+    test_split_units_are_found_beside_a_binary_that_moved(monkeypatch)
 
 
 def sampled_in_churn():

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 					   [EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB } };
 	AUTO_FREE uint8_t *section = mem__dup(bytes, size);
 
-	dead_lines__banish(&header, section, size);
+	dead_lines__move_away(&header, section, size);
 	for (size_t i = 0; i < size; i++)
 		if (section[i] != bytes[i] && bytes[i])
 			abort();

@@ -94,8 +94,8 @@ static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context
 	uintptr_t size = getpagesize(), page = (uintptr_t)fault->si_addr / size * size;
 
 	if (fault->si_code != BUS_ADRERR ||
-	    mmap((void *)page, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
-		    MAP_FAILED) {
+	    mmap((void *)page, size, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}

@@ -34,7 +34,7 @@ static uint64_t take_leb(struct scanner *in)
 }
 
 /* @operation is an extended one, without its length. */
-static void banish_if_zero(struct scanner operation, bool big_endian)
+static void move_if_zero(struct scanner operation, bool big_endian)
 {
 	static const uint8_t zero[sizeof(uint64_t)];
 
@@ -62,7 +62,7 @@ static void walk_unit(struct scanner unit, bool has_long_offsets, bool big_endia
 		uint8_t opcode = take_byte(&unit);
 
 		if (!opcode)
-			banish_if_zero(scanner__part(&unit, take_leb(&unit)), big_endian);
+			move_if_zero(scanner__part(&unit, take_leb(&unit)), big_endian);
 		else if (opcode == DW_LNS_fixed_advance_pc && opcode < first_special)
 			scanner__u16(&unit);
 		else if (opcode < first_special)
@@ -71,7 +71,7 @@ static void walk_unit(struct scanner unit, bool has_long_offsets, bool big_endia
 	}
 }
 
-void dead_lines__banish(const GElf_Ehdr *header, void *section, size_t size)
+void dead_lines__move_away(const GElf_Ehdr *header, void *section, size_t size)
 {
 	bool big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
 	struct scanner rest = { section, size, big_endian != (BYTE_ORDER == BIG_ENDIAN), false };

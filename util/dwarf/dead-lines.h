@@ -12,4 +12,4 @@
 bool dead_lines__suspected(const GElf_Ehdr *header, const void *section, size_t size);
 
 /* Moves them far above any code. It stops at the first unit that is damaged. */
-void dead_lines__banish(const GElf_Ehdr *header, void *section, size_t size);
+void dead_lines__move_away(const GElf_Ehdr *header, void *section, size_t size);

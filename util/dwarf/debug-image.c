@@ -2,15 +2,16 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "util/base/text.h"
 #include "util/base/worker.h"
 #include "util/dwarf/dead-lines.h"
 #include "util/dwarf/debuginfo.h"
+#include "util/dwarf/elf-table.h"
 #include "util/dwarf/relocate.h"
 
 #define MOST_SECTION_BYTES (UINT64_C(32) << 30)
@@ -52,7 +53,8 @@ struct section {
 	size_t stored_size;
 	size_t index; /* in the file */
 	uint32_t compression;
-	void *inflated;
+	uint64_t offset; /* of its contents in the image */
+	uint8_t *bytes; /* those contents */
 	size_t size;
 	bool damaged;
 };
@@ -60,7 +62,9 @@ struct section {
 struct debug_image {
 	GElf_Ehdr header;
 	struct section sections[ARRAY_SIZE(kinds)];
-	struct strbuf names; /* the string table of the ELF that libdw sees */
+	uint8_t *bytes;
+	size_t size;
+	uint64_t table_offset;
 	bool needs_alt;
 };
 
@@ -79,6 +83,7 @@ static struct error *section__locate(struct section *section, Elf *elf, Elf_Scn 
 	    header->sh_size > file_size - header->sh_offset)
 		return error__new("reaches past the end of the file");
 	section->index = elf_ndxscn(scn);
+	section->offset = header->sh_offset;
 	section->size = header->sh_size;
 	if (header->sh_flags & SHF_COMPRESSED) {
 		GElf_Chdr compression;
@@ -133,22 +138,53 @@ static struct error *debug_image__find_sections(struct debug_image *image, Elf *
 	return NULL;
 }
 
+/* Gives each section its place, and fills those that are not compressed. */
+static struct error *debug_image__lay_out(struct debug_image *image, const struct elf_file *file)
+{
+	size_t end = 0;
+
+	elf_rawfile(file->elf, &end);
+	end = roundup(end, getpagesize());
+	array__for_each(section, image->sections) {
+		if (section->compression == COMPRESSION_NONE)
+			continue;
+		section->offset = end;
+		end += roundup(section->size, sizeof(uint64_t));
+	}
+	image->table_offset = end;
+	end += ELF_TABLE_SIZE(ARRAY_SIZE(kinds));
+	if (image->header.e_ident[EI_CLASS] == ELFCLASS32 && end > UINT32_MAX)
+		return error__new("its sections are too large for a 32-bit file");
+
+	void *bytes = mmap(NULL, end, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (bytes == MAP_FAILED)
+		return error__system(errno, "no room for its sections");
+	image->bytes = bytes;
+	image->size = end;
+
+	bool is_mapped = elf_file__map_copy(file, bytes);
+
+	array__for_each(section, image->sections) {
+		section->bytes = image->bytes + section->offset;
+		if (section->stored && section->compression == COMPRESSION_NONE && !is_mapped)
+			memcpy(section->bytes, section->stored, section->size);
+	}
+	return NULL;
+}
+
 static bool section__inflate(struct section *section)
 {
-	/* A damaged size is no reason to exit, so this allocation may fail. */
-	section->inflated = malloc(section->size ?: 1);
-	if (!section->inflated)
-		return false;
 	if (section->compression == COMPRESSION_ZSTD)
-		return ZSTD_decompress(section->inflated, section->size, section->stored,
+		return ZSTD_decompress(section->bytes, section->size, section->stored,
 				       section->stored_size) == section->size;
 	if (section->compression != COMPRESSION_ZLIB)
 		return false;
 
 	struct libdeflate_decompressor *zlib = mem__check(libdeflate_alloc_decompressor());
-	enum libdeflate_result result =
-		libdeflate_zlib_decompress(zlib, section->stored, section->stored_size,
-					   section->inflated, section->size, NULL);
+	enum libdeflate_result result = libdeflate_zlib_decompress(
+		zlib, section->stored, section->stored_size, section->bytes, section->size, NULL);
 
 	libdeflate_free_decompressor(zlib);
 	return result == LIBDEFLATE_SUCCESS;
@@ -179,26 +215,31 @@ static struct error *debug_image__inflate(struct debug_image *image)
 
 static struct error *debug_image__relocate(struct debug_image *image, const struct elf_file *file)
 {
-	array__for_each(section, image->sections) {
-		if (!section->stored)
-			continue;
-		section->inflated = section->inflated ?: mem__dup(section->stored, section->size);
-		TRY(relocate_section(file, section->index, section->inflated, section->size));
-	}
+	array__for_each(section, image->sections)
+		if (section->stored)
+			TRY(relocate_section(file, section->index, section->bytes, section->size));
 	return NULL;
 }
 
-static void debug_image__drop_dead_lines(struct debug_image *image)
+static void debug_image__move_dead_lines(struct debug_image *image)
 {
-	array__for_each(section, image->sections) {
-		const void *bytes = section->inflated ?: section->stored;
+	array__for_each(section, image->sections)
+		if (section->stored && kinds[section - image->sections].part == DEBUGINFO_LINES &&
+		    dead_lines__suspected(&image->header, section->bytes, section->size))
+			dead_lines__move_away(&image->header, section->bytes, section->size);
+}
 
-		if (!bytes || kinds[section - image->sections].part != DEBUGINFO_LINES ||
-		    !dead_lines__suspected(&image->header, bytes, section->size))
-			continue;
-		section->inflated = section->inflated ?: mem__dup(bytes, section->size);
-		dead_lines__banish(&image->header, section->inflated, section->size);
-	}
+static void debug_image__write_table(struct debug_image *image)
+{
+	struct elf_table_entry entries[ARRAY_SIZE(kinds)];
+	size_t count = 0;
+
+	array__for_each(section, image->sections)
+		if (section->stored)
+			entries[count++] =
+				(struct elf_table_entry){ kinds[section - image->sections].name,
+							  section->offset, section->size };
+	elf_table__write(image->bytes, image->table_offset, &image->header, entries, count);
 }
 
 struct error *debug_image__new(const struct elf_file *file, int parts, struct debug_image **image)
@@ -206,25 +247,21 @@ struct error *debug_image__new(const struct elf_file *file, int parts, struct de
 	AUTO(debug_image) struct debug_image *new = NEW(struct debug_image);
 
 	TRY(debug_image__find_sections(new, file->elf, parts));
+	TRY(debug_image__lay_out(new, file));
 	TRY(debug_image__inflate(new));
 	if (new->header.e_type == ET_REL)
 		TRY(debug_image__relocate(new, file));
 	else
-		debug_image__drop_dead_lines(new);
-	strbuf__putc(&new->names, '\0');
-	array__for_each(kind, kinds)
-		strbuf__add(&new->names, kind->name, strlen(kind->name) + 1);
+		debug_image__move_dead_lines(new);
+	debug_image__write_table(new);
 	*image = TAKE(new);
 	return NULL;
 }
 
 void debug_image__free(struct debug_image *image)
 {
-	if (!image)
-		return;
-	array__for_each(section, image->sections)
-		free(section->inflated);
-	strbuf__deinit(&image->names);
+	if (image && image->bytes)
+		munmap(image->bytes, image->size);
 	free(image);
 }
 
@@ -233,50 +270,13 @@ bool debug_image__needs_alt(const struct debug_image *image)
 	return image->needs_alt;
 }
 
-static size_t add_section(Elf *elf, GElf_Shdr header, const void *bytes)
+struct error *debug_image__begin(const struct debug_image *image, Dwarf **dwarf)
 {
-	Elf_Scn *scn = mem__check(elf_newscn(elf));
-	Elf_Data *data = mem__check(elf_newdata(scn));
+	Elf *elf = elf_memory((char *)image->bytes, image->size);
 
-	data->d_buf = (void *)bytes;
-	data->d_size = header.sh_size;
-	gelf_update_shdr(scn, &header);
-	return elf_ndxscn(scn);
-}
-
-/* Fills an empty ELF, which is never written out, with the image's sections. */
-static void debug_image__populate(const struct debug_image *image, Elf *elf)
-{
-	GElf_Ehdr header = image->header;
-	GElf_Shdr names = { .sh_type = SHT_STRTAB, .sh_size = image->names.len };
-	size_t name_at = 1;
-
-	mem__check(gelf_newehdr(elf, header.e_ident[EI_CLASS]));
-	array__for_each(section, image->sections) {
-		GElf_Shdr entry = { name_at, SHT_PROGBITS, .sh_size = section->size };
-
-		if (section->stored)
-			add_section(elf, entry, section->inflated ?: section->stored);
-		name_at += strlen(image->names.items + name_at) + 1;
-	}
-	header.e_shstrndx = add_section(elf, names, image->names.items);
-	gelf_update_ehdr(elf, &header);
-}
-
-struct error *debug_image__begin(const struct debug_image *image, const char *neighbour,
-				 Dwarf **dwarf)
-{
-	/* libdw asks the descriptor only for its directory, and only while it begins. */
-	AUTO_CLOSE int fd = open(neighbour, O_PATH | O_CLOEXEC);
-
-	if (fd < 0)
-		return error__system(errno, "%s", neighbour);
-
-	Elf *elf = mem__check(elf_begin(fd, ELF_C_WRITE, NULL));
-
-	debug_image__populate(image, elf);
+	if (!elf)
+		return error__new("%s", elf_errmsg(-1));
 	*dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	elf_cntl(elf, ELF_C_FDDONE);
 	if (*dwarf)
 		return NULL;
 	elf_end(elf);

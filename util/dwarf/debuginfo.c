@@ -1,17 +1,15 @@
 #include "util/dwarf/debuginfo.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <sys/stat.h>
 
 #include "util/dwarf/debug-image.h"
 #include "util/dwarf/scope-tree.h"
+#include "util/dwarf/split-units.h"
 
 /* What all handles on a dso have in common. It does not change after the first has opened. */
 struct common {
 	struct debug_image *image;
 	struct debug_image *alt_image; /* or NULL */
-	char *neighbour; /* a real path in the directory where .dwo files are sought first */
 	struct u64_vec unit_offsets;
 	struct address_index unit_ranges;
 	bool damaged;
@@ -22,26 +20,14 @@ struct debuginfo {
 	bool owns_common;
 	Dwarf *dwarf;
 	Dwarf *alt;
+	struct split_units split_units;
 	struct debug_unit *units; /* each zeroed until it is first used */
 	struct scope_tree scopes;
 };
 
-/* The place where the binary ran is best: a copy in the build-id cache has no .dwo beside it. */
-static char *find_neighbour(struct dso *dso, const struct elf_file *file)
-{
-	char *path = realpath(dso__path(dso), NULL);
-
-	if (!path && file->path)
-		path = realpath(file->path, NULL);
-	return path ?: mem__strdup("/");
-}
-
 static struct error *common__load(struct common *common, struct dso *dso, int parts)
 {
-	const struct elf_file *file = dso__debug_file(dso);
-
-	common->neighbour = find_neighbour(dso, file);
-	TRY(debug_image__new(file, parts, &common->image));
+	TRY(debug_image__new(dso__debug_file(dso), parts, &common->image));
 
 	const struct elf_file *alt = dso__alt_debug_file(dso);
 
@@ -76,7 +62,6 @@ static void common__free(struct common *common)
 {
 	debug_image__free(common->image);
 	debug_image__free(common->alt_image);
-	free(common->neighbour);
 	vec__free(&common->unit_offsets);
 	vec__free(&common->unit_ranges);
 	free(common);
@@ -86,10 +71,10 @@ static struct error *debuginfo__begin(struct debuginfo *debuginfo)
 {
 	const struct common *common = debuginfo->common;
 
-	TRY(debug_image__begin(common->image, common->neighbour, &debuginfo->dwarf));
+	TRY(debug_image__begin(common->image, &debuginfo->dwarf));
 	if (!common->alt_image)
 		return NULL;
-	TRY(debug_image__begin(common->alt_image, common->neighbour, &debuginfo->alt));
+	TRY(debug_image__begin(common->alt_image, &debuginfo->alt));
 	dwarf_setalt(debuginfo->dwarf, debuginfo->alt);
 	return NULL;
 }
@@ -109,6 +94,7 @@ struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **deb
 	if (error)
 		return error__wrap(error, "cannot read the debug info of %s", dso__path(dso));
 	common__index_units(new->common, new->dwarf);
+	split_units__init(&new->split_units, dso);
 	*debuginfo = TAKE(new);
 	return NULL;
 }
@@ -118,7 +104,6 @@ struct debuginfo *debuginfo__borrow(Dwarf *dwarf)
 	struct debuginfo *debuginfo = NEW(struct debuginfo);
 
 	debuginfo->common = NEW(struct common);
-	debuginfo->common->neighbour = mem__strdup("/");
 	debuginfo->owns_common = true;
 	debuginfo->dwarf = dwarf;
 	common__index_units(debuginfo->common, dwarf);
@@ -130,6 +115,7 @@ struct error *debuginfo__share(const struct debuginfo *original, struct debuginf
 	AUTO(debuginfo) struct debuginfo *new = NEW(struct debuginfo);
 
 	new->common = original->common;
+	split_units__init_like(&new->split_units, &original->split_units);
 	TRY(debuginfo__begin(new));
 	*debuginfo = TAKE(new);
 	return NULL;
@@ -141,6 +127,7 @@ void debuginfo__free(struct debuginfo *debuginfo)
 		return;
 	scope_tree__deinit(&debuginfo->scopes);
 	free(debuginfo->units);
+	split_units__deinit(&debuginfo->split_units);
 	if (debuginfo->common->image)
 		debug_image__end(debuginfo->dwarf);
 	debug_image__end(debuginfo->alt);
@@ -166,39 +153,18 @@ uint32_t debuginfo__unit_count(const struct debuginfo *debuginfo)
 	return debuginfo->common->unit_offsets.len;
 }
 
-static bool is_special_file(const char *directory, const char *name)
-{
-	AUTO_FREE char *path = mem__printf("%s/%s", name[0] == '/' ? "" : directory, name);
-	struct stat status;
-
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
-
-/* libdw opens whatever path a skeleton gives, and would wait for ever on a FIFO. */
-static bool dwo_is_safe(const struct common *common, Dwarf_Die *skeleton)
-{
-	AUTO_FREE char *neighbour = mem__strdup(common->neighbour);
-	SCOPED(strbuf) struct strbuf scratch = { 0 };
-	const char *directory = dirname(neighbour);
-	const char *name = die__dwo_name(skeleton);
-
-	return name && !is_special_file(directory, name) &&
-	       !is_special_file(directory, die__full_path(skeleton, name, &scratch));
-}
-
 static void debuginfo__load_unit(struct debuginfo *debuginfo, uint32_t number)
 {
 	struct debug_unit *unit = &debuginfo->units[number];
-	Dwarf_Die split = { 0 };
 	uint8_t type = 0;
 
 	dwarf_offdie(debuginfo->dwarf, debuginfo->common->unit_offsets.items[number],
 		     &unit->skeleton);
 	dwarf_cu_info(unit->skeleton.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-	if (type == DW_UT_skeleton && dwo_is_safe(debuginfo->common, &unit->skeleton))
-		dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	unit->die = split.addr ? split : unit->skeleton;
-	unit->incomplete = type == DW_UT_skeleton && !split.addr;
+	unit->incomplete = type == DW_UT_skeleton &&
+			   !split_units__find(&debuginfo->split_units, &unit->skeleton, &unit->die);
+	if (type != DW_UT_skeleton || unit->incomplete)
+		unit->die = unit->skeleton;
 }
 
 struct debug_unit debuginfo__unit(struct debuginfo *debuginfo, uint32_t number)

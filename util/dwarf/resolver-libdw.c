@@ -242,8 +242,9 @@ static struct error *plan__settle(const struct plan *plan, struct srcline_batch 
 		if (task->outcome == OUTCOME_DAMAGED || (task->outcome == OUTCOME_NO_DWO && dwp))
 			vec__push(&batch->pending, task->query);
 	if (batch->pending.len && !batch->excuse)
-		batch->excuse = dwp ? error__new("only llvm-addr2line reads %s", dwp) :
-				      error__new("the debug info of %s is damaged", path);
+		batch->excuse =
+			dwp ? error__new("libdw cannot read %s, so llvm-addr2line is needed", dwp) :
+			      error__new("the debug info of %s is damaged", path);
 	if (without_dwo && !dwp)
 		return missing_dwo(plan, without_dwo);
 	if (debuginfo__lacks_alt(plan->debuginfo))

@@ -255,13 +255,17 @@ void binary__free(struct binary *binary)
 	free(binary);
 }
 
+static bool is_unchanged(const struct stat *then, const struct stat *now)
+{
+	return file__is_same(now, then) && now->st_size == then->st_size &&
+	       file__mtime_ns(now) == file__mtime_ns(then);
+}
+
 bool binary__is_at(const struct binary *binary, const char *path)
 {
-	const struct stat *then = &binary->status;
 	struct stat now;
 
-	return !stat(path, &now) && file__is_same(&now, then) && now.st_size == then->st_size &&
-	       file__mtime_ns(&now) == file__mtime_ns(then);
+	return !stat(path, &now) && is_unchanged(&binary->status, &now);
 }
 
 struct build_id binary__content_hash(const struct binary *binary)
@@ -312,4 +316,18 @@ uint64_t elf_file__section_address(const struct elf_file *file, size_t index)
 	if (gelf_getshdr(elf_getscn(file->elf, index), &header) && header.sh_flags & SHF_EXECINSTR)
 		return out_of_reach;
 	return 0;
+}
+
+bool elf_file__map_copy(const struct elf_file *file, void *address)
+{
+	const struct binary *binary = (const struct binary *)file;
+	AUTO_CLOSE int fd = -1;
+	struct stat now;
+
+	/* Other bytes were decompressed, or must outlast a change to the file. */
+	return binary->storage == BYTES_MAPPED &&
+	       succeeded(file__open_regular(file->path, &fd, &now)) &&
+	       is_unchanged(&binary->status, &now) &&
+	       mmap(address, binary->size, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
 }

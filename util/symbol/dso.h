@@ -146,6 +146,12 @@ struct elf_file {
 /* Where a module's section lies: code as the kernel lays it out, and any other section at 0. */
 uint64_t elf_file__section_address(const struct elf_file *file, size_t index);
 
+/*
+ * Maps a private, writable copy of the whole file over the pages at @address. Fails if the file is
+ * no longer at its path, or never was.
+ */
+bool elf_file__map_copy(const struct elf_file *file, void *address);
+
 /* The binary that ran, the file with its DWARF (perhaps the same), and dwz's; or NULL. */
 const struct elf_file *dso__binary(struct dso *dso);
 const struct elf_file *dso__debug_file(struct dso *dso);

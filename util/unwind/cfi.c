@@ -35,7 +35,7 @@ static bool open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 		      !elf__find_section(file->elf, ".zdebug_frame", &header)))
 		return false;
 	if (succeeded(debug_image__new(file, DEBUGINFO_ONLY_FRAMES, &cfi->image)))
-		error__free(debug_image__begin(cfi->image, "/", &cfi->dwarf));
+		error__free(debug_image__begin(cfi->image, &cfi->dwarf));
 	return true;
 }
 
