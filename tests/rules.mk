@@ -4,8 +4,8 @@
 # Both end in one line of totals; tests/tally says how, and what STRICT does.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
-TEST_PARTS ?= unit-tests e2e-tests $(if $(SANITIZE),,fuzz-replay)
-MARKS := not extended
+TEST_PARTS ?= unit-tests e2e-tests $(if $(SANITIZE)$(AGAIN),,fuzz-replay)
+MARKS := not extended$(if $(AGAIN), and not once)
 
 # $(call tallied,TARGETS) makes each target, goes on after a failure, and prints the totals.
 # A caller that sets TEST_RESULTS gets the lines that were counted.
@@ -18,11 +18,11 @@ endef
 .PHONY: test test-extended unit-tests e2e-tests extended-tests $(UNIT_TESTS:%=%.run)
 
 test:
-	@tools/packages install build test
+	@tools/packages install build test $(if $(AGAIN),,once)
 	$(call tallied,$(TEST_PARTS))
 
 test-extended:
-	@tools/packages install build manual test extended
+	@tools/packages install build manual test once extended
 	$(call tallied,extended-tests)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
