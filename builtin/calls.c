@@ -218,6 +218,28 @@ static const struct mode *take_mode(struct invocation *call)
 	return modes;
 }
 
+/* A word that uftrace takes as a command is a program only after "live", "record" or "--". */
+static struct error *check_program(const struct invocation *call)
+{
+	static const char *const lacking[] = { "graph", "info", "recv", "script", "tui" };
+	const char *word = call->argv[0];
+
+	for (char **typed = call->command_line; word && *typed && *typed != word; typed++)
+		if (!strcmp(*typed, "--") || !strcmp(*typed, modes->word))
+			return NULL;
+	array__for_each(mode, modes)
+		if (word && !strcmp(word, mode->word))
+			return error__new("'%s' goes before the options: profiler calls %s ...",
+					  word, word);
+	array__for_each(command, lacking)
+		if (word && !strcmp(word, *command))
+			return error__new(
+				"uftrace's '%s' is not supported; we have record, replay, report "
+				"and dump. To trace a program of that name, put -- before it",
+				word);
+	return NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
 	SCOPED(calls_args) struct calls_args args = { .layout.fields = CALLS_DEFAULT_FIELDS };
@@ -225,6 +247,8 @@ static struct error *run(struct invocation *call)
 	bool records = mode->command.operands == OPERANDS_END_OPTIONS;
 
 	TRY(invocation__parse(call, &args));
+	if (mode == modes)
+		TRY(check_program(call));
 	if (!args.data && !(records && mode->present))
 		args.data = "calls.data";
 	return records ? record(mode, &args, call) : read_recording(mode, &args);

@@ -196,3 +196,17 @@ def test_file_cut_short_gives_every_whole_event():
 def test_lost_events_are_reported():
     Path("calls.data").write_bytes(VERSION_1.read_bytes()[:-8] + struct.pack("<Q", 3))
     assert "3 events were lost" in profiler("calls", "report").stderr
+
+
+def test_a_run_that_traces_nothing_leaves_earlier_recordings_alone():
+    for name in "calls.data", "calls.data.old":
+        Path(name).write_text(name)
+    assert "not instrumented" in refusal("calls", "record", "true")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == \
+        {"calls.data": "calls.data", "calls.data.old": "calls.data.old"}
+
+
+def test_a_command_of_uftrace_is_not_run_as_a_program():
+    assert "'graph' is not supported" in refusal("calls", "graph")
+    assert "'replay' goes before" in refusal("calls", "-d", "x", "replay")
+    assert "not supported" not in profiler("calls", "--", "graph", status=None).stderr

@@ -295,3 +295,76 @@ def test_threads_with_the_smallest_stacks_still_start():
             return pthread_create(&thread, &small, work, 0) || pthread_join(thread, 0);
         }""")
     assert "work()" in profiler("calls", program).stdout
+
+
+@pytest.mark.parametrize("other", ["-fpatchable-function-entry=5", "-finstrument-functions"])
+def test_a_function_that_is_instrumented_twice_is_shown_once(other):
+    program = snippet("twice.c", "int down(int n) { return n ? down(n - 1) : 0; }"
+                      "int main(void) { return down(1); }", "-O0", other)
+    assert traced(program) == [["main() {", "  down() {", "    down();", "  }", "}"]]
+
+
+@pytest.mark.parametrize("start", [
+    "posix_spawn(&pid, argv[0], 0, 0, again, own)",
+    'if (!fork()) execle(argv[0], argv[0], "1", "2", "3", "4", "5", NULL, own)',
+    'if (!fork()) clearenv(), putenv(own[0]), execv(argv[0], again)'])
+def test_a_child_with_an_environment_of_its_own_is_traced(start):
+    program = snippet("parent.c", """#include <spawn.h>
+        #include <stdlib.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int in_child(void) { return !getenv("OWN"); }
+        int main(int argc, char **argv) {
+            char *again[] = { argv[0], "child", 0 }, *own[] = { "OWN=1", 0 };
+            int pid, status;
+            if (argc > 1)
+                return in_child();
+            %s;
+            return wait(&status) < 0 || status;
+        }""" % start, "-O0")
+    profiler("calls", "record", program)
+    assert call_counts()["in_child"] == 1
+
+
+def test_a_program_that_outlives_the_recorder_does_not_pass_on_its_paths():
+    program = snippet("late.c", """#include <signal.h>
+        #include <unistd.h>
+        int main(void) {
+            int recorder = getppid();
+            kill(recorder, SIGKILL);
+            while (getppid() == recorder)
+                usleep(1000);
+            execlp("env", "env", NULL);
+        }""")
+    result = profiler("calls", "record", program, status=-9)
+    assert "PATH=" in result.stdout and "/fd/" not in result.stdout and result.stderr == ""
+
+
+def test_a_fiber_runs_within_the_call_that_switched_to_it():
+    program = snippet("fiber.c", """#include <ucontext.h>
+        ucontext_t home, away;
+        void step(void) {}
+        void body(void) { step(); swapcontext(&away, &home); step(); }
+        void resume(void) { swapcontext(&home, &away); }
+        int main(void) {
+            char stack[1 << 16];
+            getcontext(&away);
+            away.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+            away.uc_link = &home;
+            makecontext(&away, body, 0);
+            resume();
+            resume();
+        }""", "-O0")
+    assert traced("--no-libcall", program) == [tree("""
+        main() {
+          resume() {
+            body() {
+              step();
+            }
+          }
+          resume() {
+              step();
+            }
+          }
+        }
+    """)]

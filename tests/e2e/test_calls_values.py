@@ -134,3 +134,19 @@ def test_a_realigned_frame_that_only_debug_frame_describes():
     [lines] = traced("-a", "-F", "realigned", "-D", 1,
                      instrumented("values.c", "-fno-asynchronous-unwind-tables"))
     assert lines == [VALUES[-1]]
+
+
+@pytest.mark.parametrize("how, level", [("gcc -pg", "-O0"), ("gcc -pg", "-O2"),
+                                        ("clang -pg", "-O2")])
+def test_arguments_outside_the_usual_convention_are_right_or_absent(how, level):
+    program = snippet("odd.c", """
+        __attribute__((noinline)) int old(a, f) int a; float f; { return a + f; }
+        __attribute__((noinline, ms_abi)) long ms(long a, long b, long c) { return a + b + c; }
+        volatile int one = 1;
+        int main(void) { return old(one, one + 1.5) + ms(one + 10, one + 21, one + 32) - 69; }""",
+                      "-w", level, how=how)
+    [[_, old, ms, _]] = traced("-A", "^(old|ms)$", program)
+    assert old == "  old(1, 2.500000);"
+    shown = ms.strip()[len("ms("):-len(");")].split(", ")
+    assert all(text in (true, "<optimized out>") for text, true in zip(shown, ["11", "22", "33"]))
+    assert shown == ["11", "22", "33"] or (how, level) != ("gcc -pg", "-O2")

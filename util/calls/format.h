@@ -98,7 +98,7 @@ enum call_event_kind {
 	CALL_ENTER, /* the arguments follow */
 	CALL_RETURN, /* the result follows */
 	CALL_UNWIND, /* left by an exception or a jump */
-	CALL_INHERIT, /* entered by the parent, before the fork */
+	CALL_INHERIT, /* entered earlier: before a fork, or before a fiber was suspended */
 	CALL_CLOCK, /* the operand is the upper half of the times from here on */
 	CALL_PAUSE, /* 64 bits follow: nanoseconds just spent waiting for the recorder */
 };

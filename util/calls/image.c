@@ -13,6 +13,7 @@ static void traced_image__free(struct traced_image *image)
 	debuginfo__free(image->debuginfo);
 	dsos__free(image->dsos);
 	instrumentation__deinit(&image->instrumentation);
+	u64_map__deinit(&image->hooked);
 	free(image->name);
 	free(image);
 }

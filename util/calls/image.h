@@ -16,6 +16,7 @@ struct traced_image {
 	bool tried_debuginfo;
 	struct debuginfo *debuginfo; /* opened when it is first wanted; it may stay NULL */
 
+	struct u64_map hooked; /* the functions that have a plan, by address */
 	bool warned_of_names, warned_of_dwarf;
 };
 

@@ -106,6 +106,8 @@ static void read_dynamic_symbols(struct instrumentation *instrumentation, Elf *e
 			note_import(instrumentation, name, header->sh_addr + i * sizeof(Elf64_Sym));
 		else if (!strcmp(name, "__libc_single_threaded"))
 			instrumentation->facts.is_single_threaded = symbol.st_value;
+		else if (!strcmp(name, "__environ"))
+			instrumentation->facts.environ_address = symbol.st_value;
 	}
 }
 

@@ -250,6 +250,14 @@ static void plan_values(struct planner *planner, struct traced_image *image,
 							 &plan->result_fetches, MOST_FETCHES);
 }
 
+/* A function that is instrumented twice over calls the agent twice. The first hook to ask counts.
+ */
+static bool is_second_hook(struct traced_image *image, const struct subject *subject)
+{
+	return subject->hook != HOOK_IMPORT && subject->hook != HOOK_POINTER &&
+	       (*u64_map__at(&image->hooked, subject->description.address))++;
+}
+
 static struct call_plan make_plan(struct planner *planner, struct traced_image *image,
 				  const struct question *question)
 {
@@ -263,6 +271,10 @@ static struct call_plan make_plan(struct planner *planner, struct traced_image *
 		return plan;
 	if (subject.hook == HOOK_MCOUNT)
 		plan.frame = frame_rule_at(&subject.body);
+	if (is_second_hook(image, &subject)) {
+		plan.marks = MARK_HIDDEN;
+		return plan;
+	}
 	if (subject.hook != HOOK_POINTER) {
 		plan.marks = call_filter__marks(planner->filter, &subject.known_as);
 		plan_values(planner, image, question, &subject, &plan, &argument_types);

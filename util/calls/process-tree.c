@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "util/base/file.h"
-#include "util/base/text.h"
 
 /* Catching SIGXFSZ turns it into an error from write(). */
 static const int caught_signals[CAUGHT_SIGNALS] = { SIGCHLD, SIGXFSZ, SIGINT,
@@ -41,43 +40,14 @@ static void catch_signals(struct process_tree *processes, struct board *board)
 	}
 }
 
-/* Puts @value at the front of a list, or in the place of the old value if it is no list. */
-static void prepend(struct words *environment, const char *name, const char *value, bool is_list)
+static struct error *prepare(struct workload *workload, char *const argv[],
+			     const struct agent_settings *settings)
 {
-	AUTO_FREE char *start = mem__printf("%s=", name);
-
-	vec__for_each(entry, environment) {
-		if (!text__starts_with(*entry, start))
-			continue;
-
-		AUTO_FREE char *old = *entry;
-		const char *rest = is_list ? old + strlen(start) : "";
-
-		*entry = mem__printf("%s%s%s%s", start, value, *rest ? ":" : "", rest);
-		return;
-	}
-	vec__push(environment, mem__printf("%s%s", start, value));
-}
-
-static struct error *prepare(struct workload *workload, char *const argv[], const char *board_path,
-			     const char *agent_path)
-{
-	SCOPED(words) struct words environment = { 0 };
+	struct environment_change change = { settings->variables, environ, .adds = true };
+	AUTO_FREE void *room = mem__zalloc(1, environment_change__size(&change));
 	char **ours = environ;
 
-	for (char **entry = ours; *entry; entry++)
-		vec__push(&environment, mem__strdup(*entry));
-	prepend(&environment, BOARD_VARIABLE, board_path, false);
-	prepend(&environment, "LD_AUDIT", agent_path, true);
-	prepend(&environment, "LD_PRELOAD", agent_path, true);
-	/* AddressSanitizer would refuse to run behind a preloaded library, though ours defines
-	 * nothing. */
-	prepend(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
-	/* With an auditor, the loader sets static TLS aside before it has seen the libraries. */
-	prepend(&environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096", true);
-	vec__push(&environment, NULL);
-
-	environ = environment.items;
+	environ = environment_change__apply(&change, room);
 	struct error *error = workload__prepare(workload, argv, STREAMS_SHARED);
 
 	environ = ours;
@@ -104,14 +74,13 @@ static void drop_file_capabilities(void)
 }
 
 struct error *process_tree__start(struct process_tree *processes, char *const argv[],
-				  struct board *board, const char *board_path,
-				  const char *agent_path)
+				  struct board *board)
 {
 	drop_file_capabilities();
 	list_children(&processes->earlier_children);
 	/* Orphans become our children, so we can tell when the last one has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	TRY(prepare(&processes->workload, argv, board_path, agent_path));
+	TRY(prepare(&processes->workload, argv, &board->settings));
 	TRY(workload__start(&processes->workload));
 	catch_signals(processes, board);
 	return NULL;

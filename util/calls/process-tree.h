@@ -18,12 +18,11 @@ struct process_tree {
 };
 
 /*
- * Starts @argv with the agent at @agent_path, and @board at @board_path. From now on, signals wake
- * @board's recorder. One that is sent to us alone is passed on to the command.
+ * Starts @argv with the agent that @board names. From now on, signals wake the recorder. One that
+ * is sent to us alone is passed on to the command.
  */
 struct error *process_tree__start(struct process_tree *processes, char *const argv[],
-				  struct board *board, const char *board_path,
-				  const char *agent_path);
+				  struct board *board);
 
 enum process_tree_state {
 	PROCESSES_RUNNING,

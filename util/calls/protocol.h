@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "util/calls/environment.h"
 #include "util/calls/format.h"
 #include "util/calls/scope.h"
 #include "util/calls/tick-clock.h"
@@ -70,6 +71,7 @@ struct image_facts {
 	bool may_protect; /* it imports a function that can make memory unreadable */
 	struct code_range whole, code, constants, variables;
 	uint64_t is_single_threaded; /* where it defines that variable of libc, or 0 */
+	uint64_t environ_address; /* likewise */
 };
 
 enum patch_kind {
@@ -147,7 +149,8 @@ struct chunk {
 _Static_assert(sizeof(struct chunk) == CHUNK_SIZE, "a chunk is a whole number of pages");
 
 struct agent_settings {
-	char agent_path[64];
+	char agent_path[48];
+	struct agent_variable variables[AGENT_VARIABLES];
 	char pid_namespace[32]; /* the recorder's, as PID_NAMESPACE_LINK names it */
 	struct tick_clock clock;
 	uint64_t threshold;
@@ -164,6 +167,8 @@ struct board {
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
 	_Atomic uint32_t filled, threads; /* how many there have been */
 	_Atomic uint32_t unpatched; /* functions */
+	_Atomic uint32_t
+		out_of_reach; /* programs that were executed where the agent cannot be loaded */
 	_Atomic bool is_crowded; /* running threads held every chunk at the last look */
 	_Atomic bool has_foreign_tids; /* those of another pid namespace */
 	_Atomic uint64_t lost; /* events */

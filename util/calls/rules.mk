@@ -2,7 +2,8 @@
 # without libc, so it takes neither sanitizers nor the flags that a packager chose for programs.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 AGENT := $(BUILD)/calls-agent.so
-AGENT_SOURCES := $(sort $(wildcard util/calls/agent/*.c arch/x86/agent/*.[cS]))
+AGENT_SOURCES := $(sort $(wildcard util/calls/agent/*.c arch/x86/agent/*.[cS])) \
+	util/calls/environment.c
 AGENT_OBJECTS := $(AGENT_SOURCES:%=$(BUILD)/%.o)
 AGENT_FLAGS := -O2 -flto -fPIC -fvisibility=hidden -ffreestanding -mgeneral-regs-only -mprfchw \
 	-fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE

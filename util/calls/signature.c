@@ -5,6 +5,7 @@
 #include "util/calls/signature.h"
 
 #include "util/dwarf/die.h"
+#include "util/dwarf/passing.h"
 #include "util/dwarf/shape.h"
 #include "util/dwarf/variable.h"
 #include "util/symbol/demangle.h"
@@ -232,20 +233,40 @@ static void follow_prologue(struct parameter *parameter, const struct function_b
 	place->pieces[1] = second.pieces[0];
 }
 
+/* The major version of the clang that compiled @die; 0 for another compiler. */
+static long clang_version(Dwarf_Die *die)
+{
+	static const char mark[] = "clang version ";
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(die, &unit, NULL, NULL))
+		return 0;
+
+	const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+	const char *found = strstr(producer ?: "", mark);
+
+	return found ? strtol(found + strlen(mark), NULL, 10) : 0;
+}
+
 /*
  * clang's callers do not pass what a function in their file never uses, even a public one. A wider
  * value may lack a location although it is used.
  */
 static bool is_left_unset(struct variable *parameter)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Die unit;
-
 	return !dwarf_hasattr(&parameter->die, DW_AT_location) &&
-	       type__of(&parameter->die).size <= PLACE_PIECE_SIZE &&
-	       dwarf_diecu(&parameter->die, &unit, NULL, NULL) &&
-	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "",
-		      "clang");
+	       type__of(&parameter->die).size <= PLACE_PIECE_SIZE && clang_version(&parameter->die);
+}
+
+/* Before version 15, clang drops a result that no caller uses, and does not say that it has. */
+static bool may_lack_result(Dwarf_Die *function)
+{
+	long version = clang_version(function);
+	bool optimised = has_flag(function, DW_AT_call_all_calls) ||
+			 has_flag(function, DW_AT_GNU_all_call_sites);
+
+	return version && version < 15 && optimised && !has_flag(function, DW_AT_external);
 }
 
 void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,
@@ -260,12 +281,16 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 
 	/* A result that no caller uses may not be computed at all. */
 	signature->has_result = type.kind != TYPE_VOID && !was_rewritten(body, true);
+	if (may_lack_result(&function))
+		place.kind = PLACE_NOWHERE;
 	if (signature->has_result)
 		signature->result = (struct parameter){ .type = value_type__of(&type), place };
 
 	variables__add_parameters(&variables, &function);
 
-	bool conventional = !was_rewritten(body, false) &&
+	bool is_foreign = !was_rewritten(body, false) &&
+			  code_point__has_other_convention(&body->entry, convention);
+	bool conventional = !is_foreign && !was_rewritten(body, false) &&
 			    !lacks_parameters(&variables, body->symbol);
 	bool is_public = conventional && has_flag(&function, DW_AT_external);
 
@@ -275,7 +300,7 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 
 		struct parameter *argument = vec__extend(&signature->arguments, 1);
 
-		type = type__of(&variable->die);
+		type = parameter__passed_type(&variable->die, &function);
 		shape = shape__of(&type);
 		argument->type = value_type__of(&type);
 		argument->place = convention->place_argument(&cursor, &shape);
@@ -283,6 +308,10 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 			conventional = consult_location(argument, variable, body, convention,
 							conventional);
 		else if (is_left_unset(variable))
+			argument->place.kind = PLACE_NOWHERE;
+		/* Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
+		 */
+		if (is_foreign && argument->place.kind == PLACE_STACK)
 			argument->place.kind = PLACE_NOWHERE;
 		follow_prologue(argument, body, convention);
 	}

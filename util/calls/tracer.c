@@ -19,6 +19,7 @@ struct tracer {
 	struct feedback *feedback;
 	struct call_filter filter;
 	struct staged_file output;
+	bool published;
 	int discarded_fd; /* the recording before the last */
 	struct worker discarder;
 	struct call_writer writer;
@@ -109,13 +110,17 @@ static void discard(struct tracer *tracer, const char *path)
 			worker__start(&tracer->discarder, close_discarded, &tracer->discarded_fd));
 }
 
-/* Done as soon as the command runs, so that the file is there even if we are killed. */
+/*
+ * Done as soon as there is code to trace, so that the file is there even if we are killed; and no
+ * sooner, so that a run that traces nothing leaves the earlier recordings alone.
+ */
 static struct error *publish_output(struct tracer *tracer)
 {
 	struct staged_file *output = &tracer->output;
 
-	if (!output->path)
+	if (!output->path || tracer->published || !tracer->images.any_instrumented)
 		return NULL;
+	tracer->published = true;
 	if (!access(output->path, F_OK)) {
 		AUTO_FREE char *old = mem__printf("%s.old", output->path);
 
@@ -127,6 +132,27 @@ static struct error *publish_output(struct tracer *tracer)
 }
 
 /* Paths through our descriptors hold across exec, whatever the program closes. */
+static void set_variables(struct agent_settings *settings, int agent_fd, int board_fd)
+{
+	struct agent_variable variables[AGENT_VARIABLES] = {
+		{ BOARD_VARIABLE "=", .names_recorder = true },
+		{ "LD_AUDIT=", .names_recorder = true },
+		{ "LD_PRELOAD=", .names_recorder = true },
+		/* It would refuse to run behind a preloaded library, though ours defines nothing.
+		 */
+		{ "ASAN_OPTIONS=", "verify_asan_link_order=0", false },
+		/* With an auditor, static TLS is set aside before the libraries are seen. */
+		{ "GLIBC_TUNABLES=", "glibc.rtld.optional_static_tls=4096", false },
+	};
+
+	array__for_each(variable, variables)
+		if (variable->names_recorder)
+			snprintf(variable->value, sizeof(variable->value), "/proc/%d/fd/%d",
+				 getpid(), variable == variables ? board_fd : agent_fd);
+	memcpy(settings->variables, variables, sizeof(variables));
+	memcpy(settings->agent_path, variables[1].value, sizeof(settings->agent_path));
+}
+
 static struct error *start_command(struct tracer *tracer, const struct tracer_options *options)
 {
 	struct agent_settings settings = {
@@ -137,21 +163,18 @@ static struct error *start_command(struct tracer *tracer, const struct tracer_op
 		.libcalls = !tracer->filter.no_libcalls,
 	};
 
-	snprintf(settings.agent_path, sizeof(settings.agent_path), "/proc/%d/fd/%d", getpid(),
-		 tracer->agent_fd);
 	if (readlink(PID_NAMESPACE_LINK, settings.pid_namespace,
 		     sizeof(settings.pid_namespace) - 1) < 0)
 		return error__system(errno, "cannot read " PID_NAMESPACE_LINK);
 	TRY(board__new(&settings, &tracer->board, &tracer->board_fd));
-
-	AUTO_FREE char *board_path = mem__printf("/proc/%d/fd/%d", getpid(), tracer->board_fd);
-
-	return process_tree__start(&tracer->processes, options->command, tracer->board, board_path,
-				   settings.agent_path);
+	set_variables(&tracer->board->settings, tracer->agent_fd, tracer->board_fd);
+	return process_tree__start(&tracer->processes, options->command, tracer->board);
 }
 
-static void serve_to_the_end(struct tracer *tracer)
+/* The program runs to its end even after an error. */
+static struct error *serve_to_the_end(struct tracer *tracer)
 {
+	struct error *error = NULL;
 	struct board_handler handler = { take_events, answer, tracer, 0 };
 	uint64_t speak_at = 0;
 	enum process_tree_state state;
@@ -160,6 +183,7 @@ static void serve_to_the_end(struct tracer *tracer)
 		uint32_t seen = tracer->board->wakeups;
 
 		board__serve(tracer->board, &handler);
+		error = error__first(error, publish_output(tracer));
 		state = process_tree__check(&tracer->processes);
 		if (state != PROCESSES_RUNNING && state != PROCESSES_LINGERING)
 			break;
@@ -175,6 +199,7 @@ static void serve_to_the_end(struct tracer *tracer)
 	board__drain(tracer->board, &handler);
 	if (state == PROCESSES_ABANDONED)
 		feedback__warn(tracer->feedback, "some processes are still running, untraced");
+	return error;
 }
 
 static struct error *check_coverage(const struct tracer *tracer, const char *command)
@@ -195,6 +220,11 @@ static struct error *check_coverage(const struct tracer *tracer, const char *com
 			       "-fpatchable-function-entry needs 5 no-ops at the entry, "
 			       "and symbols or unwind tables",
 			       (uint32_t)tracer->board->unpatched);
+	if (tracer->board->out_of_reach)
+		feedback__warn(
+			tracer->feedback,
+			"some programs were not traced, as they were executed by another user "
+			"or with another /proc; run 'profiler calls' there");
 	call_filter__warn_of_unmatched(&tracer->filter, tracer->feedback);
 	return NULL;
 }
@@ -220,9 +250,11 @@ struct error *tracer__run(const struct tracer_options *options, struct feedback 
 					   .writer = &tracer.writer,
 					   .feedback = feedback };
 	TRY(start_command(&tracer, options));
-	TRY(publish_output(&tracer));
-	serve_to_the_end(&tracer);
+
+	AUTO(error) struct error *error = serve_to_the_end(&tracer);
+
 	result->status = tracer.processes.status;
+	TRY(TAKE(error));
 	TRY(call_writer__end(&tracer.writer, tracer.board->lost));
 	return check_coverage(&tracer, options->command[0]);
 }

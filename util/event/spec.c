@@ -177,13 +177,22 @@ static bool is_raw_code(const char *name)
 	return digits && digits <= 2 * sizeof(uint64_t) && !name[1 + digits];
 }
 
-static bool looks_like_modifiers(const char *text)
+/* A probe may be named in those letters, as "peek" is. */
+static bool are_modifiers(const struct evlist *evlist, const struct event_text *text)
 {
-	return !text[strspn(text, "ukhpPGHIDeSWb")];
+	SCOPED(tracepoints) struct tracepoints found = { 0 };
+
+	if (text->tail[strspn(text->tail, "ukhpPGHIDeSWb")])
+		return false;
+	if (!generic_event__find(text->head) && !is_raw_code(text->head))
+		error__free(tracepoints__find(&found, evlist->tracing_directory, text->head,
+					      text->tail));
+	return !found.len;
 }
 
 /* Cuts @copy, a copy of @whole, into pieces. */
-static struct error *event_text__split(struct event_text *text, const char *whole, char *copy)
+static struct error *event_text__split(struct event_text *text, const struct evlist *evlist,
+				       const char *whole, char *copy)
 {
 	char *name = strsep(&copy, "/");
 
@@ -192,7 +201,7 @@ static struct error *event_text__split(struct event_text *text, const char *whol
 		return error__new("the terms lack their closing '/'");
 	text->head = strsep(&name, ":");
 	text->tail = strsep(&name, ":");
-	if (text->tail && !name && looks_like_modifiers(text->tail))
+	if (text->tail && !name && are_modifiers(evlist, text))
 		name = TAKE(text->tail);
 	if (name && copy)
 		return error__new("modifiers go after the terms");
@@ -208,7 +217,7 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 
 	if (text__starts_with(whole, "mem:"))
 		return error__new("breakpoints are not supported");
-	TRY(event_text__split(&text, whole, copy));
+	TRY(event_text__split(&text, evlist, whole, copy));
 
 	const struct generic_event *generic = generic_event__find(text.head);
 

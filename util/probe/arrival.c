@@ -2,6 +2,7 @@
 
 #include "arch/disassembly.h"
 #include "util/base/text.h"
+#include "util/dwarf/passing.h"
 #include "util/dwarf/shape.h"
 #include "util/probe/lines.h"
 
@@ -64,12 +65,14 @@ static struct place place_of(Dwarf_Die *wanted, struct code_point *point,
 	struct type type = type__of(&point->function);
 	struct shape shape = shape__of(&type);
 
+	if (code_point__has_other_convention(point, convention))
+		return found;
 	convention->place_result(&cursor, &shape);
 	variables__add_parameters(&parameters, &point->function);
 	vec__for_each(parameter, &parameters) {
 		if (!location__of(&parameter->die, point, 0, 1).load_count)
 			return (struct place){ .kind = PLACE_NOWHERE };
-		type = type__of(&parameter->die);
+		type = parameter__passed_type(&parameter->die, &point->function);
 		shape = shape__of(&type);
 
 		struct place place = convention->place_argument(&cursor, &shape);

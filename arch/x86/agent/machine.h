@@ -35,6 +35,16 @@ static inline uintptr_t registers__first_argument(const struct registers *regist
 	return registers->general[5];
 }
 
+/* Where an integer argument is, counting from 0, in a hook that comes before the prologue. */
+static inline uintptr_t *registers__argument(struct registers *registers, unsigned int number)
+{
+	static const uint8_t numbers[] = { 5, 4, 1, 2, 8, 9 };
+
+	if (number < ARRAY_SIZE(numbers))
+		return &registers->general[numbers[number]];
+	return (uintptr_t *)registers__stack(registers) + 1 + (number - ARRAY_SIZE(numbers));
+}
+
 /*
  * The agent is compiled to use general registers only, so all others still hold what the program
  * left there. Gives 8 bytes from @offset, which is 0 or 8, of a vector register or the x87's top.
@@ -43,6 +53,7 @@ uint64_t machine__read_float_register(unsigned int number, unsigned int offset);
 
 /* Each saves all registers, and calls the agent__ function of the same name with them. */
 void trampoline__function_entry(void);
+void trampoline__exec_entry(void);
 void trampoline__mcount(void);
 void trampoline__function_return(void);
 void trampoline__profile_enter(void);

@@ -49,7 +49,7 @@
 .endm
 
 	.text
-	.irp	hook, function_entry, mcount, function_return, profile_enter, profile_exit
+	.irp	hook, function_entry, exec_entry, mcount, function_return, profile_enter, profile_exit
 function trampoline__\hook
 	call_agent agent__\hook
 	ret

@@ -5,6 +5,7 @@
  * it hears of each module before that is relocated, and so before its constructors, without coming
  * between dlopen() and its caller. The preloaded copy only lends its room for thunks.
  */
+#include "util/calls/agent/exec.h"
 #include "util/calls/agent/memory.h"
 #include "util/calls/agent/thunk.h"
 
@@ -12,12 +13,13 @@ static const struct special_import {
 	const char *name;
 	enum quirk quirk;
 } special_imports[] = {
-	{ "setjmp", QUIRK_LANDING },	  { "_setjmp", QUIRK_LANDING },
-	{ "__sigsetjmp", QUIRK_LANDING }, { "__cxa_begin_catch", QUIRK_LANDING },
-	{ "dlopen", QUIRK_LOADER },	  { "dlmopen", QUIRK_LOADER },
-	{ "dlsym", QUIRK_LOADER },	  { "dlvsym", QUIRK_LOADER },
-	{ "prctl", QUIRK_RENAME },	  { "pthread_setname_np", QUIRK_RENAME },
-	{ "vfork", QUIRK_VFORK },
+	{ "setjmp", QUIRK_LANDING },	   { "_setjmp", QUIRK_LANDING },
+	{ "__sigsetjmp", QUIRK_LANDING },  { "__cxa_begin_catch", QUIRK_LANDING },
+	{ "dlopen", QUIRK_LOADER },	   { "dlmopen", QUIRK_LOADER },
+	{ "dlsym", QUIRK_LOADER },	   { "dlvsym", QUIRK_LOADER },
+	{ "prctl", QUIRK_RENAME },	   { "pthread_setname_np", QUIRK_RENAME },
+	{ "vfork", QUIRK_VFORK },	   { "swapcontext", QUIRK_SWITCH },
+	{ "jump_fcontext", QUIRK_SWITCH },
 };
 
 /* The starts of names that the compiler calls, not the programmer. */
@@ -61,10 +63,14 @@ static uintptr_t auxiliary_value(uint64_t type)
 /* Returning 0 makes the loader drop the auditor. */
 EXPORTED unsigned int la_version(unsigned int version)
 {
-	const char *path = variable(BOARD_VARIABLE "=");
+	char path[sizeof(settings.agent_path)];
 
+	string__copy(path, sizeof(path), variable(BOARD_VARIABLE "=") ?: "");
+	/* The first is that of the innermost recorder. */
+	for (char *at = path; *at; at++)
+		*at = *at == ':' ? '\0' : *at;
 	vdso = auxiliary_value(AT_SYSINFO_EHDR);
-	if (!path || !link__open(path) || !system__init(&settings.clock))
+	if (!link__open(path) || !system__init(&settings.clock))
 		return 0;
 	thunks__place(0);
 	/* The program's name is the last thing on the stack. */
@@ -87,6 +93,7 @@ static struct module *load(const struct link_map *map, Lmid_t namespace)
 	if (module)
 		module->is_apart = namespace != LM_ID_BASE;
 	memory__note_module(module);
+	exec__note_module(module);
 	return module;
 }
 
@@ -113,7 +120,7 @@ static enum quirk quirk_of(const char *name, const struct module *caller, bool i
 	array__for_each(import, special_imports)
 		if (string__equal(name, import->name))
 			return import->quirk;
-	return QUIRK_NONE;
+	return exec__is_import(name) ? QUIRK_EXEC : QUIRK_NONE;
 }
 
 static bool is_compiler_helper(const char *name)

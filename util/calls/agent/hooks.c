@@ -1,6 +1,8 @@
 #include "util/calls/agent/hooks.h"
 
 #include "util/calls/agent/events.h"
+#include "util/calls/agent/exec.h"
+#include "util/calls/agent/fiber.h"
 #include "util/calls/agent/thunk.h"
 
 /* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
@@ -155,6 +157,17 @@ void agent__loader_entry(const struct registers *registers)
 	enter_diverting(hooked_function__at(registers->site, HOOK_IMPORT), slot, registers);
 }
 
+/* The environment must be put right even when the recorder has gone, and tells of no plan. */
+void agent__exec_entry(struct registers *registers)
+{
+	const struct hooked_function *import = address_table__find(&hooked_function__by_site,
+								   registers->site);
+
+	agent__function_entry(registers);
+	if (import)
+		exec__prepare(import->import, registers);
+}
+
 static bool returns_through(const struct call_frame *frame, uintptr_t slot, uintptr_t thunk)
 {
 	return frame && frame->slot == slot && frame->thunk == thunk;
@@ -167,10 +180,12 @@ static RARE void catch_up_with_return(struct lane *lane, uintptr_t slot, uintptr
 
 	while (depth && !returns_through(&lane->frames[depth - 1], slot, thunk))
 		depth--;
-	if (depth)
+	if (depth) {
+		lane__suspend_fibers(lane, depth);
 		lane__unwind(lane, depth);
-	else
+	} else if (!lane__resume_fiber(lane, slot, thunk)) {
 		lane__unwind_below(lane, slot + 1);
+	}
 }
 
 HOT void agent__function_return(const struct registers *registers)

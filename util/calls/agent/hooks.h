@@ -11,3 +11,4 @@ void agent__function_return(const struct registers *registers);
 /* -finstrument-functions */
 void agent__profile_enter(const struct registers *registers);
 void agent__profile_exit(const struct registers *registers);
+void agent__exec_entry(struct registers *registers);

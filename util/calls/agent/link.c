@@ -32,7 +32,7 @@ bool link__open(const char *path)
 	return true;
 }
 
-static bool recorder_is_present(void)
+bool link__recorder_is_present(void)
 {
 	if (!(__atomic_load_n(&board->recorder_lock.__data.__lock, __ATOMIC_RELAXED) &
 	      FUTEX_TID_MASK))
@@ -78,7 +78,7 @@ static uint32_t try_claim(uint32_t *backlog)
 
 struct chunk *link__claim(void)
 {
-	while (recorder_is_present()) {
+	while (link__recorder_is_present()) {
 		uint32_t round = board->rounds, backlog = 0, claimed = try_claim(&backlog);
 
 		if (claimed < BOARD_CHUNKS) {
@@ -106,7 +106,7 @@ bool link__ask(struct chunk *chunk)
 	_Atomic uint32_t *state = &board->states[chunk - board->chunks];
 
 	link__mark(chunk, CHUNK_ASKING);
-	while (*state == CHUNK_ASKING && recorder_is_present())
+	while (*state == CHUNK_ASKING && link__recorder_is_present())
 		wait_for_change(state, CHUNK_ASKING);
 	return *state == CHUNK_ANSWERED;
 }

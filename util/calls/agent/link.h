@@ -14,6 +14,8 @@ extern _Atomic bool link__is_down;
 
 bool link__open(const char *path);
 
+bool link__recorder_is_present(void);
+
 /* Waits while the recorder is behind. NULL if it is gone, or if every chunk has a thread. */
 struct chunk *link__claim(void);
 

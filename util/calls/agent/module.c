@@ -134,6 +134,13 @@ static const char *keep_name(const char *name)
 	return copy;
 }
 
+static void (*trampoline_for(enum quirk quirk))(void)
+{
+	if (quirk == QUIRK_EXEC)
+		return trampoline__exec_entry;
+	return quirk == QUIRK_LOADER ? trampoline__loader_entry : trampoline__function_entry;
+}
+
 uintptr_t module__bind(struct module *module, const char *name, uintptr_t target, enum quirk quirk,
 		       bool shown)
 {
@@ -148,9 +155,7 @@ uintptr_t module__bind(struct module *module, const char *name, uintptr_t target
 			return thunk;
 	}
 
-	uintptr_t thunk = thunk__new_import(target, quirk == QUIRK_LOADER ?
-							    trampoline__loader_entry :
-							    trampoline__function_entry);
+	uintptr_t thunk = thunk__new_import(target, trampoline_for(quirk));
 	const char *import = thunk ? keep_name(name) : NULL;
 	struct hooked_function *function =
 		import ? add_function(module, thunk + MACHINE_THUNK_CALL_SIZE, HOOK_IMPORT) : NULL;

@@ -19,9 +19,11 @@ struct module {
 /* Imports that the agent must see called, even when they are not shown. */
 enum quirk {
 	QUIRK_NONE,
+	QUIRK_EXEC, /* see exec.h */
 	QUIRK_LANDING, /* a jump or an exception ends here */
 	QUIRK_LOADER, /* acts on behalf of the module that it returns to */
 	QUIRK_RENAME, /* may change the thread's name */
+	QUIRK_SWITCH, /* see fiber.h */
 	QUIRK_THROW, /* an unwinder that cannot pass thunks */
 	QUIRK_VFORK,
 };

@@ -65,7 +65,9 @@ RARE void lane__unwind_below(struct lane *lane, uintptr_t stack)
 	stack_t alternate = alternate_stack();
 	uint32_t depth = lane->depth;
 
-	while (depth && is_left_behind(lane->frames[depth - 1].slot, stack, &alternate))
+	/* Addresses on different stacks say nothing about which call came first. */
+	while (depth && !call_frame__is_switch(&lane->frames[depth - 1]) &&
+	       is_left_behind(lane->frames[depth - 1].slot, stack, &alternate))
 		depth--;
 	lane__unwind(lane, depth);
 }
@@ -100,17 +102,22 @@ static struct agent_thread *reuse_or_allocate(void)
 	return thread;
 }
 
+RARE void lane__inherit(struct lane *lane, const struct call_frame *frames, uint32_t depth)
+{
+	for (uint32_t i = 0; i < depth && (lane->depth < lane->capacity || lane__grow(lane)); i++) {
+		struct call_frame *frame = &lane->frames[lane->depth++];
+
+		*frame = frames[i];
+		if (frame->shown)
+			lane__write_inheritance(lane, frame);
+	}
+}
+
 /* The child of a fork returns from calls that it never made. */
 static void inherit_frames(struct lane *lane, const struct lane *parent)
 {
 	lane->owner = parent->owner;
-	for (uint32_t i = 0; i < parent->depth && (i < lane->capacity || lane__grow(lane)); i++) {
-		struct call_frame *frame = &lane->frames[lane->depth++];
-
-		*frame = parent->frames[i];
-		if (frame->shown)
-			lane__write_inheritance(lane, frame);
-	}
+	lane__inherit(lane, parent->frames, parent->depth);
 }
 
 static struct agent_thread *thread__new(uint32_t tid, struct agent_thread *parent)

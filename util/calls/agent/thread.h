@@ -14,6 +14,11 @@ struct call_frame {
 	bool shown;
 };
 
+static inline bool call_frame__is_switch(const struct call_frame *frame)
+{
+	return frame->function->quirk == QUIRK_SWITCH;
+}
+
 /*
  * A hook has a lane to itself. A signal handler that interrupts a hook therefore moves to the next
  * lane, where all its calls begin and end before the hook goes on.
@@ -75,6 +80,9 @@ static inline call_scope lane__scope(const struct lane *lane)
 
 /* Makes room for more frames. */
 bool lane__grow(struct lane *lane);
+
+/* Goes on with calls that began elsewhere: in the parent of a fork, or before a fiber's pause. */
+void lane__inherit(struct lane *lane, const struct call_frame *frames, uint32_t depth);
 
 /* Ends the calls above the first @depth, which were left without returning. */
 void lane__unwind(struct lane *lane, uint32_t depth);
