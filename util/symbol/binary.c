@@ -154,6 +154,7 @@ static void adopt_bytes(struct binary *binary, struct strbuf *contents)
 {
 	release_bytes(binary);
 	binary->storage = BYTES_ALLOCATED;
+	binary->is_mapping = false;
 	binary->size = contents->len;
 	binary->bytes = (uint8_t *)TAKE(contents->items);
 }
@@ -177,6 +178,7 @@ static struct error *map_bytes(struct binary *binary, int fd, const char *path)
 	if (bytes == MAP_FAILED)
 		return error__system(errno, "%s", path);
 	binary->storage = BYTES_MAPPED;
+	binary->is_mapping = true;
 	binary->bytes = bytes;
 	binary->size = binary->status.st_size;
 	return NULL;
@@ -325,7 +327,7 @@ bool elf_file__map_copy(const struct elf_file *file, void *address)
 	struct stat now;
 
 	/* Other bytes were decompressed, or must outlast a change to the file. */
-	return binary->storage == BYTES_MAPPED &&
+	return binary->is_mapping && file->path &&
 	       succeeded(file__open_regular(file->path, &fd, &now)) &&
 	       is_unchanged(&binary->status, &now) &&
 	       mmap(address, binary->size, PROT_READ | PROT_WRITE,

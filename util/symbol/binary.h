@@ -23,6 +23,7 @@ struct binary {
 	const uint8_t *bytes;
 	size_t size;
 	enum { BYTES_BORROWED, BYTES_MAPPED, BYTES_ALLOCATED } storage;
+	bool is_mapping; /* @bytes are the file's own pages, borrowed or not */
 	struct stat status; /* zero if it came from no file */
 	uint32_t generation; /* of the inode; 0 if the file system has none */
 
