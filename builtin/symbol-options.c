@@ -45,5 +45,7 @@ const struct option_spec symbol_options[] = {
 	  ARG(guest_modules, parse_file) },
 	{ 0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
 	  ARG(no_demangle) },
+	{ 0, "no-language-frames", NULL, "show the interpreter's frames, not Python's or Java's",
+	  ARG(no_language_frames) },
 	{ 0 },
 };

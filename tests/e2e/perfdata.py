@@ -92,7 +92,7 @@ class Recording:
 
     def sample(self, ip, callers=(), *, chain=None, event=0, pid=PID, tid=None, time=None, cpu=0,
                period=1000, mode=USER, counts=(), branches=(), registers=(), stack=b"",
-               raw=b"raw!"):
+               raw=b"raw!", aux=b""):
         """`callers` are return addresses; `chain` is a whole call chain with its markers."""
         event, one = self.events[event], lambda value: self.words([value])
         if chain is None:
@@ -110,7 +110,8 @@ class Recording:
             (STACK_USER, one(len(stack)) + (stack + one(len(stack)) if stack else b"")),
             (WEIGHT | WEIGHT_STRUCT, one(77)),
             *((bit, one(0)) for bit in (DATA_SRC, TRANSACTION, REGS_INTR, PHYS_ADDR, CGROUP,
-                                        DATA_PAGE_SIZE, CODE_PAGE_SIZE, AUX))]
+                                        DATA_PAGE_SIZE, CODE_PAGE_SIZE)),
+            (AUX, one(len(aux)) + aux)]
         self.add(9, b"".join(part for bit, part in parts if event.fields & bit), mode)
 
     def attr(self, event):

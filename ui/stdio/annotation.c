@@ -70,9 +70,10 @@ static void print_heading(const struct printer *printer, const char *event)
 	const char *unit = style->show_period  ? "Period" :
 			   style->show_samples ? "Samples" :
 						 "Percent";
+	bool disassembles = !style->source_first && annotation->listing.len;
 	int length = printf("%*s |\tSource code%s of %s for %s (%" PRIu64
 			    " samples, percent: local period)\n",
-			    printer->width, unit, style->source_first ? "" : " & Disassembly",
+			    printer->width, unit, disassembles ? " & Disassembly" : "",
 			    annotation->dso_name, event, annotation->weight.samples);
 
 	while (length--)
@@ -140,7 +141,7 @@ void annotation__print(const struct annotation *annotation, const char *event,
 
 	print_summary(&printer);
 	print_heading(&printer, event);
-	if (style->source_first && annotation->source.len)
+	if (!annotation->listing.len || (style->source_first && annotation->source.len))
 		print_source(&printer);
 	else
 		print_listing(&printer);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/symbol/kinds.h"
 
 enum {
 	FRAMES_NAMED_TOGETHER = 1 << 15,
@@ -127,7 +128,7 @@ static void put_symbol(struct script *script, const struct frame *frame,
 	struct strbuf *out = &script->scratch;
 
 	strbuf__printf(out, " %s", function__is_address(function) ? "[unknown]" : function->name);
-	if (fields & FIELD_SYMOFF && outer->symbol)
+	if (fields & FIELD_SYMOFF && outer->symbol && !dso__traits(dso)->is_source)
 		strbuf__printf(out, "+0x%" PRIx64,
 			       dso__address(dso, frame->offset) + frame->is_return -
 				       steps_back(frame, fields) - outer->symbol->start);

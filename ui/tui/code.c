@@ -20,6 +20,7 @@ static void lay_out(struct code *code)
 
 	code->lines.len = 0;
 	code->style.source_first &= annotation && annotation->source.len;
+	code->style.source_first |= annotation && !annotation->listing.len;
 	if (code->style.source_first) {
 		vec__for_each(line, &annotation->source) {
 			if (line == annotation->source.items || line[-1].file != line->file ||
@@ -287,6 +288,11 @@ static void toggle_view(struct screen *screen)
 
 	if (!code->annotation->source.len) {
 		browser__say(screen->browser, "There are no source lines for this code");
+		return;
+	}
+	if (!code->annotation->listing.len) {
+		browser__say(screen->browser,
+			     "This function has source lines, and no instructions");
 		return;
 	}
 	code->style.source_first = !code->style.source_first;

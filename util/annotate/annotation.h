@@ -57,7 +57,7 @@ struct annotation {
 	struct weight weight; /* of all its instructions: what 100% is */
 	bool by_latency;
 
-	VEC(struct listing_line) listing;
+	VEC(struct listing_line) listing; /* empty for a language such as Python */
 	uint32_t hottest; /* an index in @listing; with no samples, the first instruction's */
 
 	/*

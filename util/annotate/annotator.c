@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "util/annotate/draft.h"
+#include "util/symbol/kinds.h"
 
 enum {
 	CLUSTER_GAP = 256, /* samples closer than this, with no symbol, are taken as one function */
@@ -186,6 +187,31 @@ static struct error *add_steps(const struct annotator *annotator, struct draft *
 	return NULL;
 }
 
+static void add_line(const struct annotator *annotator, struct draft *draft, struct hit hit)
+{
+	struct srcline_query query = { .address = hit.address };
+
+	srcline_chain__resolve(annotator->profile->srclines, draft->dso, SRCLINE_LINES, &query, 1);
+	weight__add(&draft->annotation->weight, &hit.weight);
+	vec__push(&draft->steps, (struct step){ .weight = hit.weight,
+						.frames = query.frames,
+						.frame_count = query.frame_count });
+}
+
+/* A function with no instructions has a step for its definition, and for each sampled line. */
+static struct error *write_lines(const struct annotator *annotator, struct draft *draft,
+				 const struct annotation_subject *subject)
+{
+	AUTO_VEC struct hits hits = hits_in(annotator, subject->dso);
+
+	add_line(annotator, draft, (struct hit){ .address = subject->start });
+	vec__for_each(hit, &hits)
+		if (hit->address >= subject->start && hit->address < subject->end)
+			add_line(annotator, draft, *hit);
+	draft__write_source(draft);
+	return draft->annotation->source.len ? NULL : error__new("its source lines are unknown");
+}
+
 static int by_key(const void *a, const void *b)
 {
 	return COMPARE(((const struct u64_entry *)a)->key, ((const struct u64_entry *)b)->key);
@@ -218,6 +244,18 @@ static struct error *add_copies(const struct annotator *annotator, struct draft 
 	return NULL;
 }
 
+static struct error *write_instructions(const struct annotator *annotator, struct draft *draft,
+					const struct annotation_subject *subject)
+{
+	TRY(subject->inlined == NO_HANDLE ? add_steps(annotator, draft, subject, NULL) :
+					    add_copies(annotator, draft, subject->inlined));
+	if (!draft->steps.len)
+		return error__new("it has no instructions");
+	draft__write_listing(draft);
+	draft__write_source(draft);
+	return NULL;
+}
+
 static void draft__deinit(struct draft *draft)
 {
 	annotation__free(draft->annotation);
@@ -242,15 +280,11 @@ struct error *annotator__annotate(struct annotator *annotator,
 	new->dso_name = profile__keep(annotator->profile, dso__name(subject->dso));
 	new->by_latency = annotator->by_latency;
 
-	struct error *error = subject->inlined == NO_HANDLE ?
-				      add_steps(annotator, &draft, subject, NULL) :
-				      add_copies(annotator, &draft, subject->inlined);
+	struct error *error = dso__traits(subject->dso)->is_source ?
+				      write_lines(annotator, &draft, subject) :
+				      write_instructions(annotator, &draft, subject);
 
-	if (!error && !draft.steps.len)
-		error = error__new("it has no instructions");
 	TRY(error__wrap(error, "cannot annotate %s", subject->name));
-	draft__write_listing(&draft);
-	draft__write_source(&draft);
 	*annotation = TAKE(draft.annotation);
 	return NULL;
 }

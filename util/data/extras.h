@@ -16,6 +16,7 @@ enum extra_tag {
 	EXTRA_STATE = 1, /* a number: enum thread_state */
 	EXTRA_WAKER = 2, /* pid << 32 | tid, and then the waker's call chain */
 	EXTRA_LOCK = 3, /* a number: the address of the futex that was waited for */
+	EXTRA_LANGUAGE = 4, /* edits to the call chain; see language.h */
 };
 
 /* A record has 64 KB for everything. An extra that would pass this, in bytes, is left out. */

@@ -318,6 +318,8 @@ bool header__follow(struct header *header, uint32_t type, struct scanner record)
 	scanner__take(&record, sizeof(struct perf_event_header));
 	if (type == TYPE_ATTR)
 		follow_attr(header, &record);
+	if (type == TYPE_FUNCTION)
+		language_table__read(&header->functions, &record);
 	if (type == TYPE_EVENT_UPDATE)
 		follow_update(header, &record);
 	if (type == TYPE_FEATURE) {

@@ -51,6 +51,7 @@ enum {
 	TYPE_DEFERRED_CALLCHAIN = 22,
 	TYPE_FIRST_OF_TOOLS = 64, /* from here on, no record has a time or a sample id */
 	TYPE_ATTR = 64,
+	TYPE_FUNCTION = 65, /* ours, under the number of EVENT_TYPE, which perf passes over */
 	TYPE_TRACING_DATA = 66,
 	TYPE_BUILD_ID = 67,
 	TYPE_FINISHED_ROUND = 68,

@@ -74,6 +74,7 @@ void header__deinit(struct header *header)
 		vec__free(&event->ids);
 	vec__free(&header->events);
 	vec__free(&header->files);
+	language_table__deinit(&header->functions);
 	vec__free(&header->command_line);
 	u64_map__deinit(&header->event_by_id);
 	intern_table__deinit(&header->file_keys);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/intern.h"
+#include "util/data/language.h"
 #include "util/data/record.h"
 
 struct recorded_event {
@@ -26,6 +27,7 @@ struct recorded_file {
 struct header {
 	VEC(struct recorded_event) events;
 	VEC(struct recorded_file) files;
+	struct language_table functions; /* it grows as the records are read or made */
 
 	const char *hostname, *os_release, *version, *arch, *cpu_description, *cpuid;
 	struct string_vec command_line;

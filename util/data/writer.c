@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "util/base/file.h"
+#include "util/data/extras.h"
 #include "util/data/features.h"
 #include "util/data/file-list.h"
 #include "util/data/format.h"
@@ -25,6 +26,7 @@ struct writer {
 	struct file_header layout;
 	uint64_t written, uncompressed;
 	bool round_is_empty;
+	VEC(bool) is_defined; /* in this file, for each of the header's functions */
 
 	struct strbuf output;
 	ZSTD_CCtx *zstd;
@@ -280,8 +282,41 @@ struct error *writer__add_bytes(struct writer *writer, const struct perf_event_h
 	return flush(writer);
 }
 
+static void define_function(struct writer *writer, uint32_t number)
+{
+	const struct language_table *table = &writer->header->functions;
+
+	if (number >= table->functions.len)
+		return;
+	vec__extend(&writer->is_defined, table->functions.len - writer->is_defined.len);
+	if (writer->is_defined.items[number])
+		return;
+	writer->is_defined.items[number] = true;
+
+	SCOPED(strbuf) struct strbuf body = { 0 };
+
+	language_table__write(table, number, &body);
+	put_record(writer->zstd ? &writer->to_compress : &writer->output, TYPE_FUNCTION, &body);
+	writer->uncompressed += body.len;
+}
+
+/* Each file defines a function ahead of its first sample there, so that the file stands alone. */
+static void define_functions(struct writer *writer, const struct sample *sample)
+{
+	struct extra edits = sample__extra(sample, EXTRA_LANGUAGE);
+
+	for (size_t i = 0; i < edits.size / sizeof(uint64_t); i++) {
+		struct language_edit edit = language_edit__decode(edits.words[i]);
+
+		if (edit.adds_frame)
+			define_function(writer, edit.function);
+	}
+}
+
 struct error *writer__add(struct writer *writer, const struct record *record)
 {
+	if (record->kind == RECORD_SAMPLE)
+		define_functions(writer, &record->sample);
 	record__compose(record, writer->header, &writer->scratch);
 	return writer__add_bytes(writer, &writer->scratch.header);
 }
@@ -361,6 +396,7 @@ void writer__free(struct writer *writer)
 	ZSTD_freeCCtx(writer->zstd);
 	strbuf__deinit(&writer->output);
 	strbuf__deinit(&writer->to_compress);
+	vec__free(&writer->is_defined);
 	free(writer->path);
 	free(writer);
 }

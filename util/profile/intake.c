@@ -1,9 +1,11 @@
 #include "util/profile/intake.h"
 
 #include "util/base/text.h"
+#include "util/data/extras.h"
 #include "util/event/name.h"
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
+#include "util/profile/language-frames.h"
 #include "util/profile/time-range.h"
 
 struct intake {
@@ -23,6 +25,7 @@ struct intake {
 	VEC(struct frame) frames;
 	struct u64_vec addresses;
 	VEC(bool) sampled_dsos;
+	struct language_frames language;
 
 	struct trace_formats *trace_formats;
 	bool tried_trace_formats;
@@ -72,6 +75,7 @@ struct error *intake__new(struct profile *profile, const struct header *header, 
 	made->header = header;
 	made->selection = selection;
 	made->machine = machine__new(profile->dsos, live ? NULL : header);
+	made->language = (struct language_frames){ profile->dsos, .table = &header->functions };
 	if (selection->time)
 		TRY(error__wrap(time_ranges__parse(&made->times, selection->time, header),
 				"--time"));
@@ -91,6 +95,7 @@ void intake__free(struct intake *intake)
 	vec__free(&intake->frames);
 	vec__free(&intake->addresses);
 	vec__free(&intake->sampled_dsos);
+	language_frames__deinit(&intake->language);
 	trace_formats__free(intake->trace_formats);
 	strbuf__deinit(&intake->trace);
 	strbuf__deinit(&intake->printable_trace);
@@ -194,10 +199,9 @@ static uint8_t cpumode_after(uint64_t marker, uint8_t before)
  * precise events lies a few instructions later.
  */
 static void push_callers(struct intake *intake, const struct thread *thread,
-			 const struct record *record)
+			 const struct record *record, size_t most)
 {
 	struct callchain chain = machine__callchain(intake->machine, thread, record);
-	size_t most = intake->selection->max_stack ?: SIZE_MAX;
 	uint8_t cpumode = record->cpumode;
 	bool first = true, is_return = false;
 
@@ -218,6 +222,31 @@ static void push_callers(struct intake *intake, const struct thread *thread,
 		first = false;
 		is_return = true;
 	}
+}
+
+/* A language's frames may replace the sampled address too, so they always need the whole chain. */
+static void take_stack(struct intake *intake, const struct thread *thread,
+		       const struct record *record)
+{
+	struct profile_sample *sample = &intake->sample;
+	bool has_stacks = intake->profile->detail & PROFILE_STACKS;
+	size_t most = has_stacks ? intake->selection->max_stack ?: SIZE_MAX : 1;
+	struct extra edits = { 0 };
+
+	if (record->sample.extra_words && !dsos__config(intake->language.dsos)->no_language_frames)
+		edits = sample__extra(&record->sample, EXTRA_LANGUAGE);
+	intake->frames.len = intake->addresses.len = 0;
+	push_frame(intake, thread, record->cpumode, record->sample.ip, false);
+	if (has_stacks || edits.size)
+		push_callers(intake, thread, record, edits.size ? SIZE_MAX : most);
+	sample->frames = intake->frames.items;
+	sample->addresses = intake->addresses.items;
+	sample->depth = intake->frames.len;
+	if (likely(!edits.size))
+		return;
+	language_frames__apply(&intake->language, edits.words, edits.size / sizeof(uint64_t),
+			       sample);
+	sample->depth = MIN(sample->depth, most);
 }
 
 static const char *find_kernel_function(void *context, uint64_t *address)
@@ -293,13 +322,7 @@ static const struct profile_sample *take_sample(struct intake *intake, const str
 	sample->task = task_of(intake, thread);
 	sample->weight = weigh(intake, record);
 
-	intake->frames.len = intake->addresses.len = 0;
-	push_frame(intake, thread, record->cpumode, record->sample.ip, false);
-	if (profile->detail & PROFILE_STACKS)
-		push_callers(intake, thread, record);
-	sample->frames = intake->frames.items;
-	sample->addresses = intake->addresses.items;
-	sample->depth = intake->frames.len;
+	take_stack(intake, thread, record);
 	sample->trace = profile->detail & PROFILE_TRACES ? decode_trace(intake, record) : NULL;
 	return sample;
 }

@@ -277,6 +277,9 @@ void sampler__renew(struct sampler *sampler)
 	struct generation *old = sampler->current, *fresh = generation__new(sampler);
 
 	prologue__add_machine(&fresh->prologue, old->machine, &old->origins);
+	/* Stages, and the samples that they hold, go on using the functions' numbers. */
+	fresh->header.functions = old->header.functions;
+	old->header.functions = (struct language_table){ 0 };
 	set_generation(sampler, fresh);
 	pipeline__renew(sampler->pipeline);
 	generation__free(old);

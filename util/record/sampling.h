@@ -34,6 +34,7 @@ struct sampling {
 	bool off_cpu; /* also the time for which threads wait */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
+	bool no_language_frames; /* stacks stay native */
 	bool no_default_event; /* @events may stay empty, as a stage makes up others */
 
 	/* What the stages have asked for. */

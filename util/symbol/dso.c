@@ -38,6 +38,7 @@ void dso__free(struct dso *dso)
 {
 	dso__unload(dso);
 	binary__free(dso->given);
+	source_symbols__deinit(&dso->source);
 	intern_table__deinit(&dso->demangled);
 	arena__deinit(&dso->arena);
 	free(dso);
@@ -167,7 +168,9 @@ bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset)
 
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address)
 {
-	return symtab__find(dso__symtab(dso), address);
+	const struct dso_traits *traits = dso__traits(dso);
+
+	return traits->find ? traits->find(dso, address) : symtab__find(dso__symtab(dso), address);
 }
 
 const struct symbol *dso__symbols(struct dso *dso, size_t *count)

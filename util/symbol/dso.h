@@ -19,6 +19,7 @@ struct symbol_config {
 	const char *vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_mount, *guest_vmlinux;
 	bool no_demangle;
+	bool no_language_frames; /* stacks stay native, with an interpreter's own frames */
 };
 
 /* Each has a row of traits; see kinds.h. */
@@ -29,6 +30,7 @@ enum dso_kind {
 	DSO_KERNEL,
 	DSO_MODULE,
 	DSO_MEMORY, /* a mapping with no code that we could name, such as [stack] */
+	DSO_SOURCE, /* a source file of a language such as Python; offsets hold lines */
 };
 
 /* Lives as long as its dso. */
@@ -81,6 +83,9 @@ struct map dsos__map(struct dsos *dsos, const struct header *header, const struc
 /* The same for a RECORD_KSYMBOL, such as a BPF program. */
 struct map dsos__map_ksymbol(struct dsos *dsos, const struct record *record);
 
+/* The offsets that stand for @function: the map's start plus a line. */
+struct map dsos__map_function(struct dsos *dsos, const struct language_function *function);
+
 /* Takes hold of the file behind a mapping that is happening now. Any thread may call it. */
 void dsos__hold(struct dsos *dsos, const struct record *record);
 
@@ -90,6 +95,8 @@ void dsos__map_guest(struct dsos *dsos, const struct header *header, uint32_t pi
 
 /* Makes the JITs whose maps have grown read them again. Their old symbols must be out of use. */
 void dsos__forget_stale_jits(struct dsos *dsos);
+
+const struct symbol_config *dsos__config(const struct dsos *dsos);
 
 /* Dsos are numbered from 0 as they appear. */
 uint32_t dsos__count(const struct dsos *dsos);

@@ -81,6 +81,11 @@ void dsos__free(struct dsos *dsos)
 	free(dsos);
 }
 
+const struct symbol_config *dsos__config(const struct dsos *dsos)
+{
+	return &dsos->config;
+}
+
 uint32_t dsos__count(const struct dsos *dsos)
 {
 	return dsos->list.len;

@@ -26,6 +26,20 @@ struct kernel_origin {
 	uint64_t start; /* where offset 0 was when first recorded; 0 if it was hidden */
 };
 
+struct source_function {
+	struct symbol symbol;
+	uint32_t first_line;
+};
+
+/* The functions of a DSO_SOURCE. More may come at any time, so each has memory of its own. */
+struct source_symbols {
+	VEC(struct source_function *) functions;
+	struct intern_table keys;
+	bool has_file; /* else the dso holds a language's functions whose files are unknown */
+};
+
+void source_symbols__deinit(struct source_symbols *source);
+
 struct dso {
 	struct dsos *dsos;
 	uint32_t id;
@@ -45,6 +59,7 @@ struct dso {
 	struct symtab own_symtab;
 	const struct symtab *symtab;
 	struct jit jit;
+	struct source_symbols source;
 	uint64_t base; /* the address of offset 0, except in a file */
 	bool files_unused; /* the kernel's symbols came from a list, at other addresses */
 	enum dso_trouble trouble;
@@ -104,6 +119,8 @@ uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);
 uint64_t dso__jit_address(struct dso *dso, uint64_t offset);
 void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *frames);
 const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size);
+const struct symbol *dso__source_symbol(struct dso *dso, uint64_t address);
+void dso__source_line(struct dso *dso, uint64_t address, struct source_frames *frames);
 
 /* These run the stage that they need. */
 const struct binary *dso__found_binary(struct dso *dso);

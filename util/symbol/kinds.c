@@ -49,6 +49,15 @@ static const struct dso_traits module = {
 	.without_code = GIVE_KERNEL_IMAGE,
 };
 
+static const struct dso_traits source_file = {
+	.tag_bits = ~(uint64_t)UINT32_MAX,
+	.find = dso__source_symbol,
+	.source = dso__source_line,
+	.generated = true,
+	.without_lines = "the runtime does not know the file",
+	.is_source = true,
+};
+
 static const struct dso_traits memory = {
 	.without_lines = "it holds no code",
 	.frames = DSO_FRAMES_NONE,
@@ -57,8 +66,9 @@ static const struct dso_traits memory = {
 const struct dso_traits *dso__traits(const struct dso *dso)
 {
 	static const struct dso_traits *const kinds[] = {
-		[DSO_FILE] = &user_binary, [DSO_VDSO] = &user_binary, [DSO_JIT] = &jit,
-		[DSO_KERNEL] = &kernel,	   [DSO_MODULE] = &module,    [DSO_MEMORY] = &memory,
+		[DSO_FILE] = &user_binary,   [DSO_VDSO] = &user_binary, [DSO_JIT] = &jit,
+		[DSO_KERNEL] = &kernel,	     [DSO_MODULE] = &module,	[DSO_MEMORY] = &memory,
+		[DSO_SOURCE] = &source_file,
 	};
 
 	return kinds[dso->origin.kind];

@@ -23,6 +23,7 @@ struct dso_traits {
 
 	/* Naming. */
 	void (*load)(struct dso *dso); /* sets the symbols, and the trouble if there is any */
+	const struct symbol *(*find)(struct dso *dso, uint64_t address); /* without loading */
 	/* Lines and inlines that the dso knows without DWARF; as dso__source(). */
 	void (*source)(struct dso *dso, uint64_t address, struct source_frames *frames);
 	bool has_files; /* a binary and debug files are sought */
@@ -37,6 +38,7 @@ struct dso_traits {
 	/* Annotating. */
 	const uint8_t *(*code)(struct dso *dso, uint64_t address, size_t *size);
 	bool unrelocated; /* its binary is an object file, which is linked as it is loaded */
+	bool is_source; /* it has lines in place of instructions */
 	const char *without_code; /* how to get the code, unless the dso's trouble says */
 
 	enum dso_frames frames;
