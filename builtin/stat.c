@@ -9,14 +9,20 @@
 
 #define USUAL_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
-#define CACHE_EVENTS "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses"
+
+/* What each -d adds. */
+static const char *const detailed_events[] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+};
 
 struct stat_args {
 	struct counting counting;
 	struct counts_page page;
 	const char *output;
-	unsigned int interval_count;
-	bool append, detailed, only_time;
+	unsigned int interval_count, detailed;
+	bool append, only_time;
 };
 
 static void stat_args__deinit(struct stat_args *args)
@@ -30,11 +36,18 @@ static struct error *parse_separator(void *field, const char *value)
 	return option__string(field, strcmp(value, "\\t") ? value : "\t");
 }
 
+static struct error *count_use(void *field, UNUSED const char *value)
+{
+	++*(unsigned int *)field;
+	return NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct stat_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ .help = "", .group = event_options, ARG(counting.events, NULL) },
-	{ 'd', "detailed", NULL, "also the first and last level of cache", ARG(detailed) },
+	{ 'd', "detailed", NULL, "also caches; twice, TLBs too; three times, prefetches",
+	  ARG(detailed, count_use) },
 	{ 'n', "null", NULL, "count nothing; only time the command", ARG(only_time) },
 	{ 'r', "repeat", "N", "run the command N times; show means and their errors",
 	  ARG(counting.runs) },
@@ -56,11 +69,24 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+/* perf takes these words, or three letters and more of them, for commands of its own. */
+static struct error *refuse_subcommand(const char *word)
+{
+	if (!word || strlen(word) < 3 ||
+	    !(text__starts_with("record", word) || text__starts_with("report", word)))
+		return NULL;
+	return error__new(
+		"perf's 'stat record' and 'stat report' are not supported; save counts with "
+		"-o and -j, or give a path such as ./%s to run a program of that name",
+		word);
+}
+
 static struct error *check(const struct stat_args *args)
 {
 	const struct counting *counting = &args->counting;
 	const struct target_options *target = &counting->target;
 
+	TRY(refuse_subcommand(target->command[0]));
 	if (!counting->runs)
 		return error__new("--repeat: must be at least 1");
 	if (counting->runs > 1 && !target->command[0])
@@ -114,7 +140,9 @@ static struct error *add_default_events(struct stat_args *args)
 		TRY(evlist__parse(events, target_options__are_system_wide(&args->counting.target) ?
 						  "cpu-clock," USUAL_EVENTS :
 						  "task-clock," USUAL_EVENTS));
-	return args->detailed ? evlist__parse(events, CACHE_EVENTS) : NULL;
+	for (size_t i = 0; i < MIN(args->detailed, ARRAY_SIZE(detailed_events)); i++)
+		TRY(evlist__parse(events, detailed_events[i]));
+	return NULL;
 }
 
 static void print(void *page, const struct counts *counts)

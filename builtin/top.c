@@ -10,17 +10,14 @@
 #include "util/base/clock.h"
 #include "util/profile/monitor.h"
 
-enum {
-	DEFAULT_TEXT_ROWS = 20,
-	LONGEST_WAIT_MS = 100, /* the target's signals do not wake the browser */
-};
+enum { DEFAULT_TEXT_ROWS = 20 };
 
 #define HALF_LIFE_SECONDS 10.0
 #define SHORTEST_DELAY_SECONDS 0.05
 #define LONGEST_DELAY_SECONDS 86400.0
 #define FIRST_DELAY (300 * NSEC_PER_MSEC)
 /* A pause holds back the renewal that bounds memory, but only for so long. */
-#define MOST_WEAR 5.0
+#define MOST_GROWTH 5.0
 
 struct top {
 	struct session session; /* only for its options */
@@ -35,6 +32,8 @@ struct top {
 	struct target *target;
 	struct monitor *monitor;
 	struct profile *shown;
+	struct browser *browser; /* or NULL */
+	bool forget; /* the user has asked to, since the last update */
 };
 
 static struct error *parse_delay(void *field, const char *value)
@@ -76,32 +75,29 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static uint64_t next_update(const struct top *top)
-{
-	return clock__now() + (uint64_t)(top->delay * NSEC_PER_SEC);
-}
-
 static struct profile *take_profile(struct top *top, bool forget)
 {
 	return monitor__take(top->monitor,
 			     forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
 }
 
-/* Once @browser (or NULL) has let go of the old profile, a JIT's symbols can be read afresh. */
-static void replace_shown(struct top *top, struct browser *browser)
+/* Once the browser has let go of the old profile, a JIT's symbols can be read afresh. */
+static void replace_shown(struct top *top)
 {
 	struct profile *next = take_profile(top, false);
 
-	if (browser)
-		browser__show(browser, next);
+	if (top->browser)
+		browser__show(top->browser, next);
 	profile__free(top->shown);
 	top->shown = next;
 	dsos__forget_stale_jits(top->shown->dsos);
 }
 
-static struct error *print_update(struct top *top)
+static struct error *print_update(void *context, bool last)
 {
-	replace_shown(top, NULL);
+	struct top *top = context;
+
+	replace_shown(top);
 	if (console__is_terminal())
 		fputs("\033[H\033[2J", stdout);
 	report__print_preamble(top->shown, &top->display.style);
@@ -112,73 +108,75 @@ static struct error *print_update(struct top *top)
 		table->ranking.len = MIN(table->ranking.len, top->rows);
 		report__print(table, &top->display.style);
 	}
-	return console__finish();
+	TRY(console__finish());
+	return !last && monitor__growth(top->monitor) >= 1 ? monitor__renew(top->monitor) : NULL;
+}
+
+static struct sampling_loop loop_of(struct top *top)
+{
+	struct sampling_loop loop = { top->target, .period = (uint64_t)(top->delay * NSEC_PER_SEC),
+				      .context = top };
+
+	monitor__connect(top->monitor, &loop);
+	return loop;
 }
 
 static struct error *print_until_ended(struct top *top)
 {
-	uint64_t deadline = next_update(top);
+	struct sampling_loop loop = loop_of(top);
+	enum target_state state;
 
 	top->display.style.graph.layout = LAYOUT_NONE;
-	while (target__wait(top->target, monitor__fd(top->monitor), deadline) == TARGET_RUNNING) {
-		monitor__gather(top->monitor);
-		if (clock__now() < deadline)
-			continue;
-		TRY(print_update(top));
-		if (monitor__wear(top->monitor) >= 1)
-			TRY(monitor__renew(top->monitor));
-		deadline = next_update(top);
-	}
-	monitor__stop(top->monitor);
-	return print_update(top);
+	loop.end_period = print_update;
+	return sampling_loop__run(&loop, &state);
 }
 
-static struct error *update_browser(struct top *top, struct browser *browser, bool forget)
+static enum loop_request step_browser(void *context, int fd, uint64_t deadline)
 {
-	double wear = monitor__wear(top->monitor);
+	struct top *top = context;
+	uint64_t left = deadline - MIN(deadline, clock__now());
 
-	if (browser__is_paused(browser) && !forget && wear < MOST_WEAR) {
+	if (!browser__step(top->browser, fd, (int)(left / NSEC_PER_MSEC + 1)))
+		return LOOP_QUIT;
+	top->forget = browser__take_reset(top->browser);
+	return top->forget ? LOOP_END_PERIOD : LOOP_GO_ON;
+}
+
+static struct error *update_browser(void *context, bool last)
+{
+	struct top *top = context;
+	double growth = monitor__growth(top->monitor);
+
+	if (browser__is_paused(top->browser) && !top->forget && !last && growth < MOST_GROWTH) {
 		profile__free(take_profile(top, false));
 		return NULL;
 	}
-	if (forget)
+	if (top->forget)
 		profile__free(take_profile(top, true));
-	if (wear >= 1) {
-		browser__forget_dsos(browser);
+	if (growth >= 1 && !last) {
+		browser__forget_dsos(top->browser);
 		TRY(monitor__renew(top->monitor));
 	}
-	replace_shown(top, browser);
+	replace_shown(top);
 	return NULL;
 }
 
 /* After the target has ended, its last profile stays until the user leaves. */
 static struct error *browse_live(struct top *top)
 {
-	replace_shown(top, NULL);
+	replace_shown(top);
 
 	AUTO(browser) struct browser *browser = browser__new(top->shown, &top->display);
-	uint64_t deadline = MIN(clock__now() + FIRST_DELAY, next_update(top));
+	struct sampling_loop loop = loop_of(top);
 	enum target_state state;
 
-	while ((state = target__wait(top->target, -1, 0)) == TARGET_RUNNING) {
-		uint64_t wait_ns = deadline - MIN(deadline, clock__now());
-
-		if (!browser__step(browser, monitor__fd(top->monitor),
-				   (int)MIN(wait_ns / NSEC_PER_MSEC + 1, LONGEST_WAIT_MS)))
-			return NULL;
-		monitor__gather(top->monitor);
-
-		bool forget = browser__take_reset(browser);
-
-		if (forget || clock__now() >= deadline) {
-			TRY(update_browser(top, browser, forget));
-			deadline = next_update(top);
-		}
-	}
-	if (state == TARGET_INTERRUPTED)
+	top->browser = browser;
+	loop.first_period = MIN(FIRST_DELAY, loop.period);
+	loop.wait = step_browser;
+	loop.end_period = update_browser;
+	TRY(sampling_loop__run(&loop, &state));
+	if (state != TARGET_ENDED)
 		return NULL;
-	monitor__stop(top->monitor);
-	replace_shown(top, browser);
 	target__finish(top->target);
 	browser__end_updates(browser);
 	while (browser__step(browser, -1, -1))

@@ -9,6 +9,7 @@
 #include <termios.h>
 
 #include "ui/tui/paint.h"
+#include "util/base/signals.h"
 
 enum { ESCAPE_WAIT_MS = 25 };
 
@@ -25,8 +26,6 @@ static struct {
 	struct strbuf input;
 	bool unshown;
 } terminal;
-
-static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGSEGV };
 
 static void enter_mode(const struct mode *mode)
 {
@@ -71,6 +70,18 @@ static void handle(int number, void (*handler)(int number))
 		sigaction(number, &action, NULL);
 }
 
+static void handle_fatal_signals(void)
+{
+	static const int own_faults[] = { SIGABRT, SIGSEGV, SIGFPE, SIGILL, SIGPIPE, SIGXFSZ };
+	sigset_t ending = signals__ending();
+
+	array__for_each(number, own_faults)
+		handle(*number, on_fatal_signal);
+	for (int number = 1; number <= SIGRTMAX; number++)
+		if (sigismember(&ending, number))
+			handle(number, on_fatal_signal);
+}
+
 /* @capabilities are termcap's two-letter names. */
 static void learn_mode(struct mode *mode, const char *const *capabilities)
 {
@@ -105,8 +116,7 @@ struct error *terminal__start(void)
 	terminal.shell.settings = original;
 	terminal.wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	terminal.started = true;
-	array__for_each(number, fatal_signals)
-		handle(*number, on_fatal_signal);
+	handle_fatal_signals();
 	handle(SIGTSTP, on_suspend);
 	handle(SIGWINCH, on_disturbance);
 	atexit(terminal__stop);

@@ -40,7 +40,7 @@ struct error *worker__start(struct worker *worker, void (*run)(void *context), v
 }
 
 /* Anyone may ask for a short time slice, which since Linux 6.12 preempts longer ones. */
-void worker__hurry(void)
+void worker__raise_priority(void)
 {
 	struct {
 		uint32_t size, policy;

@@ -19,7 +19,7 @@ struct error *worker__start(struct worker *worker, void (*run)(void *context), v
 void worker__join(struct worker *worker);
 
 /* Asks that the calling thread, which works in short bursts, run as soon as it wakes. */
-void worker__hurry(void);
+void worker__raise_priority(void);
 
 /*
  * Calls @job once for each index below @count, spread over the CPUs that we may use, and returns

@@ -13,12 +13,32 @@ struct monitor {
 	struct srcline_chain *srclines;
 	struct intake *intake;
 	struct profile *profile;
+	struct batch batch; /* samples that are not yet in @profile */
 	uint64_t changes; /* to the machine, not counting what was there at the start */
 	uint32_t first_dsos;
 };
 
+static void count_batch(struct monitor *monitor)
+{
+	batch__count(&monitor->batch);
+	batch__clear(&monitor->batch);
+}
+
+static struct error *take_record(void *context, const struct record *record)
+{
+	struct monitor *monitor = context;
+	const struct profile_sample *sample = intake__follow(monitor->intake, record);
+
+	if (sample && batch__add(&monitor->batch, sample))
+		count_batch(monitor);
+	monitor->changes += record->kind != RECORD_SAMPLE;
+	return NULL;
+}
+
 static void end_generation(struct monitor *monitor)
 {
+	batch__deinit(&monitor->batch);
+	monitor->batch = (struct batch){ 0 };
 	intake__free(TAKE(monitor->intake));
 	profile__free(TAKE(monitor->profile));
 	srcline_chain__free(TAKE(monitor->srclines));
@@ -34,7 +54,8 @@ static struct error *begin_generation(struct monitor *monitor)
 					monitor->feedback);
 	TRY(intake__new(monitor->profile, sampler__header(monitor->sampler), true,
 			&options->selection, &monitor->intake));
-	monitor__gather(monitor);
+	monitor->batch.profile = monitor->profile;
+	TRY(sampler__read(monitor->sampler, (struct record_sink){ take_record, monitor }));
 	monitor->changes = 0;
 	monitor->first_dsos = dsos__count(dsos);
 	return NULL;
@@ -64,55 +85,23 @@ void monitor__free(struct monitor *monitor)
 	free(monitor);
 }
 
-int monitor__fd(const struct monitor *monitor)
+void monitor__connect(struct monitor *monitor, struct sampling_loop *loop)
 {
-	return sampler__fd(monitor->sampler);
-}
-
-struct gathering {
-	struct monitor *monitor;
-	struct batch batch;
-};
-
-static struct error *gather_record(void *context, const struct record *record)
-{
-	struct gathering *gathering = context;
-	const struct profile_sample *sample = intake__follow(gathering->monitor->intake, record);
-
-	if (sample && batch__add(&gathering->batch, sample)) {
-		batch__count(&gathering->batch);
-		batch__clear(&gathering->batch);
-	}
-	gathering->monitor->changes += record->kind != RECORD_SAMPLE;
-	return NULL;
-}
-
-void monitor__gather(struct monitor *monitor)
-{
-	struct gathering gathering = { monitor, { .profile = monitor->profile } };
-
-	error__free(
-		sampler__read(monitor->sampler, (struct record_sink){ gather_record, &gathering }));
-	batch__count(&gathering.batch);
-	batch__deinit(&gathering.batch);
-}
-
-void monitor__stop(struct monitor *monitor)
-{
-	sampler__stop(monitor->sampler);
-	monitor__gather(monitor);
+	loop->sampler = monitor->sampler;
+	loop->sink = (struct record_sink){ take_record, monitor };
 }
 
 struct profile *monitor__take(struct monitor *monitor, double kept)
 {
 	struct profile *taken = monitor->profile;
 
-	monitor->profile = profile__decayed(taken, kept);
+	count_batch(monitor);
+	monitor->batch.profile = monitor->profile = profile__decayed(taken, kept);
 	intake__redirect(monitor->intake, monitor->profile);
 	return taken;
 }
 
-double monitor__wear(const struct monitor *monitor)
+double monitor__growth(const struct monitor *monitor)
 {
 	uint32_t new_dsos = dsos__count(monitor->profile->dsos) - monitor->first_dsos;
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/profile/intake.h"
-#include "util/record/sampler.h"
+#include "util/record/loop.h"
 
 struct monitor_options {
 	struct sampler_options sampler;
@@ -22,18 +22,14 @@ struct error *monitor__new(struct monitor_options *options, const struct target 
 void monitor__free(struct monitor *monitor);
 DEFINE_AUTO(monitor);
 
-/* Polls as readable when monitor__gather() is worth calling. */
-int monitor__fd(const struct monitor *monitor);
-void monitor__gather(struct monitor *monitor);
-
-/* Stops sampling, and gathers all that is left. */
-void monitor__stop(struct monitor *monitor);
+/* Makes @loop feed the monitor. */
+void monitor__connect(struct monitor *monitor, struct sampling_loop *loop);
 
 /* Gives the profile so far to the caller, and goes on with the share @kept of its samples. */
 struct profile *monitor__take(struct monitor *monitor, double kept);
 
-/* How overdue monitor__renew() is: 1 when it is due. */
-double monitor__wear(const struct monitor *monitor);
+/* How much the tables have grown since the last renewal. At 1, monitor__renew() is due. */
+double monitor__growth(const struct monitor *monitor);
 
 /* Starts again from nothing. Profiles that were taken may afterwards only be freed. */
 struct error *monitor__renew(struct monitor *monitor);

@@ -17,7 +17,7 @@ enum {
 struct drain {
 	struct rings *rings;
 	const struct header *header;
-	struct herald *herald;
+	struct map_watcher *map_watcher;
 	struct worker worker;
 	int stop_fd;
 	int ready_fd; /* counts the waiting batches */
@@ -59,7 +59,7 @@ static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct r
 {
 	ring__refresh(ring);
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
-		herald__post(drain->herald, bytes);
+		map_watcher__post(drain->map_watcher, bytes);
 		ring_batch__add(batch, bytes);
 	}
 }
@@ -123,7 +123,7 @@ static void run(void *context)
 	AUTO_VEC struct pollfds fds = { 0 };
 	bool stopping = false, overloaded;
 
-	worker__hurry();
+	worker__raise_priority();
 	vec__push(&fds, (struct pollfd){ drain->stop_fd, POLLIN, 0 });
 	watch(&fds, &drain->rings->samples);
 	watch(&fds, &drain->rings->tracking);
@@ -142,15 +142,15 @@ static void run(void *context)
 	}
 }
 
-struct error *drain__start(struct rings *rings, const struct header *header, struct herald *herald,
-			   struct drain **result)
+struct error *drain__start(struct rings *rings, const struct header *header,
+			   struct map_watcher *map_watcher, struct drain **result)
 {
 	AUTO(drain) struct drain *drain = NEW(struct drain);
 
 	*drain = (struct drain){
 		.rings = rings,
 		.header = header,
-		.herald = herald,
+		.map_watcher = map_watcher,
 		.stop_fd = eventfd(0, EFD_CLOEXEC),
 		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE),
 		.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -1,7 +1,7 @@
 /* A thread that does nothing but empty the rings, so that they never wait for unwinding. */
 #pragma once
 
-#include "util/record/herald.h"
+#include "util/record/map-watcher.h"
 #include "util/record/rings.h"
 
 /* What one or more passes over all the rings gave: a round, in the sense of the record queue. */
@@ -15,8 +15,8 @@ struct ring_batch {
 struct drain;
 
 /* @header describes the events that write to @rings. All must outlive the drain. */
-struct error *drain__start(struct rings *rings, const struct header *header, struct herald *herald,
-			   struct drain **result);
+struct error *drain__start(struct rings *rings, const struct header *header,
+			   struct map_watcher *map_watcher, struct drain **result);
 
 /* Ends the thread after a last pass. Batches can still be taken. */
 void drain__stop(struct drain *drain);

@@ -16,7 +16,8 @@ void lineage__deinit(struct lineage *lineage)
 	u64_map__deinit(&lineage->earlier_pids);
 }
 
-static bool is_heir(const struct lineage *lineage, uint32_t pid, const struct u32_vec *ancestors)
+static bool is_descendant(const struct lineage *lineage, uint32_t pid,
+			  const struct u32_vec *ancestors)
 {
 	struct task_status status;
 
@@ -28,13 +29,13 @@ static bool is_heir(const struct lineage *lineage, uint32_t pid, const struct u3
 	return false;
 }
 
-void lineage__add_heirs(const struct lineage *lineage, struct u32_vec *pids)
+void lineage__add_descendants(const struct lineage *lineage, struct u32_vec *pids)
 {
 	AUTO_VEC struct u32_vec all = { 0 };
 
 	if (pids->len)
 		procfs__list_processes(&all);
 	vec__for_each(pid, &all)
-		if (is_heir(lineage, *pid, pids))
+		if (is_descendant(lineage, *pid, pids))
 			vec__push(pids, *pid);
 }

@@ -12,4 +12,4 @@ void lineage__init(struct lineage *lineage);
 void lineage__deinit(struct lineage *lineage);
 
 /* Appends the new processes that descend from @pids. An orphan is missed. */
-void lineage__add_heirs(const struct lineage *lineage, struct u32_vec *pids);
+void lineage__add_descendants(const struct lineage *lineage, struct u32_vec *pids);

@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <time.h>
 
-#include "util/base/clock.h"
 #include "util/base/parse.h"
 #include "util/record/capture.h"
+#include "util/record/loop.h"
 
 struct recorder {
 	struct recorder_options *options;
@@ -14,7 +15,6 @@ struct recorder {
 	struct target *target;
 	struct sampler *sampler;
 	struct writer *writer;
-	uint64_t enable_time, rotation_time;
 	uint64_t samples_before; /* in earlier files */
 	struct words pieces; /* the finished files that may yet be removed, oldest first */
 };
@@ -48,9 +48,6 @@ static void recorder__deinit(struct recorder *recorder)
 
 static struct error *open_file(struct recorder *recorder)
 {
-	uint64_t interval = recorder->options->rotation.interval;
-
-	recorder->rotation_time = interval ? clock__now() + interval : NEVER;
 	recorder->samples_before = sampler__totals(recorder->sampler).samples;
 	return writer__open(&recorder->options->output, sampler__header(recorder->sampler),
 			    &recorder->writer);
@@ -66,17 +63,31 @@ static struct error *list_files(struct recorder *recorder)
 	return NULL;
 }
 
-static struct error *write_record(void *writer, const struct record *record)
+static struct error *write_record(void *context, const struct record *record)
 {
-	return writer__add(writer, record);
+	struct recorder *recorder = context;
+
+	return writer__add(recorder->writer, record);
 }
 
-static struct error *write_batch(struct recorder *recorder)
+/* A file without samples is never full, or a small limit would be met by each prologue. */
+static bool file_is_full(const struct recorder *recorder)
 {
-	TRY(sampler__read(recorder->sampler,
-			  (struct record_sink){ write_record, recorder->writer }));
+	uint64_t limit = recorder->options->rotation.size;
+
+	return limit && writer__size(recorder->writer) >= limit &&
+	       sampler__totals(recorder->sampler).samples > recorder->samples_before;
+}
+
+static struct error *end_batch(void *context, enum loop_request *request)
+{
+	struct recorder *recorder = context;
+
 	TRY(list_files(recorder));
-	return writer__end_round(recorder->writer);
+	TRY(writer__end_round(recorder->writer));
+	if (file_is_full(recorder))
+		*request = LOOP_END_PERIOD;
+	return NULL;
 }
 
 /* perf's name for a piece: PATH.YYYYMMDDhhmmss, and hundredths of a second. */
@@ -121,8 +132,6 @@ static struct error *file_away(struct recorder *recorder, const char **path)
 
 static struct error *finish_file(struct recorder *recorder)
 {
-	TRY(sampler__flush(recorder->sampler,
-			   (struct record_sink){ write_record, recorder->writer }));
 	capture__finish(sampler__capture(recorder->sampler));
 	TRY(list_files(recorder));
 	TRY(writer__finish(recorder->writer));
@@ -142,22 +151,16 @@ static struct error *finish_file(struct recorder *recorder)
 	return NULL;
 }
 
-static struct error *rotate(struct recorder *recorder)
+static struct error *end_period(void *context, bool last)
 {
+	struct recorder *recorder = context;
+
 	TRY(finish_file(recorder));
+	if (last)
+		return NULL;
 	sampler__renew(recorder->sampler);
 	TRY(open_file(recorder));
 	return writer__publish(recorder->writer);
-}
-
-/* A file without samples is never full, or a small limit would be met by each prologue. */
-static bool file_is_due(const struct recorder *recorder)
-{
-	uint64_t limit = recorder->options->rotation.size;
-
-	return clock__now() >= recorder->rotation_time ||
-	       (limit && writer__size(recorder->writer) >= limit &&
-		sampler__totals(recorder->sampler).samples > recorder->samples_before);
 }
 
 static struct error *start(struct recorder *recorder)
@@ -179,29 +182,24 @@ static struct error *start(struct recorder *recorder)
 	TRY(open_file(recorder));
 	TRY(sampler__start(recorder->sampler));
 	TRY(target__start(recorder->target, recorder->listener->feedback));
-	recorder->enable_time = options->delay_ms ?
-					clock__now() + options->delay_ms * NSEC_PER_MSEC :
-					NEVER;
 	return writer__publish(recorder->writer);
 }
 
 static struct error *follow_target(struct recorder *recorder)
 {
-	for (;;) {
-		enum target_state state = target__wait(recorder->target,
-						       sampler__fd(recorder->sampler),
-						       recorder->enable_time);
+	struct sampling_loop loop = {
+		recorder->target,
+		recorder->sampler,
+		{ write_record, recorder },
+		.delay = recorder->options->delay_ms * NSEC_PER_MSEC,
+		.period = recorder->options->rotation.interval,
+		.context = recorder,
+		.end_batch = end_batch,
+		.end_period = end_period,
+	};
+	enum target_state state;
 
-		if (state == TARGET_ENDED || state == TARGET_INTERRUPTED)
-			return NULL;
-		if (clock__now() >= recorder->enable_time) {
-			sampler__enable(recorder->sampler);
-			recorder->enable_time = NEVER;
-		}
-		TRY(write_batch(recorder));
-		if (state == TARGET_GOT_SIGUSR2 || file_is_due(recorder))
-			TRY(rotate(recorder));
-	}
+	return sampling_loop__run(&loop, &state);
 }
 
 struct error *recorder__run(struct recorder_options *options,
@@ -218,9 +216,6 @@ struct error *recorder__run(struct recorder_options *options,
 	if (listener->started)
 		listener->started(options);
 	TRY(follow_target(&recorder));
-	sampler__stop(recorder.sampler);
-	TRY(write_batch(&recorder));
-	TRY(finish_file(&recorder));
 	*totals = sampler__totals(recorder.sampler);
 	*status = target__finish(recorder.target);
 	return NULL;

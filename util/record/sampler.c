@@ -24,7 +24,7 @@ struct sampler {
 	struct source *source;
 	struct strbuf tracing_data;
 
-	pthread_mutex_t renewal; /* keeps @current in place for the herald's thread */
+	pthread_mutex_t renewal; /* keeps @current in place for the map watcher's thread */
 	struct generation *current;
 
 	struct stage_context stages;

@@ -1,13 +1,8 @@
 /*
  * Samples a target, and yields what a recording of it would hold: first records that describe the
  * kernel and the running processes, then what the stages make of the kernel's, in time order.
- *
- *	sampler__new(), sampler__start(), target__start()
- *	while (target__wait(target, sampler__fd(sampler), deadline) == TARGET_RUNNING)
- *		sampler__read(sampler, sink)
- *	sampler__stop(), sampler__read() for the rest, sampler__flush()
- *
- * A thread of the sampler's own empties the rings, so the caller may be slow now and then.
+ * loop.h drives it. A thread of the sampler's own empties the rings, so the caller may be slow now
+ * and then.
  */
 #pragma once
 

@@ -6,11 +6,11 @@
 struct source {
 	const struct target *target;
 	struct evlist *events, *inputs; /* the sampling's */
-	struct evlist watcher; /* of context switches; or empty */
+	struct evlist switches; /* the event that reports context switches; or empty */
 	struct evlist tracker;
 	struct header header; /* all four lists, in this order */
 	struct rings rings;
-	struct herald *herald;
+	struct map_watcher *map_watcher;
 	struct drain *drain;
 
 	/* A batch's records are all released with the next one, so the queue points into two. */
@@ -55,12 +55,12 @@ struct error *source__new(struct sampling *sampling, const struct target *target
 	TRY(rings__open(&source->rings, sampling, target));
 	sampling__configure(sampling, target, source->rings.samples.items[0].size, feedback);
 	if (sampling->switch_events || sampling->stages_need_switches)
-		sampling__add_switch_watcher(sampling, target, &source->watcher);
+		sampling__add_switch_watcher(sampling, target, &source->switches);
 	sampling__add_tracker(target, &source->tracker);
 
 	TRY(open_events(source, source->events, TARGET_SAMPLE, feedback));
 	TRY(open_events(source, source->inputs, TARGET_SAMPLE, feedback));
-	TRY(open_events(source, &source->watcher, TARGET_SAMPLE, feedback));
+	TRY(open_events(source, &source->switches, TARGET_SAMPLE, feedback));
 	TRY(open_events(source, &source->tracker, TARGET_TRACK, feedback));
 	source->queue = record_queue__new(&source->header);
 	*result = TAKE(source);
@@ -75,10 +75,10 @@ void source__free(struct source *source)
 	drain__recycle(source->drain, source->earlier);
 	drain__recycle(source->drain, source->later);
 	drain__free(source->drain);
-	herald__free(source->herald);
+	map_watcher__free(source->map_watcher);
 	evlist__close(source->events);
 	evlist__close(source->inputs);
-	evlist__deinit(&source->watcher);
+	evlist__deinit(&source->switches);
 	evlist__deinit(&source->tracker);
 	rings__deinit(&source->rings);
 	header__deinit(&source->header);
@@ -87,14 +87,14 @@ void source__free(struct source *source)
 
 struct error *source__start(struct source *source, mapping_listener *listener, void *context)
 {
-	TRY(herald__start(&source->header, listener, context, &source->herald));
-	TRY(drain__start(&source->rings, &source->header, source->herald, &source->drain));
+	TRY(map_watcher__start(&source->header, listener, context, &source->map_watcher));
+	TRY(drain__start(&source->rings, &source->header, source->map_watcher, &source->drain));
 	return NULL;
 }
 
 void source__enable(struct source *source)
 {
-	evlist__enable(&source->watcher);
+	evlist__enable(&source->switches);
 	evlist__enable(source->inputs);
 	evlist__enable(source->events);
 }
@@ -103,7 +103,7 @@ void source__stop(struct source *source)
 {
 	evlist__disable(source->events);
 	evlist__disable(source->inputs);
-	evlist__disable(&source->watcher);
+	evlist__disable(&source->switches);
 	source->stop_time = clock__now();
 	evlist__disable(&source->tracker);
 	drain__stop(source->drain);
@@ -153,7 +153,7 @@ static void count_last_losses(struct source *source)
 {
 	struct source_totals *totals = &source->totals;
 	uint64_t lost = losses_of(source->events) + losses_of(source->inputs) +
-			losses_of(&source->watcher) + source->dropped;
+			losses_of(&source->switches) + source->dropped;
 
 	totals->lost_samples = MAX(totals->lost_samples, lost);
 	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));

@@ -10,6 +10,7 @@
 #include "util/base/file.h"
 #include "util/base/hash.h"
 #include "util/base/parse.h"
+#include "util/base/signals.h"
 #include "util/base/subprocess.h"
 #include "util/record/procfs.h"
 
@@ -22,7 +23,7 @@ struct target {
 	struct workload workload;
 	enum target_state state;
 	bool command_exited;
-	bool command_interrupted; /* by the same Ctrl-C as we were */
+	bool command_interrupted; /* by the same key, such as Ctrl-C, as we were */
 	uint64_t next_look;
 	int signal_fd;
 	sigset_t previous_mask;
@@ -112,15 +113,11 @@ static struct error *check_tasks(const struct target *target)
 
 static struct error *catch_signals(struct target *target)
 {
-	struct sigaction hangup;
-	sigset_t caught;
+	sigset_t caught = signals__ending();
 
-	sigemptyset(&caught);
+	/* A shell has its background jobs ignore SIGINT, yet scripts stop us with it. */
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
-	sigaction(SIGHUP, NULL, &hangup);
-	if (hangup.sa_handler != SIG_IGN) /* by nohup */
-		sigaddset(&caught, SIGHUP);
 	if (target->options->catch_sigusr2)
 		sigaddset(&caught, SIGUSR2);
 
@@ -203,7 +200,7 @@ void target__list_processes(const struct target *target, const struct lineage *l
 {
 	add_owners(pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_heirs(lineage, pids);
+		lineage__add_descendants(lineage, pids);
 	add_owners(pids, &target->options->tids);
 	if (target__is_system_wide(target))
 		procfs__list_processes(pids);
@@ -220,7 +217,7 @@ void target__list_threads(const struct target *target, const struct lineage *lin
 		vec__push(&pids, target->workload.pid);
 	add_owners(&pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_heirs(lineage, &pids);
+		lineage__add_descendants(lineage, &pids);
 	vec__for_each(pid, &pids)
 		procfs__list_threads(*pid, tids);
 	add_unique(tids, &target->options->tids);
@@ -326,12 +323,12 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 
 		if (fds[SIGNALS].revents)
 			caught = take_signal(target);
-		if (caught.ssi_signo == SIGUSR2)
+		if (caught.ssi_signo == SIGUSR2 && target->options->catch_sigusr2)
 			return TARGET_GOT_SIGUSR2;
 		target->command_exited = fds[COMMAND].revents;
-		target->command_interrupted = caught.ssi_signo == SIGINT &&
-					      caught.ssi_code == SI_KERNEL &&
-					      getpgid(target->workload.pid) == getpgrp();
+		target->command_interrupted =
+			(caught.ssi_signo == SIGINT || caught.ssi_signo == SIGQUIT) &&
+			caught.ssi_code == SI_KERNEL && getpgid(target->workload.pid) == getpgrp();
 		if (caught.ssi_signo)
 			target->state = TARGET_INTERRUPTED;
 		else if (target->command_exited)

@@ -21,7 +21,7 @@ struct target_options {
 	/* Ends with NULL; or NULL or empty. Beside any of the above, it only sets the duration. */
 	char *const *command;
 	enum workload_streams command_streams;
-	bool catch_sigusr2;
+	bool catch_sigusr2; /* it then ends nothing */
 };
 
 bool target_options__are_system_wide(const struct target_options *options);
@@ -30,8 +30,8 @@ void target_options__deinit(struct target_options *options);
 struct target;
 
 /*
- * Forks the command, which waits for target__start(). From here to target__finish(), SIGINT,
- * SIGTERM and SIGHUP only end target__wait(). @options must outlive the target.
+ * Forks the command, which waits for target__start(). From here to target__finish(), a signal
+ * that would end us only ends target__wait(). @options must outlive the target.
  */
 struct error *target__new(const struct target_options *options, struct target **result);
 

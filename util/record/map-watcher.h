@@ -8,15 +8,15 @@
 
 typedef void mapping_listener(void *context, const struct record *record);
 
-struct herald;
+struct map_watcher;
 
-/* @header describes the records, and must outlive the herald. */
-struct error *herald__start(const struct header *header, mapping_listener *listener, void *context,
-			    struct herald **result);
+/* @header describes the records, and must outlive the map watcher. */
+struct error *map_watcher__start(const struct header *header, mapping_listener *listener,
+				 void *context, struct map_watcher **result);
 
 /* Mappings that have not been announced yet never will be. */
-void herald__free(struct herald *herald);
-DEFINE_AUTO(herald);
+void map_watcher__free(struct map_watcher *watcher);
+DEFINE_AUTO(map_watcher);
 
 /* Never waits for the listener. Records other than mappings are ignored. */
-void herald__post(struct herald *herald, const struct perf_event_header *bytes);
+void map_watcher__post(struct map_watcher *watcher, const struct perf_event_header *bytes);
