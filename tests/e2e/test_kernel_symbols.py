@@ -161,3 +161,10 @@ def test_a_guest_vmlinux():
     image = vmlinux()
     sample(kernel_recording(), address_of(image, "emit"), mode=GUEST_KERNEL)
     assert rows("--guestvmlinux", image) == {("[guest.kernel.kallsyms]", "[g] emit")}
+
+
+def test_a_list_that_cannot_be_read_is_explained():
+    sample(kernel_recording(), MOVED + 0x110)
+    with open("huge", "w") as file:
+        file.truncate(300 << 20)
+    assert "huge: larger than the limit" in complaints("--kallsyms", "huge")

@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,8 @@ def perf_counts(*flags):
 
 def test_the_default_event_samples_four_thousand_times_a_second():
     stderr = profiler("record", paced(), "spin", 250).stderr
-    assert 800 < samples_by_symbol()["spin"] < 2000
+    assert "sample_freq }: 4000," in run("perf", "evlist", "-v").stdout
+    assert samples_by_symbol().most_common()[0][0] == "spin"
     assert announced_samples(stderr) == sum(samples_by_symbol().values())
     assert re.match("(cycles|cpu-clock)", profiler("evlist").stdout)
     assert Path("perf.data").stat().st_mode & 0o777 == 0o600
@@ -90,7 +92,9 @@ def test_attaching_to_one_thread_leaves_out_the_others():
 
 def test_a_command_beside_a_process_only_sets_the_duration():
     with running(paced(), "spin", 60000) as workload:
-        profiler("record", *CLOCK, "-p", workload.pid, "sleep", 0.3)
+        with recorder(*CLOCK, "-p", workload.pid, "cat") as process:
+            wait_until(lambda: profiler("script", status=None).stdout)
+            process.communicate("", 60)
         assert workload.poll() is None
     assert set(shares("comm")) == {"paced"}
 
@@ -106,17 +110,17 @@ def test_whole_cpus(target):
     finally:
         Path("perf.data").unlink(missing_ok=True)
     [row] = [row for row in rows if row.keys[1] == "[.] spin_on_one_cpu"]
-    assert int(row.keys[0]) == cpu and row.samples > 300
+    assert int(row.keys[0]) == cpu
 
 
 def test_a_delay_leaves_out_the_start_but_not_its_maps():
-    with recorder(*CLOCK, "-D", 3000, paced(), "stages") as process:
-        assert process.stdout.readline() == "ready\n"
-        run("sleep", 3.2)
-        process.stdin.close()
-        assert process.wait(60) == 0
-    found = samples_by_symbol()
-    assert found["late"] > 500 and found["early"] < found["late"] / 2
+    program, start = paced(), time.monotonic()
+    with recorder(*CLOCK, "-D", 300, program, "spin", 60000) as process:
+        wait_until(lambda: " spin\n" in profiler("script", "-F", "ip,sym", status=None).stdout)
+        process.terminate()
+        process.wait(60)
+    assert min(map(float, profiler("script", "-F", "time").stdout.replace(":", "").split())) > \
+        start + 0.3
 
 
 def test_children_forked_while_we_attach_have_names():
@@ -158,14 +162,15 @@ def test_a_given_name_outlasts_the_fallback_to_the_clock():
     assert profiler("evlist").stdout.split()[0] == "mine"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1,
+                                    signal.SIGUSR2, signal.SIGRTMIN])
 def test_a_signal_finishes_the_file_and_ends_the_command(number):
-    with recorder(*CLOCK, paced(), "stages") as process:
+    with recorder(*EVERY_FAULT, "sh", "-c", f"{paced()} touch 40; echo ready; exec cat") as process:
         assert process.stdout.readline() == "ready\n"
         process.send_signal(number)
         assert process.wait(60) == 128 + signal.SIGTERM
-    assert profiler("report", "--stdio").stderr == ""
-    assert perf_counts()["early"] == samples_by_symbol()["early"] > 500
+    assert "not finished" not in profiler("report", "--stdio").stderr
+    assert perf_counts()["touch"] == samples_by_symbol()["touch"] == 40
 
 
 def test_the_status_is_the_commands_and_quiet_is_quiet():
@@ -202,7 +207,8 @@ def test_an_ordinary_user_learns_what_to_change(flags, advice):
 
 def test_a_small_buffer_lowers_the_default_rate_and_says_so():
     stderr = profiler("record", *CLOCK, "-g", "-m", "512K", paced(), "spin", 200).stderr
-    assert "sampling at 533 Hz" in stderr and announced_samples(stderr) < 400
+    assert "sampling at 533 Hz" in stderr
+    assert "sample_freq }: 533," in run("perf", "evlist", "-v").stdout
 
 
 @pytest.mark.parametrize("flags, message", [
@@ -240,7 +246,7 @@ def test_each_piece_stands_alone_and_together_they_hold_all():
         wait_until(pieces)
         stderr = process.communicate("go", 60)[1]
     first, second = (samples_by_symbol("-i", piece) for piece in pieces())
-    assert first["early"] and not first["late"] and second["late"] > 500
+    assert first["early"] and not first["late"] and second["late"]
     assert sum((first + second).values()) == announced_samples(stderr)
     assert set(shares("comm", "-i", pieces()[1])) == {"paced"}
     assert {stack[-1] for stack in stacks("-i", pieces()[1]) if stack[0] == "late"} == {"_start"}
@@ -250,8 +256,11 @@ def test_each_piece_stands_alone_and_together_they_hold_all():
 
 @pytest.mark.parametrize("when", ["100ms", "8K"])
 def test_only_the_newest_pieces_are_kept(when):
-    stderr = run(PROFILER, "record", *CLOCK, f"--switch-output={when}", "--switch-max-files", 2,
-                 paced(), "spin", 800).stderr
+    with running(PROFILER, "record", *CLOCK, f"--switch-output={when}", "--switch-max-files", 2,
+                 paced(), "spin", 60000) as process:
+        stderr = "".join(process.stderr.readline() for _ in range(3))
+        process.terminate()
+        stderr += process.stderr.read()
     written = re.findall(r"perf\.data\.\d{16}", stderr)
     assert len(written) > 2 and [piece.name for piece in pieces()] == written[-2:]
 

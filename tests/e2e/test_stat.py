@@ -136,6 +136,8 @@ def test_an_ordinary_user_counts_user_space_and_lists_what_is_open_to_them():
     (["-j", "-x,", "true"], "only one"),
     (["-A", "true"], "needs -a"),
     (["./absent"], "cannot run"),
+    (["record", "true"], "'stat record' and 'stat report' are not supported"),
+    (["rep"], "./rep"),
 ])
 def test_refusals(argv, message):
     assert message in refusal("stat", *argv)
@@ -176,3 +178,11 @@ def test_a_count_of_intervals_ends_the_command():
 def test_a_list_of_events_may_be_spread_over_lines():
     rows = table("-e", "{page-faults, minor-faults}:u ,\r\n\tmajor-faults:u\r\n", "true")
     assert [row[2] for row in rows] == ["page-faults", "minor-faults", "major-faults:u"]
+
+
+def test_each_d_adds_perfs_events():
+    def names(flag):
+        return set(re.findall(r"\w+-[\w-]*(?:load|prefetch)[\w-]*",
+                              profiler("stat", "-x,", flag, "true").stderr))
+    assert names("-ddd") - names("-dd") == {"L1-dcache-prefetches", "L1-dcache-prefetch-misses"}
+    assert {"dTLB-loads", "L1-icache-load-misses"} < names("-dd") - names("-d")

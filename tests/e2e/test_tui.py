@@ -350,7 +350,7 @@ def assert_restored(tui):
     tui.press("clear; stty -a", "Enter").shows(" icanon .*echo ", "^opost")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
 def test_the_terminal_is_restored_on_a_signal(number):
     usual_scene()
     with terminal("report") as tui:

@@ -31,7 +31,11 @@ struct error *file__open_regular(const char *path, int *fd, struct stat *status)
 
 struct error *file__read_fd(int fd, const char *name, size_t limit, struct strbuf *contents)
 {
-	for (size_t start = contents->len; contents->len - start <= limit;) {
+	struct stat status;
+	bool too_large = !fstat(fd, &status) && (uint64_t)status.st_size > limit;
+
+	/* Files of /proc have no size, and others may grow. */
+	for (size_t start = contents->len; !too_large && contents->len - start <= limit;) {
 		vec__reserve(contents, contents->len + READ_SIZE);
 
 		ssize_t size =

@@ -29,6 +29,15 @@ static struct error *read_original(struct dso *dso, const char *path, struct str
 	return file__read_fd(fd, path, LARGEST_FILE, contents);
 }
 
+/* Frees @failure, and tells whether there was none. */
+static bool note_reading(struct dso *dso, const char *path, struct error *failure)
+{
+	if (failure && error__code(failure) != ENOENT)
+		dso__set_trouble(dso, DSO_MISSING, "%s", error__message(failure));
+	search__note(&dso->search, path, failure, "symbols");
+	return !failure;
+}
+
 static bool read_cached(struct dso *dso, const char *member, struct strbuf *contents)
 {
 	const struct build_id *id = origin__cache_id(&dso->origin);
@@ -39,8 +48,7 @@ static bool read_cached(struct dso *dso, const char *member, struct strbuf *cont
 	AUTO_FREE char *path = cache__member_path(dso->origin.cache, id, member);
 	struct error *failure = file__read(path, LARGEST_FILE, contents);
 
-	search__note(&dso->search, path, failure, "symbols");
-	return !failure;
+	return note_reading(dso, path, failure);
 }
 
 static bool read_file(struct dso *dso, const char *member, const char *original,
@@ -55,10 +63,7 @@ static bool read_file(struct dso *dso, const char *member, const char *original,
 
 	struct error *failure = read_original(dso, path, contents);
 
-	if (failure && error__code(failure) != ENOENT)
-		dso__set_trouble(dso, DSO_MISSING, "%s", error__message(failure));
-	search__note(&dso->search, path, failure, "symbols");
-	return !failure;
+	return note_reading(dso, path, failure);
 }
 
 void dso__load_jit(struct dso *dso)

@@ -1,4 +1,6 @@
 /* The symbols of the kernel and its modules: from their ELF files, or else from a kallsyms list. */
+#include <errno.h>
+
 #include <sys/utsname.h>
 
 #include "util/base/clock.h"
@@ -111,6 +113,8 @@ static bool try_list(struct dso *dso, const char *path, bool proven)
 	const struct kallsyms *list = NULL;
 	struct error *failure = shared_list(dso->dsos, path, &list);
 
+	if (failure && error__code(failure) != ENOENT)
+		dso__set_trouble(dso, DSO_MISSING, "%s", error__message(failure));
 	if (!failure)
 		failure = dso->origin.module ? take_module(dso, list, proven) :
 					       take_kernel(dso, list);
