@@ -204,7 +204,7 @@ static struct error *run(struct invocation *call)
 	args.symbol = args.symbol ?: call->argv[0];
 	if (args.symbol)
 		vec__push(&args.session.filter.symbols, mem__strdup(args.symbol));
-	TRY(sort_order__parse(&view.order, "dso,symbol"));
+	TRY(sort_order__parse(&view.order, "dso,symbol", NULL));
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));
 	if (args.interface.tui)

@@ -9,6 +9,7 @@
 enum {
 	FIRST_LONG_CODE = 256,
 	HELP_COLUMN = 32,
+	CHOICES_WIDTH = 64,
 };
 
 /* One way to spell an option. */
@@ -231,6 +232,21 @@ struct error *invocation__parse(struct invocation *call, void *args)
 	return NULL;
 }
 
+static void print_choices(const struct option_spec *spec)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	spec->choices(&text);
+	for (const char *rest = strbuf__text(&text); *rest; rest += strspn(rest, " ")) {
+		const char *end = strlen(rest) > CHOICES_WIDTH ? memrchr(rest, ' ', CHOICES_WIDTH) :
+								 NULL;
+		int length = (int)(end ? (size_t)(end - rest) : strlen(rest));
+
+		printf("%*s%.*s\n", HELP_COLUMN, "", length, rest);
+		rest += length;
+	}
+}
+
 static void print_option(const struct option_spec *spec)
 {
 	int width = spec->letter ? printf("  -%c%s", spec->letter, spec->name ? ", " : "") :
@@ -246,6 +262,8 @@ static void print_option(const struct option_spec *spec)
 		width = 0;
 	}
 	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
+	if (spec->choices)
+		print_choices(spec);
 }
 
 static void print_options(const struct option_spec *table)

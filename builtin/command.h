@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/parse.h"
+#include "util/base/strbuf.h"
 
 /* Stores @value in @field. An option that was given no value passes NULL. */
 typedef struct error *option_parser(void *field, const char *value);
@@ -27,6 +28,7 @@ struct option_spec {
 	const struct option_spec *group;
 	size_t offset;
 	option_parser *parse;
+	void (*choices)(struct strbuf *out); /* lists the values, from their own table; or NULL */
 };
 
 /* Without a parser, the field's type picks one. */

@@ -30,8 +30,7 @@ static struct error *parse_method(void *method, const char *value)
 static const struct option_spec options[] = {
 	{ 'c', "compute", "METHOD", "delta-abs (default), delta or ratio",
 	  ARG(method, parse_method) },
-	{ 's', "sort", "KEYS", "what makes a row (default: dso,symbol)",
-	  ARG(view.order, option__sort_order) },
+	{ 's', "sort", "KEYS", "what makes a row (default: dso,symbol)", ARG(session.sort) },
 	{ 0, "children", NULL, "add what a function calls to its share", ARG(view.children) },
 	{ 'b', "baseline-only", NULL, "only rows that OLD has", ARG(style.baseline_only) },
 	{ 'p', "period", NULL, "add columns of event counts", ARG(style.show_period) },
@@ -110,7 +109,6 @@ static struct error *run(struct invocation *call)
 	TRY(invocation__parse(call, &args));
 	if (call->argc > 2)
 		return error__new("diff compares two recordings, not %d", call->argc);
-	TRY(session__complete_view(session, &args.view, "dso,symbol"));
 
 	/* As in perf, a single name is the newer recording's. */
 	const char *old_path = call->argc == 2 ? call->argv[0] : "perf.data.old";
@@ -118,6 +116,7 @@ static struct error *run(struct invocation *call)
 
 	vec__push(&session->inputs, call->argc ? call->argv[call->argc - 1] : "perf.data");
 	TRY(session__open(session));
+	TRY(session__complete_view(session, &args.view, "dso,symbol"));
 	TRY(session__read(session, sort_order__detail(&args.view.order) |
 					   (args.view.children ? PROFILE_STACKS : 0)));
 	TRY(session__read_another(session, old_path, &old));

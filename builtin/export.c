@@ -29,7 +29,7 @@ static const struct option_spec options[] = {
 	{ 0, "percent-limit", "PERCENT", "svg: leave out lighter frames (default: 0.05)",
 	  ARG(job.percent_limit) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
-	  ARG(job.view.by_latency) },
+	  ARG(job.view.metric, option__latency) },
 	{ 0, "children", NULL, "let --dsos and --symbols match callers too",
 	  ARG(job.view.children) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
@@ -150,7 +150,7 @@ static struct error *check(const struct export_args *args, const struct exporter
 		return error__new(
 			"--baseline: %s cannot show a difference; use svg, html or folded",
 			exporter->name);
-	if (args->job.view.by_latency && exporter->detail & PROFILE_SAMPLES)
+	if (args->job.view.metric && exporter->detail & PROFILE_SAMPLES)
 		return error__new("--latency: %s shows each sample at its time instead",
 				  exporter->name);
 	if (is_standard_output(args->output))
@@ -202,8 +202,8 @@ static struct error *run(struct invocation *call)
 	TRY(exporter__find(args.format, args.output, &exporter));
 	TRY(session__open(session));
 	TRY(check(&args, exporter));
-	TRY(session__read(session, exporter->detail | PROFILE_STACKS));
 	TRY(session__complete_view(session, &job->view, "comm,symbol"));
+	TRY(session__read(session, exporter->detail | PROFILE_STACKS));
 	TRY(session__check_view(session, &job->view));
 	if (args.baseline)
 		TRY(session__read_another(session, args.baseline, &job->baseline));

@@ -30,8 +30,8 @@ static struct error *browse(struct session *session, int detail, struct browser_
 			    browse_preparer *prepare, void *context)
 {
 	AUTO(error)
-	struct error *error = session__read(session,
-					    detail | PROFILE_STACKS | PROFILE_TIMES | PROFILE_CPUS);
+	struct error *error = session__read(session, detail | PROFILE_STACKS | PROFILE_TIMES |
+							     PROFILE_ATTRIBUTES);
 	int cancelled_by = activity__end_reading();
 	uint32_t function = NO_HANDLE;
 

@@ -6,6 +6,7 @@
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
+#include "ui/stdio/report-json.h"
 #include "ui/stdio/stats.h"
 
 struct report_args {
@@ -14,7 +15,8 @@ struct report_args {
 	struct report_style style;
 	struct annotate_config annotate;
 	struct interface interface;
-	bool header, header_only, stats;
+	struct string_vec events;
+	bool json, header, header_only, stats;
 };
 
 static struct error *parse_call_graph(void *style, const char *value)
@@ -36,9 +38,9 @@ static struct error *agree(UNUSED void *field, UNUSED const char *value)
 #define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
-	{ 's', "sort", "KEYS",
-	  "what makes a row: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, parent, trace",
-	  ARG(view.order, option__sort_order) },
+	{ 's', "sort", "KEYS", "what makes a row (default: " SORT_ORDER_DEFAULT "); the keys are",
+	  ARG(session.sort), .choices = sort_keys__describe },
+	{ 'e', "event", "NAME", "only this event; repeat for several", ARG(events) },
 	{ 0, "children", NULL, "add what a function calls to its share (default)",
 	  ARG(view.children) },
 	{ 'g', "call-graph", "[STYLE]",
@@ -47,12 +49,15 @@ static const struct option_spec options[] = {
 	{ 'G', "inverted", NULL, "the same as -g caller", ARG(style.graph, parse_inverted) },
 	{ 'H', "hierarchy", NULL, "nest the rows by sort key", ARG(style.hierarchy) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
-	  ARG(view.by_latency) },
+	  ARG(view.metric, option__latency) },
 	{ 0, "percentage", "BASE", "of all samples (absolute), or of those filtered in (relative)",
 	  ARG(view.relative, option__percentage) },
 	{ 0, "percent-limit", "PERCENT", "leave out lighter rows", ARG(style.percent_limit) },
 	{ 'n', "show-nr-samples", NULL, "add a column of sample counts", ARG(style.show_samples) },
 	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
+	{ 0, "show-amounts", NULL, "add a column in the event's unit (default on a terminal)",
+	  ARG(style.show_amounts) },
+	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
 	{ .help = "", .group = interface_options, ARG(interface, NULL) },
@@ -80,7 +85,7 @@ static struct error *complete_view(struct report_args *args)
 
 	view->children &= !args->style.hierarchy;
 	TRY(session__complete_view(&args->session, view, keys));
-	return view->filter->parent ? sort_order__parse(&view->order, "parent") : NULL;
+	return view->filter->parent ? sort_order__parse(&view->order, "parent", NULL) : NULL;
 }
 
 static struct error *read_profile(struct report_args *args, int detail)
@@ -95,34 +100,46 @@ static void print_headers(const struct session *session)
 		header__print(reader__header(*reader));
 }
 
-static struct error *print_report(struct report_args *args)
+/* Returns how many samples it showed. */
+static uint64_t print_tables(struct report_args *args, const struct u32_vec *events)
 {
-	bool stacks = args->view.children || args->style.graph.layout != LAYOUT_NONE;
-	struct session *session = &args->session;
-	int naming = view__naming_detail(&args->view);
+	struct profile *profile = args->session.profile;
 	uint64_t passed = 0;
 
-	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
-
-	struct profile *profile = session->profile;
-
-	/* The slow part comes before the pager, which would hide its progress. */
-	profile__naming(profile, naming);
 	console__start_pager();
 	if (args->header)
-		print_headers(session);
+		print_headers(&args->session);
 	report__print_preamble(profile, &args->style);
-	for (uint32_t event = 0; event < profile->events.len; event++) {
-		struct view view = view__of_event(args->view, profile, event);
-
-		if (!profile->events.items[event].total.samples)
-			continue;
-
+	vec__for_each(event, events) {
+		struct view view = view__of_event(args->view, profile, *event);
 		AUTO(table) struct table *table = table__new(profile, &view);
 
 		report__print(table, &args->style);
 		passed += table->passed.samples;
 	}
+	return passed;
+}
+
+static struct error *print_report(struct report_args *args)
+{
+	bool stacks = args->view.children ||
+		      (args->style.graph.layout != LAYOUT_NONE && !args->json);
+	struct session *session = &args->session;
+	int naming = view__naming_detail(&args->view);
+	AUTO_VEC struct u32_vec events = { 0 };
+
+	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
+	TRY(session__choose_events(session, &args->events, &events));
+
+	struct profile *profile = session->profile;
+
+	/* The slow part comes before the pager, which would hide its progress. */
+	profile__naming(profile, naming);
+
+	uint64_t passed = args->json ? report__print_json(profile, &args->view, &events,
+							  args->style.percent_limit) :
+				       print_tables(args, &events);
+
 	TRY(console__finish());
 	if (!passed)
 		feedback__warn(session->feedback, profile->tallies.len ?
@@ -146,12 +163,30 @@ static struct error *describe(struct report_args *args)
 	return NULL;
 }
 
+static struct error *choose_first_event(void *context, struct browser_options *start,
+					UNUSED uint32_t *function)
+{
+	const struct report_args *args = context;
+
+	return args->events.len ? profile__find_event(args->session.profile, args->events.items[0],
+						      &start->view.event) :
+				  NULL;
+}
+
 static struct error *browse(struct report_args *args)
 {
 	struct browser_options start = { args->view, args->style, .annotate = args->annotate };
 
-	return session__browse(&args->session, sort_order__detail(&args->view.order), &start, NULL,
-			       NULL);
+	return session__browse(&args->session, sort_order__detail(&args->view.order), &start,
+			       choose_first_event, args);
+}
+
+static struct error *check_json(const struct report_args *args)
+{
+	if (args->json && (args->interface.tui || args->header || args->header_only ||
+			   args->stats || args->style.separator || args->style.hierarchy))
+		return error__new("--json does not go with --tui, --header, --stats, -t or -H");
+	return NULL;
 }
 
 /* These options have a meaning only for text. */
@@ -159,14 +194,15 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->header || args->header_only || args->stats || args->style.separator ||
-	       layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
+	return args->json || args->header || args->header_only || args->stats ||
+	       args->style.separator || layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
 {
 	session__deinit(&args->session);
 	annotate_config__deinit(&args->annotate);
+	vec__free(&args->events);
 }
 
 static struct error *run(struct invocation *call)
@@ -178,6 +214,7 @@ static struct error *run(struct invocation *call)
 	};
 
 	TRY(invocation__parse(call, &args));
+	TRY(check_json(&args));
 	args.interface.stdio |= !args.interface.tui && wants_text(&args);
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));

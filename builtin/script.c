@@ -80,8 +80,7 @@ static struct error *run(struct invocation *call)
 										  0);
 
 	session->profile = profile__new(session->dsos, session->srclines,
-					PROFILE_TRACES | (stacks ? PROFILE_STACKS : 0),
-					session->feedback);
+					stacks ? PROFILE_STACKS : 0, session->feedback);
 
 	AUTO(script)
 	struct script *script = script__new(session->profile, &args.style, &session->filter,

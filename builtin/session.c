@@ -7,10 +7,10 @@
 #include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
 
-struct error *option__sort_order(void *order, const char *value)
+struct error *option__latency(void *metric, UNUSED const char *value)
 {
-	*(struct sort_order *)order = (struct sort_order){ 0 };
-	return sort_order__parse(order, value);
+	*(const char **)metric = "latency";
+	return NULL;
 }
 
 struct error *option__percentage(void *field, const char *value)
@@ -21,6 +21,12 @@ struct error *option__percentage(void *field, const char *value)
 	if (!*relative && strcmp(value, "absolute"))
 		return error__new("'%s' is neither 'relative' nor 'absolute'", value);
 	return NULL;
+}
+
+static struct error *parse_quantum(void *quantum, const char *value)
+{
+	TRY(parse__duration(value, quantum));
+	return *(uint64_t *)quantum ? NULL : error__new("must be more than 0");
 }
 
 static struct error *parse_parent(void *filter, const char *pattern)
@@ -51,6 +57,10 @@ const struct option_spec filter_options[] = {
 	{ 'C', "cpu", "LIST", "only these CPUs", ARG(selection.cpus) },
 	{ 0, "time", "RANGES", "only these times: START,STOP in seconds, 10%-20%, or 25%/2",
 	  ARG(selection.time) },
+	{ 0, "where", "KEY=LIST",
+	  "only samples with these values of an attribute; != for the others", ARG(conditions) },
+	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
+	  ARG(selection.time_quantum, parse_quantum) },
 	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
 	  ARG(selection.max_stack) },
 	{ 0 },
@@ -81,8 +91,6 @@ static const char *default_input(void)
 	return piped && poll(&input, 1, -1) > 0 && input.revents & POLLIN ? "-" : "perf.data";
 }
 
-#define NO_CPUS "the samples do not say which CPU they are from; record with --sample-cpu"
-
 static bool has_cpus(const struct perf_event_attr *attr)
 {
 	return attr->sample_type & PERF_SAMPLE_CPU;
@@ -106,7 +114,14 @@ struct error *session__open(struct session *session)
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
 	if (session->selection.cpus.len && !session__any_event(session, has_cpus))
-		return error__new("--cpu: " NO_CPUS);
+		return error__new("--cpu: %s", attribute__named("cpu")->remedy);
+	vec__for_each(reader, &session->readers)
+		trace_fields__add(&session->fields, reader__header(*reader));
+	vec__for_each(text, &session->conditions)
+		TRY(error__wrap(filter__add_condition(&session->filter, *text, &session->fields),
+				"--where"));
+	vec__for_each(condition, &session->filter.conditions)
+		attribute_list__add(&session->selection.attributes, condition->attribute);
 	return NULL;
 }
 
@@ -137,18 +152,54 @@ struct error *session__complete_view(struct session *session, struct view *view,
 {
 	view->filter = &session->filter;
 	view->inlines = !session->no_inline;
-	return view->order.count ? NULL : sort_order__parse(&view->order, default_keys);
+	TRY(error__wrap(sort_order__parse(&view->order, session->sort ?: default_keys,
+					  &session->fields),
+			"--sort"));
+	if (!view->order.count)
+		TRY(sort_order__parse(&view->order, default_keys, NULL));
+	for (size_t i = 0; i < view->order.count; i++)
+		if (sort_key__attribute(view->order.keys[i]))
+			attribute_list__add(&session->selection.attributes,
+					    sort_key__attribute(view->order.keys[i]));
+	return NULL;
+}
+
+struct error *session__choose_events(const struct session *session, const struct string_vec *names,
+				     struct u32_vec *events)
+{
+	const struct profile *profile = session->profile;
+
+	vec__for_each(name, names)
+		TRY(profile__find_event(profile, *name, vec__extend(events, 1)));
+	for (uint32_t event = 0; !names->len && event < profile->events.len; event++)
+		if (profile->events.items[event].total.samples)
+			vec__push(events, event);
+	return NULL;
+}
+
+static struct error *check_metric(const struct profile *profile, const char *name)
+{
+	const char *remedy = "no event of the recording can be weighed by it";
+
+	vec__for_each(event, &profile->events) {
+		if (!event->second || strcmp(event->second->name, name))
+			continue;
+		if (event->has_second)
+			return NULL;
+		remedy = event->second->remedy;
+	}
+	return profile->tallies.len ? error__new("--%s: %s", name, remedy) : NULL;
 }
 
 struct error *session__check_view(const struct session *session, const struct view *view)
 {
-	if (sort_order__detail(&view->order) & PROFILE_CPUS &&
-	    !session__any_event(session, has_cpus))
-		feedback__warn(session->feedback, NO_CPUS);
-	if (view->by_latency && !session->profile->has_switches)
-		return error__new("--latency: the recording holds no context switches; "
-				  "make one with 'profiler record --latency'");
-	return NULL;
+	const struct profile *profile = session->profile;
+
+	vec__for_each(attribute, &session->selection.attributes)
+		if (profile->tallies.len && (*attribute)->remedy &&
+		    !attribute_list__has(&profile->attributes, *attribute))
+			feedback__warn(session->feedback, "%s", (*attribute)->remedy);
+	return view->metric ? check_metric(profile, view->metric) : NULL;
 }
 
 bool session__any_event(const struct session *session,
@@ -170,6 +221,8 @@ void session__deinit(struct session *session)
 		reader__free(*reader);
 	vec__free(&session->readers);
 	filter__deinit(&session->filter);
-	vec__free(&session->selection.cpus);
+	selection__deinit(&session->selection);
+	trace_fields__deinit(&session->fields);
+	vec__free(&session->conditions);
 	vec__free(&session->inputs);
 }

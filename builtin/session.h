@@ -16,12 +16,15 @@ struct session {
 	bool force;
 	struct selection selection;
 	struct filter filter;
+	struct string_vec conditions; /* as typed: they can name a recording's own fields */
+	const char *sort; /* likewise */
 	struct symbol_config symbol_config;
 	struct srcline_config srcline_config;
 	bool no_inline;
 	struct feedback *feedback; /* the console's, unless set before the session is opened */
 
 	VEC(struct reader *) readers; /* one for each input */
+	struct trace_fields fields;
 	struct dsos *dsos;
 	struct srcline_chain *srclines;
 	struct profile *profile;
@@ -31,8 +34,8 @@ struct session {
 extern const struct option_spec input_options[], filter_options[], naming_options[];
 extern const struct option_spec session_options[];
 
-/* For a struct sort_order, and for a view's @relative. */
-option_parser option__sort_order, option__percentage;
+/* For a view's @relative, and for its @metric. */
+option_parser option__percentage, option__latency;
 
 /* Makes the dsos and the source-line chain: all that a session with no inputs needs. */
 struct error *session__prepare(struct session *session);
@@ -47,9 +50,16 @@ struct error *session__read(struct session *session, int detail);
 struct error *session__read_another(struct session *session, const char *path,
 				    struct profile **profile);
 
-/* Gives @view the session's filter and inlines, and @default_keys if it has no sort keys. */
+/*
+ * Gives @view the session's filter, inlines and sort keys, or else @default_keys. Call it before
+ * reading, so that the attributes that those keys need are read.
+ */
 struct error *session__complete_view(struct session *session, struct view *view,
 				     const char *default_keys);
+
+/* The events that @names mean, or if there are none, all that have samples. */
+struct error *session__choose_events(const struct session *session, const struct string_vec *names,
+				     struct u32_vec *events);
 
 /* Fails if the profile that was read cannot give @view. */
 struct error *session__check_view(const struct session *session, const struct view *view);

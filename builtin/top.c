@@ -54,7 +54,7 @@ static const struct option_spec options[] = {
 	  ARG(delay, parse_delay) },
 	{ 'z', "zero", NULL, "forget all samples at each update", ARG(zero) },
 	{ 's', "sort", "KEYS", "what makes a row, as in report (default: dso,symbol)",
-	  ARG(display.view.order, option__sort_order) },
+	  ARG(session.sort) },
 	{ 0, "children", NULL, "with -g, add what a function calls to its share (default)",
 	  ARG(display.view.children) },
 	{ 'n', "show-nr-samples", NULL, "add a column of sample counts",
@@ -195,7 +195,9 @@ static struct error *start(struct top *top, char *const *command_line)
 	monitor->sampler.symbols = session->symbol_config;
 	monitor->srclines = session->srcline_config;
 	monitor->detail = PROFILE_STACKS | sort_order__detail(&top->display.view.order);
-	monitor->sampler.sampling.sample_cpu = monitor->detail & PROFILE_CPUS;
+	monitor->selection = session->selection;
+	monitor->sampler.sampling.sample_cpu = attribute_list__has(&session->selection.attributes,
+								   attribute__named("cpu"));
 	if (top->interface.tui)
 		top->target_options.command_streams = STREAMS_OFF_TERMINAL;
 	TRY(target__new(&top->target_options, &top->target));

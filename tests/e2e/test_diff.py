@@ -96,7 +96,7 @@ def test_recordings_of_different_events_are_refused():
     usual_scene(path="old")
     usual_scene(path="new", events=[Event("page-faults", config=2)])
     assert "no event in common" in refusal("diff", "old", "new")
-    usual_scene(path="new", events=[Event("offcpu-time")])
+    usual_scene(path="new", events=[Event("offcpu-time", config=3)])
     assert "no event in common" in refusal("diff", "old", "new")
     usual_scene(path="new", events=[Event("cpu-clock:u")])
     assert "'cpu-clock:u', against 'cpu-clock'" in profiler("diff", "old", "new").stdout

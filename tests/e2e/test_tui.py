@@ -143,7 +143,7 @@ def test_a_narrow_title_keeps_the_newest_zoom():
     two_programs().write()
     with terminal("report", size=(80, 24)) as tui:
         tui.shows(READY)
-        tui.press("d").shows("samples of cpu-clock, 0.00 s › dso named$")
+        tui.press("d").shows("samples of cpu-clock, 60.0 us › dso named$")
         tui.press("t", "/", "lex", "Enter")
         tui.shows(r"samples › dso named › thread app › name \*lex\*$")
         tui.press("T", "Enter").shows(r"› … › thread app › name \*lex\* › time 0.000-0.013 s$")

@@ -13,12 +13,12 @@ static void summarize(struct reader *reader)
 	AUTO(dsos)
 	struct dsos *dsos = dsos__new(&(struct symbol_config){ .symfs = "/nonexistent" }, NULL);
 	AUTO(profile)
-	struct profile *profile = profile__new(dsos, NULL,
-					       PROFILE_STACKS | PROFILE_TIMES | PROFILE_CPUS, NULL);
+	struct profile *profile =
+		profile__new(dsos, NULL, PROFILE_STACKS | PROFILE_TIMES | PROFILE_ATTRIBUTES, NULL);
 	struct view view = { .filter = &(struct filter){ 0 }, .children = true };
 
 	error__free(profile__read(profile, reader, &(struct selection){ 0 }));
-	error__free(sort_order__parse(&view.order, SORT_ORDER_DEFAULT));
+	error__free(sort_order__parse(&view.order, SORT_ORDER_DEFAULT, NULL));
 	table__free(table__new(profile, &view));
 }
 

@@ -7,7 +7,7 @@
 
 enum { LONGEST_RULE = 60 };
 
-struct column {
+struct diff_column {
 	const char *heading;
 	void (*format)(const struct diff *diff, const struct diff_row *row, struct strbuf *out);
 	size_t key; /* if there is no @format */
@@ -17,7 +17,7 @@ struct column {
 struct page {
 	const struct diff *diff;
 	const struct diff_style *style;
-	VEC(struct column) columns;
+	VEC(struct diff_column) columns;
 	struct strbuf line, cell;
 };
 
@@ -61,7 +61,7 @@ static bool shows(const struct page *page, const struct diff_row *row)
 	       (row->before.samples || !page->style->baseline_only);
 }
 
-static const char *cell_of(struct page *page, const struct column *column,
+static const char *cell_of(struct page *page, const struct diff_column *column,
 			   const struct diff_row *row)
 {
 	strbuf__clear(&page->cell);
@@ -74,7 +74,7 @@ static const char *cell_of(struct page *page, const struct column *column,
 	return strbuf__text(&page->cell);
 }
 
-static void add_column(struct page *page, struct column column)
+static void add_column(struct page *page, struct diff_column column)
 {
 	column.width = strlen(column.heading);
 	vec__for_each(row, &page->diff->rows) {
@@ -92,23 +92,25 @@ static void add_columns(struct page *page)
 		[DIFF_DELTA_ABS] = "Delta Abs", [DIFF_DELTA] = "Delta", [DIFF_RATIO] = "Ratio"
 	};
 	const struct sort_order *order = &page->diff->after->view.order;
-	struct column noise = { "Noise", .format = format_noise };
+	struct diff_column noise = { "Noise", .format = format_noise };
 
-	add_column(page, (struct column){ "Baseline", .format = format_baseline });
+	add_column(page, (struct diff_column){ "Baseline", .format = format_baseline });
 	if (page->style->show_period)
-		add_column(page, (struct column){ "Base period", .format = format_old_period });
-	add_column(page, (struct column){ headings[page->diff->method], .format = format_change });
+		add_column(page,
+			   (struct diff_column){ "Base period", .format = format_old_period });
+	add_column(page,
+		   (struct diff_column){ headings[page->diff->method], .format = format_change });
 	if (page->style->show_period)
-		add_column(page, (struct column){ "Period", .format = format_new_period });
+		add_column(page, (struct diff_column){ "Period", .format = format_new_period });
 	if (!page->style->separator)
 		add_column(page, noise);
 	for (size_t key = 0; key < order->count; key++)
-		add_column(page, (struct column){ order->keys[key]->heading, .key = key });
+		add_column(page, (struct diff_column){ order->keys[key]->heading, .key = key });
 	if (page->style->separator)
 		add_column(page, noise);
 }
 
-static void add_cell(struct page *page, const struct column *column, const char *margin,
+static void add_cell(struct page *page, const struct diff_column *column, const char *margin,
 		     const char *text)
 {
 	const char *separator = page->style->separator;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/profile/sample-context.h"
 #include "util/symbol/kinds.h"
 
 enum {
@@ -17,7 +18,7 @@ enum {
 };
 
 struct held_sample {
-	uint32_t event, task, cpu;
+	uint32_t event, task, values, cpu;
 	uint32_t first_frame, depth;
 	bool has_stack;
 	uint64_t time, period, addr, weight;
@@ -290,7 +291,7 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 static bool passes(const struct script *script, const struct held_sample *sample)
 {
 	const struct profile *profile = script->profile;
-	struct tally tally = { .key.task = sample->task };
+	struct tally tally = { .key.task = sample->task, .key.values = sample->values };
 
 	if (!filter__passes_tally(script->filter, profile, &tally))
 		return false;
@@ -350,26 +351,26 @@ void script__flush(struct script *script)
 
 void script__add(struct script *script, const struct profile_sample *sample)
 {
-	const struct record *record = sample->record;
+	const struct record *record = sample->context->record;
+	const char *trace = sample_context__trace(sample->context);
 	struct held_sample held = {
 		.event = sample->event,
 		.task = sample->task,
+		.values = sample->values,
 		.cpu = record->cpu,
 		.first_frame = script->addresses.len,
 		.depth = sample->depth,
 		.has_stack = script->profile->events.items[sample->event].has_stacks,
-		.time = record->time,
+		.time = sample->time,
 		.period = sample->weight.period,
 		.addr = record->sample.addr,
 		.weight = record->sample.weight,
-		.trace = sample->trace ? arena__strdup(&script->traces, sample->trace) : NULL,
+		.trace = trace ? arena__strdup(&script->traces, trace) : NULL,
 	};
-	struct profile_sample counted = *sample;
 
-	counted.trace = NULL; /* the tallies only serve to sum up what is missing */
 	vec__push(&script->samples, held);
 	vec__append(&script->addresses, sample->addresses, sample->depth);
-	batch__add(&script->batch, &counted);
+	batch__add(&script->batch, sample); /* the tallies only serve to sum up what is missing */
 	if (script->addresses.len >= FRAMES_NAMED_TOGETHER)
 		script__flush(script);
 }

@@ -110,7 +110,7 @@ static void zoom_dso(struct screen *screen)
 
 	if (zoom_out(browser, ZOOM_DSO))
 		return;
-	if (function == NO_HANDLE && screen->row && browser__sorts_by(browser, "dso"))
+	if (function == NO_HANDLE && screen->row && sort_order__has(&browser->view.order, KEY_DSO))
 		function = profile__site(browser->profile, screen->row->site)->function;
 	if (function == NO_HANDLE)
 		browser__say(browser, "The row is not of one dso; s adds 'dso' to the sort keys");
@@ -135,13 +135,13 @@ static bool zoom_of_thread(const struct screen *screen, struct zoom *zoom)
 	const struct task *task = &browser->profile->tasks.items[screen->row->tally.task];
 
 	*zoom = (struct zoom){ .kind = ZOOM_THREAD };
-	if (browser__sorts_by(browser, "tid") || browser__sorts_by(browser, "pid")) {
+	if (sort_order__has(&browser->view.order, KEY_THREAD)) {
 		zoom->tid = task->tid;
 		zoom->label = mem__printf("thread %s (%u)", task->comm, task->tid);
-	} else if (browser__sorts_by(browser, "tgid")) {
+	} else if (sort_order__has(&browser->view.order, KEY_PROCESS)) {
 		zoom->pid = task->pid;
 		zoom->label = mem__printf("process %u", task->pid);
-	} else if (browser__sorts_by(browser, "comm")) {
+	} else if (sort_order__has(&browser->view.order, KEY_COMMAND)) {
 		zoom->text = mem__strdup(task->comm);
 		zoom->label = mem__printf("thread %s", task->comm);
 	}

@@ -72,11 +72,6 @@ void browser__invalidate(struct browser *browser)
 	browser->needs_drawing = true;
 }
 
-bool browser__sorts_by(const struct browser *browser, const char *key)
-{
-	return sort_order__position(&browser->view.order, key) < browser->view.order.count;
-}
-
 bool browser__has_stacks(const struct browser *browser)
 {
 	const struct profile *profile = browser->profile;

@@ -41,9 +41,10 @@ static void put_samples(struct strbuf *out, const struct browser *browser, bool 
 		strbuf__printf(out, " of %s", event->name);
 	if (profile->events.len > 1)
 		strbuf__printf(out, " (%u/%zu)", browser->view.event + 1, profile->events.len);
-	if (!briefly && profile_event__counts_time(event) && !browser->options->live)
-		strbuf__printf(out, ", %.2f s",
-			       (double)table__value(table, &table->passed) / NSEC_PER_SEC);
+	if (!briefly && table->metric->unit != UNIT_COUNT && !browser->options->live) {
+		strbuf__puts(out, ", ");
+		unit__format(table->metric->unit, (double)table__value(table, &table->passed), out);
+	}
 	if (profile->lost_samples)
 		strbuf__printf(out, ", %" PRIu64 " lost", profile->lost_samples);
 }

@@ -15,7 +15,7 @@ struct arrow {
 
 static int share_width(const struct code *code)
 {
-	return code->style.unit == UNIT_PERIOD ? PERIOD_WIDTH : SHARE_WIDTH;
+	return code->style.unit == SHOW_PERIOD ? PERIOD_WIDTH : SHARE_WIDTH;
 }
 
 static void write_share(const struct code *code, struct pen *pen, const struct weight *weight)
@@ -26,11 +26,11 @@ static void write_share(const struct code *code, struct pen *pen, const struct w
 
 	if (!weight->samples)
 		pen->x += width;
-	else if (code->style.unit == UNIT_PERCENT)
+	else if (code->style.unit == SHOW_PERCENT)
 		pen__printf(pen, style, "%*.2f", width, percent);
 	else
 		pen__printf(pen, style, "%*" PRIu64, width,
-			    code->style.unit == UNIT_SAMPLES ? weight->samples : weight->period);
+			    code->style.unit == SHOW_SAMPLES ? weight->samples : weight->period);
 	pen__printf(pen, STYLE_FAINT, " %s", glyphs->vertical);
 }
 

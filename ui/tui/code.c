@@ -151,7 +151,7 @@ struct error *code__open(struct browser *browser, uint32_t function)
 	struct annotation_subject subject;
 
 	if (options->style.show_samples || options->style.show_period)
-		style.unit = options->style.show_period ? UNIT_PERIOD : UNIT_SAMPLES;
+		style.unit = options->style.show_period ? SHOW_PERIOD : SHOW_SAMPLES;
 	TRY(annotator__find(annotator, function, &subject));
 	return open_subject(browser, annotator, &subject, function, style);
 }
@@ -381,7 +381,7 @@ static void cycle_unit(struct screen *screen)
 {
 	struct code_style *style = &((struct code *)screen)->style;
 
-	style->unit = (style->unit + 1) % UNIT_COUNT;
+	style->unit = (style->unit + 1) % SHOW_CHOICES;
 }
 
 static void shift_right(struct screen *screen)

@@ -3,7 +3,7 @@
 
 #include "ui/tui/screen.h"
 
-enum code_unit { UNIT_PERCENT, UNIT_SAMPLES, UNIT_PERIOD, UNIT_COUNT };
+enum code_unit { SHOW_PERCENT, SHOW_SAMPLES, SHOW_PERIOD, SHOW_CHOICES };
 
 /* What the user has chosen. A screen opened by following a call starts with the same. */
 struct code_style {

@@ -4,7 +4,7 @@
 #include "ui/tui/screen.h"
 #include "util/base/shorten.h"
 
-struct cell {
+struct flame_cell {
 	struct branch *branch;
 	int x, width;
 	size_t depth;
@@ -17,7 +17,7 @@ struct flame {
 	struct branch *selected;
 	size_t zoom_depth; /* the selection's ancestor at this depth takes the whole width */
 	struct u64_vec path; /* the marks of the way to the selection, for a new table */
-	VEC(struct cell) cells; /* as last drawn; those of one depth go from left to right */
+	VEC(struct flame_cell) cells; /* as last drawn; those of one depth go from left to right */
 	struct scroll depths;
 	char *sought;
 	struct weight matched;
@@ -102,7 +102,7 @@ static void refresh(struct screen *screen)
 	sum_matches(flame);
 }
 
-static void place(struct flame *flame, struct cell cell, double start, double scale)
+static void place(struct flame *flame, struct flame_cell cell, double start, double scale)
 {
 	const struct table *table = flame->screen.browser->table;
 
@@ -116,13 +116,13 @@ static void place(struct flame *flame, struct cell cell, double start, double sc
 		if (end - start < 0.5)
 			break; /* the rest are lighter still */
 		if (width)
-			place(flame, (struct cell){ child, x, width, cell.depth + 1 }, start,
+			place(flame, (struct flame_cell){ child, x, width, cell.depth + 1 }, start,
 			      scale);
 		start = end;
 	}
 }
 
-static const struct cell *selected_cell(const struct flame *flame)
+static const struct flame_cell *selected_cell(const struct flame *flame)
 {
 	vec__for_each(cell, &flame->cells)
 		if (cell->branch == flame->selected)
@@ -137,15 +137,15 @@ static void lay_out(struct flame *flame, int width)
 	size_t depth = flame->zoom_depth;
 
 	flame->cells.len = flame->depths.count = 0;
-	place(flame, (struct cell){ zoomed, 0, width, depth }, 0,
+	place(flame, (struct flame_cell){ zoomed, 0, width, depth }, 0,
 	      (double)width / (double)MAX(whole, 1));
 	for (struct branch *above = zoomed->parent; above; above = above->parent)
-		vec__push(&flame->cells, (struct cell){ above, 0, width, --depth });
+		vec__push(&flame->cells, (struct flame_cell){ above, 0, width, --depth });
 	while (!selected_cell(flame)) /* it has become too narrow to draw */
 		select_branch(flame, flame->selected->parent);
 }
 
-static enum style style_of(const struct flame *flame, const struct cell *cell)
+static enum style style_of(const struct flame *flame, const struct flame_cell *cell)
 {
 	if (cell->branch->function == NO_HANDLE)
 		return STYLE_FLAME_UNKNOWN;
@@ -164,7 +164,7 @@ static enum style style_of(const struct flame *flame, const struct cell *cell)
 	return STYLE_FLAME + hash__bytes(function->name, strlen(function->name)) % FLAME_SHADES;
 }
 
-static void draw_cell(const struct flame *flame, const struct cell *cell, struct area area)
+static void draw_cell(const struct flame *flame, const struct flame_cell *cell, struct area area)
 {
 	SCOPED(strbuf) struct strbuf label = { 0 };
 	uint32_t function = cell->branch->function;
@@ -240,7 +240,7 @@ static void down(struct screen *screen)
 
 static void sideways(struct flame *flame, int step)
 {
-	const struct cell *from = selected_cell(flame), *cell = from;
+	const struct flame_cell *from = selected_cell(flame), *cell = from;
 
 	while (from && (step < 0 ? cell > flame->cells.items : cell < vec__last(&flame->cells))) {
 		cell += step;

@@ -1,11 +1,8 @@
 /* The first screen: the report's rows, each of which unfolds into its call tree. */
-#include <inttypes.h>
-
 #include "ui/tui/outline.h"
 #include "util/base/text.h"
-#include "util/profile/hierarchy.h"
 
-enum { GAP = 2, NUMBER_WIDTH = 12, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
+enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
 
 /* A row; in a hierarchy, the rows that share their first keys. */
 struct item {
@@ -18,7 +15,8 @@ struct rows {
 	struct screen screen;
 	struct outline outline;
 	VEC(struct item) items;
-	int widths[SORT_KEYS_MAX]; /* of the longest text in each column */
+	struct columns figures;
+	int widths[SORT_ORDER_MAX]; /* of the longest text in each column */
 	int widest; /* what a column is cut to, on a screen of this width */
 	struct strbuf cell;
 };
@@ -143,7 +141,7 @@ static void refresh(struct screen *screen)
 
 			add_item(rows,
 				 (struct hierarchy_entry){ row, *table__rank_weight(table, row),
-							   order->count - 1 });
+							   row->longest, order->count - 1 });
 		}
 	}
 	make_keys_unique(rows);
@@ -184,20 +182,41 @@ static void write_cell(struct rows *rows, struct pen *pen, enum style style, siz
 	pen->x = start + width;
 }
 
+/* On a narrow screen names need the room, unless shares mean little without amounts. */
+static void choose_figures(struct rows *rows, int screen_width)
+{
+	const struct browser *browser = rows->screen.browser;
+	bool has_room = screen_width >= WIDTH_FOR_AMOUNTS && !browser->options->live;
+
+	rows->figures.len = 0;
+	table__add_figures(browser->table,
+			   report_style__extras(&browser->style, browser->table->metric, has_room),
+			   &rows->figures);
+}
+
+static void draw_figure(struct rows *rows, struct pen *pen, const struct column *figure,
+			const struct table_line *line)
+{
+	struct cell cell = figure->read(figure, line, &rows->cell);
+
+	if (cell.kind == CELL_PERCENT) {
+		pen__percent(pen, cell.real);
+		return;
+	}
+	strbuf__clear(&rows->cell);
+	cell__format(&cell, false, &rows->cell);
+	pen__printf(pen, STYLE_PLAIN, " %*s", (int)figure->width - 1, strbuf__text(&rows->cell));
+}
+
 static void draw_heading(struct rows *rows, struct area area)
 {
 	const struct browser *browser = rows->screen.browser;
 	const struct sort_order *order = &browser->view.order;
 	struct pen pen = pen__on_row(area, 0, false);
 
-	pen__write(&pen, STYLE_STRONG,
-		   browser->table->view.children ? " Children    Self" :
-		   browser->view.by_latency	 ? "  Latency" :
-						   " Overhead");
-	if (browser->style.show_samples)
-		pen__printf(&pen, STYLE_STRONG, "%*s", NUMBER_WIDTH, "Samples");
-	if (browser->style.show_period)
-		pen__printf(&pen, STYLE_STRONG, " %*s", NUMBER_WIDTH, "Period");
+	vec__for_each(figure, &rows->figures)
+		pen__printf(&pen, STYLE_STRONG, "%*s", (int)figure->width + !pen.x,
+			    figure->heading);
 	for (size_t column = 0; column < order->count; column++) {
 		const char *heading = order->keys[column]->heading;
 
@@ -215,17 +234,12 @@ static void draw_item(struct rows *rows, struct pen *pen, const struct outline_l
 	const struct browser *browser = rows->screen.browser;
 	const struct table *table = browser->table;
 	const struct hierarchy_entry *entry = &rows->items.items[line->item].entry;
-	const struct weight *self = table->view.children ? &entry->row->self : &entry->weight;
+	struct table_line figures = table__line_of_entry(table, entry);
 
 	pen->x += (int)line->depth * OUTLINE_INDENT;
 	pen__write(pen, STYLE_KEY, outline_line__sign(line));
-	pen__percent(pen, table__percent(table, &entry->weight));
-	if (table->view.children)
-		pen__percent(pen, table__percent(table, self));
-	if (browser->style.show_samples)
-		pen__printf(pen, STYLE_PLAIN, "%*" PRIu64, NUMBER_WIDTH, self->samples);
-	if (browser->style.show_period)
-		pen__printf(pen, STYLE_PLAIN, " %*" PRIu64, NUMBER_WIDTH, self->period);
+	vec__for_each(figure, &rows->figures)
+		draw_figure(rows, pen, figure, &figures);
 	if (browser->style.hierarchy) {
 		pen->x += GAP;
 		pen__name(pen, STYLE_PLAIN, cell_text(rows, entry->row, entry->level), width);
@@ -239,9 +253,9 @@ static void draw_item(struct rows *rows, struct pen *pen, const struct outline_l
 static bool names_a_function(const struct browser *browser, const struct item *item)
 {
 	for (size_t column = 0; column <= item->entry.level; column++) {
-		const char *key = browser->view.order.keys[column]->name;
+		enum key_kind kind = browser->view.order.keys[column]->kind;
 
-		if (!strcmp(key, "symbol") || !strcmp(key, "srcline"))
+		if (kind == KEY_FUNCTION || kind == KEY_LINE)
 			return true;
 	}
 	return false;
@@ -269,6 +283,7 @@ static void draw(struct screen *screen, struct area area)
 
 	scroll__settle(scroll, area.height - 1);
 	note_selection(rows);
+	choose_figures(rows, area.width);
 	fit_columns(rows, area.width);
 	draw_heading(rows, area);
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
@@ -358,6 +373,7 @@ static void deinit(struct screen *screen)
 
 	forget_items(rows);
 	outline__deinit(&rows->outline);
+	vec__free(&rows->figures);
 	strbuf__deinit(&rows->cell);
 }
 

@@ -100,7 +100,6 @@ void browser__report(struct browser *browser, struct error *error);
 /* Call after changing the view or the zooms. */
 void browser__invalidate(struct browser *browser);
 
-bool browser__sorts_by(const struct browser *browser, const char *key);
 bool browser__has_stacks(const struct browser *browser);
 enum call_order browser__call_order(const struct browser *browser);
 

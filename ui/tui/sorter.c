@@ -18,7 +18,7 @@ static void sorter__draw(struct screen *screen, struct area area)
 	scroll__settle(&sorter->scroll, area.height);
 	for (size_t i = sorter->scroll.top; i < sorter->offered.count; i++) {
 		const struct sort_key *key = sorter->offered.keys[i];
-		size_t position = sort_order__position(order, key->name);
+		size_t position = sort_order__position(order, key);
 		struct pen pen = pen__on_row(area, (int)(i - sorter->scroll.top),
 					     i == sorter->scroll.selected);
 
@@ -31,19 +31,18 @@ static void sorter__draw(struct screen *screen, struct area area)
 	}
 }
 
-/*
- * A new key goes before the trailing ones that follow it in sort_keys(), which their addresses
- * tell. So keys about threads precede those about code, whose names need the last column.
- */
+/* A new key about threads goes before those about code, whose names need the last column. */
 static void sorter__toggle(struct screen *screen)
 {
 	const struct sorter *sorter = (struct sorter *)screen;
 	const struct sort_key *key = sorter->offered.keys[sorter->scroll.selected];
 	struct sort_order *order = &screen->browser->view.order;
-	size_t at = sort_order__position(order, key->name);
+	size_t at = sort_order__position(order, key);
 
-	if (at == order->count) {
-		for (; at && order->keys[at - 1] > key; at--)
+	if (at == SORT_ORDER_MAX) {
+		browser__say(screen->browser, "There are too many keys; remove one first");
+	} else if (at == order->count) {
+		for (; at && order->keys[at - 1]->kind > key->kind; at--)
 			order->keys[at] = order->keys[at - 1];
 		order->keys[at] = key;
 		order->count++;
@@ -68,17 +67,33 @@ static const struct screen_type sorter_type = {
 	.draw = sorter__draw,
 };
 
+static bool can_sort_by(const struct browser *browser, const struct sort_key *key)
+{
+	const struct attribute *attribute = sort_key__attribute(key);
+	int available = browser->profile->detail | PROFILE_LINES | PROFILE_INLINES;
+
+	if (attribute)
+		return attribute_list__has(&browser->profile->attributes, attribute);
+	return !(key->detail & ~available) &&
+	       (key->kind != KEY_PARENT || browser->view.filter->parent);
+}
+
+static void offer(struct sort_order *offered, const struct sort_key *key)
+{
+	if (offered->count < SORT_ORDER_MAX && sort_order__position(offered, key) == offered->count)
+		offered->keys[offered->count++] = key;
+}
+
 void sorter__open(struct browser *browser)
 {
 	struct sorter *sorter = OPEN_SCREEN(browser, &sorter_type, struct sorter);
-	int available = browser->profile->detail | PROFILE_LINES | PROFILE_INLINES;
-	size_t count;
-	const struct sort_key *keys = sort_keys(&count);
+	AUTO_VEC struct sort_keys keys = sort_keys__all();
 
-	for (const struct sort_key *key = keys; key < keys + count; key++)
-		if (!(key->detail & ~available) &&
-		    (strcmp(key->name, "parent") || browser->view.filter->parent))
-			sorter->offered.keys[sorter->offered.count++] = key;
+	vec__for_each(key, &keys)
+		if (can_sort_by(browser, *key))
+			offer(&sorter->offered, *key);
+	for (size_t i = 0; i < browser->options->view.order.count; i++)
+		offer(&sorter->offered, browser->options->view.order.keys[i]);
 	sorter->scroll.count = sorter->offered.count;
 	sorter->screen.scroll = &sorter->scroll;
 }

@@ -64,9 +64,10 @@ static bool *passing_stacks(const struct browser *browser)
 }
 
 /* Shares a slice among the columns that it overlaps, or steady work would show a ripple. */
-static void spread(struct browser *browser, uint64_t start, uint64_t end, uint64_t value)
+static void spread(struct browser *browser, struct time_extent extent, uint64_t value)
 {
 	const struct profile *profile = browser->profile;
+	uint64_t start = extent.start, end = extent.end;
 	int last = column_of(profile, end - 1);
 
 	for (int column = column_of(profile, start); value && column <= last; column++) {
@@ -86,23 +87,27 @@ static void sum_columns(struct browser *browser)
 	const struct view *view = &browser->table->view;
 	AUTO_FREE bool *passes = passing_stacks(browser);
 	struct filter filter = *view->filter;
+	struct time_extent summed = { 0 };
 	uint64_t sum = 0;
 
 	filter.start_time = filter.end_time = 0;
 	browser->timeline.len = 0;
 	vec__extend(&browser->timeline, column_count());
 	vec__for_each(tally, &profile->tallies) {
-		uint64_t next = tally < vec__last(&profile->tallies) ? tally[1].time : UINT64_MAX;
-
-		if (tally->key.event == view->event && passes[tally->key.stack] &&
-		    filter__passes_tally(&filter, profile, tally))
-			sum += table__value(browser->table, &tally->weight);
-		if (next == tally->time)
+		if (tally->key.event != view->event || !passes[tally->key.stack] ||
+		    !filter__passes_tally(&filter, profile, tally))
 			continue;
-		spread(browser, tally->time,
-		       tally->time + MIN(next - tally->time, profile->slice_length), sum);
-		sum = 0;
+
+		struct time_extent extent = profile__extent(profile, tally);
+
+		if (extent.start != summed.start || extent.end != summed.end) {
+			spread(browser, summed, sum);
+			summed = extent;
+			sum = 0;
+		}
+		sum += table__value(browser->table, &tally->weight);
 	}
+	spread(browser, summed, sum);
 }
 
 static void range_of(const struct timeline *timeline, int *first, int *last)

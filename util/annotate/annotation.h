@@ -55,7 +55,7 @@ struct annotation {
 	struct annotation_subject subject;
 	const char *dso_name;
 	struct weight weight; /* of all its instructions: what 100% is */
-	bool by_latency;
+	const struct metric *metric;
 
 	VEC(struct listing_line) listing; /* empty for a language such as Python */
 	uint32_t hottest; /* an index in @listing; with no samples, the first instruction's */
@@ -80,7 +80,7 @@ DEFINE_AUTO(annotation);
 static inline uint64_t annotation__value(const struct annotation *annotation,
 					 const struct weight *weight)
 {
-	return annotation->by_latency ? weight->latency : weight->period;
+	return metric__amount(annotation->metric, weight);
 }
 
 static inline double annotation__percent(const struct annotation *annotation,

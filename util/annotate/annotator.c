@@ -19,7 +19,7 @@ struct hits VEC_MEMBERS(struct hit);
 struct annotator {
 	struct profile *profile;
 	const struct annotate_config *config;
-	bool by_latency;
+	const struct metric *metric;
 	VEC(struct weight) self; /* by frame */
 };
 
@@ -46,7 +46,7 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	AUTO_VEC struct u32_vec leaves = leaves_under_parent(profile, *view);
 	struct annotator *annotator = NEW(struct annotator);
 
-	*annotator = (struct annotator){ profile, config, .by_latency = view->by_latency };
+	*annotator = (struct annotator){ profile, config, .metric = view__metric(view, profile) };
 	vec__extend(&annotator->self, profile->frames.len);
 	vec__for_each(tally, tallies) {
 		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
@@ -278,7 +278,7 @@ struct error *annotator__annotate(struct annotator *annotator,
 
 	new->subject = *subject;
 	new->dso_name = profile__keep(annotator->profile, dso__name(subject->dso));
-	new->by_latency = annotator->by_latency;
+	new->metric = annotator->metric;
 
 	struct error *error = dso__traits(subject->dso)->is_source ?
 				      write_lines(annotator, &draft, subject) :

@@ -68,7 +68,7 @@ uint64_t *u64_map__at(struct u64_map *map, uint64_t key)
 	return &map->entries.items[number].value;
 }
 
-uint64_t u64_map__settle(struct u64_map *map, uint64_t key, uint64_t first)
+uint64_t u64_map__get_or_add(struct u64_map *map, uint64_t key, uint64_t first)
 {
 	size_t known = map->entries.len;
 	uint64_t *value = u64_map__at(map, key);
@@ -76,7 +76,15 @@ uint64_t u64_map__settle(struct u64_map *map, uint64_t key, uint64_t first)
 	return map->entries.len > known ? *value = first : *value;
 }
 
-/* A radix sort, over only the bits in which the values differ. */
+/*
+ * A radix sort, as a table can have millions of rows. Each pass orders the entries by one byte of
+ * their values, lowest byte first, and keeps the order of equals; so after the highest byte in
+ * which any two differ, they are in order. The bytes are complemented, which puts large values
+ * first.
+ *
+ * A pass counts the entries of each digit, and sums the counts so that next[digit] is where that
+ * digit's entries start. It then deals the entries out to the spare array, and swaps the two.
+ */
 void u64_entries__rank(struct u64_entries *entries)
 {
 	enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };

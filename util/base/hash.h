@@ -123,7 +123,7 @@ static inline uint64_t *u64_map__find(const struct u64_map *map, uint64_t key)
 uint64_t *u64_map__at(struct u64_map *map, uint64_t key);
 
 /* The value under @key, which starts as @first. */
-uint64_t u64_map__settle(struct u64_map *map, uint64_t key, uint64_t first);
+uint64_t u64_map__get_or_add(struct u64_map *map, uint64_t key, uint64_t first);
 
 /* Numbers keys from 0 in the order in which they are first seen. */
 uint32_t u64_map__number(struct u64_map *map, uint64_t key);

@@ -218,23 +218,114 @@ static bool record_fits(struct tep_event *event, struct tep_record *record)
 	       tep_find_event_by_record(event->tep, record) == event;
 }
 
+/* Copies a sample's data for libtraceevent. False if it is not of @event, which may be NULL. */
+static bool load(struct trace_formats *formats, struct tep_event *event, const void *raw,
+		 size_t size, struct tep_record *record)
+{
+	strbuf__clear(&formats->data);
+	strbuf__add(&formats->data, raw, size);
+	vec__extend(&formats->data, DATA_PADDING);
+	*record = (struct tep_record){ .data = formats->data.items, .size = (int)size };
+	trace_seq_reset(&formats->text);
+	return event && record_fits(event, record);
+}
+
+static char *print_record(struct trace_formats *formats, struct tep_record *record)
+{
+	tep_print_event(formats->tep, &formats->text, record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&formats->text);
+	return formats->text.buffer;
+}
+
 void trace_formats__print(struct trace_formats *formats, uint64_t config, const void *raw,
 			  size_t size, struct strbuf *out)
 {
 	struct tep_event *event = find_event(formats, config);
+	struct tep_record record;
 
-	strbuf__clear(&formats->data);
-	strbuf__add(&formats->data, raw, size);
-	vec__extend(&formats->data, DATA_PADDING);
-
-	struct tep_record record = { .data = formats->data.items, .size = (int)size };
-
-	if (!event || !record_fits(event, &record)) {
+	if (load(formats, event, raw, size, &record))
+		strbuf__puts(out, print_record(formats, &record));
+	else
 		strbuf__puts(out, event ? "[damaged tracepoint data]" : "[unknown tracepoint]");
-		return;
-	}
-	trace_seq_reset(&formats->text);
-	tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+}
+
+void trace_formats__list_fields(struct trace_formats *formats, uint64_t config,
+				struct string_vec *names)
+{
+	const struct tep_event *event = find_event(formats, config);
+
+	for (struct tep_format_field *field = event ? event->format.fields : NULL; field;
+	     field = field->next)
+		if (field->name)
+			vec__push(names, field->name);
+}
+
+/* What follows "NAME=" in @text, where that starts a word; or NULL. */
+static char *after_label(char *text, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (char *at = text; length && at && (at = strstr(at, name)); at++)
+		if ((at == text || at[-1] == ' ') && at[length] == '=')
+			return at + length + 1;
+	return NULL;
+}
+
+static bool has_own_spelling(const struct tep_format_field *field)
+{
+	const char *conversion = after_label(field->event->print_fmt.format, field->name);
+
+	return conversion && !strchr("diu", conversion[strspn(conversion, "%0123456789hlLz")]);
+}
+
+static const char *read_spelled(struct trace_formats *formats, const struct tep_format_field *field,
+				struct tep_record *record)
+{
+	char *text = after_label(print_record(formats, record), field->name);
+
+	if (text)
+		text[strcspn(text, " ")] = '\0';
+	return text;
+}
+
+/* A string, or an array as its bytes in hexadecimal. */
+static const char *read_bytes(struct trace_formats *formats, const struct tep_format_field *field,
+			      struct tep_record *record)
+{
+	int length = 0;
+	const uint8_t *bytes = tep_get_field_raw(NULL, field->event, field->name, record, &length,
+						 false);
+
+	if (bytes && field->flags & TEP_FIELD_IS_STRING)
+		trace_seq_printf(&formats->text, "%.*s", length, (const char *)bytes);
+	else
+		for (int i = 0; bytes && i < length; i++)
+			trace_seq_printf(&formats->text, "%02x", bytes[i]);
 	trace_seq_terminate(&formats->text);
-	strbuf__puts(out, formats->text.buffer);
+	return formats->text.buffer;
+}
+
+bool trace_formats__read_field(struct trace_formats *formats, uint64_t config, const void *raw,
+			       size_t size, const char *name, struct trace_value *value)
+{
+	struct tep_event *event = find_event(formats, config);
+	struct tep_format_field *field = event ? tep_find_field(event, name) : NULL;
+	struct tep_record record;
+	unsigned long long number;
+
+	*value = (struct trace_value){ 0 };
+	if (!field || !load(formats, event, raw, size, &record))
+		return false;
+	if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) ||
+	    tep_read_number_field(field, record.data, &number)) {
+		value->text = read_bytes(formats, field, &record);
+		return true;
+	}
+
+	int spare_bits = field->flags & TEP_FIELD_IS_SIGNED ? 64 - CHAR_BIT * field->size : 0;
+
+	value->number = (int64_t)(number << spare_bits) >> spare_bits;
+	if (has_own_spelling(field))
+		value->text = read_spelled(formats, field, &record);
+	return true;
 }

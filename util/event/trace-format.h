@@ -31,3 +31,20 @@ void trace_formats__set_finder(struct trace_formats *formats, kernel_function_fi
  */
 void trace_formats__print(struct trace_formats *formats, uint64_t config, const void *raw,
 			  size_t size, struct strbuf *out);
+
+/* Appends the names of a tracepoint's own fields. They last as long as @formats. */
+void trace_formats__list_fields(struct trace_formats *formats, uint64_t config,
+				struct string_vec *names);
+
+struct trace_value {
+	const char *text; /* not yet escaped, and valid until the next call; NULL for a number */
+	int64_t number; /* also of a number that has a text */
+};
+
+/*
+ * Reads one field of a sample's raw data. A number that the tracepoint prints in a way of its own,
+ * such as a task's state or an address, is that text. Returns false if there is no such field, or
+ * the data does not fit.
+ */
+bool trace_formats__read_field(struct trace_formats *formats, uint64_t config, const void *raw,
+			       size_t size, const char *name, struct trace_value *value);

@@ -75,7 +75,7 @@ uint64_t export__common_weight(const struct table *table)
 	const struct profile_event *event = &table->profile->events.items[table->view.event];
 	uint64_t common = table__value(table, &event->total) / MAX(event->total.samples, 1);
 
-	if (table->view.by_latency || profile_event__is_off_cpu(event))
+	if (table->metric->weigh || event->metric->is_duration)
 		return 0;
 	vec__for_each(tally, &table->profile->tallies)
 		if (tally->key.event == table->view.event &&

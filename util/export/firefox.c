@@ -133,8 +133,8 @@ static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (profile_event__counts_time(event))
-		return profile_event__is_off_cpu(event) ? 0 : period;
+	if ((event->metric->unit == UNIT_NANOSECONDS))
+		return event->metric->is_duration ? 0 : period;
 	if (attr->type == PERF_TYPE_HARDWARE && attr->freq && attr->sample_freq &&
 	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
 		return NSEC_PER_SEC / attr->sample_freq;
@@ -144,7 +144,7 @@ static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
 static void write_weights(struct json *json, const struct profile_event *event,
 			  const struct track *track)
 {
-	bool is_time = track->is_weighted && profile_event__counts_time(event);
+	bool is_time = track->is_weighted && (event->metric->unit == UNIT_NANOSECONDS);
 
 	json__string(json, "weightType", is_time ? "tracing-ms" : "samples");
 	if (track->is_weighted)
@@ -407,7 +407,7 @@ static double interval_of(const struct profile_event *event)
 {
 	if (event->attr.freq && event->attr.sample_freq)
 		return milliseconds(NSEC_PER_SEC) / (double)event->attr.sample_freq;
-	if (profile_event__counts_time(event) && !profile_event__is_off_cpu(event))
+	if ((event->metric->unit == UNIT_NANOSECONDS) && !event->metric->is_duration)
 		return milliseconds(event->attr.sample_period) ?: 1;
 	return 1;
 }

@@ -164,7 +164,7 @@ static void write_event(struct json *json, const struct export_job *job, uint32_
 	flame__init(&flame, job, handle, false);
 	json__begin_object(json, NULL);
 	json__string(json, "name", event->name);
-	json__bool(json, "isTime", profile_event__counts_time(event));
+	json__bool(json, "isTime", (event->metric->unit == UNIT_NANOSECONDS));
 	write_frames(json, &flame);
 	write_nodes(json, &flame);
 	write_weights(json, &flame);

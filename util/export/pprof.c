@@ -97,12 +97,12 @@ static void put_types(struct encoder *encoder)
 {
 	const struct table *table = encoder->table;
 	const struct profile_event *event = &encoder->profile->events.items[table->view.event];
-	bool time = profile_event__counts_time(event);
-	const char *name = time && !profile_event__is_off_cpu(event) ? "cpu" : event->name;
+	bool time = (event->metric->unit == UNIT_NANOSECONDS);
+	const char *name = time && !event->metric->is_duration ? "cpu" : event->name;
 	const char *unit = time ? "nanoseconds" : "count";
 
 	put_type(encoder, SAMPLE_TYPE, "samples", "count");
-	put_type(encoder, SAMPLE_TYPE, table->view.by_latency ? "latency" : name, unit);
+	put_type(encoder, SAMPLE_TYPE, table->metric->weigh ? "latency" : name, unit);
 	put_type(encoder, PERIOD_TYPE, name, unit);
 	put_number(&encoder->out, PERIOD, event->total.period / MAX(event->total.samples, 1));
 }

@@ -1,5 +1,4 @@
-/* Each loop asks the cache for a later entry's slot, and for a nearer one's item behind its slot.
- */
+/* Each loop prefetches a later entry's slot, and the item behind a nearer entry's slot. */
 #include "util/profile/batch.h"
 
 enum {
@@ -9,38 +8,58 @@ enum {
 	SLICES_WANTED = 256,
 };
 
-/* The recording's length is not known in advance, so slices grow with the time gone by. */
-static inline void follow_time(struct profile *profile, uint64_t time)
+static inline void extend_time(struct profile *profile, uint64_t start, uint64_t end)
 {
-	if (unlikely(!profile->first_time || time < profile->first_time))
-		profile->first_time = time;
-	profile->last_time = MAX(profile->last_time, time);
-	if (!(profile->detail & PROFILE_TIMES) ||
-	    time - profile->slice_start < profile->slice_length)
+	if (unlikely(!profile->first_time || start < profile->first_time))
+		profile->first_time = start;
+	profile->last_time = MAX(profile->last_time, end);
+}
+
+/* The recording's length is not known in advance, so slices grow with the time gone by. */
+static inline void find_slice(struct profile *profile, uint64_t time)
+{
+	if (time - profile->slice_start < profile->slice_length)
 		return;
 	while ((time - profile->first_time) / (2 * SLICES_WANTED) > profile->slice_length)
 		profile->slice_length *= 2;
-	profile->slice_start = time;
+	profile->slice_start = time - time % profile->slice_length;
+}
+
+static inline void place_in_time(struct profile *profile, struct pending_sample *pending,
+				 uint64_t end)
+{
+	uint64_t duration = pending->tally.longest, start = end - MIN(duration, end);
+	/* A duration that was cut to fit the selection can end before the current slice. */
+	bool is_past = duration && end < profile->slice_start;
+
+	extend_time(profile, start, end);
+	pending->tally.time = 0;
+	pending->stays_apart = false;
+	if (!(profile->detail & PROFILE_TIMES))
+		return;
+	if (!is_past)
+		find_slice(profile, end);
+	pending->stays_apart = is_past || duration > profile->slice_length;
+	pending->tally.time = pending->stays_apart ? start :
+						     MAX(profile->slice_start, profile->first_time);
 }
 
 bool batch__add(struct batch *batch, const struct profile_sample *sample)
 {
 	struct profile *profile = batch->profile;
-	struct tally *tally = vec__add(&batch->samples);
+	struct pending_sample *pending = vec__add(&batch->samples);
+	bool is_duration = profile->events.items[sample->event].metric->is_duration;
 
-	follow_time(profile, sample->record->time);
-	tally->key.event = sample->event;
-	tally->key.task = sample->task;
-	tally->key.stack = sample->depth;
-	tally->key.cpu = profile->detail & PROFILE_CPUS ? sample->record->cpu : RECORD_UNKNOWN;
-	tally->key.trace = sample->trace ?
-				   intern_table__add_string(&profile->strings, sample->trace) :
-				   NO_HANDLE;
-	tally->time = profile->slice_start;
-	tally->weight = sample->weight;
+	pending->tally.key.event = sample->event;
+	pending->tally.key.task = sample->task;
+	pending->tally.key.values = sample->values;
+	pending->tally.weight = sample->weight;
+	pending->tally.longest = is_duration ? sample->weight.period : 0;
+	pending->depth = sample->depth;
+	place_in_time(profile, pending, sample->time);
 	weight__add(&profile->events.items[sample->event].total, &sample->weight);
 	if (profile->detail & PROFILE_SAMPLES)
-		vec__push(&batch->times, sample->record->time);
+		vec__push(&batch->times, sample->time);
 	for (uint32_t i = 0; i < sample->depth; i++)
 		*vec__add(&batch->frames) = sample->frames[i];
 	return batch->samples.len >= MOST_SAMPLES || batch->frames.len >= MOST_FRAMES;
@@ -91,13 +110,13 @@ static void find_stacks(struct batch *batch)
 
 	vec__for_each(sample, &batch->samples) {
 		vec__push(&batch->stacks,
-			  (struct interned){ frames, sample->key.stack * sizeof(*frames) });
-		frames += sample->key.stack;
+			  (struct interned){ frames, sample->depth * sizeof(*frames) });
+		frames += sample->depth;
 	}
 	intern_table__add_all(&batch->profile->stacks, batch->stacks.items, count,
 			      vec__extend(&batch->stack_handles, count));
 	for (size_t i = 0; i < count; i++)
-		batch->samples.items[i].key.stack = batch->stack_handles.items[i];
+		batch->samples.items[i].tally.key.stack = batch->stack_handles.items[i];
 }
 
 /* Without callers, each frame is one stack, so the two can share their handles. */
@@ -108,18 +127,24 @@ static void make_lone_stacks(struct batch *batch)
 	for (uint32_t frame = stacks->items.len; frame < batch->profile->frames.len; frame++)
 		intern_table__add(stacks, &frame, sizeof(frame));
 	for (size_t i = 0; i < batch->samples.len; i++)
-		batch->samples.items[i].key.stack = batch->handles.items[i];
+		batch->samples.items[i].tally.key.stack = batch->handles.items[i];
 }
 
 static inline uint64_t tally_key__hash(const struct tally_key *key)
 {
 	return hash__mix((uint64_t)key->stack << 32 | key->task,
-			 (uint64_t)(key->cpu ^ key->trace << 10) << 8 | key->event);
+			 (uint64_t)key->values << 8 | key->event);
 }
 
 static inline bool is_same(const struct tally *a, const struct tally *b)
 {
 	return a->time == b->time && !memcmp(&a->key, &b->key, sizeof(a->key));
+}
+
+static uint32_t add_tally(struct profile *profile, const struct tally *sample)
+{
+	vec__push(&profile->tallies, (struct tally){ .key = sample->key, .time = sample->time });
+	return profile->tallies.len - 1;
 }
 
 /* Samples come in order, so the tallies of an earlier slice need never be found again. */
@@ -128,8 +153,9 @@ static uint32_t search_tally(struct profile *profile, const struct tally *sample
 	uint32_t *first = &profile->first_tallies.items[sample->key.stack];
 	uint64_t hash = tally_key__hash(&sample->key);
 
-	if (profile->tallies.len && vec__last(&profile->tallies)->time != sample->time)
+	if (profile->indexed_time != sample->time)
 		hash_index__deinit(&profile->tally_index);
+	profile->indexed_time = sample->time;
 	if (*first == NO_HANDLE || profile->tallies.items[*first].time != sample->time) {
 		*first = profile->tallies.len;
 	} else {
@@ -138,38 +164,47 @@ static uint32_t search_tally(struct profile *profile, const struct tally *sample
 				return slot->handle;
 		hash_index__add(&profile->tally_index, hash, profile->tallies.len);
 	}
-	vec__push(&profile->tallies, (struct tally){ .key = sample->key, .time = sample->time });
-	return profile->tallies.len - 1;
+	return add_tally(profile, sample);
+}
+
+static inline uint32_t tally_for(struct profile *profile, const struct pending_sample *pending)
+{
+	const struct tally *sample = &pending->tally;
+	uint32_t first = profile->first_tallies.items[sample->key.stack];
+
+	if (unlikely(pending->stays_apart))
+		return add_tally(profile, sample);
+	if (likely(first != NO_HANDLE && is_same(&profile->tallies.items[first], sample)))
+		return first;
+	return search_tally(profile, sample);
 }
 
 static void add_to_tallies(struct batch *batch)
 {
 	struct profile *profile = batch->profile;
-	const struct tally *samples = batch->samples.items;
+	const struct pending_sample *samples = batch->samples.items;
 
 	while (profile->first_tallies.len < profile->stacks.items.len)
 		vec__push(&profile->first_tallies, NO_HANDLE);
 	for (size_t i = 0, count = batch->samples.len; i < count; i++) {
-		const uint32_t *firsts = profile->first_tallies.items;
-		uint32_t tally = firsts[samples[i].key.stack];
-
 		if (i + SLOTS_AHEAD < count) {
-			uint32_t soon = firsts[samples[i + ITEMS_AHEAD].key.stack];
+			const uint32_t *firsts = profile->first_tallies.items;
+			uint32_t soon = firsts[samples[i + ITEMS_AHEAD].tally.key.stack];
 
-			__builtin_prefetch(&firsts[samples[i + SLOTS_AHEAD].key.stack]);
+			__builtin_prefetch(&firsts[samples[i + SLOTS_AHEAD].tally.key.stack]);
 			if (soon != NO_HANDLE) {
 				__builtin_prefetch(&profile->tallies.items[soon].key);
-				__builtin_prefetch(&profile->tallies.items[soon].weight.latency);
+				__builtin_prefetch(&profile->tallies.items[soon].longest);
 			}
 		}
-		if (unlikely(tally == NO_HANDLE ||
-			     !is_same(&profile->tallies.items[tally], &samples[i])))
-			tally = search_tally(profile, &samples[i]);
-		weight__add(&profile->tallies.items[tally].weight, &samples[i].weight);
+
+		uint32_t tally = tally_for(profile, &samples[i]);
+
+		tally__add(&profile->tallies.items[tally], &samples[i].tally);
 		if (batch->times.len)
 			vec__push(&profile->log,
 				  (struct logged_sample){ batch->times.items[i],
-							  samples[i].weight.period, tally });
+							  samples[i].tally.weight.period, tally });
 	}
 }
 

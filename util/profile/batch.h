@@ -8,22 +8,28 @@
 
 /* A sample in the terms of a profile. */
 struct profile_sample {
-	const struct record *record;
-	uint32_t event, task;
+	uint32_t event, task, values;
+	uint64_t time; /* when it was taken, or when its duration ended */
 	struct weight weight;
 	/* Innermost first; just the sampled address without PROFILE_STACKS. */
 	const struct frame *frames;
 	const uint64_t *addresses; /* as the process saw each frame */
 	uint32_t depth;
-	const char *trace; /* a tracepoint's fields, with PROFILE_TRACES; else NULL */
+	struct sample_context *context; /* its record, for what a profile does not keep */
+};
+
+struct pending_sample {
+	struct tally tally; /* its key has no stack until the batch is counted */
+	uint32_t depth; /* how many of the batch's frames are its own */
+	bool stays_apart; /* it is a long duration, and shares its tally with no other */
 };
 
 /* Start with `{ .profile = ... }`. */
 struct batch {
 	struct profile *profile;
-	VEC(struct tally) samples; /* until they are counted, a key's stack is a depth */
+	VEC(struct pending_sample) samples;
 	struct u64_vec times; /* with PROFILE_SAMPLES */
-	VEC(struct frame) frames;
+	VEC(struct frame) frames; /* of each sample in turn */
 
 	struct u32_vec handles; /* of @frames, once they are counted */
 	VEC(struct interned) stacks;

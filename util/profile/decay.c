@@ -1,11 +1,18 @@
 #include "util/profile/decay.h"
 
+#include "util/profile/attribute.h"
 #include "util/profile/batch.h"
 
-static struct weight part_of(const struct weight *weight, uint64_t samples)
+static uint32_t copy_values(struct profile *new, struct attribute_values old)
 {
-	return (struct weight){ samples, (__uint128_t)weight->period * samples / weight->samples,
-				(__uint128_t)weight->latency * samples / weight->samples };
+	AUTO_FREE struct attribute_value *values = NEW_ARRAY(struct attribute_value, old.len);
+
+	for (size_t i = 0; i < old.len; i++) {
+		values[i] = old.items[i];
+		if (values[i].text)
+			values[i].text = profile__keep(new, values[i].text);
+	}
+	return profile__add_values(new, (struct attribute_values){ values, old.len });
 }
 
 static void carry_over(struct batch *batch, const struct profile *old, const struct tally *tally,
@@ -14,21 +21,22 @@ static void carry_over(struct batch *batch, const struct profile *old, const str
 	struct stack stack = profile__stack_at(old, tally->key.stack);
 	const struct task *task = &old->tasks.items[tally->key.task];
 	AUTO_FREE struct frame *frames = NEW_ARRAY(struct frame, stack.depth);
-	struct record record = { .cpu = tally->key.cpu, .time = old->last_time };
 	struct profile_sample sample = {
-		.record = &record,
 		.event = tally->key.event,
 		.task = profile__task(batch->profile, task->pid, task->tid, task->comm),
-		.weight = part_of(&tally->weight, samples),
+		.values = copy_values(batch->profile, profile__values(old, tally->key.values)),
+		.time = old->last_time,
+		.weight = weight__part(&tally->weight, samples, tally->weight.samples),
 		.frames = frames,
 		.depth = stack.depth,
 	};
 
 	for (uint32_t i = 0; i < stack.depth; i++)
 		frames[i] = old->frames.items[stack.frames[i]];
-	if (tally->key.trace != NO_HANDLE)
-		sample.trace = intern_table__string(&old->strings, tally->key.trace);
+	sample.weight.samples = samples;
 	batch__add(batch, &sample);
+	/* The batch takes what it is given for one duration, but this is a sum of them. */
+	vec__last(&batch->samples)->tally.longest = MIN(tally->longest, sample.weight.period);
 }
 
 struct profile *profile__decayed(const struct profile *old, double kept)
@@ -38,10 +46,12 @@ struct profile *profile__decayed(const struct profile *old, double kept)
 	double owed = 0;
 
 	new->lost_samples = (uint64_t)((double)old->lost_samples * kept);
-	vec__for_each(event, &old->events)
-		vec__push(&new->events,
-			  (struct profile_event){ profile__keep(new, event->name), event->attr,
-						  .has_stacks = event->has_stacks });
+	new->has_switches = old->has_switches;
+	vec__append(&new->events, old->events.items, old->events.len);
+	vec__for_each(event, &new->events) {
+		event->name = profile__keep(new, event->name);
+		event->total = (struct weight){ 0 };
+	}
 	/* Most stacks have one sample, so what rounding takes from a tally goes to the next. */
 	vec__for_each(tally, &old->tallies) {
 		owed += (double)tally->weight.samples * kept;

@@ -57,7 +57,7 @@ static void make_key(const struct table *table, const struct row *row, struct st
 
 	strbuf__clear(key);
 	for (size_t column = 0; column < table->view.order.count; column++) {
-		if (strcmp(table->view.order.keys[column]->name, "symbol")) {
+		if (table->view.order.keys[column]->kind != KEY_FUNCTION) {
 			table__format_cell(table, row, column, key);
 		} else {
 			strbuf__printf(key, "[%c] ", function->level);

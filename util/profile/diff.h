@@ -30,7 +30,7 @@ void function__lasting_name(const struct function *function, struct strbuf *out)
 enum diff_method { DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO };
 
 struct diff_row {
-	const char *cells[SORT_KEYS_MAX];
+	const char *cells[SORT_ORDER_MAX];
 	struct weight before, after;
 	const struct node *last_counted;
 };

@@ -22,8 +22,39 @@ struct error *filter__set_parent(struct filter *filter, const char *pattern)
 	return NULL;
 }
 
+struct error *filter__add_condition(struct filter *filter, const char *text,
+				    const struct trace_fields *fields)
+{
+	const char *equals = strchr(text, '=');
+	bool negated = equals && equals > text && equals[-1] == '!';
+	AUTO_FREE char *left = mem__strndup(text, equals ? equals - text - negated : 0);
+	SCOPED(words) struct words names = { 0 };
+	AUTO_VEC struct sort_keys keys = { 0 };
+
+	words__split(&names, left, " ");
+	if (names.len != 1)
+		return error__new("'%s' is not a condition such as cpu=0,1 or cpu!=0", text);
+	TRY(sort_keys__find(names.items[0], fields, &keys));
+	if (keys.len > 1)
+		return error__new("'%s' stands for several fields; name one", names.items[0]);
+	if (!sort_key__attribute(keys.items[0]))
+		return error__new("'%s' is not an attribute of samples; "
+				  "use --comms, --pid, --tid, --dsos, --symbols or --parent",
+				  keys.items[0]->name);
+
+	struct condition *condition = vec__extend(&filter->conditions, 1);
+
+	condition->attribute = sort_key__attribute(keys.items[0]);
+	condition->negated = negated;
+	words__split_list(&condition->values, equals + 1);
+	return condition->values.len ? NULL : error__new("'%s' gives no value", text);
+}
+
 void filter__deinit(struct filter *filter)
 {
+	vec__for_each(condition, &filter->conditions)
+		words__deinit(&condition->values);
+	vec__free(&filter->conditions);
 	words__deinit(&filter->comms);
 	vec__free(&filter->pids);
 	vec__free(&filter->tids);
@@ -36,7 +67,7 @@ bool filter__narrows(const struct filter *filter)
 {
 	return filter->comms.len || filter->pids.len || filter->tids.len || filter->start_time ||
 	       filter->end_time || filter->within || filter->needs_parent ||
-	       filter__picks_functions(filter);
+	       filter->conditions.len || filter__picks_functions(filter);
 }
 
 static bool passes_number(const struct u32_vec *wanted, uint32_t number)
@@ -47,6 +78,25 @@ static bool passes_number(const struct u32_vec *wanted, uint32_t number)
 	return !wanted->len;
 }
 
+static bool meets(const struct condition *condition, const struct profile *profile,
+		  const struct tally *tally)
+{
+	struct sort_subject subject = { profile, tally->key, NO_HANDLE, NO_HANDLE };
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	struct cell cell = sort_key__cell(&condition->attribute->key, &subject, &scratch);
+
+	vec__for_each(wanted, &condition->values) {
+		char *end;
+		bool is_its_number = cell.kind == CELL_INTEGER &&
+				     strtoll(*wanted, &end, 10) == cell.integer && !*end;
+
+		if (is_its_number || !strcmp(*wanted, cell.shown) ||
+		    (cell.kind == CELL_TEXT && !strcmp(*wanted, cell.text)))
+			return !condition->negated;
+	}
+	return condition->negated;
+}
+
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally)
 {
@@ -54,11 +104,29 @@ bool filter__passes_tally(const struct filter *filter, const struct profile *pro
 
 	if (filter->within && !filter__passes_tally(filter->within, profile, tally))
 		return false;
-	if (tally->time < filter->start_time ||
+	if (tally->time + MAX(tally->longest, 1) <= filter->start_time ||
 	    (filter->end_time && tally->time >= filter->end_time))
 		return false;
+	vec__for_each(condition, &filter->conditions)
+		if (!meets(condition, profile, tally))
+			return false;
 	return passes_number(&filter->pids, task->pid) && passes_number(&filter->tids, task->tid) &&
 	       (!filter->comms.len || words__contain(&filter->comms, task->comm));
+}
+
+struct tally filter__clip(const struct filter *filter, struct tally tally)
+{
+	if (filter->within)
+		tally = filter__clip(filter->within, tally);
+
+	uint64_t start = MAX(tally.time, filter->start_time);
+	uint64_t end = MIN(tally.time + tally.longest, filter->end_time ?: UINT64_MAX);
+
+	if (start >= end || end - start == tally.longest)
+		return tally;
+	return (struct tally){ tally.key, start,
+			       weight__part(&tally.weight, end - start, tally.longest),
+			       end - start };
 }
 
 static bool passes_dso(const struct words *wanted, const struct profile *profile,

@@ -4,13 +4,21 @@
 #include <regex.h>
 
 #include "util/base/parse.h"
-#include "util/profile/naming.h"
+#include "util/profile/trace-fields.h"
+
+/* What one attribute's value must be, or must not be. */
+struct condition {
+	const struct attribute *attribute;
+	struct words values; /* as they are shown; a number may also be given plainly */
+	bool negated;
+};
 
 /* A zeroed filter passes everything, and so does each empty list. */
 struct filter {
 	struct words comms;
 	struct u32_vec pids, tids;
 	uint64_t start_time, end_time; /* of tallies, so with PROFILE_TIMES; no end if 0 */
+	VEC(struct condition) conditions;
 
 	struct words dsos; /* names or paths */
 	struct words symbols; /* demangled or not */
@@ -23,6 +31,11 @@ struct filter {
 };
 
 struct error *filter__set_parent(struct filter *filter, const char *pattern);
+
+/* Adds a condition such as "cpu=0,1" or "sched_switch.prev_state!=R". @fields may be NULL. */
+struct error *filter__add_condition(struct filter *filter, const char *text,
+				    const struct trace_fields *fields);
+
 void filter__deinit(struct filter *filter);
 
 static inline bool filter__picks_functions(const struct filter *filter)
@@ -36,6 +49,10 @@ bool filter__narrows(const struct filter *filter);
 
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally);
+
+/* The part of a tally that passed which lies in the filter's range of time. */
+struct tally filter__clip(const struct filter *filter, struct tally tally);
+
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,
 			     const struct function *function);
 bool filter__is_parent(const struct filter *filter, const struct function *function);

@@ -2,6 +2,7 @@
 
 struct group {
 	struct weight weight;
+	uint64_t longest;
 	struct u32_vec rows;
 };
 
@@ -24,19 +25,22 @@ static void nest(struct hierarchy *hierarchy, const struct table *table, const s
 	vec__for_each(handle, rows) {
 		const struct row *row = &table->rows.items[*handle];
 		struct sort_subject subject = table__subject(table, row);
-		uint32_t number = u64_map__number(&numbers, table->view.order.keys[level]->identify(
-								    &subject));
+		uint32_t number = u64_map__number(
+			&numbers, sort_key__identify(table->view.order.keys[level], &subject));
 		struct group *group = number < groups.len ? &groups.items[number] :
 							    vec__extend(&groups, 1);
 
 		weight__add(&group->weight, &row->self);
+		group->longest = MAX(group->longest, row->longest);
 		vec__push(&group->rows, *handle);
 	}
-	vec__sort_with(&groups, heaviest_first, (void *)table);
+	if (level || !view__is_chronological(&table->view))
+		vec__sort_with(&groups, heaviest_first, (void *)table);
 	vec__for_each(group, &groups) {
 		const struct row *heaviest = &table->rows.items[group->rows.items[0]];
 
-		vec__push(hierarchy, (struct hierarchy_entry){ heaviest, group->weight, level });
+		vec__push(hierarchy, (struct hierarchy_entry){ heaviest, group->weight,
+							       group->longest, level });
 		nest(hierarchy, table, &group->rows, level + 1);
 		vec__free(&group->rows);
 	}

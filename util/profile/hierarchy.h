@@ -6,6 +6,7 @@
 struct hierarchy_entry {
 	const struct row *row; /* its heaviest row; at the last level, its only one */
 	struct weight weight;
+	uint64_t longest;
 	uint32_t level; /* the sort key that it stands for */
 };
 

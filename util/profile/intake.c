@@ -1,68 +1,63 @@
 #include "util/profile/intake.h"
 
-#include "util/base/text.h"
 #include "util/data/extras.h"
-#include "util/event/name.h"
-#include "util/event/trace-format.h"
-#include "util/machine/machine.h"
+#include "util/profile/attribute.h"
+#include "util/profile/events.h"
 #include "util/profile/language-frames.h"
+#include "util/profile/sample-context.h"
 #include "util/profile/time-range.h"
 
+enum { MOST_PIECES = 1000000 }; /* into which the steps of time may cut one duration */
+
 struct intake {
-	struct profile *profile;
-	const struct header *header;
-	const struct selection *selection;
+	struct sample_context context;
 	struct time_ranges times;
-	struct machine *machine;
+	uint64_t quantum; /* durations are cut at its multiples; 0 for nowhere */
 
 	struct u32_vec events; /* the profile's event for each of the header's */
+	VEC(struct attribute_list) attributes; /* likewise, those to read */
 	struct u64_map tasks; /* by thread serial */
 	uint32_t last_serial, last_task;
 	struct u64_map running; /* by tid, whether it is on a CPU */
-	uint64_t parallelism;
 
 	struct profile_sample sample;
 	VEC(struct frame) frames;
 	struct u64_vec addresses;
+	VEC(struct attribute_value) values;
 	VEC(bool) sampled_dsos;
 	struct language_frames language;
 
-	struct trace_formats *trace_formats;
-	bool tried_trace_formats;
-	struct strbuf trace, printable_trace;
+	/* Of a duration, what it weighs in all, and the part that is still to be given out. */
+	struct weight whole;
+	uint64_t rest_start, rest_end;
 };
 
-/* The first event of that name that this recording has not claimed yet. */
-static uint32_t claim_event(struct intake *intake, const struct recorded_event *recorded)
+static struct attribute_list attributes_to_read(const struct sample_context *context,
+						const struct recorded_event *event)
 {
-	struct profile *profile = intake->profile;
-	const char *name = profile__keep(profile, recorded->name);
+	struct attribute_list wanted = { 0 };
+	size_t count;
+	const struct attribute *all = attribute__all(&count);
 
-	for (uint32_t i = 0; i < profile->events.len; i++) {
-		bool claimed = false;
-
-		if (profile->events.items[i].name != name)
-			continue;
-		vec__for_each(event, &intake->events)
-			claimed |= *event == i;
-		if (!claimed)
-			return i;
-	}
-	vec__push(&profile->events, (struct profile_event){ .name = name, .attr = recorded->attr });
-	return profile->events.len - 1;
+	for (size_t i = 0; context->profile->detail & PROFILE_ATTRIBUTES && i < count; i++)
+		if (all[i].usual && attribute__applies(&all[i], event))
+			attribute_list__add(&wanted, &all[i]);
+	vec__for_each(attribute, &context->selection->attributes)
+		if (attribute__applies(*attribute, event))
+			attribute_list__add(&wanted, *attribute);
+	return wanted;
 }
 
 static void learn_events(struct intake *intake)
 {
-	struct profile *profile = intake->profile;
+	const struct header *header = intake->context.header;
 
-	while (intake->events.len < intake->header->events.len) {
-		const struct recorded_event *event =
-			&intake->header->events.items[intake->events.len];
+	while (intake->events.len < header->events.len) {
+		const struct recorded_event *event = &header->events.items[intake->events.len];
 
-		vec__push(&intake->events, claim_event(intake, event));
-		profile->events.items[*vec__last(&intake->events)].has_stacks |=
-			profile->detail & PROFILE_STACKS && event_attr__has_stacks(&event->attr);
+		vec__push(&intake->events, profile__join_event(intake->context.profile, header,
+							       event, &intake->events));
+		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
 	}
 }
 
@@ -71,10 +66,16 @@ struct error *intake__new(struct profile *profile, const struct header *header, 
 {
 	AUTO(intake) struct intake *made = NEW(struct intake);
 
-	made->profile = profile;
-	made->header = header;
-	made->selection = selection;
-	made->machine = machine__new(profile->dsos, live ? NULL : header);
+	made->context = (struct sample_context){
+		.profile = profile,
+		.selection = selection,
+		.header = header,
+		.machine = machine__new(profile->dsos, live ? NULL : header),
+	};
+	made->sample.context = &made->context;
+	vec__for_each(attribute, &selection->attributes)
+		if ((*attribute)->steps_in_time)
+			made->quantum = selection__quantum(selection);
 	made->language = (struct language_frames){ profile->dsos, .table = &header->functions };
 	if (selection->time)
 		TRY(error__wrap(time_ranges__parse(&made->times, selection->time, header),
@@ -87,8 +88,11 @@ void intake__free(struct intake *intake)
 {
 	if (!intake)
 		return;
-	machine__free(intake->machine);
+	sample_context__deinit(&intake->context);
 	vec__free(&intake->times);
+	vec__for_each(attributes, &intake->attributes)
+		vec__free(attributes);
+	vec__free(&intake->attributes);
 	vec__free(&intake->events);
 	u64_map__deinit(&intake->tasks);
 	u64_map__deinit(&intake->running);
@@ -96,15 +100,13 @@ void intake__free(struct intake *intake)
 	vec__free(&intake->addresses);
 	vec__free(&intake->sampled_dsos);
 	language_frames__deinit(&intake->language);
-	trace_formats__free(intake->trace_formats);
-	strbuf__deinit(&intake->trace);
-	strbuf__deinit(&intake->printable_trace);
+	vec__free(&intake->values);
 	free(intake);
 }
 
 void intake__redirect(struct intake *intake, struct profile *profile)
 {
-	intake->profile = profile;
+	intake->context.profile = profile;
 	intake->last_serial = 0;
 	u64_map__deinit(&intake->tasks);
 }
@@ -117,22 +119,21 @@ static void set_running(struct intake *intake, uint32_t tid, bool running)
 
 	uint64_t *was_running = u64_map__at(&intake->running, tid);
 
-	intake->parallelism += running - *was_running;
+	intake->context.parallelism += running - *was_running;
 	*was_running = running;
 }
 
-static struct weight weigh(struct intake *intake, const struct record *record)
+static struct weight weigh(struct intake *intake, struct profile_event *event)
 {
-	uint64_t period = record->sample.period;
+	const struct record *record = intake->context.record;
+	struct weight weight = { 1, record->sample.period, 0 };
 
-	if (likely(!intake->running.entries.len))
-		return (struct weight){ 1, period, period };
-
-	const uint64_t *running = u64_map__find(&intake->running, record->tid);
-
-	if (!running)
+	if (unlikely(intake->running.entries.len) && !event->metric->is_duration &&
+	    !u64_map__find(&intake->running, record->tid))
 		set_running(intake, record->tid, true);
-	return (struct weight){ 1, period, period / MAX(intake->parallelism, 1) };
+	if (event->second)
+		event->has_second |= event->second->weigh(&intake->context, &weight.second);
+	return weight;
 }
 
 static uint32_t task_of(struct intake *intake, const struct thread *thread)
@@ -140,8 +141,9 @@ static uint32_t task_of(struct intake *intake, const struct thread *thread)
 	if (likely(thread->serial == intake->last_serial))
 		return intake->last_task;
 	if (!u64_map__find(&intake->tasks, thread->serial))
-		*u64_map__at(&intake->tasks, thread->serial) =
-			profile__task(intake->profile, thread->pid, thread->tid, thread->comm);
+		*u64_map__at(&intake->tasks,
+			     thread->serial) = profile__task(intake->context.profile, thread->pid,
+							     thread->tid, thread->comm);
 	intake->last_serial = thread->serial;
 	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
 }
@@ -158,7 +160,7 @@ static void note_dso(struct intake *intake, struct dso *dso, uint32_t id)
 static ALWAYS_INLINE void push_frame(struct intake *intake, const struct thread *thread,
 				     uint8_t cpumode, uint64_t address, bool is_return)
 {
-	const struct map *map = machine__find_map(intake->machine, thread, cpumode,
+	const struct map *map = machine__find_map(intake->context.machine, thread, cpumode,
 						  address - is_return);
 	struct frame *frame = vec__add(&intake->frames);
 
@@ -170,8 +172,9 @@ static ALWAYS_INLINE void push_frame(struct intake *intake, const struct thread 
 
 	uint32_t dso = dso__id(map->dso);
 
-	*frame = (struct frame){ map__offset(map, address - is_return, intake->sample.record->time),
-				 dso, cpumode, is_return };
+	*frame =
+		(struct frame){ map__offset(map, address - is_return, intake->context.record->time),
+				dso, cpumode, is_return };
 	if (unlikely(dso >= intake->sampled_dsos.len || !intake->sampled_dsos.items[dso]))
 		note_dso(intake, map->dso, dso);
 }
@@ -201,7 +204,7 @@ static uint8_t cpumode_after(uint64_t marker, uint8_t before)
 static void push_callers(struct intake *intake, const struct thread *thread,
 			 const struct record *record, size_t most)
 {
-	struct callchain chain = machine__callchain(intake->machine, thread, record);
+	struct callchain chain = machine__callchain(intake->context.machine, thread, record);
 	uint8_t cpumode = record->cpumode;
 	bool first = true, is_return = false;
 
@@ -229,8 +232,8 @@ static void take_stack(struct intake *intake, const struct thread *thread,
 		       const struct record *record)
 {
 	struct profile_sample *sample = &intake->sample;
-	bool has_stacks = intake->profile->detail & PROFILE_STACKS;
-	size_t most = has_stacks ? intake->selection->max_stack ?: SIZE_MAX : 1;
+	bool has_stacks = intake->context.profile->detail & PROFILE_STACKS;
+	size_t most = has_stacks ? intake->context.selection->max_stack ?: SIZE_MAX : 1;
 	struct extra edits = { 0 };
 
 	if (record->sample.extra_words && !dsos__config(intake->language.dsos)->no_language_frames)
@@ -249,120 +252,177 @@ static void take_stack(struct intake *intake, const struct thread *thread,
 	sample->depth = MIN(sample->depth, most);
 }
 
-static const char *find_kernel_function(void *context, uint64_t *address)
+static uint32_t read_values(struct intake *intake, const struct attribute_list *attributes)
 {
-	struct intake *intake = context;
-	const struct record *record = intake->sample.record;
-	const struct thread *thread = machine__thread(intake->machine, record->pid, record->tid);
-	const struct map *map = machine__find_map(intake->machine, thread, PERF_RECORD_MISC_KERNEL,
-						  *address);
+	struct profile *profile = intake->context.profile;
 
-	if (!map)
-		return NULL;
+	intake->values.len = 0;
+	vec__for_each(attribute, attributes) {
+		struct attribute_value value = { .attribute = *attribute };
 
-	uint64_t in_dso = dso__address(map->dso, map__offset(map, *address, record->time));
-	const struct symbol *symbol = dso__find_symbol(map->dso, in_dso);
-
-	if (!symbol)
-		return NULL;
-	*address -= in_dso - symbol->start;
-	return symbol->name;
+		if (!(*attribute)->read(&intake->context, &value))
+			continue;
+		if (value.text)
+			value.text = profile__keep(profile, value.text);
+		vec__push(&intake->values, value);
+	}
+	if (!intake->values.len)
+		return NO_VALUES;
+	return profile__add_values(profile, (struct attribute_values){ intake->values.items,
+								       intake->values.len });
 }
 
-static void load_trace_formats(struct intake *intake)
+static bool selects_cpu(const struct intake *intake, const struct record *record)
 {
-	const struct header *header = intake->header;
-	struct error *error = trace_formats__new(header->tracing_data, header->tracing_data_size,
-						 &intake->trace_formats);
-
-	intake->tried_trace_formats = true;
-	if (error)
-		feedback__warn_of(intake->profile->feedback,
-				  error__wrap(error, "cannot decode tracepoints"));
-	else
-		trace_formats__set_finder(intake->trace_formats, find_kernel_function, intake);
-}
-
-static const char *decode_trace(struct intake *intake, const struct record *record)
-{
-	const struct perf_event_attr *attr = &intake->header->events.items[record->event].attr;
-
-	if (attr->type != PERF_TYPE_TRACEPOINT || !record->sample.raw)
-		return NULL;
-	if (!intake->tried_trace_formats)
-		load_trace_formats(intake);
-	if (!intake->trace_formats)
-		return NULL;
-	strbuf__clear(&intake->trace);
-	trace_formats__print(intake->trace_formats, attr->config, record->sample.raw,
-			     record->sample.raw_size, &intake->trace);
-	return text__printable(&intake->printable_trace, strbuf__text(&intake->trace));
-}
-
-static bool selects(const struct intake *intake, const struct record *record)
-{
-	const struct u32_vec *cpus = &intake->selection->cpus;
+	const struct u32_vec *cpus = &intake->context.selection->cpus;
 	bool on_cpu = !cpus->len;
 
 	vec__for_each(cpu, cpus)
 		on_cpu |= *cpu == record->cpu;
-	return on_cpu && time_ranges__hold(&intake->times, record->time);
+	return on_cpu;
 }
 
-static const struct profile_sample *take_sample(struct intake *intake, const struct record *record)
+static bool selects(const struct intake *intake, const struct record *record)
 {
-	const struct thread *thread = machine__thread(intake->machine, record->pid, record->tid);
-	struct profile_sample *sample = &intake->sample;
-	struct profile *profile = intake->profile;
+	return selects_cpu(intake, record) && time_ranges__hold(&intake->times, record->time);
+}
 
-	if (unlikely(record->event >= intake->events.len))
-		learn_events(intake);
-	sample->record = record;
-	sample->event = intake->events.items[record->event];
+/* Fills in what all the pieces of a sample share. */
+static void take_sample(struct intake *intake, const struct record *record, uint32_t event)
+{
+	struct sample_context *context = &intake->context;
+	const struct thread *thread = machine__thread(context->machine, record->pid, record->tid);
+	struct profile_sample *sample = &intake->sample;
+
+	context->record = record;
+	context->thread = thread;
+	sample->event = event;
 	sample->task = task_of(intake, thread);
-	sample->weight = weigh(intake, record);
+	sample->weight = weigh(intake, &context->profile->events.items[event]);
 
 	take_stack(intake, thread, record);
-	sample->trace = profile->detail & PROFILE_TRACES ? decode_trace(intake, record) : NULL;
-	return sample;
+}
+
+static inline const struct profile_sample *give_out(struct intake *intake, uint64_t start,
+						    uint64_t end)
+{
+	const struct attribute_list *attributes =
+		&intake->attributes.items[intake->context.record->event];
+
+	intake->context.time = start;
+	intake->sample.time = end;
+	intake->sample.values = attributes->len ? read_values(intake, attributes) : NO_VALUES;
+	return &intake->sample;
+}
+
+/* The next piece of the current duration, or NULL. */
+static const struct profile_sample *next_piece(struct intake *intake)
+{
+	uint64_t start = intake->rest_start, end = intake->rest_end;
+
+	if (start == end || !time_ranges__clip(&intake->times, &start, &end)) {
+		intake->rest_start = intake->rest_end;
+		return NULL;
+	}
+	if (intake->quantum)
+		end = start + MIN(end - start, intake->quantum - start % intake->quantum);
+	intake->rest_start = end;
+	intake->sample.weight = weight__part(&intake->whole, end - start, intake->whole.period);
+	return give_out(intake, start, end);
+}
+
+static const struct profile_sample *first_piece(struct intake *intake, const struct record *record,
+						uint32_t event)
+{
+	uint64_t start = record->time - record->sample.period, end = record->time;
+
+	if (!selects_cpu(intake, record) || !time_ranges__clip(&intake->times, &start, &end))
+		return NULL;
+	take_sample(intake, record, event);
+	intake->whole = intake->sample.weight;
+	intake->rest_start = start;
+	intake->rest_end = record->time;
+	return next_piece(intake);
+}
+
+static const struct profile_sample *follow_sample(struct intake *intake,
+						  const struct record *record)
+{
+	if (unlikely(record->event >= intake->events.len))
+		learn_events(intake);
+
+	uint32_t event = intake->events.items[record->event];
+	uint64_t period = record->sample.period;
+
+	/* A duration that cannot be placed in time counts whole, like any other sample. */
+	if (intake->context.profile->events.items[event].metric->is_duration && period &&
+	    period <= record->time && record->time <= INT64_MAX)
+		return first_piece(intake, record, event);
+	if (!selects(intake, record))
+		return NULL;
+	take_sample(intake, record, event);
+	return give_out(intake, record->time, record->time);
 }
 
 /* As in perf, the first name that a thread is given also serves for its samples so far. */
 static void name_earlier_samples(struct intake *intake, const struct record *record)
 {
-	const struct thread *thread = machine__thread(intake->machine, record->pid, record->tid);
+	const struct thread *thread = machine__thread(intake->context.machine, record->pid,
+						      record->tid);
 	const uint64_t *task = u64_map__find(&intake->tasks, thread->serial);
 
 	if (task && !thread->named)
-		intake->profile->tasks.items[*task].comm = profile__keep(intake->profile,
-									 record->comm.name);
+		intake->context.profile->tasks.items[*task].comm =
+			profile__keep(intake->context.profile, record->comm.name);
 }
 
-const struct profile_sample *intake__follow(struct intake *intake, const struct record *record)
+/* Returns @record's sample, or the first piece of it; NULL if there is none to take. */
+static const struct profile_sample *follow(struct intake *intake, const struct record *record)
 {
 	if (likely(record->kind == RECORD_SAMPLE))
-		return selects(intake, record) ? take_sample(intake, record) : NULL;
+		return follow_sample(intake, record);
 
 	if (record->kind == RECORD_LOST && record->lost.tracking)
-		intake->profile->lost_tracking += record->lost.count;
+		intake->context.profile->lost_tracking += record->lost.count;
 	else if (record->kind == RECORD_LOST && (!record->time || selects(intake, record)))
-		intake->profile->lost_samples += record->lost.count;
+		intake->context.profile->lost_samples += record->lost.count;
 	if (record->kind == RECORD_COMM)
 		name_earlier_samples(intake, record);
 	if (record->kind == RECORD_SWITCH) {
-		intake->profile->has_switches = true;
+		intake->context.profile->has_switches = true;
 		set_running(intake, record->tid, !record->context_switch.out);
 	}
-	if (record->kind == RECORD_EXIT && intake->profile->has_switches)
+	if (record->kind == RECORD_EXIT && intake->context.profile->has_switches)
 		set_running(intake, record->tid, false);
-	machine__apply(intake->machine, record);
+	machine__apply(intake->context.machine, record);
 	return NULL;
+}
+
+static inline void add_to_batch(struct batch *batch, const struct profile_sample *sample)
+{
+	if (batch__add(batch, sample)) {
+		batch__count(batch);
+		batch__clear(batch);
+	}
+}
+
+void intake__count(struct intake *intake, const struct record *record, struct batch *batch)
+{
+	for (const struct profile_sample *sample = follow(intake, record); sample;
+	     sample = next_piece(intake))
+		add_to_batch(batch, sample);
 }
 
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample)
 {
-	for (*sample = NULL; !*sample;) {
+	uint64_t rest = intake->rest_end - intake->rest_start;
+
+	if (unlikely(rest && intake->quantum && rest / intake->quantum > MOST_PIECES))
+		return error__new("one sample lasts for more than %d steps of time; "
+				  "raise --time-quantum",
+				  MOST_PIECES);
+	for (*sample = rest ? next_piece(intake) : NULL; !*sample;) {
 		const struct record *record;
 
 		TRY(reader__next(reader, &record));
@@ -370,7 +430,7 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 			learn_events(intake);
 			break;
 		}
-		*sample = intake__follow(intake, record);
+		*sample = follow(intake, record);
 	}
 	return NULL;
 }
@@ -384,12 +444,8 @@ struct error *profile__read(struct profile *profile, struct reader *reader,
 	struct error *error;
 
 	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
-	while (!(error = intake__read(intake, reader, &sample)) && sample) {
-		if (batch__add(&batch, sample)) {
-			batch__count(&batch);
-			batch__clear(&batch);
-		}
-	}
+	while (!(error = intake__read(intake, reader, &sample)) && sample)
+		add_to_batch(&batch, sample);
 	batch__count(&batch); /* even after an error: the user may only have stopped the reading */
 	return error;
 }

@@ -3,19 +3,13 @@
 
 #include "util/data/reader.h"
 #include "util/profile/batch.h"
-
-/* Samples outside a selection are not read at all. Zeroed, it holds everything. */
-struct selection {
-	const char *time; /* see time_ranges__parse() */
-	struct u32_vec cpus;
-	unsigned int max_stack; /* 0 for no limit */
-};
+#include "util/profile/selection.h"
 
 struct intake;
 
 /*
  * Borrows its arguments. @header describes the records to come; if they are @live, from this
- * machine now, its files are not consulted. Events that the profile knows by name are merged.
+ * machine now, its files are not consulted. Events that the profile has already are merged.
  */
 struct error *intake__new(struct profile *profile, const struct header *header, bool live,
 			  const struct selection *selection, struct intake **intake);
@@ -25,10 +19,13 @@ DEFINE_AUTO(intake);
 /* Sends later samples to @profile, which has the same dsos and events as the one before. */
 void intake__redirect(struct intake *intake, struct profile *profile);
 
-/* Follows @record. Returns its sample, valid until the next call; NULL if there is none to take. */
-const struct profile_sample *intake__follow(struct intake *intake, const struct record *record);
+/* Follows @record, and adds what it holds of samples to @batch, which is counted when full. */
+void intake__count(struct intake *intake, const struct record *record, struct batch *batch);
 
-/* Sets @sample to @reader's next one, or to NULL at the end. */
+/*
+ * Sets @sample to @reader's next one, valid until the next call, or to NULL at the end. A duration
+ * comes as one sample for each piece of it that the selection keeps or tells apart.
+ */
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample);
 

@@ -27,10 +27,8 @@ static void count_batch(struct monitor *monitor)
 static struct error *take_record(void *context, const struct record *record)
 {
 	struct monitor *monitor = context;
-	const struct profile_sample *sample = intake__follow(monitor->intake, record);
 
-	if (sample && batch__add(&monitor->batch, sample))
-		count_batch(monitor);
+	intake__count(monitor->intake, record, &monitor->batch);
 	monitor->changes += record->kind != RECORD_SAMPLE;
 	return NULL;
 }

@@ -9,31 +9,15 @@
 
 #include "util/base/intern.h"
 #include "util/dwarf/srcline.h"
-
-struct weight {
-	uint64_t samples;
-	uint64_t period;
-	uint64_t latency; /* the period, divided among the threads that ran at the time */
-};
-
-static inline void weight__add(struct weight *sum, const struct weight *weight)
-{
-	sum->samples += weight->samples;
-	sum->period += weight->period;
-	sum->latency += weight->latency;
-}
-
-static inline void weight__subtract(struct weight *rest, const struct weight *weight)
-{
-	rest->samples -= weight->samples;
-	rest->period -= weight->period;
-	rest->latency -= weight->latency;
-}
+#include "util/profile/metric.h"
 
 struct profile_event {
 	const char *name;
 	struct perf_event_attr attr;
+	const struct metric *metric; /* of its periods */
+	const struct metric *second; /* or NULL */
 	bool has_stacks;
+	bool has_second; /* some sample could be weighed by it */
 	struct weight total;
 };
 
@@ -68,20 +52,35 @@ struct stack {
 
 struct tally_key {
 	uint32_t event, task, stack;
-	uint32_t cpu; /* RECORD_UNKNOWN without PROFILE_CPUS */
-	uint32_t trace; /* in the profile's strings; NO_HANDLE without PROFILE_TRACES */
+	uint32_t values; /* of the attributes that were read; see attribute.h */
 };
 
+enum { NO_VALUES = 0 };
+
+/*
+ * Without PROFILE_TIMES, a tally's time is 0. With it, a tally holds one slice of time, and its
+ * time is when that began. A duration that is longer than a slice has a tally to itself, with its
+ * own start. Either way, durations are taken to lie from @time to @time + @longest.
+ */
 struct tally {
 	struct tally_key key;
-	uint64_t time; /* when its slice of time began; 0 without PROFILE_TIMES */
+	uint64_t time;
 	struct weight weight;
+	uint64_t longest; /* of its samples, if they are durations; else 0 */
 };
+
+static inline void tally__add(struct tally *sum, const struct tally *tally)
+{
+	weight__add(&sum->weight, &tally->weight);
+	sum->longest = MAX(sum->longest, tally->longest);
+}
+
+struct attribute_list VEC_MEMBERS(const struct attribute *);
 
 struct tallies VEC_MEMBERS(struct tally);
 
 struct logged_sample {
-	uint64_t time, period;
+	uint64_t time, period; /* a duration ends at its time */
 	uint32_t tally;
 };
 
@@ -90,10 +89,9 @@ enum profile_detail {
 	PROFILE_INLINES = SRCLINE_INLINES,
 	PROFILE_LINES = SRCLINE_LINES,
 	PROFILE_STACKS = 1 << 2,
-	PROFILE_CPUS = 1 << 3,
+	PROFILE_ATTRIBUTES = 1 << 3, /* the usual ones; a selection can ask for others */
 	PROFILE_TIMES = 1 << 4, /* in slices of at most 1/256 of the whole */
-	PROFILE_TRACES = 1 << 5,
-	PROFILE_SAMPLES = 1 << 6, /* a log of every sample, so memory grows with their number */
+	PROFILE_SAMPLES = 1 << 5, /* a log of every sample, so memory grows with their number */
 };
 
 struct profile {
@@ -104,14 +102,17 @@ struct profile {
 
 	VEC(struct profile_event) events;
 	uint64_t first_time, last_time; /* of the samples */
+	/* The latest slice. Each starts at a multiple of its length, which only ever doubles. */
 	uint64_t slice_start, slice_length;
 	uint64_t lost_samples;
 	uint64_t lost_tracking; /* records of maps and threads */
-	bool has_switches; /* without context switches, latency equals period */
+	bool has_switches;
 	VEC(struct task) tasks;
 	struct hash_index task_index;
 	struct u64_map leaders; /* by pid, the latest task of its first thread */
 	struct intern_table strings;
+	struct intern_table value_sets;
+	struct attribute_list attributes; /* those that some sample has */
 	struct names *names; /* see naming.h */
 
 	VEC(struct frame) frames;
@@ -122,6 +123,7 @@ struct profile {
 	/* Most stacks have one tally in a slice of time. Only their others need the index. */
 	struct u32_vec first_tallies;
 	struct hash_index tally_index;
+	uint64_t indexed_time; /* the slice that the index is for */
 };
 
 /* Borrows its arguments. Inlines and lines are not fixed by @detail, but asked of a naming. */
@@ -143,20 +145,25 @@ static inline struct stack profile__stack_at(const struct profile *profile, uint
 	return (struct stack){ frames->bytes, frames->size / sizeof(uint32_t) };
 }
 
+struct time_extent {
+	uint64_t start, end; /* the end is just after it, and never the same as the start */
+};
+
+/* The time over which a timeline spreads @tally. */
+static inline struct time_extent profile__extent(const struct profile *profile,
+						 const struct tally *tally)
+{
+	uint64_t slice = tally->time - tally->time % profile->slice_length;
+
+	if (tally->longest)
+		return (struct time_extent){ tally->time, tally->time + tally->longest };
+	return (struct time_extent){ MAX(slice, profile->first_time),
+				     MIN(slice + profile->slice_length - 1, profile->last_time) +
+					     1 };
+}
+
 /* NULL for NO_HANDLE. */
 static inline struct dso *profile__dso(const struct profile *profile, uint32_t dso)
 {
 	return dso == NO_HANDLE ? NULL : dsos__at(profile->dsos, dso);
 }
-
-/* The event that the user means by @name: its own, or that without its modifiers. */
-struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event);
-
-/* @profile's event with samples that stands for @event of another; or NO_HANDLE. */
-uint32_t profile__matching_event(const struct profile *profile, const struct profile_event *event);
-
-/* Whether @event's periods are time spent blocked. */
-bool profile_event__is_off_cpu(const struct profile_event *event);
-
-/* Whether @event's periods are nanoseconds. */
-bool profile_event__counts_time(const struct profile_event *event);

@@ -2,6 +2,7 @@
 
 #include "util/base/parse.h"
 #include "util/base/text.h"
+#include "util/profile/trace-fields.h"
 
 static const struct task *task_of(const struct sort_subject *subject)
 {
@@ -38,6 +39,11 @@ static void format_thread(const struct sort_subject *subject, struct strbuf *out
 	strbuf__printf(out, "%7d:%s", (int)task_of(subject)->tid, task_of(subject)->comm);
 }
 
+static struct cell value_of_thread(const struct sort_subject *subject)
+{
+	return cell__integer((int)task_of(subject)->tid);
+}
+
 static uint64_t identify_process(const struct sort_subject *subject)
 {
 	return task_of(subject)->pid;
@@ -52,14 +58,9 @@ static void format_process(const struct sort_subject *subject, struct strbuf *ou
 	strbuf__printf(out, "%7d:%s", (int)named->pid, named->comm);
 }
 
-static uint64_t identify_cpu(const struct sort_subject *subject)
+static struct cell value_of_process(const struct sort_subject *subject)
 {
-	return subject->tally.cpu;
-}
-
-static void format_cpu(const struct sort_subject *subject, struct strbuf *out)
-{
-	strbuf__printf(out, "%03d", (int)subject->tally.cpu);
+	return cell__integer((int)task_of(subject)->pid);
 }
 
 /* By name, so that the JIT code or the rebuilt versions of one program stay together. */
@@ -86,6 +87,11 @@ static void format_symbol(const struct sort_subject *subject, struct strbuf *out
 	strbuf__add(out, level, sizeof(level));
 	strbuf__puts(out, function->name);
 	strbuf__puts(out, function__suffix(function));
+}
+
+static struct cell value_of_symbol(const struct sort_subject *subject)
+{
+	return cell__text(function_of(subject)->name);
 }
 
 /* Code with no lines falls back on its function. The top bit keeps the two kinds apart. */
@@ -136,90 +142,165 @@ static void format_parent(const struct sort_subject *subject, struct strbuf *out
 	strbuf__puts(out, parent_name(subject));
 }
 
-static uint64_t identify_trace(const struct sort_subject *subject)
-{
-	return subject->tally.trace;
-}
-
-static void format_trace(const struct sort_subject *subject, struct strbuf *out)
-{
-	if (subject->tally.trace == NO_HANDLE)
-		strbuf__puts(out, "N/A");
-	else
-		strbuf__puts(out, intern_table__string(&subject->profile->strings,
-						       subject->tally.trace));
-}
-
-/* As in perf, "pid" is the thread, and "tgid" the process. */
+/* As in perf, "pid" is the thread, and "tgid" the process. Attributes bring more keys. */
 static const struct sort_key keys[] = {
-	{ "comm", "Command", 0, false, identify_comm, format_comm },
-	{ "pid", "    Pid:Command", 0, false, identify_thread, format_thread },
-	{ "tid", "    Tid:Command", 0, false, identify_thread, format_thread },
-	{ "tgid", "   Tgid:Command", 0, false, identify_process, format_process },
-	{ "cpu", "CPU", PROFILE_CPUS, false, identify_cpu, format_cpu },
-	{ "dso", "Shared Object", 0, true, identify_dso, format_dso },
-	{ "symbol", "Symbol", 0, true, identify_symbol, format_symbol },
-	{ "srcline", "Source:Line", PROFILE_LINES, true, identify_srcline, format_srcline },
-	{ "srcfile", "Source File", PROFILE_LINES, true, identify_srcfile, format_srcfile },
-	{ "parent", "Parent symbol", PROFILE_STACKS, false, identify_parent, format_parent },
-	{ "trace", "Trace output", PROFILE_TRACES, false, identify_trace, format_trace },
+	{ "comm", "Command", KEY_COMMAND, 0, identify_comm, format_comm, NULL },
+	{ "pid", "    Pid:Command", KEY_THREAD, 0, identify_thread, format_thread,
+	  value_of_thread },
+	{ "tid", "    Tid:Command", KEY_THREAD, 0, identify_thread, format_thread,
+	  value_of_thread },
+	{ "tgid", "   Tgid:Command", KEY_PROCESS, 0, identify_process, format_process,
+	  value_of_process },
+	{ "dso", "Shared Object", KEY_DSO, 0, identify_dso, format_dso, NULL },
+	{ "symbol", "Symbol", KEY_FUNCTION, 0, identify_symbol, format_symbol, value_of_symbol },
+	{ "srcline", "Source:Line", KEY_LINE, PROFILE_LINES, identify_srcline, format_srcline,
+	  NULL },
+	{ "srcfile", "Source File", KEY_FILE, PROFILE_LINES, identify_srcfile, format_srcfile,
+	  NULL },
+	{ "parent", "Parent symbol", KEY_PARENT, PROFILE_STACKS, identify_parent, format_parent,
+	  NULL },
 };
 
-_Static_assert(ARRAY_SIZE(keys) <= SORT_KEYS_MAX, "an order can hold every key");
-
-const struct sort_key *sort_keys(size_t *count)
+static const struct attribute_value *value_under(const struct sort_key *key,
+						 const struct sort_subject *subject)
 {
-	*count = ARRAY_SIZE(keys);
-	return keys;
+	return profile__value(subject->profile, &subject->tally, sort_key__attribute(key));
 }
 
-static struct error *find_key(const char *name, const struct sort_key **found)
+uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *subject)
 {
-	SCOPED(strbuf) struct strbuf choices = { 0 };
-	struct suggestion suggestion = { .typed = name };
+	if (key->identify)
+		return key->identify(subject);
 
-	strbuf__puts(&choices, "the keys are");
-	array__for_each(key, keys) {
-		if (!strncasecmp(key->name, name, strlen(name))) {
-			*found = key;
-			return NULL;
-		}
-		suggestion__consider(&suggestion, key->name);
-		strbuf__printf(&choices, "%s %s", key == keys ? "" : ",", key->name);
+	const struct attribute_value *value = value_under(key, subject);
+
+	return value ? hash__bytes(value, sizeof(*value)) : 0;
+}
+
+void sort_key__format(const struct sort_key *key, const struct sort_subject *subject,
+		      struct strbuf *out)
+{
+	if (key->format)
+		key->format(subject, out);
+	else
+		attribute_value__format(value_under(key, subject), out);
+}
+
+struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *subject,
+			   struct strbuf *scratch)
+{
+	strbuf__clear(scratch);
+	sort_key__format(key, subject, scratch);
+
+	struct cell cell = key->value ? key->value(subject) : cell__text(strbuf__text(scratch));
+
+	if (!key->format) {
+		const struct attribute_value *value = value_under(key, subject);
+
+		if (!value || !value->text)
+			cell = value ? cell__integer(value->number) : cell__none();
 	}
+	cell.shown = strbuf__text(scratch);
+	return cell;
+}
+
+struct sort_keys sort_keys__all(void)
+{
+	struct sort_keys all = { 0 };
+	size_t count;
+	const struct attribute *attributes = attribute__all(&count);
+
+	array__for_each(key, keys)
+		vec__push(&all, key);
+	for (size_t i = 0; i < count; i++)
+		vec__push(&all, &attributes[i].key);
+	return all;
+}
+
+void sort_keys__describe(struct strbuf *out)
+{
+	AUTO_VEC struct sort_keys all = sort_keys__all();
+
+	vec__for_each(key, &all)
+		strbuf__printf(out, "%s, ", (*key)->name);
+	strbuf__puts(out, "or a tracepoint's EVENT.FIELD");
+}
+
+/* A whole name comes before a longer one that starts with it. */
+static const struct sort_key *key_named(const struct sort_keys *all, const char *typed)
+{
+	vec__for_each(key, all)
+		if (!strcasecmp((*key)->name, typed))
+			return *key;
+	vec__for_each(key, all)
+		if (!strncasecmp((*key)->name, typed, strlen(typed)))
+			return *key;
+	return NULL;
+}
+
+struct error *sort_keys__find(const char *typed, const struct trace_fields *fields,
+			      struct sort_keys *found)
+{
+	AUTO_VEC struct sort_keys all = sort_keys__all();
+	AUTO_VEC struct attribute_list named = { 0 };
+	SCOPED(strbuf) struct strbuf choices = { 0 };
+	struct suggestion suggestion = { .typed = typed };
+
+	if (key_named(&all, typed)) {
+		vec__push(found, key_named(&all, typed));
+		return NULL;
+	}
+	if (fields)
+		TRY(trace_fields__find(fields, typed, &named));
+	vec__for_each(attribute, &named)
+		vec__push(found, &(*attribute)->key);
+	if (named.len)
+		return NULL;
+	vec__for_each(key, &all)
+		suggestion__consider(&suggestion, (*key)->name);
+	strbuf__puts(&choices, "the keys are ");
+	sort_keys__describe(&choices);
 	return suggestion__error(&suggestion, "sort key", strbuf__text(&choices));
 }
 
-struct error *sort_order__parse(struct sort_order *order, const char *text)
+struct error *sort_order__parse(struct sort_order *order, const char *text,
+				const struct trace_fields *fields)
 {
 	SCOPED(words) struct words names = { 0 };
+	AUTO_VEC struct sort_keys found = { 0 };
 
 	words__split(&names, text, ", ");
 	if (!names.len)
 		return error__new("no sort key given");
-	vec__for_each(name, &names) {
-		const struct sort_key *key = NULL;
-		size_t at = 0;
-
-		/* Rows are always ordered by overhead, and perf's users often say so. */
-		if (!strcmp(*name, "overhead"))
+	/* Rows are always ordered by overhead, and perf's users often say so. */
+	vec__for_each(name, &names)
+		if (strcmp(*name, "overhead"))
+			TRY(sort_keys__find(*name, fields, &found));
+	vec__for_each(key, &found) {
+		if (sort_order__position(order, *key) < order->count)
 			continue;
-		TRY(find_key(*name, &key));
-		while (at < order->count && order->keys[at] != key)
-			at++;
-		if (at == order->count)
-			order->keys[order->count++] = key;
+		if (order->count == SORT_ORDER_MAX)
+			return error__new("a table can have at most %d keys", SORT_ORDER_MAX);
+		order->keys[order->count++] = *key;
 	}
 	return NULL;
 }
 
-size_t sort_order__position(const struct sort_order *order, const char *name)
+size_t sort_order__position(const struct sort_order *order, const struct sort_key *key)
 {
 	size_t at = 0;
 
-	while (at < order->count && strcmp(order->keys[at]->name, name))
+	while (at < order->count && order->keys[at] != key)
 		at++;
 	return at;
+}
+
+bool sort_order__has(const struct sort_order *order, enum key_kind kind)
+{
+	for (size_t i = 0; i < order->count; i++)
+		if (order->keys[i]->kind == kind)
+			return true;
+	return false;
 }
 
 int sort_order__detail(const struct sort_order *order)

@@ -1,295 +1,7 @@
+/* Sums a view's tree into rows and ranks them. table-tree.c explains both with an example. */
 #include "util/profile/table.h"
 
-/*
- * The numbers of a site's pairs with contexts. Most sites only ever meet one context, and the rest
- * meet theirs in streaks, so the first and the latest spare most visits to a hash table.
- */
-struct pairs {
-	struct {
-		uint32_t context, number;
-	} first, latest;
-};
-
-#define NO_PAIRS ((struct pairs){ .first.context = NO_HANDLE, .latest.context = NO_HANDLE })
-
-/* What the view makes of a site. Equal places and parts go by the first site that has them. */
-struct site_view {
-	uint32_t place; /* its function and its part; NO_HANDLE until it is worked out */
-	uint32_t part; /* its half of a row's key; NO_HANDLE if the filter hides it */
-	struct pairs node; /* of the place, under a parent node */
-	struct pairs row; /* of the part, under a root */
-	bool is_parent;
-};
-
-/* A frame of the previous stack, and the node of its innermost site. */
-struct step {
-	uint32_t frame, node;
-};
-
-struct builder {
-	struct table *table;
-	const struct profile *profile;
-	const struct naming *naming;
-
-	struct site_view *sites;
-	bool sites_are_rows;
-	struct intern_table parts, contexts;
-	struct u32_vec part_sites, roots; /* by part and by context */
-	struct u64_map places; /* sites, by function and part */
-	struct u64_map later_nodes, later_rows;
-
-	/* Consecutive stacks share most of their outer frames, so the last path is kept. */
-	VEC(struct step) path;
-	uint32_t root;
-	struct sort_subject subject;
-};
-
-static uint64_t pair(uint32_t high, uint32_t low)
-{
-	return (uint64_t)high << 32 | low;
-}
-
-/* The number of the pair, which if it is new becomes @unused. */
-static inline uint32_t number_pair(struct pairs *pairs, struct u64_map *later, uint32_t context,
-				   uint32_t site, uint32_t unused)
-{
-	if (pairs->first.context == NO_HANDLE) {
-		pairs->first.context = context;
-		pairs->first.number = unused;
-	}
-	if (pairs->first.context == context)
-		return pairs->first.number;
-	if (pairs->latest.context != context) {
-		pairs->latest.context = context;
-		pairs->latest.number = u64_map__settle(later, pair(context, site), unused);
-	}
-	return pairs->latest.number;
-}
-
-/* Numbers the combination of the subject's keys of one kind. */
-static uint32_t identify(struct builder *builder, struct intern_table *known,
-			 const struct sort_subject *subject, bool of_site)
-{
-	const struct sort_order *order = &builder->table->view.order;
-	uint64_t identities[SORT_KEYS_MAX];
-	size_t count = 0;
-
-	for (size_t i = 0; i < order->count; i++)
-		if (order->keys[i]->of_site == of_site)
-			identities[count++] = order->keys[i]->identify(subject);
-	return intern_table__add(known, identities, count * sizeof(*identities));
-}
-
-static uint32_t part_of(struct builder *builder, uint32_t site)
-{
-	struct sort_subject subject = { .profile = builder->profile, .site = site };
-
-	if (builder->sites_are_rows)
-		return site;
-
-	uint32_t part = identify(builder, &builder->parts, &subject, true);
-
-	if (part == builder->part_sites.len)
-		vec__push(&builder->part_sites, site);
-	return builder->part_sites.items[part];
-}
-
-static void examine_site(struct builder *builder, uint32_t site)
-{
-	struct site_view *view = &builder->sites[site];
-	const struct filter *filter = builder->table->view.filter;
-	uint32_t handle = profile__site(builder->profile, site)->function;
-	const struct function *function = profile__function(builder->profile, handle);
-
-	if (filter__passes_function(filter, builder->profile, function))
-		view->part = part_of(builder, site);
-	/* Without lines, each function has one site. */
-	view->place = builder->naming->detail & PROFILE_LINES ?
-			      u64_map__settle(&builder->places, pair(handle, view->part), site) :
-			      site;
-	view->is_parent = filter__is_parent(filter, function);
-}
-
-static inline const struct site_view *view_site(struct builder *builder, uint32_t site)
-{
-	if (unlikely(builder->sites[site].place == NO_HANDLE))
-		examine_site(builder, site);
-	return &builder->sites[site];
-}
-
-static bool passes_stack(struct builder *builder, struct stack stack)
-{
-	for (uint32_t i = 0; i < stack.depth; i++) {
-		struct frame_sites frame = builder->naming->frames.items[stack.frames[i]];
-
-		for (uint32_t j = 0; j < frame.count; j++) {
-			if (view_site(builder, frame.sites[j])->part != NO_HANDLE)
-				return true;
-			if (!builder->table->view.children)
-				return false;
-		}
-	}
-	return false;
-}
-
-static uint32_t find_parent(struct builder *builder, struct stack stack)
-{
-	for (uint32_t i = 0; builder->table->view.filter->parent && i < stack.depth; i++) {
-		struct frame_sites frame = builder->naming->frames.items[stack.frames[i]];
-
-		for (uint32_t j = 0; j < frame.count; j++)
-			if (view_site(builder, frame.sites[j])->is_parent)
-				return profile__site(builder->profile, frame.sites[j])->function;
-	}
-	return NO_HANDLE;
-}
-
-static struct node *add_node(struct table *table, uint32_t parent, uint32_t function)
-{
-	uint32_t handle = table->nodes.len;
-	struct node *node = vec__extend(&table->nodes, 1);
-
-	node->parent = parent;
-	node->function = function;
-	node->first_child = node->next_sibling = node->row = node->next_of_row = NO_HANDLE;
-	if (parent != NO_HANDLE) {
-		node->next_sibling = table->nodes.items[parent].first_child;
-		table->nodes.items[parent].first_child = handle;
-	}
-	return node;
-}
-
-static void join_row(struct builder *builder, uint32_t handle, uint32_t site, uint32_t part)
-{
-	struct table *table = builder->table;
-	struct node *node = &table->nodes.items[handle];
-
-	node->row = number_pair(&builder->sites[part].row, &builder->later_rows, builder->root,
-				part, table->rows.len);
-	if (node->row == table->rows.len)
-		vec__push(&table->rows, (struct row){ .tally = builder->subject.tally,
-						      .parent = builder->subject.parent,
-						      .site = site,
-						      .first_node = NO_HANDLE });
-	node->next_of_row = table->rows.items[node->row].first_node;
-	table->rows.items[node->row].first_node = handle;
-}
-
-static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t site)
-{
-	const struct site_view *view = view_site(builder, site);
-	uint32_t node = number_pair(&builder->sites[view->place].node, &builder->later_nodes,
-				    parent, view->place, builder->table->nodes.len);
-
-	if (node == builder->table->nodes.len) {
-		add_node(builder->table, parent, profile__site(builder->profile, site)->function);
-		if (view->part != NO_HANDLE)
-			join_row(builder, node, site, view->part);
-	}
-	return node;
-}
-
-static void enter_context(struct builder *builder, struct tally_key key, uint32_t parent)
-{
-	key.stack = 0;
-	if (builder->roots.len && parent == builder->subject.parent &&
-	    !memcmp(&key, &builder->subject.tally, sizeof(key)))
-		return;
-	builder->subject.tally = key;
-	builder->subject.parent = parent;
-
-	uint32_t context = identify(builder, &builder->contexts, &builder->subject, false);
-
-	if (context == builder->roots.len) {
-		vec__push(&builder->roots, builder->table->nodes.len);
-		add_node(builder->table, NO_HANDLE, NO_HANDLE);
-	}
-	if (builder->roots.items[context] != builder->root)
-		builder->path.len = 0;
-	builder->root = builder->roots.items[context];
-}
-
-static uint32_t leaf_node(struct builder *builder, struct stack stack)
-{
-	const uint32_t *outermost = &stack.frames[stack.depth - 1];
-	size_t shared = 0, most = MIN(builder->path.len, stack.depth);
-
-	while (shared < most && builder->path.items[shared].frame == *(outermost - shared))
-		shared++;
-	builder->path.len = shared;
-
-	uint32_t node = shared ? vec__last(&builder->path)->node : builder->root;
-
-	for (size_t i = shared; i < stack.depth; i++) {
-		uint32_t frame = *(outermost - i);
-		struct frame_sites sites = builder->naming->frames.items[frame];
-
-		while (sites.count--)
-			node = descend(builder, node, sites.sites[sites.count]);
-		vec__push(&builder->path, (struct step){ frame, node });
-	}
-	return node;
-}
-
-/* Returns the node that it went to, or NO_HANDLE. */
-static uint32_t add_tally(struct builder *builder, const struct tally *tally)
-{
-	struct table *table = builder->table;
-	struct stack stack = profile__stack_at(builder->profile, tally->key.stack);
-
-	if (tally->key.event != table->view.event ||
-	    !filter__passes_tally(table->view.filter, builder->profile, tally) ||
-	    !passes_stack(builder, stack))
-		return NO_HANDLE;
-
-	uint32_t parent = find_parent(builder, stack);
-
-	if (table->view.filter->needs_parent && parent == NO_HANDLE)
-		return NO_HANDLE;
-	enter_context(builder, tally->key, parent);
-
-	uint32_t leaf = leaf_node(builder, stack);
-	struct node *node = &table->nodes.items[leaf];
-
-	weight__add(&node->self, &tally->weight);
-	weight__add(&table->passed, &tally->weight);
-	/* A thread that was renamed, as by exec, goes by its latest name. */
-	if (node->row != NO_HANDLE)
-		table->rows.items[node->row].tally = tally->key;
-	return leaf;
-}
-
-static void build_tree(struct table *table, const struct naming *naming)
-{
-	const struct profile *profile = table->profile;
-	const struct tallies *tallies = table->view.tallies ?: &profile->tallies;
-	struct builder builder = {
-		.table = table,
-		.profile = profile,
-		.naming = naming,
-		.sites = NEW_ARRAY(struct site_view, profile->names->sites.len),
-		.subject.profile = profile,
-	};
-
-	for (size_t i = 0; i < profile->names->sites.len; i++)
-		builder.sites[i] = (struct site_view){ NO_HANDLE, NO_HANDLE, NO_PAIRS, NO_PAIRS,
-						       false };
-	for (size_t i = 0; i < table->view.order.count; i++)
-		builder.sites_are_rows |= !(naming->detail & PROFILE_LINES) &&
-					  !strcmp(table->view.order.keys[i]->name, "symbol");
-	vec__for_each(tally, tallies)
-		vec__push(&table->leaves, add_tally(&builder, tally));
-
-	free(builder.sites);
-	intern_table__deinit(&builder.parts);
-	intern_table__deinit(&builder.contexts);
-	u64_map__deinit(&builder.places);
-	u64_map__deinit(&builder.later_nodes);
-	u64_map__deinit(&builder.later_rows);
-	vec__free(&builder.part_sites);
-	vec__free(&builder.roots);
-	vec__free(&builder.path);
-}
+#include "util/profile/table-tree.h"
 
 static void sum_nodes(struct table *table)
 {
@@ -328,6 +40,45 @@ static void sum_rows(struct table *table, uint32_t root, uint32_t *open)
 	}
 }
 
+static void find_longest(struct table *table)
+{
+	const struct tallies *tallies = table__tallies(table);
+	AUTO_FREE uint64_t *longest = NEW_ARRAY(uint64_t, table->nodes.len);
+
+	for (size_t i = 0; i < tallies->len; i++) {
+		uint32_t leaf = table->leaves.items[i];
+
+		if (leaf != NO_HANDLE) {
+			struct tally part = filter__clip(table->view.filter, tallies->items[i]);
+
+			longest[leaf] = MAX(longest[leaf], part.longest);
+		}
+	}
+	for (size_t i = table->nodes.len; i--;) {
+		const struct node *node = &table->nodes.items[i];
+
+		if (node->row != NO_HANDLE)
+			table->rows.items[node->row].longest =
+				MAX(table->rows.items[node->row].longest, longest[i]);
+		if (node->parent != NO_HANDLE && table->view.children)
+			longest[node->parent] = MAX(longest[node->parent], longest[i]);
+	}
+}
+
+/* Ranking keeps the order of equals, so within each step of time the heaviest stay first. */
+static void rank_by_time(const struct table *table, struct u64_entries *ranked)
+{
+	const struct attribute *time = sort_key__attribute(table->view.order.keys[0]);
+
+	vec__for_each(entry, ranked) {
+		const struct attribute_value *value =
+			profile__value(table->profile, &table->rows.items[entry->key].tally, time);
+
+		entry->value = value ? UINT64_MAX - value->number : 0;
+	}
+	u64_entries__rank(ranked);
+}
+
 /* Of rows that weigh the same, a caller comes before what it calls: it was seen first. */
 static void rank_rows(struct table *table)
 {
@@ -344,6 +95,8 @@ static void rank_rows(struct table *table)
 			vec__push(&ranked, (struct u64_entry){ i, table__value(table, weight) });
 	}
 	u64_entries__rank(&ranked);
+	if (view__is_chronological(&table->view))
+		rank_by_time(table, &ranked);
 	vec__for_each(entry, &ranked)
 		vec__push(&table->ranking, entry->key);
 }
@@ -353,6 +106,27 @@ struct view view__of_event(struct view view, const struct profile *profile, uint
 	view.event = event;
 	view.children &= event < profile->events.len && profile->events.items[event].has_stacks;
 	return view;
+}
+
+const struct metric *view__metric(const struct view *view, const struct profile *profile)
+{
+	if (view->event >= profile->events.len)
+		return metric__of_periods(&(struct perf_event_attr){ 0 }, "");
+
+	const struct profile_event *event = &profile->events.items[view->event];
+	bool wants_second = view->metric && event->second &&
+			    !strcmp(event->second->name, view->metric);
+
+	return wants_second ? event->second : event->metric;
+}
+
+bool view__is_chronological(const struct view *view)
+{
+	const struct attribute *first = view->order.count ?
+						sort_key__attribute(view->order.keys[0]) :
+						NULL;
+
+	return first && first->steps_in_time;
 }
 
 int view__naming_detail(const struct view *view)
@@ -377,9 +151,12 @@ struct table *table__new(struct profile *profile, const struct view *view)
 
 	table->profile = profile;
 	table->view = *view;
-	build_tree(table, profile__naming(profile, view__naming_detail(view)));
+	table->metric = view__metric(view, profile);
+	table__build_tree(table, profile__naming(profile, view__naming_detail(view)));
 	sum_nodes(table);
 	rank_rows(table);
+	if (table->metric->is_duration)
+		find_longest(table);
 	if (view->relative)
 		table->whole = table->passed;
 	else if (view->tallies)
@@ -405,5 +182,5 @@ void table__format_cell(const struct table *table, const struct row *row, size_t
 {
 	struct sort_subject subject = table__subject(table, row);
 
-	table->view.order.keys[column]->format(&subject, out);
+	sort_key__format(table->view.order.keys[column], &subject, out);
 }

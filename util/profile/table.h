@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/profile/events.h"
 #include "util/profile/filter.h"
 #include "util/profile/sort.h"
 
@@ -15,11 +16,17 @@ struct view {
 	bool inlines;
 	bool children; /* rows for callers too, ordered by total and not by self */
 	bool relative; /* percentages are of what the filter passed, not of all the tallies */
-	bool by_latency; /* weights are latencies, not periods */
+	const char *metric; /* the name of a second metric, for the events that have it; or NULL */
 };
 
 /* @view turned to @event, which without stacks has no children to show. */
 struct view view__of_event(struct view view, const struct profile *profile, uint32_t event);
+
+/* What @view weighs its event by. */
+const struct metric *view__metric(const struct view *view, const struct profile *profile);
+
+/* Whether its rows come in the order of time, and only then by weight. */
+bool view__is_chronological(const struct view *view);
 
 /* What @view asks of profile__naming(). */
 int view__naming_detail(const struct view *view);
@@ -40,6 +47,7 @@ struct node {
 struct row {
 	struct weight self;
 	struct weight total; /* with all that it called, and recursion counted once */
+	uint64_t longest; /* of the durations by which it is ranked; 0 for other metrics */
 	struct tally_key tally; /* these three make its sort_subject */
 	uint32_t parent, site;
 	uint32_t first_node;
@@ -48,10 +56,11 @@ struct row {
 struct table {
 	const struct profile *profile;
 	struct view view;
+	const struct metric *metric;
 	VEC(struct node) nodes;
 	VEC(struct row) rows;
 	struct u32_vec leaves; /* for each tally, its node; NO_HANDLE if the view leaves it out */
-	struct u32_vec ranking; /* the rows to show, heaviest first */
+	struct u32_vec ranking; /* the rows to show, heaviest first, or earliest */
 	struct weight passed; /* all that the filter passed */
 	struct weight whole; /* what 100% is */
 };
@@ -61,9 +70,14 @@ struct table *table__new(struct profile *profile, const struct view *view);
 void table__free(struct table *table);
 DEFINE_AUTO(table);
 
+static inline const struct tallies *table__tallies(const struct table *table)
+{
+	return table->view.tallies ?: &table->profile->tallies;
+}
+
 static inline uint64_t table__value(const struct table *table, const struct weight *weight)
 {
-	return table->view.by_latency ? weight->latency : weight->period;
+	return metric__amount(table->metric, weight);
 }
 
 /* The weight by which @row is ranked. */

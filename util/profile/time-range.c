@@ -81,3 +81,18 @@ struct error *time_ranges__parse(struct time_ranges *ranges, const char *text,
 	}
 	return NULL;
 }
+
+bool time_ranges__clip(const struct time_ranges *ranges, uint64_t *start, uint64_t *end)
+{
+	uint64_t from = ranges->len ? *end : *start, to = *end;
+
+	vec__for_each(range, ranges) {
+		if (range->end >= *start && MAX(range->start, *start) < from) {
+			from = MAX(range->start, *start);
+			to = range->end < *end ? range->end + 1 : *end;
+		}
+	}
+	*start = from;
+	*end = to;
+	return from < to;
+}

@@ -16,6 +16,12 @@ struct time_ranges VEC_MEMBERS(struct time_range);
 struct error *time_ranges__parse(struct time_ranges *ranges, const char *text,
 				 const struct header *header);
 
+/*
+ * Narrows the stretch from @start to just before @end to its first part that lies within the
+ * ranges. Returns false if it has none.
+ */
+bool time_ranges__clip(const struct time_ranges *ranges, uint64_t *start, uint64_t *end);
+
 /* No ranges at all hold every time. */
 static inline bool time_ranges__hold(const struct time_ranges *ranges, uint64_t time)
 {

@@ -2,6 +2,7 @@
 
 struct merger {
 	struct tallies sums;
+	uint64_t time; /* of every sum: the start of the range, so that it is not clipped again */
 	uint32_t *first; /* by stack: one more than the index of its first sum, or 0 */
 	struct hash_index others; /* most stacks are of one task and one event, so these are few */
 };
@@ -27,19 +28,25 @@ static struct tally *sum_for(struct merger *merger, const struct tally *tally)
 				return &merger->sums.items[slot->handle];
 		hash_index__add(&merger->others, hash, merger->sums.len);
 	}
-	vec__push(&merger->sums, (struct tally){ .key = tally->key, .time = tally->time });
+	vec__push(&merger->sums, (struct tally){ .key = tally->key, .time = merger->time });
 	return vec__last(&merger->sums);
 }
 
 struct tallies profile__timeless_tallies(const struct profile *profile, const struct filter *filter)
 {
 	struct filter range = { .start_time = filter->start_time, .end_time = filter->end_time };
-	struct merger merger = { .first = NEW_ARRAY(uint32_t, profile->stacks.items.len) };
+	struct merger merger = { .time = filter->start_time,
+				 .first = NEW_ARRAY(uint32_t, profile->stacks.items.len) };
 
 	vec__reserve(&merger.sums, profile->stacks.items.len);
-	vec__for_each(tally, &profile->tallies)
-		if (filter__passes_tally(&range, profile, tally))
-			weight__add(&sum_for(&merger, tally)->weight, &tally->weight);
+	vec__for_each(tally, &profile->tallies) {
+		if (!filter__passes_tally(&range, profile, tally))
+			continue;
+
+		struct tally part = tally->longest ? filter__clip(&range, *tally) : *tally;
+
+		tally__add(sum_for(&merger, tally), &part);
+	}
 	free(merger.first);
 	hash_index__deinit(&merger.others);
 	return merger.sums;

@@ -1,0 +1,34 @@
+/* What metrics and attributes are read from: one sample, and the machine as it then was. */
+#pragma once
+
+#include "util/base/feedback.h"
+#include "util/event/trace-format.h"
+#include "util/machine/machine.h"
+
+struct profile;
+struct selection;
+
+struct sample_context {
+	struct profile *profile;
+	const struct selection *selection;
+	const struct header *header;
+	struct machine *machine;
+
+	const struct record *record;
+	const struct thread *thread;
+	uint64_t time; /* the record's; for a duration, when the piece that is counted began */
+	uint64_t parallelism; /* threads on a CPU; 0 if the recording has no context switches */
+
+	struct trace_formats *trace_formats; /* loaded for the first tracepoint */
+	bool tried_trace_formats;
+	struct strbuf text, printable_text;
+};
+
+/* A tracepoint's fields as printable text, valid until the next call; NULL for other samples. */
+const char *sample_context__trace(struct sample_context *context);
+
+/* One field of a tracepoint. Its text is valid until the next call. False if there is none. */
+bool sample_context__field(struct sample_context *context, const char *name,
+			   struct trace_value *value);
+
+void sample_context__deinit(struct sample_context *context);

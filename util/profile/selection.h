@@ -1,0 +1,24 @@
+/* What to read of a recording. Samples outside a selection count for nothing. */
+#pragma once
+
+#include "util/profile/profile.h"
+
+/* Zeroed, it holds every sample, and no attribute. */
+struct selection {
+	const char *time; /* see time_ranges__parse() */
+	struct u32_vec cpus;
+	unsigned int max_stack; /* 0 for no limit */
+	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */
+	uint64_t time_quantum; /* the step of the attribute "time"; 0 for perf's default */
+};
+
+static inline uint64_t selection__quantum(const struct selection *selection)
+{
+	return selection->time_quantum ?: 100 * NSEC_PER_MSEC;
+}
+
+static inline void selection__deinit(struct selection *selection)
+{
+	vec__free(&selection->cpus);
+	vec__free(&selection->attributes);
+}
