@@ -36,7 +36,7 @@ def test_filters_pick_by_the_sampled_function_or_with_children_by_any():
 
 
 def test_off_cpu_time_is_folded_in_nanoseconds():
-    scene = Scene([Event(), Event("offcpu-time")]).load()
+    scene = Scene([Event(), Event("offcpu-time", config=3)]).load()
     scene.stack("main;lex", 2).stack("main;emit", 2, event=1, period=350).write()
     assert folded() == {"app;main;lex": 2}
     assert folded("-e", "offcpu-time") == {"app;main;emit": 700}

@@ -91,7 +91,7 @@ def test_the_table_sorts_and_shows_source(page):
 
 
 def test_threads_events_and_the_theme(page):
-    scene = Scene([Event(), Event("offcpu-time")]).load()
+    scene = Scene([Event(), Event("offcpu-time", config=3)]).load()
     scene.stack("main;lex", 3).stack("main;emit", tid=101).stack("main;walk", event=1).write()
     page.open("page.html")
     Select(page.find("#thread")).select_by_index(2)
