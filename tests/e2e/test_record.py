@@ -288,3 +288,12 @@ def test_levels_for_all_events_yield_to_an_events_own():
     (["--all-user", "--all-kernel"], "only one of")])
 def test_what_we_lack_of_perfs_is_refused_by_name(flags, message):
     assert message in refusal("record", *flags, "true")
+
+
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_the_time_of_threads_too_short_to_be_sampled_is_stated(output):
+    script = f"for i in $(seq 20); do {paced()} spin 5; done"
+    result = profiler("record", *CLOCK, "-F", 2, "-o", output, "sh", "-c", script, text=False)
+    stated = re.search(r"([\d.]+) s of the ([\d.]+) s of CPU time \(100%\) has no samples, as 2\d "
+                       "threads", result.stderr.decode())
+    assert stated[1] == stated[2] and float(stated[1]) >= 0.1

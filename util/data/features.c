@@ -7,6 +7,8 @@
 #include "util/data/swap.h"
 #include "util/event/trace-format.h"
 
+#define COVERAGE_MAGIC UINT64_C(0x00000001464f5250) /* "PROF", and version 1 */
+
 enum {
 	CLOCKS_VERSION = 1,
 	COMPRESSION_ZSTD = 1,
@@ -215,6 +217,34 @@ static void write_compression(const struct header *header, struct strbuf *out)
 		strbuf__add(out, fields, sizeof(fields));
 }
 
+/* It follows perf's fields in the clocks' feature: in a pipe, perf refuses one of our own. */
+static void read_coverage(struct coverage *coverage, struct scanner *in)
+{
+	if (in->left < sizeof(uint64_t) || scanner__u64(in) != COVERAGE_MAGIC)
+		return;
+
+	uint64_t kind = scanner__u64(in);
+
+	coverage->kind = kind <= COVERS_CPUS ? kind : COVERS_UNKNOWN;
+	coverage->start_time = scanner__u64(in);
+	coverage->end_time = scanner__u64(in);
+	coverage->cpu_time = scanner__u64(in);
+	coverage->unsampled_time = scanner__u64(in);
+	coverage->exited_threads = scanner__u64(in);
+	if (coverage->end_time < coverage->start_time)
+		coverage->start_time = coverage->end_time = 0;
+}
+
+static void write_coverage(const struct coverage *coverage, struct strbuf *out)
+{
+	uint64_t fields[] = { COVERAGE_MAGIC,	       coverage->kind,	   coverage->start_time,
+			      coverage->end_time,      coverage->cpu_time, coverage->unsampled_time,
+			      coverage->exited_threads };
+
+	if (coverage->kind)
+		strbuf__add(out, fields, sizeof(fields));
+}
+
 static void read_clocks(struct header *header, struct scanner *in)
 {
 	if (scanner__u32(in) != CLOCKS_VERSION)
@@ -222,6 +252,7 @@ static void read_clocks(struct header *header, struct scanner *in)
 	scanner__u32(in); /* which clock the samples use */
 	header->wall_clock_ns = scanner__u64(in);
 	header->sample_clock_ns = scanner__u64(in);
+	read_coverage(&header->coverage, in);
 }
 
 static void write_clocks(const struct header *header, struct strbuf *out)
@@ -232,6 +263,7 @@ static void write_clocks(const struct header *header, struct strbuf *out)
 	strbuf__add_u32(out, CLOCK_MONOTONIC);
 	strbuf__add_u64(out, header->wall_clock_ns);
 	strbuf__add_u64(out, header->sample_clock_ns);
+	write_coverage(&header->coverage, out);
 }
 
 #define STRING(member)                                       \

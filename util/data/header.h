@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/intern.h"
+#include "util/data/coverage.h"
 #include "util/data/language.h"
 #include "util/data/record.h"
 
@@ -36,6 +37,7 @@ struct header {
 	uint64_t first_sample_time, last_sample_time;
 	/* One instant on the wall clock and on the samples' clock. */
 	uint64_t wall_clock_ns, sample_clock_ns;
+	struct coverage coverage;
 	const void *tracing_data;
 	size_t tracing_data_size;
 	uint32_t compression_level, compression_ratio;

@@ -82,6 +82,16 @@ static struct error *put_pipe_events(const struct header *header, struct strbuf 
 	return NULL;
 }
 
+static void put_pipe_feature(uint64_t id, const struct header *header, struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf body = { 0 };
+
+	strbuf__add_u64(&body, id);
+	feature__write(id, header, &body);
+	if (body.len > sizeof(id))
+		put_record(out, TYPE_FEATURE, &body);
+}
+
 static struct error *put_pipe_prologue(const struct header *header, struct strbuf *out)
 {
 	SCOPED(strbuf) struct strbuf body = { 0 };
@@ -90,15 +100,9 @@ static struct error *put_pipe_prologue(const struct header *header, struct strbu
 	strbuf__add_u64(out, FILE_MAGIC);
 	strbuf__add_u64(out, PIPE_HEADER_SIZE);
 	TRY(put_pipe_events(header, out));
-	for (uint64_t id = FEATURE_HOSTNAME; id < FEATURE_BITS; id++) {
-		strbuf__clear(&body);
-		strbuf__add_u64(&body, id);
-		feature__write(id, header, &body);
-		if (body.len > sizeof(id))
-			put_record(out, TYPE_FEATURE, &body);
-	}
+	for (uint64_t id = FEATURE_HOSTNAME; id < FEATURE_BITS; id++)
+		put_pipe_feature(id, header, out);
 	if (tracing_size) {
-		strbuf__clear(&body);
 		strbuf__add_u32(&body, tracing_size);
 		put_record(out, TYPE_TRACING_DATA, &body);
 		feature__write(FEATURE_TRACING_DATA, header, out);
@@ -369,6 +373,8 @@ struct error *writer__finish(struct writer *writer)
 	writer->round_is_empty = false;
 	TRY(writer__end_round(writer));
 	if (writer->pipe_mode) {
+		put_pipe_feature(FEATURE_CLOCKS, writer->header,
+				 &writer->output); /* its coverage */
 		feature__write(FEATURE_BUILD_ID, writer->header, &writer->output);
 		return write_output(writer);
 	}

@@ -34,6 +34,13 @@ struct sampler {
 	uint64_t samples, truncated_stacks;
 };
 
+static enum coverage_kind coverage_of(const struct target *target)
+{
+	if (target__is_system_wide(target))
+		return COVERS_CPUS;
+	return target__enables_on_exec(target) ? COVERS_COMMAND : COVERS_TASKS;
+}
+
 static struct generation *generation__new(const struct sampler *sampler)
 {
 	const struct sampler_options *options = sampler->options;
@@ -41,6 +48,7 @@ static struct generation *generation__new(const struct sampler *sampler)
 
 	header__describe_host(&generation->header, options->command_line);
 	sampling__describe(&options->sampling, &generation->header);
+	generation->header.coverage.kind = coverage_of(sampler->target);
 	generation->header.tracing_data = sampler->tracing_data.items;
 	generation->header.tracing_data_size = sampler->tracing_data.len;
 	generation->dsos = dsos__new(&options->symbols, sampler->feedback);

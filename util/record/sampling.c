@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "arch/registers.h"
+#include "util/event/name.h"
 #include "util/event/spec.h"
 
 enum {
@@ -88,6 +89,19 @@ void sampling__need_stacks(struct sampling *sampling)
 		return;
 	sampling->call_graph.mode = arch__host() ? CALL_GRAPH_UNWOUND : CALL_GRAPH_FRAME_POINTERS;
 	sampling->call_graph.stack_size = arch__host() ? LARGEST_STACK_COPY : 0;
+}
+
+uint32_t sampling__timer(const struct sampling *sampling)
+{
+	vec__for_each(evsel, &sampling->events.events) {
+		const struct perf_event_attr *attr = &evsel->attr;
+
+		if (event_attr__is_clock(attr) ||
+		    (attr->type == PERF_TYPE_HARDWARE &&
+		     (attr->config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES))
+			return evsel - sampling->events.events.items;
+	}
+	return NO_HANDLE;
 }
 
 bool sampling__unwinds(const struct sampling *sampling, uint32_t event)
@@ -208,7 +222,7 @@ static void set_common(struct perf_event_attr *attr, const struct target *target
 	target__configure(target, attr, is_leader);
 	attr->sample_type |= SAMPLE_IDENTITY;
 	attr->sample_id_all = true;
-	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
 	attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
 }

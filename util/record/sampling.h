@@ -68,6 +68,9 @@ uint32_t sampling__add_made_up(struct sampling *sampling, enum made_up_event eve
 /* Makes samples have stacks as with -g, unless the user chose a way. */
 void sampling__need_stacks(struct sampling *sampling);
 
+/* The first event that follows CPU time, as cycles and the clocks do; or NO_HANDLE. */
+uint32_t sampling__timer(const struct sampling *sampling);
+
 /* Whether stack copies in the samples of @event become call chains, or stay as they are. */
 bool sampling__unwinds(const struct sampling *sampling, uint32_t event);
 

@@ -1,0 +1,24 @@
+/* What a recording covers: which kind of target, for how long, and how much of its CPU time. */
+#pragma once
+
+#include "util/base/compiler.h"
+
+/* Recordings hold these numbers. */
+enum coverage_kind {
+	COVERS_UNKNOWN, /* perf does not say */
+	COVERS_COMMAND, /* that we launched, so the totals are the cost of one run */
+	COVERS_TASKS, /* that were running, so the totals depend on how long we watched */
+	COVERS_CPUS, /* likewise */
+};
+
+/* Times are in nanoseconds, and 0 if unknown, as after a recorder was killed. */
+struct coverage {
+	enum coverage_kind kind;
+	uint64_t start_time, end_time; /* of sampling, on the samples' clock */
+	uint64_t cpu_time; /* of a command or tasks, as the kernel counted it */
+	/* Each thread starts a whole period from its first sample, so short ones go unseen. */
+	uint64_t unsampled_time, exited_threads;
+};
+
+/* How much CPU time has no samples, why, and the way out; or NULL if it is too little to matter. */
+char *coverage__explain_unsampled(const struct coverage *coverage);
