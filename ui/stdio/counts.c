@@ -58,8 +58,8 @@ static double count_beside(const struct counts *counts, const struct counter *co
 		bool same_levels = attr->exclude_user == own->exclude_user &&
 				   attr->exclude_kernel == own->exclude_kernel;
 
-		if (other->cpu == counter->cpu && is_event(other, name) &&
-		    (same_levels || event_attr__is_clock(attr)))
+		if (other->cpu == counter->cpu && other->core == counter->core &&
+		    is_event(other, name) && (same_levels || event_attr__is_clock(attr)))
 			return other->count.value;
 	}
 	return 0;
@@ -87,7 +87,9 @@ static struct metric metric_of(const struct counts *counts, const struct counter
 		if (is_event(counter, ratio->part) &&
 		    (whole = count_beside(counts, counter, ratio->whole)) > 0)
 			return (struct metric){ ratio->factor * count / whole, ratio->unit, 2 };
-	if (clock <= 0)
+	if (counter->core)
+		clock = counter->time_enabled.value;
+	else if (clock <= 0)
 		clock = count_beside(counts, counter, "cpu-clock");
 	if (clock <= 0)
 		return (struct metric){ 0 };
@@ -101,6 +103,24 @@ static double error_percent(const struct mean *mean)
 	return mean->value > 0 ? 100 * mean__error(mean) / mean->value : 0;
 }
 
+/* On one kind of core, "cycles:u" is "cpu_atom/cycles/u", as -e takes it. */
+static const char *name_of(const struct counter *counter, struct strbuf *scratch)
+{
+	const struct evsel *evsel = counter->evsel;
+	int length = (int)strcspn(evsel->name, ":");
+	const char *modifiers = evsel->name + length + (evsel->name[length] == ':');
+
+	if (!counter->core || evsel->cpus.len)
+		return text__printable(scratch, evsel->name);
+
+	AUTO_FREE char *name = mem__printf("%s/%.*s/%s", counter->core->pmu, length, evsel->name,
+					   modifiers);
+
+	strbuf__clear(scratch);
+	text__escape(scratch, name);
+	return strbuf__text(scratch);
+}
+
 static struct line line_of(const struct counts *counts, const struct counter *counter,
 			   struct strbuf *scratch)
 {
@@ -112,7 +132,7 @@ static struct line line_of(const struct counts *counts, const struct counter *co
 		.unit = is_clock    ? "msec" :
 			evsel->unit ?:
 				      "",
-		.name = text__printable(scratch, evsel->name),
+		.name = name_of(counter, scratch),
 		.running_percent = enabled > 0 ? 100 * counter->time_running.value / enabled : 100,
 		.error_percent = error_percent(&counter->count),
 	};

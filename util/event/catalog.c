@@ -1,24 +1,33 @@
 #include "util/event/catalog.h"
 
+#include <errno.h>
+
 #include "util/event/name.h"
 #include "util/event/open.h"
 #include "util/event/pmu.h"
 #include "util/event/refusal.h"
 #include "util/event/tracepoint.h"
 
-/* One that we are only forbidden to open is listed: trying it will explain what is needed. */
-static bool machine_has(const struct generic_event *event)
+/* The errno value with which the kernel refuses to count @event, or 0. */
+static int try_event(const struct generic_event *event)
 {
 	struct perf_event_attr attr = event_attr__dummy();
-	AUTO_CLOSE int fd = -1;
 
 	attr.type = event->type;
 	attr.config = event->config;
 	attr.sample_period = 0;
+	return event_attr__try(&attr);
+}
 
-	AUTO(error) struct error *error = event_attr__open_on_self(&attr, -1, &fd);
+static bool has_hardware_counters(void)
+{
+	SCOPED(words) struct words pmus = { 0 };
 
-	return !error || !refusal__is_unsupported(error__code(error));
+	pmu__list(NULL, &pmus);
+	vec__for_each(pmu, &pmus)
+		if (pmu__is_of_cores(NULL, *pmu))
+			return true;
+	return false;
 }
 
 static int by_name(const void *a, const void *b)
@@ -27,17 +36,33 @@ static int by_name(const void *a, const void *b)
 		      ((const struct catalog_entry *)b)->name);
 }
 
+/* A kernel that forbids us all events does not say which exist. The software ones always do. */
 static struct error *add_generic(struct catalog *catalog, const struct event_kind *kind)
 {
 	AUTO_VEC VEC(struct catalog_entry) found = { 0 };
+	bool forbidden = false;
 
-	for (const struct generic_event *event = generic_events; event->name; event++)
-		if (event->type == kind->type && machine_has(event))
+	for (const struct generic_event *event = generic_events; event->name; event++) {
+		if (event->type != kind->type)
+			continue;
+
+		int code = try_event(event);
+
+		if (!code || (refusal__is_permission(code) && kind->type == PERF_TYPE_SOFTWARE))
 			vec__push(&found,
 				  (struct catalog_entry){ event->name, event->alias, kind });
+		else
+			forbidden |= refusal__is_permission(code);
+	}
 	vec__sort(&found, by_name);
 	vec__append(&catalog->entries, found.items, found.len);
-	return NULL;
+	if (!forbidden || !has_hardware_counters())
+		return NULL;
+
+	struct perf_event_attr attr = event_attr__dummy();
+
+	return error__wrap(refusal__explain(EACCES, "them", &attr, 0),
+			   "cannot tell which hardware events there are");
 }
 
 static struct error *add_from_pmus(struct catalog *catalog, const struct event_kind *kind)

@@ -63,6 +63,7 @@ void evlist__deinit(struct evlist *evlist)
 		vec__free(&evsel->cpus);
 	}
 	vec__free(&evlist->events);
+	core_kinds__deinit(&evlist->cores);
 }
 
 static void tell_handles(const struct evsel *evsel, unsigned long request)

@@ -4,13 +4,14 @@
 #include <linux/perf_event.h>
 
 #include "util/base/error.h"
-#include "util/base/vec.h"
+#include "util/event/cores.h"
 
 /* One event on one thread and CPU. */
 struct event_handle {
 	int fd;
 	int tid, cpu;
 	uint64_t id;
+	const struct core_kind *core; /* the kind that it counts on; NULL if on any */
 };
 
 struct evsel {
@@ -43,6 +44,7 @@ struct evlist {
 	size_t latest; /* the first of the events that the last spec added */
 	/* For the events whose specs name no levels. */
 	enum event_levels { LEVELS_ALL, LEVELS_USER, LEVELS_KERNEL } levels;
+	struct core_kinds cores; /* found when the events are opened */
 	/* NULL for the kernel's own. */
 	const char *pmu_directory, *tracing_directory;
 };

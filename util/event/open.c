@@ -7,6 +7,8 @@
 #include <time.h>
 
 #include "util/base/file.h"
+#include "util/event/name.h"
+#include "util/event/old-kernels.h"
 #include "util/event/refusal.h"
 
 enum { USUAL_MAX_FREQUENCY = 100000 };
@@ -16,6 +18,14 @@ struct opening {
 	const struct event_scope *scope;
 	bool kernel_refused;
 	bool cycles_missing;
+	bool precision_lowered;
+};
+
+/* The tries at opening one descriptor. */
+struct attempt {
+	struct evsel *evsel;
+	int code; /* of the last refusal */
+	bool guests_let_in; /* to see whether that is what stands in the way of precision */
 };
 
 void event_scope__deinit(struct event_scope *scope)
@@ -66,31 +76,40 @@ static void use_clock(struct evsel *evsel)
 	evsel->attr.precise_ip = 0;
 }
 
-/* Asks for less after a refusal with @code. Returns false if there is nothing to give up. */
-static bool concede(struct opening *opening, struct evsel *evsel, int code)
+/* AMD's precise sampling cannot leave out guests, so each precision is tried with them as well. */
+static void ask_for_less_precision(struct attempt *attempt)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &attempt->evsel->attr;
 
-	if (code == EMFILE)
-		return raise_descriptor_limit();
-	/* One event must mean the same everywhere. */
-	if (evsel->handles.len)
-		return false;
-	if (refusal__is_permission(code) && !attr->exclude_kernel && !evsel->levels_given) {
+	if (attr->exclude_guest) {
+		attr->exclude_guest = false;
+		attempt->guests_let_in = true;
+		return;
+	}
+	attr->exclude_guest = attempt->guests_let_in;
+	attr->precise_ip--;
+}
+
+/* Changes the event so that the kernel may grant it. Returns false if nothing can be given up. */
+static bool ask_for_less(struct opening *opening, struct attempt *attempt)
+{
+	struct evsel *evsel = attempt->evsel;
+	const struct perf_event_attr *attr = &evsel->attr;
+
+	if (refusal__is_permission(attempt->code) && !attr->exclude_kernel &&
+	    !evsel->levels_given) {
 		leave_out_kernel(evsel);
 		opening->kernel_refused = true;
 		return true;
 	}
-	if (code == EINVAL && attr->read_format & PERF_FORMAT_LOST) { /* before Linux 6.0 */
-		attr->read_format &= ~PERF_FORMAT_LOST;
+	if (!refusal__is_unsupported(attempt->code))
+		return false;
+	if (attr->precise_ip) {
+		ask_for_less_precision(attempt);
 		return true;
 	}
-	if (evsel->most_precise && attr->precise_ip) {
-		attr->precise_ip--;
-		return true;
-	}
-	if (refusal__is_unsupported(code) && attr->sample_period && !attr->precise_ip &&
-	    attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES) {
+	if (attr->sample_period && attr->type == PERF_TYPE_HARDWARE &&
+	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
 		use_clock(evsel);
 		opening->cycles_missing |= !evsel->implicit;
 		return true;
@@ -98,15 +117,48 @@ static bool concede(struct opening *opening, struct evsel *evsel, int code)
 	return false;
 }
 
+static struct error *prepare_retry(struct opening *opening, struct attempt *attempt, bool *retry)
+{
+	*retry = attempt->code == EMFILE && raise_descriptor_limit();
+	/* One event must mean the same everywhere. */
+	if (*retry || attempt->evsel->handles.len)
+		return NULL;
+	if (attempt->code == EINVAL)
+		TRY(event_attr__fit_kernel(&attempt->evsel->attr, retry));
+	*retry = *retry || ask_for_less(opening, attempt);
+	return NULL;
+}
+
+/* Makes the name say what was granted: cycles:pp may become cycles:p, or cycles. */
+static void note_precision(struct opening *opening, struct evsel *evsel, unsigned int asked_for)
+{
+	if (evsel->most_precise || event_attr__is_clock(&evsel->attr))
+		return;
+	for (; asked_for > evsel->attr.precise_ip; asked_for--) {
+		char *letter = strrchr(evsel->name, 'p');
+
+		opening->precision_lowered = true;
+		if (evsel->name_given || !letter || strpbrk(letter, ":/") ||
+		    !strpbrk(evsel->name, ":/"))
+			continue;
+		if (letter[-1] == ':' && !letter[1])
+			letter[-1] = '\0';
+		else
+			memmove(letter, letter + 1, strlen(letter));
+	}
+}
+
 /* Threads are opened one after another, so the leader's handle is among its last. */
-static int group_fd(const struct evlist *evlist, const struct evsel *evsel, int tid, int cpu)
+static int group_fd(const struct evlist *evlist, const struct evsel *evsel,
+		    const struct event_handle *place)
 {
 	const struct evsel *leader = &evlist->events.items[evsel->leader];
 
 	for (size_t i = leader->handles.len; leader != evsel && i--;) {
 		const struct event_handle *handle = &leader->handles.items[i];
 
-		if (handle->tid == tid && handle->cpu == cpu)
+		if (handle->tid == place->tid && handle->cpu == place->cpu &&
+		    handle->core == place->core)
 			return handle->fd;
 	}
 	return -1;
@@ -123,35 +175,70 @@ static struct error *adopt(struct evsel *evsel, struct event_handle handle)
 	return NULL;
 }
 
-static struct error *open_handle(struct opening *opening, struct evsel *evsel, int tid, int cpu)
+/* Opens @evsel where @handle says. Sets @missing if the machine lacks it, and that is allowed. */
+static struct error *open_handle(struct opening *opening, struct evsel *evsel,
+				 struct event_handle handle, bool *missing)
 {
-	int group = group_fd(opening->evlist, evsel, tid, cpu);
+	int group = group_fd(opening->evlist, evsel, &handle);
 	AUTO_FREE char *asked_for = mem__strdup(evsel->name);
-	int code;
+	unsigned int precision = evsel->attr.precise_ip;
+	struct attempt attempt = { .evsel = evsel };
 
-	do {
-		int fd = perf_event_open(&evsel->attr, tid, cpu, group);
+	for (bool retry = true; retry;) {
+		struct perf_event_attr attr = core_kind__attr(handle.core, evsel->attr);
 
-		if (fd >= 0)
-			return adopt(evsel, (struct event_handle){ fd, tid, cpu, 0 });
-		code = errno;
-		if (code == ESRCH)
+		handle.fd = perf_event_open(&attr, handle.tid, handle.cpu, group);
+		if (handle.fd >= 0) {
+			note_precision(opening, evsel, precision);
+			return adopt(evsel, handle);
+		}
+		attempt.code = errno;
+		if (attempt.code == ESRCH)
 			return NULL;
-	} while (concede(opening, evsel, code));
-
-	if (!opening->scope->allow_unsupported || !refusal__is_unsupported(code))
-		return refusal__explain(code, evsel->implicit ? "events" : asked_for, &evsel->attr,
-					tid);
-	evsel->unsupported = !evsel->handles.len;
+		TRY(prepare_retry(opening, &attempt, &retry));
+	}
+	if (!opening->scope->allow_unsupported || !refusal__is_unsupported(attempt.code))
+		return refusal__explain(attempt.code, evsel->implicit ? "events" : asked_for,
+					&evsel->attr, handle.tid);
+	*missing = true;
 	return NULL;
 }
 
-static bool counts_on(const struct evsel *evsel, uint32_t cpu)
+static bool has_cpu(const struct u32_vec *cpus, uint32_t cpu)
 {
-	vec__for_each(own, &evsel->cpus)
-		if (*own == cpu)
+	vec__for_each(member, cpus)
+		if (*member == cpu)
 			return true;
-	return !evsel->cpus.len || cpu == SCOPE_ANY;
+	return false;
+}
+
+bool evsel__counts_on(const struct evsel *evsel, uint32_t cpu)
+{
+	return !evsel->cpus.len || cpu == SCOPE_ANY || has_cpu(&evsel->cpus, cpu);
+}
+
+/* A group must stay within one PMU, so all of it is opened for each kind of core, or none. */
+static bool is_opened_by_core(const struct evlist *evlist, const struct evsel *evsel)
+{
+	vec__for_each(member, &evlist->events)
+		if (member->leader == evsel->leader && event_attr__is_for_cores(&member->attr))
+			return evlist->cores.len;
+	return false;
+}
+
+static struct error *open_on_cpu(struct opening *opening, struct evsel *evsel, int tid,
+				 uint32_t cpu, bool *missing)
+{
+	struct event_handle handle = { .tid = tid, .cpu = (int)cpu };
+
+	if (!is_opened_by_core(opening->evlist, evsel))
+		return open_handle(opening, evsel, handle, missing);
+	vec__for_each(kind, &opening->evlist->cores) {
+		handle.core = kind;
+		if (cpu == SCOPE_ANY || has_cpu(&kind->cpus, cpu))
+			TRY(open_handle(opening, evsel, handle, missing));
+	}
+	return NULL;
 }
 
 /* The first member that the machine has takes over a group whose leader it lacks. */
@@ -169,17 +256,28 @@ static void replace_missing_leader(struct evlist *evlist, struct evsel *evsel)
 			member->leader = evsel - evlist->events.items;
 }
 
+/* One kind's event is opened for the other kinds too, which tells how long its task was there. */
+static bool has_own_handle(const struct evsel *evsel)
+{
+	vec__for_each(handle, &evsel->handles)
+		if (!handle->core || evsel__counts_on(evsel, handle->core->cpus.items[0]))
+			return true;
+	return false;
+}
+
 static struct error *open_on_thread(struct opening *opening, struct evsel *evsel, uint32_t tid)
 {
 	const struct u32_vec *cpus = evsel->own_cpus ? &evsel->cpus : &opening->scope->cpus;
+	bool missing = false;
 
-	if (evsel->taskless && evsel->handles.len)
+	if (evsel->unsupported || (evsel->taskless && evsel->handles.len))
 		return NULL;
 	replace_missing_leader(opening->evlist, evsel);
 	vec__for_each(cpu, cpus)
-		if (!evsel->unsupported && counts_on(evsel, *cpu))
-			TRY(open_handle(opening, evsel, evsel->taskless ? -1 : (int)tid,
-					(int)*cpu));
+		if (evsel__counts_on(evsel, *cpu))
+			TRY(open_on_cpu(opening, evsel, evsel->taskless ? -1 : (int)tid, *cpu,
+					&missing));
+	evsel->unsupported = missing && !has_own_handle(evsel);
 	return NULL;
 }
 
@@ -195,12 +293,23 @@ static void restrict_levels(struct evlist *evlist)
 	}
 }
 
+static void find_cores(struct evlist *evlist)
+{
+	bool needed = false;
+
+	vec__for_each(evsel, &evlist->events)
+		needed |= event_attr__is_for_cores(&evsel->attr);
+	if (needed && !evlist->cores.len)
+		core_kinds__find(&evlist->cores, evlist->pmu_directory);
+}
+
 struct error *evlist__open(struct evlist *evlist, const struct event_scope *scope,
 			   struct feedback *feedback)
 {
 	struct opening opening = { .evlist = evlist, .scope = scope };
 
 	restrict_levels(evlist);
+	find_cores(evlist);
 	/* A thread at a time, so that what it starts meanwhile inherits all events or none. */
 	vec__for_each(tid, &scope->tids)
 		vec__for_each(evsel, &evlist->events)
@@ -214,6 +323,10 @@ struct error *evlist__open(struct evlist *evlist, const struct event_scope *scop
 
 	if (opening.cycles_missing)
 		feedback__warn(feedback, "this machine cannot sample cycles; using cpu-clock");
+	if (opening.precision_lowered)
+		feedback__warn(feedback,
+			       "this machine lacks the precision that 'p' asks for; using "
+			       "the best that it has");
 	if (opening.kernel_refused)
 		feedback__warn(feedback,
 			       "measuring user space only, as kernel.perf_event_paranoid is %d; "
@@ -248,6 +361,13 @@ struct error *event_attr__open_on_self(const struct perf_event_attr *attr, int c
 		code = errno;
 	} while (code == EMFILE && raise_descriptor_limit());
 	return refusal__explain(code, "events", attr, 0);
+}
+
+int event_attr__try(const struct perf_event_attr *attr)
+{
+	AUTO_CLOSE int fd = perf_event_open(attr, 0, -1, -1);
+
+	return fd < 0 ? errno : 0;
 }
 
 uint64_t event__max_frequency(void)

@@ -1,4 +1,4 @@
-/* perf_event_open(), with the concessions that a machine may need and refusals explained. */
+/* perf_event_open(), asking for less where a machine needs that, and explaining refusals. */
 #pragma once
 
 #include "util/base/feedback.h"
@@ -25,11 +25,16 @@ void event_scope__deinit(struct event_scope *scope);
 struct error *evlist__open(struct evlist *evlist, const struct event_scope *scope,
 			   struct feedback *feedback);
 
+bool evsel__counts_on(const struct evsel *evsel, uint32_t cpu);
+
 /* An event that counts nothing, that any user may open, and whose times are CLOCK_MONOTONIC. */
 struct perf_event_attr event_attr__dummy(void);
 
 /* Opens @attr on our own thread and @cpu. */
 struct error *event_attr__open_on_self(const struct perf_event_attr *attr, int cpu, int *fd);
+
+/* The errno value with which the kernel refuses @attr on our own thread, or 0. */
+int event_attr__try(const struct perf_event_attr *attr);
 
 /* The kernel's limit on the sampling frequency. It falls when sampling takes too long. */
 uint64_t event__max_frequency(void);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/file.h"
+#include "util/event/name.h"
 
 #define KERNEL_PMUS "/sys/bus/event_source/devices"
 
@@ -162,11 +163,34 @@ static struct error *apply_definition(const char *directory, const char *pmu,
 	return NULL;
 }
 
+bool pmu__is_of_cores(const char *directory, const char *pmu)
+{
+	AUTO_FREE char *cores = read_property(directory, pmu, "cpus");
+
+	return cores || !strcmp(pmu, "cpu");
+}
+
+/* As in cpu_atom/cycles/. The event keeps the CPUs of its PMU. */
+static bool apply_generic(const char *directory, const char *pmu, const char *term,
+			  struct evsel *evsel)
+{
+	const struct generic_event *event = generic_event__find(term);
+
+	if (!event || event->type == PERF_TYPE_SOFTWARE || !pmu__is_of_cores(directory, pmu))
+		return false;
+	evsel->attr.type = event->type;
+	evsel->attr.config = event->config;
+	evsel->attr.exclude_guest = true;
+	return true;
+}
+
 struct error *pmu__apply_term(const char *directory, const char *pmu, const char *term,
 			      uint64_t value, struct evsel *evsel)
 {
 	AUTO_FREE char *definition = read_property(directory, pmu, "events/%s", term);
 
+	if (!definition && apply_generic(directory, pmu, term, evsel))
+		return NULL;
 	if (!definition)
 		return apply_field(directory, pmu, term, value, evsel);
 

@@ -8,6 +8,9 @@
 void pmu__list(const char *directory, struct words *names);
 void pmu__list_events(const char *directory, const char *pmu, struct words *names);
 
+/* Whether @pmu has the counters of the CPU's cores, or of one kind of them. */
+bool pmu__is_of_cores(const char *directory, const char *pmu);
+
 /* Gives @evsel the type and the CPUs of @pmu. */
 struct error *pmu__configure(const char *directory, const char *pmu, struct evsel *evsel);
 

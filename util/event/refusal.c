@@ -67,8 +67,6 @@ static const char *advice_for(int code, const struct perf_event_attr *attr)
 		return "another program has the counters to itself";
 	if (!refusal__is_unsupported(code))
 		return NULL;
-	if (attr->precise_ip)
-		return "try it with fewer 'p' modifiers, or with :P";
 	if (attr->sample_period && (code == EINVAL || code == EOPNOTSUPP))
 		return "this machine cannot sample it in this way; 'profiler stat' may count it";
 	return "this machine has no such counter (virtual ones often have none); see 'profiler list'";

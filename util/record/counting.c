@@ -5,13 +5,19 @@
 
 #include "util/base/clock.h"
 
+/* The sum of a counter's handles. */
+struct reading {
+	struct event_count count;
+	uint64_t time_elsewhere; /* for which its tasks were counted on other kinds of core */
+};
+
 struct session {
 	struct counting *counting;
 	struct feedback *feedback;
 	counts_listener *listener;
 	void *context;
 	struct counts counts;
-	VEC(struct event_count) last_readings; /* one for each counter */
+	VEC(struct reading) last_readings; /* one for each counter */
 	uint64_t start_time, last_time;
 	bool interrupted;
 };
@@ -55,18 +61,32 @@ static double seconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NSEC_PER_SEC;
 }
 
+static bool has_handle_for(const struct evsel *evsel, const struct core_kind *core)
+{
+	vec__for_each(handle, &evsel->handles)
+		if (handle->core == core)
+			return true;
+	return false;
+}
+
 static void add_counters(struct session *session, const struct evsel *evsel)
 {
-	struct counter counter = { .evsel = evsel, .cpu = -1 };
+	struct counts *counts = &session->counts;
+	size_t before = counts->counters.len;
 
-	if (!session->counting->per_cpu || evsel->unsupported) {
-		vec__push(&session->counts.counters, counter);
-		return;
+	if (session->counting->per_cpu) {
+		vec__for_each(handle, &evsel->handles)
+			vec__push(&counts->counters,
+				  (struct counter){ .evsel = evsel, handle->cpu, handle->core });
+	} else {
+		vec__for_each(core, &session->counting->events.cores)
+			if (has_handle_for(evsel, core) &&
+			    evsel__counts_on(evsel, core->cpus.items[0]))
+				vec__push(&counts->counters,
+					  (struct counter){ .evsel = evsel, -1, core });
 	}
-	vec__for_each(handle, &evsel->handles) {
-		counter.cpu = handle->cpu;
-		vec__push(&session->counts.counters, counter);
-	}
+	if (counts->counters.len == before)
+		vec__push(&counts->counters, (struct counter){ .evsel = evsel, .cpu = -1 });
 }
 
 static struct error *open_events(struct session *session, const struct target *target)
@@ -93,24 +113,47 @@ static struct error *open_events(struct session *session, const struct target *t
 	return NULL;
 }
 
-/* Adds what was counted since the @last reading. */
-static struct error *read_counter(struct counter *counter, struct event_count *last)
+static struct error *sum_handles(const struct counter *counter, struct reading *sum)
 {
-	struct event_count sum = { 0 }, part;
+	struct event_count part;
 
 	vec__for_each(handle, &counter->evsel->handles) {
 		if (counter->cpu >= 0 && handle->cpu != counter->cpu)
 			continue;
 		TRY(evsel__read(counter->evsel, handle, &part));
-		sum.value += part.value;
-		sum.time_enabled += part.time_enabled;
-		sum.time_running += part.time_running;
+		if (handle->core == counter->core) {
+			sum->count.value += part.value;
+			sum->count.time_enabled += part.time_enabled;
+			sum->count.time_running += part.time_running;
+		} else if (handle->cpu < 0) {
+			sum->time_elsewhere += part.time_running;
+		}
 	}
-	counter__add(counter, &(struct event_count){
-				      .value = sum.value - last->value,
-				      .time_enabled = sum.time_enabled - last->time_enabled,
-				      .time_running = sum.time_running - last->time_running });
-	*last = sum;
+	return NULL;
+}
+
+/* Adds what was counted since the @last reading. */
+static struct error *read_counter(struct counter *counter, struct reading *last)
+{
+	struct reading now = { 0 };
+
+	TRY(sum_handles(counter, &now));
+
+	struct event_count gain = {
+		.value = now.count.value - last->count.value,
+		.time_enabled = now.count.time_enabled - last->count.time_enabled,
+		.time_running = now.count.time_running - last->count.time_running,
+	};
+	double running = (double)gain.time_running;
+	double elsewhere = (double)(now.time_elsewhere - last->time_elsewhere);
+
+	/* To the kernel, an event is enabled even while its task is on another kind of core. */
+	if (elsewhere > 0)
+		gain.time_enabled =
+			MAX((uint64_t)((double)gain.time_enabled * running / (running + elsewhere)),
+			    gain.time_running);
+	counter__add(counter, &gain);
+	*last = now;
 	return NULL;
 }
 
@@ -130,7 +173,7 @@ static struct error *take_readings(struct session *session)
 	session->listener(session->context, counts);
 	counts->elapsed = (struct mean){ 0 };
 	vec__for_each(counter, &counts->counters)
-		*counter = (struct counter){ .evsel = counter->evsel, .cpu = counter->cpu };
+		*counter = (struct counter){ .evsel = counter->evsel, counter->cpu, counter->core };
 	return NULL;
 }
 

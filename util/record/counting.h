@@ -23,10 +23,11 @@ void mean__add(struct mean *mean, double number);
 /* The standard error of the mean. */
 double mean__error(const struct mean *mean);
 
-/* One event, on one CPU or on all. */
+/* One event, on one CPU, on one kind of core, or on all. */
 struct counter {
 	const struct evsel *evsel;
 	int cpu; /* or -1 */
+	const struct core_kind *core; /* or NULL */
 	struct mean count; /* in the event's unit, scaled up to the time that it was enabled */
 	struct mean time_enabled, time_running;
 };

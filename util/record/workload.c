@@ -2,12 +2,63 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "util/base/subprocess.h"
+
+/* A thread that closes the end of a pipe when a child has exited, and leaves the child unreaped. */
+struct exit_watch {
+	pid_t pid;
+	int fd;
+};
+
+static void *await_exit(void *context)
+{
+	AUTO_FREE struct exit_watch *watch = context;
+	siginfo_t child;
+
+	/* A child that another of our threads traces is also reported when it stops. */
+	while (!waitid(P_PID, watch->pid, &child, WEXITED | WNOWAIT) &&
+	       child.si_code == CLD_TRAPPED)
+		sched_yield();
+	close(watch->fd);
+	return NULL;
+}
+
+/* Before Linux 5.3, and under some containers' filters, there is no pidfd_open(). */
+static int open_exit_fd(pid_t pid)
+{
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0), ends[2];
+	sigset_t all, previous;
+	pthread_t thread;
+
+	if (fd >= 0 || pipe2(ends, O_CLOEXEC))
+		return fd;
+
+	struct exit_watch *watch = NEW(struct exit_watch);
+
+	*watch = (struct exit_watch){ pid, ends[1] };
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+
+	int code = pthread_create(&thread, NULL, await_exit, watch);
+
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	if (!code) {
+		/* It outlives a workload that is abandoned. */
+		pthread_detach(thread);
+		return ends[0];
+	}
+	free(watch);
+	close(ends[0]);
+	close(ends[1]);
+	errno = code;
+	return -1;
+}
 
 static bool redirect(enum workload_streams streams)
 {
@@ -60,7 +111,7 @@ struct error *workload__prepare(struct workload *workload, char *const argv[],
 	*workload = (struct workload){
 		.pid = pid,
 		.name = argv[0],
-		.exit_fd = (int)syscall(SYS_pidfd_open, pid, 0),
+		.exit_fd = open_exit_fd(pid),
 		.gate = take_fd(&ours),
 	};
 	return workload->exit_fd < 0 ? error__system(errno, "cannot watch %s", argv[0]) : NULL;
