@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/param.h> /* MIN, MAX, roundup */
 
+#include "util/base/musl.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 #define array__for_each(item, array) \

@@ -1,6 +1,7 @@
 # The agent of `profiler calls`, which is built into the profiler. It runs inside other programs
 # without libc, so it takes neither sanitizers nor the flags that a packager chose for programs.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+# It is loaded through LD_AUDIT, which musl lacks.
+ifneq ($(filter-out %-musl,$(filter x86_64-%,$(shell $(CC) -dumpmachine))),)
 AGENT := $(BUILD)/calls-agent.so
 AGENT_SOURCES := $(sort $(wildcard util/calls/agent/*.c arch/x86/agent/*.[cS])) \
 	util/calls/environment.c

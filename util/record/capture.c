@@ -54,7 +54,7 @@ static const struct dso *await_dso(struct capture *capture, size_t index, uint64
 	HOLD(&capture->lock);
 
 	while (index == capture->noted.len && !capture->finishing &&
-	       !pthread_cond_clockwait(&capture->changed, &capture->lock, CLOCK_MONOTONIC, &until))
+	       !pthread_cond_timedwait(&capture->changed, &capture->lock, &until))
 		;
 	*finished = capture->finishing && index == capture->noted.len;
 	return index < capture->noted.len ? capture->noted.items[index] : NULL;
@@ -95,6 +95,16 @@ static void copy_until_finished(void *context)
 	}
 }
 
+static void init_monotonic(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
 struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
 			     struct feedback *feedback)
 {
@@ -104,7 +114,7 @@ struct capture *capture__new(struct dsos *dsos, const struct header *header, boo
 	capture->header = header;
 	capture->feedback = feedback;
 	pthread_mutex_init(&capture->lock, NULL);
-	pthread_cond_init(&capture->changed, NULL);
+	init_monotonic(&capture->changed);
 	capture->cache = use_cache ? cache__default_root() : NULL;
 	feedback__warn_of(feedback,
 			  error__wrap(worker__start(&capture->copier, copy_until_finished, capture),

@@ -1,7 +1,13 @@
 #include "util/symbol/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares one that musl's contradicts */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Fedora */
+#endif
 
 #include "util/base/text.h"
 
