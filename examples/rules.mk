@@ -6,7 +6,7 @@ EXAMPLES := $(BUILD)/examples
 demo:
 	@tools/packages install build demo
 	@$(MAKE) --silent all examples
-	./$(PROGRAM) record -g $(EXAMPLES)/demo $(EXAMPLES)/libwords.so
+	@examples/record ./$(PROGRAM) -g $(EXAMPLES)/demo $(EXAMPLES)/libwords.so
 	PERF_PAGER=cat ./$(PROGRAM) report --stdio --no-children --sort dso,symbol --percent-limit 5
 
 examples: $(EXAMPLES)/demo $(EXAMPLES)/libwords.so
