@@ -5,11 +5,12 @@
 #                 (test-extended has the slow ones; see tests/rules.mk)
 #   make lint     check format, style, types and the direction of includes
 #   make format   apply the format
-#   make install  under $(prefix); also uninstall, dist and deb
+#   make install  under $(prefix); also uninstall, dist, deb and portable
 #   make bench    race perf; see tests/bench/rules.mk
 #   make fuzz     see tests/fuzz/rules.mk
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
+# NO_TUI=1 and the like leave a part out; see tools/libraries.txt.
 # A folder with needs of its own has a rules.mk.
 
 VERSION := 0.1.0
@@ -42,6 +43,12 @@ LIBS := $(LIBRARY_LIBS) -lm
 
 # Code in a folder named agent is loaded into other programs, and is no part of ours.
 SOURCES := $(sort $(shell find builtin ui util $(wildcard arch) -name '*.c' -not -path '*/agent/*'))
+ifndef HAVE_TUI
+# The functions that call into it are never reached, and the linker must drop them.
+SOURCES := $(filter-out ui/tui/%,$(SOURCES))
+COMPILE += -ffunction-sections
+LINK += -Wl,--gc-sections
+endif
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libprofiler.a
 

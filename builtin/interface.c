@@ -13,10 +13,18 @@ const struct option_spec interface_options[] = {
 	{ 0 },
 };
 
+static struct error *no_tui(void)
+{
+	return error__new(
+		"this profiler was built without the TUI, which needs S-Lang; use --stdio");
+}
+
 struct error *interface__choose(struct interface *interface, struct session *session)
 {
 	if (interface->stdio && interface->tui)
 		return error__new("choose either --stdio or --tui");
+	if (!HAVE_TUI)
+		return interface->tui ? no_tui() : NULL;
 	if (interface->tui)
 		TRY(terminal__check());
 	else if (!interface->stdio)
@@ -58,6 +66,8 @@ static struct error *browse(struct session *session, int detail, struct browser_
 struct error *session__browse(struct session *session, int detail, struct browser_options *options,
 			      browse_preparer *prepare, void *context)
 {
+	if (!HAVE_TUI)
+		return no_tui();
 	TRY(activity__start());
 
 	struct error *error = browse(session, detail, options, prepare, context);

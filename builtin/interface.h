@@ -1,5 +1,11 @@
-/* The choice between text and the TUI, and the way from a session to a browser. */
+/*
+ * The choice between text and the TUI, and the way from a session to a browser.
+ *
+ * `make NO_TUI=1` leaves ui/tui out, so every way into it is behind a test of HAVE_TUI.
+ */
 #pragma once
+
+#include <build-config.h>
 
 #include "builtin/session.h"
 #include "ui/tui/browser.h"

@@ -86,7 +86,7 @@ static void replace_shown(struct top *top)
 {
 	struct profile *next = take_profile(top, false);
 
-	if (top->browser)
+	if (HAVE_TUI && top->browser)
 		browser__show(top->browser, next);
 	profile__free(top->shown);
 	top->shown = next;
@@ -233,7 +233,7 @@ static struct error *run(struct invocation *call)
 	TRY(invocation__parse(call, &top));
 	top.target_options.command = call->argv;
 	TRY(start(&top, call->command_line));
-	if (!top.interface.tui)
+	if (!HAVE_TUI || !top.interface.tui)
 		return print_until_ended(&top);
 	TRY(activity__start());
 

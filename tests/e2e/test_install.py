@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, ROOT, build, profiler, run
+from harness import PROFILER, ROOT, build, profiler, run, written
 
 COMMANDS = profiler("--list-cmds").stdout.split()
 # The make that runs the tests must not pass its own settings on.
@@ -43,6 +43,11 @@ def test_installing_from_a_clone_and_from_a_package(tmp_path):
     make("clone", "uninstall", f"DESTDIR={tmp_path}/staged area")
     assert files_under("staged area") == []
 
+    said = make("clone", "install", f"prefix={tmp_path}/plain", "LOWDOWN=absent").stderr
+    assert "No man pages" in said and Path("plain/share/doc/profiler/profiler-record.md").exists()
+    make("clone", "uninstall", f"prefix={tmp_path}/plain")
+    assert files_under("plain") == []
+
     make("clone", "deb", "dist")
     [package], [tarball] = Path("clone/build").glob("*.deb"), Path("clone/build").glob("*.tar.gz")
     assert re.search(r"^profiler-[\d.]+/Makefile$", run("tar", "tf", tarball).stdout, re.M)
@@ -59,13 +64,58 @@ def test_installing_from_a_clone_and_from_a_package(tmp_path):
     assert_it_works(tmp_path / "unpacked/usr/bin/profiler")
 
 
+@pytest.mark.extended
+def test_building_without_the_optional_parts(tmp_path):
+    extras = {row.split()[3] for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
+              if row[:1].isalpha()} - {"-"}
+    bare = tmp_path / "bare"
+    make(ROOT, f"BUILD={tmp_path}/build", f"PROGRAM={bare}", *(f"NO_{name}=1" for name in extras))
+    assert "slang" not in run("ldd", bare).stdout
+    assert_it_works(bare)
+    assert "built without the TUI" in run(bare, "report", "--tui", status=1).stderr
+
+
+@pytest.mark.parametrize("distribution, package", [
+    ("ID=debian", "libdw-dev"), ("ID=ubuntu\nID_LIKE=debian", "libdw-dev"),
+    ('ID="rocky"\nID_LIKE="rhel centos fedora"', "elfutils-devel"), ("ID=alpine", "elfutils-dev"),
+    ("ID=unheard-of", "libdw")])
+def test_make_names_the_missing_packages(distribution, package, tmp_path):
+    environment = {**OWN_ENVIRONMENT, "OS_RELEASE": str(written("os-release", distribution))}
+    said = run("make", "-C", ROOT, f"BUILD={tmp_path}", f"PROGRAM={tmp_path}/profiler",
+               "CPPFLAGS=-nostdinc", env=environment, status=2).stderr
+    assert package in re.search("Missing packages: (.*)", said)[1].split()
+
+
+def test_the_install_page_names_every_package():
+    words = set(re.findall(r"[\w+.-]+", (ROOT / "Documentation/install.md").read_text()))
+    rows = [row.split() for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
+            if row[:1].isalpha()]
+    assert {package for row in rows for package in row[5:]} - {"-"} <= words
+    assert {f"NO_{row[3]}" for row in rows if row[3] != "-"} <= words
+
+
+def undocumented(command, page):
+    """The options of a command that have no entry in its page, or in the page it refers to."""
+    shared = (ROOT / "Documentation/profiler.md").read_text() if "profiler(1)" in page else ""
+    terms = "".join(re.findall(r"^((?:[`*].*\n)+): ", page + shared, re.M))
+    lines = re.findall(r"^ {2,6}-.*", profiler(command, "-h").stdout, re.M)
+    options = {re.match(r" +(?:-\w, )?(-[\w-]+)", line)[1] for line in lines}
+    assert "--help" in options
+    return options - {"--help", *re.findall(r"(?<![\w-])-[\w-]+", terms)}
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_has_every_option(command):
     page = (ROOT / f"Documentation/profiler-{command}.md").read_text()
-    shared = (ROOT / "Documentation/profiler.md").read_text()
-    options = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", profiler(command, "-h").stdout, re.M)
-    assert [name for name in options if not re.search(rf"{name}(?![\w-])", page + shared)] == []
-    assert f"`{command}`" in shared
+    assert undocumented(command, page) == set()
+    assert f"| `{command}` |" in (ROOT / "Documentation/profiler.md").read_text()
+
+
+@pytest.mark.parametrize("option", ["--freq", "-g"])
+def test_a_mention_of_an_option_is_no_entry(option):
+    page = (ROOT / "Documentation/profiler-record.md").read_text()
+    without = re.sub(rf"`{option}\b", "`", page) + f"\nTry `{option}`.\n"
+    assert undocumented("record", without) - undocumented("record", page) == {option}
 
 
 def test_bash_completes_commands_and_options():

@@ -1,5 +1,6 @@
 #include "util/base/text.h"
 
+#include <libgen.h>
 #include <locale.h>
 #include <wchar.h>
 
@@ -8,9 +9,22 @@ struct character {
 	int columns; /* negative if it must not be shown */
 };
 
+/* The portable build brings the locale along, in a folder beside the program. */
+static void use_bundled_locale(void)
+{
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+
+	if (!program || getenv("LOCPATH"))
+		return;
+	setenv("LOCPATH", dirname(program), true);
+	setlocale(LC_CTYPE, "C.UTF-8");
+	unsetenv("LOCPATH");
+}
+
 void text__init(void)
 {
-	setlocale(LC_CTYPE, "C.UTF-8");
+	if (!setlocale(LC_CTYPE, "C.UTF-8"))
+		use_bundled_locale();
 }
 
 bool text__ends_with(const char *text, const char *suffix)

@@ -1,0 +1,64 @@
+"""The portable build, in a root that has none of its libraries and no glibc."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, ROOT, build, needs_root, run, written
+
+pytestmark = [pytest.mark.extended, needs_root]
+
+PLACE = "/any: where"
+UNPACKED = f"{PLACE}/profiler-portable/bin/profiler"
+SOURCE = """volatile long sum;
+void größe(void) { for (long i = 0; i < 100000000; i++) sum += i; }
+int main(void) { größe(); return 0; }
+"""
+
+
+@pytest.fixture(autouse=True)
+def bare_root(tmp_path):
+    environment = {name: os.environ[name] for name in ("PATH", "HOME")}
+    run("make", "-C", ROOT, "portable", "--old-file=all", f"BUILD={tmp_path}/build",
+        f"PROGRAM={PROFILER}", env=environment)
+    for folder in PLACE, "/proc", "/sys", "/dev", "/lib":
+        os.makedirs(f"root{folder}")
+    run("tar", "-xf", "build/profiler-portable.tar.gz", "-C", f"root{PLACE}")
+    written("work.c", SOURCE)
+
+
+def inside(*argv, **options):
+    script = ('for folder in /proc /sys /dev; do mount --rbind $folder root$folder; done; '
+              'exec env -i "$(command -v chroot)" root "$@"')
+    return run("unshare", "--mount", "sh", "-ec", script, "-", *argv, **options)
+
+
+def musl_program(*flags):
+    [linker] = Path("/lib").glob("ld-musl-*.so.1")
+    shutil.copy(linker, "root/lib")
+    build(Path("work.c").absolute(), "-fno-inline", *flags, cc="musl-gcc", output="root/work")
+
+
+def test_it_records_and_reports_with_source_lines():
+    musl_program()
+    os.symlink(UNPACKED, "root/link")
+    inside(UNPACKED, "record", "-g", "-e", "cpu-clock:u", "/work")
+    report = inside("/link", "report", "-q", "--no-children", "--sort", "symbol,srcline").stdout
+    assert report.split()[1:4] == ["[.]", "größe", "work.c:2"] and "main" in report
+
+
+def test_the_command_inherits_nothing_from_the_launcher():
+    written("work.c", "extern char **environ; int main(void) { return *environ ? 9 : 7; }")
+    musl_program()
+    inside(UNPACKED, "stat", "-e", "task-clock", "/work", status=7)
+
+
+def test_calls_refuses_a_program_of_another_libc():
+    musl_program("-finstrument-functions")
+    assert "glibc" in inside(UNPACKED, "calls", "/work", status=1).stderr
+
+
+def test_calls_traces_a_program_of_glibc():
+    program = build(Path("work.c").absolute(), "-O0", "-pg")
+    assert "größe();" in run(f"root{UNPACKED}", "calls", program).stdout
