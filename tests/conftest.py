@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# These cannot even be imported without the browser's packages.
+collect_ignore_glob = ["test_page*.py"] if os.environ.get("AGAIN") else []
+
 
 @pytest.fixture(autouse=True)
 def own_directory(tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 # make test [STRICT=1] [PYTEST_FLAGS=...]	unit tests, end-to-end tests and the fuzzers' seeds
 # make test-extended				the end-to-end tests that are marked extended
+# make test AGAIN=1				without the fuzzers and the tests that are marked once
 #
-# Both end in one line of totals; tests/tally says how, and what STRICT does.
+# They end in one line of totals; tests/tally says how, and what STRICT does.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 TEST_PARTS ?= unit-tests e2e-tests $(if $(SANITIZE)$(AGAIN),,fuzz-replay)
@@ -15,10 +16,17 @@ define tallied
 	tests/tally sum
 endef
 
-.PHONY: test test-extended unit-tests e2e-tests extended-tests $(UNIT_TESTS:%=%.run)
+.PHONY: test test-extended test-packages test-programs
+.PHONY: unit-tests e2e-tests extended-tests $(UNIT_TESTS:%=%.run)
 
-test:
+test-packages:
 	@tools/packages install build test $(if $(AGAIN),,once)
+
+# A make of its own, which finds the libraries that were just installed.
+test-programs: test-packages
+	@$(MAKE) all $(UNIT_TESTS)
+
+test: test-packages
 	$(call tallied,$(TEST_PARTS))
 
 test-extended:
