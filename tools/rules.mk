@@ -44,4 +44,4 @@ musl-check:
 		$(WARNINGS) -Wno-sign-compare -Werror -fsyntax-only
 
 layer-check:
-	@/usr/bin/python3 tools/check_layers.py $(filter-out tests/% examples/%,$(C_FILES))
+	@/usr/bin/python3 tools/check_layers.py $(filter-out tests/% examples/% packaging/%,$(C_FILES))

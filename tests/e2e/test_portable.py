@@ -17,14 +17,19 @@ int main(void) { größe(); return 0; }
 """
 
 
+@pytest.fixture(scope="module")
+def tarball(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build")
+    run("make", "-C", ROOT, "portable", "--old-file=all", f"BUILD={folder}", f"PROGRAM={PROFILER}",
+        env={"PATH": os.environ["PATH"]})
+    return folder / "profiler-portable.tar.gz"
+
+
 @pytest.fixture(autouse=True)
-def bare_root(tmp_path):
-    environment = {name: os.environ[name] for name in ("PATH", "HOME")}
-    run("make", "-C", ROOT, "portable", "--old-file=all", f"BUILD={tmp_path}/build",
-        f"PROGRAM={PROFILER}", env=environment)
-    for folder in PLACE, "/proc", "/sys", "/dev", "/lib":
+def bare_root(tarball, own_directory):
+    for folder in PLACE, "/proc", "/sys", "/dev", "/lib", "/tmp":
         os.makedirs(f"root{folder}")
-    run("tar", "-xf", "build/profiler-portable.tar.gz", "-C", f"root{PLACE}")
+    run("tar", "-xf", tarball, "-C", f"root{PLACE}")
     written("work.c", SOURCE)
 
 
@@ -55,7 +60,7 @@ def test_the_command_inherits_nothing_from_the_launcher():
 
 
 def test_calls_refuses_a_program_of_another_libc():
-    musl_program("-finstrument-functions")
+    musl_program("-fpatchable-function-entry=5")
     assert "glibc" in inside(UNPACKED, "calls", "/work", status=1).stderr
 
 

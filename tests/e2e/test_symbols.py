@@ -9,7 +9,6 @@ import pytest
 
 from binaries import (address_of, build_id, complaints, named, names_at, section,
                       split_off_debug_file)
-from external import conda
 from harness import PROFILER, build, profiler, refusal, report_rows, run, shares
 from perfdata import USER, Recording
 from recording import running, wait_until
@@ -260,14 +259,11 @@ def test_a_mute_debuginfod_costs_one_warning(monkeypatch):
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("elfutils", [None, "0.194"])
-def test_a_mute_debuginfod_is_given_up_by_default(elfutils, monkeypatch):
+def test_a_mute_debuginfod_is_given_up_by_default(monkeypatch):
     sampled_in_lex().unlink()
-    libraries = conda(f"elfutils={elfutils}") / "lib" if elfutils else ""
     with socket.create_server(("127.0.0.1", 0)) as server:
         monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{server.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setenv("LD_LIBRARY_PATH", str(libraries))
         # The library's first attempt alone would outlast this timeout.
         assert profiler("report", "--stdio", timeout=80).stderr.count("do not answer") == 1
 

@@ -1,5 +1,6 @@
 #include "util/base/text.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <locale.h>
 #include <wchar.h>
@@ -13,10 +14,13 @@ struct character {
 static void use_bundled_locale(void)
 {
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	/* By descriptor, because a colon would cut the folder's own name. */
+	AUTO_CLOSE int folder = program ? open(dirname(program), O_PATH | O_CLOEXEC) : -1;
+	AUTO_FREE char *path = mem__printf("/proc/self/fd/%d", folder);
 
-	if (!program || getenv("LOCPATH"))
+	if (folder < 0 || getenv("LOCPATH"))
 		return;
-	setenv("LOCPATH", dirname(program), true);
+	setenv("LOCPATH", path, true);
 	setlocale(LC_CTYPE, "C.UTF-8");
 	unsetenv("LOCPATH");
 }

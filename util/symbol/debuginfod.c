@@ -46,6 +46,7 @@ static struct {
 
 struct download {
 	struct worker worker;
+	debuginfod_client *client;
 	enum debuginfod_want want;
 	char *hex_id;
 	atomic_long received, total;
@@ -70,6 +71,7 @@ static void download__release(struct download *download)
 {
 	if (--download->owners)
 		return;
+	library.end(download->client);
 	free(download->hex_id);
 	free(download->path);
 	free(download);
@@ -90,7 +92,7 @@ static int on_progress(debuginfod_client *client, long received, long total)
 static void download__run(void *context)
 {
 	struct download *download = context;
-	debuginfod_client *client = mem__check(library.begin());
+	debuginfod_client *client = download->client;
 	typeof(library.find_executable) find = download->want == DEBUGINFOD_EXECUTABLE ?
 						       library.find_executable :
 						       library.find_debuginfo;
@@ -101,7 +103,6 @@ static void download__run(void *context)
 	AUTO_CLOSE int fd = find(client, (unsigned char *)download->hex_id, 0, &download->path);
 
 	download->status = fd < 0 ? -fd : 0;
-	library.end(client);
 	download__release(download);
 }
 
@@ -146,13 +147,17 @@ static int download__await(struct download *download, struct feedback *feedback)
 	return download->status;
 }
 
-static int request(enum debuginfod_want want, const char *hex_id, struct feedback *feedback,
-		   char **path)
+/* Takes @client. */
+static int request(debuginfod_client *client, enum debuginfod_want want, const char *hex_id,
+		   struct feedback *feedback, char **path)
 {
 	struct download *download = NEW(struct download);
 	int status = EAGAIN;
 
-	*download = (struct download){ .want = want, .hex_id = mem__strdup(hex_id), .owners = 2 };
+	download->client = client;
+	download->want = want;
+	download->hex_id = mem__strdup(hex_id);
+	download->owners = 2;
 	if (succeeded(worker__start(&download->worker, download__run, download)))
 		status = download__await(download, feedback);
 	else
@@ -172,14 +177,18 @@ struct error *debuginfod__fetch(enum debuginfod_want want, const char *hex_id,
 	if (given_up)
 		return error__new("not asked, after an earlier failure");
 	pthread_once(&once, load_library);
-	if (!library.begin) {
+
+	/* Some distributions' library is a stub, which makes no client. */
+	debuginfod_client *client = library.begin ? library.begin() : NULL;
+
+	if (!client) {
 		if (!atomic_exchange(&given_up, true))
 			feedback__warn(feedback, "DEBUGINFOD_URLS is set, but " DEBUGINFOD_SONAME
 						 " cannot be loaded; install libdebuginfod1");
 		return error__new("its library cannot be loaded");
 	}
 
-	int status = request(want, hex_id, feedback, path);
+	int status = request(client, want, hex_id, feedback, path);
 
 	if (status == ECANCELED)
 		given_up = true;
