@@ -103,6 +103,39 @@ const char *source_files__text(struct source_files *files, uint32_t file, uint32
 	return arena__strdup(files->arena, text__printable(&scratch, strbuf__text(&spaced)));
 }
 
+void source_files__add_notes(struct source_files *files, struct dso *dso, struct string_vec *notes)
+{
+	const struct elf_file *debug = dso__debug_file(dso);
+	const struct source_file *missing = NULL;
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	size_t missing_count = 0;
+
+	vec__for_each(file, &files->list) {
+		if (!file->found && !missing_count++)
+			missing = file;
+		if (file->found && debug && debug->mtime_ns && file->mtime_ns > debug->mtime_ns)
+			vec__push(
+				notes,
+				arena__printf(files->arena,
+					      "%s is newer than the binary, so the lines shown may "
+					      "not be the ones that ran; rebuild and record again",
+					      file->name));
+	}
+	if (missing)
+		vec__push(
+			notes,
+			arena__printf(files->arena,
+				      "no source: %s%s not found; use --source-dir or --source-map",
+				      missing->name,
+				      missing_count > 1 ? " and other files were" : " was"));
+	if (!files->list.len)
+		vec__push(notes,
+			  arena__printf(files->arena,
+					"no source: %s has no debug info for this code; build it "
+					"with -g, or install its debug package",
+					text__printable(&scratch, dso__name(dso))));
+}
+
 void source_files__deinit(struct source_files *files)
 {
 	vec__for_each(file, &files->list) {

@@ -4,7 +4,7 @@
 #include "util/annotate/config.h"
 #include "util/base/arena.h"
 #include "util/base/hash.h"
-#include "util/base/strbuf.h"
+#include "util/symbol/dso.h"
 
 struct source_file {
 	const char *name; /* as the debug info has it, made printable */
@@ -27,5 +27,8 @@ uint32_t source_files__open(struct source_files *files, const char *name);
 
 /* The line, printable and without tabs; NULL if there is no such line. */
 const char *source_files__text(struct source_files *files, uint32_t file, uint32_t line);
+
+/* Appends why the files of some code in @dso are missing or may be wrong, each with its fix. */
+void source_files__add_notes(struct source_files *files, struct dso *dso, struct string_vec *notes);
 
 void source_files__deinit(struct source_files *files);

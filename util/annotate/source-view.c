@@ -1,4 +1,4 @@
-/* The samples summed by source line, and the notes on source that is missing or stale. */
+/* The samples summed by source line. */
 #include "util/annotate/draft.h"
 
 enum {
@@ -111,39 +111,6 @@ static int heaviest_first(const void *a, const void *b, void *context)
 	return COMPARE(right_value, left_value) ?: COMPARE(left, right);
 }
 
-static void write_notes(struct draft *draft)
-{
-	struct annotation *annotation = draft->annotation;
-	const struct elf_file *debug = dso__debug_file(draft->dso);
-	const struct source_file *missing = NULL;
-	size_t missing_count = 0;
-
-	vec__for_each(file, &draft->files.list) {
-		if (!file->found && !missing_count++)
-			missing = file;
-		if (file->found && debug && debug->mtime_ns && file->mtime_ns > debug->mtime_ns)
-			vec__push(
-				&annotation->notes,
-				arena__printf(&annotation->arena,
-					      "%s is newer than the binary, so the lines shown may "
-					      "not be the ones that ran; rebuild and record again",
-					      file->name));
-	}
-	if (missing)
-		vec__push(
-			&annotation->notes,
-			arena__printf(&annotation->arena,
-				      "no source: %s%s not found; use --source-dir or --source-map",
-				      missing->name,
-				      missing_count > 1 ? " and other files were" : " was"));
-	if (!draft->files.list.len)
-		vec__push(&annotation->notes,
-			  arena__printf(&annotation->arena,
-					"no source: %s has no debug info for this code; build it "
-					"with -g, or install its debug package",
-					annotation->dso_name));
-}
-
 void draft__write_source(struct draft *draft)
 {
 	struct annotation *annotation = draft->annotation;
@@ -169,5 +136,5 @@ void draft__write_source(struct draft *draft)
 	bridge(draft, above, NULL);
 	vec__sort_with(&annotation->hot_source, heaviest_first, annotation);
 	vec__free(&lines.list);
-	write_notes(draft);
+	source_files__add_notes(&draft->files, draft->dso, &annotation->notes);
 }

@@ -66,6 +66,9 @@ struct builder {
 	VEC(struct step) path;
 	uint32_t root;
 	struct sort_subject subject;
+
+	struct reshaper *reshaper; /* NULL unless the view has steps */
+	struct u32_vec reshaped;
 };
 
 static uint64_t pair(uint32_t high, uint32_t low)
@@ -128,7 +131,7 @@ static void examine_site(struct builder *builder, uint32_t site)
 	if (filter__passes_function(filter, builder->profile, function))
 		view->part = part_of(builder, site);
 	/* Without lines, each function has one site. */
-	view->place = builder->naming->detail & PROFILE_LINES ?
+	view->place = builder->naming->detail & PROFILE_LINES && !builder->table->view.by_line ?
 			      u64_map__get_or_add(&builder->places, pair(handle, view->part),
 						  site) :
 			      site;
@@ -169,13 +172,15 @@ static uint32_t find_parent(struct builder *builder, struct stack stack)
 	return NO_HANDLE;
 }
 
-static struct node *add_node(struct table *table, uint32_t parent, uint32_t function)
+static struct node *add_node(struct table *table, uint32_t parent, uint32_t site)
 {
 	uint32_t handle = table->nodes.len;
 	struct node *node = vec__extend(&table->nodes, 1);
 
 	node->parent = parent;
-	node->function = function;
+	node->site = site;
+	node->function = site == NO_HANDLE ? NO_HANDLE :
+					     profile__site(table->profile, site)->function;
 	node->first_child = node->next_sibling = node->row = node->next_of_row = NO_HANDLE;
 	if (parent != NO_HANDLE) {
 		node->next_sibling = table->nodes.items[parent].first_child;
@@ -207,7 +212,7 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t site)
 				    parent, view->place, builder->table->nodes.len);
 
 	if (node == builder->table->nodes.len) {
-		add_node(builder->table, parent, profile__site(builder->profile, site)->function);
+		add_node(builder->table, parent, site);
 		if (view->part != NO_HANDLE)
 			join_row(builder, node, site, view->part);
 	}
@@ -232,6 +237,29 @@ static void enter_context(struct builder *builder, struct tally_key key, uint32_
 	if (builder->roots.items[context] != builder->root)
 		builder->path.len = 0;
 	builder->root = builder->roots.items[context];
+}
+
+/* Returns whether anything is left of @stack. */
+static bool reshape_stack(struct builder *builder, struct stack stack)
+{
+	builder->reshaped.len = 0;
+	while (stack.depth--) {
+		struct frame_sites sites = builder->naming->frames.items[stack.frames[stack.depth]];
+
+		while (sites.count--)
+			vec__push(&builder->reshaped, sites.sites[sites.count]);
+	}
+	reshaper__apply(builder->reshaper, &builder->reshaped);
+	return builder->reshaped.len;
+}
+
+static uint32_t reshaped_leaf_node(struct builder *builder)
+{
+	uint32_t node = builder->root;
+
+	vec__for_each(site, &builder->reshaped)
+		node = descend(builder, node, *site);
+	return node;
 }
 
 static uint32_t leaf_node(struct builder *builder, struct stack stack)
@@ -264,7 +292,7 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 
 	if (tally->key.event != table->view.event ||
 	    !filter__passes_tally(table->view.filter, builder->profile, tally) ||
-	    !passes_stack(builder, stack))
+	    !passes_stack(builder, stack) || (builder->reshaper && !reshape_stack(builder, stack)))
 		return NO_HANDLE;
 
 	uint32_t parent = find_parent(builder, stack);
@@ -273,7 +301,7 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 		return NO_HANDLE;
 	enter_context(builder, tally->key, parent);
 
-	uint32_t leaf = leaf_node(builder, stack);
+	uint32_t leaf = builder->reshaper ? reshaped_leaf_node(builder) : leaf_node(builder, stack);
 	struct node *node = &table->nodes.items[leaf];
 	struct weight weight = tally->longest ? filter__clip(table->view.filter, *tally).weight :
 						tally->weight;
@@ -303,6 +331,8 @@ void table__build_tree(struct table *table, const struct naming *naming)
 						       false };
 	builder.sites_are_rows = !(naming->detail & PROFILE_LINES) &&
 				 sort_order__has(&table->view.order, KEY_FUNCTION);
+	if (table->view.steps && table->view.steps->len)
+		builder.reshaper = reshaper__new(table->view.steps, profile);
 	vec__for_each(tally, tallies)
 		vec__push(&table->leaves, add_tally(&builder, tally));
 
@@ -315,4 +345,6 @@ void table__build_tree(struct table *table, const struct naming *naming)
 	vec__free(&builder.part_sites);
 	vec__free(&builder.roots);
 	vec__free(&builder.path);
+	reshaper__free(builder.reshaper);
+	vec__free(&builder.reshaped);
 }

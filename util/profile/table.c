@@ -132,7 +132,7 @@ bool view__is_chronological(const struct view *view)
 int view__naming_detail(const struct view *view)
 {
 	return (sort_order__detail(&view->order) & PROFILE_LINES) |
-	       (view->inlines ? PROFILE_INLINES : 0);
+	       (view->by_line ? PROFILE_LINES : 0) | (view->inlines ? PROFILE_INLINES : 0);
 }
 
 static struct weight sum_of_event(const struct tallies *tallies, uint32_t event)

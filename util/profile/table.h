@@ -6,6 +6,7 @@
 
 #include "util/profile/events.h"
 #include "util/profile/filter.h"
+#include "util/profile/reshape.h"
 #include "util/profile/sort.h"
 
 struct view {
@@ -13,7 +14,9 @@ struct view {
 	struct sort_order order;
 	const struct filter *filter; /* never NULL */
 	const struct tallies *tallies; /* in place of the profile's own; or NULL */
+	const struct reshape_steps *steps; /* for each stack that passed; or NULL */
 	bool inlines;
+	bool by_line; /* each line of a function is a node of its own, whatever the rows are */
 	bool children; /* rows for callers too, ordered by total and not by self */
 	bool relative; /* percentages are of what the filter passed, not of all the tallies */
 	const char *metric; /* the name of a second metric, for the events that have it; or NULL */
@@ -38,6 +41,7 @@ int view__naming_detail(const struct view *view);
 struct node {
 	uint32_t parent, first_child, next_sibling; /* or NO_HANDLE */
 	uint32_t function; /* NO_HANDLE for a root */
+	uint32_t site; /* one of its sites; NO_HANDLE for a root */
 	uint32_t row; /* NO_HANDLE for a root, or if it has none in this view */
 	uint32_t next_of_row;
 	bool outermost; /* no ancestor has the same row */

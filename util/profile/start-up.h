@@ -1,0 +1,13 @@
+/*
+ * The functions by which a program or a thread gets going, such as _start. They are on every stack
+ * and say nothing, so a view may leave them out where they are a stack's outermost frames.
+ */
+#pragma once
+
+#include "util/profile/table.h"
+
+/* Whether it is the user's own code, and not the system's. */
+bool function__is_own(const struct profile *profile, const struct function *function);
+
+/* Sets them in @is_start_up, which has a place for each function. @table's rows are functions. */
+void start_up__find(const struct table *table, bool *is_start_up);

@@ -1,0 +1,65 @@
+/*
+ * A profile laid out in time: a lane for each process and thread, cut into columns of one length.
+ * The profile must have been read with PROFILE_TIMES.
+ */
+#pragma once
+
+#include "util/profile/table.h"
+
+struct tables VEC_MEMBERS(struct table *);
+
+/* Only several processes have a lane for all, and only a process of several threads has theirs. */
+enum lane_kind { LANE_ALL, LANE_PROCESS, LANE_THREAD };
+
+struct lane {
+	enum lane_kind kind;
+	const char *name; /* the latest that it had */
+	uint32_t number; /* the pid or tid */
+	uint32_t parent; /* the lane that includes it, or NO_HANDLE */
+};
+
+struct timeline {
+	uint64_t start, column_length;
+	uint32_t columns;
+	VEC(struct lane) lanes; /* the busiest process first, each followed by its threads */
+	struct u32_vec task_lanes; /* the innermost lane of each task, or NO_HANDLE */
+};
+
+/* Has lanes for what @tables pass. They are of one profile, and there is at least one. */
+void timeline__init(struct timeline *timeline, const struct tables *tables, uint32_t most_columns);
+void timeline__deinit(struct timeline *timeline);
+
+/* Sets @pieces to the columns that @tally lies in, as keys, each with its part of @amount. */
+void timeline__split(const struct timeline *timeline, const struct tally *tally, uint64_t amount,
+		     struct u64_entries *pieces);
+
+/* What a lane shows. Events of time give a thread's states; any other event gives its amounts. */
+enum lane_state { LANE_RUNNING, LANE_RUNNABLE, LANE_BLOCKED, LANE_OTHER, LANE_STATE_COUNT };
+
+/* "running", "runnable" or "blocked"; NULL for LANE_OTHER. */
+const char *lane_state__name(enum lane_state state);
+
+/* Whether @table's samples tell what threads were doing for how long. */
+bool table__has_states(const struct table *table);
+
+/* The CPU time that samples of @event stand for; 0 if the event does not tell. */
+uint64_t profile_event__cpu_time(const struct profile_event *event, const struct weight *weight);
+
+struct activity {
+	const struct timeline *timeline;
+	uint64_t *amounts[LANE_STATE_COUNT]; /* by lane and column; NULL if no sample is in that
+						state */
+};
+
+/* The states of all @tables, if @subject has states; else the amounts of @subject alone. */
+void activity__init(struct activity *activity, const struct timeline *timeline,
+		    const struct tables *tables, const struct table *subject);
+void activity__deinit(struct activity *activity);
+
+static inline uint64_t activity__amount(const struct activity *activity, enum lane_state state,
+					uint32_t lane, uint32_t column)
+{
+	const uint64_t *amounts = activity->amounts[state];
+
+	return amounts ? amounts[(size_t)lane * activity->timeline->columns + column] : 0;
+}
