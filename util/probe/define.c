@@ -22,9 +22,12 @@ static struct error *add_place(struct image *image, uint64_t address, struct str
 		if (!dso__offset(image->dso, address, &offset))
 			return error__new("%s has no code at %#" PRIx64, image->name, address);
 		strbuf__printf(out, "%s:%#" PRIx64, image->name, offset);
+	} else if (image->kernel_stext > image->kernel_text && address >= image->kernel_stext) {
+		/* Where the two differ, as on arm64, the running kernel may know only this one. */
+		strbuf__printf(out, "_stext+%" PRIu64, address - image->kernel_stext);
 	} else if (image->kernel_text) {
 		/* Unlike a function's name, this cannot be ambiguous. */
-		strbuf__printf(out, KERNEL_TEXT "+%" PRIu64, address - image->kernel_text);
+		strbuf__printf(out, "_text+%" PRIu64, address - image->kernel_text);
 	} else if (symbol) {
 		if (image->kind == IMAGE_MODULE)
 			strbuf__printf(out, "%s:", image->name);
@@ -33,6 +36,17 @@ static struct error *add_place(struct image *image, uint64_t address, struct str
 		return error__new("%s has no function at %#" PRIx64, image->name, address);
 	}
 	return NULL;
+}
+
+/* The kernel takes a return probe in itself only at a symbol's start, before any padding. */
+static uint64_t probed_address(const struct image *image, const struct probe_spec *spec,
+			       const struct site *site)
+{
+	const struct image_symbol *symbol = image__symbol_at(image, site->address);
+
+	return symbol && image->kind != IMAGE_USER && spec->point.kind == POINT_RETURN ?
+		       symbol->start :
+		       site->address;
 }
 
 static const char *default_group(const struct image *image, struct arena *strings)
@@ -98,7 +112,7 @@ static struct error *define_site(const struct definer *definer, const struct pro
 
 	TRY(site__fetch_arguments(site, definer->image, spec, definer->feedback, &arguments));
 	TRY(image__check_instruction(definer->image, site->address));
-	TRY(add_place(definer->image, site->address, &place));
+	TRY(add_place(definer->image, probed_address(definer->image, spec, site), &place));
 	TRY(name_event(definer, spec, site, probes, &probe));
 	probe.place = arena__strdup(&probes->strings, strbuf__text(&place));
 	probe.arguments = arena__strdup(&probes->strings, strbuf__text(&arguments));

@@ -17,6 +17,17 @@ static struct image *open_owner(struct describer *describer, const char *owner, 
 	return describer->image;
 }
 
+static uint64_t address_of(const struct image *image, const char *name)
+{
+	const struct image_symbol *symbol = image__symbol_named(image, name);
+
+	if (symbol)
+		return symbol->start;
+	if (!strcmp(name, "_stext"))
+		return image->kernel_stext;
+	return strcmp(name, "_text") ? 0 : image->kernel_text;
+}
+
 static bool find_address(struct image *image, const char *place, uint64_t *address)
 {
 	if (image->kind == IMAGE_USER) {
@@ -25,8 +36,7 @@ static bool find_address(struct image *image, const char *place, uint64_t *addre
 	}
 
 	AUTO_FREE char *name = mem__strndup(place, strcspn(place, "+"));
-	const struct image_symbol *symbol = image__symbol_named(image, name);
-	uint64_t base = symbol ? symbol->start : strcmp(name, KERNEL_TEXT) ? 0 : image->kernel_text;
+	uint64_t base = address_of(image, name);
 
 	*address = base + strtoull(place + strlen(name), NULL, 0);
 	return base;

@@ -77,11 +77,15 @@ static bool name_matches(struct name_pattern *pattern, Dwarf_Die *function)
 	return name_pattern__matches(pattern, strbuf__text(&qualified));
 }
 
-static const struct image_symbol *symbol_starting_at(const struct image *image, uint64_t address)
+/* With -fpatchable-function-entry, gcc's debug info begins a function only after its no-ops. */
+static const struct image_symbol *symbol_entered_at(const struct image *image, uint64_t entry)
 {
-	const struct image_symbol *symbol = image__symbol_at(image, address);
+	const struct image_symbol *symbol = image__symbol_at(image, entry);
+	AUTO_VEC struct die_vec scopes = { 0 };
 
-	return symbol && symbol->start == address ? symbol : NULL;
+	if (symbol && symbol->start != entry)
+		debuginfo__scopes_at(image->debuginfo, symbol->start, &scopes);
+	return scopes.len ? NULL : symbol;
 }
 
 static void consider(struct search *search, const struct die_vec *path)
@@ -93,7 +97,7 @@ static void consider(struct search *search, const struct die_vec *path)
 	    !declared_in(function, search->file))
 		return;
 	if (path->len == 1)
-		instance.symbol = symbol_starting_at(search->image, instance.entry);
+		instance.symbol = symbol_entered_at(search->image, instance.entry);
 	instance.is_fragment = symbol_is_fragment(instance.symbol) || die_is_fragment(function);
 	vec__append(&instance.scopes, path->items, path->len);
 	vec__push(search->found, instance);
@@ -151,7 +155,8 @@ static void search_symbols(struct search *search)
 	struct image *image = search->image;
 
 	vec__for_each(instance, search->found)
-		*u64_map__at(&entries, instance->entry) |= !instance__is_inlined(instance);
+		*u64_map__at(&entries,
+			     instance__start(instance)) |= !instance__is_inlined(instance);
 	vec__for_each(symbol, &image->symbols) {
 		struct instance instance = { symbol->name, symbol->start, .symbol = symbol };
 		bool asked_for = !strcmp(symbol->name, search->pattern->typed);

@@ -33,6 +33,12 @@ static inline Dwarf_Die *instance__die(const struct instance *instance)
 	return instance->scopes.len ? vec__last(&instance->scopes) : NULL;
 }
 
+/* Where calls arrive. Only padding lies between this and the entry. */
+static inline uint64_t instance__start(const struct instance *instance)
+{
+	return instance->symbol ? instance->symbol->start : instance->entry;
+}
+
 static inline bool instance__is_inlined(const struct instance *instance)
 {
 	return instance->scopes.len > 1;

@@ -33,8 +33,10 @@ static void add_symbol(struct image *image, const char *name, const GElf_Sym *sy
 		image->return_hazard = UNWINDING_HAZARD;
 	if (!name || !*name || symbol->st_shndx == SHN_UNDEF)
 		return;
-	if (image->kind == IMAGE_KERNEL && !strcmp(name, KERNEL_TEXT))
+	if (image->kind == IMAGE_KERNEL && !strcmp(name, "_text"))
 		image->kernel_text = address;
+	if (image->kind == IMAGE_KERNEL && !strcmp(name, "_stext"))
+		image->kernel_stext = address;
 	if (type != STT_FUNC && type != STT_GNU_IFUNC)
 		return;
 	/* A symbol's version is no part of the name that users know. */

@@ -5,8 +5,6 @@
 #include "util/dwarf/debuginfo.h"
 #include "util/unwind/cfi.h"
 
-#define KERNEL_TEXT "_text"
-
 enum image_kind { IMAGE_USER, IMAGE_KERNEL, IMAGE_MODULE };
 
 struct image_symbol {
@@ -21,7 +19,7 @@ struct image {
 	const struct arch *arch; /* NULL if we do not know it */
 	Elf *elf; /* NULL for a kernel of which we have only kallsyms */
 	VEC(struct image_symbol) symbols; /* of functions, by address, with all their aliases */
-	uint64_t kernel_text; /* the address of _text, or 0 */
+	uint64_t kernel_text, kernel_stext; /* the addresses of _text and _stext, or 0 */
 	const char *return_hazard; /* why a return probe could kill the program; or NULL */
 
 	struct debuginfo *debuginfo; /* or NULL */

@@ -54,12 +54,12 @@ static struct error *add_by_address(struct sites *sites, struct image *image, ui
 static struct error *add_offset(struct sites *sites, struct image *image,
 				const struct instance *instance, uint64_t offset)
 {
-	uint64_t address = instance->entry + offset;
+	uint64_t address = instance__start(instance) + offset;
 	Dwarf_Die *function = instance__die(instance);
 	bool inside = function ? dwarf_haspc(function, address) > 0 :
 				 instance->symbol && address < instance->symbol->end;
 
-	if (offset && !inside)
+	if (address > instance->entry && !inside)
 		return error__new("%s+%" PRIu64 " lies outside the function", instance->name,
 				  offset);
 	TRY(image__check_instruction(image, address));
