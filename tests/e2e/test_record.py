@@ -205,10 +205,11 @@ def test_an_ordinary_user_learns_what_to_change(flags, advice):
         assert advice in as_user("record", *flags, "true", status=1).stderr
 
 
-def test_a_small_buffer_lowers_the_default_rate_and_says_so():
-    stderr = profiler("record", *CLOCK, "-g", "-m", "512K", paced(), "spin", 200).stderr
-    assert "sampling at 533 Hz" in stderr
-    assert "sample_freq }: 533," in run("perf", "evlist", "-v").stdout
+@pytest.mark.parametrize("size, rate", [("256K", 500), ("512K", 1000), ("2M", 2133)])
+def test_a_small_buffer_lowers_the_default_rate_and_says_so_below_1000_hz(size, rate):
+    stderr = profiler("record", *CLOCK, "-g", "-m", size, "true").stderr
+    assert (f"sampling at {rate} Hz" in stderr) == (rate < 1000)
+    assert f"sample_freq }}: {rate}," in run("perf", "evlist", "-v").stdout
 
 
 @pytest.mark.parametrize("flags, message", [

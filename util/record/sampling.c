@@ -17,7 +17,11 @@ enum {
 
 	/* How long a ring can wait for the recorder, in milliseconds. */
 	AMPLE_SLACK = 60,
-	LEAST_SLACK = 15,
+	USUAL_SLACK = 15,
+	LEAST_SLACK = 8,
+
+	/* A default rate that has to be lowered this far is not worth a warning. */
+	GOOD_FREQUENCY = 1000,
 };
 
 /* What lets us tell records apart and put them in order. */
@@ -150,23 +154,35 @@ size_t sampling__least_ring_size(const struct sampling *sampling)
 	return 2 * sample_size(sampling);
 }
 
+/* The rate at which a ring takes @slack milliseconds to fill. */
+static uint64_t affordable_rate(const struct sampling *sampling, size_t ring_size,
+				unsigned int slack)
+{
+	return ring_size / sample_size(sampling) * 1000 / slack;
+}
+
+/* The 512 KB that any user has for each CPU afford GOOD_FREQUENCY, even with whole stack copies. */
 static uint64_t default_frequency(const struct sampling *sampling, size_t ring_size,
 				  struct feedback *feedback)
 {
-	uint64_t affordable = ring_size / sample_size(sampling) * 1000 / LEAST_SLACK;
 	size_t sharers = 0;
 
 	vec__for_each(evsel, &sampling->events.events)
 		sharers += takes_default_rate(sampling, evsel);
-	if (!sharers || affordable / sharers >= DEFAULT_FREQUENCY)
+	if (!sharers)
 		return DEFAULT_FREQUENCY;
-	affordable = MAX(affordable / sharers, 1);
+
+	uint64_t safe = affordable_rate(sampling, ring_size, USUAL_SLACK) / sharers;
+	uint64_t most = MAX(affordable_rate(sampling, ring_size, LEAST_SLACK) / sharers, 1);
+
+	if (most >= GOOD_FREQUENCY)
+		return MIN(MAX(safe, GOOD_FREQUENCY), DEFAULT_FREQUENCY);
 	feedback__warn(feedback,
 		       "sampling at %" PRIu64 " Hz, as each CPU's buffer has only %zu KB; "
 		       "%s, or choose a rate with -F",
-		       affordable, ring_size / 1024,
+		       most, ring_size / 1024,
 		       sampling->ring_size ? "raise -m" : "raise 'ulimit -l'");
-	return affordable;
+	return most;
 }
 
 static void set_rate(const struct sampling *sampling, struct evsel *evsel, uint64_t frequency)
