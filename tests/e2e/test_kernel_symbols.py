@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from binaries import address_of, build_id, complaints, named
-from harness import build, profiler, report_rows, run, shares
+from harness import build, profiler, report_rows, run, shares, written
 from perfdata import GUEST_KERNEL, KERNEL, Recording
 
 LINKED, MOVED, MODULE = 0xffffffff81000000, 0xffffffff9a200000, 0xffffffffc0400000
@@ -136,6 +136,40 @@ def test_each_module_of_a_name_is_tried(loaded):
             module, build("module.c", "-c"))
     module_recording("[net_card]", bytes.fromhex(build_id(modules[loaded])))
     assert rows("--symfs", "root") == IN_MODULE
+
+
+def test_a_module_whose_plt_grew_is_placed_by_its_list():
+    module = Path(f"root/lib/modules/{RELEASE}/net-card.ko")
+    module.parent.mkdir(parents=True)
+    plt = build(written("plt.S", '.section .plt, "ax"\n.byte 0\n'), "-c")
+    written("order", "SECTIONS { .plt 0 : { *(.plt) } .text 0 : { *(.text) } }")
+    run("ld", "-r", "-T", "order", "--build-id", "--unique=.text.*", "-o", module, plt,
+        build("module.c", "-c", output="module.o"))
+    recording = kernel_recording()
+    recording.build_ids.append(("[net_card]", bytes.fromhex(build_id(module)), KERNEL))
+    recording.mmap("[net_card]", MODULE, 0x4000, 0, -1, KERNEL)
+    sample(recording, MODULE + 0x1304, MODULE + 0x1384)
+    assert named("--symfs", "root") == set()
+    assert "moved its code while loading it" in complaints("--symfs", "root")
+
+    written("kallsyms", f"{MODULE + 0x1300:x} t $x\t[net_card]\n"
+                        f"{MODULE + 0x1300:x} t transmit\t[net_card]\n"
+                        f"{MODULE + 0x1380:x} t complain\t[net_card]\n")
+    flags = "--symfs", "root", "--kallsyms", "kallsyms"
+    assert rows(*flags) == IN_MODULE
+    assert set(shares("srcline", *flags)) == {"module.c:9", "module.c:11"}
+
+
+def test_a_kernel_probe_on_arm64_is_one_and_counts_from_stext():
+    image = build(written("read.c", "long vfs_read(long count) { return count + 1; }\n"),
+                  "-static", "-nostdlib", "-fpatchable-function-entry=2",
+                  "-Wl,-e0,-Ttext=0x110000,--defsym=_text=0x100000,--defsym=_stext=0x110000",
+                  cc="aarch64-linux-gnu-gcc", output="vmlinux")
+    start = address_of(image, "vfs_read") - 0x110000
+    assert profiler("probe", "-k", image, "-D", "vfs_read count").stdout == \
+        f"p:probe/vfs_read _stext+{start + 8} count=%x0:s64\n"
+    assert profiler("probe", "-k", image, "-D", "vfs_read%return").stdout == \
+        f"r:probe/vfs_read__return _stext+{start}\n"
 
 
 def test_a_module_in_kallsyms():

@@ -49,28 +49,16 @@ static void add_thread(struct prologue *prologue, uint32_t pid, uint32_t tid, ui
 
 void prologue__add_kernel(struct prologue *prologue)
 {
-	SCOPED(kernel_modules) struct kernel_modules modules = { 0 };
-	uint64_t text = running_kernel__text();
+	struct kernel_start start = kallsyms__start_of(RUNNING_KALLSYMS);
 
 	/* Finding where the text ends would take reading all of kallsyms. */
 	add_mapping(prologue, RECORD_UNKNOWN,
-		    (struct mapping){ .start = text,
-				      .size = UINT64_MAX - text,
-				      .pgoff = text,
-				      .path = "[kernel.kallsyms]_text",
+		    (struct mapping){ .start = start.address,
+				      .size = UINT64_MAX - start.address,
+				      .pgoff = start.address,
+				      .path = start.is_stext ? "[kernel.kallsyms]_stext" :
+							       "[kernel.kallsyms]_text",
 				      .identity.build_id = running_kernel__build_id() });
-	if (!text || !succeeded(kernel_modules__read(&modules, "/proc/modules")))
-		return;
-	vec__for_each(module, &modules) {
-		AUTO_FREE char *name = mem__printf("[%s]", module->name);
-
-		add_mapping(prologue, RECORD_UNKNOWN,
-			    (struct mapping){ .start = module->start,
-					      .size = module->size,
-					      .path = name,
-					      .identity.build_id = running_kernel__module_build_id(
-						      module->name) });
-	}
 }
 
 /* Returns whether @line, from a maps file, is code. The path then points into it. */

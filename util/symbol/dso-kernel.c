@@ -1,6 +1,5 @@
 /* The symbols of the kernel and its modules: from their ELF files, or else from a kallsyms list. */
 #include <errno.h>
-
 #include <sys/utsname.h>
 
 #include "util/base/clock.h"
@@ -9,9 +8,8 @@
 #include "util/symbol/elf-symbols.h"
 #include "util/symbol/internal.h"
 #include "util/symbol/kcore.h"
+#include "util/symbol/module-layout.h"
 #include "util/symbol/running-kernel.h"
-
-#define RUNNING_KALLSYMS "/proc/kallsyms"
 
 static bool kernel_is_running(const struct dso *dso)
 {
@@ -44,6 +42,15 @@ static bool ran_since_boot(const struct origin *origin)
 	return origin->live || (origin->local && origin->written_ns > clock__boot());
 }
 
+static struct error *read_list(struct kallsyms *list, const char *path)
+{
+	if (strcmp(path, RUNNING_KALLSYMS) != 0)
+		return kallsyms__read(list, path);
+	TRY(running_kernel__read_symbols(&list->contents));
+	kallsyms__parse(list);
+	return NULL;
+}
+
 /* The kernel and all its modules read one list once. */
 static struct error *shared_list(struct dsos *dsos, const char *path, const struct kallsyms **list)
 {
@@ -56,7 +63,7 @@ static struct error *shared_list(struct dsos *dsos, const char *path, const stru
 	}
 
 	AUTO_FREE struct shared_kallsyms *new = NEW(struct shared_kallsyms);
-	struct error *failure = kallsyms__read(&new->list, path);
+	struct error *failure = read_list(&new->list, path);
 
 	if (failure) {
 		kallsyms__deinit(&new->list);
@@ -97,13 +104,13 @@ static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
 /* A list that is not @proven to be of this module must at least have it at the recorded address. */
 static struct error *take_module(struct dso *dso, const struct kallsyms *list, bool proven)
 {
-	uint64_t start = kallsyms__module_start(list, dso->origin.module);
+	uint64_t start = kallsyms__module_start(list, dso->origin.module, dso->kernel.start);
 
 	if (!start)
 		return error__new("does not list the module");
 	if (!proven && start != dso->kernel.start)
 		return error__new("lists the module at another address");
-	kallsyms__add_module(list, dso->origin.module, &dso->own_symtab);
+	kallsyms__add_module(list, dso->origin.module, start, &dso->own_symtab);
 	symtab__settle(&dso->own_symtab);
 	return NULL;
 }
@@ -134,21 +141,6 @@ static bool try_cached_list(struct dso *dso, const struct build_id *id, bool pro
 	return try_list(dso, path, proven);
 }
 
-static bool try_files(struct dso *dso)
-{
-	const struct binary *file = dso__files(dso)->symbols;
-
-	if (!file || file->is_module != !!dso->origin.module)
-		return false;
-	if (!file->is_module &&
-	    !elf_symbols__value(file, dso->kernel.from_stext ? "_stext" : "_text", &dso->base))
-		return false;
-	if (!file->is_module && !dso->kernel.start)
-		dso->base = 0;
-	dso__load_elf(dso);
-	return true;
-}
-
 /* The kernel moves at each boot, so without its recorded start only the same boot's list is right.
  */
 static bool try_lists(struct dso *dso)
@@ -164,6 +156,43 @@ static bool try_lists(struct dso *dso)
 		return true;
 	return dso__is_running(dso) && (kernel->start || ran_since_boot(&dso->origin)) &&
 	       try_list(dso, RUNNING_KALLSYMS, has_own_id);
+}
+
+/* Gives the module's files the layout that it had when loaded, which only a list can tell. */
+static bool place_sections(struct dso *dso)
+{
+	const struct search *files = dso__files(dso);
+	struct binary *each[] = { files->binary, files->symbols, files->debug };
+
+	if (!try_lists(dso)) {
+		dso__set_trouble(dso, DSO_MISSING,
+				 "the kernel moved its code while loading it; give that kernel's "
+				 "list of symbols to --kallsyms");
+		return false;
+	}
+	array__for_each(file, each)
+		if (*file)
+			module__place_sections(*file, &dso->own_symtab);
+	symtab__deinit(&dso->own_symtab);
+	dso->own_symtab = (struct symtab){ 0 };
+	return true;
+}
+
+static bool try_files(struct dso *dso)
+{
+	const struct binary *file = dso__files(dso)->symbols;
+
+	if (!file || file->is_module != !!dso->origin.module)
+		return false;
+	if (file->is_module && module__moves_at_load(file) && !place_sections(dso))
+		return false;
+	if (!file->is_module &&
+	    !elf_symbols__value(file, dso->kernel.from_stext ? "_stext" : "_text", &dso->base))
+		return false;
+	if (!file->is_module && !dso->kernel.start)
+		dso->base = 0;
+	dso__load_elf(dso);
+	return true;
 }
 
 static void explain(struct dso *dso)
@@ -206,7 +235,7 @@ void dso__load_kernel(struct dso *dso)
 		feedback__warn(dso->dsos->feedback, "%s cannot be used: %s", origin->given,
 			       dso->search.unreadable ?: "it has no kernel's symbols");
 	dso->base = is_module ? 0 : dso->kernel.start;
-	dso->files_unused = !is_module;
+	dso->files_unused = !is_module || dso->search.symbols;
 	if (!try_lists(dso))
 		explain(dso);
 }
@@ -229,7 +258,7 @@ static const uint8_t *running_code(struct dso *dso, uint64_t address, size_t *si
 	uint64_t start = dso->kernel.from_stext ? list->stext : list->text;
 
 	if (module)
-		start = kallsyms__module_start(list, module);
+		start = kallsyms__module_start(list, module, dso->kernel.start);
 	if (!start || !dso->kernel.start)
 		return NULL;
 	return kcore__read("/proc/kcore", address - dso__address(dso, 0) + start, size,

@@ -8,6 +8,8 @@
 enum {
 	LARGEST_FUNCTION = 256 << 10, /* bounds the last symbol of a stretch of code */
 	MODULE_ALIGNMENT = 4096,
+	LARGEST_MODULE_PLT = 64 << 10,
+	LARGEST_FUNCTION_PADDING = 64,
 	SHORTEST_USUAL_LINE = 32,
 };
 
@@ -29,6 +31,12 @@ static bool binding_of_code(char type, uint8_t *binding)
 	return type == 'T' || type == 't' || type == 'W' || type == 'w';
 }
 
+/* These mark the padding before a function, and on arm64 where code or data begins. */
+static bool is_only_a_mark(const char *name)
+{
+	return text__starts_with(name, "__pfx_") || name[0] == '$';
+}
+
 static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 {
 	struct candidate candidate = { .sizeless = true };
@@ -44,8 +52,7 @@ static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 		kallsyms->text = address;
 	else if (!strcmp(name, "_stext"))
 		kallsyms->stext = address;
-	/* Half of a recent kernel's symbols mark the padding before each function. */
-	if (!binding_of_code(rest[1], &candidate.binding) || text__starts_with(name, "__pfx_"))
+	if (!binding_of_code(rest[1], &candidate.binding) || is_only_a_mark(name))
 		return;
 	candidate.symbol = (struct symbol){ address, address + LARGEST_FUNCTION, name };
 
@@ -84,50 +91,68 @@ struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path)
 	return NULL;
 }
 
-uint64_t kallsyms__text_of(const char *path)
+struct kernel_start kallsyms__start_of(const char *path)
 {
+	struct kernel_start start = { 0 };
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 	int fd;
 
 	if (!succeeded(file__open_regular(path, &fd, NULL)))
-		return 0;
+		return start;
 
 	AUTO_FCLOSE FILE *list = mem__check(fdopen(fd, "r"));
 
+	/* The list is in order of address, and _text is not above _stext. */
 	while (getline(&line, &size, list) > 0) {
 		uint64_t address;
+		const char *rest = read_hex(line, &address);
 
-		if (!strcasecmp(read_hex(line, &address), " T _text\n"))
-			return address;
+		if (!strcasecmp(rest, " T _text\n"))
+			return (struct kernel_start){ address, false };
+		if (start.is_stext && (address != start.address || !address))
+			break;
+		if (!strcasecmp(rest, " T _stext\n"))
+			start = (struct kernel_start){ address, true };
 	}
-	return 0;
+	start.is_stext &= start.address != 0;
+	return start;
 }
 
-/* A module's memory is whole pages, and starts with its code. */
-uint64_t kallsyms__module_start(const struct kallsyms *kallsyms, const char *module)
+/* A module's memory is whole pages. It starts with its code, or on arm64 with a nameless .plt. */
+uint64_t kallsyms__module_start(const struct kallsyms *kallsyms, const char *module,
+				uint64_t recorded)
 {
 	uint64_t lowest = 0;
 
-	vec__for_each(entry, &kallsyms->modules)
-		if ((!lowest || entry->candidate.symbol.start < lowest) &&
-		    !strcmp(entry->module, module))
-			lowest = entry->candidate.symbol.start;
+	vec__for_each(entry, &kallsyms->modules) {
+		const struct symbol *symbol = &entry->candidate.symbol;
+
+		if (strcmp(entry->module, module) != 0)
+			continue;
+		if (!strcmp(symbol->name, KALLSYMS_MODULE_START))
+			return symbol->start;
+		if (!lowest || symbol->start < lowest)
+			lowest = symbol->start;
+	}
+	if (lowest % MODULE_ALIGNMENT > LARGEST_FUNCTION_PADDING &&
+	    lowest - recorded < LARGEST_MODULE_PLT)
+		return recorded;
 	return lowest - lowest % MODULE_ALIGNMENT;
 }
 
-void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module,
+void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module, uint64_t start,
 			  struct symtab *symtab)
 {
-	uint64_t start = kallsyms__module_start(kallsyms, module);
-
 	vec__for_each(entry, &kallsyms->modules) {
 		struct candidate candidate = entry->candidate;
 
+		if (strcmp(entry->module, module) != 0 || candidate.symbol.start < start ||
+		    !strcmp(candidate.symbol.name, KALLSYMS_MODULE_START))
+			continue;
 		candidate.symbol.start -= start;
 		candidate.symbol.end -= start;
-		if (!strcmp(entry->module, module))
-			symtab__add(symtab, candidate);
+		symtab__add(symtab, candidate);
 	}
 }
 

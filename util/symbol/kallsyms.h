@@ -5,6 +5,9 @@
 
 enum { LARGEST_KALLSYMS = 256 << 20 };
 
+/* The kernel's list does not say where a module starts, so we add a symbol of this name to it. */
+#define KALLSYMS_MODULE_START "__module_start"
+
 struct module_symbol {
 	const char *module;
 	struct candidate candidate;
@@ -20,17 +23,24 @@ struct kallsyms {
 
 struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path);
 
-/* The address of _text, or 0. Quick: only the top of the list is read. */
-uint64_t kallsyms__text_of(const char *path);
+/* What addresses in the kernel count from: _text, or _stext in a list that lacks it. */
+struct kernel_start {
+	uint64_t address; /* 0 if the list has neither, or hides addresses */
+	bool is_stext;
+};
+
+/* Quick: only the top of the list is read. */
+struct kernel_start kallsyms__start_of(const char *path);
 
 /* Parses @kallsyms->contents in place. Lines that make no sense are skipped. */
 void kallsyms__parse(struct kallsyms *kallsyms);
 
-/* Where the module's code was loaded, or 0 if it is not listed. */
-uint64_t kallsyms__module_start(const struct kallsyms *kallsyms, const char *module);
+/* Where the module's code was loaded, or 0 if it is not listed. @recorded helps, and may be 0. */
+uint64_t kallsyms__module_start(const struct kallsyms *kallsyms, const char *module,
+				uint64_t recorded);
 
-/* Adds the module's symbols, at their offsets from its start. */
-void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module,
+/* Adds the module's symbols, at their offsets from @start. */
+void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module, uint64_t start,
 			  struct symtab *symtab);
 
 void kallsyms__deinit(struct kallsyms *kallsyms);

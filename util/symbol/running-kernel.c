@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "util/base/file.h"
-#include "util/symbol/kallsyms.h"
 
 enum {
 	LARGEST_NOTES = 1 << 16,
@@ -47,9 +46,33 @@ struct build_id running_kernel__module_build_id(const char *name)
 	return build_id_in_notes(path);
 }
 
-uint64_t running_kernel__text(void)
+struct error *running_kernel__read_symbols(struct strbuf *list)
 {
-	return kallsyms__text_of("/proc/kallsyms");
+	SCOPED(kernel_modules) struct kernel_modules modules = { 0 };
+
+	TRY(file__read(RUNNING_KALLSYMS, LARGEST_KALLSYMS, list));
+	error__free(kernel_modules__read(&modules, "/proc/modules")); /* a kernel may have none */
+	vec__for_each(module, &modules)
+		strbuf__printf(list, "%016" PRIx64 " t " KALLSYMS_MODULE_START "\t[%s]\n",
+			       module->start, module->name);
+	return NULL;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct kernel_module *)a)->start,
+		       ((const struct kernel_module *)b)->start);
+}
+
+/* From Linux 6.4 the size counts the module's data too, although that lies elsewhere. */
+static void stop_at_neighbours(struct kernel_modules *modules)
+{
+	vec__sort(modules, by_start);
+	for (size_t i = 1; i < modules->len; i++) {
+		struct kernel_module *module = &modules->items[i - 1];
+
+		module->size = MIN(module->size, modules->items[i].start - module->start);
+	}
 }
 
 struct error *kernel_modules__read(struct kernel_modules *modules, const char *path)
@@ -68,6 +91,7 @@ struct error *kernel_modules__read(struct kernel_modules *modules, const char *p
 			   &module.start) == 3)
 			vec__push(modules, module);
 	}
+	stop_at_neighbours(modules);
 	return NULL;
 }
 

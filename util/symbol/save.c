@@ -91,7 +91,7 @@ static struct error *read_running_list(const struct dso *dso, struct strbuf *lis
 	const char *module = dso->origin.module;
 	SCOPED(strbuf) struct strbuf all = { 0 };
 
-	TRY(file__read("/proc/kallsyms", LARGEST_KALLSYMS, module ? &all : list));
+	TRY(running_kernel__read_symbols(module ? &all : list));
 	if (!module)
 		return NULL;
 
@@ -106,7 +106,7 @@ static struct error *read_running_list(const struct dso *dso, struct strbuf *lis
 
 static bool list_is_usable(const struct dso *dso, const char *path)
 {
-	return dso->origin.module ? !access(path, R_OK) : kallsyms__text_of(path) != 0;
+	return dso->origin.module ? !access(path, R_OK) : kallsyms__start_of(path).address != 0;
 }
 
 static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
@@ -121,7 +121,7 @@ static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
 	}
 	if (list_is_usable(dso, cached))
 		TRY(file__read(cached, LARGEST_KALLSYMS, &list));
-	else if (dso__is_running(dso) && running_kernel__text())
+	else if (dso__is_running(dso) && kallsyms__start_of(RUNNING_KALLSYMS).address)
 		TRY(read_running_list(dso, &list));
 	if (!list.len)
 		return NULL;
