@@ -7,13 +7,17 @@ GUEST_TESTS := $(GUESTS:%=guest-%)
 ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_BUILD := $(BUILD)/arm64
 
-.PHONY: test-guests guest-tests $(GUEST_TESTS) arm64
+.PHONY: test-guests guest-tests guest-files $(GUEST_TESTS) arm64
 
 test-guests:
 	@tools/packages install build guests
 	$(call tallied,guest-tests)
 
 guest-tests: $(GUEST_TESTS)
+
+# The tests download what they lack. This does it ahead of time.
+guest-files:
+	@/usr/bin/python3 -B tests/guests/systems.py $(GUESTS)
 
 $(filter guest-arm64%,$(GUEST_TESTS)): arm64
 $(filter-out guest-arm64%,$(GUEST_TESTS)): all

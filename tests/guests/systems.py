@@ -1,10 +1,12 @@
 """What the guests run: a kernel of Debian's, and the programs in a /usr of its architecture.
 
-Run as a program, this prints the arm64 root, which is also the sysroot of the cross-build.
+Run as a program, this downloads the kernels of the guests that it is given. Given none, it prints
+the arm64 root, which is also the sysroot of the cross-build.
 """
 import os
 import platform
 import re
+import sys
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +32,6 @@ class Architecture:
 
 
 X86_64 = Architecture("amd64", "x86_64-linux-gnu", "ttyS0", ("qemu-system-x86_64",))
-# qemu counts cycles, but instructions only with -icount, which doubles the time of everything.
 ARM64 = Architecture("arm64", "aarch64-linux-gnu", "ttyAMA0",
                      ("qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on,sve=off"))
 
@@ -106,4 +107,7 @@ def make_links_relative(root):
 
 
 if __name__ == "__main__":
-    print(arm64_root())
+    for name in sys.argv[1:]:
+        SYSTEMS[name].kernel()
+    if not sys.argv[1:]:
+        print(arm64_root())
