@@ -226,6 +226,7 @@ static void parse_lost(struct record *record, struct scanner *in)
 {
 	record->id = word_if(in, record->bytes->type == PERF_RECORD_LOST, record->id);
 	record->lost.count = scanner__u64(in);
+	record->lost.switches = false;
 	record->lost.tracking = record->bytes->misc & MISC_LOST_TRACKING;
 	if (record->bytes->misc & MISC_LOST_TO_BPF_FILTER)
 		record->kind = RECORD_OTHER;

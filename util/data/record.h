@@ -25,6 +25,8 @@ enum record_kind {
 	RECORD_SWITCH, /* SWITCH and SWITCH_CPU_WIDE */
 	RECORD_KSYMBOL,
 	RECORD_OTHER,
+	RECORD_WAKING, /* passes only between stages of recording: the thread has been made runnable
+			*/
 };
 
 struct sample {
@@ -102,6 +104,8 @@ struct record {
 		struct {
 			uint64_t count;
 			bool tracking; /* not samples, but records of maps and threads */
+			bool switches; /* context switches may be among them; known only to the
+					  recorder */
 		} lost;
 		struct {
 			bool out, preempted;
@@ -111,6 +115,7 @@ struct record {
 			const char *name;
 			bool removed;
 		} ksymbol;
+		const struct waker *waker; /* of a RECORD_WAKING */
 	};
 };
 

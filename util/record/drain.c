@@ -71,7 +71,7 @@ static void empty_sample_ring(struct drain *drain, struct ring *ring, struct rin
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
 		if (bytes->type == PERF_RECORD_SAMPLE && !overloaded)
 			ring_batch__add_sample(batch, drain->header, bytes);
-		else if (bytes->type == PERF_RECORD_LOST || !overloaded)
+		else if (bytes->type != PERF_RECORD_SAMPLE)
 			ring_batch__add(batch, bytes);
 		else
 			batch->dropped++;
@@ -82,6 +82,8 @@ static void make_pass(struct drain *drain, struct ring_batch *batch, bool overlo
 {
 	batch->time = clock__now();
 	vec__for_each(ring, &drain->rings->samples)
+		empty_sample_ring(drain, ring, batch, overloaded);
+	vec__for_each(ring, &drain->rings->switches)
 		empty_sample_ring(drain, ring, batch, overloaded);
 	vec__for_each(ring, &drain->rings->tracking)
 		empty_tracking_ring(drain, ring, batch);
@@ -126,6 +128,7 @@ static void run(void *context)
 	worker__raise_priority();
 	vec__push(&fds, (struct pollfd){ drain->stop_fd, POLLIN, 0 });
 	watch(&fds, &drain->rings->samples);
+	watch(&fds, &drain->rings->switches);
 	watch(&fds, &drain->rings->tracking);
 
 	while (!stopping) {

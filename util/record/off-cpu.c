@@ -162,6 +162,9 @@ static struct error *prepare(struct stage *stage)
 	struct perf_event_attr trial = event_attr__dummy();
 	AUTO_CLOSE int fd = -1;
 
+	if (target__is_on_chosen_cpus(stage->context->target))
+		return error__new(
+			"--off-cpu must see threads wake on any CPU, so it cannot go with -C");
 	/* Threads block in the kernel, so an event for user space alone would never fire. */
 	trial.exclude_kernel = false;
 	TRY(error__wrap(event_attr__open_on_self(&trial, -1, &fd),

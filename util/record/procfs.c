@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "util/base/file.h"
 #include "util/base/parse.h"
@@ -53,6 +55,7 @@ bool procfs__status(uint32_t tid, struct task_status *status)
 		.parent_pid = strtoul(field(text, "\nPPid:\t"), NULL, 10),
 		.threads = strtoul(field(text, "\nThreads:\t"), NULL, 10),
 		.exited = *field(text, "\nState:\t") == 'Z',
+		.runnable = *field(text, "\nState:\t") == 'R',
 	};
 	return true;
 }
@@ -81,6 +84,30 @@ bool procfs__blocked_at(uint32_t tid, uint64_t *pc, uint64_t *sp)
 	*sp = strtoull(fields.items[fields.len - 2], NULL, 0);
 	*pc = strtoull(fields.items[fields.len - 1], NULL, 0);
 	return *pc;
+}
+
+uint64_t procfs__futex(uint32_t tid)
+{
+	SCOPED(strbuf) struct strbuf line = { 0 };
+	char *arguments;
+
+	if (!read_task_file(tid, "syscall", &line) ||
+	    strtol(strbuf__text(&line), &arguments, 10) != SYS_futex)
+		return 0;
+	return strtoull(arguments, NULL, 0);
+}
+
+bool procfs__kernel_stack(uint32_t tid, struct strbuf *text)
+{
+	return read_task_file(tid, "stack", text);
+}
+
+bool procfs__in_first_pid_namespace(void)
+{
+	const ino_t first = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) || status.st_ino == first;
 }
 
 static void list_numbers(const char *path, struct u32_vec *numbers)

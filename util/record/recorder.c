@@ -208,9 +208,6 @@ struct error *recorder__run(struct recorder_options *options,
 {
 	SCOPED(recorder) struct recorder recorder = { .options = options, .listener = listener };
 
-	if (options->sampler.sampling.off_cpu && options->target.cpus.len)
-		return error__new(
-			"--off-cpu must see threads wake on any CPU, so it cannot go with -C");
 	TRY(check_rotation(options));
 	TRY(start(&recorder));
 	if (listener->started)

@@ -11,6 +11,8 @@
 #define ALL_SAMPLE_RINGS MB(512)
 #define SMALL_TRACKING_RING KB(32)
 #define LARGE_TRACKING_RING MB(1)
+#define SMALL_SWITCH_RING KB(128)
+#define LARGE_SWITCH_RING MB(2)
 
 enum { WAKEUPS_PER_LAP = 4 };
 
@@ -55,6 +57,15 @@ static struct error *open_both(struct rings *rings, const struct u32_vec *sample
 	return error;
 }
 
+/* They come last, as switches can share the samples' rings. */
+static void open_switch_rings(struct rings *rings, const struct u32_vec *cpus)
+{
+	for (size_t size = LARGE_SWITCH_RING; size >= SMALL_SWITCH_RING; size /= 2)
+		if (succeeded(ring_list__open(&rings->switches, cpus, size, false)))
+			return;
+	ring_list__deinit(&rings->switches);
+}
+
 static size_t preferred_size(const struct sampling *sampling, size_t cpu_count)
 {
 	size_t wanted = sampling__ample_ring_size(sampling), size = SMALL_SAMPLE_RING;
@@ -85,6 +96,8 @@ struct error *rings__open(struct rings *rings, const struct sampling *sampling,
 		error = open_both(rings, &sampled.cpus, &tracked.cpus, size);
 		size /= 2;
 	} while (!sampling->ring_size && size >= least && wants_less(error));
+	if (!error && sampling->stages_need_switches)
+		open_switch_rings(rings, &sampled.cpus);
 	if (error && error__code(error) == ENOMEM)
 		return error__advise(error, "%sraise 'ulimit -l' or kernel.perf_event_mlock_kb",
 				     sampling->ring_size ? "lower -m, or " : "");
@@ -95,6 +108,7 @@ void rings__deinit(struct rings *rings)
 {
 	ring_list__deinit(&rings->samples);
 	ring_list__deinit(&rings->tracking);
+	ring_list__deinit(&rings->switches);
 }
 
 static struct error *attach(const struct ring_list *list, const struct event_handle *handle)

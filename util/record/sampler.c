@@ -1,6 +1,7 @@
 #include "util/record/sampler.h"
 
 #include "util/base/lock.h"
+#include "util/data/extras.h"
 #include "util/event/trace-format.h"
 #include "util/record/capture.h"
 #include "util/record/pipeline.h"
@@ -95,6 +96,18 @@ static void follow(void *context, const struct record *record)
 		origins__note(&current->origins, current->machine, record);
 }
 
+static void capture_waker(struct generation *current, const struct record *record)
+{
+	struct extra waker = sample__extra(&record->sample, EXTRA_WAKER);
+	uint32_t words = waker.size / sizeof(uint64_t);
+
+	if (words > 1)
+		capture__sample(current->capture, current->machine,
+				machine__thread(current->machine, waker.words[0] >> 32,
+						(uint32_t)waker.words[0]),
+				record, (struct callchain){ waker.words + 1, words - 1 });
+}
+
 static void finish_sample(struct sampler *sampler, struct record *record)
 {
 	struct generation *current = sampler->current;
@@ -108,6 +121,7 @@ static void finish_sample(struct sampler *sampler, struct record *record)
 	}
 	capture__sample(current->capture, current->machine,
 			machine__thread(current->machine, record->pid, record->tid), record, chain);
+	capture_waker(current, record);
 	sampler->samples++;
 	sampler->truncated_stacks += chain.length &&
 				     chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;

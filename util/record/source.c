@@ -22,8 +22,16 @@ struct source {
 
 	struct source_totals totals;
 	struct source_totals told; /* in RECORD_LOST records */
+	bool lost_switches; /* may be among the losses that are not yet told */
 	uint64_t dropped; /* the part of the lost samples that the kernel knows nothing of */
 };
+
+static const struct ring_list *rings_for(const struct source *source, const struct evlist *evlist)
+{
+	if (evlist == &source->switches && source->rings.switches.len)
+		return &source->rings.switches;
+	return evlist == &source->tracker ? &source->rings.tracking : &source->rings.samples;
+}
 
 static struct error *open_events(struct source *source, struct evlist *evlist,
 				 enum target_purpose purpose, struct feedback *feedback)
@@ -39,9 +47,7 @@ static struct error *open_events(struct source *source, struct evlist *evlist,
 			vec__push(&ids, handle->id);
 		header__add_event(&source->header, &evsel->attr, evsel->name, ids.items, ids.len);
 	}
-	return ring_list__attach(purpose == TARGET_TRACK ? &source->rings.tracking :
-							   &source->rings.samples,
-				 evlist);
+	return ring_list__attach(rings_for(source, evlist), evlist);
 }
 
 struct error *source__new(struct sampling *sampling, const struct target *target,
@@ -155,11 +161,27 @@ static void count_last_losses(struct source *source)
 	uint64_t lost = losses_of(source->events) + losses_of(source->inputs) +
 			losses_of(&source->switches) + source->dropped;
 
+	source->lost_switches = lost > totals->lost_samples && losses_of(&source->switches);
 	totals->lost_samples = MAX(totals->lost_samples, lost);
 	totals->lost_tracking = MAX(totals->lost_tracking, losses_of(&source->tracker));
 	totals->lacked_room = source->dropped;
 	vec__for_each(ring, &source->rings.samples)
 		totals->lacked_room |= ring->may_have_filled;
+	vec__for_each(ring, &source->rings.switches)
+		totals->lacked_room |= ring->may_have_filled;
+}
+
+/* A RECORD_LOST names one of the events that write to its ring. */
+static void count_loss(struct source *source, const struct record *record)
+{
+	const struct perf_event_attr *attr = &source->header.events.items[record->event].attr;
+
+	if (record->event == source->header.events.len - 1) {
+		source->totals.lost_tracking += record->lost.count;
+		return;
+	}
+	source->totals.lost_samples += record->lost.count;
+	source->lost_switches |= attr->context_switch || !source->rings.switches.len;
 }
 
 /* Returns false for a record that only adds to the totals. */
@@ -176,10 +198,8 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 		return false;
 	source->time = MAX(source->time, record->time);
 	source->totals.throttles += bytes->type == PERF_RECORD_THROTTLE;
-	if (record->kind == RECORD_LOST && record->event == source->header.events.len - 1)
-		source->totals.lost_tracking += record->lost.count;
-	else if (record->kind == RECORD_LOST)
-		source->totals.lost_samples += record->lost.count;
+	if (record->kind == RECORD_LOST)
+		count_loss(source, record);
 	if (record->kind == RECORD_SAMPLE && record->event >= source->events->events.len)
 		record->event += FIRST_INPUT_EVENT - source->events->events.len;
 	return record->kind != RECORD_LOST && record->kind != RECORD_OTHER;
@@ -190,9 +210,11 @@ static bool tell_losses(struct source *source, uint64_t total, uint64_t *told, b
 {
 	if (likely(total == *told))
 		return false;
-	source->record = (struct record){ .kind = RECORD_LOST,
-					  .time = source->time,
-					  .lost = { total - *told, tracking } };
+	source->record =
+		(struct record){ .kind = RECORD_LOST,
+				 .time = source->time,
+				 .lost = { total - *told, tracking, source->lost_switches } };
+	source->lost_switches = false;
 	*told = total;
 	return true;
 }

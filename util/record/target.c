@@ -57,6 +57,11 @@ bool target__is_system_wide(const struct target *target)
 	return target_options__are_system_wide(target->options);
 }
 
+bool target__is_on_chosen_cpus(const struct target *target)
+{
+	return target->options->cpus.len;
+}
+
 bool target__enables_on_exec(const struct target *target)
 {
 	return !has_tasks(target->options) && !target__is_system_wide(target);
