@@ -69,6 +69,12 @@ struct error *pipeline__start(struct pipeline *pipeline)
 	return NULL;
 }
 
+void pipeline__preview(struct pipeline *pipeline, const struct record *mapping)
+{
+	for_each_hook(stage, pipeline, preview)
+		stage->type->preview(stage, mapping);
+}
+
 void pipeline__enable(struct pipeline *pipeline)
 {
 	for_each_hook(stage, pipeline, enable)

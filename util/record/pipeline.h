@@ -18,6 +18,7 @@ DEFINE_AUTO(pipeline);
 
 /* Each calls that hook of every stage. */
 struct error *pipeline__start(struct pipeline *pipeline);
+void pipeline__preview(struct pipeline *pipeline, const struct record *mapping);
 void pipeline__enable(struct pipeline *pipeline);
 void pipeline__collect(struct pipeline *pipeline);
 void pipeline__flush(struct pipeline *pipeline, uint64_t time);

@@ -190,6 +190,8 @@ static void hold_mapped_file(void *context, const struct record *record)
 {
 	struct sampler *sampler = context;
 
+	pipeline__preview(sampler->pipeline, record);
+
 	HOLD(&sampler->renewal);
 
 	capture__mapping(sampler->current->capture, record);
@@ -219,6 +221,9 @@ struct error *sampler__start(struct sampler *sampler)
 	TRY(source__start(sampler->source, hold_mapped_file, sampler));
 	describe_processes(sampler);
 	TRY(pipeline__start(sampler->pipeline));
+	vec__for_each(record, &sampler->current->prologue.records)
+		if (record->kind == RECORD_MAPPING)
+			pipeline__preview(sampler->pipeline, record);
 	if (!sampler->options->sampling.delayed)
 		sampler__enable(sampler);
 	return NULL;

@@ -108,6 +108,14 @@ uint32_t sampling__timer(const struct sampling *sampling)
 	return NO_HANDLE;
 }
 
+bool sampling__has_language_frames(const struct sampling *sampling)
+{
+	enum call_graph_mode mode = sampling->call_graph.mode;
+
+	return !sampling->no_language_frames &&
+	       (mode == CALL_GRAPH_UNWOUND || (mode == CALL_GRAPH_NONE && sampling->names_leaves));
+}
+
 bool sampling__unwinds(const struct sampling *sampling, uint32_t event)
 {
 	return sampling->call_graph.mode == CALL_GRAPH_UNWOUND ||
@@ -326,7 +334,7 @@ static void describe_event(const struct sampling *sampling, const struct evsel *
 	attr.read_format = PERF_FORMAT_ID;
 	if (sampling->sample_period)
 		attr.sample_type |= PERF_SAMPLE_PERIOD;
-	if (sampling->has_extras)
+	if (sampling->has_extras || sampling__has_language_frames(sampling))
 		attr.sample_type |= PERF_SAMPLE_AUX;
 	if (sampling->events.events.len + sampling->made_up.events.len == 1)
 		attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;

@@ -35,6 +35,7 @@ struct sampling {
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
 	bool no_language_frames; /* stacks stay native */
+	bool names_leaves; /* a sample with no stack gets a language's innermost frame */
 	bool no_default_event; /* @events may stay empty, as a stage makes up others */
 
 	/* What the stages have asked for. */
@@ -70,6 +71,9 @@ void sampling__need_stacks(struct sampling *sampling);
 
 /* The first event that follows CPU time, as cycles and the clocks do; or NO_HANDLE. */
 uint32_t sampling__timer(const struct sampling *sampling);
+
+/* Whether samples are to get the frames of languages such as Python. */
+bool sampling__has_language_frames(const struct sampling *sampling);
 
 /* Whether stack copies in the samples of @event become call chains, or stay as they are. */
 bool sampling__unwinds(const struct sampling *sampling, uint32_t event);

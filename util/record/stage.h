@@ -27,6 +27,12 @@ struct stage_type {
 	/* The events have just been enabled, or will be when the command is executed. */
 	void (*enable)(struct stage *stage);
 
+	/*
+	 * Hears of most mappings long before take() does, and of those of running processes before
+	 * enable(). Unlike the other hooks, it is called from another thread, even before start().
+	 */
+	void (*preview)(struct stage *stage, const struct record *mapping);
+
 	/* Before each batch, ten times a second or more: stage__inject() what has come since. */
 	void (*collect)(struct stage *stage);
 	/* Calls stage__pass() for each record that is to go on. NULL passes all. */

@@ -67,6 +67,11 @@ bool target__enables_on_exec(const struct target *target)
 	return !has_tasks(target->options) && !target__is_system_wide(target);
 }
 
+const char *target__command(const struct target *target)
+{
+	return target__enables_on_exec(target) ? target->options->command[0] : NULL;
+}
+
 /* Appends the members of @numbers that @unique lacks. */
 static void add_unique(struct u32_vec *unique, const struct u32_vec *numbers)
 {

@@ -55,6 +55,9 @@ void target__configure(const struct target *target, struct perf_event_attr *attr
 /* Whether events are on the command, so that they start by themselves when it is executed. */
 bool target__enables_on_exec(const struct target *target);
 bool target__is_system_wide(const struct target *target);
+
+/* The program that events wait for, as the user named it; or NULL. */
+const char *target__command(const struct target *target);
 bool target__is_on_chosen_cpus(const struct target *target);
 
 /* Appends the running processes that may be measured. @lineage starts before the events open. */

@@ -83,6 +83,7 @@ static bool wants_snapshot(const struct live *live, const char *name, const char
 	       live->snapshot_bytes + status.st_size <= SNAPSHOT_BUDGET;
 }
 
+/* Without @live, the file is not to be kept. */
 static struct binary *open_if_mapped(struct live *live, const struct record *record,
 				     const char *path)
 {
@@ -91,12 +92,14 @@ static struct binary *open_if_mapped(struct live *live, const struct record *rec
 		.local = true,
 		.written_ns = origin__time_limit(clock__wall(), clock__now(), record->time),
 	};
-	bool snapshot = wants_snapshot(live, record->mapping.path, path), proven;
+	bool snapshot = live && wants_snapshot(live, record->mapping.path, path), proven;
 	AUTO(binary) struct binary *file = NULL;
 
 	if (!succeeded(snapshot ? binary__snapshot(path, &file) : binary__open(path, &file)) ||
 	    !succeeded(origin__check(&origin, file, true, &proven)))
 		return NULL;
+	if (!live)
+		return TAKE(file);
 	if (!file->build_id.size && !snapshot)
 		file->pinned_hash = binary__content_hash(file);
 	live->snapshot_bytes += snapshot ? file->size : 0;
@@ -120,6 +123,11 @@ static struct binary *open_mapped(struct live *live, const struct record *record
 		if (*path && !file)
 			file = open_if_mapped(live, record, *path);
 	return file;
+}
+
+struct binary *live__open_mapped(const struct record *record)
+{
+	return open_mapped(NULL, record);
 }
 
 static struct versions *versions_of(struct live *live, const struct mapping *mapping)

@@ -15,6 +15,9 @@ void live__free(struct live *live);
 /* The file that a RECORD_MAPPING mapped, or NULL. It lives as long as @live. */
 const struct binary *live__hold_file(struct live *live, const struct record *record);
 
+/* The same file, for a quick look. The caller frees it. */
+struct binary *live__open_mapped(const struct record *record);
+
 /* The vdso of the process in @record; with NULL, our own. */
 const struct binary *live__hold_vdso(struct live *live, const struct record *record);
 
