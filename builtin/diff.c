@@ -1,22 +1,39 @@
-/* profiler diff: how the shares moved between two recordings. */
+/* profiler diff: what costs more or less than it did. */
 #include "ui/stdio/diff.h"
 
 #include "builtin/session.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
+#include "ui/stdio/report-json.h"
+#include "util/base/text.h"
+
+enum { EXIT_REGRESSED = 2 };
+
+/* One event in all the recordings. */
+struct comparison {
+	struct table_list runs[SIDES];
+	struct diff diff;
+};
 
 struct diff_args {
 	struct session session;
 	struct view view;
 	enum diff_method method;
 	struct diff_style style;
+	struct string_vec events;
+	bool json, markdown;
+
+	struct string_vec paths[SIDES];
+	VEC(struct profile *) profiles[SIDES]; /* the first after is the session's */
+	VEC(struct comparison) comparisons;
 };
 
 static struct error *parse_method(void *method, const char *value)
 {
-	static const char *const names[] = {
-		[DIFF_DELTA_ABS] = "delta-abs", [DIFF_DELTA] = "delta", [DIFF_RATIO] = "ratio"
-	};
+	static const char *const names[] = { [DIFF_COST] = "cost",
+					     [DIFF_DELTA_ABS] = "delta-abs",
+					     [DIFF_DELTA] = "delta",
+					     [DIFF_RATIO] = "ratio" };
 	size_t found;
 
 	TRY(parse__choice(value, names, ARRAY_SIZE(names), "method", &found));
@@ -24,13 +41,25 @@ static struct error *parse_method(void *method, const char *value)
 	return NULL;
 }
 
+static struct error *parse_gate(void *percent, const char *value)
+{
+	AUTO_FREE char *number = mem__strndup(value, strlen(value) - text__ends_with(value, "%"));
+
+	return parse__decimal(number, percent);
+}
+
 #define ARG(...) OPTION_FIELD(struct diff_args, __VA_ARGS__)
 
 /* perf diff spells some of these unlike perf report, so it cannot share the filter options. */
 static const struct option_spec options[] = {
-	{ 'c', "compute", "METHOD", "delta-abs (default), delta or ratio",
+	{ 'c', "compute", "METHOD", "cost (default), or as in perf: delta-abs, delta or ratio",
 	  ARG(method, parse_method) },
 	{ 's', "sort", "KEYS", "what makes a row (default: dso,symbol)", ARG(session.sort) },
+	{ 'e', "event", "NAME", "only this event; repeat for several", ARG(events) },
+	{ 0, "fail-above", "PERCENT", "exit with 2 if the total or a row grew by this much",
+	  ARG(style.fail_above, parse_gate) },
+	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
+	{ 0, "markdown", NULL, "print a summary for a pull request", ARG(markdown) },
 	{ 0, "children", NULL, "add what a function calls to its share", ARG(view.children) },
 	{ 'b', "baseline-only", NULL, "only rows that OLD has", ARG(style.baseline_only) },
 	{ 'p', "period", NULL, "add columns of event counts", ARG(style.show_period) },
@@ -49,83 +78,190 @@ static const struct option_spec options[] = {
 	{ 'S', "symbols", "LIST", "only these functions", ARG(session.filter.symbols) },
 	{ 0, "cpu", "LIST", "only these CPUs", ARG(session.selection.cpus) },
 	{ 0, "time", "RANGES", "only these times, as in report", ARG(session.selection.time) },
+	{ 0, "where", "KEY=LIST", "only samples with these values of an attribute",
+	  ARG(session.conditions) },
 	{ .help = "Names and source lines", .group = naming_options, ARG(session, NULL) },
 	{ 0 },
 };
 
-static void compare_event(const struct diff_args *args, struct profile *old, uint32_t old_event,
-			  uint32_t new_event)
+static struct error *take_paths(struct diff_args *args, const struct invocation *call)
 {
-	struct view old_view = args->view, new_view = args->view;
-	SCOPED(diff) struct diff diff = { 0 };
+	enum diff_side side = BEFORE;
 
-	old_view.event = old_event;
-	new_view.event = new_event;
-
-	AUTO(table) struct table *before = table__new(old, &old_view);
-	AUTO(table) struct table *after = table__new(args->session.profile, &new_view);
-
-	diff__init(&diff, before, after, args->method);
-	diff__print(&diff, &args->style);
+	for (int i = 0; i < call->argc; i++) {
+		if (call->argc > 2 && side == BEFORE && !strcmp(call->argv[i], "vs"))
+			side = AFTER;
+		else if (call->argc > 2)
+			vec__push(&args->paths[side], call->argv[i]);
+	}
+	if (call->argc <= 2) {
+		/* As in perf, a single name is the newer recording's. */
+		vec__push(&args->paths[BEFORE], call->argc == 2 ? call->argv[0] : "perf.data.old");
+		vec__push(&args->paths[AFTER],
+			  call->argc ? call->argv[call->argc - 1] : "perf.data");
+	}
+	if (!args->paths[BEFORE].len || !args->paths[AFTER].len)
+		return error__new("diff compares two recordings, not %d; for several runs on each "
+				  "side, write 'OLD... vs NEW...'",
+				  call->argc);
+	return NULL;
 }
 
-static struct error *compare(struct diff_args *args, struct profile *old, const char *old_path)
+static struct error *read_profiles(struct diff_args *args)
 {
-	struct profile *new = args->session.profile;
-	int naming = view__naming_detail(&args->view);
-	bool any = false;
+	struct session *session = &args->session;
 
-	profile__naming(old, naming);
-	profile__naming(new, naming);
-	console__start_pager();
-	for (uint32_t event = 0; event < new->events.len; event++) {
-		uint32_t match = profile__matching_event(old, &new->events.items[event]);
+	vec__push(&session->inputs, args->paths[AFTER].items[0]);
+	TRY(session__open(session));
+	TRY(session__complete_view(session, &args->view, "dso,symbol"));
+	TRY(session__read(session, sort_order__detail(&args->view.order) |
+					   (args->view.children ? PROFILE_STACKS : 0)));
+	vec__push(&args->profiles[AFTER], session->profile);
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		for (size_t i = args->profiles[side].len; i < args->paths[side].len; i++)
+			TRY(session__read_another(session, args->paths[side].items[i],
+						  vec__extend(&args->profiles[side], 1)));
+	return session__check_view(session, &args->view);
+}
 
-		if (match != NO_HANDLE && new->events.items[event].total.samples) {
-			compare_event(args, old, match, event);
-			any = true;
+/* The path of a recording that has no samples of @event; or NULL. */
+static const char *lacking(const struct diff_args *args, const struct profile_event *event)
+{
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		for (size_t i = 0; i < args->profiles[side].len; i++)
+			if (profile__matching_event(args->profiles[side].items[i], event) ==
+			    NO_HANDLE)
+				return args->paths[side].items[i];
+	return NULL;
+}
+
+static void compare_event(struct diff_args *args, uint32_t handle)
+{
+	const struct profile_event *event = &args->session.profile->events.items[handle];
+	struct comparison *comparison = vec__extend(&args->comparisons, 1);
+	struct view view = args->view;
+
+	for (enum diff_side side = BEFORE; side < SIDES; side++) {
+		vec__for_each(profile, &args->profiles[side]) {
+			view.event = *profile == args->session.profile ?
+					     handle :
+					     profile__matching_event(*profile, event);
+			vec__push(&comparison->runs[side], table__new(*profile, &view));
 		}
 	}
-	if (!any)
+	diff__init(&comparison->diff, comparison->runs, args->method);
+}
+
+static struct error *compare(struct diff_args *args)
+{
+	const struct profile *first = args->session.profile;
+	AUTO_VEC struct u32_vec events = { 0 };
+
+	TRY(session__choose_events(&args->session, &args->events, &events));
+	vec__for_each(event, &events)
+		if (!lacking(args, &first->events.items[*event]))
+			compare_event(args, *event);
+	if (!args->comparisons.len)
 		return error__new(
 			"%s and %s have samples of no event in common; see 'profiler evlist'",
-			old_path, args->session.inputs.items[0]);
-	TRY(console__finish());
-	gaps__print(old, naming);
-	gaps__print(new, naming);
+			args->paths[BEFORE].items[0], args->paths[AFTER].items[0]);
+	vec__for_each(handle, &events) {
+		const struct profile_event *event = &first->events.items[*handle];
+
+		if (lacking(args, event))
+			console__say("%s is not compared, as %s has no samples of it", event->name,
+				     lacking(args, event));
+	}
 	return NULL;
+}
+
+static void print_json(const struct diff_args *args)
+{
+	AUTO(json) struct json *json = json__new(stdout);
+
+	json__begin_object(json, NULL);
+	json__integer(json, "version", REPORT_JSON_VERSION);
+	json__begin_array(json, "events");
+	vec__for_each(comparison, &args->comparisons)
+		diff__write_json(&comparison->diff, &args->style, json);
+	json__end_array(json);
+	json__end_object(json);
+	putchar('\n');
+}
+
+static struct error *print(const struct diff_args *args)
+{
+	if (args->json) {
+		print_json(args);
+	} else {
+		console__start_pager();
+		vec__for_each(comparison, &args->comparisons)
+			(args->markdown ? diff__print_markdown : diff__print)(&comparison->diff,
+									      &args->style);
+	}
+	TRY(console__finish());
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		gaps__print(args->profiles[side].items[0], view__naming_detail(&args->view));
+	return NULL;
+}
+
+static bool fails_gate(const struct diff_args *args)
+{
+	bool failed = false;
+
+	vec__for_each(comparison, &args->comparisons)
+		failed |= diff__report_regressions(&comparison->diff, &args->style);
+	if (failed && args->paths[BEFORE].len + args->paths[AFTER].len == 2)
+		console__say("one run on each side cannot show how much runs vary; "
+			     "give five of each, as in 'OLD... vs NEW...'");
+	return failed;
+}
+
+static void comparison__deinit(struct comparison *comparison)
+{
+	diff__deinit(&comparison->diff);
+	array__for_each(runs, comparison->runs) {
+		vec__for_each(table, runs)
+			table__free(*table);
+		vec__free(runs);
+	}
 }
 
 static void diff_args__deinit(struct diff_args *args)
 {
+	vec__for_each(comparison, &args->comparisons)
+		comparison__deinit(comparison);
+	vec__free(&args->comparisons);
+	for (enum diff_side side = BEFORE; side < SIDES; side++) {
+		vec__for_each(profile, &args->profiles[side])
+			if (*profile != args->session.profile)
+				profile__free(*profile);
+		vec__free(&args->profiles[side]);
+		vec__free(&args->paths[side]);
+	}
+	vec__free(&args->events);
 	session__deinit(&args->session);
 }
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(diff_args) struct diff_args args = { 0 };
-	struct session *session = &args.session;
+	SCOPED(diff_args) struct diff_args args = { .style.fail_above = -1 };
 
 	TRY(invocation__parse(call, &args));
-	if (call->argc > 2)
-		return error__new("diff compares two recordings, not %d", call->argc);
-
-	/* As in perf, a single name is the newer recording's. */
-	const char *old_path = call->argc == 2 ? call->argv[0] : "perf.data.old";
-	AUTO(profile) struct profile *old = NULL;
-
-	vec__push(&session->inputs, call->argc ? call->argv[call->argc - 1] : "perf.data");
-	TRY(session__open(session));
-	TRY(session__complete_view(session, &args.view, "dso,symbol"));
-	TRY(session__read(session, sort_order__detail(&args.view.order) |
-					   (args.view.children ? PROFILE_STACKS : 0)));
-	TRY(session__read_another(session, old_path, &old));
-	return compare(&args, old, old_path);
+	if (args.json + args.markdown + !!args.style.separator > 1)
+		return error__new("choose one of --json, --markdown and -t");
+	TRY(take_paths(&args, call));
+	TRY(read_profiles(&args));
+	TRY(compare(&args));
+	TRY(print(&args));
+	if (fails_gate(&args))
+		call->status = EXIT_REGRESSED;
+	return NULL;
 }
 
 const struct command diff_command = {
 	.name = "diff",
-	.usage = "[OPTIONS] [[OLD] NEW]",
+	.usage = "[OPTIONS] [[OLD] NEW | OLD... vs NEW...]",
 	.summary = "compare two recordings",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,

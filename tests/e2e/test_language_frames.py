@@ -108,6 +108,6 @@ def test_exports_and_diff_have_them(scene):
     assert b"app/__main__.py" in gzip.decompress(Path("out.pb.gz").read_bytes())
     scene.edited(EVAL, [], replace(0, 1), frame(FEED, 3))
     scene.write("new.data")
-    line, = (line for line in profiler("diff", "perf.data", "new.data").stdout.splitlines()
+    line, = (line for line in profiler("diff", "-t,", "perf.data", "new.data").stdout.splitlines()
              if "Parser.feed" in line)
     assert "75.00%" in line and "+5.00%" in line

@@ -2,186 +2,257 @@
 
 #include <inttypes.h>
 
-#include "ui/stdio/console.h"
-#include "util/base/text.h"
+#include "ui/stdio/grid.h"
+#include "ui/stdio/report-json.h"
 
-enum { LONGEST_RULE = 60 };
+enum { MOST_MARKDOWN_ROWS = 20, MOST_NAMED_REGRESSIONS = 10 };
 
-struct diff_column {
-	const char *heading;
-	void (*format)(const struct diff *diff, const struct diff_row *row, struct strbuf *out);
-	size_t key; /* if there is no @format */
-	size_t width;
-};
-
-struct page {
-	const struct diff *diff;
-	const struct diff_style *style;
-	VEC(struct diff_column) columns;
-	struct strbuf line, cell;
-};
-
-static void format_baseline(const struct diff *diff, const struct diff_row *row, struct strbuf *out)
+static bool shows(const struct diff *diff, const struct diff_style *style,
+		  const struct diff_row *row)
 {
-	if (row->before.samples)
-		strbuf__printf(out, "%.2f%%", table__percent(diff->before, &row->before));
+	double heavier = MAX(diff__share(diff, row, BEFORE).percent,
+			     diff__share(diff, row, AFTER).percent);
+
+	return heavier >= style->percent_limit &&
+	       (row->costs[BEFORE].weight.samples || !style->baseline_only);
 }
 
-static void format_change(const struct diff *diff, const struct diff_row *row, struct strbuf *out)
+static bool fails_gate(const struct diff *diff, const struct diff_style *style,
+		       const struct diff_row *row)
 {
-	if (diff->method != DIFF_RATIO)
-		strbuf__printf(out, "%+.2f%%", diff__delta(diff, row));
-	else if (row->before.period)
-		strbuf__printf(out, "%.6f", (double)row->after.period / (double)row->before.period);
+	return style->fail_above >= 0 && diff__regressed(diff, row, style->fail_above);
 }
 
-static void format_noise(const struct diff *diff, const struct diff_row *row, struct strbuf *out)
+static const char *event_name(const struct diff *diff, enum diff_side side)
 {
-	strbuf__putc(out, diff__verdict(diff, row) ? '*' : '~');
+	const struct table *table = diff->tables[side];
+
+	return table->profile->events.items[table->view.event].name;
 }
 
-static void format_old_period(UNUSED const struct diff *diff, const struct diff_row *row,
-			      struct strbuf *out)
+/* Such as "1.20 s before, 1.50 s after, +25.00%". The caller frees it. */
+static char *describe_change(const struct diff *diff, const struct diff_row *row)
 {
-	strbuf__printf(out, "%" PRIu64, row->before.period);
+	enum unit unit = diff->tables[AFTER]->metric->unit;
+	double before = cost__mean(&row->costs[BEFORE]);
+	struct strbuf text = { 0 };
+
+	unit__format(unit, before, &text);
+	strbuf__puts(&text, " before, ");
+	unit__format(unit, cost__mean(&row->costs[AFTER]), &text);
+	strbuf__puts(&text, " after");
+	if (before)
+		strbuf__printf(&text, ", %+.2f%%", 100 * diff_row__change(row) / before);
+	return strbuf__take(&text);
 }
 
-static void format_new_period(UNUSED const struct diff *diff, const struct diff_row *row,
-			      struct strbuf *out)
+static void print_total(const struct diff *diff)
 {
-	strbuf__printf(out, "%" PRIu64, row->after.period);
+	const struct cost *costs = diff->total.costs;
+	AUTO_FREE char *change = describe_change(diff, &diff->total);
+
+	printf("Total %s%s: %s, %s noise", diff->tables[AFTER]->metric->meaning,
+	       diff->per_second ? " for each second" : "", change,
+	       cost__verdict(&costs[BEFORE], &costs[AFTER]) ? "beyond" : "within");
+	if (costs[BEFORE].runs + costs[AFTER].runs > 2)
+		printf(" (means of %u and %u runs)", costs[BEFORE].runs, costs[AFTER].runs);
+	putchar('\n');
 }
 
-static bool shows(const struct page *page, const struct diff_row *row)
+static void print_title(const struct diff *diff)
 {
-	double heavier = MAX(table__percent(page->diff->before, &row->before),
-			     table__percent(page->diff->after, &row->after));
+	const struct weight *wholes = diff->wholes;
+	bool of_shares = diff->method == DIFF_DELTA || diff->method == DIFF_DELTA_ABS;
 
-	return heavier >= page->style->percent_limit &&
-	       (row->before.samples || !page->style->baseline_only);
-}
-
-static const char *cell_of(struct page *page, const struct diff_column *column,
-			   const struct diff_row *row)
-{
-	strbuf__clear(&page->cell);
-	if (column->format) {
-		column->format(page->diff, row, &page->cell);
-	} else {
-		strbuf__puts(&page->cell, row->cells[column->key]);
-		text__hide_separator(&page->cell, page->style->separator);
-	}
-	return strbuf__text(&page->cell);
-}
-
-static void add_column(struct page *page, struct diff_column column)
-{
-	column.width = strlen(column.heading);
-	vec__for_each(row, &page->diff->rows) {
-		size_t width = shows(page, row) ? text__width(cell_of(page, &column, row)) : 0;
-
-		column.width = MAX(column.width, width);
-	}
-	vec__push(&page->columns, column);
-}
-
-/* With a separator the noise comes last, so that scripts find perf's columns in their places. */
-static void add_columns(struct page *page)
-{
-	static const char *const headings[] = {
-		[DIFF_DELTA_ABS] = "Delta Abs", [DIFF_DELTA] = "Delta", [DIFF_RATIO] = "Ratio"
-	};
-	const struct sort_order *order = &page->diff->after->view.order;
-	struct diff_column noise = { "Noise", .format = format_noise };
-
-	add_column(page, (struct diff_column){ "Baseline", .format = format_baseline });
-	if (page->style->show_period)
-		add_column(page,
-			   (struct diff_column){ "Base period", .format = format_old_period });
-	add_column(page,
-		   (struct diff_column){ headings[page->diff->method], .format = format_change });
-	if (page->style->show_period)
-		add_column(page, (struct diff_column){ "Period", .format = format_new_period });
-	if (!page->style->separator)
-		add_column(page, noise);
-	for (size_t key = 0; key < order->count; key++)
-		add_column(page, (struct diff_column){ order->keys[key]->heading, .key = key });
-	if (page->style->separator)
-		add_column(page, noise);
-}
-
-static void add_cell(struct page *page, const struct diff_column *column, const char *margin,
-		     const char *text)
-{
-	const char *separator = page->style->separator;
-
-	strbuf__puts(&page->line, column == page->columns.items ? margin : separator ?: "  ");
-	if (separator || (!column->format && column == vec__last(&page->columns)))
-		strbuf__puts(&page->line, text);
-	else if (column->format)
-		strbuf__printf(&page->line, "%*s", (int)column->width, text);
-	else
-		text__pad(&page->line, text, column->width);
-}
-
-static void end_line(struct page *page, enum colour colour)
-{
-	printf("%s%s%s\n", colour ? console__colour(colour) : "", strbuf__text(&page->line),
-	       colour ? console__colour(COLOUR_NONE) : "");
-	strbuf__clear(&page->line);
-}
-
-static void print_headings(struct page *page)
-{
-	const struct table *before = page->diff->before, *after = page->diff->after;
-	const char *old_name = before->profile->events.items[before->view.event].name;
-	const char *name = after->profile->events.items[after->view.event].name;
-
-	printf("# Event '%s'", name);
-	if (strcmp(name, old_name))
-		printf(", against '%s'", old_name);
-	printf("\n# Samples: %" PRIu64 " before, %" PRIu64 " after", before->whole.samples,
-	       after->whole.samples);
-	if (before->whole.period)
+	printf("# Event '%s'", event_name(diff, AFTER));
+	if (strcmp(event_name(diff, AFTER), event_name(diff, BEFORE)))
+		printf(", against '%s'", event_name(diff, BEFORE));
+	printf("\n# Samples: %" PRIu64 " before, %" PRIu64 " after", wholes[BEFORE].samples,
+	       wholes[AFTER].samples);
+	if (wholes[BEFORE].period &&
+	    diff->total.costs[BEFORE].runs == diff->total.costs[AFTER].runs)
 		printf("; event count %+.2f%%",
-		       percent_of(after->whole.period, before->whole.period) - 100);
-	puts("\n# Noise: * the change is beyond sampling noise, ~ it is within\n#");
-	vec__for_each(column, &page->columns)
-		add_cell(page, column, "# ", column->heading);
-	end_line(page, COLOUR_NONE);
-	if (page->style->separator)
-		return;
-	vec__for_each(column, &page->columns) {
-		bool last = column == vec__last(&page->columns);
+		       percent_of(wholes[AFTER].period, wholes[BEFORE].period) - 100);
+	fputs("\n# ", stdout);
+	print_total(diff);
+	printf("# Noise: * the change in the row's %s is beyond noise, ~ it is within\n#\n",
+	       of_shares ? "share" : "own cost");
+}
 
-		strbuf__clear(&page->cell);
-		strbuf__repeat(&page->cell, '.',
-			       last ? MIN(column->width, LONGEST_RULE) : column->width);
-		add_cell(page, column, "# ", strbuf__text(&page->cell));
-	}
-	end_line(page, COLOUR_NONE);
-	puts("#");
+/* With a separator perf's columns come first, so that scripts find them in their places. */
+static struct columns text_columns(const struct diff *diff, const struct diff_style *style)
+{
+	int own = diff->method == DIFF_COST ? DIFF_COSTS : 0;
+	int periods = style->show_period ? DIFF_PERIODS : 0;
+	struct columns columns = { 0 };
+
+	if (style->separator)
+		diff__add_figures(diff, DIFF_SHARES | periods, &columns);
+	else
+		diff__add_figures(diff, (own ?: DIFF_SHARES) | periods | DIFF_NOISE, &columns);
+	diff__add_keys(diff, &columns);
+	if (style->separator)
+		diff__add_figures(diff, own | DIFF_NOISE, &columns);
+	return columns;
 }
 
 void diff__print(const struct diff *diff, const struct diff_style *style)
 {
-	struct page page = { .diff = diff, .style = style };
+	static const enum colour colours[] = { COLOUR_GREEN, COLOUR_NONE, COLOUR_RED };
+	AUTO_VEC struct columns columns = text_columns(diff, style);
+	SCOPED(grid) struct grid grid = { .separator = style->separator };
 
-	add_columns(&page);
-	if (!style->quiet)
-		print_headings(&page);
-	vec__for_each(row, &diff->rows) {
-		static const enum colour colours[] = { COLOUR_GREEN, COLOUR_NONE, COLOUR_RED };
+	vec__for_each(column, &columns)
+		grid__add(&grid, *column);
+	vec__for_each(row, &diff->rows)
+		if (shows(diff, style, row))
+			grid__fit(&grid, &(struct diff_line){ diff, row });
+	if (!style->quiet) {
+		print_title(diff);
+		grid__print_headings(&grid);
+	}
+	vec__for_each(row, &diff->rows)
+		if (shows(diff, style, row))
+			grid__print_row(&grid, &(struct diff_line){ diff, row },
+					colours[diff__verdict(diff, row) + 1]);
+	putchar('\n');
+}
 
-		if (!shows(&page, row))
-			continue;
-		vec__for_each(column, &page.columns)
-			add_cell(&page, column, style->separator ? "" : "  ",
-				 cell_of(&page, column, row));
-		end_line(&page, colours[diff__verdict(diff, row) + 1]);
+/* In a code span a name is only text. The span's fence must outnumber the name's own backticks. */
+static void print_code(const char *name)
+{
+	SCOPED(strbuf) struct strbuf fence = { 0 };
+
+	do
+		strbuf__putc(&fence, '`');
+	while (strstr(name, strbuf__text(&fence)));
+	printf("%s ", strbuf__text(&fence));
+	for (; *name; name++)
+		printf(*name == '|' ? "\\%c" : "%c", *name);
+	printf(" %s", strbuf__text(&fence));
+}
+
+static void print_markdown_headings(const struct columns *columns)
+{
+	fputs("\n|", stdout);
+	vec__for_each(column, columns)
+		printf(" %s |", column->is_text ? column->name : column->heading);
+	fputs("\n|", stdout);
+	vec__for_each(column, columns)
+		fputs(column->is_text ? "---|" : "--:|", stdout);
+	putchar('\n');
+}
+
+static void print_markdown_row(const struct columns *columns, const struct diff_line *line,
+			       bool bold)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	putchar('|');
+	vec__for_each(column, columns) {
+		struct cell cell = column->read(column, line, &text);
+
+		strbuf__clear(&text);
+		cell__format(&cell, false, &text);
+		putchar(' ');
+		if (column->is_text)
+			print_code(cell.kind == CELL_TEXT ? cell.text : strbuf__text(&text));
+		else
+			printf(bold ? "**%s**" : "%s", strbuf__text(&text));
+		fputs(" |", stdout);
 	}
 	putchar('\n');
-	vec__free(&page.columns);
-	strbuf__deinit(&page.line);
-	strbuf__deinit(&page.cell);
+}
+
+void diff__print_markdown(const struct diff *diff, const struct diff_style *style)
+{
+	AUTO_VEC struct columns columns = { 0 };
+	size_t changed = 0, failed = fails_gate(diff, style, &diff->total);
+
+	diff__add_keys(diff, &columns);
+	diff__add_figures(diff, diff->method == DIFF_COST ? DIFF_COSTS : DIFF_SHARES, &columns);
+	fputs("### ", stdout);
+	print_code(event_name(diff, AFTER));
+	fputs("\n\n", stdout);
+	print_total(diff);
+	vec__for_each(row, &diff->rows) {
+		failed += fails_gate(diff, style, row);
+		if (!shows(diff, style, row) || !diff__verdict(diff, row))
+			continue;
+		if (!changed)
+			print_markdown_headings(&columns);
+		if (changed++ < MOST_MARKDOWN_ROWS)
+			print_markdown_row(&columns, &(struct diff_line){ diff, row },
+					   fails_gate(diff, style, row));
+	}
+	if (changed > MOST_MARKDOWN_ROWS)
+		printf("\n%zu more rows changed by less.\n", changed - MOST_MARKDOWN_ROWS);
+	if (!changed)
+		puts("\nNo row changed beyond noise.");
+	if (style->fail_above >= 0)
+		printf("\n**%s:** %s grew by %g%% or more.\n", failed ? "Failed" : "Passed",
+		       failed ? "something" : "nothing", style->fail_above);
+	putchar('\n');
+}
+
+static struct cell read_failure(const struct column *column, const void *row,
+				UNUSED struct strbuf *scratch)
+{
+	const struct diff_line *line = row;
+
+	return cell__flag(fails_gate(line->diff, column->data, line->row));
+}
+
+static void add_all_figures(const struct diff *diff, const struct diff_style *style,
+			    struct columns *columns)
+{
+	diff__add_figures(diff, ~0, columns);
+	if (style->fail_above >= 0)
+		vec__push(columns,
+			  (struct column){ "failed", .read = read_failure, .data = style });
+}
+
+void diff__write_json(const struct diff *diff, const struct diff_style *style, struct json *json)
+{
+	AUTO_VEC struct columns figures = { 0 };
+	AUTO_VEC struct columns columns = { 0 };
+
+	add_all_figures(diff, style, &figures);
+	diff__add_keys(diff, &columns);
+	add_all_figures(diff, style, &columns);
+	json__begin_object(json, NULL);
+	table__describe_json(diff->tables[AFTER], json);
+	json__bool(json, "per_second", diff->per_second);
+	json__integer(json, "before_runs", diff->total.costs[BEFORE].runs);
+	json__integer(json, "after_runs", diff->total.costs[AFTER].runs);
+	columns__write_json(&figures, &(struct diff_line){ diff, &diff->total }, "total", json);
+	json__begin_array(json, "rows");
+	vec__for_each(row, &diff->rows)
+		if (shows(diff, style, row))
+			columns__write_json(&columns, &(struct diff_line){ diff, row }, NULL, json);
+	json__end_array(json);
+	json__end_object(json);
+}
+
+static void say_regression(const struct diff *diff, const struct diff_row *row)
+{
+	AUTO_FREE char *change = describe_change(diff, row);
+	SCOPED(strbuf) struct strbuf name = { 0 };
+
+	for (size_t i = 0; row->cells && i < diff->tables[AFTER]->view.order.count; i++)
+		strbuf__printf(&name, "%s%s", i ? " " : "", row->cells[i].shown);
+	console__say("%s grew in %s: %s", event_name(diff, AFTER),
+		     row->cells ? strbuf__text(&name) : "total", change);
+}
+
+bool diff__report_regressions(const struct diff *diff, const struct diff_style *style)
+{
+	size_t failed = fails_gate(diff, style, &diff->total);
+
+	if (failed)
+		say_regression(diff, &diff->total);
+	vec__for_each(row, &diff->rows)
+		if (fails_gate(diff, style, row) && failed++ < MOST_NAMED_REGRESSIONS)
+			say_regression(diff, row);
+	return failed;
 }

@@ -42,7 +42,7 @@ static const char *text_of(struct grid *grid, const struct cell *cell)
 	strbuf__clear(&grid->text);
 	cell__format(cell, grid->separator, &grid->text);
 	if (grid->separator && (cell->kind == CELL_TEXT || cell->shown) &&
-	    !(cell->kind == CELL_INTEGER && *strbuf__text(&grid->text) == '-'))
+	    !(cell->kind == CELL_INTEGER && cell->integer < 0))
 		escape_field(&grid->text, grid->separator);
 	return strbuf__text(&grid->text);
 }

@@ -31,7 +31,7 @@ static void write_rows(const struct table *table, double percent_limit, struct j
 		struct table_line line = table__line(table, &table->rows.items[*handle]);
 
 		if (table__percent(table, &line.ranked) >= percent_limit)
-			columns__write_json(&columns, &line, json);
+			columns__write_json(&columns, &line, NULL, json);
 	}
 	json__end_array(json);
 }

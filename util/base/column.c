@@ -8,6 +8,8 @@ static void format_real(const struct cell *cell, bool exact, struct strbuf *out)
 		strbuf__putc(out, '+');
 	if (cell->kind == CELL_PERCENT)
 		strbuf__printf(out, "%.2f%%", cell->real);
+	else if (cell->kind == CELL_RATIO)
+		strbuf__printf(out, "%.6f", cell->real);
 	else if (exact)
 		strbuf__printf(out, "%.0f", cell->real);
 	else
@@ -39,6 +41,7 @@ void cell__format(const struct cell *cell, bool exact, struct strbuf *out)
 			unit__format(cell->unit, (double)cell->amount, out);
 		break;
 	case CELL_PERCENT:
+	case CELL_RATIO:
 	case CELL_REAL:
 		format_real(cell, exact, out);
 		break;
@@ -67,17 +70,19 @@ void cell__write_json(const struct cell *cell, const char *key, struct json *jso
 			json__double(json, key, (double)cell->amount);
 		break;
 	case CELL_PERCENT:
+	case CELL_RATIO:
 	case CELL_REAL:
 		json__double(json, key, cell->real);
 		break;
 	}
 }
 
-void columns__write_json(const struct columns *columns, const void *row, struct json *json)
+void columns__write_json(const struct columns *columns, const void *row, const char *key,
+			 struct json *json)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
 
-	json__begin_object(json, NULL);
+	json__begin_object(json, key);
 	vec__for_each(column, columns) {
 		if (!column->name)
 			continue;

@@ -15,6 +15,7 @@ enum cell_kind {
 	CELL_INTEGER,
 	CELL_AMOUNT,
 	CELL_PERCENT,
+	CELL_RATIO,
 	CELL_REAL
 };
 
@@ -24,7 +25,7 @@ struct cell {
 		const char *text; /* printable */
 		int64_t integer; /* also a flag's */
 		uint64_t amount;
-		double real; /* also a percentage's */
+		double real; /* also a percentage's and a ratio's */
 	};
 	enum unit unit; /* of an amount or a real number */
 	bool is_change; /* a percentage or a real number that is shown with its sign */
@@ -84,4 +85,5 @@ void cell__format(const struct cell *cell, bool exact, struct strbuf *out);
 void cell__write_json(const struct cell *cell, const char *key, struct json *json);
 
 /* Writes @row as an object, with a member for each column that has a name. */
-void columns__write_json(const struct columns *columns, const void *row, struct json *json);
+void columns__write_json(const struct columns *columns, const void *row, const char *key,
+			 struct json *json);

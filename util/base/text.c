@@ -136,12 +136,3 @@ void text__pad(struct strbuf *out, const char *text, size_t columns)
 	if (width < columns)
 		strbuf__repeat(out, ' ', columns - width);
 }
-
-void text__hide_separator(struct strbuf *name, const char *separator)
-{
-	if (!separator || !*separator)
-		return;
-	strbuf__text(name);
-	for (char *at = name->items; (at = strstr(at, separator)); at++)
-		*at = '.';
-}

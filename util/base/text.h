@@ -32,7 +32,3 @@ size_t text__prefix_within(const char *text, size_t columns);
 
 /* Appends printable @text, then spaces up to @columns. */
 void text__pad(struct strbuf *out, const char *text, size_t columns);
-
-/* A @separator within a name would start a new field, so its first byte becomes a dot, as in perf.
- */
-void text__hide_separator(struct strbuf *name, const char *separator);

@@ -2,36 +2,6 @@
 
 #include <math.h>
 
-/* Standard deviations within which 99.9% of a normal distribution lies. */
-#define NOISE_DEVIATIONS 3.29
-
-/* What its own samples say of a share's variance. It is large where a few carry much weight. */
-static double variance_of_share(struct share share)
-{
-	double part = share.percent / 100;
-	uint64_t others = share.of_samples - share.samples;
-
-	if (!share.samples || !others)
-		return 0;
-	return pow(part * (1 - part), 2) * (1.0 / (double)share.samples + 1.0 / (double)others);
-}
-
-/* A two-proportion test, less half a sample on each side so that tiny counts prove nothing. */
-bool share__differs(struct share before, struct share after)
-{
-	if (!before.of_samples || !after.of_samples)
-		return false;
-
-	double pooled = (double)(before.samples + after.samples) /
-			(double)(before.of_samples + after.of_samples);
-	double grain = 1.0 / (double)before.of_samples + 1.0 / (double)after.of_samples;
-	double change = fabs(after.percent - before.percent) / 100 - grain / 2;
-	double variance = MAX(pooled * (1 - pooled) * grain,
-			      variance_of_share(before) + variance_of_share(after));
-
-	return change > NOISE_DEVIATIONS * sqrt(variance);
-}
-
 void function__lasting_name(const struct function *function, struct strbuf *out)
 {
 	static const char *const clone_marks[] = { " [clone .",	 ".constprop.", ".isra.", ".part.",
@@ -48,59 +18,71 @@ void function__lasting_name(const struct function *function, struct strbuf *out)
 	strbuf__add(out, name, length);
 }
 
-/* The cells, each with its terminator. A function is the same whether it was inlined or not. */
-static void make_key(const struct table *table, const struct row *row, struct strbuf *key)
+/* A function is the same whether it was inlined or not. */
+static struct cell lasting_cell(const struct sort_key *key, const struct sort_subject *subject,
+				struct strbuf *scratch)
 {
-	const struct profile *profile = table->profile;
-	const struct function *function =
-		profile__function(profile, profile__site(profile, row->site)->function);
+	if (key->kind != KEY_FUNCTION)
+		return sort_key__cell(key, subject, scratch);
 
-	strbuf__clear(key);
-	for (size_t column = 0; column < table->view.order.count; column++) {
-		if (table->view.order.keys[column]->kind != KEY_FUNCTION) {
-			table__format_cell(table, row, column, key);
-		} else {
-			strbuf__printf(key, "[%c] ", function->level);
-			function__lasting_name(function, key);
-		}
-		strbuf__putc(key, '\0');
-	}
+	const struct profile *profile = subject->profile;
+	const struct function *function =
+		profile__function(profile, profile__site(profile, subject->site)->function);
+
+	strbuf__clear(scratch);
+	strbuf__printf(scratch, "[%c] ", function->level);
+
+	size_t mark = scratch->len;
+
+	function__lasting_name(function, scratch);
+
+	const char *shown = strbuf__text(scratch);
+
+	return (struct cell){ CELL_TEXT, .text = shown + mark, .shown = shown };
 }
 
 static uint32_t row_for(struct diff *diff, const struct table *table, const struct row *row)
 {
-	SCOPED(strbuf) struct strbuf key = { 0 };
+	const struct sort_order *order = &table->view.order;
+	struct sort_subject subject = table__subject(table, row);
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
+	struct cell cells[SORT_ORDER_MAX];
+	const char *identity[SORT_ORDER_MAX];
 
-	make_key(table, row, &key);
-
-	uint32_t handle = intern_table__add(&diff->keys, key.items, key.len);
-
-	if (handle < diff->rows.len)
-		return handle;
-
-	struct diff_row *added = vec__extend(&diff->rows, 1);
-	const char *cell = intern_table__string(&diff->keys, handle);
-
-	for (size_t column = 0; column < table->view.order.count; column++) {
-		added->cells[column] = cell;
-		cell += strlen(cell) + 1;
+	for (size_t i = 0; i < order->count; i++) {
+		cells[i] = lasting_cell(order->keys[i], &subject, &scratch);
+		identity[i] = cells[i].shown = intern_table__keep(&diff->texts, cells[i].shown);
+		if (cells[i].kind == CELL_TEXT)
+			cells[i].text = intern_table__keep(&diff->texts, cells[i].text);
 	}
+
+	uint32_t handle = intern_table__add(&diff->keys, identity,
+					    order->count * sizeof(*identity));
+
+	if (handle == diff->rows.len)
+		vec__push(&diff->rows,
+			  (struct diff_row){ .cells = arena__dup(&diff->keys.arena, cells,
+								 order->count * sizeof(*cells)) });
 	return handle;
 }
 
+/* What one run gives one row. */
+struct run_row {
+	struct weight weight;
+	const struct node *last_counted;
+};
+
 /* Adds @leaf's own weight to its row, and with children to each caller's, but to none twice. */
-static void count_leaf(struct diff *diff, const struct table *table, const uint32_t *merged,
-		       const struct node *leaf)
+static void count_leaf(const struct table *table, const uint32_t *merged, const struct node *leaf,
+		       struct run_row *rows)
 {
 	for (const struct node *node = leaf; node->parent != NO_HANDLE;
 	     node = &table->nodes.items[node->parent]) {
-		struct diff_row *row = node->row == NO_HANDLE ?
-					       NULL :
-					       &diff->rows.items[merged[node->row]];
+		struct run_row *row = node->row == NO_HANDLE ? NULL : &rows[merged[node->row]];
 
 		if (row && row->last_counted != leaf) {
 			row->last_counted = leaf;
-			weight__add(table == diff->after ? &row->after : &row->before, &leaf->self);
+			weight__add(&row->weight, &leaf->self);
 		}
 		if (!table->view.children)
 			return;
@@ -108,22 +90,65 @@ static void count_leaf(struct diff *diff, const struct table *table, const uint3
 }
 
 /* Rows that merge may be on one stack, so their totals cannot just be added. */
-static void add_rows(struct diff *diff, const struct table *table)
+static void add_run(struct diff *diff, enum diff_side side, const struct table *table)
 {
 	AUTO_FREE uint32_t *merged = NEW_ARRAY(uint32_t, table->rows.len);
 
 	vec__for_each(row, &table->ranking)
 		merged[*row] = row_for(diff, table, &table->rows.items[*row]);
+
+	AUTO_FREE struct run_row *rows = NEW_ARRAY(struct run_row, diff->rows.len);
+
 	vec__for_each(node, &table->nodes)
 		if (node->self.samples)
-			count_leaf(diff, table, merged, node);
+			count_leaf(table, merged, node, rows);
+	for (size_t i = 0; i < diff->rows.len; i++)
+		cost__add(&diff->rows.items[i].costs[side], table, &rows[i].weight,
+			  diff->per_second);
+	cost__add(&diff->total.costs[side], table, &table->passed, diff->per_second);
+	weight__add(&diff->wholes[side], &table->whole);
+}
+
+struct share diff__share(const struct diff *diff, const struct diff_row *row, enum diff_side side)
+{
+	const struct weight *weight = &row->costs[side].weight, *whole = &diff->wholes[side];
+	const struct table *table = diff->tables[side];
+
+	return (struct share){ percent_of(table__value(table, weight), table__value(table, whole)),
+			       weight->samples, whole->samples };
+}
+
+int diff__verdict(const struct diff *diff, const struct diff_row *row)
+{
+	if (diff->method == DIFF_COST || diff->method == DIFF_RATIO)
+		return cost__verdict(&row->costs[BEFORE], &row->costs[AFTER]);
+	if (share__differs(diff__share(diff, row, BEFORE), diff__share(diff, row, AFTER)))
+		return COMPARE(diff__delta(diff, row), 0);
+	return 0;
+}
+
+bool diff__regressed(const struct diff *diff, const struct diff_row *row, double percent)
+{
+	const struct cost *before = &row->costs[BEFORE], *after = &row->costs[AFTER];
+
+	if (row != &diff->total && diff__share(diff, row, AFTER).percent < LEAST_GATED_PERCENT)
+		return false;
+	return cost__verdict(before, after) > 0 &&
+	       cost__mean(after) >= cost__mean(before) * (1 + percent / 100);
 }
 
 static double rank(const struct diff *diff, const struct diff_row *row)
 {
-	if (diff->method == DIFF_RATIO)
-		return table__percent(diff->before, &row->before);
-	return diff->method == DIFF_DELTA ? diff__delta(diff, row) : fabs(diff__delta(diff, row));
+	switch (diff->method) {
+	case DIFF_COST:
+		return fabs(diff_row__change(row));
+	case DIFF_DELTA_ABS:
+		return fabs(diff__delta(diff, row));
+	case DIFF_DELTA:
+		return diff__delta(diff, row);
+	default:
+		return diff__share(diff, row, BEFORE).percent;
+	}
 }
 
 static int by_rank(const void *a, const void *b, void *context)
@@ -132,42 +157,31 @@ static int by_rank(const void *a, const void *b, void *context)
 	const struct diff_row *left = a, *right = b;
 	int order = COMPARE(rank(diff, right), rank(diff, left));
 
-	for (size_t column = 0; !order && column < diff->after->view.order.count; column++)
-		order = strcmp(left->cells[column], right->cells[column]);
+	for (size_t i = 0; !order && i < diff->tables[AFTER]->view.order.count; i++)
+		order = strcmp(left->cells[i].shown, right->cells[i].shown);
 	return order;
 }
 
-void diff__init(struct diff *diff, const struct table *before, const struct table *after,
-		enum diff_method method)
+void diff__init(struct diff *diff, const struct table_list runs[SIDES], enum diff_method method)
 {
-	*diff = (struct diff){ .before = before, .after = after, .method = method };
-	add_rows(diff, before);
-	add_rows(diff, after);
+	*diff = (struct diff){ { runs[BEFORE].items[0], runs[AFTER].items[0] }, .method = method };
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		vec__for_each(table, &runs[side])
+			diff->per_second |= (*table)->profile->was_attached;
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		vec__for_each(table, &runs[side])
+			add_run(diff, side, *table);
+	for (enum diff_side side = BEFORE; side < SIDES; side++) {
+		diff->total.costs[side].runs = runs[side].len;
+		vec__for_each(row, &diff->rows)
+			row->costs[side].runs = runs[side].len;
+	}
 	vec__sort_with(&diff->rows, by_rank, diff);
-}
-
-/* A count of n random samples has a standard deviation of the root of n. */
-static double variance_of_period(const struct weight *weight)
-{
-	return pow((double)weight->period, 2) / (double)MAX(weight->samples, 1);
-}
-
-int diff__verdict(const struct diff *diff, const struct diff_row *row)
-{
-	double change = (double)row->after.period - (double)row->before.period;
-	double noise = NOISE_DEVIATIONS *
-		       sqrt(variance_of_period(&row->before) + variance_of_period(&row->after));
-
-	if (diff->method == DIFF_RATIO)
-		return fabs(change) > noise ? COMPARE(change, 0) : 0;
-	if (share__differs(table__share(diff->before, &row->before),
-			   table__share(diff->after, &row->after)))
-		return COMPARE(diff__delta(diff, row), 0);
-	return 0;
 }
 
 void diff__deinit(struct diff *diff)
 {
 	vec__free(&diff->rows);
 	intern_table__deinit(&diff->keys);
+	intern_table__deinit(&diff->texts);
 }

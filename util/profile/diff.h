@@ -1,25 +1,7 @@
 /* Two profiles side by side. Handles mean nothing across profiles, so rows are matched by name. */
 #pragma once
 
-#include "util/profile/table.h"
-
-/* A part of a whole, as weight and as the number of samples behind that. */
-struct share {
-	double percent;
-	uint64_t samples, of_samples;
-};
-
-static inline struct share table__share(const struct table *table, const struct weight *weight)
-{
-	return (struct share){ table__percent(table, weight), weight->samples,
-			       table->whole.samples };
-}
-
-/*
- * Whether two shares differ by more than chance would make them, once in a thousand. This covers
- * the luck of sampling alone, not a machine that behaved differently.
- */
-bool share__differs(struct share before, struct share after);
+#include "util/profile/cost.h"
 
 /*
  * Appends what a function would be called in another build too: its name without parameters or
@@ -27,32 +9,51 @@ bool share__differs(struct share before, struct share after);
  */
 void function__lasting_name(const struct function *function, struct strbuf *out);
 
-enum diff_method { DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO };
+/* What a row's change is: that in its own cost, or as in perf, in its share or as a ratio. */
+enum diff_method { DIFF_COST, DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO };
+
+enum diff_side { BEFORE, AFTER, SIDES };
 
 struct diff_row {
-	const char *cells[SORT_ORDER_MAX];
-	struct weight before, after;
-	const struct node *last_counted;
+	const struct cell *cells; /* one for each sort key */
+	struct cost costs[SIDES];
 };
 
 struct diff {
-	const struct table *before, *after;
+	const struct table *tables[SIDES]; /* of the first run */
 	enum diff_method method;
+	bool per_second; /* costs are, because some recording was not of a command */
 	VEC(struct diff_row) rows; /* the greatest change first, or for ratios the heaviest */
-	struct intern_table keys;
+	struct diff_row total; /* of what the filter passed; it has no cells */
+	struct weight wholes[SIDES]; /* what 100% is */
+	struct intern_table keys, texts;
 };
 
-/* The tables have the same sort keys, and must outlive @diff. */
-void diff__init(struct diff *diff, const struct table *before, const struct table *after,
-		enum diff_method method);
+struct table_list VEC_MEMBERS(struct table *);
+
+/* Each side has a table for each of its runs. They have the same keys, and must outlive @diff. */
+void diff__init(struct diff *diff, const struct table_list runs[SIDES], enum diff_method method);
 void diff__deinit(struct diff *diff);
 
-/* 1 if the row's share, or for ratios its count, grew beyond sampling noise; -1 if it shrank. */
-int diff__verdict(const struct diff *diff, const struct diff_row *row);
+struct share diff__share(const struct diff *diff, const struct diff_row *row, enum diff_side side);
 
-/* In percentage points. */
+/* The change in share, in percentage points. */
 static inline double diff__delta(const struct diff *diff, const struct diff_row *row)
 {
-	return table__percent(diff->after, &row->after) -
-	       table__percent(diff->before, &row->before);
+	return diff__share(diff, row, AFTER).percent - diff__share(diff, row, BEFORE).percent;
 }
+
+/* The change in cost, in the metric's unit. */
+static inline double diff_row__change(const struct diff_row *row)
+{
+	return cost__mean(&row->costs[AFTER]) - cost__mean(&row->costs[BEFORE]);
+}
+
+/* 1 if the row grew beyond noise, by the diff's method; -1 if it shrank; else 0. */
+int diff__verdict(const struct diff *diff, const struct diff_row *row);
+
+#define LEAST_GATED_PERCENT 1.0
+
+/* Whether the total, or a row with a share worth a gate, costs @percent more and is beyond noise.
+ */
+bool diff__regressed(const struct diff *diff, const struct diff_row *row, double percent);

@@ -5,7 +5,7 @@
 #include "util/profile/events.h"
 #include "util/profile/language-frames.h"
 #include "util/profile/sample-context.h"
-#include "util/profile/time-range.h"
+#include "util/profile/watched.h"
 
 enum { MOST_PIECES = 1000000 }; /* into which the steps of time may cut one duration */
 
@@ -435,6 +435,20 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 	return NULL;
 }
 
+/* A piped recording says this only at its end, and some never do. */
+static void note_what_was_watched(const struct intake *intake)
+{
+	struct profile *profile = intake->context.profile;
+	struct time_range all = header__watched_range(intake->context.header);
+
+	if (!all.end)
+		all = (struct time_range){ profile->first_time, profile->last_time };
+	for (uint64_t start = all.start, end = all.end;
+	     time_ranges__clip(&intake->times, &start, &end); start = end, end = all.end)
+		profile->watched_time += end - start;
+	profile->was_attached |= header__was_attached(intake->context.header);
+}
+
 struct error *profile__read(struct profile *profile, struct reader *reader,
 			    const struct selection *selection)
 {
@@ -447,5 +461,6 @@ struct error *profile__read(struct profile *profile, struct reader *reader,
 	while (!(error = intake__read(intake, reader, &sample)) && sample)
 		add_to_batch(&batch, sample);
 	batch__count(&batch); /* even after an error: the user may only have stopped the reading */
+	note_what_was_watched(intake);
 	return error;
 }

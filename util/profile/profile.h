@@ -104,6 +104,8 @@ struct profile {
 	uint64_t first_time, last_time; /* of the samples */
 	/* The latest slice. Each starts at a multiple of its length, which only ever doubles. */
 	uint64_t slice_start, slice_length;
+	uint64_t watched_time; /* for how long the selected samples were being taken */
+	bool was_attached; /* to something that ran already, and not to a command of its own */
 	uint64_t lost_samples;
 	uint64_t lost_tracking; /* records of maps and threads */
 	bool has_switches;

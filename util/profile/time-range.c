@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "util/base/parse.h"
+#include "util/profile/metric.h"
+#include "util/profile/watched.h"
 
 /* An empty @text leaves @time alone. A long double keeps nanoseconds exact for centuries. */
 static bool parse_seconds(const char *text, uint64_t *time)
@@ -28,7 +30,16 @@ static bool parse_absolute(char *text, struct time_range *range)
 	       (!comma || parse_seconds(comma + 1, &range->end));
 }
 
-static bool parse_relative(const char *text, const struct header *header, struct time_range *range)
+/* What 100% is. perf goes by the samples' times, but a duration began before its sample. */
+static struct time_range whole_of(const struct header *header)
+{
+	vec__for_each(event, &header->events)
+		if (metric__of_periods(&event->attr, event->name)->is_duration)
+			return header__watched_range(header);
+	return (struct time_range){ header->first_sample_time, header->last_sample_time };
+}
+
+static bool parse_relative(const char *text, struct time_range whole, struct time_range *range)
 {
 	char *end;
 	double from = 0, to = strtod(text, &end);
@@ -51,11 +62,11 @@ static bool parse_relative(const char *text, const struct header *header, struct
 	if (!(from >= 0 && from < to && to <= 100))
 		return false;
 
-	uint64_t length = header->last_sample_time - header->first_sample_time;
+	uint64_t length = whole.end - whole.start;
 
 	/* Neighbouring shares must not both hold the instant where they meet. */
-	range->start = header->first_sample_time + (uint64_t)(length * (long double)from / 100);
-	range->end = header->first_sample_time + (uint64_t)(length * (long double)to / 100);
+	range->start = whole.start + (uint64_t)(length * (long double)from / 100);
+	range->end = whole.start + (uint64_t)(length * (long double)to / 100);
 	range->start += from > 0 && range->start < range->end;
 	return true;
 }
@@ -72,7 +83,7 @@ struct error *time_ranges__parse(struct time_ranges *ranges, const char *text,
 	words__split(&parts, text, relative ? ", " : " ");
 	vec__for_each(part, &parts) {
 		struct time_range *range = vec__extend(ranges, 1);
-		bool valid = relative ? parse_relative(*part, header, range) :
+		bool valid = relative ? parse_relative(*part, whole_of(header), range) :
 					parse_absolute(*part, range);
 
 		if (!valid || range->start > range->end)

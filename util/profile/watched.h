@@ -1,0 +1,10 @@
+/* What a recording watched, and for how long. */
+#pragma once
+
+#include "util/profile/time-range.h"
+
+/* From the start of sampling to its end, or failing that, from the first sample to the last. */
+struct time_range header__watched_range(const struct header *header);
+
+/* Whether it is of threads or CPUs that ran already, and not of one whole run of a command. */
+bool header__was_attached(const struct header *header);
