@@ -12,6 +12,7 @@ struct arch {
 	const struct arch_plt *plt;
 	const struct arch_convention *convention;
 	const struct arch_disassembly *disassembly;
+	uint8_t goroutine_register; /* where Go keeps the running one, by DWARF number; or 0 */
 };
 
 /* All three return NULL for an architecture that we do not know. */

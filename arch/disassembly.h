@@ -1,7 +1,7 @@
 /* How an architecture's code is turned into text. */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/effect.h"
 
 enum flow {
 	FLOW_ONWARD, /* or to a place that only the run knows */
@@ -33,6 +33,9 @@ struct arch_disassembly {
 	/* What an instruction that objdump calls @mnemonic does with an address as its last
 	 * operand. */
 	enum flow (*flow_of)(const char *mnemonic);
+	/* Gives at least the flow, the length and the target. Fails unless an instruction starts
+	 * @code. */
+	bool (*flow)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
 	struct objdump_choice objdumps[2]; /* tried before the usual ones */
 	bool has_intel_syntax;
 };

@@ -1,9 +1,12 @@
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
 #include "util/base/text.h"
 #include "util/event/catalog.h"
+#include "util/probe/marker.h"
+#include "util/probe/target-files.h"
 
 enum { NAME_WIDTH = 50 };
 
@@ -18,8 +21,21 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+/* Markers belong to files, not to the machine, so the catalog cannot add them by itself. */
+static const struct event_kind marker_kind = { "sdt", "usdt", .label = "SDT event" };
+
+static bool is_file(const char *word)
+{
+	struct stat status;
+
+	return !stat(word, &status) && S_ISREG(status.st_mode);
+}
+
 static const struct event_kind *kind_named(const char *word)
 {
+	if (!strcmp(word, marker_kind.name) || !strcmp(word, marker_kind.short_name) ||
+	    (strchr(word, '/') && is_file(word)))
+		return &marker_kind;
 	for (const struct event_kind *kind = event_kinds; kind->name; kind++)
 		if (!strcmp(word, kind->name) || !strcmp(word, kind->short_name))
 			return kind;
@@ -51,6 +67,41 @@ static bool might_want(char *const *words, const struct event_kind *kind)
 	return !*words;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Those of the files among @words; if there are none, of the files in the build-id cache. */
+static struct error *add_markers(struct catalog *catalog, char *const *words)
+{
+	SCOPED(words) struct words cached = { 0 }, names = { 0 };
+	const char *file = NULL;
+
+	for (char *const *word = words; *word; word++) {
+		if (is_file(*word) &&
+		    (strchr(*word, '/') || (word > words && kind_named(*words) == &marker_kind))) {
+			file = *word;
+			TRY(marker_names__add_file(&names, file));
+		}
+	}
+	if (!file)
+		target_files__add_cached(&cached);
+	vec__for_each(path, &cached)
+		error__free(marker_names__add_file(&names, *path));
+	vec__sort(&names, compare_names);
+	vec__for_each(name, &names)
+		vec__push(&catalog->entries,
+			  (struct catalog_entry){ arena__strdup(&catalog->names, *name),
+						  .kind = &marker_kind });
+	if (file && !names.len)
+		return error__new("%s has no markers", file);
+	if (!names.len && *words && kind_named(*words) == &marker_kind)
+		return error__new(
+			"no file in the build-id cache has markers; name one, as in 'profiler list sdt FILE'");
+	return NULL;
+}
+
 static void print_entry(const struct catalog_entry *entry, bool name_only)
 {
 	SCOPED(strbuf) struct strbuf names = { 0 };
@@ -76,6 +127,8 @@ static struct error *run(struct invocation *call)
 	for (const struct event_kind *kind = event_kinds; kind->name; kind++)
 		if (might_want(call->argv, kind))
 			trouble = error__first(trouble, kind->add(&catalog, kind));
+	if (might_want(call->argv, &marker_kind))
+		trouble = error__first(trouble, add_markers(&catalog, call->argv));
 
 	vec__for_each(entry, &catalog.entries) {
 		if (!is_wanted(call->argv, entry))
@@ -98,7 +151,7 @@ static struct error *run(struct invocation *call)
 
 const struct command list_command = {
 	.name = "list",
-	.usage = "[hw | sw | cache | pmu | tracepoint | PATTERN]...",
+	.usage = "[hw | sw | cache | pmu | tracepoint | sdt [FILE] | PATTERN]...",
 	.summary = "Show the events that -e takes on this machine",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,

@@ -3,6 +3,8 @@
 #include "ui/stdio/probes.h"
 #include "util/probe/define.h"
 #include "util/probe/filter.h"
+#include "util/probe/stamp.h"
+#include "util/probe/target-search.h"
 
 enum { USUAL_MOST_PROBES = 128 };
 
@@ -66,8 +68,31 @@ static struct feedback *feedback_for(const struct probe_args *args)
 	return args->quiet ? NULL : console__feedback();
 }
 
+/* As in perf, a marker needs no -x: it may be followed by its file, or that may be in the cache. */
+static struct error *find_marker_file(const struct probe_args *args, char **path)
+{
+	const struct string_vec *specs = args->add.len ? &args->add : &args->define;
+	SCOPED(target_search) struct target_search search = { 0 };
+	SCOPED(probe_spec) struct probe_spec spec = { 0 };
+	AUTO_VEC struct image_vec found = { 0 };
+
+	if (!specs->len || !succeeded(probe_spec__parse(&spec, specs->items[0])) ||
+	    spec.point.kind != POINT_MARKER)
+		return NULL;
+	TRY(target_search__find(&search, &spec.point, &found));
+	vec__for_each(image, &found)
+		*path = *path ?: mem__strdup((*image)->name);
+	return NULL;
+}
+
 static struct error *open_image(const struct probe_args *args, struct image **image)
 {
+	AUTO_FREE char *marker_file = NULL;
+
+	if (!args->executable && !args->module && !args->vmlinux)
+		TRY(find_marker_file(args, &marker_file));
+	if (marker_file)
+		return image__open(IMAGE_USER, marker_file, feedback_for(args), image);
 	if (args->executable && (args->module || args->vmlinux))
 		return error__new("-x probes user space, so it cannot go with -k or -m");
 	if (args->executable)
@@ -92,7 +117,7 @@ static struct error *list_probes(const struct probe_args *args)
 
 	TRY(probes__read(&probes));
 	vec__for_each(probe, &probes.list)
-		if (is_chosen(&args->list, probe))
+		if (is_chosen(&args->list, probe) && probes__is_first(&probes, probe))
 			probe__print(probe, &describer);
 	return NULL;
 }
@@ -106,12 +131,13 @@ static struct error *remove_probes(const struct probe_args *args)
 	TRY(probes__read(&probes));
 	vec__for_each(probe, &probes.list) {
 		/* An event that is set in several places goes as a whole. */
-		if (!is_chosen(&args->remove, probe) ||
-		    probes__find(&probes, probe->group, probe->event) != probe)
+		if (!is_chosen(&args->remove, probe) || !probes__is_first(&probes, probe))
 			continue;
 
 		struct error *error = args->dry_run ? NULL : probe__remove(probe);
 
+		if (!error && !args->dry_run)
+			probe__remove_stamp(probe);
 		if (!error && !args->quiet)
 			probes__print_line("%s event: %s:%s",
 					   args->dry_run ? "Would remove" : "Removed", probe->group,
@@ -129,7 +155,7 @@ static struct error *define_all(const struct probe_args *args, struct image *ima
 				struct probes *probes)
 {
 	struct definer definer = { image, existing, args->force, args->most_probes,
-				   feedback_for(args) };
+				   .feedback = feedback_for(args) };
 
 	vec__for_each(spec, specs)
 		TRY(definer__define(&definer, *spec, probes));
@@ -153,8 +179,12 @@ static struct error *add_probes(const struct probe_args *args, struct image *ima
 	TRY(define_all(args, image, &args->add, &existing, &probes));
 	if (args->remove.len)
 		TRY(remove_probes(args));
-	if (!args->dry_run)
+	if (!args->dry_run) {
 		TRY(probes__install(&probes));
+		feedback__warn_of(console__feedback(),
+				  error__wrap(probes__stamp(&probes),
+					      "a rebuild of the file will not be noticed"));
+	}
 	if (!args->quiet)
 		probes__print_added(&probes, &describer, args->dry_run);
 	return NULL;

@@ -4,6 +4,7 @@
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
+#include "util/probe/target-probes.h"
 #include "util/profile/table.h"
 #include "util/record/recorder.h"
 
@@ -14,6 +15,7 @@ enum { HIGHEST_COMPRESSION = 22 };
 
 struct record_args {
 	struct recorder_options recorder;
+	struct target_probes probes;
 	bool quiet, verbose;
 	bool no_cache;
 };
@@ -22,6 +24,7 @@ static void record_args__deinit(struct record_args *args)
 {
 	target_options__deinit(&args->recorder.target);
 	sampling__deinit(&args->recorder.sampler.sampling);
+	target_probes__deinit(&args->probes);
 }
 
 static struct error *parse_compression(void *field, const char *value)
@@ -87,6 +90,9 @@ static const struct option_spec options[] = {
 	  ARG(recorder.sampler.sampling, NULL) },
 	{ 0, "off-cpu", NULL, "also the time spent blocked, with its stacks",
 	  ARG(recorder.sampler.sampling.off_cpu) },
+	{ 0, "span", "SPAN",
+	  "also time each FUNCTION call, or each START,END of probes, markers or tracepoints",
+	  ARG(probes.spans) },
 	{ 0, "latency", NULL, "also context switches, for 'report --latency'",
 	  ARG(recorder.sampler.sampling.switch_events) },
 	{ 0, "switch-events", NULL, "the same as --latency",
@@ -205,6 +211,8 @@ static struct error *run(struct invocation *call)
 	recorder->sampler.command_line = call->command_line;
 	recorder->sampler.use_cache = !args.no_cache;
 
+	TRY(target_probes__set(&args.probes, &recorder->target, &recorder->sampler.sampling.events,
+			       &recorder->sampler.sampling.spans, listener.feedback));
 	TRY(recorder__run(recorder, &listener, &totals, &call->status));
 	warn_of_gaps(listener.feedback, &totals);
 	return NULL;

@@ -3,6 +3,7 @@
 
 #include "builtin/annotate-options.h"
 #include "builtin/interface.h"
+#include "builtin/report-spans.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
@@ -16,6 +17,7 @@ struct report_args {
 	struct annotate_config annotate;
 	struct interface interface;
 	struct string_vec events;
+	struct spans_request spans;
 	bool json, header, header_only, stats;
 };
 
@@ -57,6 +59,8 @@ static const struct option_spec options[] = {
 	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
 	{ 0, "show-amounts", NULL, "add a column in the event's unit (default on a terminal)",
 	  ARG(style.show_amounts) },
+	{ 0, "spans", "[=N]", "only how long spans took, and the N slowest (default: 10)",
+	  ARG(spans, option__spans) },
 	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
@@ -194,8 +198,9 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->json || args->header || args->header_only || args->stats ||
-	       args->style.separator || layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
+	return args->json || args->spans.wanted || args->header || args->header_only ||
+	       args->stats || args->style.separator || layout == LAYOUT_FLAT ||
+	       layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
@@ -220,6 +225,9 @@ static struct error *run(struct invocation *call)
 	TRY(session__open(&args.session));
 	if (args.header_only || args.stats)
 		return describe(&args);
+	if (args.spans.wanted)
+		return session__report_spans(&args.session, &args.spans, args.json,
+					     args.style.separator);
 	TRY(complete_view(&args));
 	return args.interface.tui ? browse(&args) : print_report(&args);
 }

@@ -23,10 +23,10 @@ struct error *option__percentage(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_quantum(void *quantum, const char *value)
+static struct error *parse_length(void *field, const char *value)
 {
-	TRY(parse__duration(value, quantum));
-	return *(uint64_t *)quantum ? NULL : error__new("must be more than 0");
+	TRY(parse__duration(value, field));
+	return *(uint64_t *)field ? NULL : error__new("must be more than 0");
 }
 
 static struct error *parse_parent(void *filter, const char *pattern)
@@ -57,10 +57,13 @@ const struct option_spec filter_options[] = {
 	{ 'C', "cpu", "LIST", "only these CPUs", ARG(selection.cpus) },
 	{ 0, "time", "RANGES", "only these times: START,STOP in seconds, 10%-20%, or 25%/2",
 	  ARG(selection.time) },
+	{ 0, "slower-than", "DURATION",
+	  "only what lies within spans that took this long, such as 5ms",
+	  ARG(selection.slower_than, parse_length) },
 	{ 0, "where", "KEY=LIST",
 	  "only samples with these values of an attribute; != for the others", ARG(conditions) },
 	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
-	  ARG(selection.time_quantum, parse_quantum) },
+	  ARG(selection.time_quantum, parse_length) },
 	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
 	  ARG(selection.max_stack) },
 	{ 0 },

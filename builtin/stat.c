@@ -6,6 +6,7 @@
 #include "ui/stdio/counts.h"
 #include "util/base/text.h"
 #include "util/event/spec.h"
+#include "util/probe/target-probes.h"
 
 #define USUAL_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
@@ -19,6 +20,7 @@ static const char *const detailed_events[] = {
 
 struct stat_args {
 	struct counting counting;
+	struct target_probes probes;
 	struct counts_page page;
 	const char *output;
 	unsigned int interval_count, detailed;
@@ -29,6 +31,7 @@ static void stat_args__deinit(struct stat_args *args)
 {
 	target_options__deinit(&args->counting.target);
 	evlist__deinit(&args->counting.events);
+	target_probes__deinit(&args->probes);
 }
 
 static struct error *parse_separator(void *field, const char *value)
@@ -160,6 +163,8 @@ static struct error *run(struct invocation *call)
 	args.counting.target.command = call->argv;
 	TRY(check(&args));
 	TRY(add_default_events(&args));
+	TRY(target_probes__set(&args.probes, &args.counting.target, &args.counting.events, NULL,
+			       console__feedback()));
 	if (args.interval_count)
 		args.counting.timeout_ms =
 			MIN((uint64_t)args.interval_count * args.counting.interval_ms, UINT_MAX);

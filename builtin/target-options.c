@@ -1,6 +1,7 @@
 #include "builtin/target-options.h"
 
 #include "util/event/spec.h"
+#include "util/probe/stamp.h"
 
 #define ARG(...) OPTION_FIELD(struct target_options, __VA_ARGS__)
 
@@ -14,7 +15,7 @@ const struct option_spec target_options[] = {
 
 static struct error *parse_events(void *field, const char *value)
 {
-	return evlist__parse(field, value);
+	return evlist__parse(field, value) ?: evlist__check_probes(field);
 }
 
 static struct error *parse_filter(void *field, const char *value)

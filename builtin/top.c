@@ -8,6 +8,7 @@
 #include "ui/stdio/console.h"
 #include "ui/tui/activity.h"
 #include "util/base/clock.h"
+#include "util/probe/target-probes.h"
 #include "util/profile/monitor.h"
 
 enum { DEFAULT_TEXT_ROWS = 20 };
@@ -22,6 +23,7 @@ enum { DEFAULT_TEXT_ROWS = 20 };
 struct top {
 	struct session session; /* only for its options */
 	struct target_options target_options;
+	struct target_probes probes;
 	struct monitor_options monitor_options;
 	struct browser_options display;
 	struct interface interface;
@@ -200,6 +202,8 @@ static struct error *start(struct top *top, char *const *command_line)
 								   attribute__named("cpu"));
 	if (top->interface.tui)
 		top->target_options.command_streams = STREAMS_OFF_TERMINAL;
+	TRY(target_probes__set(&top->probes, &top->target_options,
+			       &monitor->sampler.sampling.events, NULL, NULL));
 	TRY(target__new(&top->target_options, &top->target));
 
 	struct feedback *feedback = session->feedback ?: console__feedback();
@@ -216,6 +220,7 @@ static void top__deinit(struct top *top)
 	session__deinit(&top->session);
 	target_options__deinit(&top->target_options);
 	sampling__deinit(&top->monitor_options.sampler.sampling);
+	target_probes__deinit(&top->probes);
 	annotate_config__deinit(&top->display.annotate);
 }
 

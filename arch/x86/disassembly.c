@@ -3,6 +3,7 @@
 
 #include <Zydis/Zydis.h>
 
+#include "arch/x86/effect.h"
 #include "util/base/text.h"
 
 enum { MNEMONIC_WIDTH = 6 };
@@ -224,12 +225,14 @@ static enum flow flow_of(const char *mnemonic)
 
 const struct arch_disassembly x86_64_disassembly = {
 	.decode = decode_x86_64,
+	.flow = x86_64__effect,
 	.flow_of = flow_of,
 	.has_intel_syntax = true,
 };
 
 const struct arch_disassembly i386_disassembly = {
 	.decode = decode_i386,
+	.flow = i386__effect,
 	.flow_of = flow_of,
 	.has_intel_syntax = true,
 };

@@ -1,11 +1,16 @@
 """The programs that the tests of `probe` share, each built once."""
 import functools
 import os
+import re
 import tempfile
+from collections import defaultdict
+
+import pytest
 
 from harness import WORKLOADS, build, profiler
 
 SOURCE = (WORKLOADS / "probed.c").read_text().splitlines()
+GROUP = f"profiler_test_{os.getpid()}"
 FOLDER = tempfile.TemporaryDirectory()
 COMPILERS = [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O0"), ("clang", "-O2")]
 SPLIT = [("gcc", "-O2", "-gsplit-dwarf"), ("clang", "-O2", "-gsplit-dwarf")]
@@ -43,3 +48,29 @@ def classes(cc, *flags):
 
 def probe(binary, *argv, **options):
     return profiler("probe", "-x", binary, *argv, **options)
+
+
+@pytest.fixture(autouse=True)
+def remove_probes():
+    yield
+    profiler("probe", "-d", f"{GROUP}:*", status=None)
+
+
+def add(binary, **probes):
+    return probe(binary, *(f"--add={GROUP}:{name}={spec}" for name, spec in probes.items()))
+
+
+def listed():
+    """What -l says of each of our probes."""
+    text = profiler("probe", "-l", f"{GROUP}:*").stdout
+    return dict(re.findall(rf"{GROUP}:(\w+) +\(on (.*)\)", text))
+
+
+def hits(*command):
+    """For each probe, its arguments at each hit. The sites of one probe are taken together."""
+    profiler("record", "-e", f"{GROUP}:*", *command)
+    found = defaultdict(list)
+    for event, values in re.findall(rf"{GROUP}:(\w+?)(?:_\d+)?(?:__return)?: \(.*?\) ?(.*)",
+                                    profiler("script", "-F", "event,trace").stdout):
+        found[event].append(values.strip())
+    return found

@@ -151,13 +151,12 @@ def test_what_is_missing_is_named():
     assert "blank" in refusal("probe", "-x", shutil.copy(program(), "a b"), "-D", "scale")
 
 
-def test_return_probes_that_can_kill_the_program_draw_a_warning():
-    assert "exceptions" in probe(classes("gcc", "-O0"), "-D", "::get%return").stderr
-    assert probe(classes("gcc", "-O0"), "-D", "::get").stderr == ""
-    assert probe(program(), "-D", "scale%return").stderr == ""
+def test_the_kernels_return_probe_is_used_only_where_it_cannot_kill_the_program():
+    assert definitions(classes("gcc", "-O0"), "::get%return")[0].startswith("p:")
+    assert definitions(program(), "scale%return")[0].startswith("r:")
     Path("main.go").write_text("package main\n\nfunc main() {\n\tprintln(1)\n}\n")
     run("go", "build", "-o", "main", "main.go")
-    assert "Go" in probe("main", "-D", "main.main%return").stderr
+    assert definitions("main", "main.main%return")[0].startswith("p:")
     assert definitions("main", "main.go:4")[0].startswith("p:probe_main/main_main_L4 ")
 
 

@@ -1,45 +1,16 @@
 """Probes are added, recorded and shown with the values that the program really had."""
-import os
 import platform
 import re
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from harness import PROFILER, build, needs_root, profiler, refusal, run, written
-from probing import COMPILERS, SPLIT, classes, library, line, probe, program
+from probing import (COMPILERS, GROUP, SPLIT, add, classes, hits, library, line,  # noqa: F401
+                     listed, probe, program, remove_probes)
 from recording import waiting
 
 pytestmark = needs_root
-
-GROUP = f"profiler_test_{os.getpid()}"
-
-
-@pytest.fixture(autouse=True)
-def remove_probes():
-    yield
-    profiler("probe", "-d", f"{GROUP}:*", status=None)
-
-
-def add(binary, **probes):
-    return probe(binary, *(f"--add={GROUP}:{name}={spec}" for name, spec in probes.items()))
-
-
-def listed():
-    """What -l says of each of our probes."""
-    text = profiler("probe", "-l", f"{GROUP}:*").stdout
-    return dict(re.findall(rf"{GROUP}:(\w+) +\(on (.*)\)", text))
-
-
-def hits(*command):
-    """For each probe, its arguments at each hit. The sites of one probe are taken together."""
-    profiler("record", "-e", f"{GROUP}:*", *command)
-    found = defaultdict(list)
-    for event, values in re.findall(rf"{GROUP}:(\w+?)(?:_\d+)?(?:__return)?: \(.*?\) ?(.*)",
-                                    profiler("script", "-F", "event,trace").stdout):
-        found[event].append(values.strip())
-    return found
 
 
 @pytest.mark.parametrize("compiler", COMPILERS + SPLIT, ids=" ".join)
@@ -273,3 +244,16 @@ def test_a_probe_is_replaced_only_by_a_sound_one():
     assert listed()["one"].startswith("scale")
     probe(binary, *replacing, f"{GROUP}:one=many")
     assert listed()["one"].startswith("many")
+
+
+def test_values_that_a_probe_cannot_read_are_not_made_up():
+    binary = compiled("hard.c", """#include <sys/mman.h>
+        struct bits { int negative : 4; };
+        void use(int *number) {}
+        int f(int n, struct bits *bits, char *text) { use(&n); return bits->negative + 3; }
+        int main(void) {
+            return f(42, &(struct bits){ -3 }, mmap(0, 1, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        }""", "-O0", "-fsanitize=address")
+    assert "signed bitfield" in refusal("probe", "-x", binary, "-D", "f bits->negative")
+    add(binary, entry="f n bits->negative:u text:string")
+    assert hits(binary)["entry"] == ['n=42 negative=13 text_string="(fault)"']

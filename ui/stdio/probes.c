@@ -31,6 +31,15 @@ void probe__print(const struct probe *probe, struct describer *describer)
 	probes__print_line("  %-*s (%s)", EVENT_WIDTH, name, strbuf__text(&description));
 }
 
+static size_t count_events(const struct probes *probes)
+{
+	size_t count = 0;
+
+	vec__for_each(probe, &probes->list)
+		count += probes__is_first(probes, probe);
+	return count;
+}
+
 /* Names all of @probes for -e: one by one, or by a pattern if there are many. */
 static void add_events(struct strbuf *out, const struct probes *probes)
 {
@@ -43,23 +52,25 @@ static void add_events(struct strbuf *out, const struct probes *probes)
 		while (strncmp(probe->event, first->event, common) != 0)
 			common--;
 	}
-	if (probes->list.len > MOST_EVENTS_IN_HINT && one_group) {
+	if (count_events(probes) > MOST_EVENTS_IN_HINT && one_group) {
 		strbuf__printf(out, "'%s:%.*s*'", first->group, (int)common, first->event);
 		return;
 	}
 	vec__for_each(probe, &probes->list)
-		strbuf__printf(out, "%s%s:%s", probe == first ? "" : ",", probe->group,
-			       probe->event);
+		if (probes__is_first(probes, probe))
+			strbuf__printf(out, "%s%s:%s", probe == first ? "" : ",", probe->group,
+				       probe->event);
 }
 
 void probes__print_added(const struct probes *probes, struct describer *describer, bool dry_run)
 {
 	SCOPED(strbuf) struct strbuf events = { 0 };
-	bool many = probes->list.len > 1;
+	bool many = count_events(probes) > 1;
 
 	printf("%s new event%s:\n", dry_run ? "Would add" : "Added", many ? "s" : "");
 	vec__for_each(probe, &probes->list)
-		probe__print(probe, describer);
+		if (probes__is_first(probes, probe))
+			probe__print(probe, describer);
 	if (dry_run)
 		return;
 	add_events(&events, probes);

@@ -93,3 +93,26 @@ void columns__write_json(const struct columns *columns, const void *row, const c
 	}
 	json__end_object(json);
 }
+
+static const void *member_of(const struct column *column, const void *row)
+{
+	return (const char *)row + (uintptr_t)column->data;
+}
+
+struct cell column__read_count(const struct column *column, const void *row,
+			       UNUSED struct strbuf *scratch)
+{
+	return cell__amount(*(const uint64_t *)member_of(column, row), UNIT_COUNT);
+}
+
+struct cell column__read_nanoseconds(const struct column *column, const void *row,
+				     UNUSED struct strbuf *scratch)
+{
+	return cell__amount(*(const uint64_t *)member_of(column, row), UNIT_NANOSECONDS);
+}
+
+struct cell column__read_text(const struct column *column, const void *row,
+			      UNUSED struct strbuf *scratch)
+{
+	return cell__text(*(const char *const *)member_of(column, row));
+}

@@ -44,6 +44,20 @@ struct column {
 
 struct columns VEC_MEMBERS(struct column);
 
+/* For a column that is just a @member of its row: `{ "total", "Total", COLUMN_COUNT(...) }`. */
+#define COLUMN_COUNT(type, member) .read = column__read_count, COLUMN_MEMBER(type, member)
+#define COLUMN_NANOSECONDS(type, member) \
+	.read = column__read_nanoseconds, COLUMN_MEMBER(type, member)
+#define COLUMN_TEXT(type, member) \
+	.is_text = true, .read = column__read_text, COLUMN_MEMBER(type, member)
+#define COLUMN_MEMBER(type, member) .data = (const void *)offsetof(type, member)
+
+struct cell column__read_count(const struct column *column, const void *row,
+			       struct strbuf *scratch);
+struct cell column__read_nanoseconds(const struct column *column, const void *row,
+				     struct strbuf *scratch);
+struct cell column__read_text(const struct column *column, const void *row, struct strbuf *scratch);
+
 static inline struct cell cell__none(void)
 {
 	return (struct cell){ .kind = CELL_NONE };

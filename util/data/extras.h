@@ -17,6 +17,10 @@ enum extra_tag {
 	EXTRA_WAKER = 2, /* pid << 32 | tid, and then the waker's call chain */
 	EXTRA_LOCK = 3, /* a number: the address of the futex that was waited for */
 	EXTRA_LANGUAGE = 4, /* edits to the call chain; see language.h */
+	EXTRA_SPAN_ARGUMENTS = 8, /* text */
+	EXTRA_SPAN_ENDING = 9, /* a number; see span.h, for the next too */
+	EXTRA_SPAN_PIECES = 10,
+	EXTRA_SPAN_RAW_START = 11, /* the tracepoint's own data; never in a recording */
 };
 
 /* A record has 64 KB for everything. An extra that would pass this, in bytes, is left out. */

@@ -31,6 +31,7 @@ struct source {
 
 struct reader {
 	char *name;
+	bool is_standard_input;
 	struct feedback *feedback;
 	struct header header;
 	struct prologue prologue;
@@ -354,12 +355,21 @@ struct error *reader__open(const char *path, struct feedback *feedback, struct r
 	AUTO(reader) struct reader *made = NEW(struct reader);
 
 	made->name = mem__strdup(strcmp(path, "-") ? path : "standard input");
+	made->is_standard_input = !strcmp(path, "-");
 	made->feedback = feedback;
 	made->queue = record_queue__new(&made->header);
 	made->joiner = joiner__new(&made->header);
 	TRY(open_sources(made, path));
 	*reader = TAKE(made);
 	return NULL;
+}
+
+struct error *reader__reopen(const struct reader *reader, struct reader **again)
+{
+	if (reader->is_standard_input || !reader->sources.items->stream.input.map)
+		return error__new("this takes two readings of %s; save it to a file first",
+				  reader->name);
+	return reader__open(reader->name, NULL, again);
 }
 
 void reader__free(struct reader *reader)

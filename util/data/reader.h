@@ -8,6 +8,8 @@ struct reader;
 
 /* @path is a file, a directory of `perf record --threads`, or "-" for standard input. */
 struct error *reader__open(const char *path, struct feedback *feedback, struct reader **reader);
+/* Another reader of the same recording, from its start and with no warnings. Fails for a pipe. */
+struct error *reader__reopen(const struct reader *reader, struct reader **again);
 void reader__free(struct reader *reader);
 DEFINE_AUTO(reader);
 

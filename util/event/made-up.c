@@ -8,6 +8,7 @@ static const char *const names[MADE_UP_EVENT_COUNT] = {
 	[MADE_UP_OFF_CPU] = "offcpu-time",
 	[MADE_UP_RUNQUEUE] = "runqueue-time",
 	[MADE_UP_WALL] = "wall-time",
+	[MADE_UP_SPAN] = "span",
 };
 
 const char *made_up_event__name(enum made_up_event event)

@@ -148,6 +148,12 @@ static struct error *add_tracepoints(struct evlist *evlist, const struct event_t
 	SCOPED(tracepoints) struct tracepoints found = { 0 };
 
 	TRY(tracepoints__find(&found, evlist->tracing_directory, text->head, text->tail));
+	/* A marker gets its probe once the target is known; see util/probe/target-probes.h. */
+	if (!found.len && text__starts_with(text->head, "sdt_") && !text->terms)
+		return refine(evlist, NULL,
+			      evlist__add(evlist, mem__printf("%s:%s", text->head, text->tail),
+					  PERF_TYPE_TRACEPOINT, 0),
+			      text);
 	if (!found.len)
 		return unknown_tracepoint(evlist, text);
 	vec__for_each(tracepoint, &found) {

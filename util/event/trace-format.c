@@ -218,6 +218,28 @@ static bool record_fits(struct tep_event *event, struct tep_record *record)
 	       tep_find_event_by_record(event->tep, record) == event;
 }
 
+/* A probe gives a string that it could not read no length at all, not even that of its zero. */
+static void mark_unread_strings(struct strbuf *data, const struct tep_event *event,
+				struct tep_record *record)
+{
+	uint32_t mark = data->len | sizeof(UNREAD_STRING) << DYNAMIC_LENGTH_SHIFT;
+	const struct tep_format_field *first = event->format.fields;
+
+	if (!first || strncmp(first->name ?: "", "__probe_", strlen("__probe_")) != 0 ||
+	    data->len > DYNAMIC_OFFSET_MASK ||
+	    tep_is_file_bigendian(event->tep) != tep_is_local_bigendian(event->tep))
+		return;
+	for (const struct tep_format_field *field = first; field; field = field->next) {
+		char *place = data->items + field->offset;
+
+		if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == sizeof(mark) &&
+		    !(tep_read_number(event->tep, place, field->size) >> DYNAMIC_LENGTH_SHIFT))
+			memcpy(place, &mark, sizeof(mark));
+	}
+	strbuf__add(data, UNREAD_STRING, sizeof(UNREAD_STRING));
+	*record = (struct tep_record){ .data = data->items, .size = (int)data->len };
+}
+
 /* Copies a sample's data for libtraceevent. False if it is not of @event, which may be NULL. */
 static bool load(struct trace_formats *formats, struct tep_event *event, const void *raw,
 		 size_t size, struct tep_record *record)
@@ -227,7 +249,10 @@ static bool load(struct trace_formats *formats, struct tep_event *event, const v
 	vec__extend(&formats->data, DATA_PADDING);
 	*record = (struct tep_record){ .data = formats->data.items, .size = (int)size };
 	trace_seq_reset(&formats->text);
-	return event && record_fits(event, record);
+	if (!event || !record_fits(event, record))
+		return false;
+	mark_unread_strings(&formats->data, event, record);
+	return true;
 }
 
 static char *print_record(struct trace_formats *formats, struct tep_record *record)

@@ -7,6 +7,9 @@
 /* Appends the tracing data for @evlist's tracepoints, from tracefs. */
 struct error *tracing_data__collect(struct strbuf *data, const struct evlist *evlist);
 
+/* Stands for a string that a probe could not read, as in the kernel's own output. */
+#define UNREAD_STRING "(fault)"
+
 /* For one thread at a time. */
 struct trace_formats;
 

@@ -37,7 +37,8 @@ static bool is_passed_once(struct image *image, uint64_t entry, uint64_t body)
 
 void site__wait_for(struct site *site, struct image *image, struct variable *variable)
 {
-	if (!site->at_entry || site->pinned)
+	/* AddressSanitizer moves parameters again, after what counts as the prologue. */
+	if (!site->at_entry || site->pinned || image->is_sanitised)
 		return;
 
 	struct code_point point = site__code_point(site, image);

@@ -4,24 +4,25 @@
 
 #include "util/base/text.h"
 #include "util/probe/fetch.h"
+#include "util/probe/marker.h"
 #include "util/probe/name.h"
 
 /* What may follow a function's name in an event's: "_L12345", "_123" and "__return". */
 enum { SUFFIX_ROOM = 19 };
 
-static struct error *add_place(struct image *image, uint64_t address, struct strbuf *out)
+struct error *image__add_place(struct image *image, uint64_t address, struct strbuf *out)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, address);
 	uint64_t offset;
 
 	if (image->kind == IMAGE_USER) {
-		if (strpbrk(image->name, " \t\n\v\f\r#"))
+		if (!image->alias && strpbrk(image->name, PROBE_PATH_SEPARATORS))
 			return error__new("the kernel takes no path with a blank or a # in it; "
 					  "probe a hard link to %s",
 					  image->name);
 		if (!dso__offset(image->dso, address, &offset))
 			return error__new("%s has no code at %#" PRIx64, image->name, address);
-		strbuf__printf(out, "%s:%#" PRIx64, image->name, offset);
+		strbuf__printf(out, "%s:%#" PRIx64, image->alias ?: image->name, offset);
 	} else if (image->kernel_stext > image->kernel_text && address >= image->kernel_stext) {
 		/* Where the two differ, as on arm64, the running kernel may know only this one. */
 		strbuf__printf(out, "_stext+%" PRIu64, address - image->kernel_stext);
@@ -59,12 +60,25 @@ static const char *default_group(const struct image *image, struct arena *string
 					   "probe";
 }
 
-static void add_event_stem(const struct probe_spec *spec, const struct site *site,
-			   struct strbuf *out)
+/* A probe that lacks only its name. */
+struct draft {
+	const char *group, *function; /* what it is named after, unless the spec has other names */
+	size_t first_sibling; /* the probes from there on are of the same function or marker */
+	bool replaces_return_address;
+	struct strbuf place, arguments;
+};
+
+static void draft__deinit(struct draft *draft)
+{
+	strbuf__deinit(&draft->place);
+	strbuf__deinit(&draft->arguments);
+}
+
+static void add_event_stem(const struct probe_spec *spec, const char *function, struct strbuf *out)
 {
 	const struct probe_point *point = &spec->point;
 	bool as_typed = point->function && !strpbrk(point->function, "*?[");
-	AUTO_FREE char *name = name__signature(as_typed ? point->function : site->function);
+	AUTO_FREE char *name = name__signature(as_typed ? point->function : function);
 
 	if (spec->event) {
 		strbuf__puts(out, spec->event);
@@ -77,16 +91,14 @@ static void add_event_stem(const struct probe_spec *spec, const struct site *sit
 
 /* As in perf: NAME, then NAME_1 and so on for further sites. */
 static struct error *name_event(const struct definer *definer, const struct probe_spec *spec,
-				const struct site *site, struct probes *probes, struct probe *probe)
+				const char *function, struct probes *probes, struct probe *probe)
 {
 	SCOPED(strbuf) struct strbuf stem = { 0 };
-	const char *ending = probe->is_return ? "__return" : "";
+	const char *ending = spec->point.kind == POINT_RETURN ? RETURN_SUFFIX : "";
 
-	add_event_stem(spec, site, &stem);
+	add_event_stem(spec, function, &stem);
 	if (text__ends_with(strbuf__text(&stem), ending))
 		ending = "";
-	probe->group = spec->group ? arena__strdup(&probes->strings, spec->group) :
-				     default_group(definer->image, &probes->strings);
 	for (unsigned int n = 0;; n++) {
 		probe->event = arena__printf(&probes->strings, "%s%s%.0u%s", strbuf__text(&stem),
 					     n ? "_" : "", n, ending);
@@ -103,39 +115,165 @@ static struct error *name_event(const struct definer *definer, const struct prob
 	}
 }
 
-static struct error *define_site(const struct definer *definer, const struct probe_spec *spec,
-				 struct site *site, struct probes *probes)
+/* The exits of a function are one event, as are the copies of a marker, if their arguments agree.
+ */
+static struct error *add_probe(const struct definer *definer, const struct probe_spec *spec,
+			       struct draft *draft, struct probes *probes)
 {
-	SCOPED(strbuf) struct strbuf arguments = { 0 }, place = { 0 };
-	struct probe probe = { .in_kernel = definer->image->kind != IMAGE_USER,
-			       .is_return = spec->point.kind == POINT_RETURN };
+	struct probe probe = {
+		.group = arena__strdup(&probes->strings, spec->group ?: draft->group),
+		.place = arena__strdup(&probes->strings, strbuf__text(&draft->place)),
+		.arguments = arena__strdup(&probes->strings, strbuf__text(&draft->arguments)),
+		.in_kernel = definer->image->kind != IMAGE_USER,
+		.is_return = draft->replaces_return_address,
+	};
 
-	TRY(site__fetch_arguments(site, definer->image, spec, definer->feedback, &arguments));
-	TRY(image__check_instruction(definer->image, site->address));
-	TRY(add_place(definer->image, probed_address(definer->image, spec, site), &place));
-	TRY(name_event(definer, spec, site, probes, &probe));
-	probe.place = arena__strdup(&probes->strings, strbuf__text(&place));
-	probe.arguments = arena__strdup(&probes->strings, strbuf__text(&arguments));
+	for (size_t i = draft->first_sibling; i < probes->list.len; i++)
+		if (probe__has_same_fields(&probes->list.items[i], &probe))
+			probe.event = probes->list.items[i].event;
+	if (!probe.event)
+		TRY(name_event(definer, spec, draft->function, probes, &probe));
 	vec__push(&probes->list, probe);
 	return NULL;
 }
 
-static struct error *define(const struct definer *definer, const char *text, struct probes *probes)
+static struct error *define_site(const struct definer *definer, const struct probe_spec *spec,
+				 struct site *site, size_t first_sibling, struct probes *probes)
 {
-	SCOPED(probe_spec) struct probe_spec spec = { 0 };
-	SCOPED(sites) struct sites sites = { 0 };
-	struct image *image = definer->image;
+	SCOPED(draft)
+	struct draft draft = {
+		.group = default_group(definer->image, &probes->strings),
+		.function = site->function,
+		.first_sibling = first_sibling,
+		.replaces_return_address = spec->point.kind == POINT_RETURN && !site->exit,
+	};
 
-	TRY(probe_spec__parse(&spec, text));
-	TRY(sites__find(&sites, image, &spec.point, definer->feedback));
-	if (sites.len > definer->most_sites)
-		return error__new("this is %zu places; narrow it, or raise --max-probes",
-				  sites.len);
-	if (spec.point.kind == POINT_RETURN && image->return_hazard)
-		feedback__warn(definer->feedback, "%s %s", image->name, image->return_hazard);
+	TRY(site__fetch_arguments(site, definer->image, spec, definer->feedback, &draft.arguments));
+	TRY(image__check_instruction(definer->image, site->address));
+	TRY(image__add_place(definer->image, probed_address(definer->image, spec, site),
+			     &draft.place));
+	return add_probe(definer, spec, &draft, probes);
+}
+
+/*
+ * The kernel's return probe does no harm where nothing can unwind through it: in a function that
+ * calls none, or in a plain C program. In the latter we take it only where the exits cannot serve,
+ * as it also hides the callers from samples.
+ */
+static bool takes_kernel_return(const struct definer *definer, const struct function_exits *exits,
+				bool knows_exits)
+{
+	const struct image *image = definer->image;
+
+	if (definer->for_span || image->is_go)
+		return false;
+	if (knows_exits && !exits->makes_tail_calls)
+		return !exits->makes_calls && !image->leaves_frames;
+	return !image->leaves_frames && image__is_program(image);
+}
+
+static struct error *define_return(const struct definer *definer, const struct probe_spec *spec,
+				   struct site *site, struct probes *probes)
+{
+	SCOPED(function_exits) struct function_exits exits = { 0 };
+	AUTO(error)
+	struct error *error = function_exits__find(&exits, definer->image, site->address);
+	size_t first = probes->list.len;
+
+	if (takes_kernel_return(definer, &exits, !error))
+		return define_site(definer, spec, site, first, probes);
+	TRY(error__wrap(TAKE(error), "the return of %s cannot be probed safely", site->function));
+	vec__for_each(exit, &exits.list) {
+		if (exit->kind == EXIT_TAIL_BRANCH)
+			return error__new(
+				"the return of %s cannot be probed safely, as it has a conditional tail "
+				"call; build it with -fno-optimize-sibling-calls",
+				site->function);
+		site->exit = exit;
+		site__move(site, definer->image, exit->address);
+		TRY(define_site(definer, spec, site, first, probes));
+	}
+	if (!exits.list.len && site->one_of_many)
+		return NULL;
+	return exits.list.len ? NULL : error__new("%s never returns", site->function);
+}
+
+static struct error *define_marker(const struct definer *definer, const struct probe_spec *spec,
+				   const struct marker *marker, size_t first_sibling,
+				   struct probes *probes)
+{
+	SCOPED(draft)
+	struct draft draft = { .function = marker->name, .first_sibling = first_sibling };
+	SCOPED(strbuf) struct strbuf group = { 0 };
+	AUTO_FREE char *provider = mem__printf(MARKER_PREFIX "%s", marker->provider);
+	struct image *image = definer->image;
+	uint64_t semaphore;
+
+	name__as_identifier(provider, PROBE_LONGEST_EVENT_NAME, &group);
+	draft.group = strbuf__text(&group);
+	TRY(marker__fetch_arguments(marker, image, spec, definer->for_span, definer->feedback,
+				    &draft.arguments));
+	TRY(image__check_instruction(image, marker->address));
+	TRY(image__add_place(image, marker->address, &draft.place));
+	if (marker->semaphore && !dso__offset(image->dso, marker->semaphore, &semaphore))
+		return error__new("the semaphore of %s is not in the file", marker->name);
+	if (marker->semaphore)
+		strbuf__printf(&draft.place, "(%#" PRIx64 ")", semaphore);
+	return add_probe(definer, spec, &draft, probes);
+}
+
+static int compare_marker_names(const struct marker *a, const struct marker *b)
+{
+	return strcmp(a->provider, b->provider) ?: strcmp(a->name, b->name);
+}
+
+static int compare_markers(const void *left, const void *right)
+{
+	const struct marker *a = left, *b = right;
+
+	return compare_marker_names(a, b) ?: COMPARE(a->address, b->address);
+}
+
+static struct error *check_count(const struct definer *definer, size_t count)
+{
+	if (count <= definer->most_sites)
+		return NULL;
+	return error__new("this is %zu places; narrow it, or raise --max-probes", count);
+}
+
+static struct error *define_markers(const struct definer *definer, const struct probe_spec *spec,
+				    struct probes *probes)
+{
+	AUTO_VEC struct markers markers = { 0 };
+	size_t first = 0;
+
+	TRY(markers__find(&markers, definer->image, &spec->point));
+	TRY(check_count(definer, markers.len));
+	vec__sort(&markers, compare_markers);
+	vec__for_each(marker, &markers) {
+		if (marker == markers.items || compare_marker_names(marker, marker - 1))
+			first = probes->list.len;
+		TRY(define_marker(definer, spec, marker, first, probes));
+	}
+	return NULL;
+}
+
+struct error *definer__define_spec(const struct definer *definer, struct probe_spec *spec,
+				   struct probes *probes)
+{
+	SCOPED(sites) struct sites sites = { 0 };
+
+	if (spec->point.kind == POINT_MARKER)
+		return define_markers(definer, spec, probes);
+	TRY(sites__find(&sites, definer->image, &spec->point, definer->feedback));
+	TRY(check_count(definer, sites.len));
 	vec__for_each(site, &sites) {
 		site->one_of_many = sites.len > 1;
-		TRY(define_site(definer, &spec, site, probes));
+		site->for_people = definer->for_span;
+		if (spec->point.kind == POINT_RETURN && definer->image->kind == IMAGE_USER)
+			TRY(define_return(definer, spec, site, probes));
+		else
+			TRY(define_site(definer, spec, site, probes->list.len, probes));
 	}
 	return NULL;
 }
@@ -143,5 +281,9 @@ static struct error *define(const struct definer *definer, const char *text, str
 struct error *definer__define(const struct definer *definer, const char *spec,
 			      struct probes *probes)
 {
-	return error__wrap(define(definer, spec, probes), "'%s'", spec);
+	SCOPED(probe_spec) struct probe_spec parsed = { 0 };
+
+	return error__wrap(probe_spec__parse(&parsed, spec) ?:
+				   definer__define_spec(definer, &parsed, probes),
+			   "'%s'", spec);
 }

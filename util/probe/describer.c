@@ -1,7 +1,9 @@
 #include "util/probe/describer.h"
 
 #include "util/base/parse.h"
+#include "util/base/text.h"
 #include "util/probe/describe.h"
+#include "util/probe/stamp.h"
 
 /* @owner is a path, a module, or empty for the kernel. */
 static struct image *open_owner(struct describer *describer, const char *owner, bool in_kernel)
@@ -42,6 +44,18 @@ static bool find_address(struct image *image, const char *place, uint64_t *addre
 	return base;
 }
 
+static void describe_address(struct image *image, uint64_t address, const struct probe *probe,
+			     struct strbuf *out)
+{
+	const struct image_symbol *function = image__symbol_at(image, address);
+
+	/* The exits of a function stand for its return. */
+	if (function && text__ends_with(probe->event, RETURN_SUFFIX))
+		image__describe(image, function->start, true, out);
+	else
+		image__describe(image, address, probe->is_return, out);
+}
+
 void describer__describe(struct describer *describer, const struct probe *probe, struct strbuf *out)
 {
 	const char *colon = strrchr(probe->place, ':'), *place = colon ? colon + 1 : probe->place;
@@ -51,8 +65,10 @@ void describer__describe(struct describer *describer, const struct probe *probe,
 	uint64_t address;
 
 	strbuf__puts(out, "on ");
-	if (image && find_address(image, place, &address))
-		image__describe(image, address, probe->is_return, out);
+	if (!describer->given && probe__is_stale(probe))
+		strbuf__puts(out, "code that has since changed");
+	else if (image && find_address(image, place, &address))
+		describe_address(image, address, probe, out);
 	else
 		strbuf__printf(out, "%s%s", place, probe->is_return ? "%return" : "");
 	if (*owner)

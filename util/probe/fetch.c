@@ -10,6 +10,8 @@
 #include "util/probe/lookup.h"
 #include "util/probe/name.h"
 
+#define RESULT "$retval"
+
 struct fetcher {
 	struct site *site;
 	struct image *image;
@@ -42,6 +44,15 @@ const char *location__obstacle(const struct location *location, const struct sit
 	return NULL;
 }
 
+/* At a return instruction, the result is still in its register, which DWARF numbers 0. */
+static void add_result(const struct fetcher *fetcher, struct strbuf *out)
+{
+	if (fetcher->site->exit)
+		strbuf__printf(out, "%%%s", fetcher->image->arch->registers->by_number[0].name);
+	else
+		strbuf__puts(out, RESULT);
+}
+
 /* Appends the innermost part of a recipe. Returns how many of its loads that includes. */
 static uint32_t add_base(const struct fetcher *fetcher, const struct value *value,
 			 struct strbuf *out)
@@ -56,7 +67,7 @@ static uint32_t add_base(const struct fetcher *fetcher, const struct value *valu
 	}
 	if (location->kind == LOCATION_REGISTER) {
 		if (location->base == RETURN_REGISTER)
-			strbuf__puts(out, "$retval");
+			add_result(fetcher, out);
 		else
 			strbuf__printf(out, "%%%s",
 				       image->arch->registers->by_number[location->base].name);
@@ -130,6 +141,9 @@ static struct error *add_type(const struct value *value, const char *cast, struc
 
 	if (!only_a_style && !is_string_cast(cast))
 		TRY(check_cast(cast, type));
+	if (value->bit_size && type->is_signed && cast[0] != 'u' && cast[0] != 'x')
+		return error__new(
+			"is a signed bitfield, and probes drop the sign; add :u for its bits");
 	if (value->bit_size) {
 		strbuf__printf(out, ":b%u@%u/%u", value->bit_size, value->bit_offset,
 			       value->word_size * CHAR_BIT);
@@ -174,6 +188,11 @@ static struct error *encode(const struct fetcher *fetcher, struct value *value, 
 	if (!*cast && value->type.kind == TYPE_ARRAY &&
 	    type__target(&value->type).kind == TYPE_CHAR)
 		cast = "string";
+	if (!*cast && fetcher->site->for_people && value->type.kind == TYPE_STRING)
+		cast = "string";
+	if (!*cast && fetcher->site->for_people && !value->type.is_signed &&
+	    value->type.kind >= TYPE_INTEGER && value->type.kind <= TYPE_ENUM)
+		cast = "u";
 	if (is_string_cast(cast))
 		TRY(aim_at_string(value));
 	TRY(add_type(value, cast, &type));
@@ -235,9 +254,6 @@ static struct error *add_value(struct fetcher *fetcher, const struct probe_argum
 
 	if (error)
 		return error__new("%s %s", argument->text, error__message(error));
-	if (value->bit_size && value->type.is_signed)
-		feedback__warn(fetcher->feedback,
-			       "%s is signed, but probes show a bitfield unsigned", argument->text);
 	return add_argument(fetcher, argument, strbuf__text(&text));
 }
 
@@ -268,12 +284,19 @@ static struct error *add_variable(struct fetcher *fetcher, const struct probe_ar
 	return error;
 }
 
-static struct error *add_raw(struct fetcher *fetcher, const struct probe_argument *argument)
+static struct error *add_raw(struct fetcher *fetcher, const struct probe_argument *argument,
+			     const char *recipe)
 {
-	AUTO_FREE char *text = mem__printf("%s%s%s", argument->text, argument->cast ? ":" : "",
-					   argument->cast ?: "");
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	const char *result = fetcher->is_return ? strstr(recipe, RESULT) : NULL;
 
-	return add_argument(fetcher, argument, text);
+	if (result) {
+		strbuf__add(&text, recipe, result - recipe);
+		add_result(fetcher, &text);
+		recipe = result + strlen(RESULT);
+	}
+	strbuf__printf(&text, "%s%s%s", recipe, argument->cast ? ":" : "", argument->cast ?: "");
+	return add_argument(fetcher, argument, strbuf__text(&text));
 }
 
 static struct error *add_return_value(struct fetcher *fetcher,
@@ -284,15 +307,12 @@ static struct error *add_return_value(struct fetcher *fetcher,
 
 	if (!fetcher->is_return)
 		return error__new("$retval needs a point that ends in %%return");
-	if (!argument->step_count && is_string) {
-		AUTO_FREE char *text = mem__printf("+0($retval):%s", argument->cast);
-
-		return add_argument(fetcher, argument, text);
-	}
+	if (!argument->step_count && is_string)
+		return add_raw(fetcher, argument, "+0(" RESULT ")");
 	/* With a cast of a given size, the user answers for what the register holds. */
 	if (!argument->step_count &&
 	    (!fetcher->site->scopes.len || (argument->cast && argument->cast[1])))
-		return add_raw(fetcher, argument);
+		return add_raw(fetcher, argument, argument->text);
 	TRY(site__need_debuginfo(fetcher->site, fetcher->image));
 	TRY(error__wrap(value__of_return(&value, fetcher->site, fetcher->image, argument), "%s",
 			argument->text));
@@ -320,8 +340,16 @@ static struct error *fetch(struct fetcher *fetcher, const struct probe_argument 
 {
 	AUTO_VEC struct variables variables = { 0 };
 
+	if (fetcher->site->exit && fetcher->site->exit->kind != EXIT_RETURN &&
+	    strstr(argument->text, RESULT)) {
+		leave_out(fetcher,
+			  error__new(
+				  RESULT
+				  " does not exist yet at a tail call; probe the callee's return"));
+		return NULL;
+	}
 	if (argument->kind == ARGUMENT_RAW)
-		return add_raw(fetcher, argument);
+		return add_raw(fetcher, argument, argument->text);
 	if (argument->kind == ARGUMENT_RETURN_VALUE)
 		return add_return_value(fetcher, argument);
 	TRY(list_variables(fetcher, argument, &variables));

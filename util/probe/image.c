@@ -3,6 +3,7 @@
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 
+#include "util/base/file.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
 #include "util/record/prologue.h"
@@ -10,13 +11,12 @@
 
 static const struct symbol_config usual_places;
 
-#define UNWINDING_HAZARD "uses exceptions, and aborts if one is thrown through a return probe"
-#define GO_HAZARD "is written in Go, which crashes when it moves a stack that holds a return probe"
-
-static bool is_sign_of_exceptions(const char *symbol)
+static bool is_sign_of_leaving_frames(const char *symbol)
 {
 	static const char *const signs[] = { "__gxx_personality_v0", "__cxa_throw",
-					     "rust_eh_personality" };
+					     "rust_eh_personality",  "_Unwind_RaiseException",
+					     "makecontext",	     "swapcontext",
+					     "make_fcontext" };
 
 	array__for_each(sign, signs)
 		if (text__starts_with(symbol, *sign))
@@ -29,8 +29,8 @@ static void add_symbol(struct image *image, const char *name, const GElf_Sym *sy
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 
-	if (name && is_sign_of_exceptions(name))
-		image->return_hazard = UNWINDING_HAZARD;
+	image->leaves_frames |= name && is_sign_of_leaving_frames(name);
+	image->is_sanitised |= name && text__starts_with(name, "__asan_init");
 	if (!name || !*name || symbol->st_shndx == SHN_UNDEF)
 		return;
 	if (image->kind == IMAGE_KERNEL && !strcmp(name, "_text"))
@@ -46,17 +46,21 @@ static void add_symbol(struct image *image, const char *name, const GElf_Sym *sy
 					 type == STT_GNU_IFUNC });
 }
 
+/* NULL if @section is no table of symbols. */
+static Elf_Data *symbol_table(Elf_Scn *section, GElf_Shdr *header)
+{
+	bool is_table = gelf_getshdr(section, header) &&
+			(header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM);
+
+	return is_table ? elf_getdata(section, NULL) : NULL;
+}
+
 static void read_symbols(struct image *image, const struct elf_file *file)
 {
 	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
 		GElf_Shdr header;
 		GElf_Sym symbol;
-
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-			continue;
-
-		Elf_Data *table = elf_getdata(section, NULL);
+		Elf_Data *table = symbol_table(section, &header);
 
 		for (int i = 0; gelf_getsym(table, i, &symbol); i++)
 			add_symbol(image, elf_strptr(file->elf, header.sh_link, symbol.st_name),
@@ -66,9 +70,13 @@ static void read_symbols(struct image *image, const struct elf_file *file)
 
 static struct error *open_file(struct image *image, const char *path)
 {
-	image->name = realpath(path, NULL);
-	if (!image->name)
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct stat status;
+
+	if (stat(path, &status))
 		return error__system(errno, "%s", path);
+	/* A link in /proc leads to its file even if that was deleted, or is in a container. */
+	image->name = mem__strdup(real && file__is_at(&status, real) ? real : path);
 	TRY(dsos__open_file(image->dsos, image->name, &image->dso));
 
 	const struct elf_file *binary = dso__binary(image->dso),
@@ -78,8 +86,7 @@ static struct error *open_file(struct image *image, const char *path)
 	read_symbols(image, binary);
 	if (debug && debug->elf != binary->elf)
 		read_symbols(image, debug);
-	if (elf__find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){ 0 }))
-		image->return_hazard = GO_HAZARD;
+	image->is_go = elf__find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){ 0 });
 	cfi__init(&image->cfi, image->dso);
 	image->no_debuginfo = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
 	return NULL;
@@ -274,6 +281,42 @@ uint64_t image__got_slot(const struct image *image, uint64_t address)
 		    GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_value == address)
 			return relocation.r_offset;
 	return 0;
+}
+
+uint64_t image__variable_address(const struct image *image, const char *name)
+{
+	uint64_t address = 0;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		Elf_Data *table = symbol_table(section, &header);
+
+		for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
+			if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+			    symbol.st_shndx == SHN_UNDEF ||
+			    strcmp(elf_strptr(image->elf, header.sh_link, symbol.st_name) ?: "",
+				   name) != 0)
+				continue;
+			if (address && address != symbol.st_value)
+				return 0;
+			address = symbol.st_value;
+		}
+	}
+	return address;
+}
+
+bool image__is_program(const struct image *image)
+{
+	GElf_Shdr header;
+	GElf_Ehdr file;
+	GElf_Dyn entry;
+	Elf_Data *entries = elf_getdata(elf__section_named(image->elf, ".dynamic", &header), NULL);
+
+	for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
+		if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
+			return true;
+	return gelf_getehdr(image->elf, &file) && file.e_type == ET_EXEC;
 }
 
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address)

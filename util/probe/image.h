@@ -5,6 +5,9 @@
 #include "util/dwarf/debuginfo.h"
 #include "util/unwind/cfi.h"
 
+/* The kernel takes no path with one of these in it. */
+#define PROBE_PATH_SEPARATORS " \t\n\v\f\r#"
+
 enum image_kind { IMAGE_USER, IMAGE_KERNEL, IMAGE_MODULE };
 
 struct image_symbol {
@@ -20,7 +23,9 @@ struct image {
 	Elf *elf; /* NULL for a kernel of which we have only kallsyms */
 	VEC(struct image_symbol) symbols; /* of functions, by address, with all their aliases */
 	uint64_t kernel_text, kernel_stext; /* the addresses of _text and _stext, or 0 */
-	const char *return_hazard; /* why a return probe could kill the program; or NULL */
+	const char *alias; /* another path of a user's file, to give to the kernel; or NULL */
+	bool is_go, is_sanitised;
+	bool leaves_frames; /* it throws exceptions or switches stacks */
 
 	struct debuginfo *debuginfo; /* or NULL */
 	struct error *no_debuginfo; /* why, if so */
@@ -50,6 +55,13 @@ struct error *image__check_instruction(struct image *image, uint64_t address);
 
 /* The slot through which a library reaches its variable at @address, which may have moved; or 0. */
 uint64_t image__got_slot(const struct image *image, uint64_t address);
+
+/* The address of the global or static variable whose symbol is @name; 0 unless there is just one.
+ */
+uint64_t image__variable_address(const struct image *image, const char *name);
+
+/* Whether it is a program, as opposed to a library. */
+bool image__is_program(const struct image *image);
 
 /* NULL if there is none. */
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address);

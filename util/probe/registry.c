@@ -23,6 +23,27 @@ const struct probe *probes__find(const struct probes *probes, const char *group,
 	return NULL;
 }
 
+/* Appends "NAME=:TYPE " for each argument. */
+static void add_fields(const struct probe *probe, struct strbuf *out)
+{
+	SCOPED(words) struct words arguments = { 0 };
+
+	words__split(&arguments, probe->arguments, " ");
+	vec__for_each(argument, &arguments)
+		strbuf__printf(out, "%.*s=%s ",
+			       strchr(*argument, '=') ? (int)strcspn(*argument, "=") : 0, *argument,
+			       strrchr(*argument, ':') ?: "");
+}
+
+bool probe__has_same_fields(const struct probe *probe, const struct probe *other)
+{
+	SCOPED(strbuf) struct strbuf ours = { 0 }, theirs = { 0 };
+
+	add_fields(probe, &ours);
+	add_fields(other, &theirs);
+	return !strcmp(strbuf__text(&ours), strbuf__text(&theirs));
+}
+
 void probes__parse(struct probes *probes, const char *text, bool in_kernel)
 {
 	for (char *rest = arena__strdup(&probes->strings, text), *line;
@@ -73,7 +94,7 @@ struct error *probes__read(struct probes *probes)
 }
 
 /* Never O_TRUNC, which would remove everyone's probes. */
-static struct error *open_list(bool in_kernel, int *fd)
+struct error *probe_list__open(bool in_kernel, int *fd)
 {
 	AUTO_FREE char *path = NULL;
 
@@ -113,16 +134,37 @@ static struct error *install(const struct probe *probe)
 	SCOPED(strbuf) struct strbuf line = { 0 };
 	AUTO_CLOSE int fd = -1;
 
-	TRY(open_list(probe->in_kernel, &fd));
+	TRY(probe_list__open(probe->in_kernel, &fd));
 	probe__format(probe, &line);
 	return write(fd, line.items, line.len) < 0 ? refusal(errno, strbuf__text(&line)) : NULL;
 }
 
+/* Before Linux 5.4, a second place of an event silently replaces the first. */
+static struct error *check_places(const struct probes *probes, const struct probe *probe)
+{
+	SCOPED(probes) struct probes set = { 0 };
+	const struct probe *first = probes__find(probes, probe->group, probe->event);
+
+	TRY(probes__read(&set));
+	vec__for_each(each, &set.list)
+		if (!strcmp(each->event, first->event) && !strcmp(each->group, first->group) &&
+		    !probes__is_first(&set, each))
+			return NULL;
+	return error__new("%s:%s needs probes in several places, which takes Linux 5.4 or later",
+			  probe->group, probe->event);
+}
+
 struct error *probes__install(const struct probes *probes)
 {
+	bool checked = false;
+
 	vec__for_each(probe, &probes->list) {
 		struct error *error = install(probe);
 
+		if (!error && !checked && !probes__is_first(probes, probe)) {
+			error = check_places(probes, probe);
+			checked = true;
+		}
 		if (!error)
 			continue;
 		for (const struct probe *done = probes->list.items; done < probe; done++)
@@ -132,12 +174,17 @@ struct error *probes__install(const struct probes *probes)
 	return NULL;
 }
 
+char *probe__removal(const struct probe *probe)
+{
+	return mem__printf("-:%s/%s", probe->group, probe->event);
+}
+
 struct error *probe__remove(const struct probe *probe)
 {
-	AUTO_FREE char *line = mem__printf("-:%s/%s", probe->group, probe->event);
+	AUTO_FREE char *line = probe__removal(probe);
 	AUTO_CLOSE int fd = -1;
 
-	TRY(open_list(probe->in_kernel, &fd));
+	TRY(probe_list__open(probe->in_kernel, &fd));
 	if (write(fd, line, strlen(line)) >= 0)
 		return NULL;
 	if (errno == EBUSY)

@@ -85,6 +85,9 @@ static struct error *add_entries(struct sites *sites, struct image *image,
 			inlined++;
 		else if (point->kind == POINT_OFFSET)
 			TRY(add_offset(sites, image, instance, point->number));
+		else if (point->kind == POINT_ENTRY && !instance__is_inlined(instance))
+			add_site(sites, image, instance,
+				 image__skip_stack_check(image, instance->entry));
 		else
 			add_site(sites, image, instance, instance->entry);
 	}
@@ -144,6 +147,9 @@ struct error *sites__find(struct sites *sites, struct image *image, struct probe
 {
 	SCOPED(instances) struct instances instances = { 0 };
 
+	if (point->kind == POINT_MARKER)
+		return error__new(
+			"a marker has no lines or variables; its arguments are arg1 and so on");
 	if (point->kind == POINT_ADDRESS)
 		return add_by_address(sites, image, point->number);
 	TRY(probe_point__instances(point, image, &instances));

@@ -3,6 +3,7 @@
 
 #include "util/dwarf/location.h"
 #include "util/dwarf/variable.h"
+#include "util/probe/exits.h"
 #include "util/probe/function.h"
 #include "util/probe/spec.h"
 
@@ -13,6 +14,10 @@ struct site {
 	struct die_vec scopes;
 	bool at_entry; /* of a function that is not inlined, and free to move past its prologue */
 	bool pinned; /* the user chose this very instruction */
+	bool for_people; /* values are shown as strings and in decimal, where perf shows hexadecimal
+			  */
+	const struct function_exit
+		*exit; /* for a return that is probed by its instruction; else NULL */
 	bool one_of_many; /* so a value that is missing here must not sink the others */
 };
 

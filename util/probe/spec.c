@@ -141,8 +141,6 @@ static struct error *scan_file(struct scanner *scanner, struct probe_point *poin
 
 static struct error *scan_function(struct scanner *scanner, struct probe_point *point)
 {
-	if (*scanner->at == '%')
-		return error__new("static (SDT) and cached probes are not supported");
 	if (*scanner->at != '@')
 		TRY(scan_name(scanner, "a function or a file", &point->function));
 	return scan_file(scanner, point);
@@ -156,8 +154,33 @@ static void tell_file_from_function(struct probe_point *point)
 	point->might_be_function = true;
 }
 
+/* A function may be called sdt_something too, but then a line's number follows the colon. */
+static bool starts_marker(const char *text)
+{
+	const char *rest = text + strcspn(text, ":@" BLANKS);
+
+	return *text == '%' || (text__starts_with(text, MARKER_PREFIX) && rest[0] == ':' &&
+				rest[1] != ':' && !isdigit((unsigned char)rest[1]));
+}
+
+/* As in perf: sdt_PROVIDER:NAME, %PROVIDER:NAME or %NAME. */
+static struct error *scan_marker(struct scanner *scanner, struct probe_point *point)
+{
+	point->kind = POINT_MARKER;
+	accept(scanner, "%");
+	if (scanner->at[strcspn(scanner->at, ":@" BLANKS)] == ':') {
+		accept(scanner, MARKER_PREFIX);
+		point->provider = take(scanner, strcspn(scanner->at, ":"));
+		accept(scanner, ":");
+	}
+	TRY(scan_name(scanner, "a marker", &point->function));
+	return scan_file(scanner, point);
+}
+
 static struct error *scan_point(struct scanner *scanner, struct probe_point *point)
 {
+	if (starts_marker(scanner->at))
+		return scan_marker(scanner, point);
 	if (text__starts_with(scanner->at, "0x")) {
 		point->kind = POINT_ADDRESS;
 		return scan_number(scanner, "an address", UINT64_MAX, &point->number);

@@ -5,11 +5,22 @@
 #include "util/base/error.h"
 #include "util/base/vec.h"
 
-/* FUNCTION[@FILE][+OFFSET|:LINE|%return], FILE:LINE or 0xADDRESS. */
+/* Of the group of a marker's event, before its provider. */
+#define MARKER_PREFIX "sdt_"
+
+/* FUNCTION[@FILE][+OFFSET|:LINE|%return], FILE:LINE, 0xADDRESS or sdt_PROVIDER:MARKER[@FILE]. */
 struct probe_point {
 	const char *function; /* a name or a glob; NULL for FILE:LINE and for an address */
 	const char *file; /* or NULL */
-	enum { POINT_ENTRY, POINT_OFFSET, POINT_LINE, POINT_RETURN, POINT_ADDRESS } kind;
+	enum {
+		POINT_ENTRY,
+		POINT_OFFSET,
+		POINT_LINE,
+		POINT_RETURN,
+		POINT_ADDRESS,
+		POINT_MARKER
+	} kind;
+	const char *provider; /* of a marker, whose name is in @function; NULL for any */
 	/* The offset, line or address. With a function, lines count from its own. */
 	uint64_t number;
 	/* NAME:LINE, where NAME has a dot: a file, unless a function is called that, as in Go. */

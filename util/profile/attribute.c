@@ -47,6 +47,32 @@ static bool read_trace(struct sample_context *context, struct attribute_value *v
 	return value->text;
 }
 
+/* A span's own sample counts as within it. */
+static bool read_span(struct sample_context *context, struct attribute_value *value)
+{
+	const struct record *record = context->record;
+	const struct indexed_span *span = span_index__find(&context->spans, record->tid,
+							   record->time);
+
+	value->text = recorded_event__span_name(&context->header->events.items[record->event]) ?:
+			      span ? span->name :
+				     NULL;
+	return value->text;
+}
+
+static bool read_span_arguments(struct sample_context *context, struct attribute_value *value)
+{
+	const struct record *record = context->record;
+	const struct indexed_span *span = span_index__find(&context->spans, record->tid,
+							   record->time);
+
+	if (recorded_event__span_name(&context->header->events.items[record->event]))
+		value->text = sample__span_arguments(&record->sample, &context->text);
+	else
+		value->text = span ? span->arguments : NULL;
+	return value->text;
+}
+
 #define KEY(its_name, its_heading) .key = { its_name, its_heading, .kind = KEY_ATTRIBUTE }
 
 static const struct attribute attributes[] = {
@@ -54,6 +80,10 @@ static const struct attribute attributes[] = {
 	  .format = format_cpu,
 	  .remedy = "the samples do not say which CPU they are from; record with --sample-cpu" },
 	{ KEY("trace", "Trace output"), .applies = is_tracepoint, .read = read_trace },
+	{ KEY("span", "Span"), .needs_spans = true, .read = read_span,
+	  .remedy = "no sample lies in a span; record with --span" },
+	{ KEY("arguments", "Arguments"), .needs_spans = true, .read = read_span_arguments,
+	  .remedy = "no sample lies in a span; record with --span" },
 	{ KEY("time", "Time"), .steps_in_time = true, .read = read_time, .format = format_time,
 	  .remedy = "the samples do not say when they were taken; record with -T" },
 };

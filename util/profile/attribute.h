@@ -24,6 +24,7 @@ struct attribute {
 	/* It is cheap and has few values, so the browser and exports keep it without being asked.
 	 */
 	bool usual;
+	bool needs_spans; /* it reads the context's index of them */
 	/* It changes with each quantum of time. As the first sort key, it puts the rows in order.
 	 */
 	bool steps_in_time;

@@ -12,6 +12,7 @@ enum { MOST_PIECES = 1000000 }; /* into which the steps of time may cut one dura
 struct intake {
 	struct sample_context context;
 	struct time_ranges times;
+	bool began_reading;
 	uint64_t quantum; /* durations are cut at its multiples; 0 for nowhere */
 
 	struct u32_vec events; /* the profile's event for each of the header's */
@@ -345,6 +346,17 @@ static const struct profile_sample *first_piece(struct intake *intake, const str
 	return next_piece(intake);
 }
 
+/*
+ * A thread passes the start and the end of a span while it runs, so a wait lies wholly within the
+ * span or wholly outside, and its end tells which.
+ */
+static bool is_slow_enough(const struct sample_context *context, const struct record *record)
+{
+	if (recorded_event__span_name(&context->header->events.items[record->event]))
+		return record->sample.period >= context->selection->slower_than;
+	return span_index__find(&context->spans, record->tid, record->time);
+}
+
 static const struct profile_sample *follow_sample(struct intake *intake,
 						  const struct record *record)
 {
@@ -354,6 +366,14 @@ static const struct profile_sample *follow_sample(struct intake *intake,
 	uint32_t event = intake->events.items[record->event];
 	uint64_t period = record->sample.period;
 
+	if (unlikely(!period) &&
+	    recorded_event__span_name(&intake->context.header->events.items[record->event])) {
+		intake->context.profile->events.items[event].unpaired++;
+		return NULL;
+	}
+	if (unlikely(intake->context.selection->slower_than) &&
+	    !is_slow_enough(&intake->context, record))
+		return NULL;
 	/* A duration that cannot be placed in time counts whole, like any other sample. */
 	if (intake->context.profile->events.items[event].metric->is_duration && period &&
 	    period <= record->time && record->time <= INT64_MAX)
@@ -413,11 +433,29 @@ void intake__count(struct intake *intake, const struct record *record, struct ba
 		add_to_batch(batch, sample);
 }
 
+static struct error *index_spans(struct sample_context *context, const struct reader *reader)
+{
+	uint64_t least = context->selection->slower_than;
+	bool wanted = least, has_spans = false;
+
+	vec__for_each(attribute, &context->selection->attributes)
+		wanted |= (*attribute)->needs_spans;
+	vec__for_each(event, &context->header->events)
+		has_spans |= recorded_event__span_name(event) != NULL;
+	if (least && !has_spans)
+		return error__new("--slower-than: " NO_SPANS_REMEDY);
+	return wanted && has_spans ? span_index__build(&context->spans, reader, least) : NULL;
+}
+
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample)
 {
 	uint64_t rest = intake->rest_end - intake->rest_start;
 
+	if (unlikely(!intake->began_reading)) {
+		intake->began_reading = true;
+		TRY(index_spans(&intake->context, reader));
+	}
 	if (unlikely(rest && intake->quantum && rest / intake->quantum > MOST_PIECES))
 		return error__new("one sample lasts for more than %d steps of time; "
 				  "raise --time-quantum",

@@ -15,6 +15,11 @@ static bool is_off_cpu(const struct perf_event_attr *attr, const char *name)
 	return event_attr__made_up(attr, name) == MADE_UP_OFF_CPU;
 }
 
+static bool is_span(const struct perf_event_attr *attr, const char *name)
+{
+	return event_attr__made_up(attr, name) == MADE_UP_SPAN;
+}
+
 static bool is_the_kernels(const struct perf_event_attr *attr, const char *name)
 {
 	return event_attr__made_up(attr, name) == NOT_MADE_UP;
@@ -42,6 +47,8 @@ static const struct metric metrics[] = {
 	{ "cpu", "Time", "CPU time", UNIT_NANOSECONDS, .in_perf = true, .measures = is_clock },
 	{ "blocked", "Time", "time blocked", UNIT_NANOSECONDS, .is_duration = true,
 	  .measures = is_off_cpu },
+	{ "span", "Time", "time in spans", UNIT_NANOSECONDS, .is_duration = true,
+	  .measures = is_span },
 	{ "events", "Events", "events", UNIT_COUNT, .in_perf = true, .measures = is_any },
 
 	{ "latency", "Time", "elapsed time", UNIT_NANOSECONDS, .in_perf = true,

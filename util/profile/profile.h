@@ -19,6 +19,7 @@ struct profile_event {
 	bool has_stacks;
 	bool has_second; /* some sample could be weighed by it */
 	struct weight total;
+	uint64_t unpaired; /* starts and ends of spans that had no partner */
 };
 
 struct task {

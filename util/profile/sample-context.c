@@ -74,6 +74,7 @@ bool sample_context__field(struct sample_context *context, const char *name,
 
 void sample_context__deinit(struct sample_context *context)
 {
+	span_index__deinit(&context->spans);
 	machine__free(context->machine);
 	trace_formats__free(context->trace_formats);
 	strbuf__deinit(&context->text);

@@ -4,6 +4,7 @@
 #include "util/base/feedback.h"
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
+#include "util/profile/span-index.h"
 
 struct profile;
 struct selection;
@@ -13,6 +14,7 @@ struct sample_context {
 	const struct selection *selection;
 	const struct header *header;
 	struct machine *machine;
+	struct span_index spans; /* empty unless the selection needs it */
 
 	const struct record *record;
 	const struct thread *thread;

@@ -9,6 +9,7 @@ struct selection {
 	struct u32_vec cpus;
 	unsigned int max_stack; /* 0 for no limit */
 	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */
+	uint64_t slower_than; /* only what lies in spans of at least so many nanoseconds; or 0 */
 	uint64_t time_quantum; /* the step of the attribute "time"; 0 for perf's default */
 };
 

@@ -3,10 +3,7 @@
 #include "util/record/kept.h"
 
 static const struct stage_type *const stage_types[] = {
-	&kernel_code_stage,
-	&coverage_stage,
-	&unwinding_stage,
-	&off_cpu_stage,
+	&kernel_code_stage, &coverage_stage, &unwinding_stage, &off_cpu_stage, &span_stage,
 };
 
 struct injected_record {

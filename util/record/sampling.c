@@ -33,6 +33,7 @@ void sampling__deinit(struct sampling *sampling)
 	evlist__deinit(&sampling->events);
 	evlist__deinit(&sampling->inputs);
 	evlist__deinit(&sampling->made_up);
+	span_definitions__deinit(&sampling->spans);
 }
 
 struct error *sampling__complete(struct sampling *sampling)

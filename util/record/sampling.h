@@ -3,6 +3,7 @@
 
 #include "util/data/header.h"
 #include "util/event/made-up.h"
+#include "util/record/span-definition.h"
 #include "util/record/target.h"
 
 enum call_graph_mode {
@@ -36,6 +37,7 @@ struct sampling {
 	bool delayed; /* nothing is sampled before sampler__enable() */
 	bool no_language_frames; /* stacks stay native */
 	bool names_leaves; /* a sample with no stack gets a language's innermost frame */
+	struct span_definitions spans;
 	bool no_default_event; /* @events may stay empty, as a stage makes up others */
 
 	/* What the stages have asked for. */

@@ -2,19 +2,19 @@
 
 #include <string.h>
 
-bool elf__find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
+Elf_Scn *elf__section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
 {
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
-		return false;
+		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		const char *name = gelf_getshdr(section, header) ?
 					   elf_strptr(elf, names, header->sh_name) :
 					   NULL;
 
 		if (name && !strcmp(name, wanted))
-			return header->sh_type != SHT_NOBITS;
+			return header->sh_type != SHT_NOBITS ? section : NULL;
 	}
-	return false;
+	return NULL;
 }

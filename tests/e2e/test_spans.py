@@ -1,0 +1,220 @@
+"""Spans, markers and the probes of returns, on programs whose calls are known."""
+import functools
+import json
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, WORKLOADS, needs_root, profiler, refusal, report_rows, run
+from probing import FOLDER, GROUP, add, built, hits, listed, remove_probes  # noqa: F401
+from recording import EVERY_FAULT, recorder, running, wait_until, waiting
+
+pytestmark = needs_root
+
+SLOW = 40e6
+
+
+def program():
+    return built("g++", ("spans.cpp",), (), "spans")
+
+
+@functools.cache
+def go_program():
+    run("go", "build", "-o", f"{FOLDER.name}/served", WORKLOADS / "spans.go")
+    return f"{FOLDER.name}/served"
+
+
+def spans(*flags):
+    result = json.loads(profiler("report", "--spans=1000", "--json", *flags).stdout)
+    return {span["name"]: span for span in result["spans"]}
+
+
+def durations(span):
+    return {each["arguments"]: each["duration"] for each in span["slowest"]}
+
+
+def touches(*flags, sort="symbol"):
+    return {row.keys: row.samples for row in report_rows(sort, "-e", "page-faults", *flags)
+            if "touch" in row.keys[-1]}
+
+
+def probes_of(pid):
+    return profiler("probe", "-l", f"profiler_pid{pid}:*").stdout
+
+
+def test_the_slow_call_is_found_with_its_arguments_and_its_samples():
+    profiler("record", *EVERY_FAULT, "--span", "request", program(), "requests")
+    span = spans()["request"]
+    times = sorted(durations(span).values())
+    assert set(durations(span)) == {f'id={n} path="{"/slow" if n == 7 else "/fast"}"'
+                                    for n in range(10)}
+    assert durations(span)['id=7 path="/slow"'] >= SLOW
+    assert [span[key] for key in ("count", "unpaired", "total", "p50", "p99", "longest")] == \
+        [10, 0, sum(times), times[4], times[9], times[9]]
+    assert all(bucket["count"] == sum(bucket["from"] <= time < bucket["to"] for time in times)
+               for bucket in span["histogram"])
+    assert re.search(r'ms .* spans +id=7 path="/slow"', profiler("report", "--spans").stdout)
+
+    assert touches(sort="span,symbol") == {("request", "[.] touch_in_slow"): 1,
+                                           ("request", "[.] touch_in_fast"): 9,
+                                           ("N/A", "[.] touch_outside"): 10}
+    longest = ("--slower-than", f"{times[9]}ns")
+    assert spans(*longest)["request"]["count"] == 1
+    assert touches(*longest, sort="arguments,symbol") == \
+        {('"id=7 path=""/slow"""', "[.] touch_in_slow"): 1}
+    for view in ("script",), ("export", "--format", "folded", "-e", "page-faults", "-o", "-"):
+        assert set(re.findall(r"touch_\w+", profiler(*view, *longest).stdout)) == {"touch_in_slow"}
+    assert "save it to a file" in refusal("report", "-i", "-", *longest, text=False,
+                                          input=profiler("record", "-o", "-", "--span", "request",
+                                                         program(), "requests", text=False).stdout
+                                          ).decode()
+    assert "span:request" in run("perf", "script", "-F", "event").stdout
+
+
+def test_exceptions_jumps_and_recursion():
+    profiler("record", "--span", "thrower", "--span", "jumper", "--span", "recurse depth",
+             program(), "departures")
+    found = spans()
+    assert sorted(durations(found["thrower"])) == \
+        ["number=0", "number=1 [threw]", "number=2", "number=3 [threw]"]
+    assert durations(found["thrower"])["number=3 [threw]"] >= SLOW
+    assert sorted(durations(found["jumper"])) == ["number=0", "number=2"]
+    assert found["jumper"]["unpaired"] == 2
+    assert list(durations(found["recurse"])) == [f"depth={n}" for n in range(99, -1, -1)]
+
+
+def test_a_tail_call_is_timed_to_its_end_or_marked():
+    profiler("record", "--span", "nap", "--span", "delegate", program(), "tail-calls")
+    found = spans()
+    assert set(durations(found["nap"])) == {"milliseconds=40",
+                                            "milliseconds=40 [until a tail call]"}
+    assert durations(found["nap"])["milliseconds=40"] >= SLOW
+    assert (found["delegate"]["count"], found["delegate"]["unpaired"]) == (1, 0)
+    assert found["delegate"]["longest"] >= SLOW
+    assert "until a tail call" in profiler("report", "--spans").stderr
+
+
+def test_goroutines_keep_their_spans_and_their_samples_apart():
+    profiler("record", *EVERY_FAULT, "--span", "main.request", go_program())
+    span = spans()["main.request"]
+    assert sorted(durations(span)) == [f"id={n}" for n in range(4)] and span["unpaired"] == 0
+    assert min(durations(span).values()) >= SLOW
+    assert touches("--slower-than", "1ms") == {("[.] main.touchInside",): 4}
+
+
+def test_a_running_program_whose_file_is_gone_and_a_killed_recorder():
+    copy = shutil.copy(program(), "a b")
+    with waiting(f"./{copy}", "wait") as process:
+        with recorder("-p", process.pid, "--span", "request") as killed:
+            assert probes_of(killed.pid)
+            killed.send_signal(signal.SIGKILL)
+        wait_until(lambda: not probes_of(killed.pid))
+        Path("perf.data").unlink()
+        Path(copy).unlink()
+        with recorder("-p", process.pid, "--span", "request") as record:
+            process.communicate()
+            record.communicate()
+    assert (process.returncode, record.returncode, probes_of(record.pid)) == (0, 0, "")
+    assert spans()["request"]["count"] == 10
+
+
+def test_probes_that_outlived_their_remover_go_with_the_next_span():
+    with running("true") as gone:
+        gone.wait()
+    profiler("probe", "-x", program(), f"profiler_pid{gone.pid}:left=request")
+    profiler("record", "--span", "usleep", program(), "requests")
+    assert probes_of(gone.pid) == "" and spans()["usleep"]["count"] == 1
+
+
+def test_a_span_between_markers_shows_their_text():
+    profiler("record", "--span", "order=sdt_shop:order__start, sdt_shop:order__done", "--span",
+             "syscalls:sys_enter_clock_nanosleep,syscalls:sys_exit_clock_nanosleep", program(),
+             "orders")
+    orders, sleeps = spans().values()
+    assert orders["name"] == "order" and sleeps["count"] == 1
+    assert durations(orders).keys() == {'arg1="hammer" arg2=3 arg3=-7 arg4=12',
+                                        'arg1="a box of nails" arg2=-2 arg3=-7 arg4=12'}
+    assert orders["longest"] >= sleeps["longest"] >= SLOW
+
+
+def test_lost_records_never_join_two_spans():
+    source = Path("fast.c").absolute()
+    source.write_text("""#include <signal.h>
+        #include <unistd.h>
+        __attribute__((noipa)) void step(int last) { if (last) usleep(300000); }
+        int main(void) {
+            kill(getppid(), SIGSTOP);
+            for (int i = 0; i < 1000; i++)
+                step(0);
+            kill(getppid(), SIGCONT);
+            usleep(300000);
+            step(0);
+        }""")
+    run("gcc", "-g", "-o", "fast", source)
+    profiler("record", "-m", 2, *EVERY_FAULT, "--span", "step", "./fast")
+    assert 0 < spans()["step"]["count"] < 1001 and spans()["step"]["longest"] < 300e6
+    assert "were lost" in profiler("report", "--spans").stderr
+
+
+@pytest.mark.parametrize("span, message", [
+    ("requets", "did you mean 'request'"), ("sdt_shop:order__start", "only a start"),
+    ("request,request", "the same"), ("a,b,c", "a START and an END"), ("request,", "a START and"),
+    ("sdt_shop:order__strt,request", "did you mean 'order__start'"),
+    ("request nosuch", "unknown variable")])
+def test_a_bad_span_is_refused_before_anything_runs(span, message):
+    assert message in refusal("record", "--span", span, program(), "wait")
+    assert not Path("perf.data").exists()
+
+
+def test_a_recording_without_spans_says_how_to_get_them():
+    profiler("record", "true")
+    for flags in ["--spans"], ["--slower-than", "1ms"]:
+        assert "record --span" in refusal("report", "--stdio", *flags)
+
+
+def test_markers_are_listed_probed_and_recorded():
+    names = ["sdt_shop:order__done", "sdt_shop:order__start"]
+    assert profiler("list", "--raw-dump", "sdt", program()).stdout.split() == names
+    profiler("buildid-cache", "--add", program())
+    assert profiler("list", "--raw-dump", "sdt").stdout.split() == names
+    assert re.fullmatch(r"p:sdt_shop/order__done \S+/spans:0x\w+\(0x\w+\)\n",
+                        profiler("probe", "-D", "%order__done").stdout)
+
+    profiler("record", "-e", "sdt_shop:*", program(), "orders")
+    lines = profiler("script", "-F", "event,trace").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == [f"{name}:" for name in names[::-1]] * 2
+    assert lines[2].endswith(" arg2=-2 arg3=-7 arg4=12")
+    assert "2,,sdt_shop:order__done" in \
+        profiler("stat", "-x,", "-e", "sdt_shop:order__done", program(), "orders").stderr
+
+    add(program(), chosen="sdt_shop:order__start item=arg1:string arg2")
+    assert hits(program(), "orders")["chosen"][0] == 'item="hammer" arg2=3'
+    assert "not one of" in refusal("probe", "-x", program(), "-D", "%shop:order__start arg5")
+
+
+def test_a_return_probe_harms_neither_exceptions_nor_go():
+    add(program(), thrown="thrower%return $retval", deep="recurse%return $retval")
+    assert listed()["thrown__return"].startswith("thrower%return")
+    assert hits(program(), "departures") == {"thrown": ["arg1=100", "arg1=102"],
+                                             "deep": [f"arg1={n}" for n in range(100)]}
+    add(go_program(), entered="main.grow", left="main.grow%return")
+    assert {name: len(found) for name, found in hits(go_program()).items()} == \
+        {"entered": 4 * 301, "left": 4 * 301}
+
+
+def test_a_result_that_a_tail_call_has_yet_to_make_is_left_out():
+    assert "tail call" in add(program(), napped="nap%return $retval").stderr
+    assert hits(program(), "tail-calls") == {"napped": ["", ""]}
+
+
+def test_a_probe_in_a_file_that_has_changed_is_refused():
+    copy = shutil.copy(program(), "copy")
+    add(copy, peek="request")
+    Path(copy).touch()
+    profiler("record", "-e", f"{GROUP}:peek", f"./{copy}", "requests")
+    Path(copy).write_bytes(Path(PROFILER).read_bytes())
+    assert "has changed" in refusal("record", "-e", f"{GROUP}:peek", "true")
+    assert "changed" in listed()["peek"]

@@ -1,0 +1,40 @@
+/*
+ * The instructions by which a function is left.
+ *
+ * The kernel's return probes replace the return address. That aborts a program that throws through
+ * the function or moves its stack, as Go does, and it hides the callers from an unwinder. Ordinary
+ * probes on the function's exits do none of that.
+ */
+#pragma once
+
+#include "util/probe/image.h"
+
+struct function_exit {
+	uint64_t address;
+	enum {
+		EXIT_RETURN,
+		EXIT_TAIL_CALL, /* a jump to another function, which returns in this one's place */
+		EXIT_TAIL_BRANCH, /* the same under a condition, which a probe cannot test */
+	} kind;
+	uint64_t callee; /* of a tail call, if it is fixed and in the same file; else 0 */
+};
+
+struct function_exits {
+	VEC(struct function_exit) list;
+	bool makes_calls, makes_tail_calls;
+	bool loops_to_entry; /* so a probe there can fire more than once in a call */
+};
+
+/* Fills a zeroed @exits for the function that starts at @entry, with its parts that lie apart. */
+struct error *function_exits__find(struct function_exits *exits, struct image *image,
+				   uint64_t entry);
+void function_exits__deinit(struct function_exits *exits);
+
+/* Appends where the direct calls of @entry in @image return to. */
+void image__find_return_sites(struct image *image, uint64_t entry, struct u64_vec *sites);
+
+/*
+ * A Go function starts by checking its stack, and starts again after growing it or being preempted.
+ * Returns the instruction after that check; for other code, @entry.
+ */
+uint64_t image__skip_stack_check(struct image *image, uint64_t entry);
