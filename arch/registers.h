@@ -1,7 +1,7 @@
 /* An architecture's integer registers, and how its calls use them. Numbers are DWARF's. */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/effect.h"
 
 enum {
 	ARCH_MAX_REGISTERS = 33,
@@ -16,8 +16,10 @@ struct arch_register {
 
 /* The code that signal handlers return to, where it has no CFI to say what it is. */
 struct arch_sigreturn {
-	uint8_t code[8];
-	uint16_t registers_at; /* from the stack pointer to the interrupted registers, in order */
+	uint8_t code[9];
+	uint8_t code_size;
+	uint16_t registers_at; /* from the stack pointer to the interrupted registers */
+	const uint8_t *order; /* their numbers; NULL if they count up from 0 */
 };
 
 struct arch_registers {
@@ -30,8 +32,10 @@ struct arch_registers {
 	uint8_t call_size; /* of a direct call */
 	/* Fails unless @code, the @call_size bytes at @address, is a direct call. */
 	bool (*call_target)(const uint8_t *code, uint64_t address, uint64_t *target);
-	/* Whether the ARCH_LONGEST_CALL bytes at @code end in a call of any kind. */
-	bool (*ends_in_call)(const uint8_t *code);
+	/* Whether the @size bytes at @code are one call of any kind. */
+	bool (*is_call)(const uint8_t *code, size_t size);
+	/* Fails unless an instruction starts @code. NULL where we have no decoder. */
+	bool (*effect)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
 	/* Of the one that starts @code; 0 if it is none. */
 	size_t (*instruction_length)(const uint8_t *code, size_t size);
 	const struct arch_sigreturn *sigreturn; /* or NULL */

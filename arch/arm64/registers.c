@@ -23,6 +23,7 @@ static const struct arch_register table[] = {
 static const struct arch_sigreturn rt_sigreturn = {
 	/* mov x8, #__NR_rt_sigreturn; svc #0 */
 	.code = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 },
+	.code_size = 8,
 	.registers_at = SIGINFO_SIZE + UCONTEXT_X0_OFFSET,
 };
 
@@ -43,11 +44,13 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 #define BLR_MASK UINT32_C(0xfeff0000)
 #define BLR_BITS UINT32_C(0xd63f0000)
 
-static bool ends_in_call(const uint8_t *code)
+static bool is_call(const uint8_t *code, size_t size)
 {
 	uint32_t word;
 
-	memcpy(&word, code + ARCH_LONGEST_CALL - sizeof(word), sizeof(word));
+	if (size != sizeof(word))
+		return false;
+	memcpy(&word, code, sizeof(word));
 	return word >> (32 - BL_OPCODE_BITS) == BL_OPCODE || (word & BLR_MASK) == BLR_BITS;
 }
 
@@ -67,7 +70,7 @@ const struct arch_registers arm64_registers = {
 	.code_address_mask = (UINT64_C(1) << USER_ADDRESS_BITS) - 1,
 	.call_size = INSTRUCTION_SIZE,
 	.call_target = call_target,
-	.ends_in_call = ends_in_call,
+	.is_call = is_call,
 	.instruction_length = instruction_length,
 	.sigreturn = &rt_sigreturn,
 };

@@ -5,6 +5,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "arch/x86/effect.h"
+
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 
@@ -33,15 +35,6 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	return code[0] == CALL_OPCODE;
 }
 
-/* An indirect call is 0xff, a ModRM byte whose middle field is 2, and up to five bytes more. */
-static bool ends_in_call(const uint8_t *code)
-{
-	for (size_t at = 0; at + 1 < ARCH_LONGEST_CALL; at++)
-		if (code[at] == INDIRECT_OPCODE && (code[at + 1] >> 3 & 7) == INDIRECT_CALL)
-			return true;
-	return code[ARCH_LONGEST_CALL - CALL_SIZE] == CALL_OPCODE;
-}
-
 static size_t length_in(ZydisMachineMode mode, ZydisStackWidth width, const uint8_t *code,
 			size_t size)
 {
@@ -64,6 +57,24 @@ static size_t i386_length(const uint8_t *code, size_t size)
 	return length_in(ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32, code, size);
 }
 
+/* An indirect call is 0xff, then a ModRM byte whose middle field is 2. Both modes size it alike. */
+static bool is_call(const uint8_t *code, size_t size)
+{
+	if (code[0] == CALL_OPCODE)
+		return size == CALL_SIZE;
+	return size > 1 && code[0] == INDIRECT_OPCODE && (code[1] >> 3 & 7) == INDIRECT_CALL &&
+	       x86_64_length(code, size) == size;
+}
+
+static const struct arch_sigreturn x86_64_sigreturn = {
+	/* mov $__NR_rt_sigreturn, %rax; syscall */
+	.code = { 0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05 },
+	.code_size = 9,
+	.registers_at = 40, /* uc_mcontext in struct ucontext */
+	.order = (const uint8_t[]){ R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX,
+				    RAX, RCX, RSP, RIP },
+};
+
 const struct arch_registers x86_64_registers = {
 	.by_number = x86_64_table,
 	.count = ARRAY_SIZE(x86_64_table),
@@ -75,8 +86,10 @@ const struct arch_registers x86_64_registers = {
 	.code_address_mask = UINT64_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
-	.ends_in_call = ends_in_call,
+	.is_call = is_call,
+	.effect = x86_64__effect,
 	.instruction_length = x86_64_length,
+	.sigreturn = &x86_64_sigreturn,
 	.compat_elf_machine = EM_386,
 };
 
@@ -91,6 +104,7 @@ const struct arch_registers i386_registers = {
 	.code_address_mask = UINT32_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
-	.ends_in_call = ends_in_call,
+	.is_call = is_call,
+	.effect = i386__effect,
 	.instruction_length = i386_length,
 };

@@ -61,10 +61,6 @@ def test_debug_frame_in_a_separate_file():
     assert shapes(recorded_stacks(binary, "mid")) == [["leaf", "mid", *START]]
 
 
-def test_code_with_neither_cfi_nor_frame_pointers_gets_no_invented_callers():
-    assert shapes(recorded_stacks(program(*NO_CFI), "deep", 3)) == [["leaf", "recurse", TRUNCATED]]
-
-
 @pytest.mark.parametrize("depth", [180, 200])
 def test_deep_recursion_is_whole(depth):
     assert shapes(recorded_stacks(program(), "deep", depth)) == \

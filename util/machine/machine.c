@@ -1,5 +1,6 @@
 #include "util/machine/machine.h"
 
+#include "util/base/text.h"
 #include "util/machine/threads.h"
 #include "util/symbol/maps.h"
 #include "util/unwind/unwind.h"
@@ -24,6 +25,7 @@ struct machine {
 	VEC(struct kernel) guests;
 	struct u64_map guest_by_pid;
 	struct unwinder *unwinder; /* made for the first stack copy */
+	struct u64_vec marked_chain;
 };
 
 struct machine *machine__new(struct dsos *dsos, const struct header *header)
@@ -46,6 +48,7 @@ void machine__free(struct machine *machine)
 	if (!machine)
 		return;
 	unwinder__free(machine->unwinder);
+	vec__free(&machine->marked_chain);
 	threads__deinit(&machine->threads);
 	kernel__deinit(&machine->host);
 	vec__for_each(guest, &machine->guests)
@@ -181,16 +184,31 @@ static const struct arch *recorded_arch(const struct header *header)
 	return header && header->arch ? arch__by_name(header->arch) : arch__host();
 }
 
+/* Our recorder marks the chains that the kernel cut short, but perf does not. */
+static struct callchain recorded_chain(struct machine *machine, const struct record *record)
+{
+	const struct header *header = machine->header;
+
+	if (!header || record->event >= header->events.len)
+		return callchain__of(record);
+
+	uint32_t limit = header->events.items[record->event].attr.sample_max_stack ?:
+										     USUAL_MAX_STACK;
+
+	if (likely(record->sample.callchain_length < limit) ||
+	    (header->version && text__starts_with(header->version, "profiler ")))
+		return callchain__of(record);
+	return callchain__limited(record, limit, &machine->marked_chain);
+}
+
 struct callchain machine__callchain(struct machine *machine, const struct thread *thread,
 				    const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	const struct u64_vec *chain;
 
 	if (!sample->user_stack || sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return (struct callchain){ sample->callchain, sample->callchain_length };
+		return recorded_chain(machine, record);
 	if (!machine->unwinder)
-		machine->unwinder = unwinder__new(recorded_arch(machine->header));
-	chain = unwinder__callchain(machine->unwinder, thread->maps, record);
-	return (struct callchain){ chain->items, chain->len };
+		machine->unwinder = unwinder__new(recorded_arch(machine->header), !machine->header);
+	return unwinder__callchain(machine->unwinder, thread->maps, record);
 }

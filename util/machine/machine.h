@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/symbol/dso.h"
+#include "util/unwind/callchain.h"
 
 struct thread {
 	uint32_t pid, tid;
@@ -34,11 +35,6 @@ void machine__list_threads(const struct machine *machine, struct thread_list *li
 /* The map that holds @address for @thread in @cpumode, or NULL; valid as long as a thread is. */
 const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
 				    uint8_t cpumode, uint64_t address);
-
-struct callchain {
-	const uint64_t *entries; /* as in struct sample; may end in CALLCHAIN_TRUNCATED */
-	uint32_t length;
-};
 
 /*
  * The call chain of a RECORD_SAMPLE from @thread. If the sample holds a stack copy, the user part

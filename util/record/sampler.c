@@ -105,14 +105,14 @@ static void capture_waker(struct generation *current, const struct record *recor
 		capture__sample(current->capture, current->machine,
 				machine__thread(current->machine, waker.words[0] >> 32,
 						(uint32_t)waker.words[0]),
-				record, (struct callchain){ waker.words + 1, words - 1 });
+				record, (struct callchain){ waker.words + 1, words - 1, NULL });
 }
 
 static void finish_sample(struct sampler *sampler, struct record *record)
 {
 	struct generation *current = sampler->current;
 	struct sample *sample = &record->sample;
-	struct callchain chain = { sample->callchain, sample->callchain_length };
+	struct callchain chain = { sample->callchain, sample->callchain_length, NULL };
 
 	if (sampling__unwinds(&sampler->options->sampling, record->event)) {
 		sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;

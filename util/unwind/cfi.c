@@ -3,26 +3,92 @@
 #include "util/dwarf/debug-image.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/symbol/elf-section.h"
+#include "util/symbol/kinds.h"
 
 /* Enough for the few calls that start-up code makes before it leaves for good. */
 enum { ENTRY_CODE_SIZE = 96 };
 
+/* A binary's headers and unwind tables, each at its own offset, without the section headers. */
+struct unsectioned {
+	Elf *elf;
+	char *bytes;
+};
+
+static bool copy_part(char *copy, Elf *elf, uint64_t offset, uint64_t size)
+{
+	size_t file_size;
+	const char *file = elf_rawfile(elf, &file_size);
+
+	if (offset > file_size || size > file_size - offset)
+		return false;
+	memcpy(copy + offset, file + offset, size);
+	return true;
+}
+
+static void drop_section_headers(char *bytes)
+{
+	Elf64_Ehdr *wide = (Elf64_Ehdr *)bytes;
+	Elf32_Ehdr *narrow = (Elf32_Ehdr *)bytes;
+
+	if (bytes[EI_CLASS] == ELFCLASS64)
+		wide->e_shoff = wide->e_shnum = wide->e_shstrndx = 0;
+	else
+		narrow->e_shoff = narrow->e_shnum = narrow->e_shstrndx = 0;
+}
+
+/*
+ * libdw overlooks a search table whose section comes after .eh_frame, as gold and BOLT put it. It
+ * then reads .eh_frame only up to the first terminator, and BOLT leaves one in the middle. In a
+ * file without sections it finds the table by its segment, as a running program does.
+ */
+static Dwarf_CFI *open_by_search_table(struct cfi *cfi)
+{
+	GElf_Shdr frames, table;
+	GElf_Ehdr header;
+	size_t size;
+
+	if (!elf__find_section(cfi->elf, ".eh_frame", &frames) ||
+	    !elf__find_section(cfi->elf, ".eh_frame_hdr", &table) ||
+	    table.sh_offset < frames.sh_offset || !gelf_getehdr(cfi->elf, &header) ||
+	    !elf_rawfile(cfi->elf, &size))
+		return NULL;
+
+	AUTO_FREE char *copy = mem__zalloc(1, size); /* untouched pages take no memory */
+
+	if (!copy_part(copy, cfi->elf, 0, gelf_fsize(cfi->elf, ELF_T_EHDR, 1, EV_CURRENT)) ||
+	    !copy_part(copy, cfi->elf, header.e_phoff,
+		       (uint64_t)header.e_phnum * header.e_phentsize) ||
+	    !copy_part(copy, cfi->elf, frames.sh_offset, frames.sh_size) ||
+	    !copy_part(copy, cfi->elf, table.sh_offset, table.sh_size))
+		return NULL;
+	drop_section_headers(copy);
+	cfi->unsectioned = NEW(struct unsectioned);
+	cfi->unsectioned->elf = elf_memory(copy, size);
+	cfi->unsectioned->bytes = TAKE(copy);
+	return cfi->unsectioned->elf ? dwarf_getcfi_elf(cfi->unsectioned->elf) : NULL;
+}
+
 void cfi__init(struct cfi *cfi, struct dso *dso)
 {
-	enum dso_kind kind = dso__kind(dso);
-	const struct elf_file *binary = kind == DSO_FILE || kind == DSO_VDSO ? dso__binary(dso) :
-									       NULL;
+	const struct elf_file *binary = dso__traits(dso)->frames == DSO_FRAMES_CFI ?
+						dso__binary(dso) :
+						NULL;
 
 	*cfi = (struct cfi){ .dso = dso };
 	if (binary) {
 		cfi->elf = binary->elf;
-		cfi->eh_frame = dwarf_getcfi_elf(binary->elf);
+		cfi->eh_frame = open_by_search_table(cfi) ?: dwarf_getcfi_elf(binary->elf);
 	}
 }
 
 void cfi__deinit(struct cfi *cfi)
 {
 	dwarf_cfi_end(cfi->eh_frame);
+	if (cfi->unsectioned) {
+		elf_end(cfi->unsectioned->elf);
+		free(cfi->unsectioned->bytes);
+		free(cfi->unsectioned);
+	}
 	debug_image__end(cfi->dwarf);
 	debug_image__free(cfi->image);
 }

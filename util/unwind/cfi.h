@@ -9,6 +9,7 @@ struct cfi {
 	struct dso *dso;
 	Elf *elf; /* NULL if we lack the binary */
 	Dwarf_CFI *eh_frame;
+	struct unsectioned *unsectioned; /* what @eh_frame reads, if not @elf */
 	struct debug_image *image;
 	Dwarf *dwarf; /* open only if it has a .debug_frame, and that was needed */
 	bool sought_debug_frame;

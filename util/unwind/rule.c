@@ -83,7 +83,7 @@ static bool has_frame_record(const struct rule *rule, const struct arch *arch)
 	return false;
 }
 
-static struct rule from_row(Dwarf_Frame *row, const struct arch *arch)
+struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch)
 {
 	struct rule rule = { .kind = RULE_OFFSETS, .return_register = ARCH_NO_REGISTER };
 	int column = dwarf_frame_info(row, NULL, NULL, &rule.signal_frame);
@@ -106,7 +106,7 @@ static struct rule from_row(Dwarf_Frame *row, const struct arch *arch)
 	return rule;
 }
 
-static struct rule by_frame_pointer(const struct arch *arch)
+struct rule rule__by_frame_pointer(const struct arch *arch)
 {
 	return (struct rule){
 		.kind = RULE_FRAME_POINTER,
@@ -131,44 +131,4 @@ struct rule rule__on_entry(const struct arch *arch)
 		.return_register = arch->registers->link,
 		.return_at = -pushed,
 	};
-}
-
-/* @address is in the trampoline, or is the byte before it that a return address stands for. */
-static bool is_sigreturn(struct dso *dso, const struct arch_sigreturn *sigreturn, uint64_t address)
-{
-	for (size_t back = 0; sigreturn && back <= sizeof(sigreturn->code); back++) {
-		size_t size = sizeof(sigreturn->code);
-		const uint8_t *code = dso__code(dso, address + 1 - back, &size);
-
-		if (code && size == sizeof(sigreturn->code) && !memcmp(code, sigreturn->code, size))
-			return true;
-	}
-	return false;
-}
-
-static struct rule in_binary(struct cfi *cfi, const struct arch *arch, uint64_t address)
-{
-	AUTO_FREE Dwarf_Frame *row = NULL;
-
-	/* First, because some kernels give it CFI that skips the interrupted function. */
-	if (is_sigreturn(cfi->dso, arch->registers->sigreturn, address))
-		return (struct rule){ .kind = RULE_SIGRETURN, .signal_frame = true };
-	row = cfi__row(cfi, address);
-	if (row)
-		return from_row(row, arch);
-	if (cfi__is_plt(cfi, address))
-		return rule__on_entry(arch);
-	if (cfi__is_bare_entry(cfi, address))
-		return (struct rule){ .kind = RULE_OUTERMOST };
-	return by_frame_pointer(arch);
-}
-
-struct rule rule__at(struct cfi *cfi, const struct arch *arch, uint64_t offset)
-{
-	if (cfi->elf)
-		return in_binary(cfi, arch, dso__address(cfi->dso, offset));
-	if (dso__kind(cfi->dso) == DSO_JIT)
-		return by_frame_pointer(arch);
-	return (struct rule){ .kind = dso__kind(cfi->dso) == DSO_MEMORY ? RULE_NOT_CODE :
-									  RULE_UNKNOWN };
 }

@@ -5,38 +5,44 @@
 #include "util/unwind/frame.h"
 
 enum rule_kind {
-	RULE_OFFSETS, /* nearly all CFI: a register plus a constant, and slots at offsets from that
-		       */
-	RULE_FRAME_POINTER, /* no CFI: the offsets are those of a frame record */
+	RULE_OFFSETS, /* a register plus a constant, and slots at offsets from that */
+	RULE_FRAME_POINTER, /* a guess: the offsets are those of a frame record */
 	RULE_EXPRESSION, /* CFI that needs evaluating each time */
 	RULE_SIGRETURN, /* see struct arch_sigreturn */
 	RULE_OUTERMOST,
-	RULE_UNKNOWN, /* we lack the binary */
+	RULE_UNKNOWN, /* we lack the binary, or can make nothing of its code */
 	RULE_NOT_CODE,
 };
 
-enum { RULE_MAX_SAVED = 11 }; /* arm64's x19 to x29 */
+enum {
+	RULE_MAX_SAVED = 11, /* arm64's x19 to x29 */
+	RULE_LOST = INT32_MAX, /* as a slot: the register's value is nowhere to be found */
+};
 
 /* The CFA is the stack pointer before the call. Equal rules are equal byte for byte. */
 struct rule {
 	int32_t cfa_offset;
 	int32_t return_at; /* from the CFA, unless the return address is in a register */
+	int32_t frame_size; /* the CFA from sp, if that was inferred beside a frame record; or 0 */
 	uint8_t kind;
 	uint8_t cfa_register;
 	uint8_t return_register; /* or ARCH_NO_REGISTER */
 	uint8_t saved_count;
 	bool signal_frame; /* the next frame made no call: it was interrupted */
-	bool has_frame_record; /* the frame pointer leads to its saved value and the return address
-				*/
-	uint16_t padding;
+	bool has_frame_record; /* the frame pointer leads to its old value and the return address */
+	bool inferred; /* from the instructions, not from CFI */
+	bool uncalled; /* it is for a return address, but no call comes before that */
 	struct saved_register {
 		int32_t at; /* from the CFA */
 		uint32_t number;
 	} saved[RULE_MAX_SAVED];
 };
 
-/* The rule at @offset in the dso of @cfi. */
-struct rule rule__at(struct cfi *cfi, const struct arch *arch, uint64_t offset);
+/* The rule that a row of CFI amounts to. */
+struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch);
+
+/* The rule for a function that has set up a frame record. */
+struct rule rule__by_frame_pointer(const struct arch *arch);
 
 /* The rule at the first instruction of any function. */
 struct rule rule__on_entry(const struct arch *arch);

@@ -1,5 +1,7 @@
 #include "util/unwind/rules.h"
 
+#include "util/symbol/kinds.h"
+
 struct dso_rules *rules__of(struct rules *rules, struct dso *dso)
 {
 	size_t id = dso__id(dso);
@@ -13,27 +15,117 @@ struct dso_rules *rules__of(struct rules *rules, struct dso *dso)
 	return own;
 }
 
-static const struct rule *learn(struct rules *rules, struct dso_rules *own, uint64_t offset)
+struct rule rules__infer(struct rules *rules, struct dso *dso, uint64_t offset, bool interrupted)
 {
-	struct rule rule = rule__at(&own->cfi, rules->arch, offset);
-	uint32_t handle = intern_table__add(&rules->distinct, &rule, sizeof(rule));
-	const struct rule *kept = rules->distinct.items.items[handle].bytes;
+	struct code_view code = rules__code(rules, dso);
 
-	*u64_map__at(&own->by_offset, offset) = (uintptr_t)kept;
-	return kept;
+	return inference__rule(&rules__of(rules, dso)->inference, &code, dso__address(dso, offset),
+			       interrupted);
+}
+
+/* @address is in the trampoline, or is the byte before it that a return address stands for. */
+static bool is_sigreturn(const struct code_view *code, uint64_t address)
+{
+	const struct arch_sigreturn *sigreturn = code->arch->registers->sigreturn;
+
+	for (size_t back = 0; sigreturn && back <= sigreturn->code_size; back++) {
+		size_t size = sigreturn->code_size;
+		const uint8_t *bytes = code_view__at(code, address + 1 - back, &size);
+
+		if (bytes && size == sigreturn->code_size && !memcmp(bytes, sigreturn->code, size))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * For a return address that no call comes before. Whoever makes a fiber puts one at the top of its
+ * stack: a function to run when the fiber's own is done, or a few instructions that end it all.
+ */
+static bool ends_fiber(struct cfi *cfi, const struct code_view *code, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = cfi__row(cfi, address);
+	const struct symbol *symbol = dso__find_symbol(cfi->dso, address);
+	Dwarf_Addr start = 0;
+
+	if (symbol && symbol->start == address)
+		return true;
+	if (!row)
+		return inference__never_returns(code, address);
+
+	struct rule rule = rule__from_row(row, code->arch), entry = rule__on_entry(code->arch);
+
+	dwarf_frame_info(row, &start, NULL, NULL);
+	return start == address &&
+	       (rule.kind == RULE_OUTERMOST || (!symbol && !memcmp(&rule, &entry, sizeof(rule))));
+}
+
+static struct rule in_binary(struct dso_rules *own, const struct code_view *code, uint64_t address,
+			     bool interrupted)
+{
+	AUTO_FREE Dwarf_Frame *row = NULL;
+	struct rule rule;
+
+	/* First, because some kernels give it CFI that skips the interrupted function. */
+	if (is_sigreturn(code, address))
+		return (struct rule){ .kind = RULE_SIGRETURN, .signal_frame = true };
+	row = cfi__row(&own->cfi, address);
+	if (row)
+		return rule__from_row(row, code->arch);
+	if (cfi__is_plt(&own->cfi, address))
+		return rule__on_entry(code->arch);
+	if (cfi__is_bare_entry(&own->cfi, address))
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	rule = inference__rule(&own->inference, code, address, interrupted);
+	return rule.kind == RULE_UNKNOWN ? rule__by_frame_pointer(code->arch) : rule;
+}
+
+static struct rule without_binary(const struct dso *dso, const struct arch *arch)
+{
+	if (dso__traits(dso)->frames == DSO_FRAMES_POINTER)
+		return rule__by_frame_pointer(arch);
+	return (struct rule){ .kind = dso__is_code(dso) ? RULE_UNKNOWN : RULE_NOT_CODE };
+}
+
+static struct rule work_out(const struct rules *rules, struct dso_rules *own, uint64_t offset,
+			    bool interrupted)
+{
+	if (!own->cfi.elf)
+		return without_binary(own->cfi.dso, rules->arch);
+
+	struct code_view code = rules__code(rules, own->cfi.dso);
+	uint64_t address = dso__address(own->cfi.dso, offset);
+	struct rule rule = in_binary(own, &code, address, interrupted);
+
+	rule.uncalled = !interrupted && !rule.signal_frame &&
+			!code_view__call_before(&code, address + 1);
+	if (rule.uncalled && ends_fiber(&own->cfi, &code, address + 1))
+		return (struct rule){ .kind = RULE_OUTERMOST, .uncalled = true };
+	return rule;
+}
+
+static const struct rule *keep(struct rules *rules, struct rule rule)
+{
+	uint32_t handle = intern_table__add(&rules->distinct, &rule, sizeof(rule));
+
+	return rules->distinct.items.items[handle].bytes;
 }
 
 /* The key is the exact offset: after DW_CFA_restore_state, libdw's ranges start too early. */
-const struct rule *rules__find(struct rules *rules, struct dso *dso, uint64_t offset)
+const struct rule *rules__find(struct rules *rules, struct dso *dso, uint64_t offset,
+			       bool interrupted)
 {
 	struct dso_rules *own = rules__of(rules, dso);
-	const uint64_t *known;
-
 	/* Without a binary one rule serves everywhere, however much code a JIT goes on to write. */
-	if (!own->cfi.elf)
-		offset = 0;
-	known = u64_map__find(&own->by_offset, offset);
-	return likely(known) ? (const struct rule *)(uintptr_t)*known : learn(rules, own, offset);
+	uint64_t key = own->cfi.elf ? offset << 1 | interrupted : 0;
+	const uint64_t *known = u64_map__find(&own->by_offset, key);
+	const struct rule *rule;
+
+	if (likely(known))
+		return (const struct rule *)(uintptr_t)*known;
+	rule = keep(rules, work_out(rules, own, offset, interrupted));
+	*u64_map__at(&own->by_offset, key) = (uintptr_t)rule;
+	return rule;
 }
 
 void rules__deinit(struct rules *rules)
@@ -41,6 +133,7 @@ void rules__deinit(struct rules *rules)
 	vec__for_each(own, &rules->by_dso) {
 		cfi__deinit(&own->cfi);
 		u64_map__deinit(&own->by_offset);
+		inference__deinit(&own->inference);
 	}
 	vec__free(&rules->by_dso);
 	intern_table__deinit(&rules->distinct);

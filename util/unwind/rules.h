@@ -1,12 +1,13 @@
-/* The rules that have been needed so far, by dso and exact offset. */
+/* Where each rule comes from, and those that have been needed so far, by dso and exact offset. */
 #pragma once
 
-#include "util/base/intern.h"
-#include "util/unwind/rule.h"
+#include "util/unwind/inference.h"
 
 struct dso_rules {
 	struct cfi cfi; /* its dso is NULL until the first rule is wanted */
 	struct u64_map by_offset;
+	struct inference inference;
+	uint64_t inferred_since; /* for generated code, which changes: a sample's time */
 };
 
 /* Start with `{ .arch = ... }`. */
@@ -14,12 +15,27 @@ struct rules {
 	const struct arch *arch;
 	VEC(struct dso_rules) by_dso;
 	struct intern_table distinct; /* few, so they stay in the CPU's cache */
+	/* How often generated code has been read from a process, in which second. */
+	uint64_t read_second;
+	unsigned reads;
 };
 
 /* Valid until the next call. */
 struct dso_rules *rules__of(struct rules *rules, struct dso *dso);
 
-/* Valid as long as @rules. */
-const struct rule *rules__find(struct rules *rules, struct dso *dso, uint64_t offset);
+/*
+ * The rule for a frame that was @interrupted before the instruction at @offset, or else is to
+ * return to the byte after @offset. Valid as long as @rules.
+ */
+const struct rule *rules__find(struct rules *rules, struct dso *dso, uint64_t offset,
+			       bool interrupted);
+
+/* The same from the instructions alone, whatever the CFI says. */
+struct rule rules__infer(struct rules *rules, struct dso *dso, uint64_t offset, bool interrupted);
+
+static inline struct code_view rules__code(const struct rules *rules, struct dso *dso)
+{
+	return (struct code_view){ .arch = rules->arch, .dso = dso };
+}
 
 void rules__deinit(struct rules *rules);

@@ -1,6 +1,6 @@
 #include "util/unwind/unwind.h"
 
-#include "util/unwind/walk.h"
+#include "util/unwind/guess.h"
 
 enum { USUAL_STACK_SIZE = 3072, CACHE_LINE = 64 };
 
@@ -11,8 +11,9 @@ struct abi {
 };
 
 struct unwinder {
+	bool live;
 	struct abi native, compat;
-	struct u64_vec chain;
+	struct u64_vec chain, stack_pointers;
 };
 
 /* The user part of the chain that the kernel made by following frame pointers. */
@@ -21,10 +22,11 @@ struct kernel_walk {
 	uint64_t record; /* the frame record that @next is from */
 };
 
-struct unwinder *unwinder__new(const struct arch *arch)
+struct unwinder *unwinder__new(const struct arch *arch, bool live)
 {
 	struct unwinder *unwinder = NEW(struct unwinder);
 
+	unwinder->live = live;
 	if (arch) {
 		unwinder->native.rules.arch = arch;
 		unwinder->native.remote = remote__new(arch);
@@ -47,6 +49,7 @@ void unwinder__free(struct unwinder *unwinder)
 	abi__deinit(&unwinder->native);
 	abi__deinit(&unwinder->compat);
 	vec__free(&unwinder->chain);
+	vec__free(&unwinder->stack_pointers);
 	free(unwinder);
 }
 
@@ -77,9 +80,11 @@ static void load_registers(struct register_set *frame, const struct arch *arch,
 }
 
 /* Puts @walk at the sampled instruction. Fails if the sample does not say where that is. */
-static bool start_walk(struct walk *walk, struct abi *abi, struct maps *maps,
-		       const struct sample *sample)
+static bool start_walk(struct walk *walk, struct unwinder *unwinder, struct maps *maps,
+		       const struct record *record)
 {
+	const struct sample *sample = &record->sample;
+	struct abi *abi = abi_of(unwinder, sample);
 	const struct arch *arch = abi->rules.arch;
 
 	if (!arch)
@@ -92,7 +97,8 @@ static bool start_walk(struct walk *walk, struct abi *abi, struct maps *maps,
 		.stack = { .bytes = sample->user_stack,
 			   .size = sample->user_stack_size,
 			   .word_size = arch->word_size },
-		.interrupted = true,
+		.live_pid = unwinder->live ? record->pid : 0,
+		.time = record->time,
 	};
 	/* Each frame says where the next is, so their cache misses would come one after another. */
 	for (size_t at = 0; at < MIN(sample->user_stack_size, USUAL_STACK_SIZE); at += CACHE_LINE)
@@ -120,92 +126,113 @@ static bool kernel_walk__leave_copy(struct kernel_walk *kernel, const struct wal
 	return true;
 }
 
+static void add_entry(struct unwinder *unwinder, uint64_t entry, uint64_t sp)
+{
+	vec__push(&unwinder->chain, entry);
+	vec__push(&unwinder->stack_pointers, sp);
+}
+
+static uint64_t known_sp(const struct walk *walk)
+{
+	return walk->frame.known & register_bit(walk->arch->registers->sp) ? walk__sp(walk) : 0;
+}
+
+/* Readers look a byte back from a return address, but some frames follow no call. */
+static void add_caller(struct unwinder *unwinder, const struct walk *walk)
+{
+	const struct rule *rule = walk->spot.rule;
+	bool ends_fiber = rule->uncalled && rule->kind == RULE_OUTERMOST;
+
+	add_entry(unwinder,
+		  walk__pc(walk) + (walk->spot.interrupted || rule->signal_frame || ends_fiber),
+		  known_sp(walk));
+}
+
 /*
  * Goes on where the stack copy ends. The kernel's chain is believed only from a record that is
  * the stuck frame's own, and only through functions that keep one. Returns whether it is whole.
  */
-static bool continue_by_kernel(struct walk *walk, struct kernel_walk *kernel, struct u64_vec *chain)
+static bool continue_by_kernel(struct unwinder *unwinder, struct walk *walk,
+			       struct kernel_walk *kernel)
 {
+	const struct spot *spot = &walk->spot;
 	uint64_t cfa;
 
-	if (!walk->rule->has_frame_record ||
-	    !rule__cfa(walk->rule, walk->arch, &walk->frame, &cfa) ||
+	if (!guess__keeps_record(walk) || !rule__cfa(spot->rule, walk->arch, &walk->frame, &cfa) ||
 	    !kernel_walk__leave_copy(kernel, walk) ||
-	    kernel->record + walk->arch->word_size != cfa + walk->rule->return_at)
+	    kernel->record + walk->arch->word_size != cfa + spot->rule->return_at)
 		return false;
-	walk->interrupted = false;
-	while (kernel->next < kernel->end && walk->rule->has_frame_record) {
+	walk->frame.known = 0;
+	while (kernel->next < kernel->end && guess__keeps_record(walk)) {
 		register_set__put(&walk->frame, walk->arch->registers->pc, *kernel->next++);
-		if (!walk__could_return_to(walk, walk__pc(walk)) || !walk__locate(walk))
+		if (!walk__locate(walk, false) ||
+		    (spot->rule->uncalled && spot->rule->kind != RULE_OUTERMOST))
 			return false;
-		vec__push(chain, walk__pc(walk) + walk->rule->signal_frame);
+		add_caller(unwinder, walk);
 	}
-	return walk->rule->kind == RULE_OUTERMOST;
+	return spot->rule->kind == RULE_OUTERMOST;
 }
 
 /* Appends the callers of the located @walk. Returns whether they reach an outermost frame. */
-static bool add_callers(struct walk *walk, struct kernel_walk *kernel, struct u64_vec *chain)
+static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
-	for (size_t depth = 1; walk->rule->kind != RULE_OUTERMOST; depth++) {
-		bool by_cfi = walk->rule->kind != RULE_FRAME_POINTER;
+	for (size_t depth = 1; depth <= UNWIND_MAX_FRAMES; depth++) {
+		enum step step = walk__step(walk);
 
-		if (depth == UNWIND_MAX_FRAMES)
-			return false;
-		if (!walk__step(walk))
-			return continue_by_kernel(walk, kernel, chain);
-		/* Runtimes that make their own stacks end them with a null return address. */
-		if (!walk__locate(walk))
-			return by_cfi && !walk__pc(walk);
-		/* Readers look a byte back, but nothing precedes these two kinds of frame. */
-		vec__push(chain, walk__pc(walk) + (walk->interrupted || walk->rule->signal_frame));
+		if (step != STEP_CALLER)
+			return step == STEP_END || continue_by_kernel(unwinder, walk, kernel);
+		add_caller(unwinder, walk);
 	}
-	return true;
+	return false;
 }
 
 /* Starts @chain with the kernel's frames. Returns the user part that follows them. */
 static struct kernel_walk add_kernel_part(struct u64_vec *chain, const struct record *record)
 {
-	const struct sample *sample = &record->sample;
+	struct callchain given = callchain__of(record);
 	size_t length = 0;
 
-	while (length < sample->callchain_length && sample->callchain[length] != PERF_CONTEXT_USER)
+	while (length < given.length && given.entries[length] != PERF_CONTEXT_USER)
 		length++;
-	vec__append(chain, sample->callchain, length);
+	vec__append(chain, given.entries, length);
 	if (!length && record->cpumode == PERF_RECORD_MISC_KERNEL) {
 		vec__push(chain, PERF_CONTEXT_KERNEL);
-		vec__push(chain, sample->ip);
+		vec__push(chain, record->sample.ip);
 	}
 	/* The marker and the sampled instruction come before the return addresses. */
-	if (length + 2 > sample->callchain_length)
+	if (length + 2 > given.length)
 		return (struct kernel_walk){ 0 };
-	return (struct kernel_walk){ .next = sample->callchain + length + 2,
-				     .end = sample->callchain + sample->callchain_length };
+	return (struct kernel_walk){ .next = given.entries + length + 2,
+				     .end = given.entries + given.length };
 }
 
-const struct u64_vec *unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
-					  const struct record *record)
+static void add_user_part(struct unwinder *unwinder, struct maps *maps, const struct record *record,
+			  struct kernel_walk kernel)
 {
-	const struct sample *sample = &record->sample;
 	bool in_user = record->cpumode == PERF_RECORD_MISC_USER;
-	struct u64_vec *chain = &unwinder->chain;
-	struct kernel_walk kernel;
 	struct walk walk;
-	bool started, located;
+	bool started = start_walk(&walk, unwinder, maps, record);
+	bool located = started && walk__locate(&walk, true);
 
-	chain->len = 0;
-	kernel = add_kernel_part(chain, record);
-	started = start_walk(&walk, abi_of(unwinder, sample), maps, sample);
-	located = started && walk__locate(&walk);
 	/* During exec the old program is gone, and the registers are not yet the new one's. */
-	if (started && !located && !in_user && !sample->user_stack_size)
-		return chain;
-
-	vec__push(chain, PERF_CONTEXT_USER);
-	if (started || in_user)
-		vec__push(chain, started ? walk__pc(&walk) : sample->ip);
+	if (started && !located && !in_user && !record->sample.user_stack_size)
+		return;
+	vec__push(&unwinder->chain, PERF_CONTEXT_USER);
+	if (started)
+		add_entry(unwinder, walk__pc(&walk), walk__sp(&walk));
+	else if (in_user)
+		add_entry(unwinder, record->sample.ip, 0);
 	if (located)
-		kernel.record = walk.frame.registers[walk.arch->registers->fp];
-	if (!located || !add_callers(&walk, &kernel, chain))
-		vec__push(chain, CALLCHAIN_TRUNCATED);
-	return chain;
+		kernel.record = walk__fp(&walk);
+	if (!located || !add_callers(unwinder, &walk, &kernel))
+		add_entry(unwinder, CALLCHAIN_TRUNCATED, 0);
+}
+
+struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
+				     const struct record *record)
+{
+	unwinder->chain.len = unwinder->stack_pointers.len = 0;
+	add_user_part(unwinder, maps, record, add_kernel_part(&unwinder->chain, record));
+	return (struct callchain){ unwinder->chain.items, unwinder->chain.len,
+				   unwinder->stack_pointers.items };
 }

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "util/symbol/maps.h"
+#include "util/unwind/callchain.h"
 
 /* A full stack copy of the smallest 64-bit frames. Deeper stacks are marked as truncated. */
 enum { UNWIND_MAX_FRAMES = 4096 };
@@ -10,8 +11,11 @@ enum { UNWIND_MAX_FRAMES = 4096 };
 /* Remembers how to leave each address that it has seen, for all processes. Dsos must outlive it. */
 struct unwinder;
 
-/* @arch is the recorded kernel's. If it is NULL, unknown, no stack gets past its first frame. */
-struct unwinder *unwinder__new(const struct arch *arch);
+/*
+ * @arch is the recorded kernel's. If it is NULL, unknown, no stack gets past its first frame.
+ * @live says that samples were taken just now, so that their processes' memory may be read.
+ */
+struct unwinder *unwinder__new(const struct arch *arch, bool live);
 void unwinder__free(struct unwinder *unwinder);
 
 /*
@@ -19,5 +23,5 @@ void unwinder__free(struct unwinder *unwinder);
  * describes. It ends in CALLCHAIN_TRUNCATED unless it reaches an outermost frame. Valid until the
  * next call.
  */
-const struct u64_vec *unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
-					  const struct record *record);
+struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
+				     const struct record *record);

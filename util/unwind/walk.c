@@ -1,45 +1,56 @@
 #include "util/unwind/walk.h"
 
 #include "util/unwind/expression.h"
+#include "util/unwind/guess.h"
+#include "util/unwind/stack-search.h"
 
-/* Without a symbol, how far into a function we trust that we are still in it. */
-enum { NAMELESS_FUNCTION_SIZE = 64 };
+enum { LOWEST_CODE_ADDRESS = 4096, MOST_ADDRESS_BITS = 56 };
 
-bool walk__locate(struct walk *walk)
+bool walk__find_spot(const struct walk *walk, uint64_t pc, bool interrupted, struct spot *spot)
 {
-	walk->place = walk__pc(walk) - !walk->interrupted;
-	walk->map = maps__find(walk->maps, walk->place);
-	if (unlikely(!walk->map))
+	spot->interrupted = interrupted;
+	spot->place = (pc & walk->arch->registers->code_address_mask) - !interrupted;
+	spot->map = maps__find(walk->maps, spot->place);
+	if (unlikely(!spot->map))
 		return false;
-	walk->rule = rules__find(walk->rules, walk->map->dso, walk->place - walk->map->bias);
-	return walk->rule->kind != RULE_NOT_CODE;
+	spot->rule = rules__find(walk->rules, spot->map->dso, spot__offset(spot), interrupted);
+	return spot->rule->kind != RULE_NOT_CODE;
 }
 
-/* What the dso of @map calls the process's @address. */
-static uint64_t dso_address(const struct map *map, uint64_t address)
+bool walk__locate(struct walk *walk, bool interrupted)
 {
-	return dso__address(map->dso, address - map->bias);
+	return walk__find_spot(walk, walk__pc(walk), interrupted, &walk->spot);
 }
 
-static bool find_return_address(const struct walk *walk, const struct rule *rule, uint64_t cfa,
-				uint64_t *address)
+bool walk__direct_call(const struct walk *walk, const struct spot *spot, uint64_t *callee)
 {
+	const struct arch_registers *registers = walk->arch->registers;
+	uint64_t call = spot__address(spot) + 1 - registers->call_size;
+	size_t size = registers->call_size;
+	const uint8_t *code = dso__code(spot->map->dso, call, &size);
+
+	return code && size == registers->call_size && registers->call_target(code, call, callee);
+}
+
+/* Stacks grow down, and only a function that has made no call can have an empty frame. */
+static ALWAYS_INLINE bool find_return(const struct walk *walk, const struct rule *rule,
+				      uint64_t *cfa, uint64_t *pc)
+{
+	if (!rule__cfa(rule, walk->arch, &walk->frame, cfa) ||
+	    *cfa < walk__sp(walk) + !walk->spot.interrupted)
+		return false;
 	if (likely(rule->return_register == ARCH_NO_REGISTER))
-		return stack_copy__read(&walk->stack, cfa + rule->return_at, address);
-	return register_set__get(&walk->frame, rule->return_register, address);
+		return stack_copy__read(&walk->stack, *cfa + rule->return_at, pc);
+	return register_set__get(&walk->frame, rule->return_register, pc);
 }
 
-static bool step_by_offsets(struct walk *walk, const struct rule *rule)
+static ALWAYS_INLINE void enter_caller(struct walk *walk, const struct rule *rule, uint64_t cfa,
+				       uint64_t pc, const struct spot *caller)
 {
 	const struct arch_registers *registers = walk->arch->registers;
 	struct register_set *frame = &walk->frame;
-	uint64_t sp = frame->registers[registers->sp];
-	uint64_t cfa, pc, known = frame->known & registers->callee_saved;
+	uint64_t sp = walk__sp(walk), known = frame->known & registers->callee_saved;
 
-	/* Stacks grow down, and only a function that has made no call can have an empty frame. */
-	if (!rule__cfa(rule, walk->arch, frame, &cfa) || cfa < sp + !walk->interrupted ||
-	    !find_return_address(walk, rule, cfa, &pc))
-		return false;
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		unsigned number = rule->saved[i].number;
 		uint64_t slot = cfa + rule->saved[i].at;
@@ -55,153 +66,145 @@ static bool step_by_offsets(struct walk *walk, const struct rule *rule)
 	frame->known = known;
 	register_set__put(frame, registers->sp, cfa);
 	register_set__put(frame, registers->pc, pc);
-	return true;
+	walk->callee = walk->spot.map;
+	walk->spot = *caller;
 }
 
-/* Whether the instruction before @return_address calls the function that the walk is in. */
-static bool is_call_to_here(struct walk *walk, uint64_t return_address)
+bool walk__try_rule(struct walk *walk, const struct rule *rule)
 {
-	const struct arch_registers *registers = walk->arch->registers;
-	uint64_t call = (return_address & registers->code_address_mask) - registers->call_size;
-	uint64_t here = dso_address(walk->map, walk->place), callee;
-	size_t size = registers->call_size;
-	const struct symbol *symbol;
-	const uint8_t *code;
+	struct spot caller;
+	uint64_t cfa, pc;
 
-	if (call < walk->map->start || call >= walk->map->end)
+	if (!find_return(walk, rule, &cfa, &pc) || !walk__find_spot(walk, pc, false, &caller))
 		return false;
-	call = dso_address(walk->map, call);
-	code = dso__code(walk->map->dso, call, &size);
-	if (!code || size < registers->call_size || !registers->call_target(code, call, &callee) ||
-	    callee > here)
+	/* A stale frame pointer may lead to any pointer to code, so it proves no fiber's end. */
+	if (caller.rule->uncalled &&
+	    (caller.rule->kind != RULE_OUTERMOST || rule->kind == RULE_FRAME_POINTER))
 		return false;
-	symbol = dso__find_symbol(walk->map->dso, here);
-	return symbol ? symbol->start == callee : here - callee < NAMELESS_FUNCTION_SIZE;
+	enter_caller(walk, rule, cfa, pc, &caller);
+	return true;
 }
 
 /*
- * A function that is a leaf, or in its prologue or epilogue, has no frame record, and the frame
- * pointer would skip its caller. The sign is a return address that is still where the call left it.
+ * The CFI gave @pc, to which no call would return. Either the CFI is wrong, as that of assembly can
+ * be, or whoever made the stack marked its end with a null or some other impossible address.
  */
-static bool step_without_record(struct walk *walk)
+static enum step question_cfi(struct walk *walk, uint64_t cfa, uint64_t pc)
 {
-	const struct arch_registers *registers = walk->arch->registers;
-	struct rule rule = rule__on_entry(walk->arch);
-	uint64_t fp = walk->frame.registers[registers->fp];
-	uint64_t cfa, word, return_address;
+	const struct spot *spot = &walk->spot;
+	struct rule rule = rules__infer(walk->rules, spot->map->dso, spot__offset(spot),
+					spot->interrupted);
+	uint64_t other_cfa, other_pc;
 
-	if (dso__kind(walk->map->dso) == DSO_JIT ||
-	    !rule__cfa(&rule, walk->arch, &walk->frame, &cfa))
-		return false;
-	/* The frame pointer has been pushed, but not yet set. */
-	if (registers->link == ARCH_NO_REGISTER && find_return_address(walk, &rule, cfa, &word) &&
-	    word == fp) {
-		rule.cfa_offset += walk->arch->word_size;
-		cfa += walk->arch->word_size;
+	if (rule.kind != RULE_OFFSETS || !find_return(walk, &rule, &other_cfa, &other_pc))
+		return pc ? STEP_STUCK : STEP_END;
+	if (other_cfa != cfa && walk__try_rule(walk, &rule))
+		return STEP_CALLER;
+	if (!pc || (other_cfa == cfa && (pc < LOWEST_CODE_ADDRESS || pc >> MOST_ADDRESS_BITS)))
+		return STEP_END;
+	return STEP_STUCK;
+}
+
+static enum step step_by_cfi(struct walk *walk)
+{
+	const struct rule *rule = walk->spot.rule;
+	struct spot caller;
+	uint64_t cfa, pc;
+	bool is_code;
+
+	if (!find_return(walk, rule, &cfa, &pc))
+		return STEP_STUCK;
+	is_code = walk__find_spot(walk, pc, false, &caller);
+	if (unlikely(!is_code || (caller.rule->uncalled && caller.rule->kind != RULE_OUTERMOST))) {
+		enum step step = question_cfi(walk, cfa, pc);
+
+		/* Go preempts code by making it seem to have made a call. */
+		if (step != STEP_STUCK || !is_code)
+			return step;
 	}
-	if (!find_return_address(walk, &rule, cfa, &return_address))
-		return false;
-	/* A link register keeps its value after it has been stored in the record. */
-	if (registers->link != ARCH_NO_REGISTER &&
-	    stack_copy__read(&walk->stack, fp + walk->arch->word_size, &word) &&
-	    word == return_address)
-		return false;
-	return is_call_to_here(walk, return_address) && step_by_offsets(walk, &rule);
+	enter_caller(walk, rule, cfa, pc, &caller);
+	return STEP_CALLER;
 }
 
-bool walk__could_return_to(struct walk *walk, uint64_t address)
+static bool restore_by_expression(struct walk *walk)
 {
 	const struct arch_registers *registers = walk->arch->registers;
-	uint64_t pc = address & registers->code_address_mask;
-	const struct map *map = maps__find(walk->maps, pc - 1);
-	size_t size = ARCH_LONGEST_CALL;
-	const uint8_t *code;
-
-	if (!map || dso__kind(map->dso) != DSO_FILE)
-		return true;
-	code = dso__code(map->dso, dso_address(map, pc) - ARCH_LONGEST_CALL, &size);
-	return !code || size < ARCH_LONGEST_CALL || registers->ends_in_call(code) ||
-	       rules__find(walk->rules, map->dso, pc - 1 - map->bias)->signal_frame;
-}
-
-static bool step_by_frame_pointer(struct walk *walk)
-{
-	const struct arch_registers *registers = walk->arch->registers;
-	uint64_t fp = walk->frame.registers[registers->fp], return_address;
-
-	if (walk->interrupted && step_without_record(walk))
-		return true;
-	if (fp % walk->arch->word_size || fp < walk->frame.registers[registers->sp] ||
-	    !stack_copy__read(&walk->stack, fp + walk->arch->word_size, &return_address) ||
-	    !walk__could_return_to(walk, return_address) || !step_by_offsets(walk, walk->rule))
-		return false;
-	/*
-	 * Nothing says where other registers were saved. Nor, unless calls push, where in the frame
-	 * the record is: the stack pointer is then only a lower bound.
-	 */
-	walk->frame.known &= ~registers->callee_saved | register_bit(registers->fp);
-	if (registers->link != ARCH_NO_REGISTER)
-		walk->frame.known &= ~register_bit(registers->sp);
-	return true;
-}
-
-static bool step_by_expression(struct walk *walk)
-{
-	const struct arch_registers *registers = walk->arch->registers;
-	struct cfi *cfi = &rules__of(walk->rules, walk->map->dso)->cfi;
-	uint64_t address = dso_address(walk->map, walk->place);
+	const struct spot *spot = &walk->spot;
+	struct cfi *cfi = &rules__of(walk->rules, spot->map->dso)->cfi;
+	uint64_t address = spot__address(spot);
 	AUTO_FREE Dwarf_Frame *row = NULL;
 
 	if (!walk->remote ||
-	    !remote__step(walk->remote, cfi, walk->place, address, &walk->stack, &walk->frame)) {
+	    !remote__step(walk->remote, cfi, spot->place, address, &walk->stack, &walk->frame)) {
 		row = cfi__row(cfi, address);
 		if (!row || !expression__step(row, walk->arch, &walk->stack, &walk->frame))
 			return false;
 	}
-	if (!walk->rule->signal_frame)
+	if (!spot->rule->signal_frame)
 		walk->frame.known &= registers->callee_saved | register_bit(registers->sp) |
 				     register_bit(registers->pc);
 	return true;
 }
 
-static bool step_out_of_signal(struct walk *walk)
+static bool restore_from_signal_frame(struct walk *walk)
 {
 	const struct arch_registers *registers = walk->arch->registers;
+	const uint8_t *order = registers->sigreturn->order;
 	struct register_set interrupted = { 0 };
 	uint64_t slot, value;
 
 	if (!register_set__get(&walk->frame, registers->sp, &slot))
 		return false;
 	slot += registers->sigreturn->registers_at;
-	for (int number = 0; number < registers->count; number++, slot += walk->arch->word_size) {
+	for (int i = 0; i < registers->count; i++, slot += walk->arch->word_size) {
 		if (!stack_copy__read(&walk->stack, slot, &value))
 			return false;
-		register_set__put(&interrupted, number, value);
+		register_set__put(&interrupted, order ? order[i] : i, value);
 	}
 	walk->frame = interrupted;
 	return true;
 }
 
-static bool follow_rule(struct walk *walk)
+/* For the rules that replace all registers at once. */
+static enum step step_by_restoring(struct walk *walk, bool (*restore)(struct walk *walk))
 {
-	if (likely(walk->rule->kind == RULE_OFFSETS))
-		return step_by_offsets(walk, walk->rule);
-	switch (walk->rule->kind) {
-	case RULE_FRAME_POINTER:
-		return step_by_frame_pointer(walk);
-	case RULE_EXPRESSION:
-		return step_by_expression(walk);
-	case RULE_SIGRETURN:
-		return step_out_of_signal(walk);
-	default:
-		return false;
-	}
+	struct walk caller = *walk;
+
+	if (!restore(&caller))
+		return STEP_STUCK;
+	if (!walk__locate(&caller, walk->spot.rule->signal_frame))
+		return walk__pc(&caller) ? STEP_STUCK : STEP_END;
+	caller.callee = walk->spot.map;
+	*walk = caller;
+	return STEP_CALLER;
 }
 
-bool walk__step(struct walk *walk)
+static enum step step_by_offsets(struct walk *walk)
 {
-	if (!follow_rule(walk))
-		return false;
-	walk->interrupted = walk->rule->signal_frame;
-	return true;
+	const struct rule *rule = walk->spot.rule;
+
+	if (unlikely(!(walk->frame.known & register_bit(rule->cfa_register))) &&
+	    stack_search__step(walk))
+		return STEP_CALLER;
+	if (likely(!rule->inferred))
+		return step_by_cfi(walk);
+	return walk__try_rule(walk, rule) || guess__step(walk) ? STEP_CALLER : STEP_STUCK;
+}
+
+enum step walk__step(struct walk *walk)
+{
+	if (likely(walk->spot.rule->kind == RULE_OFFSETS))
+		return step_by_offsets(walk);
+	switch (walk->spot.rule->kind) {
+	case RULE_FRAME_POINTER:
+		return guess__step(walk) ? STEP_CALLER : STEP_STUCK;
+	case RULE_EXPRESSION:
+		return step_by_restoring(walk, restore_by_expression);
+	case RULE_SIGRETURN:
+		return step_by_restoring(walk, restore_from_signal_frame);
+	case RULE_OUTERMOST:
+		return STEP_END;
+	default:
+		return STEP_STUCK;
+	}
 }

@@ -5,36 +5,73 @@
 #include "util/unwind/remote.h"
 #include "util/unwind/rules.h"
 
+/* Where in the code a frame is. */
+struct spot {
+	uint64_t place; /* an address within the instruction */
+	const struct map *map;
+	const struct rule *rule;
+	bool interrupted; /* the frame's pc is the instruction to run next, not a return address */
+};
+
+static inline uint64_t spot__offset(const struct spot *spot)
+{
+	return spot->place - spot->map->bias;
+}
+
+/* What the dso calls the place. */
+static inline uint64_t spot__address(const struct spot *spot)
+{
+	return dso__address(spot->map->dso, spot__offset(spot));
+}
+
 struct walk {
 	const struct arch *arch;
 	struct rules *rules;
 	struct remote *remote; /* or NULL */
 	struct maps *maps;
 	struct stack_copy stack;
+	uint32_t live_pid; /* the process, if its memory may be read; else 0 */
+	uint64_t time;
 
 	struct register_set frame;
-	bool interrupted; /* the frame's pc is the instruction to run next, not a return address */
-
-	/* Set by walk__locate(). */
-	uint64_t place; /* an address within the instruction that the frame is at */
-	const struct map *map;
-	const struct rule *rule;
+	struct spot spot;
+	const struct map *callee; /* that of the frame before; or NULL */
 };
 
-/* Looks up the frame's pc. Fails if there is no code there. */
-bool walk__locate(struct walk *walk);
+/* Fails if there is no code at @pc. */
+bool walk__find_spot(const struct walk *walk, uint64_t pc, bool interrupted, struct spot *spot);
 
-/*
- * False if no call precedes @address. A stale frame pointer may lead to any pointer to code. JIT
- * code cannot be checked, and passes.
- */
-bool walk__could_return_to(struct walk *walk, uint64_t address);
+/* The same for the frame's own pc and spot. */
+bool walk__locate(struct walk *walk, bool interrupted);
 
-/* Moves a located walk to the caller. On failure, the frame is as it was. */
-bool walk__step(struct walk *walk);
+/* Fails unless @spot is the end of a direct call. @callee is an address of the same dso. */
+bool walk__direct_call(const struct walk *walk, const struct spot *spot, uint64_t *callee);
+
+enum step {
+	STEP_CALLER,
+	STEP_END, /* the frame is the outermost */
+	STEP_STUCK,
+};
+
+/* Moves a located walk to the caller. Otherwise the walk is as it was. */
+enum step walk__step(struct walk *walk);
+
+/* The same by a rule of offsets that may be wrong. Fails unless it leads to a return address. */
+bool walk__try_rule(struct walk *walk, const struct rule *rule);
 
 static inline uint64_t walk__pc(const struct walk *walk)
 {
 	return walk->frame.registers[walk->arch->registers->pc] &
 	       walk->arch->registers->code_address_mask;
+}
+
+static inline uint64_t walk__sp(const struct walk *walk)
+{
+	return walk->frame.registers[walk->arch->registers->sp];
+}
+
+/* It may be stale: see the frame's known registers. */
+static inline uint64_t walk__fp(const struct walk *walk)
+{
+	return walk->frame.registers[walk->arch->registers->fp];
 }

@@ -1,0 +1,473 @@
+#include "util/unwind/inference.h"
+
+enum {
+	CALL_ALIGNMENT = 16, /* of the stack pointer */
+	MOST_DEAD_ENDS = 16,
+	/* How far back, and at how many places, an entry without a symbol is sought. */
+	ENTRY_DISTANCE = 4096,
+	ENTRY_CANDIDATES = 32,
+	MOST_ENTRY_POINTS = 1 << 20, /* followed from such places in one dso: about a second */
+};
+
+/* What the caller gets back, in terms of the origin's registers. */
+struct handback {
+	struct term cfa, return_address;
+	struct term registers[DATAFLOW_REGISTERS];
+};
+
+static struct term sp_at(const struct dataflow *flow, const struct flow_point *point)
+{
+	return point->state.registers[flow->code->arch->registers->sp];
+}
+
+/* @point is the function's entry, or one of its returns. */
+static struct handback handback_at(const struct dataflow *flow, const struct flow_point *point)
+{
+	struct handback handback = {
+		.cfa = term__plus(sp_at(flow, point), flow->code->arch->word_size),
+		.return_address = flow_state__load(&point->state, sp_at(flow, point)),
+	};
+
+	memcpy(handback.registers, point->state.registers, sizeof(handback.registers));
+	return handback;
+}
+
+static bool covers(const struct flow_point *point, uint64_t place)
+{
+	return place - point->address < point->effect.length;
+}
+
+static const struct flow_point *point_covering(const struct dataflow *flow, uint64_t place)
+{
+	vec__for_each(point, &flow->points)
+		if (covers(point, place))
+			return point;
+	return NULL;
+}
+
+static bool subtract(struct term a, struct term b, int32_t *difference)
+{
+	return a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
+	       !__builtin_sub_overflow(a.offset, b.offset, difference);
+}
+
+/* Where in the frame @value lies, from the CFA. */
+static bool find_slot(const struct flow_state *state, struct term value, struct term cfa,
+		      int32_t *at)
+{
+	struct term first_home = { TERM_SUM, value.base, value.offset };
+
+	if (value.kind == TERM_WORD_AT_SUM &&
+	    term__equal(flow_state__load(state, first_home), value) &&
+	    subtract(first_home, cfa, at))
+		return true;
+	for (size_t i = 0; i < state->store_count; i++)
+		if (term__equal(state->stores[i].value, value) &&
+		    subtract(state->stores[i].address, cfa, at))
+			return true;
+	return false;
+}
+
+static bool place_return_address(struct rule *rule, const struct flow_state *state,
+				 const struct handback *handback)
+{
+	rule->return_register = ARCH_NO_REGISTER;
+	for (size_t number = 0; number < DATAFLOW_REGISTERS; number++)
+		if (term__equal(state->registers[number], handback->return_address))
+			rule->return_register = number;
+	return rule->return_register != ARCH_NO_REGISTER ||
+	       find_slot(state, handback->return_address, handback->cfa, &rule->return_at);
+}
+
+static void place_saved_registers(struct rule *rule, const struct arch *arch,
+				  const struct flow_state *state, const struct handback *handback)
+{
+	for (uint64_t rest = arch->registers->callee_saved; rest; rest &= rest - 1) {
+		struct saved_register saved = { .number = __builtin_ctzll(rest) };
+		struct term wanted = handback->registers[saved.number];
+		struct term held = state->registers[saved.number];
+
+		if (term__equal(held, wanted))
+			continue;
+		if (!find_slot(state, wanted, handback->cfa, &saved.at))
+			saved.at = RULE_LOST;
+		rule->saved[rule->saved_count++] = saved;
+		rule->has_frame_record |= saved.number == arch->registers->fp &&
+					  saved.at == -2 * arch->word_size &&
+					  term__equal(held, term__plus(handback->cfa, saved.at));
+	}
+}
+
+static bool rest_cfa_on(struct rule *rule, size_t number, const struct flow_state *state,
+			struct term cfa)
+{
+	rule->cfa_register = number;
+	return subtract(cfa, state->registers[number], &rule->cfa_offset);
+}
+
+/*
+ * A function that keeps a frame pointer is free to move the stack pointer in ways that we miss: on
+ * a path that was not followed, or by callees that pop their arguments.
+ */
+static bool place_cfa(struct rule *rule, const struct dataflow *flow,
+		      const struct flow_state *state, struct term cfa)
+{
+	const struct arch_registers *registers = flow->code->arch->registers;
+
+	if (rule->has_frame_record) {
+		if (!flow->leaves)
+			subtract(cfa, state->registers[registers->sp], &rule->frame_size);
+		return rest_cfa_on(rule, registers->fp, state, cfa);
+	}
+	if (rest_cfa_on(rule, registers->sp, state, cfa))
+		return true;
+	for (size_t number = 0; number < DATAFLOW_REGISTERS; number++)
+		if (registers->callee_saved >> number & 1 && rest_cfa_on(rule, number, state, cfa))
+			return true;
+	for (size_t number = 0; number < DATAFLOW_REGISTERS; number++)
+		if (rest_cfa_on(rule, number, state, cfa))
+			return true;
+	return false;
+}
+
+static struct rule rule_at(const struct dataflow *flow, const struct flow_point *point,
+			   const struct handback *handback)
+{
+	struct rule rule = { .kind = RULE_OFFSETS, .inferred = true };
+
+	place_saved_registers(&rule, flow->code->arch, &point->state, handback);
+	if (!place_return_address(&rule, &point->state, handback) ||
+	    !place_cfa(&rule, flow, &point->state, handback->cfa))
+		return (struct rule){ .kind = RULE_UNKNOWN };
+	return rule;
+}
+
+static void remember(struct inference *inference, uint64_t address, struct rule rule)
+{
+	u64_map__get_or_add(&inference->by_address, address,
+			    intern_table__add(&inference->rules, &rule, sizeof(rule)));
+}
+
+const struct rule *inference__recall(const struct inference *inference, uint64_t place)
+{
+	const uint64_t *handle = u64_map__find(&inference->by_address, place);
+
+	return handle ? inference->rules.items.items[*handle].bytes : NULL;
+}
+
+/* Whether a function could be called, and make the call at @point with this rule. */
+static bool suits_a_call(const struct rule *rule, const struct arch *arch)
+{
+	for (size_t i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].number == arch->registers->fp && rule->saved[i].at == RULE_LOST)
+			return false;
+	return rule->kind == RULE_OFFSETS &&
+	       (rule->cfa_register != arch->registers->sp || rule->cfa_offset > arch->word_size);
+}
+
+/*
+ * The code that starts a program, a thread or a fiber was never called. The signs are a call after
+ * which it does not return, made with no frame, or without having kept the frame pointer.
+ */
+static void remember_all(struct inference *inference, const struct dataflow *flow,
+			 const struct handback *handback, uint64_t wanted)
+{
+	vec__for_each(point, &flow->points) {
+		struct rule rule = rule_at(flow, point, handback);
+		bool is_call = point->effect.flow == EFFECT_CALL;
+
+		/* Such a path may have run on into another function. */
+		if (!flow->end && !point->leads_to_exit &&
+		    (flow->until_exit || point->address > wanted))
+			continue;
+		if (is_call && !suits_a_call(&rule, flow->code->arch)) {
+			if (!covers(point, wanted))
+				continue;
+			if (inference__never_returns(flow->code, point->address))
+				rule = (struct rule){ .kind = RULE_OUTERMOST };
+		}
+		if (rule.kind == RULE_UNKNOWN)
+			continue;
+		remember(inference, point->address, rule);
+		if (is_call)
+			remember(inference, point->address + point->effect.length - 1, rule);
+	}
+}
+
+/* Limits @flow to the function at @address. Returns its entry; 0 if no symbol says. */
+static uint64_t limit_to_symbol(struct dataflow *flow, uint64_t address)
+{
+	struct dso *dso = flow->code->dso;
+	const struct symbol *symbol = dso ? dso__find_symbol(dso, address) : NULL;
+
+	/* A function's unlikely paths have a symbol of their own, but not a frame. */
+	if (!symbol || (symbol->name && strstr(symbol->name, ".cold")))
+		return 0;
+	flow->start = symbol->start;
+	flow->end = symbol->end;
+	return symbol->start;
+}
+
+/* Whether a return leaves the stack pointer as it was at the origin. */
+static bool returns_level(const struct dataflow *flow)
+{
+	vec__for_each(point, &flow->points)
+		if (point->effect.flow == EFFECT_RETURN &&
+		    term__equal(sp_at(flow, point), sp_at(flow, flow->points.items)))
+			return true;
+	return false;
+}
+
+/* Whether the frame at @point is larger than at the origin, and so not empty. */
+static bool has_grown(const struct dataflow *flow, const struct flow_point *point)
+{
+	int32_t growth;
+
+	return subtract(sp_at(flow, flow->points.items), sp_at(flow, point), &growth) && growth > 0;
+}
+
+/* The last call on the way to @exit that had the same stack pointer; or NULL. */
+static const struct flow_point *level_call_before(const struct dataflow *flow,
+						  const struct flow_point *exit)
+{
+	for (const struct flow_point *point = exit; point->first_predecessor;) {
+		point = &flow->points.items[point->first_predecessor - 1];
+		if (point->effect.flow == EFFECT_CALL &&
+		    term__equal(sp_at(flow, point), sp_at(flow, exit)))
+			return point;
+	}
+	return NULL;
+}
+
+/*
+ * A call that never returns may be the last instruction of a function, and then the path runs on
+ * into the next one. That one returns with the stack pointer of the call, which the caller itself
+ * only does if it has no frame. Compilers allow that around a callee that they know to be simple.
+ */
+static uint64_t find_dead_end(const struct dataflow *flow)
+{
+	uint64_t cleared = 0;
+
+	vec__for_each(point, &flow->points) {
+		const struct flow_point *call = flow_point__is_exit(point) ?
+							level_call_before(flow, point) :
+							NULL;
+		SCOPED(dataflow) struct dataflow callee = { .code = flow->code };
+
+		if (!call || call->address == cleared)
+			continue;
+		if (call->effect.target && !has_grown(flow, call))
+			dataflow__run(&callee, call->effect.target);
+		if (!returns_level(&callee))
+			return call->address;
+		cleared = call->address;
+	}
+	return 0;
+}
+
+/* Follows the code from @origin, and no further than the end of its function. */
+static bool follow(struct dataflow *flow, uint64_t origin)
+{
+	while (flow->dead_ends.len < MOST_DEAD_ENDS) {
+		dataflow__run(flow, origin);
+
+		uint64_t dead_end = flow->end ? 0 : find_dead_end(flow);
+
+		if (!dead_end)
+			return flow->points.len;
+		vec__push(&flow->dead_ends, dead_end);
+	}
+	return false;
+}
+
+static bool exits_agree(const struct dataflow *flow, struct term cfa)
+{
+	int32_t depth;
+
+	vec__for_each(point, &flow->points)
+		if (flow_point__is_exit(point) && subtract(cfa, sp_at(flow, point), &depth) &&
+		    depth != flow->code->arch->word_size)
+			return false;
+	return true;
+}
+
+/* Whether the origin could be a function's entry: no path pops what it did not push. */
+static bool starts_function(const struct dataflow *flow)
+{
+	struct term cfa = handback_at(flow, flow->points.items).cfa;
+	int32_t depth;
+
+	vec__for_each(point, &flow->points)
+		if (subtract(cfa, sp_at(flow, point), &depth) && depth < 0)
+			return false;
+	return exits_agree(flow, cfa);
+}
+
+static void infer_from_symbol(struct inference *inference, const struct code_view *code,
+			      uint64_t address)
+{
+	SCOPED(dataflow) struct dataflow flow = { .code = code };
+	uint64_t entry = limit_to_symbol(&flow, address);
+
+	if (entry && follow(&flow, entry) && starts_function(&flow)) {
+		struct handback handback = handback_at(&flow, flow.points.items);
+
+		remember_all(inference, &flow, &handback, address);
+	}
+}
+
+static const struct flow_point *find_exit(const struct dataflow *flow)
+{
+	vec__for_each(point, &flow->points)
+		if (flow_point__is_exit(point) && sp_at(flow, point).kind == TERM_SUM)
+			return point;
+	return NULL;
+}
+
+/* The symbol's limits keep a path out of the next function, but also from a tail call. */
+static void infer_from_exit(struct inference *inference, const struct code_view *code,
+			    uint64_t address)
+{
+	SCOPED(dataflow) struct dataflow flow = { .code = code, .until_exit = true };
+	const struct flow_point *exit = NULL;
+	bool limited = limit_to_symbol(&flow, address);
+
+	if (limited && follow(&flow, address))
+		exit = find_exit(&flow);
+	if (!exit && (!limited || flow.leaves)) {
+		flow.start = flow.end = 0;
+		exit = follow(&flow, address) ? find_exit(&flow) : NULL;
+	}
+	if (!exit)
+		return;
+
+	struct handback handback = handback_at(&flow, exit);
+
+	if (exits_agree(&flow, handback.cfa))
+		remember_all(inference, &flow, &handback, address);
+}
+
+/* The instructions before @address that nothing runs on into. Decoding soon falls into step. */
+static void list_block_starts(const struct code_view *code, uint64_t address,
+			      struct u64_vec *starts)
+{
+	uint64_t at = address - MIN(address, ENTRY_DISTANCE);
+	bool cut_off = true;
+
+	for (struct effect effect; at <= address; at += effect.length) {
+		if (!code_view__decode(code, at, &effect))
+			effect = (struct effect){ .flow = EFFECT_TRAP, .length = 1 };
+		if (cut_off && effect.flow != EFFECT_PADDING && effect.flow != EFFECT_TRAP)
+			vec__push(starts, at);
+		cut_off = effect.flow != EFFECT_ONWARD && effect.flow != EFFECT_BRANCH;
+	}
+}
+
+/*
+ * A block in the middle of a function looks like an entry with an empty frame, or with the
+ * arguments of a call for a frame. Neither leaves the stack aligned as a real entry does.
+ */
+static bool is_convincing_entry(const struct dataflow *flow, uint64_t address)
+{
+	const struct flow_point *point = point_covering(flow, address);
+
+	if (!point || !starts_function(flow))
+		return false;
+
+	struct handback handback = handback_at(flow, flow->points.items);
+	struct rule rule = rule_at(flow, point, &handback);
+	int32_t depth;
+
+	return rule.has_frame_record || returns_level(flow) ||
+	       (subtract(handback.cfa, sp_at(flow, point), &depth) && depth &&
+		depth % CALL_ALIGNMENT == 0);
+}
+
+/* For a function with neither a symbol nor a return in sight, such as a program's main loop. */
+static void infer_from_likely_entry(struct inference *inference, const struct code_view *code,
+				    uint64_t address)
+{
+	AUTO_VEC struct u64_vec starts = { 0 };
+
+	list_block_starts(code, address, &starts);
+	for (size_t tried = 0; tried < MIN(starts.len, ENTRY_CANDIDATES); tried++) {
+		SCOPED(dataflow) struct dataflow flow = { .code = code };
+
+		if (inference->entry_points > MOST_ENTRY_POINTS)
+			return;
+		flow.start = starts.items[starts.len - 1 - tried];
+
+		bool followed = follow(&flow, flow.start);
+
+		inference->entry_points += flow.points.len * (1 + flow.dead_ends.len);
+		if (followed && is_convincing_entry(&flow, address)) {
+			struct handback handback = handback_at(&flow, flow.points.items);
+
+			remember_all(inference, &flow, &handback, address);
+			return;
+		}
+	}
+}
+
+struct rule inference__rule(struct inference *inference, const struct code_view *code,
+			    uint64_t place, bool interrupted)
+{
+	uint64_t instruction = interrupted ? place : code_view__call_before(code, place + 1);
+
+	if (!code->arch->registers->effect || !instruction)
+		return (struct rule){ .kind = RULE_UNKNOWN };
+	if (!inference__recall(inference, place))
+		infer_from_symbol(inference, code, place);
+	if (!inference__recall(inference, place))
+		infer_from_exit(inference, code, instruction);
+	if (!inference__recall(inference, place) && code->dso)
+		infer_from_likely_entry(inference, code, place);
+	remember(inference, place, (struct rule){ .kind = RULE_UNKNOWN });
+	return *inference__recall(inference, place);
+}
+
+bool inference__never_returns(const struct code_view *code, uint64_t address)
+{
+	SCOPED(dataflow) struct dataflow flow = { .code = code };
+
+	limit_to_symbol(&flow, address);
+	return follow(&flow, address) && !flow.leaves && !flow.points.items->leads_to_exit;
+}
+
+static enum reach find_reach(const struct code_view *code, uint64_t callee, uint64_t address)
+{
+	SCOPED(dataflow) struct dataflow flow = { .code = code };
+	uint64_t entry = limit_to_symbol(&flow, address);
+
+	if (entry == callee)
+		return REACH_SURELY;
+	flow.start = flow.end = 0;
+	if (!follow(&flow, callee))
+		return REACH_PERHAPS;
+	if (point_covering(&flow, entry ?: address))
+		return REACH_SURELY;
+	/* With a frame in place, a computed jump is a switch, and stays in its function. */
+	vec__for_each(point, &flow.points)
+		if (point->effect.flow == EFFECT_IMPORT ||
+		    (point->effect.flow == EFFECT_COMPUTED_JUMP &&
+		     (!entry || term__equal(sp_at(&flow, point), sp_at(&flow, flow.points.items)))))
+			return REACH_PERHAPS;
+	return REACH_NEVER;
+}
+
+enum reach inference__reach(struct inference *inference, const struct code_view *code,
+			    uint64_t callee, uint64_t address)
+{
+	uint64_t *known = u64_map__at(&inference->callees, hash__pair(callee, address));
+
+	if (!*known)
+		*known = find_reach(code, callee, address);
+	return *known;
+}
+
+void inference__deinit(struct inference *inference)
+{
+	u64_map__deinit(&inference->by_address);
+	intern_table__deinit(&inference->rules);
+	u64_map__deinit(&inference->callees);
+}
