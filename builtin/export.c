@@ -219,7 +219,7 @@ static struct error *run(struct invocation *call)
 		exporter->write(job, stdout);
 	else
 		TRY(write_file(exporter, job, args.output));
-	gaps__print(job->profile, view__naming_detail(&job->view));
+	gaps__print_of(job->profile, &job->events, view__naming_detail(&job->view));
 	return NULL;
 }
 

@@ -149,7 +149,7 @@ static struct error *print_report(struct report_args *args)
 		feedback__warn(session->feedback, profile->tallies.len ?
 							  "no samples pass the filters" :
 							  "there are no samples to show");
-	gaps__print(profile, naming);
+	gaps__print_of(profile, &events, naming);
 	return NULL;
 }
 

@@ -128,6 +128,18 @@ struct error *session__open(struct session *session)
 	return NULL;
 }
 
+static struct error *read_into(struct session *session, struct reader *reader,
+			       struct profile *profile)
+{
+	TRY(profile__read(profile, reader, &session->selection));
+
+	AUTO_FREE char *unsampled = coverage__explain_unsampled(&reader__header(reader)->coverage);
+
+	if (unsampled)
+		feedback__warn(session->feedback, "%s", unsampled);
+	return NULL;
+}
+
 struct error *session__read(struct session *session, int detail)
 {
 	if (session->filter.parent)
@@ -135,7 +147,7 @@ struct error *session__read(struct session *session, int detail)
 	session->profile = profile__new(session->dsos, session->srclines, detail,
 					session->feedback);
 	vec__for_each(reader, &session->readers)
-		TRY(profile__read(session->profile, *reader, &session->selection));
+		TRY(read_into(session, *reader, session->profile));
 	return NULL;
 }
 
@@ -147,7 +159,7 @@ struct error *session__read_another(struct session *session, const char *path,
 	TRY(reader__open(path, session->feedback, reader));
 	*profile = profile__new(session->dsos, session->srclines, session->profile->detail,
 				session->feedback);
-	return profile__read(*profile, *reader, &session->selection);
+	return read_into(session, *reader, *profile);
 }
 
 struct error *session__complete_view(struct session *session, struct view *view,

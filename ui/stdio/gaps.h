@@ -3,5 +3,10 @@
 
 #include "util/profile/profile.h"
 
-/* On standard error; nothing if all is well. @detail is what the view asked of its naming. */
-void gaps__print(struct profile *profile, int detail);
+/* Of the one event in @events; if that has several or is NULL, of all. */
+void gaps__print_of(struct profile *profile, const struct u32_vec *events, int detail);
+
+static inline void gaps__print(struct profile *profile, int detail)
+{
+	gaps__print_of(profile, NULL, detail);
+}

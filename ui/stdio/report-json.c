@@ -38,7 +38,8 @@ static void write_rows(const struct table *table, double percent_limit, struct j
 
 static void write_gaps(struct profile *profile, const struct view *view, struct json *json)
 {
-	SCOPED(gaps) struct gaps gaps = profile__gaps(profile, view__naming_detail(view));
+	SCOPED(gaps)
+	struct gaps gaps = profile__event_gaps(profile, view->event, view__naming_detail(view));
 
 	json__begin_array(json, "gaps");
 	vec__for_each(gap, &gaps) {

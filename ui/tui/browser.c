@@ -120,7 +120,8 @@ static void build_table(struct browser *browser)
 static void mention_largest_gap(struct browser *browser)
 {
 	SCOPED(gaps)
-	struct gaps gaps = profile__gaps(browser->profile, view__naming_detail(&browser->view));
+	struct gaps gaps = profile__event_gaps(browser->profile, browser->view.event,
+					       view__naming_detail(&browser->view));
 
 	vec__for_each(gap, &gaps) {
 		if (gap->notable) {

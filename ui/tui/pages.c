@@ -135,7 +135,8 @@ void gaps__open(struct browser *browser)
 {
 	struct page *page = open_page(browser, "Unresolved");
 	SCOPED(gaps)
-	struct gaps gaps = profile__gaps(browser->profile, view__naming_detail(&browser->view));
+	struct gaps gaps = profile__event_gaps(browser->profile, browser->view.event,
+					       view__naming_detail(&browser->view));
 	SCOPED(words) struct words warnings = { 0 };
 
 	vec__for_each(gap, &gaps)

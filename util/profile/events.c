@@ -3,6 +3,7 @@
 #include "util/base/parse.h"
 #include "util/base/text.h"
 #include "util/event/name.h"
+#include "util/profile/watched.h"
 
 struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event)
 {
@@ -99,6 +100,7 @@ uint32_t profile__join_event(struct profile *profile, const struct header *heade
 		.name = profile__keep(profile, recorded->name),
 		.attr = recorded->attr,
 		.metric = metric__of_periods(&recorded->attr, recorded->name),
+		.stack_method = header__stack_method(header, &recorded->attr),
 		.second = metric__second(&recorded->attr, recorded->name),
 	};
 	uint32_t handle = find_earlier(profile, header, &event, claimed);

@@ -8,130 +8,254 @@
 /* Smaller gaps that no one could have avoided, such as a stripped helper, would be noise. */
 #define NOTABLE_PERCENT 1.0
 
-/* All counts are of samples. */
-struct dso_counts {
+/* Every thread starts in this many frames of the C library, whose names nobody misses. */
+enum { START_UP_FRAMES = 3 };
+
+/* All sums are of periods. */
+struct dso_sums {
 	uint64_t self, unnamed, without_line;
-	uint64_t on_stack;
+	uint64_t unnamed_callers; /* of stacks whose innermost frame is not counted as unnamed */
+	uint64_t cut; /* of truncated stacks whose last frame is here */
 	const struct tally *last_counted;
 };
 
 struct census {
 	struct profile *profile;
 	const struct naming *naming;
-	struct dso_counts *dsos;
-	uint64_t all, unmapped, truncated, broken;
-	struct gaps gaps;
+	const struct profile_event *event;
+	const char *event_name; /* for its gaps */
+	struct dso_sums *dsos;
+	uint64_t all, unmapped, broken, cut_nowhere;
+	struct gaps *gaps;
 };
 
-static void count_leaf(struct census *census, uint32_t handle, uint64_t samples)
+static const struct function *holder_of(const struct census *census, uint32_t handle)
 {
-	const struct profile *profile = census->profile;
 	struct frame_sites frame = census->naming->frames.items[handle];
-	const struct site *outer = profile__site(profile, frame.sites[frame.count - 1]);
-	const struct function *function = profile__function(profile, outer->function);
+	const struct site *outer = profile__site(census->profile, frame.sites[frame.count - 1]);
+
+	return profile__function(census->profile, outer->function);
+}
+
+static void count_leaf(struct census *census, const struct tally *tally, uint32_t handle)
+{
+	const struct function *function = holder_of(census, handle);
+	uint32_t site = census->naming->frames.items[handle].sites[0];
+	uint64_t weight = tally->weight.period;
 
 	if (function->dso == NO_HANDLE) {
-		census->unmapped += samples;
+		census->unmapped += weight;
 		return;
 	}
 
-	struct dso_counts *counts = &census->dsos[function->dso];
+	struct dso_sums *sums = &census->dsos[function->dso];
 
-	counts->self += samples;
-	if (!function->mangled)
-		counts->unnamed += samples;
-	else if (census->naming->detail & PROFILE_LINES &&
-		 !profile__site(profile, frame.sites[0])->file)
-		counts->without_line += samples;
+	sums->self += weight;
+	if (!function->mangled) {
+		sums->unnamed += weight;
+		sums->last_counted = tally;
+	} else if (census->naming->detail & PROFILE_LINES &&
+		   !profile__site(census->profile, site)->file) {
+		sums->without_line += weight;
+	}
 }
 
-static void count_tally(struct census *census, const struct tally *tally)
+static bool is_unusable(struct dso *dso)
 {
+	const char *why;
+	enum dso_trouble trouble = dso__trouble(dso, &why);
+
+	return trouble == DSO_MISSING || trouble == DSO_MISMATCHED;
+}
+
+/* What is true of a frame as a caller, worked out once: stacks have millions of them. */
+enum caller_state { CALLER_FINE, CALLER_UNMAPPED, CALLER_UNNAMED, CALLER_WITHOUT_FILE };
+
+static uint8_t *judge_callers(const struct census *census)
+{
+	const struct profile *profile = census->profile;
+	uint8_t *states = NEW_ARRAY(uint8_t, profile->frames.len);
+
+	for (uint32_t i = 0; profile->detail & PROFILE_STACKS && i < profile->frames.len; i++) {
+		struct dso *dso = profile__dso(profile, profile->frames.items[i].dso);
+
+		if (!dso)
+			states[i] = i == FRAME_TRUNCATED ? CALLER_FINE : CALLER_UNMAPPED;
+		else if (!holder_of(census, i)->mangled)
+			states[i] = is_unusable(dso) ? CALLER_WITHOUT_FILE : CALLER_UNNAMED;
+	}
+	return states;
+}
+
+static void count_tally(struct census *census, const struct tally *tally, const uint8_t *callers)
+{
+	const struct frame *frames = census->profile->frames.items;
 	struct stack stack = profile__stack_at(census->profile, tally->key.stack);
-	uint64_t samples = tally->weight.samples;
+	bool is_cut = stack.depth > 1 && stack.frames[stack.depth - 1] == FRAME_TRUNCATED;
+	uint64_t weight = tally->weight.period;
 	bool broken = false;
 
-	census->all += samples;
-	count_leaf(census, stack.frames[0], samples);
-	for (uint32_t i = 0; i < stack.depth; i++) {
-		uint32_t dso = census->profile->frames.items[stack.frames[i]].dso;
+	census->all += weight;
+	count_leaf(census, tally, stack.frames[0]);
+	for (uint32_t i = 1; i < stack.depth; i++) {
+		enum caller_state state = callers[stack.frames[i]];
+		bool is_start_up = !is_cut && i + START_UP_FRAMES >= stack.depth;
 
-		if (dso == NO_HANDLE) {
-			broken |= i && stack.frames[i] != FRAME_TRUNCATED;
-		} else if (census->dsos[dso].last_counted != tally) {
-			census->dsos[dso].last_counted = tally;
-			census->dsos[dso].on_stack += samples;
-		}
+		broken |= state == CALLER_UNMAPPED;
+		if (state != CALLER_WITHOUT_FILE && (state != CALLER_UNNAMED || is_start_up))
+			continue;
+
+		struct dso_sums *sums = &census->dsos[frames[stack.frames[i]].dso];
+
+		sums->unnamed_callers += sums->last_counted == tally ? 0 : weight;
+		sums->last_counted = tally;
 	}
-	if (broken)
-		census->broken += samples;
-	else if (stack.frames[stack.depth - 1] == FRAME_TRUNCATED)
-		census->truncated += samples;
+	if (broken) {
+		census->broken += weight;
+	} else if (is_cut) {
+		uint32_t last = frames[stack.frames[stack.depth - 2]].dso;
+
+		*(last == NO_HANDLE ? &census->cut_nowhere : &census->dsos[last].cut) += weight;
+	}
+}
+
+static struct gap *gap_with_text(struct gaps *gaps, const char *text)
+{
+	vec__for_each(gap, gaps)
+		if (!strcmp(gap->text, text))
+			return gap;
+	return NULL;
 }
 
 PRINTF_LIKE(4, 5)
-static void add_gap(struct census *census, uint64_t samples, bool grave, const char *format, ...)
+static void add_gap(struct census *census, uint64_t weight, bool grave, const char *format, ...)
 {
-	double percent = percent_of(samples, MAX(census->all, samples));
+	double percent = percent_of(weight, MAX(census->all, weight));
 	va_list args;
 
-	if (!samples)
+	if (!weight)
 		return;
 	va_start(args, format);
-	vec__push(&census->gaps, (struct gap){ percent, mem__vprintf(format, args),
-					       grave || percent >= NOTABLE_PERCENT });
+
+	struct gap gap = { percent, mem__vprintf(format, args), census->event_name,
+			   grave || percent >= NOTABLE_PERCENT };
+	struct gap *same = census->event_name ? gap_with_text(census->gaps, gap.text) : NULL;
+
 	va_end(args);
+	if (!same) {
+		vec__push(census->gaps, gap);
+	} else if (same->percent < percent) {
+		free(same->text);
+		*same = gap;
+	} else {
+		free(gap.text);
+	}
 }
 
-static void explain_dso(struct census *census, struct dso *dso, const struct dso_counts *counts)
+static void explain_names(struct census *census, struct dso *dso, const struct dso_sums *sums)
 {
 	const char *why = NULL, *name = dso__name(dso);
 	enum dso_trouble trouble = dso__trouble(dso, &why);
-	bool unusable = trouble == DSO_MISSING || trouble == DSO_MISMATCHED;
 
 	if (dso__doubt(dso))
-		add_gap(census, counts->self - counts->unnamed, false,
+		add_gap(census, sums->self - sums->unnamed, false,
 			"have unverified names in %s: %s", name, dso__doubt(dso));
 	if (trouble == DSO_FINE)
 		why = "no symbol covers their addresses";
 
-	if (counts->unnamed)
-		add_gap(census, counts->unnamed, trouble == DSO_MISMATCHED,
-			"have no name in %s: %s", name, why);
-	else if (unusable)
-		add_gap(census, counts->on_stack - counts->self, trouble == DSO_MISMATCHED,
+	/* The cause is the same, so one line does for both unless the callers are the larger part.
+	 */
+	if (sums->unnamed)
+		add_gap(census, sums->unnamed, trouble == DSO_MISMATCHED, "have no name in %s: %s",
+			name, why);
+	if (sums->unnamed_callers > sums->unnamed)
+		add_gap(census, sums->unnamed_callers, trouble == DSO_MISMATCHED && !sums->unnamed,
 			"have callers with no name in %s: %s", name, why);
-	add_gap(census, counts->without_line, false, "have no source line in %s: %s", name,
+	add_gap(census, sums->without_line, false, "have no source line in %s: %s", name,
 		dso__traits(dso)->without_lines);
 }
 
-static int largest_first(const void *a, const void *b)
-{
-	const struct gap *left = a, *right = b;
+/* Why a stack ends early in code that could have been unwound, by how the stacks were taken. */
+static const char *const why_cut[] = {
+	[STACKS_BY_POINTERS] = "it followed frame pointers until they ran out, or up to "
+			       "kernel.perf_event_max_stack; record with 'profiler record -g'",
+	[STACKS_BY_BRANCHES] = "the CPU keeps only the last few calls; "
+			       "record with 'profiler record -g'",
+	[STACKS_COPIED] = "it goes on beyond the part that was copied; record with "
+			  "'profiler record -g', or raise SIZE in --call-graph dwarf,SIZE",
+	[STACKS_UNWOUND] =
+		"it goes on beyond the 64 KB that the kernel can copy, or below a large "
+		"buffer; frame pointers (-fno-omit-frame-pointer) would carry it further",
+};
 
-	return COMPARE(right->percent, left->percent) ?: strcmp(left->text, right->text);
+static const char *const why_broken[] = {
+	[STACKS_BY_POINTERS] = "it followed frame pointers through code built without them; "
+			       "record with 'profiler record -g'",
+	[STACKS_BY_BRANCHES] = "the CPU's record of calls holds some that had returned; "
+			       "record with 'profiler record -g'",
+	[STACKS_COPIED] = "a caller lies where the recording has nothing mapped",
+	[STACKS_UNWOUND] = "a caller lies where the recording has nothing mapped",
+};
+
+/* Returns false if @dso itself is not to blame. */
+static bool explain_cut(struct census *census, struct dso *dso, uint64_t weight)
+{
+	enum stack_method method = census->event->stack_method;
+	const char *why = NULL;
+
+	if (method == STACKS_BY_POINTERS || method == STACKS_BY_BRANCHES)
+		return false;
+	if (dso__traits(dso)->generated)
+		why = "its runtime made that code with no unwind tables and no frame pointer";
+	else if (method == STACKS_COPIED && is_unusable(dso))
+		dso__trouble(dso, &why);
+	if (why)
+		add_gap(census, weight, false, "have a truncated stack in %s: %s", dso__name(dso),
+			why);
+	return why;
 }
 
-struct gaps profile__gaps(struct profile *profile, int detail)
+static void explain_event(struct census *census)
 {
-	AUTO_FREE struct dso_counts *dsos = NEW_ARRAY(struct dso_counts,
-						      dsos__count(profile->dsos));
-	struct census census = { profile, profile__naming(profile, detail), .dsos = dsos };
+	struct dsos *dsos = census->profile->dsos;
+	enum stack_method method = census->event->stack_method;
+	uint64_t cut = census->cut_nowhere;
 
-	vec__for_each(tally, &profile->tallies)
-		count_tally(&census, tally);
-	for (uint32_t id = 0; id < dsos__count(profile->dsos); id++)
-		if (dsos[id].on_stack)
-			explain_dso(&census, dsos__at(profile->dsos, id), &dsos[id]);
-	add_gap(&census, census.unmapped, false,
+	for (uint32_t id = 0; id < dsos__count(dsos); id++) {
+		const struct dso_sums *sums = &census->dsos[id];
+
+		if (sums->self || sums->unnamed_callers)
+			explain_names(census, dsos__at(dsos, id), sums);
+		if (sums->cut && !explain_cut(census, dsos__at(dsos, id), sums->cut))
+			cut += sums->cut;
+	}
+	add_gap(census, census->unmapped, false,
 		"are at addresses where the recording has nothing mapped: its mapping records "
 		"were lost or left out, or the kernel's addresses were hidden");
-	add_gap(&census, census.truncated, false,
-		"have a truncated stack: it was deeper than its copy, or ran through code with no "
-		"unwind tables; record with 'profiler record -g', and build with -fno-omit-frame-pointer");
-	add_gap(&census, census.broken, false,
-		"have a broken stack: it followed frame pointers through code built without them; "
-		"record with 'profiler record -g'");
+	add_gap(census, cut, false, "have a truncated stack: %s", why_cut[method]);
+	add_gap(census, census->broken, false, "have a broken stack: %s", why_broken[method]);
+}
+
+static void examine_event(struct census census, uint32_t event, const uint8_t *callers)
+{
+	AUTO_FREE struct dso_sums *dsos = NEW_ARRAY(struct dso_sums,
+						    dsos__count(census.profile->dsos));
+
+	census.dsos = dsos;
+	census.event = &census.profile->events.items[event];
+	vec__for_each(tally, &census.profile->tallies)
+		if (tally->key.event == event)
+			count_tally(&census, tally, callers);
+	explain_event(&census);
+}
+
+/* What was never recorded has no event and no weight, so these are shares of the samples. */
+static void explain_losses(struct profile *profile, struct gaps *gaps)
+{
+	struct census census = { profile, .gaps = gaps };
+
+	vec__for_each(event, &profile->events)
+		census.all += event->total.samples;
 	add_gap(&census, profile->lost_tracking ? census.all : 0, true,
 		"have uncertain names, as %" PRIu64 " records of maps and threads were lost: raise "
 		"'ulimit -l', or record on a quieter machine",
@@ -141,8 +265,32 @@ struct gaps profile__gaps(struct profile *profile, int detail)
 		"(%" PRIu64
 		") were lost while recording: lower -F, or if record advised it, raise -m",
 		profile->lost_samples);
-	vec__sort(&census.gaps, largest_first);
-	return census.gaps;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct gap *left = a, *right = b;
+
+	return COMPARE(right->percent, left->percent) ?: strcmp(left->text, right->text);
+}
+
+struct gaps profile__event_gaps(struct profile *profile, uint32_t event, int detail)
+{
+	struct gaps gaps = { 0 };
+	struct census census = { profile, profile__naming(profile, detail), .gaps = &gaps };
+	AUTO_FREE uint8_t *callers = judge_callers(&census);
+	AUTO_VEC struct u32_vec events = { 0 };
+
+	for (uint32_t i = 0; i < profile->events.len; i++)
+		if ((i == event || event == NO_HANDLE) && profile->events.items[i].total.samples)
+			vec__push(&events, i);
+	vec__for_each(each, &events) {
+		census.event_name = events.len > 1 ? profile->events.items[*each].name : NULL;
+		examine_event(census, *each, callers);
+	}
+	explain_losses(profile, &gaps);
+	vec__sort(&gaps, largest_first);
+	return gaps;
 }
 
 void gaps__deinit(struct gaps *gaps)

@@ -11,11 +11,19 @@
 #include "util/dwarf/srcline.h"
 #include "util/profile/metric.h"
 
+enum stack_method {
+	STACKS_BY_POINTERS, /* the kernel followed frame pointers */
+	STACKS_BY_BRANCHES, /* the CPU's own record of calls */
+	STACKS_COPIED, /* the file holds a copy of each, which we unwind */
+	STACKS_UNWOUND, /* the recorder unwound them */
+};
+
 struct profile_event {
 	const char *name;
 	struct perf_event_attr attr;
 	const struct metric *metric; /* of its periods */
 	const struct metric *second; /* or NULL */
+	enum stack_method stack_method;
 	bool has_stacks;
 	bool has_second; /* some sample could be weighed by it */
 	struct weight total;

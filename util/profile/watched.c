@@ -37,3 +37,22 @@ bool header__was_attached(const struct header *header)
 		has_target |= names_a_target(*word);
 	return has_target;
 }
+
+enum stack_method header__stack_method(const struct header *header,
+				       const struct perf_event_attr *attr)
+{
+	bool unwinds = header->version && text__starts_with(header->version, "profiler");
+	const char *before = "";
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		return STACKS_COPIED;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return STACKS_BY_BRANCHES;
+	/* What we unwound is stored as the kernel's own chains are, so only the options tell. */
+	vec__for_each(word, &header->command_line) {
+		unwinds &= !text__starts_with(*word, "--call-graph=fp") &&
+			   !(text__starts_with(before, "--call") && text__starts_with(*word, "fp"));
+		before = *word;
+	}
+	return unwinds ? STACKS_UNWOUND : STACKS_BY_POINTERS;
+}

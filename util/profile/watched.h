@@ -1,6 +1,7 @@
-/* What a recording watched, and for how long. */
+/* What a recording watched, for how long, and in what way. */
 #pragma once
 
+#include "util/profile/profile.h"
 #include "util/profile/time-range.h"
 
 /* From the start of sampling to its end, or failing that, from the first sample to the last. */
@@ -8,3 +9,7 @@ struct time_range header__watched_range(const struct header *header);
 
 /* Whether it is of threads or CPUs that ran already, and not of one whole run of a command. */
 bool header__was_attached(const struct header *header);
+
+/* How the stacks of the event that has @attr were taken. */
+enum stack_method header__stack_method(const struct header *header,
+				       const struct perf_event_attr *attr);
