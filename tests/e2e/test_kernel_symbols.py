@@ -172,6 +172,17 @@ def test_a_kernel_probe_on_arm64_is_one_and_counts_from_stext():
         f"r:probe/vfs_read__return _stext+{start}\n"
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_module_whose_size_counts_its_data_swallows_no_other(order):
+    written("kallsyms", f"{KALLSYMS}{MODULE:x} t fetch\t[big]\n")
+    recording = kernel_recording()
+    for name, start in [("[net_card]", MODULE + 0x5000), ("[big]", MODULE)][::order]:
+        recording.mmap(name, start, 0x90000, 0, -1, KERNEL, time=0)
+    sample(recording, MODULE + 4, MODULE + 0x5004)
+    assert rows("--kallsyms", "kallsyms") == {("[big]", "[k] fetch"),
+                                              ("[net_card]", "[k] transmit")}
+
+
 def test_a_module_in_kallsyms():
     Path("kallsyms").write_text(KALLSYMS)
     module_recording("[net_card]")

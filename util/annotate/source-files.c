@@ -2,6 +2,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/symbol/kinds.h"
 
 enum { LARGEST_SOURCE = 64 << 20, LONGEST_LINE = 1000, TAB_WIDTH = 8 };
 
@@ -129,11 +130,10 @@ void source_files__add_notes(struct source_files *files, struct dso *dso, struct
 				      missing->name,
 				      missing_count > 1 ? " and other files were" : " was"));
 	if (!files->list.len)
-		vec__push(notes,
-			  arena__printf(files->arena,
-					"no source: %s has no debug info for this code; build it "
-					"with -g, or install its debug package",
-					text__printable(&scratch, dso__name(dso))));
+		vec__push(notes, arena__printf(files->arena,
+					       "no source: %s has no debug info for this code; %s",
+					       text__printable(&scratch, dso__name(dso)),
+					       dso__traits(dso)->without_lines));
 }
 
 void source_files__deinit(struct source_files *files)

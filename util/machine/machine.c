@@ -102,12 +102,28 @@ static const struct map *find_guest_map(struct machine *machine, uint32_t pid, u
 				address);
 }
 
+/*
+ * The modules that were there at the start come in any order, and from Linux 6.4 the kernel gives
+ * each a size that may reach over others.
+ */
+static void stop_at_next_module(const struct kernel *kernel, struct map *map)
+{
+	for (size_t i = 0; i < kernel->loaded.count; i++) {
+		const struct map *other = maps__at(&kernel->loaded, i);
+
+		if (other->start == other->bias && other->start > map->start)
+			map->end = MIN(map->end, other->start);
+	}
+}
+
 static void apply_mapping(struct machine *machine, const struct record *record)
 {
 	struct map map = dsos__map(machine->dsos, machine->header, record);
 
 	switch (record->cpumode) {
 	case PERF_RECORD_MISC_KERNEL:
+		if (!record->time && dso__kind(map.dso) == DSO_MODULE)
+			stop_at_next_module(&machine->host, &map);
 		kernel__insert(&machine->host, map);
 		break;
 	case PERF_RECORD_MISC_GUEST_KERNEL:

@@ -165,6 +165,13 @@ static void note(struct capture *capture, const struct dso *dso)
 	pthread_cond_signal(&capture->changed);
 }
 
+/* The map of the kernel's image tells nothing, as it lies under those of the modules. */
+static bool is_still_in(const struct map *map, uint8_t cpumode, uint64_t address)
+{
+	return map && cpumode == PERF_RECORD_MISC_USER && address >= map->start &&
+	       address < map->end;
+}
+
 void capture__sample(struct capture *capture, struct machine *machine, const struct thread *thread,
 		     const struct record *record, struct callchain callchain)
 {
@@ -180,7 +187,7 @@ void capture__sample(struct capture *capture, struct machine *machine, const str
 			cpumode = address == (uint64_t)PERF_CONTEXT_KERNEL ?
 					  PERF_RECORD_MISC_KERNEL :
 					  PERF_RECORD_MISC_USER;
-		} else if (!map || address < map->start || address >= map->end) {
+		} else if (!is_still_in(map, cpumode, address)) {
 			map = machine__find_map(machine, thread, cpumode, address);
 			if (map)
 				note(capture, map->dso);
