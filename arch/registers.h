@@ -26,6 +26,7 @@ struct arch_registers {
 	const struct arch_register *by_number;
 	uint8_t count;
 	uint8_t pc, sp, fp;
+	uint8_t first_argument; /* of a system call */
 	uint8_t link; /* where a call leaves the return address; ARCH_NO_REGISTER if it pushes it */
 	uint64_t callee_saved; /* a bit for each number */
 	uint64_t code_address_mask; /* the other bits of a return address may hold a signature */

@@ -88,7 +88,7 @@ static const struct option_spec options[] = {
 	{ .help = "What to sample",
 	  .group = sampling_options,
 	  ARG(recorder.sampler.sampling, NULL) },
-	{ 0, "off-cpu", NULL, "also the time spent blocked, with its stacks",
+	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
 	  ARG(recorder.sampler.sampling.off_cpu) },
 	{ 0, "span", "SPAN",
 	  "also time each FUNCTION call, or each START,END of probes, markers or tracepoints",

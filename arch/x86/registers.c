@@ -81,6 +81,7 @@ const struct arch_registers x86_64_registers = {
 	.pc = RIP,
 	.sp = RSP,
 	.fp = RBP,
+	.first_argument = RDI,
 	.link = ARCH_NO_REGISTER,
 	.callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
 	.code_address_mask = UINT64_MAX,

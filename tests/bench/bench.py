@@ -17,12 +17,13 @@ import rows_record
 import rows_report
 import rows_source
 import rows_tui
+import rows_waits
 from figures import HEADING, Failure, Unavailable
 from workbench import Workbench
 
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
-        **rows_calls.ROWS}
+        **rows_calls.ROWS, **rows_waits.ROWS}
 
 
 def parse_arguments():

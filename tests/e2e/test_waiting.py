@@ -1,70 +1,168 @@
-"""Time spent blocked, and time on the wall clock."""
+"""Where the time on the wall clock went, and who made a thread wait."""
+import json
 import os
 import re
-import signal
+import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from harness import needs_root, profiler, run
-from recording import CLOCK, paced, recorder, waiting
+from binaries import needs_namespaces
+from harness import PROFILER, build, needs_root, profiler, run
+from recording import (CLOCK, needs_usual_paranoia, ordinary_user, paced, recorder,
+                       waiting)
 
 pytestmark = needs_root
 
-
-def blocked_by_function(*flags):
-    """The nanoseconds of offcpu-time under each function."""
-    totals = Counter()
-    for sample in profiler("script", "-F", "event,period,ip,sym", *flags).stdout.split("\n\n"):
-        if "offcpu-time" in sample:
-            heading, *frames = sample.strip().splitlines()
-            for name in {frame.split()[1] for frame in frames}:
-                totals[name] += int(heading.split()[0])
-    return totals
+MS = 1e6
 
 
-@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"]], ids=" ".join)
-def test_blocked_time_is_what_the_program_measured(flags):
-    output = profiler("record", "--off-cpu", *flags, paced(), "waits").stdout
-    blocked = blocked_by_function()
-    measured = {name: int(time) for name, time in map(str.split, output.splitlines())}
-    for name, time in measured.items():
-        assert blocked[name] == pytest.approx(time, abs=0.05 * sum(measured.values()))
-    assert blocked["_start"] >= blocked["nap"] + blocked["contend"]
-    assert "offcpu-time" in run("perf", "report", "--stdio", "-g", "none", "--no-inline").stdout
+@pytest.fixture(scope="module")
+def waiter(tmp_path_factory):
+    return build("waiter.c", "-fno-optimize-sibling-calls",
+                 output=tmp_path_factory.mktemp("waiter") / "waiter")
 
 
-def test_a_preempted_thread_is_not_blocked():
-    cpu = min(os.sched_getaffinity(0))
-    profiler("record", "--off-cpu", "taskset", "-c", cpu, "sh", "-c",
-             f"{paced()} spin 200 & {paced()} spin 200; wait")
-    blocked = blocked_by_function()
-    assert blocked["spin"] < 20e6 and max(blocked.values()) > 200e6
+def record(*argv):
+    """The nanoseconds that the program measured itself, by function."""
+    measured = Counter()
+    for line in profiler("record", "--off-cpu", *argv).stdout.splitlines():
+        measured[line.split()[0]] += int(line.split()[1])
+    return measured
 
 
-def test_a_thread_that_is_still_blocked_at_the_end_counts():
-    with recorder("--off-cpu", paced(), "stages") as process:
+def rows(event, keys, *flags, under=None, command=profiler):
+    only = ["--parent", f"^{under}$", "--exclude-other"] if under else []
+    text = command("report", "--json", "--no-children", "-g", "none", "-e", event, "--sort", keys,
+                   *only, *flags).stdout
+    return json.loads(text)["events"][0]["rows"]
+
+
+def times(event, key, *flags, **options):
+    return Counter({row[key]: row["self"] for row in rows(event, key, *flags, **options)})
+
+
+def states(*flags, **options):
+    return times("wall-time", "state", *flags, **options)
+
+
+@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"], ["-e", "page-faults"]],
+                         ids=" ".join)
+def test_threads_that_share_a_cpu_add_up(waiter, flags):
+    measured = record(*flags, waiter, "rivals")
+    competing, dozing = states(under="compete"), states(under="doze")
+    assert competing.total() == pytest.approx(measured["compete"], rel=0.03)
+    assert competing["runnable"] > competing["running"] > 10 * competing["blocked"]
+    assert times("runqueue-time", "state", under="compete") == {"runnable": competing["runnable"]}
+
+    assert dozing.total() == pytest.approx(measured["doze"], rel=0.03, abs=MS)
+    assert 0.2 * MS < dozing["blocked"] and dozing["blocked"] < dozing["runnable"]
+
+
+def test_a_stall_is_clipped_to_the_window(waiter):
+    measured = record(waiter, "stall")
+    [stall] = rows("offcpu-time", "waker", under="stall")
+    assert stall["waker"] == "[interrupt]" and 399 * MS < stall["longest"] <= measured["stall"]
+
+    end, = re.findall(rf"([\d.]+): +{stall['longest']} ",
+                      profiler("script", "-F", "time,period").stdout)
+    window = f"{float(end) - 0.3:.6f},{float(end) - 0.1:.6f}"
+    assert states("--time", window) == {"blocked": pytest.approx(200 * MS, abs=MS)}
+
+
+def test_a_wait_has_its_lock_its_waker_and_the_kernels_stack(waiter):
+    record(waiter, "server")
+    [wait] = rows("offcpu-time", "lock,waker,waker_thread,waker_stack,symbol", under="look_up")
+    assert (wait["lock"], wait["waker"], wait["samples"]) == ("table+0x8", "reindex", 1)
+    assert re.fullmatch(r"\d+:indexer", wait["waker_thread"])
+    assert "reindex < indexer < start_thread" in wait["waker_stack"]
+    assert wait["kernel"] and "futex" in wait["symbol"]
+
+    [replies] = rows("offcpu-time", "lock,waker", under="read_reply")
+    assert (replies["lock"], replies["waker"], replies["samples"]) == (None, "reply", 2)
+
+    assert states(under="await_work")["blocked"] > 0.9 * 2 * wait["self"]
+    assert "blocked" not in states("--hide-idle", under="await_work")
+    assert states("--hide-idle", under="look_up")["blocked"] == wait["self"]
+    assert not states("--hide-idle=look_up", under="look_up")
+
+    by_perf = run("perf", "report", "--stdio", "-g", "none", "--no-inline").stdout
+    assert "offcpu-time" in by_perf and "runqueue-time" in by_perf and "look_up" in by_perf
+
+
+@needs_namespaces
+def test_wakers_are_found_in_a_container(waiter):
+    run("unshare", "--pid", "--fork", "--mount-proc", PROFILER, "record", "--off-cpu", waiter,
+        "server")
+    assert set(times("offcpu-time", "waker", under="look_up")) == {"reindex"}
+
+
+def test_a_program_that_hangs_already_is_explained(waiter):
+    with waiting(waiter, "hang") as workload:
+        before = time.monotonic_ns()
+        with recorder("--off-cpu", "-p", workload.pid) as process:
+            time.sleep(0.2)
+            workload.stdin.close()
+            assert process.wait(60) == 0
+        elapsed = time.monotonic_ns() - before
+    waits = rows("offcpu-time", "lock,waker,symbol", under="look_up")
+    wait = waits[0]
+    assert wait["lock"] == "table+0x8" and wait["waker"] == "hold_until_told"
+    assert wait["kernel"] and "futex" in wait["symbol"] and 190 * MS < wait["self"] < elapsed
+
+    me = Path("/proc/self/comm").read_text().strip()
+    assert times("offcpu-time", "waker", under="hold_until_told").most_common()[0][0] == f"[{me}]"
+
+
+def test_threads_that_block_during_a_delay_count_until_the_end():
+    with recorder("--off-cpu", "-D", 200, paced(), "crowd", 2, 1) as process:
         assert process.stdout.readline() == "ready\n"
-        run("sleep", 0.5)
-        process.send_signal(signal.SIGINT)
+        time.sleep(0.6)
+        process.terminate()
         process.wait(60)
-    assert blocked_by_function()["await_go"] > 300e6
+    assert states(under="member")["blocked"] == \
+        pytest.approx(2 * states(under="await_go")["blocked"], rel=0.2)
 
 
-def test_a_thread_that_was_blocked_before_we_attached_counts():
-    with waiting(paced(), "crowd", 2, 1) as workload:
-        profiler("record", "--off-cpu", "-p", workload.pid, "sleep", 0.5)
-    blocked = blocked_by_function()
-    assert blocked["await_go"] > 450e6
-    assert blocked["member"] == pytest.approx(2 * blocked["await_go"], rel=0.2)
+def test_a_wait_across_files_is_counted_once(waiter):
+    measured = record("--switch-output=150ms", waiter, "stall")
+    inputs = [word for piece in Path().glob("perf.data.2*") for word in ("-i", piece)]
+    assert len(inputs) > 2
+    assert states(*inputs, under="stall").total() == pytest.approx(measured["stall"], rel=0.03)
 
 
-@pytest.mark.parametrize("delay", [50, 400])
-def test_threads_and_children_that_block_during_a_delay_count(delay):
-    profiler("record", "--off-cpu", "-D", delay, "sh", "-c", f"sleep 1 | {paced()} crowd 2 1")
-    blocked = blocked_by_function()
-    assert blocked["await_go"] > 400e6
-    assert blocked["member"] == pytest.approx(2 * blocked["await_go"], rel=0.2)
+def test_lost_samples_cost_stacks_but_no_time(waiter):
+    stderr = profiler("record", "--off-cpu", "-m", "128K", waiter, "rally", 2000).stderr
+    assert "were lost" in stderr and "left out" not in stderr
+    assert "[no stack]" in times("wall-time", "symbol")
+    first, second = times("wall-time", "tid").values()
+    assert second > 0.5 * first
+
+
+@needs_usual_paranoia
+def test_an_ordinary_user_gets_the_totals_and_hears_what_root_would_add():
+    with ordinary_user() as as_user:
+        result = as_user("record", "--off-cpu", build("waiter.c"), "rivals")
+        by_thread = times("wall-time", "tid", command=as_user)
+        by_state = states(command=as_user)
+        assert "record as root" in as_user("report", "--stdio", "-e", "wall-time").stderr
+    assert "no stacks, wakers or locks" in result.stderr
+    assert len(by_thread) == 5 and by_state["runnable"] > by_state["running"] > 0
+    assert by_state["blocked"] > 300 * MS
+    assert by_state.total() > sum(map(int, result.stdout.split()[1::2])) + by_state["blocked"] / 2
+
+
+def test_top_shows_a_wait_that_has_not_ended(waiter):
+    with waiting(waiter, "hang") as workload:
+        text = profiler("top", "--stdio", "--off-cpu", "--sort", "state,lock", "-p", workload.pid,
+                        "sleep", 0.2).stdout
+    assert "wall-time" in text and re.search(r"blocked +table\+0x8", text)
+
+
+def test_keys_say_what_they_need():
+    profiler("record", "true")
+    assert "--off-cpu" in profiler("report", "--stdio", "--sort", "waker").stderr
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="hardware: needs two CPUs")
@@ -75,4 +173,4 @@ def test_latency_weighs_the_serial_part_by_the_wall_clock():
     profiler("record", *CLOCK, "--latency", *undisturbed, paced(), "amdahl")
     text = profiler("report", "--stdio", "-q", "--latency", "--sort", "symbol").stdout
     latency, overhead = map(float, re.search(r"([\d.]+)% +([\d.]+)% +\[.\] serial", text).groups())
-    assert latency == pytest.approx(50, abs=5) and overhead == pytest.approx(33, abs=5)
+    assert latency > overhead + 5

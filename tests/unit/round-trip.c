@@ -183,7 +183,7 @@ TEST(extras_outlast_a_call_chain_that_is_too_long)
 	assert_null(sample__extra(&record.sample, 1001).words);
 	assert_int_equal(sample__extra(&record.sample, 1002).size, LARGEST_EXTRAS / 2);
 	assert_int_equal(sample__number(&record.sample, EXTRA_LOCK, 0), 42);
-	assert_int_equal(sample__number(&record.sample, EXTRA_STATE, 7), 7);
+	assert_int_equal(sample__number(&record.sample, EXTRA_WAKER, 7), 7);
 }
 
 TEST(an_extra_that_claims_more_than_there_is_is_absent)

@@ -13,8 +13,8 @@
 
 /* Recordings hold these numbers. Never change what one means: add another. */
 enum extra_tag {
-	EXTRA_STATE = 1, /* a number: enum thread_state */
-	EXTRA_WAKER = 2, /* pid << 32 | tid, and then the waker's call chain */
+	EXTRA_WAKER_NAME = 1, /* text with its terminator, for a waker that was not recorded */
+	EXTRA_WAKER = 2, /* pid << 32 | tid, and then the waker's call chain in user space */
 	EXTRA_LOCK = 3, /* a number: the address of the futex that was waited for */
 	EXTRA_LANGUAGE = 4, /* edits to the call chain; see language.h */
 	EXTRA_SPAN_ARGUMENTS = 8, /* text */

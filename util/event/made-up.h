@@ -14,8 +14,9 @@ enum made_up_event {
 	NOT_MADE_UP,
 	MADE_UP_OFF_CPU, /* nanoseconds for which a thread was blocked */
 	MADE_UP_RUNQUEUE, /* nanoseconds for which it was ready, and waited for a CPU */
-	MADE_UP_WALL, /* nanoseconds in any state */
+	MADE_UP_WALL, /* nanoseconds in any state; never stored, as it is the sum of three others */
 	MADE_UP_SPAN, /* nanoseconds between two events; see util/record/span-definition.h */
+	MADE_UP_ON_CPU, /* nanoseconds for which a thread ran */
 	MADE_UP_EVENT_COUNT
 };
 

@@ -73,7 +73,11 @@ static bool read_span_arguments(struct sample_context *context, struct attribute
 	return value->text;
 }
 
-#define KEY(its_name, its_heading) .key = { its_name, its_heading, .kind = KEY_ATTRIBUTE }
+#define NO_WAITS "the recording has no waits; make one with 'profiler record --off-cpu'"
+#define NO_WAKERS "no wait has a waker; record as root, with --off-cpu"
+
+#define KEY(its_name, its_heading) \
+	.key.name = its_name, .key.heading = its_heading, .key.kind = KEY_ATTRIBUTE
 
 static const struct attribute attributes[] = {
 	{ KEY("cpu", "CPU"), .usual = true, .applies = has_cpu, .read = read_cpu,
@@ -86,6 +90,19 @@ static const struct attribute attributes[] = {
 	  .remedy = "no sample lies in a span; record with --span" },
 	{ KEY("time", "Time"), .steps_in_time = true, .read = read_time, .format = format_time,
 	  .remedy = "the samples do not say when they were taken; record with -T" },
+	{ KEY("state", "State"), .usual = true, .applies = waits__is_stretch,
+	  .read = waits__read_state, .remedy = NO_WAITS },
+	{ KEY("waker", "Waker"), .applies = waits__is_blocked, .read = waits__read_waker,
+	  .remedy = NO_WAKERS },
+	{ KEY("waker_thread", "Waker's thread"), .applies = waits__is_blocked,
+	  .read = waits__read_waker_thread, .remedy = NO_WAKERS },
+	{ KEY("waker_stack", "Waker's stack"), .applies = waits__is_blocked,
+	  .read = waits__read_waker_stack, .remedy = NO_WAKERS },
+	{ KEY("lock", "Lock"), .applies = waits__is_blocked, .read = waits__read_lock,
+	  .remedy =
+		  "no thread waited for a futex, or the recording was not made as root with --off-cpu" },
+	{ KEY("idle", "Idle"), .key.detail = PROFILE_STACKS, .applies = waits__is_blocked,
+	  .read = waits__read_idle, .remedy = NO_WAITS },
 };
 
 const struct attribute *attribute__all(size_t *count)

@@ -56,8 +56,11 @@ bool batch__add(struct batch *batch, const struct profile_sample *sample)
 	pending->tally.weight = sample->weight;
 	pending->tally.longest = is_duration ? sample->weight.period : 0;
 	pending->depth = sample->depth;
+	pending->sum_event = sample->sum_event;
 	place_in_time(profile, pending, sample->time);
 	weight__add(&profile->events.items[sample->event].total, &sample->weight);
+	if (sample->sum_event)
+		weight__add(&profile->events.items[sample->sum_event].total, &sample->weight);
 	if (profile->detail & PROFILE_SAMPLES)
 		vec__push(&batch->times, sample->time);
 	for (uint32_t i = 0; i < sample->depth; i++)
@@ -179,10 +182,23 @@ static inline uint32_t tally_for(struct profile *profile, const struct pending_s
 	return search_tally(profile, sample);
 }
 
+static ALWAYS_INLINE void add_to_tally(struct batch *batch, size_t index)
+{
+	struct profile *profile = batch->profile;
+	const struct pending_sample *pending = &batch->samples.items[index];
+	uint32_t tally = tally_for(profile, pending);
+
+	tally__add(&profile->tallies.items[tally], &pending->tally);
+	if (batch->times.len)
+		vec__push(&profile->log,
+			  (struct logged_sample){ batch->times.items[index],
+						  pending->tally.weight.period, tally });
+}
+
 static void add_to_tallies(struct batch *batch)
 {
 	struct profile *profile = batch->profile;
-	const struct pending_sample *samples = batch->samples.items;
+	struct pending_sample *samples = batch->samples.items;
 
 	while (profile->first_tallies.len < profile->stacks.items.len)
 		vec__push(&profile->first_tallies, NO_HANDLE);
@@ -198,13 +214,11 @@ static void add_to_tallies(struct batch *batch)
 			}
 		}
 
-		uint32_t tally = tally_for(profile, &samples[i]);
-
-		tally__add(&profile->tallies.items[tally], &samples[i].tally);
-		if (batch->times.len)
-			vec__push(&profile->log,
-				  (struct logged_sample){ batch->times.items[i],
-							  samples[i].tally.weight.period, tally });
+		add_to_tally(batch, i);
+		if (unlikely(samples[i].sum_event)) {
+			samples[i].tally.key.event = samples[i].sum_event;
+			add_to_tally(batch, i);
+		}
 	}
 }
 

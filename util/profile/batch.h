@@ -9,6 +9,7 @@
 /* A sample in the terms of a profile. */
 struct profile_sample {
 	uint32_t event, task, values;
+	uint32_t sum_event; /* another that it counts for, as waits do for wall-time; 0 for none */
 	uint64_t time; /* when it was taken, or when its duration ended */
 	struct weight weight;
 	/* Innermost first; just the sampled address without PROFILE_STACKS. */
@@ -21,6 +22,7 @@ struct profile_sample {
 struct pending_sample {
 	struct tally tally; /* its key has no stack until the batch is counted */
 	uint32_t depth; /* how many of the batch's frames are its own */
+	uint32_t sum_event;
 	bool stays_apart; /* it is a long duration, and shares its tally with no other */
 };
 

@@ -16,7 +16,7 @@ static uint32_t copy_values(struct profile *new, struct attribute_values old)
 }
 
 static void carry_over(struct batch *batch, const struct profile *old, const struct tally *tally,
-		       uint64_t samples)
+		       struct weight weight)
 {
 	struct stack stack = profile__stack_at(old, tally->key.stack);
 	const struct task *task = &old->tasks.items[tally->key.task];
@@ -26,14 +26,13 @@ static void carry_over(struct batch *batch, const struct profile *old, const str
 		.task = profile__task(batch->profile, task->pid, task->tid, task->comm),
 		.values = copy_values(batch->profile, profile__values(old, tally->key.values)),
 		.time = old->last_time,
-		.weight = weight__part(&tally->weight, samples, tally->weight.samples),
+		.weight = weight,
 		.frames = frames,
 		.depth = stack.depth,
 	};
 
 	for (uint32_t i = 0; i < stack.depth; i++)
 		frames[i] = old->frames.items[stack.frames[i]];
-	sample.weight.samples = samples;
 	batch__add(batch, &sample);
 	/* The batch takes what it is given for one duration, but this is a sum of them. */
 	vec__last(&batch->samples)->tally.longest = MIN(tally->longest, sample.weight.period);
@@ -59,8 +58,17 @@ struct profile *profile__decayed(const struct profile *old, double kept)
 		uint64_t samples = (uint64_t)owed;
 
 		owed -= (double)samples;
+
+		struct weight weight = weight__part(&tally->weight, samples, tally->weight.samples);
+
+		/* One long wait can outweigh all else, so it must fade, and not come and go. */
+		if ((double)tally->longest * kept >= NSEC_PER_MSEC) {
+			weight.period = (uint64_t)((double)tally->weight.period * kept);
+			samples = MAX(samples, 1);
+		}
+		weight.samples = samples;
 		if (samples)
-			carry_over(&batch, old, tally, samples);
+			carry_over(&batch, old, tally, weight);
 	}
 	batch__count(&batch);
 	return new;

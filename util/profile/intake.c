@@ -1,6 +1,7 @@
 #include "util/profile/intake.h"
 
 #include "util/data/extras.h"
+#include "util/event/made-up.h"
 #include "util/profile/attribute.h"
 #include "util/profile/events.h"
 #include "util/profile/language-frames.h"
@@ -17,6 +18,7 @@ struct intake {
 
 	struct u32_vec events; /* the profile's event for each of the header's */
 	VEC(struct attribute_list) attributes; /* likewise, those to read */
+	uint32_t wall_event; /* the profile's; 0 if the recording lacks its parts */
 	struct u64_map tasks; /* by thread serial */
 	uint32_t last_serial, last_task;
 	struct u64_map running; /* by tid, whether it is on a CPU */
@@ -49,6 +51,15 @@ static struct attribute_list attributes_to_read(const struct sample_context *con
 	return wanted;
 }
 
+/* No recording holds wall-time. Its parts are all there if the time on a CPU is. */
+static uint32_t join_wall_event(struct intake *intake, struct recorded_event part)
+{
+	part.name = made_up_event__name(MADE_UP_WALL);
+	part.attr.config = made_up_event__config(MADE_UP_WALL);
+	return profile__join_event(intake->context.profile, intake->context.header, &part,
+				   &intake->events);
+}
+
 static void learn_events(struct intake *intake)
 {
 	const struct header *header = intake->context.header;
@@ -59,6 +70,8 @@ static void learn_events(struct intake *intake)
 		vec__push(&intake->events, profile__join_event(intake->context.profile, header,
 							       event, &intake->events));
 		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
+		if (event_attr__made_up(&event->attr, event->name) == MADE_UP_ON_CPU)
+			intake->wall_event = join_wall_event(intake, *event);
 	}
 }
 
@@ -298,10 +311,15 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 	context->record = record;
 	context->thread = thread;
 	sample->event = event;
+	sample->sum_event = context->profile->events.items[event].metric->in_wall_time ?
+				    intake->wall_event :
+				    0;
 	sample->task = task_of(intake, thread);
 	sample->weight = weigh(intake, &context->profile->events.items[event]);
 
 	take_stack(intake, thread, record);
+	context->frames = sample->frames;
+	context->depth = sample->depth;
 }
 
 static inline const struct profile_sample *give_out(struct intake *intake, uint64_t start,

@@ -20,6 +20,21 @@ static bool is_span(const struct perf_event_attr *attr, const char *name)
 	return event_attr__made_up(attr, name) == MADE_UP_SPAN;
 }
 
+static bool is_runqueue(const struct perf_event_attr *attr, const char *name)
+{
+	return event_attr__made_up(attr, name) == MADE_UP_RUNQUEUE;
+}
+
+static bool is_on_cpu(const struct perf_event_attr *attr, const char *name)
+{
+	return event_attr__made_up(attr, name) == MADE_UP_ON_CPU;
+}
+
+static bool is_wall(const struct perf_event_attr *attr, const char *name)
+{
+	return event_attr__made_up(attr, name) == MADE_UP_WALL;
+}
+
 static bool is_the_kernels(const struct perf_event_attr *attr, const char *name)
 {
 	return event_attr__made_up(attr, name) == NOT_MADE_UP;
@@ -46,7 +61,13 @@ static bool weigh_latency(const struct sample_context *context, uint64_t *amount
 static const struct metric metrics[] = {
 	{ "cpu", "Time", "CPU time", UNIT_NANOSECONDS, .in_perf = true, .measures = is_clock },
 	{ "blocked", "Time", "time blocked", UNIT_NANOSECONDS, .is_duration = true,
-	  .measures = is_off_cpu },
+	  .in_wall_time = true, .measures = is_off_cpu },
+	{ "runnable", "Time", "time waiting for a CPU", UNIT_NANOSECONDS, .is_duration = true,
+	  .in_wall_time = true, .measures = is_runqueue },
+	{ "running", "Time", "time on a CPU", UNIT_NANOSECONDS, .is_duration = true,
+	  .in_wall_time = true, .on_request = true, .measures = is_on_cpu },
+	{ "wall", "Time", "threads' time in any state", UNIT_NANOSECONDS, .is_duration = true,
+	  .measures = is_wall },
 	{ "span", "Time", "time in spans", UNIT_NANOSECONDS, .is_duration = true,
 	  .measures = is_span },
 	{ "events", "Events", "events", UNIT_COUNT, .in_perf = true, .measures = is_any },

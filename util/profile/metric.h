@@ -49,6 +49,9 @@ struct metric {
 	/* A sample stands for the stretch of time that ends with it, and its period is the length.
 	 */
 	bool is_duration;
+	bool in_wall_time; /* its samples count for wall-time too, in a recording that has all its
+			      parts */
+	bool on_request; /* it repeats another event, so it is shown only when it is named */
 	bool in_perf; /* perf reports such events too, so scripts expect just perf's columns */
 
 	bool (*measures)(const struct perf_event_attr *attr, const char *event_name);

@@ -76,6 +76,7 @@ void sample_context__deinit(struct sample_context *context)
 {
 	span_index__deinit(&context->spans);
 	machine__free(context->machine);
+	wait_names__deinit(&context->waits);
 	trace_formats__free(context->trace_formats);
 	strbuf__deinit(&context->text);
 	strbuf__deinit(&context->printable_text);

@@ -5,6 +5,7 @@
 #include "util/event/trace-format.h"
 #include "util/machine/machine.h"
 #include "util/profile/span-index.h"
+#include "util/profile/waits.h"
 
 struct profile;
 struct selection;
@@ -18,11 +19,14 @@ struct sample_context {
 
 	const struct record *record;
 	const struct thread *thread;
+	const struct frame *frames; /* as in struct profile_sample */
+	uint32_t depth;
 	uint64_t time; /* the record's; for a duration, when the piece that is counted began */
 	uint64_t parallelism; /* threads on a CPU; 0 if the recording has no context switches */
 
 	struct trace_formats *trace_formats; /* loaded for the first tracepoint */
 	bool tried_trace_formats;
+	struct wait_names waits;
 	struct strbuf text, printable_text;
 };
 

@@ -1,6 +1,7 @@
 /* What to read of a recording. Samples outside a selection count for nothing. */
 #pragma once
 
+#include "util/base/parse.h"
 #include "util/profile/profile.h"
 
 /* Zeroed, it holds every sample, and no attribute. */
@@ -10,6 +11,8 @@ struct selection {
 	unsigned int max_stack; /* 0 for no limit */
 	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */
 	uint64_t slower_than; /* only what lies in spans of at least so many nanoseconds; or 0 */
+	struct words
+		idle_functions; /* what the attribute "idle" looks for, if not the usual ones */
 	uint64_t time_quantum; /* the step of the attribute "time"; 0 for perf's default */
 };
 
@@ -21,5 +24,6 @@ static inline uint64_t selection__quantum(const struct selection *selection)
 static inline void selection__deinit(struct selection *selection)
 {
 	vec__free(&selection->cpus);
+	words__deinit(&selection->idle_functions);
 	vec__free(&selection->attributes);
 }

@@ -259,7 +259,7 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 		struct perf_event_attr *attr = &evsel->attr;
 
 		set_common(attr, target, evlist__is_leader(evlist, evsel));
-		attr->enable_on_exec &= !sampling->delayed;
+		attr->enable_on_exec &= !sampling->delayed && !evsel->taskless;
 		attr->sample_type |= PERF_SAMPLE_IP;
 		if (sampling->sample_cpu)
 			attr->sample_type |= PERF_SAMPLE_CPU;

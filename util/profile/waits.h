@@ -1,0 +1,32 @@
+/* The attributes of a stretch of a thread's time: its state, who ended a wait, and what it was for.
+ */
+#pragma once
+
+#include "util/profile/attribute.h"
+
+/* What the attributes have worked out so far for one recording. A zeroed one is empty. */
+struct wait_names {
+	/* Frames are named as they are read, in a profile of their own. */
+	struct profile *scratch;
+	struct intern_table frames; /* numbered as in @scratch */
+	struct u32_vec stack;
+	VEC(struct frame) waker_frames;
+
+	/* Texts, by the hash of what they depend on. */
+	struct u64_map wakers, waker_stacks, locks, idle_stacks;
+	struct arena arena;
+};
+
+void wait_names__deinit(struct wait_names *names);
+
+/* Whether @event is one of those that add up to wall-time, and whether it is that of being blocked.
+ */
+bool waits__is_stretch(const struct attribute *attribute, const struct recorded_event *event);
+bool waits__is_blocked(const struct attribute *attribute, const struct recorded_event *event);
+
+bool waits__read_state(struct sample_context *context, struct attribute_value *value);
+bool waits__read_waker(struct sample_context *context, struct attribute_value *value);
+bool waits__read_waker_thread(struct sample_context *context, struct attribute_value *value);
+bool waits__read_waker_stack(struct sample_context *context, struct attribute_value *value);
+bool waits__read_lock(struct sample_context *context, struct attribute_value *value);
+bool waits__read_idle(struct sample_context *context, struct attribute_value *value);

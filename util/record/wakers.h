@@ -1,0 +1,18 @@
+/* The stage in wakers.c passes a RECORD_WAKING on whenever a sampled thread is woken. */
+#pragma once
+
+#include "util/machine/machine.h"
+
+struct waker {
+	uint32_t pid, tid;
+	struct callchain chain; /* empty unless it is a thread that we sample */
+	/* A soft interrupt ran on the waker's stack: its own network send, say, or anybody's work.
+	 */
+	bool in_softirq;
+	const char *name; /* for lack of a chain: a command, or WAKER_INTERRUPT */
+};
+
+#define WAKER_INTERRUPT "interrupt"
+
+/* Fails, saying what is needed, if this user cannot watch threads being woken. */
+struct error *wakers__check(void);
