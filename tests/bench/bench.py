@@ -13,6 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import rows_calls
+import rows_python
 import rows_record
 import rows_report
 import rows_source
@@ -23,7 +24,7 @@ from workbench import Workbench
 
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
-        **rows_calls.ROWS, **rows_waits.ROWS}
+        **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS}
 
 
 def parse_arguments():

@@ -89,9 +89,8 @@ def test_a_gap_is_marked_and_counted(scene):
     scene.edited(EVAL, [MAIN], replace(1, 0), frame(GAP, 0))
     scene.write()
     assert stacks()[-1][1] == "[missing Python frames]"
-    said = profiler("report", "--stdio").stderr
-    line, = (line for line in said.splitlines() if "the moon was full; wait" in line)
-    assert "20.0%" in line
+    assert ("20.0% of samples are marked [missing Python frames]: the moon was full; wait"
+            in profiler("report", "--stdio").stderr)
 
 
 def test_annotate_shows_the_source(scene):

@@ -68,6 +68,12 @@ static bool is_unusable(struct dso *dso)
 	return trouble == DSO_MISSING || trouble == DSO_MISMATCHED;
 }
 
+/* Whether its one function marks the stacks whose frames in some language could not be read. */
+static bool is_stand_in(struct dso *dso)
+{
+	return dso__traits(dso)->is_source && is_unusable(dso);
+}
+
 /* What is true of a frame as a caller, worked out once: stacks have millions of them. */
 enum caller_state { CALLER_FINE, CALLER_UNMAPPED, CALLER_UNNAMED, CALLER_WITHOUT_FILE };
 
@@ -81,7 +87,7 @@ static uint8_t *judge_callers(const struct census *census)
 
 		if (!dso)
 			states[i] = i == FRAME_TRUNCATED ? CALLER_FINE : CALLER_UNMAPPED;
-		else if (!holder_of(census, i)->mangled)
+		else if (!holder_of(census, i)->mangled || is_stand_in(dso))
 			states[i] = is_unusable(dso) ? CALLER_WITHOUT_FILE : CALLER_UNNAMED;
 	}
 	return states;
@@ -157,6 +163,11 @@ static void explain_names(struct census *census, struct dso *dso, const struct d
 	const char *why = NULL, *name = dso__name(dso);
 	enum dso_trouble trouble = dso__trouble(dso, &why);
 
+	if (is_stand_in(dso)) {
+		add_gap(census, sums->self + sums->unnamed_callers, false, "are marked %s: %s",
+			dso__find_symbol(dso, 0)->name, why);
+		return;
+	}
 	if (dso__doubt(dso))
 		add_gap(census, sums->self - sums->unnamed, false,
 			"have unverified names in %s: %s", name, dso__doubt(dso));
@@ -205,7 +216,7 @@ static bool explain_cut(struct census *census, struct dso *dso, uint64_t weight)
 
 	if (method == STACKS_BY_POINTERS || method == STACKS_BY_BRANCHES)
 		return false;
-	if (dso__traits(dso)->generated)
+	if (dso__traits(dso)->generated && !dso__traits(dso)->is_source)
 		why = "its runtime made that code with no unwind tables and no frame pointer";
 	else if (method == STACKS_COPIED && is_unusable(dso))
 		dso__trouble(dso, &why);

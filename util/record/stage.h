@@ -83,5 +83,5 @@ void stage__announce(struct stage *stage, struct record *record);
 /* Queues a copy of @record, to enter at the first stage when its time has come. */
 void stage__inject(struct stage *stage, const struct record *record);
 
-extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, wakers_stage,
-	off_cpu_stage, span_stage;
+extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, python_stage,
+	wakers_stage, off_cpu_stage, span_stage;

@@ -1,0 +1,31 @@
+/*
+ * Reads Python's frames in the kernel, as each sample is taken. It needs root and Linux 5.17.
+ *
+ * Children inherit an event's program only if it was there when they were forked, but the real
+ * program takes long to load, and most recordings never meet Python. So each event gets a stub at
+ * once, which jumps to the real program from the time that it is loaded.
+ */
+#pragma once
+
+#include "util/event/evlist.h"
+#include "util/record/python/inbox.h"
+
+struct python_bpf;
+
+/* Fails, saying why, if this build, kernel or user cannot use BPF. */
+struct error *python_bpf__new(struct python_bpf **result);
+void python_bpf__free(struct python_bpf *bpf);
+
+/* @evsel is open. The stub stays until it is closed. */
+struct error *python_bpf__attach(struct python_bpf *bpf, const struct evsel *evsel);
+
+/* Loads the real program, after all events are attached. The functions below need it. */
+struct error *python_bpf__load(struct python_bpf *bpf);
+
+void python_bpf__add_process(struct python_bpf *bpf, const struct python_process_key *key,
+			     const struct python_process *process);
+bool python_bpf__find_process(struct python_bpf *bpf, const struct python_process_key *key,
+			      struct python_process *process);
+
+/* Moves the messages that have come to @inbox, and has later walks use its salt. */
+void python_bpf__collect(struct python_bpf *bpf, struct python_inbox *inbox);
