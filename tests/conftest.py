@@ -3,7 +3,7 @@ import os
 import pytest
 
 # These cannot even be imported without the browser's packages.
-collect_ignore_glob = ["test_page*.py"] if os.environ.get("AGAIN") else []
+collect_ignore_glob = ["e2e/test_page*.py"] if os.environ.get("AGAIN") else []
 
 
 @pytest.fixture(autouse=True)

@@ -30,7 +30,7 @@ def sampled_spinner(source=WORKLOADS / "spinner.c", cc="gcc", objdump="objdump",
     """Nine samples on the multiplication that was inlined into spin(), and one on its start."""
     binary = build(source, "-pie", "-fPIE", cc=cc)
     code = run(objdump, "--disassemble=spin", "--no-show-raw-insn", binary).stdout
-    multiply = int(re.search(r"(\w+):\t(imul|madd)", code)[1], 16)
+    multiply = int(re.search(r"(\w+):\t(imul|u?madd)", code)[1], 16)
     scene = Scene(arch=arch).load(binary=binary)
     for address in [multiply] * 9 + [address_of(binary, "spin")]:
         scene.sample(BASE + address)
@@ -89,7 +89,7 @@ def test_arm64_is_annotated_by_llvm_objdump():
     for flags in (), ("--objdump", "aarch64-linux-gnu-objdump"):
         text = annotate("spin", *flags).stdout
         assert instructions(text)[multiply][0] == "90.00"
-        assert instructions(text)[multiply][1].startswith("madd")
+        assert instructions(text)[multiply][1].startswith(("madd", "umaddl"))
         assert re.search(r"b\.ne +[0-9a-f]+ <spin\+0x", text) and HOT_LINE in text
     assert "install llvm" in refusal("annotate", "spin", env={"PATH": "/nonexistent"})
 

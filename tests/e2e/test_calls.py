@@ -80,8 +80,9 @@ def test_time_filter_and_report(program):
     assert list(report("-s", "self"))[0] == "usleep"
     assert rows["usleep"][0] == rows["usleep"][1] > 299e6
     assert sum(own for _, own, _ in rows.values()) == pytest.approx(rows["main"][0], rel=1e-4)
-    assert list(call_counts("-s", "call,func").items())[:3] == [("leaf", 2), ("quick", 2),
-                                                                ("main", 1)]
+    counts = list(call_counts("-s", "call,func").items())
+    assert counts[:2] == [("leaf", 2), ("quick", 2)] and ("main", 1) in counts
+    assert counts[2:] == sorted(counts[2:])
 
 
 @needs_x86

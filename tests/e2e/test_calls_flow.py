@@ -90,7 +90,9 @@ def test_exceptions_with_other_unwinders(unwinder):
 
 
 def test_exception_that_skips_clangs_exit_hooks():
-    program = instrumented("objects.cpp", how="clang -finstrument-functions")
+    # The hooks name each inlined function, and libstdc++ 14 has no copy of some of its own.
+    program = instrumented("objects.cpp", "-D_GLIBCXX_ASSERTIONS",
+                           how="clang -finstrument-functions")
     assert traced("--no-libcall", "-D", "3", program)[0] == [
         "main() {", "  catcher() {", "    rethrower();", "  }", "  after();", "}"]
 

@@ -179,6 +179,7 @@ def test_node(flag):
     assert share_of("grind") > 20
 
 
+@pytest.mark.once
 def test_java():
     Path("Mill.java").write_text("""class Mill {
         static int grind(int n) { int x = 0; while (n-- > 0) x = x * 31 + n; return x; }

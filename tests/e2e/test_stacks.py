@@ -171,7 +171,7 @@ def test_stack_copies_in_a_file_are_unwound_by_the_reader(recorder):
 
 @needs_shared
 @pytest.mark.parametrize("command", [
-    ["/usr/bin/python3.11", SHARED / "workloads/pymix.py", 60],
+    ["/usr/bin/python3", SHARED / "workloads/pymix.py", 60],
     ["g++", "-O2", "-c", SHARED / "workloads/heavy.cpp"],
 ], ids=["python", "g++"])
 def test_real_programs_are_whole(command):

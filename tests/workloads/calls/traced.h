@@ -5,7 +5,7 @@
 
 /* Keeps a function whole and called, and keeps its callers from assuming what it returns. */
 #ifdef __clang__
-#define TRACED __attribute__((noinline, weak))
+#define TRACED __attribute__((noinline, noduplicate, weak))
 #else
 #define TRACED __attribute__((noipa))
 #endif
