@@ -8,30 +8,72 @@
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "util/base/file.h"
+#include "util/base/subprocess.h"
+#include "util/base/text.h"
 
 struct export_args {
 	struct session session;
 	struct annotate_config annotate_config;
-	const char *format, *output, *event, *baseline, *title;
+	const char *format, *output, *event, *baseline, *title, *search, *group;
+	bool open;
+	struct reshape_steps steps;
+	struct words remarks;
+	char *default_output, *sort;
 	struct export_job job;
 };
 
+#define DEFINE_STEP_PARSER(function, kind, of_dso)                      \
+	static struct error *function(void *steps, const char *name)    \
+	{                                                               \
+		vec__push((struct reshape_steps *)steps,                \
+			  (struct reshape_step){ kind, of_dso, name }); \
+		return NULL;                                            \
+	}
+
+DEFINE_STEP_PARSER(parse_focus, RESHAPE_FOCUS, false)
+DEFINE_STEP_PARSER(parse_focus_dso, RESHAPE_FOCUS, true)
+DEFINE_STEP_PARSER(parse_fold, RESHAPE_FOLD, false)
+DEFINE_STEP_PARSER(parse_fold_dso, RESHAPE_FOLD, true)
+DEFINE_STEP_PARSER(parse_collapse, RESHAPE_COLLAPSE_RECURSION, false)
+
 #define ARG(...) OPTION_FIELD(struct export_args, __VA_ARGS__)
+
+static const struct option_spec shape_options[] = {
+	{ 0, "group", "KEYS", "what stacks are grouped or labelled by (default: comm)",
+	  ARG(group) },
+	{ 0, "focus", "FUNCTION", "keep only this function and what it calls",
+	  ARG(steps, parse_focus) },
+	{ 0, "focus-dso", "BINARY", "keep only this binary and what it calls",
+	  ARG(steps, parse_focus_dso) },
+	{ 0, "fold", "FUNCTION", "give this function's cost to its callers",
+	  ARG(steps, parse_fold) },
+	{ 0, "fold-dso", "BINARY", "give this binary's cost to its callers",
+	  ARG(steps, parse_fold_dso) },
+	{ 0, "collapse-recursion", NULL, "let no function appear twice in a stack",
+	  ARG(steps, parse_collapse) },
+	{ 0 },
+};
 
 static const struct option_spec options[] = {
 	{ 0, "format", "FORMAT",
 	  "folded, svg, html, pprof or firefox (default: by OUT's extension)", ARG(format) },
 	{ 'o', "output", "OUT", "where to write (default: standard output)", ARG(output) },
+	{ 0, "open", NULL, "show the result in your browser (default: a page, IN.html)",
+	  ARG(open) },
 	{ 'e', "event", "NAME", "which event (default: the first; for html and firefox, all)",
 	  ARG(event) },
 	{ 0, "baseline", "OLD", "show the change since this recording", ARG(baseline) },
-	{ 0, "title", "TEXT", "the heading (default: the recorded command)", ARG(title) },
+	{ 0, "title", "TEXT", "the heading (default: the busiest program's name)", ARG(title) },
+	{ 0, "search", "PATTERN", "svg and html: mark what matches", ARG(search) },
+	{ 0, "no-source", NULL, "html: leave out the source of the hottest functions",
+	  ARG(job.no_source) },
 	{ 0, "percent-limit", "PERCENT", "svg: leave out lighter frames (default: 0.05)",
 	  ARG(job.percent_limit) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
 	  ARG(job.view.metric, option__latency) },
 	{ 0, "children", NULL, "let --dsos and --symbols match callers too",
 	  ARG(job.view.children) },
+	{ .help = "The shape of stacks", .group = shape_options },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
 	{ .help = "Source text in the page",
 	  .group = annotate_options,
@@ -75,7 +117,7 @@ static struct error *choose_events(struct export_args *args, const struct export
 	return NULL;
 }
 
-/* The command of the heaviest thread. */
+/* The name of the heaviest thread's process. */
 static const char *default_title(const struct profile *profile)
 {
 	AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, profile->tasks.len);
@@ -84,7 +126,9 @@ static const char *default_title(const struct profile *profile)
 	vec__for_each(tally, &profile->tallies)
 		if ((samples[tally->key.task] += tally->weight.samples) > samples[heaviest])
 			heaviest = tally->key.task;
-	return profile->tasks.len ? profile->tasks.items[heaviest].comm : "";
+	return profile->tasks.len ?
+		       profile__process_name(profile, &profile->tasks.items[heaviest]) :
+		       "";
 }
 
 /* Each recording has a clock of its own, so several can be laid together only on the wall's. */
@@ -104,6 +148,23 @@ static struct wall_span span_of(const struct session *session)
 		all = (struct wall_span){ MIN(all.start, span.start), MAX(all.end, span.end) };
 	}
 	return all;
+}
+
+static void describe_recordings(struct export_args *args)
+{
+	const struct session *session = &args->session;
+	const struct header *last = reader__header(*vec__last(&session->readers));
+	struct export_job *job = &args->job;
+
+	job->recording = (struct export_recording){ session->inputs,
+						    reader__header(session->readers.items[0]),
+						    span_of(session) };
+	if (job->baseline)
+		job->baseline_recording = (struct export_recording){
+			{ &args->baseline, 1, 1 },
+			last,
+			header__wall_span(last, job->baseline->first_time, job->baseline->last_time)
+		};
 }
 
 static bool is_standard_output(const char *path)
@@ -135,6 +196,31 @@ static struct error *write_file(const struct exporter *exporter, const struct ex
 	return staged.temporary ? staged_file__publish(&staged) : NULL;
 }
 
+/* $BROWSER is a list of commands with colons between, in which %s may stand for the file. */
+static struct error *open_in_browser(const char *path)
+{
+	SCOPED(words) struct words choices = { 0 }, command = { 0 };
+	AUTO_VEC struct string_vec argv = { 0 };
+	AUTO_FREE char *absolute = realpath(path, NULL);
+	struct subprocess browser;
+
+	words__split(&choices, getenv("BROWSER") ?: "", ":");
+	words__split(&command, choices.len ? choices.items[0] : "xdg-open", " ");
+	vec__for_each(word, &command)
+		if (strcmp(*word, "%s") || !argv.len)
+			vec__push(&argv, *word);
+	vec__push(&argv, absolute ?: path);
+	vec__push(&argv, NULL);
+
+	struct error *error = subprocess__start(&browser, argv.items, 0);
+
+	if (!error && subprocess__wait(&browser))
+		error = error__new("%s failed", argv.items[0]);
+	return error__wrap(error,
+			   "%s is written, but you will have to open it yourself, or set BROWSER",
+			   path);
+}
+
 static struct error *check_apart(const char *output, const char *input)
 {
 	struct stat status;
@@ -153,6 +239,16 @@ static struct error *check(const struct export_args *args, const struct exporter
 	if (args->job.view.metric && exporter->detail & PROFILE_SAMPLES)
 		return error__new("--latency: %s shows each sample at its time instead",
 				  exporter->name);
+	if (args->steps.len && !exporter->reshapes)
+		return error__new(
+			"%s holds whole stacks, which its viewers focus and fold themselves; "
+			"to do that here, use svg, html or folded",
+			exporter->name);
+	if ((args->open || args->search) && !exporter->for_browsers)
+		return error__new("--%s: %s is not for a browser; use html or svg",
+				  args->open ? "open" : "search", exporter->name);
+	if (args->open && is_standard_output(args->output))
+		return error__new("--open: a browser needs a file, and not standard output");
 	if (is_standard_output(args->output))
 		return exporter->binary && console__is_terminal() ?
 			       error__new("%s is binary; name a file with -o", exporter->name) :
@@ -164,7 +260,7 @@ static struct error *check(const struct export_args *args, const struct exporter
 
 static uint64_t samples_passed(const struct export_job *job, uint32_t event)
 {
-	if (!filter__narrows(job->view.filter))
+	if (!filter__narrows(job->view.filter) && !job->view.steps->len)
 		return job->profile->events.items[event].total.samples;
 
 	AUTO(table) struct table *table = export_job__table(job, event);
@@ -172,8 +268,30 @@ static uint64_t samples_passed(const struct export_job *job, uint32_t event)
 	return table->passed.samples;
 }
 
+static struct error *check_step(const struct reshape_step *step, struct profile *profile,
+				int detail)
+{
+	struct suggestion suggestion = { .typed = step->name };
+
+	profile__naming(profile, detail);
+	vec__for_each(function, &profile->names->functions) {
+		if (reshape_step__means(step, profile, function))
+			return NULL;
+		suggestion__consider(&suggestion,
+				     step->of_dso ? function->dso_name : function->name);
+	}
+	return suggestion__error(&suggestion, step->of_dso ? "binary" : "function",
+				 "no stack has it");
+}
+
 static struct error *check_filters(const struct export_job *job)
 {
+	int detail = view__naming_detail(&job->view);
+
+	vec__for_each(step, job->view.steps)
+		if (step->name &&
+		    !(job->baseline && succeeded(check_step(step, job->baseline, detail))))
+			TRY(check_step(step, job->profile, detail));
 	vec__for_each(event, &job->events)
 		if (samples_passed(job, *event))
 			return NULL;
@@ -187,40 +305,92 @@ static void export_args__deinit(struct export_args *args)
 {
 	profile__free(args->job.baseline);
 	vec__free(&args->job.events);
+	vec__free(&args->steps);
+	words__deinit(&args->remarks);
+	free(args->default_output);
+	free(args->sort);
 	annotate_config__deinit(&args->annotate_config);
 	session__deinit(&args->session);
+}
+
+static struct error *choose_format(struct export_args *args, const struct exporter **exporter)
+{
+	const struct string_vec *inputs = &args->session.inputs;
+
+	if (!args->open || args->output)
+		return exporter__find(args->format, args->output, exporter);
+	TRY(exporter__find(args->format ?: "html", NULL, exporter));
+
+	const char *input = inputs->len && strcmp(inputs->items[0], "-") ?
+				    text__basename(inputs->items[0]) :
+				    "";
+
+	args->output = args->default_output = mem__printf("%s.%s", *input ? input : "perf.data",
+							  (*exporter)->name);
+	return NULL;
+}
+
+/* Commands can be named otherwise from one run to the next, so a comparison has no groups. */
+static struct error *choose_view(struct export_args *args)
+{
+	struct view *view = &args->job.view;
+	struct sort_order groups = { 0 };
+
+	if (args->group)
+		TRY(error__wrap(sort_order__parse(&groups, args->group, &args->session.fields),
+				"--group"));
+	for (size_t i = 0; i < groups.count; i++)
+		if (groups.keys[i]->kind > KEY_ATTRIBUTE)
+			return error__new(
+				"--group: '%s' is about code, and not about threads or samples",
+				groups.keys[i]->name);
+	args->sort = mem__printf("%s,symbol", args->group ?: args->baseline ? "" : "comm");
+	view->steps = &args->steps;
+	return session__complete_view(&args->session, view, args->sort);
+}
+
+static struct error *prepare_job(struct export_args *args, const struct exporter *exporter)
+{
+	struct session *session = &args->session;
+	struct export_job *job = &args->job;
+	int detail = exporter->detail | PROFILE_STACKS;
+
+	TRY(choose_view(args));
+	TRY(session__read(session, args->baseline ? detail & ~PROFILE_TIMES : detail));
+	TRY(session__check_view(session, &job->view));
+	if (args->baseline)
+		TRY(session__read_another(session, args->baseline, &job->baseline));
+	job->profile = session->profile;
+	job->title = profile__keep(job->profile, args->title ?: default_title(job->profile));
+	job->search = profile__keep(job->profile, args->search ?: "");
+	job->annotate_config = &args->annotate_config;
+	job->remarks = &args->remarks;
+	describe_recordings(args);
+	TRY(choose_events(args, exporter));
+	return check_filters(job);
 }
 
 static struct error *run(struct invocation *call)
 {
 	SCOPED(export_args) struct export_args args = { .job.percent_limit = 0.05 };
-	struct session *session = &args.session;
-	struct export_job *job = &args.job;
+	const struct export_job *job = &args.job;
 	const struct exporter *exporter;
 
 	TRY(invocation__parse(call, &args));
-	TRY(exporter__find(args.format, args.output, &exporter));
-	TRY(session__open(session));
+	TRY(choose_format(&args, &exporter));
+	TRY(session__open(&args.session));
 	TRY(check(&args, exporter));
-	TRY(session__complete_view(session, &job->view, "comm,symbol"));
-	TRY(session__read(session, exporter->detail | PROFILE_STACKS));
-	TRY(session__check_view(session, &job->view));
-	if (args.baseline)
-		TRY(session__read_another(session, args.baseline, &job->baseline));
-	job->profile = session->profile;
-	job->header = reader__header(session->readers.items[0]);
-	job->title = profile__keep(job->profile, args.title ?: default_title(job->profile));
-	job->annotate_config = &args.annotate_config;
-	job->span = span_of(session);
-	TRY(choose_events(&args, exporter));
-	TRY(check_filters(job));
-
+	TRY(prepare_job(&args, exporter));
 	if (is_standard_output(args.output))
 		exporter->write(job, stdout);
 	else
 		TRY(write_file(exporter, job, args.output));
 	gaps__print_of(job->profile, &job->events, view__naming_detail(&job->view));
-	return NULL;
+	vec__for_each(remark, &args.remarks)
+		console__say("%s", *remark);
+	if (args.default_output)
+		console__say("Wrote %s.", args.output);
+	return args.open ? open_in_browser(args.output) : NULL;
 }
 
 const struct command export_command = {

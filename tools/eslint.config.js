@@ -1,13 +1,7 @@
-const fs = require("node:fs");
 const globals = require("globals");
 const js = require("@eslint/js");
 
-// The page's scripts are joined into one, so what any of them declares is known to all.
 const PAGE = "util/export/page";
-const declared = fs.readdirSync(PAGE).filter(name => name.endsWith(".js")).flatMap(name => {
-  const text = fs.readFileSync(`${PAGE}/${name}`, "utf8");
-  return [...text.matchAll(/^(?:async )?(class|const|function\*?|let) ([\w$]+)/gm)];
-}).map(([, keyword, name]) => [name, keyword === "let" ? "writable" : "readonly"]);
 
 module.exports = [
   js.configs.recommended,
@@ -15,13 +9,11 @@ module.exports = [
   { ignores: [`${PAGE}/*`], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   {
     files: [`${PAGE}/*.js`],
-    languageOptions: {
-      sourceType: "script",
-      globals: { ...globals.browser, ...Object.fromEntries(declared) },
-    },
+    languageOptions: { sourceType: "module", globals: globals.browser },
     rules: {
-      "no-redeclare": ["error", { builtinGlobals: false }],
-      "no-unused-vars": ["error", { vars: "local" }],
+      "max-len": ["error", 100],
+      // The build drops each import as one line.
+      "object-curly-newline": ["error", { ImportDeclaration: "never" }],
       // Names from a profiled program must stay text.
       "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" },
         { property: "insertAdjacentHTML" }],

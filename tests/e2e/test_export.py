@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import profiler, refusal, run
+from harness import profiler, refusal, run, written
 from perfdata import Event
 from scene import STACKS, Scene, usual_scene
 
@@ -75,19 +75,53 @@ def test_folded_against_a_baseline_has_both_counts():
         "main;emit 1 0\nmain;lex 3 5\nmain;walk 0 2\n"
 
 
+def test_stacks_are_focused_folded_and_collapsed_in_the_order_given():
+    usual_scene({"main;parse;lex;parse;hash": 2, "main;emit": 1, "parse": 4})
+    assert folded("--focus", "parse") == {"app;parse;lex;parse;hash": 2, "app;parse": 4}
+    assert folded("--fold", "parse") == {"app;main;lex;hash": 2, "app;main;emit": 1, "app;parse": 4}
+    assert folded("--collapse-recursion", "--fold", "main") == \
+        {"app;parse;hash": 2, "app;emit": 1, "app;parse": 4}
+    assert folded("--focus", "lex", "--collapse-recursion") == {"app;lex;parse;hash": 2}
+    assert folded("--fold-dso", "named") == {"app;hash": 2, "app;emit": 1, "app;parse": 4}
+    assert "no samples pass" in refusal("export", "-o", "a.svg", "--collapse-recursion",
+                                        "--focus", "lex")
+    assert "did you mean 'parse'" in refusal("export", "-o", "a.svg", "--fold", "prase")
+    assert "holds whole stacks" in refusal("export", "-o", "a.pprof", "--fold", "lex")
+
+
+def test_any_key_of_a_sample_can_group_stacks_and_label_them(pprof):
+    Scene().load().stack("lex", 2).stack("emit", tid=101, cpu=3).write()
+    assert folded("--group", "tgid,cpu") == {"100:app;cpu=000;lex": 2, "100:app;cpu=003;emit": 1}
+    assert "is about code" in refusal("export", "-o", "a.svg", "--group", "dso")
+    profiler("export", "-o", "a.pprof")
+    assert re.findall(r"cpu:\[(\d+)\]", run(pprof, "-raw", "a.pprof").stdout) == ["000", "003"]
+
+
+def test_open_hands_the_page_to_the_browser(monkeypatch):
+    usual_scene().write("-my run")
+    written("browser", '#!/bin/sh\nprintf "%s|" "$@" >opened').chmod(0o755)
+    monkeypatch.setenv("BROWSER", "./browser --new %s:another")
+    profiler("export", "--open", "-i", "./-my run")
+    assert Path("opened").read_text() == f"--new|{Path('-my run.html').resolve()}|"
+    assert Path("-my run.html").read_text().startswith("<!DOCTYPE html>")
+    monkeypatch.setenv("BROWSER", "false")
+    assert "a.svg is written" in refusal("export", "--open", "-i", "./-my run", "-o", "a.svg")
+    assert "not for a browser" in refusal("export", "--open", "--format", "pprof")
+
+
 def svg_frames(*flags):
     profiler("export", "-o", "flame.svg", *flags)
     return [(group.find(SVG + "title").text, group.find(SVG + "rect").attrib)
             for group in ElementTree.parse("flame.svg").iter(SVG + "g")
-            if "data-length" in group.attrib]
+            if "data-node" in group.attrib]
 
 
 def test_svg_frames_are_as_wide_as_their_shares_and_sit_on_their_callers():
     usual_scene()
     frames = dict(svg_frames())
     root, parse, lex = (frames[title] for title in (
-        "all (100 samples, 100.00%)", "parse (50 samples, 50.00%) in named",
-        "lex (40 samples, 40.00%) in named"))
+        "all (100 samples, 100 us, 100.00%)", "parse (50 samples, 50.0 us, 50.00%) in named",
+        "lex (40 samples, 40.0 us, 40.00%) in named"))
     assert float(lex["width"]) == pytest.approx(0.4 * float(root["width"]))
     assert lex["x"] == parse["x"] and int(lex["y"]) == int(parse["y"]) - int(lex["height"])
 
@@ -177,7 +211,7 @@ def test_the_span_of_several_hosts_is_on_the_wall_clock():
         scene.features[29] = scene.pack("IIQQ", 1, 1, 10**18, uptime)  # the clocks
         scene.write(path)
     page = profiler("export", "--format", "html", "-i", "a", "-i", "b").stdout
-    assert f'"startTime":{10**12},"duration":{10**9},' in page
+    assert f'"startTime":{10**12},"duration":{10**9}}}' in page
 
 
 def test_firefox():

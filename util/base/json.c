@@ -3,6 +3,7 @@
 #include <math.h>
 #include <yajl/yajl_gen.h>
 
+#include "util/base/hash.h"
 #include "util/base/text.h"
 
 struct json {
@@ -15,14 +16,29 @@ static void write_out(void *out, const char *bytes, size_t size)
 	fwrite_unlocked(bytes, 1, size, out);
 }
 
-struct json *json__new(FILE *out)
+static void append(void *text, const char *bytes, size_t size)
+{
+	strbuf__add(text, bytes, size);
+}
+
+static struct json *new_json(yajl_print_t print, void *out)
 {
 	struct json *json = NEW(struct json);
 
 	json->generator = mem__check(yajl_gen_alloc(NULL));
-	yajl_gen_config(json->generator, yajl_gen_print_callback, write_out, out);
+	yajl_gen_config(json->generator, yajl_gen_print_callback, print, out);
 	yajl_gen_config(json->generator, yajl_gen_escape_solidus, 1);
 	return json;
+}
+
+struct json *json__new(FILE *out)
+{
+	return new_json(write_out, out);
+}
+
+struct json *json__new_in(struct strbuf *text)
+{
+	return new_json(append, text);
 }
 
 void json__free(struct json *json)
@@ -102,4 +118,12 @@ void json__bool(struct json *json, const char *key, bool value)
 void json__null(struct json *json, const char *key)
 {
 	yajl_gen_null(after_key(json, key));
+}
+
+void json__index(struct json *json, const char *key, uint32_t index)
+{
+	if (index == NO_HANDLE)
+		json__null(json, key);
+	else
+		json__integer(json, key, index);
 }

@@ -87,3 +87,13 @@ void shorten_to_label(struct strbuf *out, const char *name, size_t columns, cons
 		name = scope + strlen("::");
 	strbuf__add(out, name, text__prefix_within(name, columns));
 }
+
+void shorten_to_least(struct strbuf *out, const char *name, const char *ellipsis)
+{
+	SCOPED(strbuf) struct strbuf folded = { 0 };
+
+	name = fold_to_fit(&folded, name, 0, ellipsis);
+	for (const char *scope; (scope = strstr(name, "::"));)
+		name = scope + strlen("::");
+	strbuf__puts(out, name);
+}

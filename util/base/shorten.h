@@ -11,3 +11,6 @@ void shorten(struct strbuf *out, const char *name, size_t columns, const char *e
 
 /* The same for a few columns: after its arguments, a name loses its scopes, and then its end. */
 void shorten_to_label(struct strbuf *out, const char *name, size_t columns, const char *ellipsis);
+
+/* Appends @name without any arguments or scopes: the least that is still whole words. */
+void shorten_to_least(struct strbuf *out, const char *name, const char *ellipsis);

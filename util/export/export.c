@@ -1,12 +1,14 @@
 #include "util/export/export.h"
 
 static const struct exporter exporters[] = {
-	{ "folded", ".folded .collapsed .txt", 0, .differential = true, .write = export__folded },
-	{ "svg", ".svg", 0, .differential = true, .write = export__svg },
-	{ "html", ".html .htm", 0, .several_events = true, .differential = true,
-	  .write = export__html },
-	{ "pprof", ".pprof .pb.gz .pprof.gz .pb .prof", PROFILE_LINES, .binary = true,
-	  .write = export__pprof },
+	{ "folded", ".folded .collapsed .txt", 0, .differential = true, .reshapes = true,
+	  .write = export__folded },
+	{ "svg", ".svg", 0, .differential = true, .reshapes = true, .for_browsers = true,
+	  .write = export__svg },
+	{ "html", ".html .htm", PROFILE_TIMES | PROFILE_ATTRIBUTES, .several_events = true,
+	  .differential = true, .reshapes = true, .for_browsers = true, .write = export__html },
+	{ "pprof", ".pprof .pb.gz .pprof.gz .pb .prof", PROFILE_LINES | PROFILE_ATTRIBUTES,
+	  .binary = true, .write = export__pprof },
 	{ "firefox", ".json", PROFILE_LINES | PROFILE_SAMPLES, .several_events = true,
 	  .write = export__firefox },
 };
@@ -70,12 +72,39 @@ const struct naming *export_job__naming(const struct export_job *job)
 	return profile__naming(job->profile, view__naming_detail(&job->view) | PROFILE_LINES);
 }
 
+bool export_job__is_per_second(const struct export_job *job)
+{
+	return job->baseline && (job->baseline->was_attached || job->profile->was_attached);
+}
+
+double export_job__cost_factor(const struct export_job *job, const struct profile *profile)
+{
+	return export_job__is_per_second(job) ?
+		       (double)NSEC_PER_SEC / (double)MAX(profile->watched_time, 1) :
+		       1;
+}
+
+void export_job__remark(const struct export_job *job, char *remark)
+{
+	if (remark)
+		vec__push(job->remarks, remark);
+}
+
+void export__format_key(const struct sort_key *key, const struct sort_subject *subject,
+			struct strbuf *out)
+{
+	SCOPED(strbuf) struct strbuf aligned = { 0 };
+
+	sort_key__format(key, subject, &aligned);
+	strbuf__puts(out, strbuf__text(&aligned) + strspn(strbuf__text(&aligned), " "));
+}
+
 uint64_t export__common_weight(const struct table *table)
 {
 	const struct profile_event *event = &table->profile->events.items[table->view.event];
 	uint64_t common = table__value(table, &event->total) / MAX(event->total.samples, 1);
 
-	if (table->metric->weigh || event->metric->is_duration)
+	if (table->metric->weigh || event->metric->is_duration || event->metric->unit == UNIT_BYTES)
 		return 0;
 	vec__for_each(tally, &table->profile->tallies)
 		if (tally->key.event == table->view.event &&

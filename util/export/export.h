@@ -4,16 +4,23 @@
 #include "util/annotate/config.h"
 #include "util/profile/table.h"
 
+struct export_recording {
+	struct string_vec paths; /* borrowed */
+	const struct header *header; /* of the first */
+	struct wall_span span; /* of the samples */
+};
+
 struct export_job {
 	struct profile *profile;
 	struct view view; /* its event is set for each table */
 	struct u32_vec events; /* at least one; exactly one unless the format holds several */
 	struct profile *baseline; /* or NULL; it has a match for each event */
-	const struct header *header; /* of the first recording */
-	struct wall_span span; /* of the samples */
+	struct export_recording recording, baseline_recording;
 	double percent_limit; /* of the frames that a picture leaves out */
-	const char *title; /* printable */
+	const char *title, *search; /* printable; the latter may be empty */
+	bool no_source;
 	const struct annotate_config *annotate_config;
+	struct words *remarks; /* what the user should be told of the result */
 };
 
 struct exporter {
@@ -21,6 +28,8 @@ struct exporter {
 	const char *extensions; /* with blanks between them */
 	int detail; /* enum profile_detail */
 	bool several_events, differential, binary;
+	bool reshapes; /* it follows the view's steps */
+	bool for_browsers;
 	/* Write errors stay on @out, for the caller's ferror(). */
 	void (*write)(const struct export_job *job, FILE *out);
 };
@@ -35,6 +44,19 @@ struct table *export_job__baseline_table(const struct export_job *job, uint32_t 
 
 /* The profile's frames with their lines, and with inlines if the view has them. */
 const struct naming *export_job__naming(const struct export_job *job);
+
+/* Whether a comparison is of costs for each second, as in profiler-diff(1), and not of totals. */
+bool export_job__is_per_second(const struct export_job *job);
+
+/* What turns an amount of @profile, which is one of the job's two, into such a cost. */
+double export_job__cost_factor(const struct export_job *job, const struct profile *profile);
+
+/* Takes @remark, which may be NULL. */
+void export_job__remark(const struct export_job *job, char *remark);
+
+/* Appends a value of @key, without the blanks that align it in a column. */
+void export__format_key(const struct sort_key *key, const struct sort_subject *subject,
+			struct strbuf *out);
 
 /*
  * What each of @table's samples weighs, if they all weigh the same and a format may count them

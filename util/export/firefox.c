@@ -4,6 +4,7 @@
  */
 #include "util/base/json.h"
 #include "util/export/export.h"
+#include "util/profile/timeline.h"
 
 enum { PROCESSED_VERSION = 48, GECKO_VERSION = 29, RESOURCE_LIBRARY = 1 };
 enum { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL };
@@ -73,27 +74,10 @@ static uint32_t stack_of(struct document *document, uint32_t handle)
 	return *u64_map__at(&tables->known_stacks, handle) = prefix;
 }
 
-static void write_index(struct json *json, uint32_t index)
-{
-	if (index == NO_HANDLE)
-		json__null(json, NULL);
-	else
-		json__integer(json, NULL, index);
-}
-
 static uint32_t string_of(struct document *document, const char *text)
 {
 	return text ? intern_table__add_string(&document->tables.strings, text) : NO_HANDLE;
 }
-
-/* Writes a column of @table. Within @cell, `row` is each of its entries. */
-#define COLUMN(json, name, table, cell)        \
-	do {                                   \
-		json__begin_array(json, name); \
-		vec__for_each(row, table)      \
-			cell;                  \
-		json__end_array(json);         \
-	} while (0)
 
 static void write_constant(struct json *json, const char *name, size_t length, int64_t value)
 {
@@ -128,32 +112,30 @@ static double milliseconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NSEC_PER_MSEC;
 }
 
-/* The CPU time that a sample of @event stands for; 0 if the event does not tell. */
-static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
-{
-	const struct perf_event_attr *attr = &event->attr;
-
-	if ((event->metric->unit == UNIT_NANOSECONDS))
-		return event->metric->is_duration ? 0 : period;
-	if (attr->type == PERF_TYPE_HARDWARE && attr->freq && attr->sample_freq &&
-	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
-		return NSEC_PER_SEC / attr->sample_freq;
-	return 0;
-}
-
 static void write_weights(struct json *json, const struct profile_event *event,
 			  const struct track *track)
 {
-	bool is_time = track->is_weighted && (event->metric->unit == UNIT_NANOSECONDS);
+	static const struct {
+		const char *name;
+		double size;
+	} types[] = {
+		[UNIT_COUNT] = { "samples", 1 },
+		[UNIT_NANOSECONDS] = { "tracing-ms", NSEC_PER_MSEC },
+		[UNIT_BYTES] = { "bytes", 1 },
+	};
+	enum unit unit = track->is_weighted ? event->metric->unit : UNIT_COUNT;
 
-	json__string(json, "weightType", is_time ? "tracing-ms" : "samples");
+	json__string(json, "weightType", types[unit].name);
 	if (track->is_weighted)
-		COLUMN(json, "weight", &track->samples,
-		       json__double(json, NULL,
-				    is_time ? milliseconds((*row)->period) :
-					      (double)(*row)->period));
+		JSON_ARRAY(json, "weight", row, &track->samples,
+			   json__double(json, NULL, (double)(*row)->period / types[unit].size));
 	else
 		json__null(json, "weight");
+}
+
+static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
+{
+	return profile_event__cpu_time(event, &(struct weight){ .samples = 1, .period = period });
 }
 
 static void write_samples(struct document *document, const struct track *track)
@@ -163,15 +145,16 @@ static void write_samples(struct document *document, const struct track *track)
 	struct json *json = document->json;
 
 	begin_table(json, "samples", track->samples.len);
-	COLUMN(json, "stack", &track->samples,
-	       write_index(json,
-			   stack_of(document, profile->tallies.items[(*row)->tally].key.stack)));
-	COLUMN(json, "time", &track->samples,
-	       json__double(json, NULL, milliseconds((*row)->time - profile->first_time)));
+	JSON_ARRAY(json, "stack", row, &track->samples,
+		   json__index(json, NULL,
+			       stack_of(document,
+					profile->tallies.items[(*row)->tally].key.stack)));
+	JSON_ARRAY(json, "time", row, &track->samples,
+		   json__double(json, NULL, milliseconds((*row)->time - profile->first_time)));
 	write_weights(json, event, track);
 	if (cpu_time_of(event, event->total.period))
-		COLUMN(json, "threadCPUDelta", &track->samples,
-		       json__integer(json, NULL, (int64_t)cpu_time_of(event, (*row)->period)));
+		JSON_ARRAY(json, "threadCPUDelta", row, &track->samples,
+			   json__integer(json, NULL, (int64_t)cpu_time_of(event, (*row)->period)));
 	json__end_object(json);
 }
 
@@ -195,10 +178,10 @@ static void write_stacks(struct document *document)
 	struct json *json = document->json;
 
 	begin_table(json, "stackTable", stacks->len);
-	COLUMN(json, "prefix", stacks, write_index(json, first_of(row)));
-	COLUMN(json, "frame", stacks, write_index(json, second_of(row)));
-	COLUMN(json, "category", stacks,
-	       write_index(json, category_of(document, &frames[second_of(row)])));
+	JSON_ARRAY(json, "prefix", row, stacks, json__index(json, NULL, first_of(row)));
+	JSON_ARRAY(json, "frame", row, stacks, json__index(json, NULL, second_of(row)));
+	JSON_ARRAY(json, "category", row, stacks,
+		   json__index(json, NULL, category_of(document, &frames[second_of(row)])));
 	write_constant(json, "subcategory", stacks->len, 0);
 	json__end_object(json);
 }
@@ -219,10 +202,12 @@ static void write_frames(struct document *document)
 	struct json *json = document->json;
 
 	begin_table(json, "frameTable", frames->len);
-	COLUMN(json, "func", frames, write_index(json, function_of(document, row)));
-	COLUMN(json, "inlineDepth", frames, write_index(json, second_of(row)));
-	COLUMN(json, "line", frames, write_index(json, site_of(document, row)->line ?: NO_HANDLE));
-	COLUMN(json, "category", frames, write_index(json, category_of(document, row)));
+	JSON_ARRAY(json, "func", row, frames, json__index(json, NULL, function_of(document, row)));
+	JSON_ARRAY(json, "inlineDepth", row, frames, json__index(json, NULL, second_of(row)));
+	JSON_ARRAY(json, "line", row, frames,
+		   json__index(json, NULL, site_of(document, row)->line ?: NO_HANDLE));
+	JSON_ARRAY(json, "category", row, frames,
+		   json__index(json, NULL, category_of(document, row)));
 	write_constant(json, "subcategory", frames->len, 0);
 	write_constant(json, "address", frames->len, -1);
 	WRITE_NULLS(json, frames->len, "nativeSymbol", "innerWindowID", "implementation", "column");
@@ -246,15 +231,16 @@ static void write_functions(struct document *document)
 	struct json *json = document->json;
 
 	begin_table(json, "funcTable", sites->len);
-	COLUMN(json, "name", sites,
-	       write_index(json, string_of(document, function_at(document, *row)->name)));
-	COLUMN(json, "fileName", sites,
-	       write_index(json,
-			   string_of(document, profile__site(document->profile, *row)->file)));
-	COLUMN(json, "resource", sites,
-	       json__integer(json, NULL, resource_of(document, function_at(document, *row)->dso)));
-	COLUMN(json, "isJS", sites, json__bool(json, NULL, false));
-	COLUMN(json, "relevantForJS", sites, json__bool(json, NULL, false));
+	JSON_ARRAY(json, "name", row, sites,
+		   json__index(json, NULL, string_of(document, function_at(document, *row)->name)));
+	JSON_ARRAY(json, "fileName", row, sites,
+		   json__index(json, NULL,
+			       string_of(document, profile__site(document->profile, *row)->file)));
+	JSON_ARRAY(json, "resource", row, sites,
+		   json__integer(json, NULL,
+				 resource_of(document, function_at(document, *row)->dso)));
+	JSON_ARRAY(json, "isJS", row, sites, json__bool(json, NULL, false));
+	JSON_ARRAY(json, "relevantForJS", row, sites, json__bool(json, NULL, false));
 	WRITE_NULLS(json, sites->len, "lineNumber", "columnNumber");
 	json__end_object(json);
 }
@@ -265,11 +251,12 @@ static void write_resources(struct document *document)
 	struct json *json = document->json;
 
 	begin_table(json, "resourceTable", dsos->len);
-	COLUMN(json, "lib", dsos,
-	       write_index(json, u64_map__number(&document->libraries, row->key)));
-	COLUMN(json, "name", dsos,
-	       write_index(json, string_of(document,
-					   dso__name(profile__dso(document->profile, row->key)))));
+	JSON_ARRAY(json, "lib", row, dsos,
+		   json__index(json, NULL, u64_map__number(&document->libraries, row->key)));
+	JSON_ARRAY(json, "name", row, dsos,
+		   json__index(json, NULL,
+			       string_of(document,
+					 dso__name(profile__dso(document->profile, row->key)))));
 	write_constant(json, "type", dsos->len, RESOURCE_LIBRARY);
 	WRITE_NULLS(json, dsos->len, "host");
 	json__end_object(json);
@@ -314,7 +301,8 @@ static void write_thread(struct document *document, const struct track *track)
 	write_frames(document);
 	write_functions(document);
 	write_resources(document);
-	COLUMN(json, "stringArray", &tables->strings.items, json__string(json, NULL, row->bytes));
+	JSON_ARRAY(json, "stringArray", row, &tables->strings.items,
+		   json__string(json, NULL, row->bytes));
 	begin_table(json, "markers", 0);
 	WRITE_NULLS(json, 0, "data", "name", "startTime", "endTime", "phase", "category");
 	json__end_object(json);
@@ -382,7 +370,7 @@ static void write_library(struct document *document, struct dso *dso)
 		strbuf__printf(&breakpad_id, "%02X", id->bytes[*index]);
 	strbuf__putc(&breakpad_id, '0');
 	json__begin_object(json, NULL);
-	json__string(json, "arch", document->job->header->arch ?: "");
+	json__string(json, "arch", document->job->recording.header->arch ?: "");
 	json__string(json, "name", dso__name(dso));
 	json__string(json, "debugName", dso__name(dso));
 	json__string(json, "path", dso__path(dso));
@@ -407,7 +395,7 @@ static double interval_of(const struct profile_event *event)
 {
 	if (event->attr.freq && event->attr.sample_freq)
 		return milliseconds(NSEC_PER_SEC) / (double)event->attr.sample_freq;
-	if ((event->metric->unit == UNIT_NANOSECONDS) && !event->metric->is_duration)
+	if (event->metric->unit == UNIT_NANOSECONDS && !event->metric->is_duration)
 		return milliseconds(event->attr.sample_period) ?: 1;
 	return 1;
 }
@@ -421,7 +409,7 @@ static void write_meta(struct json *json, const struct export_job *job)
 	json__string(json, "importedFrom", "profiler");
 	json__double(json, "interval",
 		     interval_of(&job->profile->events.items[job->events.items[0]]));
-	json__double(json, "startTime", milliseconds(job->span.start));
+	json__double(json, "startTime", milliseconds(job->recording.span.start));
 	json__integer(json, "processType", 0);
 	json__integer(json, "stackwalk", 1);
 	json__bool(json, "symbolicated", true);
@@ -447,9 +435,9 @@ void export__firefox(const struct export_job *job, FILE *out)
 
 	json__begin_object(json, NULL);
 	write_meta(json, job);
-	COLUMN(json, "threads", &job->events, write_threads_of(&document, *row));
-	COLUMN(json, "libs", &document.libraries.entries,
-	       write_library(&document, profile__dso(job->profile, row->key)));
+	JSON_ARRAY(json, "threads", row, &job->events, write_threads_of(&document, *row));
+	JSON_ARRAY(json, "libs", row, &document.libraries.entries,
+		   write_library(&document, profile__dso(job->profile, row->key)));
 	WRITE_NULLS(json, 0, "pages");
 	json__end_object(json);
 	u64_map__deinit(&document.libraries);

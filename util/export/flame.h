@@ -1,48 +1,99 @@
 /*
  * The tree that a flame graph draws. Its frames are merged by name: the addresses of a dso that
  * have no symbol become one frame, and a baseline from another build can share the tree.
+ *
+ * The tree itself has no weights. Each of the job's events, and its match in the baseline, is a
+ * *layer* that says where its tallies end.
  */
 #pragma once
 
 #include "util/export/export.h"
-#include "util/profile/diff.h"
 
-enum flame_kind { FLAME_COMMAND, FLAME_USER, FLAME_INLINED, FLAME_KERNEL, FLAME_UNKNOWN };
+enum flame_kind {
+	FLAME_GROUP, /* the root, or the value of a sort key such as comm */
+	FLAME_USER,
+	FLAME_INLINED,
+	FLAME_LANGUAGE, /* of Python and the like */
+	FLAME_KERNEL,
+	FLAME_UNKNOWN,
+};
 
 struct flame_frame {
 	const char *name;
-	const char *dso; /* "" for a command */
-	uint32_t dso_number; /* from 0, for choosing a colour */
+	const char *dso; /* "" for a group */
+	const char *file; /* NULL if unknown */
 	enum flame_kind kind;
-	uint32_t function; /* in the profile; NO_HANDLE for a command, or if only the baseline has
-			      it */
+	uint32_t dso_rank; /* the heaviest has 0 */
+	uint32_t function; /* one in the job's profile; NO_HANDLE if it has none */
+	bool own, gives_self; /* as in struct function */
 };
 
 /* A parent precedes its children. */
 struct flame_node {
 	uint32_t parent; /* NO_HANDLE for the root, which is node 0 */
 	uint32_t frame;
-	struct weight self, total;
-	struct weight baseline_self, baseline_total;
+	uint32_t site; /* NO_HANDLE, unless its function has a node for each line */
 };
 
-struct flame {
-	struct table *table, *baseline; /* the latter may be NULL */
-	VEC(struct flame_frame) frames;
-	VEC(struct flame_node) nodes;
-	struct u32_vec leaves; /* as in struct table */
+struct flame_layer {
+	struct table *table;
+	struct u32_vec leaves; /* as in the table, but our nodes */
+	uint32_t event; /* an index in the job's events */
+	bool is_baseline;
+};
 
-	struct intern_table frame_keys;
+struct flame_tree {
+	VEC(struct flame_node) nodes;
 	struct u64_map node_keys;
 };
 
-/* With @commands, the root's children are the commands; but never beside a baseline. */
-void flame__init(struct flame *flame, const struct export_job *job, uint32_t event, bool commands);
+struct flame {
+	VEC(struct flame_frame) frames;
+	struct flame_tree tree;
+	VEC(struct flame_layer) layers; /* each baseline follows its event */
+	struct intern_table frame_keys;
+};
+
+/*
+ * With @groups, stacks begin with the values of the view's keys that are not about code. The
+ * functions marked in @by_line, if that is not NULL, get a node for each of their lines.
+ */
+void flame__init(struct flame *flame, const struct export_job *job, bool groups,
+		 const bool *by_line);
 void flame__deinit(struct flame *flame);
+
+/* The handle of an equal frame, which is added if need be. Its name is copied. */
+uint32_t flame__add_frame(struct flame *flame, struct flame_frame frame);
+
+/* Likewise for a node. */
+uint32_t flame_tree__add(struct flame_tree *tree, struct flame_node node);
+void flame_tree__deinit(struct flame_tree *tree);
+
+static inline const struct flame_frame *flame__frame_of(const struct flame *flame, uint32_t node)
+{
+	return &flame->frames.items[flame->tree.nodes.items[node].frame];
+}
 
 /* All nodes, depth first with siblings by name: from left to right. */
 struct u32_vec flame__in_order(const struct flame *flame);
 
-/* A node's share of the baseline's root, and of its own. */
-struct share flame__share_before(const struct flame *flame, const struct flame_node *node);
-struct share flame__share(const struct flame *flame, const struct flame_node *node);
+struct flame_weight {
+	struct weight self, total;
+};
+
+/* What each node weighs in @layer, for the caller to free. */
+struct flame_weight *flame__weigh(const struct flame *flame, const struct flame_layer *layer);
+
+/* Each node's part of its layers' weight, with what it calls, for the caller to free. */
+double *flame__shares(const struct flame *flame);
+
+/*
+ * Brings the tree down to about @most_nodes. The lightest stacks lose their middle frames to one
+ * named RARE_CALLS; self costs stay exact, with and without --own-code.
+ */
+void flame__thin(struct flame *flame, size_t most_nodes);
+
+#define RARE_CALLS "[rare calls]"
+
+/* What a reader should know if the tree was thinned, for the caller to free; else NULL. */
+char *flame__thinning_remark(const struct flame *flame);

@@ -1,9 +1,9 @@
 /* pprof's profile.proto, gzipped. Ids are our handles plus one, since 0 means none. */
-#include <libdeflate.h>
-
+#include "util/base/gzip.h"
+#include "util/event/name.h"
 #include "util/export/export.h"
 
-enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, GZIP_LEVEL = 6 };
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
 /* The field numbers of each message. */
 enum {
@@ -92,18 +92,22 @@ static void put_type(struct encoder *encoder, unsigned int field, const char *na
 	put_message(&encoder->out, field, &encoder->message);
 }
 
-/* Fleet stores know CPU time as "cpu". */
+/* Fleet stores know CPU time as "cpu", whichever clock measured it. Others go by their event. */
+static const char *type_name(const struct profile_event *event, const struct metric *metric)
+{
+	return metric->weigh || event_attr__is_clock(&event->attr) ? metric->name : event->name;
+}
+
 static void put_types(struct encoder *encoder)
 {
 	const struct table *table = encoder->table;
 	const struct profile_event *event = &encoder->profile->events.items[table->view.event];
-	bool time = (event->metric->unit == UNIT_NANOSECONDS);
-	const char *name = time && !event->metric->is_duration ? "cpu" : event->name;
-	const char *unit = time ? "nanoseconds" : "count";
 
-	put_type(encoder, SAMPLE_TYPE, "samples", "count");
-	put_type(encoder, SAMPLE_TYPE, table->metric->weigh ? "latency" : name, unit);
-	put_type(encoder, PERIOD_TYPE, name, unit);
+	put_type(encoder, SAMPLE_TYPE, "samples", unit__name(UNIT_COUNT));
+	put_type(encoder, SAMPLE_TYPE, type_name(event, table->metric),
+		 unit__name(table->metric->unit));
+	put_type(encoder, PERIOD_TYPE, type_name(event, event->metric),
+		 unit__name(event->metric->unit));
 	put_number(&encoder->out, PERIOD, event->total.period / MAX(event->total.samples, 1));
 }
 
@@ -112,6 +116,21 @@ static void put_label(struct encoder *encoder, const char *key, unsigned int fie
 	put_number(&encoder->part, LABEL_KEY, string_of(encoder, key));
 	put_number(&encoder->part, field, value);
 	put_message(&encoder->message, SAMPLE_LABEL, &encoder->part);
+}
+
+/* All are text, as pprof drops a label whose number is 0. */
+static void put_attributes(struct encoder *encoder, const struct tally *tally)
+{
+	struct attribute_values values = profile__values(encoder->profile, tally->key.values);
+	struct sort_subject subject = { encoder->profile, tally->key, NO_HANDLE, NO_HANDLE };
+
+	vec__for_each(value, &values) {
+		SCOPED(strbuf) struct strbuf text = { 0 };
+
+		export__format_key(&value->attribute->key, &subject, &text);
+		put_label(encoder, value->attribute->key.name, LABEL_STRING,
+			  string_of(encoder, strbuf__text(&text)));
+	}
 }
 
 static void put_sample(struct encoder *encoder, const struct tally *tally)
@@ -130,6 +149,7 @@ static void put_sample(struct encoder *encoder, const struct tally *tally)
 	put_label(encoder, "thread", LABEL_STRING, string_of(encoder, task->comm));
 	put_label(encoder, "pid", LABEL_NUMBER, task->pid);
 	put_label(encoder, "tid", LABEL_NUMBER, task->tid);
+	put_attributes(encoder, tally);
 	put_message(&encoder->out, SAMPLE, &encoder->message);
 }
 
@@ -221,13 +241,10 @@ static void put_mappings(struct encoder *encoder)
 
 static void write_gzipped(const struct strbuf *bytes, FILE *out)
 {
-	struct libdeflate_compressor *gzip = mem__check(libdeflate_alloc_compressor(GZIP_LEVEL));
-	size_t room = libdeflate_gzip_compress_bound(gzip, bytes->len);
-	AUTO_FREE char *packed = mem__resize(NULL, room, 1);
+	SCOPED(strbuf) struct strbuf packed = { 0 };
 
-	fwrite(packed, 1, libdeflate_gzip_compress(gzip, bytes->items, bytes->len, packed, room),
-	       out);
-	libdeflate_free_compressor(gzip);
+	gzip__compress(bytes->items, bytes->len, &packed);
+	fwrite(packed.items, 1, packed.len, out);
 }
 
 void export__pprof(const struct export_job *job, FILE *out)
@@ -242,8 +259,8 @@ void export__pprof(const struct export_job *job, FILE *out)
 
 	string_of(&encoder, ""); /* must come first */
 	put_types(&encoder);
-	put_number(&encoder.out, TIME, job->span.start);
-	put_number(&encoder.out, DURATION, job->span.end - job->span.start);
+	put_number(&encoder.out, TIME, job->recording.span.start);
+	put_number(&encoder.out, DURATION, job->recording.span.end - job->recording.span.start);
 	for (size_t i = 0; i < table->leaves.len; i++)
 		if (table->leaves.items[i] != NO_HANDLE)
 			put_sample(&encoder, &profile->tallies.items[i]);

@@ -31,6 +31,25 @@ static bool add_expression(struct pattern *pattern, const char *text, int flags)
 	return true;
 }
 
+/* "operator()" and "operator|" are expressions too, but would match far more than was meant. */
+static void add_as_expression(struct pattern *pattern, const char *text, int flags)
+{
+	SCOPED(strbuf) struct strbuf posix = { 0 };
+
+	if (strstr(text, "()"))
+		return;
+	for (const char *at = text; *at; at += *at == '\\' && at[1] ? 2 : 1) {
+		if (text__starts_with(at,
+				      "\\d")) /* the one common class that the C library lacks */
+			strbuf__puts(&posix, "[0-9]");
+		else
+			strbuf__add(&posix, at, *at == '\\' && at[1] ? 2 : 1);
+	}
+	if (add_expression(pattern, strbuf__text(&posix), flags) && *text != '^' &&
+	    !regexec(&pattern->expressions[pattern->count - 1], "", 0, NULL, 0))
+		regfree(&pattern->expressions[--pattern->count]);
+}
+
 void pattern__init(struct pattern *pattern, const char *text)
 {
 	SCOPED(strbuf) struct strbuf trimmed = { 0 }, quoted = { 0 };
@@ -48,10 +67,7 @@ void pattern__init(struct pattern *pattern, const char *text)
 	int flags = REG_EXTENDED | REG_NOSUB | (has_capital(text) ? 0 : REG_ICASE);
 
 	add_expression(pattern, strbuf__text(&quoted), flags);
-	/* "operator|" is an expression too, but one that would match everything. */
-	if (add_expression(pattern, text, flags) && *text != '^' &&
-	    !regexec(&pattern->expressions[pattern->count - 1], "", 0, NULL, 0))
-		regfree(&pattern->expressions[--pattern->count]);
+	add_as_expression(pattern, text, flags);
 }
 
 void pattern__deinit(struct pattern *pattern)

@@ -149,6 +149,15 @@ const char *profile__keep(struct profile *profile, const char *text);
 /* The handle of an equal task, which is added if need be. */
 uint32_t profile__task(struct profile *profile, uint32_t pid, uint32_t tid, const char *comm);
 
+/* The latest name of the first thread of @task's process; @task's own if that was never seen. */
+static inline const char *profile__process_name(const struct profile *profile,
+						const struct task *task)
+{
+	const uint64_t *leader = u64_map__find(&profile->leaders, task->pid);
+
+	return leader ? profile->tasks.items[*leader].comm : task->comm;
+}
+
 static inline struct stack profile__stack_at(const struct profile *profile, uint32_t stack)
 {
 	const struct interned *frames = &profile->stacks.items.items[stack];

@@ -110,13 +110,6 @@ static uint32_t add_lane(struct timeline *timeline, struct lane lane)
 	return timeline->lanes.len - 1;
 }
 
-static const char *process_name(const struct profile *profile, const struct task *thread)
-{
-	const uint64_t *leader = u64_map__find(&profile->leaders, thread->pid);
-
-	return leader ? profile->tasks.items[*leader].comm : thread->comm;
-}
-
 static void make_lanes(struct timeline *timeline, const struct tables *tables)
 {
 	const struct profile *profile = tables->items[0]->profile;
@@ -136,7 +129,8 @@ static void make_lanes(struct timeline *timeline, const struct tables *tables)
 
 		if (is_first)
 			process = add_lane(timeline,
-					   (struct lane){ LANE_PROCESS, process_name(profile, task),
+					   (struct lane){ LANE_PROCESS,
+							  profile__process_name(profile, task),
 							  task->pid, all });
 		*u64_map__at(&members.by_ids, ids_of(task)) =
 			is_first && is_last && task->pid == task->tid ?
@@ -243,16 +237,57 @@ static bool repeats(const struct table *table, const struct table *counted)
 			   event_of(table)->attr.config == event_of(counted)->attr.config);
 }
 
+uint64_t activity__height(const struct activity *activity, uint32_t lane, uint32_t column)
+{
+	uint64_t height = 0;
+
+	for (int state = 0; state < LANE_STATE_COUNT; state++)
+		height += activity__amount(activity, state, lane, column);
+	return height;
+}
+
+static uint64_t peak_of(const struct activity *activity, uint32_t lane)
+{
+	uint64_t peak = 0;
+
+	for (uint32_t column = 0; column < activity->timeline->columns; column++)
+		peak = MAX(peak, activity__height(activity, lane, column));
+	return peak;
+}
+
+static bool is_one_thread(const struct timeline *timeline, uint32_t lane)
+{
+	return lane + 1 == timeline->lanes.len || timeline->lanes.items[lane + 1].parent != lane;
+}
+
+uint64_t activity__full_height(const struct activity *activity, uint32_t lane)
+{
+	uint64_t one = activity->thread_height;
+
+	if (is_one_thread(activity->timeline, lane))
+		return one;
+
+	uint64_t peak = MAX(peak_of(activity, lane), one);
+
+	return activity->has_states ? (peak + one / 2) / one * one : peak;
+}
+
 void activity__init(struct activity *activity, const struct timeline *timeline,
 		    const struct tables *tables, const struct table *subject)
 {
 	const struct table *counted[LANE_STATE_COUNT] = { 0 };
 
-	*activity = (struct activity){ .timeline = timeline };
-	if (!table__has_states(subject)) {
+	*activity = (struct activity){ timeline, .has_states = table__has_states(subject),
+				       .thread_height = 1 };
+	if (!activity->has_states) {
 		add_table(activity, subject);
+		for (uint32_t lane = 0; lane < timeline->lanes.len; lane++)
+			if (is_one_thread(timeline, lane))
+				activity->thread_height = MAX(activity->thread_height,
+							      peak_of(activity, lane));
 		return;
 	}
+	activity->thread_height = timeline->column_length;
 	vec__for_each(table, tables) {
 		if (table__has_states(*table) && !repeats(*table, counted[state_of(*table)])) {
 			counted[state_of(*table)] = *table;

@@ -47,6 +47,8 @@ uint64_t profile_event__cpu_time(const struct profile_event *event, const struct
 
 struct activity {
 	const struct timeline *timeline;
+	bool has_states;
+	uint64_t thread_height; /* the amount that fills a column of one thread */
 	uint64_t *amounts[LANE_STATE_COUNT]; /* by lane and column; NULL if no sample is in that
 						state */
 };
@@ -63,3 +65,9 @@ static inline uint64_t activity__amount(const struct activity *activity, enum la
 
 	return amounts ? amounts[(size_t)lane * activity->timeline->columns + column] : 0;
 }
+
+/* In all states together. */
+uint64_t activity__height(const struct activity *activity, uint32_t lane, uint32_t column);
+
+/* The amount that fills a column of @lane. By the luck of sampling, a column may have more. */
+uint64_t activity__full_height(const struct activity *activity, uint32_t lane);

@@ -1,122 +1,193 @@
+// The flame graph. It hangs from the top, on a canvas that stays in view while its pane scrolls.
+import { CalleeBox, CallerBox } from "./box.js";
+import { changeColours } from "./compare.js";
+import { placeText, sumLines } from "./describe.js";
+import { $, freshPen, make, onKeys, showTooltip, styleValue, themed } from "./dom.js";
+import { labelWithin } from "./text.js";
 
-// Draws boxes from the top down, on a canvas that stays in view while its container scrolls.
-class FlameView {
-  static ROW = 19;
-  static NARROWEST = 1.5;
-  static HUES = [24, 44, 350, 165, 80, 130, 190, 8];
+const BOX_HEIGHT = 19, NARROWEST_BOX = 1.5, LONGEST_TOOLTIP = 300;
 
-  rows = [];
-  matches = null;
-  selected = null;
+export class FlameView {
+  pane = $("#flame");
+  canvas = $("#flame canvas");
+  rows = []; // of { box, x, width }; a box of null stands for those too narrow to draw
+  cursor = null; // the box that the keyboard is on
 
-  constructor(container, { onHover, onClick }) {
-    this.container = container;
-    this.canvas = container.querySelector("canvas");
-    container.onscroll = () => this.draw();
-    new ResizeObserver(() => this.focus && this.zoom(this.focus)).observe(container);
-    this.canvas.onmousemove = event => onHover(this.#boxAt(event), event);
-    this.canvas.onmouseleave = event => onHover(null, event);
-    this.canvas.onclick = event => this.#boxAt(event) && onClick(this.#boxAt(event));
+  constructor(model, choose) {
+    Object.assign(this, { model, choose });
+    this.pane.addEventListener("scroll", () => this.#draw());
+    this.canvas.addEventListener("pointermove", event => this.#describe(this.#boxAt(event), event));
+    this.canvas.addEventListener("pointerleave", () => showTooltip(null));
+    this.canvas.addEventListener("click", event => this.#open(this.#boxAt(event)));
+    this.pane.addEventListener("focus", () =>
+      this.pane.matches(":focus-visible") && this.#moveTo(this.cursor, false));
+    this.pane.addEventListener("blur", () => {
+      showTooltip(null);
+      this.#draw();
+    });
+    onKeys(this.pane, {
+      ArrowUp: () => this.#moveTo(this.cursor.parent),
+      ArrowDown: () => this.#moveTo(
+        this.#boxesAt(this.cursor.depth + 1).find(({ parent }) => parent === this.cursor)),
+      ArrowLeft: () => this.#moveAlong(-1),
+      ArrowRight: () => this.#moveAlong(1),
+      Enter: () => this.#open(this.cursor),
+    });
   }
 
-  zoom(focus) {
-    const width = this.container.clientWidth, scale = width / focus.sum.value;
-    this.focus = focus;
-    this.rows = [];
-    for (let box = focus; box; box = box.parent) this.rows.unshift([{ box, x: 0, width }]);
-    for (let row = this.rows.at(-1); (row = this.#rowUnder(row, scale)).length;) this.rows.push(row);
-    this.canvas.parentElement.style.height = `${this.rows.length * FlameView.ROW}px`;
-    this.draw();
+  get zoomField() {
+    return this.model.state.invert ? "zoomInverted" : "zoom";
   }
 
-  // A long trunk of start-up functions says nothing, so the view starts near the first fork.
-  scrollToFork() {
-    const { clientWidth, clientHeight } = this.container;
-    const fork = this.rows.findIndex(row => !row.some(({ width }) => width > 0.9 * clientWidth));
-    const top = fork * FlameView.ROW;
-    this.container.scrollTop = top > clientHeight / 2 ? top - 3 * FlameView.ROW : 0;
+  get isZoomed() {
+    return Boolean(this.zoomed.parent);
   }
 
-  // Children too narrow to draw share one pale strip, lest their time pass for the parent's own.
-  #rowUnder(row, scale) {
-    const under = [];
-    for (let { box: parent, x } of row) {
-      let rest = 0;
-      for (const box of parent?.children ?? []) {
-        const width = box.sum.value * scale;
-        if (width >= FlameView.NARROWEST) {
-          under.push({ box, x, width });
-          x += width;
-        } else {
-          rest += width;
-        }
-      }
-      if (rest >= FlameView.NARROWEST) under.push({ box: null, x, width: rest });
+  show(selected) {
+    const { model } = this, { flame, state } = model;
+    if (flame !== this.root?.flame || state.invert !== this.root instanceof CalleeBox)
+      this.root = state.invert
+        ? CalleeBox.root(flame, node => model.ownerOf(flame.weights.tree, node))
+        : new CallerBox(flame);
+
+    const zoomed = this.root.follow(state[this.zoomField]);
+    this.selected = selected;
+    if (zoomed !== this.zoomed) {
+      this.cursor = this.zoomed = zoomed;
+      this.#layOut();
+      this.pane.scrollTop = Math.max(0, zoomed.depth - 3) * BOX_HEIGHT;
+      showTooltip(null);
     }
-    return under;
+    if (this.pane.clientWidth !== this.width) this.#layOut();
+    this.#draw();
+  }
+
+  // Scrolls to the widest box of a function.
+  reveal(frame) {
+    const [widest] = this.rows.flat().filter(({ box }) => box?.frame === frame)
+      .sort((a, b) => b.width - a.width);
+    if (!widest) return;
+    this.cursor = widest.box;
+    this.#scrollTo(widest.box.depth);
+  }
+
+  #scrollTo(depth) {
+    const top = depth * BOX_HEIGHT, { scrollTop, clientHeight } = this.pane;
+    this.pane.scrollTop = Math.min(top, Math.max(scrollTop, top + 2 * BOX_HEIGHT - clientHeight));
+  }
+
+  #layOut() {
+    const width = this.width = this.pane.clientWidth, scale = width / this.zoomed.sum.size;
+    this.rows = [];
+    for (let box = this.zoomed; box; box = box.parent) this.rows.unshift([{ box, x: 0, width }]);
+    for (let row = this.rows.at(-1); (row = rowUnder(row, scale)).length;) this.rows.push(row);
+    this.canvas.parentElement.style.height = `${this.rows.length * BOX_HEIGHT}px`;
+  }
+
+  #boxesAt(depth) {
+    return (this.rows[depth] ?? []).map(({ box }) => box).filter(Boolean);
   }
 
   #boxAt({ offsetX, offsetY }) {
-    const row = this.rows[Math.floor((offsetY + this.container.scrollTop) / FlameView.ROW)];
-    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box ?? null;
+    const row = this.rows[Math.floor((offsetY + this.pane.scrollTop) / BOX_HEIGHT)];
+    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
   }
 
-  // As [hue, saturation, lightness] on a light page, by the rules of svg.c.
-  static #colour({ profile, frame, sum }) {
-    if (profile.event.baseline) {
-      const { relative, significant } = profile.change(sum);
-      if (!significant) return [220, 8, 86];
-      return [relative > 0 ? 4 : 212, 85, 80 - 40 * Math.min(Math.abs(relative), 0.5)];
-    }
-    const jitter = frame.id * 7 % 9;
-    const hue = FlameView.HUES[frame.dsoNumber % FlameView.HUES.length] + jitter;
-    return {
-      user: [hue, 72, 64 + jitter],
-      inlined: [hue, 72, 77 + jitter / 2],
-      kernel: [218 + jitter, 70, 72 + jitter],
-    }[frame.kind] ?? [220, 8, 78 + jitter / 2];
+  #open(box) {
+    if (box?.frame.choice && box.sum.size < this.root.sum.size) this.choose(box.frame.choice);
+    else if (box) this.choose({ [this.zoomField]: box.path, ...selection(box) });
   }
 
-  draw() {
-    const { clientWidth, clientHeight, scrollTop } = this.container, { ROW } = FlameView;
-    const height = Math.min(clientHeight, this.rows.length * ROW);
-    const style = getComputedStyle(this.canvas), pen = this.canvas.getContext("2d");
-    this.canvas.width = clientWidth * devicePixelRatio;
-    this.canvas.height = height * devicePixelRatio;
-    this.canvas.style.width = `${clientWidth}px`;
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `11px ${style.getPropertyValue("--mono")}`;
+  #moveAlong(step) {
+    const boxes = this.#boxesAt(this.cursor.depth);
+    this.#moveTo(boxes[boxes.indexOf(this.cursor) + step]);
+  }
+
+  #moveTo(box, selects = true) {
+    const placed = this.rows[box?.depth]?.find(each => each.box === box);
+    if (!placed) return;
+    this.cursor = box;
+    this.#scrollTo(box.depth);
+    this.choose(selects ? selection(box) : {}, { minor: true });
+
+    const { left, top } = this.pane.getBoundingClientRect();
+    this.#describe(box, {
+      clientX: left + placed.x, clientY: top + box.depth * BOX_HEIGHT - this.pane.scrollTop + 6,
+    });
+  }
+
+  #describe(box, point) {
+    this.canvas.style.cursor = box ? "pointer" : "";
+    showTooltip(box && [make("b", labelWithin(box.frame, LONGEST_TOOLTIP)), placeText(box.frame),
+                        ...sumLines(this.model, box.sum)], point);
+  }
+
+  #draw() {
+    const { clientHeight, scrollTop } = this.pane;
+    const height = Math.min(clientHeight, this.rows.length * BOX_HEIGHT);
+    const pen = freshPen(this.canvas, this.width, height);
+    pen.font = `11px ${styleValue("--mono")}`;
 
     const look = {
-      dark: document.documentElement.classList.contains("dark"),
-      ink: style.color, match: style.getPropertyValue("--match"), em: pen.measureText("m").width,
-      rest: style.getPropertyValue("--line"),
+      ink: styleValue("--label-ink"), outline: styleValue("--ink"), rest: styleValue("--line"),
+      em: pen.measureText("m").width,
+      matches: this.model.matches?.functions,
+      cursor: this.pane.matches(":focus-visible") ? this.cursor : null,
     };
-    const end = Math.min(this.rows.length, (scrollTop + height) / ROW);
-    for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++)
-      for (const placed of this.rows[depth]) {
-        if (placed.box) this.#drawBox(pen, look, placed, depth * ROW - scrollTop);
-        else this.#drawRest(pen, look, placed, depth * ROW - scrollTop);
-      }
+    const end = Math.min(this.rows.length, (scrollTop + height) / BOX_HEIGHT);
+    for (let depth = Math.floor(scrollTop / BOX_HEIGHT); depth < end; depth++)
+      for (const placed of this.rows[depth])
+        this.#drawBox(pen, look, placed, depth * BOX_HEIGHT - scrollTop);
   }
 
-  #drawRest(pen, look, { x, width }, y) {
-    pen.globalAlpha = 1;
-    pen.fillStyle = look.rest;
-    pen.fillRect(x, y, width - 0.5, FlameView.ROW - 1);
+  #coloursOf({ frame, sum }) {
+    return this.model.compares ? changeColours(this.model, sum) : frame.colours;
   }
 
   #drawBox(pen, look, { box, x, width }, y) {
-    const [hue, saturation, lightness] = FlameView.#colour(box), { name } = box.frame;
-    const matches = this.matches?.[box.frame.id], room = Math.floor((width - 8) / look.em);
-    pen.globalAlpha = box.depth < this.focus.depth || (this.matches && !matches) ? 0.5 : 1;
-    pen.fillStyle = matches ? look.match
-      : look.dark ? `hsl(${hue} ${saturation * 0.7}% ${72 - lightness / 1.8}%)`
-        : `hsl(${hue} ${saturation}% ${lightness}%)`;
-    pen.fillRect(x, y, width - (width > 4 ? 1 : 0.5), FlameView.ROW - 1);
-    pen.fillStyle = pen.strokeStyle = look.ink;
-    if (box.frame === this.selected && width > 6)
-      pen.strokeRect(x + 0.5, y + 0.5, width - 2, FlameView.ROW - 2);
-    if (room >= 3) pen.fillText(label(name, room), x + 4, y + 13);
+    const isMatch = look.matches?.[box?.frame.id], inner = width - (width > 4 ? 1 : 0.5);
+    pen.globalAlpha = box?.depth < this.zoomed.depth || (look.matches && !isMatch) ? 0.55 : 1;
+    pen.fillStyle = !box ? look.rest
+      : themed(isMatch ? this.model.data.colours.match : this.#coloursOf(box));
+    pen.beginPath();
+    pen.roundRect(x, y, inner, BOX_HEIGHT - 1, width > 8 ? 2.5 : 0);
+    pen.fill();
+    if (!box) return;
+
+    const room = Math.floor((width - 8) / look.em);
+    pen.globalAlpha = 1;
+    pen.fillStyle = look.ink;
+    pen.strokeStyle = look.outline;
+    if (room >= 3) pen.fillText(labelWithin(box.frame, room), x + 4, y + 13, width - 6);
+    if (box === look.cursor || (box.frame === this.selected && width > 8)) {
+      pen.lineWidth = box === look.cursor ? 2.5 : 1.5;
+      pen.beginPath();
+      pen.roundRect(x + 0.5, y + 0.5, inner - 1, BOX_HEIGHT - 2, 2);
+      pen.stroke();
+    }
   }
+}
+
+// The root and the groups are no functions.
+function selection({ frame, parent }) {
+  return parent && !frame.choice ? { function: frame.key } : {};
+}
+
+// Children too narrow to draw share one pale strip, lest their time pass for the parent's own.
+function rowUnder(row, scale) {
+  const under = [];
+  for (let { box: parent, x } of row) {
+    let rest = 0;
+    for (const box of parent?.children ?? []) {
+      const width = box.sum.size * scale;
+      if (width >= NARROWEST_BOX) {
+        under.push({ box, x, width });
+        x += width;
+      } else {
+        rest += width;
+      }
+    }
+    if (rest >= NARROWEST_BOX) under.push({ box: null, x, width: rest });
+  }
+  return under;
 }

@@ -1,0 +1,323 @@
+/*
+ * The page's data is one object:
+ *
+ *	recording, baseline	what was recorded, and where; the baseline may be null
+ *	gaps			what is missing from the profile
+ *	functions		names, colours and source; the first is the root, "all"
+ *	nodes			the tree of all stacks, depth first: arrays of depth, function and
+ *line events			what each measures
+ *	contexts		the tallies, by event, lane and attributes; see page-tallies.c
+ *	time, lanes, timelines	the columns, the threads, and what those did in each column
+ *
+ * Only the script that is built in beside it ever reads it, so it needs no version.
+ */
+#include "util/export/colours.h"
+#include "util/export/markup.h"
+#include "util/export/page.h"
+#include "util/profile/gaps.h"
+#include "util/profile/start-up.h"
+
+enum {
+	MOST_COLUMNS = 512,
+	LEVELS = 100, /* in the height of a lane that one thread fills */
+};
+
+struct page {
+	struct export_job job; /* with a node for each line */
+	bool *is_start_up, *has_source; /* by function */
+	struct flame flame;
+	struct tables tables; /* of the events, borrowed from the flame */
+	struct timeline timeline; /* for a comparison, one column and no lanes */
+	struct page_tallies tallies;
+	struct page_sources sources;
+};
+
+static void write_recording(const struct export_recording *recording, double cost_factor,
+			    const char *key, struct json *json)
+{
+	const struct header *header = recording->header;
+
+	json__begin_object(json, key);
+	JSON_ARRAY(json, "paths", path, &recording->paths, json__string(json, NULL, *path));
+	json__double(json, "costFactor", cost_factor);
+	json__string(json, "host", header->hostname);
+	json__string(json, "cpu", header->cpu_description);
+	json__integer(json, "startTime", (int64_t)(recording->span.start / NSEC_PER_MSEC));
+	json__integer(json, "duration", (int64_t)(recording->span.end - recording->span.start));
+	json__end_object(json);
+}
+
+static void write_gaps(const struct page *page, const struct export_job *job, struct json *json)
+{
+	SCOPED(gaps)
+	struct gaps gaps = profile__event_gaps(job->profile,
+					       job->events.len == 1 ? job->events.items[0] :
+								      NO_HANDLE,
+					       view__naming_detail(&job->view));
+	char *thinning = flame__thinning_remark(&page->flame);
+
+	json__begin_array(json, "gaps");
+	vec__for_each(gap, &gaps) {
+		AUTO_FREE char *text = mem__printf("%s%s%.1f%% of samples %s", gap->event ?: "",
+						   gap->event ? ": " : "", MAX(gap->percent, 0.1),
+						   gap->text);
+
+		if (gap->notable)
+			json__string(json, NULL, text);
+	}
+	if (thinning)
+		json__string(json, NULL, thinning);
+	json__end_array(json);
+	export_job__remark(job, thinning);
+}
+
+static void write_colours(struct json *json)
+{
+	json__begin_object(json, "colours");
+	colours__write(colours__of_match(), "match", json);
+	colours__write(colours__of_change(0, 0), "noise", json);
+	for (int verdict = -1; verdict <= 1; verdict += 2) {
+		json__begin_array(json, verdict > 0 ? "grew" : "shrank");
+		for (unsigned int shade = 0; shade < CHANGE_SHADES; shade++)
+			colours__write(colours__of_change(verdict, shade), NULL, json);
+		json__end_array(json);
+	}
+	json__end_object(json);
+}
+
+/* Most are false, and a page can have many thousands of functions. */
+static void write_if_true(struct json *json, const char *key, bool value)
+{
+	if (value)
+		json__bool(json, key, true);
+}
+
+static void write_function(struct page *page, const struct flame_frame *frame, struct json *json)
+{
+	json__begin_object(json, NULL);
+	markup__write_names(frame, json);
+	colours__write(colours__of_frame(frame), "colours", json);
+	write_if_true(json, "inlined", frame->kind == FLAME_INLINED);
+	write_if_true(json, "own", frame->own);
+	write_if_true(json, "givesSelf", frame->gives_self);
+	write_if_true(json, "startUp",
+		      frame->function != NO_HANDLE && page->is_start_up[frame->function]);
+	page_sources__write(&page->sources, frame - page->flame.frames.items, json);
+	json__end_object(json);
+}
+
+static void write_tree(struct page *page, struct json *json)
+{
+	const struct flame *flame = &page->flame;
+
+	JSON_ARRAY(json, "functions", frame, &flame->frames, write_function(page, frame, json));
+	json__begin_object(json, "nodes");
+	markup__write_tree(flame, &page->tallies.order, json);
+	JSON_ARRAY(json, "line", node, &page->tallies.order,
+		   json__integer(json, NULL,
+				 page_sources__line_number(&page->sources,
+							   flame->tree.nodes.items[*node].site)));
+	json__end_object(json);
+}
+
+/* The events that have states share the timeline of the first of them. */
+static size_t timeline_of(const struct page *page, size_t event)
+{
+	for (size_t i = 0; table__has_states(page->tables.items[event]) && i < event; i++)
+		if (table__has_states(page->tables.items[i]))
+			return i;
+	return event;
+}
+
+static void write_event(const struct page *page, size_t index, struct json *json)
+{
+	const struct table *table = page->tables.items[index];
+	const struct profile_event *event = &table->profile->events.items[table->view.event];
+	uint64_t amount = table__value(table, &event->total);
+
+	json__begin_object(json, NULL);
+	json__string(json, "name", event->name);
+	json__string(json, "unit", unit__name(table->metric->unit));
+	json__string(json, "meaning", table->metric->meaning);
+	json__bool(json, "isDuration", table->metric->is_duration);
+	json__bool(json, "hasStacks", event->has_stacks);
+	json__double(json, "amount", (double)amount);
+	/* What turns one of its amounts into one of its timeline's. */
+	json__double(json, "timelineFactor",
+		     !table__has_states(table) ?
+			     1 :
+			     (double)(profile_event__cpu_time(event, &event->total) ?:
+					      event->total.period) /
+				     (double)MAX(amount, 1));
+	json__integer(json, "timeline", (int64_t)timeline_of(page, index));
+	json__end_object(json);
+}
+
+static void write_lane(const struct lane *lane, struct json *json)
+{
+	static const char *const kinds[] = { "all", "process", "thread" };
+	AUTO_FREE char *id = mem__printf("%s%d", lane->kind == LANE_THREAD ? "t" : "p",
+					 (int)lane->number);
+
+	json__begin_object(json, NULL);
+	json__string(json, "kind", kinds[lane->kind]);
+	json__string(json, "id", lane->kind == LANE_ALL ? "all" : id);
+	json__string(json, "name", lane->name);
+	json__index(json, "number", lane->kind == LANE_ALL ? NO_HANDLE : lane->number);
+	json__index(json, "parent", lane->parent);
+	json__end_object(json);
+}
+
+/* The columns from the first to the last that are not empty. Nothing is rounded down to 0. */
+static void write_levels(const struct activity *activity, uint32_t lane, double per_level,
+			 struct json *json)
+{
+	uint32_t first = 0, end = activity->timeline->columns;
+
+	while (first < end && !activity__height(activity, lane, first))
+		first++;
+	while (first < end && !activity__height(activity, lane, end - 1))
+		end--;
+	json__begin_object(json, NULL);
+	json__integer(json, "first", first);
+	json__double(json, "full", (double)activity__full_height(activity, lane) / per_level);
+	json__begin_array(json, "levels");
+	for (int state = 0; state < LANE_STATE_COUNT; state++) {
+		if (!activity->amounts[state])
+			continue;
+		json__begin_array(json, NULL);
+		for (uint32_t column = first; column < end; column++) {
+			uint64_t amount = activity__amount(activity, state, lane, column);
+
+			json__integer(json, NULL,
+				      MAX((int64_t)((double)amount / per_level + 0.5), amount > 0));
+		}
+		json__end_array(json);
+	}
+	json__end_array(json);
+	json__end_object(json);
+}
+
+static void write_timeline(const struct page *page, const struct table *subject, struct json *json)
+{
+	const struct timeline *timeline = &page->timeline;
+	SCOPED(activity) struct activity activity;
+
+	activity__init(&activity, timeline, &page->tables, subject);
+
+	double per_level = MAX((double)activity.thread_height / LEVELS, 1);
+
+	json__begin_object(json, NULL);
+	json__string(json, "unit",
+		     unit__name(activity.has_states ? UNIT_NANOSECONDS : subject->metric->unit));
+	json__double(json, "amountPerLevel", per_level);
+	json__begin_array(json, "states");
+	for (int state = 0; state < LANE_STATE_COUNT; state++) {
+		if (!activity.amounts[state])
+			continue;
+		json__begin_object(json, NULL);
+		json__string(json, "name", lane_state__name(state) ?: subject->metric->meaning);
+		colours__write(colours__of_state(state), "colours", json);
+		json__end_object(json);
+	}
+	json__end_array(json);
+	json__begin_array(json, "lanes");
+	for (uint32_t lane = 0; lane < timeline->lanes.len; lane++)
+		write_levels(&activity, lane, per_level, json);
+	json__end_array(json);
+	json__end_object(json);
+}
+
+static void write_time(const struct page *page, struct json *json)
+{
+	const struct timeline *timeline = &page->timeline;
+
+	json__begin_object(json, "time");
+	json__integer(json, "columns", timeline->columns);
+	json__double(json, "columnLength", (double)timeline->column_length);
+	json__integer(json, "grain", page->tallies.grain);
+	json__end_object(json);
+	JSON_ARRAY(json, "lanes", lane, &timeline->lanes, write_lane(lane, json));
+	json__begin_array(json, "timelines");
+	for (size_t i = 0; timeline->lanes.len && i < page->tables.len; i++) {
+		if (timeline_of(page, i) == i)
+			write_timeline(page, page->tables.items[i], json);
+		else
+			json__null(json, NULL);
+	}
+	json__end_array(json);
+}
+
+/* Which functions start things up and which are hot shows in tables that have no lines. */
+static void examine_functions(struct page *page, const struct export_job *job)
+{
+	const struct names *names = job->profile->names;
+
+	profile__naming(job->profile, view__naming_detail(&job->view));
+	export_job__naming(job);
+	page->is_start_up = NEW_ARRAY(bool, names->functions.len);
+	page->has_source = NEW_ARRAY(bool, names->functions.len);
+	vec__for_each(event, &job->events) {
+		AUTO(table) struct table *table = export_job__table(job, *event);
+
+		start_up__find(table, page->is_start_up);
+		if (!job->no_source)
+			page_sources__choose(table, page->has_source);
+	}
+}
+
+static void page__init(struct page *page, const struct export_job *job)
+{
+	*page = (struct page){ *job, .timeline = { .column_length = UINT64_MAX, .columns = 1 } };
+	page->job.view.by_line = true;
+	examine_functions(page, job);
+	flame__init(&page->flame, &page->job, false, page->has_source);
+	vec__for_each(layer, &page->flame.layers)
+		if (!layer->is_baseline)
+			vec__push(&page->tables, layer->table);
+	if (!job->baseline)
+		timeline__init(&page->timeline, &page->tables, MOST_COLUMNS);
+	page_tallies__init(&page->tallies, &page->flame, &page->timeline);
+	page_sources__init(&page->sources, job, &page->flame);
+}
+
+static void page__deinit(struct page *page)
+{
+	page_sources__deinit(&page->sources);
+	page_tallies__deinit(&page->tallies);
+	timeline__deinit(&page->timeline);
+	vec__free(&page->tables);
+	flame__deinit(&page->flame);
+	free(page->is_start_up);
+	free(page->has_source);
+}
+
+void page__make_data(const struct export_job *job, struct strbuf *text)
+{
+	AUTO(json) struct json *json = json__new_in(text);
+	SCOPED(page) struct page page;
+
+	page__init(&page, job);
+	json__begin_object(json, NULL);
+	write_recording(&job->recording, export_job__cost_factor(job, job->profile), "recording",
+			json);
+	if (job->baseline)
+		write_recording(&job->baseline_recording,
+				export_job__cost_factor(job, job->baseline), "baseline", json);
+	json__bool(json, "isPerSecond", export_job__is_per_second(job));
+	json__string(json, "search", job->search);
+	json__bool(json, "hasSource", !job->no_source);
+	write_gaps(&page, job, json);
+	write_colours(json);
+	write_tree(&page, json);
+	json__begin_array(json, "events");
+	for (size_t i = 0; i < page.tables.len; i++)
+		write_event(&page, i, json);
+	json__end_array(json);
+	JSON_ARRAY(json, "attributes", attribute, &job->profile->attributes,
+		   json__string(json, NULL, (*attribute)->key.name));
+	page_tallies__write(&page.tallies, &page.flame, json);
+	write_time(&page, json);
+	json__end_object(json);
+	export_job__remark(job, page_sources__remark(&page.sources));
+}
