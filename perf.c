@@ -6,14 +6,24 @@
 
 extern const struct command record_command, report_command, annotate_command, script_command,
 	top_command, export_command, diff_command, stat_command, list_command, evlist_command,
-	probe_command, calls_command, addr2line_command, buildid_list_command,
+	probe_command, trace_command, calls_command, addr2line_command, buildid_list_command,
 	buildid_cache_command, archive_command;
 
 static const struct command *const commands[] = {
-	&record_command,    &report_command,	   &annotate_command,	   &script_command,
-	&top_command,	    &export_command,	   &diff_command,	   &stat_command,
-	&list_command,	    &evlist_command,	   &probe_command,	   &calls_command,
-	&addr2line_command, &buildid_list_command, &buildid_cache_command, &archive_command,
+	&record_command,  &report_command,    &annotate_command,     &script_command,
+	&top_command,	  &export_command,    &diff_command,	     &stat_command,
+	&list_command,	  &evlist_command,    &probe_command,	     &trace_command,
+	&calls_command,	  &addr2line_command, &buildid_list_command, &buildid_cache_command,
+	&archive_command,
+};
+
+/* perf's commands whose job one recording and the usual views do here. */
+static const struct signpost {
+	const char *name, *job, *report;
+} signposts[] = {
+	{ "sched", "how long threads waited for a CPU", "-e runqueue-time --sort tid" },
+	{ "lock", "which locks threads waited for, and who held them",
+	  "-e offcpu-time --sort lock,waker" },
 };
 
 static void print_overview(void)
@@ -36,6 +46,12 @@ static struct error *find_command(const char *name, const struct command **found
 		}
 		suggestion__consider(&suggestion, (*command)->name);
 	}
+	array__for_each(signpost, signposts)
+		if (!strcmp(signpost->name, name))
+			return error__new(
+				"there is no '%s'; to see %s, run 'profiler record --off-cpu COMMAND' "
+				"and then 'profiler report %s'",
+				name, signpost->job, signpost->report);
 	return suggestion__error(&suggestion, "command", "see 'profiler help'");
 }
 

@@ -13,7 +13,8 @@ struct calls_args {
 	struct call_filter_options filter;
 	struct calls_layout layout;
 	bool no_pager;
-	struct summary_keys sort;
+	struct columns sort;
+	bool total_times, self_times;
 	bool chrome;
 };
 
@@ -42,9 +43,9 @@ static struct error *parse_fields(void *field, const char *value)
 	return calls_layout__parse_fields(field, value);
 }
 
-static struct error *parse_sort(void *field, const char *value)
+static struct error *parse_columns(void *field, const char *value)
 {
-	return summary_keys__parse(field, value);
+	return summary_columns__parse(field, value);
 }
 
 #define ARG(...) OPTION_FIELD(struct calls_args, __VA_ARGS__)
@@ -77,7 +78,12 @@ static const struct option_spec tree_options[] = {
 };
 
 static const struct option_spec summary_options[] = {
-	{ 's', "sort", "KEYS", "sort by total, self, call or func", ARG(sort, parse_sort) },
+	{ 's', "sort", "KEYS",
+	  "sort by total, self, call, func, or total- or self- and avg, min or max",
+	  ARG(sort, parse_columns) },
+	{ 0, "avg-total", NULL,
+	  "add the mean, least and most time of a call (default on a terminal)", ARG(total_times) },
+	{ 0, "avg-self", NULL, "add the same without callees", ARG(self_times) },
 	{ 0 },
 };
 
@@ -118,11 +124,17 @@ static struct error *present_summary(const struct calls_args *args, const struct
 				     struct call_filter *filter)
 {
 	AUTO_VEC struct summary summary = { 0 };
+	AUTO_VEC struct columns columns = { 0 };
 
+	TRY(summary_columns__parse(&columns, "total,self,call"));
+	if (args->total_times)
+		TRY(summary_columns__parse(&columns, "total-avg,total-min,total-max"));
+	if (args->self_times)
+		TRY(summary_columns__parse(&columns, "self-avg,self-min,self-max"));
 	TRY(summary__build(&summary, trace, filter, &args->sort));
 	if (!args->no_pager)
 		console__start_pager();
-	calls__print_summary(&summary, &args->layout);
+	calls__print_summary(&summary, &columns, &args->layout);
 	return NULL;
 }
 
@@ -242,7 +254,9 @@ static struct error *check_program(const struct invocation *call)
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(calls_args) struct calls_args args = { .layout.fields = CALLS_DEFAULT_FIELDS };
+	SCOPED(calls_args)
+	struct calls_args args = { .layout.fields = CALLS_DEFAULT_FIELDS,
+				   .total_times = isatty(STDOUT_FILENO) };
 	const struct mode *mode = take_mode(call);
 	bool records = mode->command.operands == OPERANDS_END_OPTIONS;
 

@@ -74,7 +74,7 @@ static struct error *enable_call_graph(void *field, UNUSED const char *value)
 	return graph->mode == CALL_GRAPH_NONE ? parse_call_graph(field, "unwind") : NULL;
 }
 
-static struct error *parse_ring_size(void *field, const char *value)
+struct error *option__ring_size(void *field, const char *value)
 {
 	uint64_t wanted, *size = field;
 
@@ -105,6 +105,6 @@ const struct option_spec sampling_options[] = {
 	{ 0, "no-language-frames", NULL, "leave Python's and Java's frames out of the stacks",
 	  ARG(no_language_frames) },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's buffer, in pages or as a size such as 4M",
-	  ARG(ring_size, parse_ring_size) },
+	  ARG(ring_size, option__ring_size) },
 	{ 0 },
 };

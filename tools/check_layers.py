@@ -11,6 +11,7 @@ LAYERS = [
     "ui/stdio/",
     "util/export/",
     "util/annotate/",
+    "util/trace/",
     "util/probe/",
     "util/calls/",
     "util/profile/",

@@ -17,6 +17,7 @@ import rows_python
 import rows_record
 import rows_report
 import rows_source
+import rows_trace
 import rows_tui
 import rows_waits
 from figures import HEADING, Failure, Unavailable
@@ -24,7 +25,8 @@ from workbench import Workbench
 
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
-        **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS}
+        **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
+        **rows_trace.ROWS}
 
 
 def parse_arguments():

@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT, profiler, refusal
 from recording import ordinary_user
 from tracing import (WITH_ARGUMENTS, WITHOUT_ARGUMENTS, call_counts, instrumented, needs_x86,
-                     report, threads_of, traced, tree)
+                     report, snippet, threads_of, traced, tree)
 
 VERSION_1 = ROOT / "tests" / "fuzz" / "seeds" / "calls-data" / "version-1"
 TREE = tree("""
@@ -211,3 +211,17 @@ def test_a_command_of_uftrace_is_not_run_as_a_program():
     assert "'graph' is not supported" in refusal("calls", "graph")
     assert "'replay' goes before" in refusal("calls", "-d", "x", "replay")
     assert "not supported" not in profiler("calls", "--", "graph", status=None).stderr
+
+
+def test_the_mean_least_and_most_time_of_a_call():
+    program = snippet("naps.c", """#include <unistd.h>
+        void nap(int ms) { usleep(1000 * ms); }
+        int main(void) { nap(1); nap(30); }""", "-O0")
+    profiler("calls", "record", program)
+    lines = profiler("calls", "report", "--avg-total", "-s", "total_max").stdout.splitlines()
+    assert lines[0].endswith("Total avg   Total min   Total max  Function")
+    [row] = [line for line in lines if line.endswith(" nap")]
+    total, _, mean, least, most = (float(number) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit]
+                                   for number, unit in re.findall(r"([\d.]+) +(us|ms|s) ", row))
+    assert 1 <= least <= most and most >= 30
+    assert [least + most, 2 * mean] == pytest.approx([total, total], rel=0.01)

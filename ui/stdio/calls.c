@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "ui/stdio/console.h"
+#include "ui/stdio/grid.h"
 #include "util/base/parse.h"
 #include "util/base/text.h"
 #include "util/calls/walk.h"
@@ -10,6 +10,7 @@
 enum {
 	DURATION_WIDTH = 10,
 	NAME_WIDTH = 16,
+	FUNCTION_RULE_WIDTH = 20,
 	/* Indenting further would make the output grow with the square of the depth. */
 	DEEPEST_INDENT = 1024,
 };
@@ -52,7 +53,7 @@ static void put_right_aligned(struct strbuf *out, const char *text, size_t width
 	strbuf__puts(out, text);
 }
 
-static void put_duration(struct strbuf *out, uint64_t nanoseconds)
+static void put_duration(struct strbuf *out, uint64_t nanoseconds, bool in_colour)
 {
 	static const struct unit {
 		const char *name;
@@ -73,9 +74,9 @@ static void put_duration(struct strbuf *out, uint64_t nanoseconds)
 	strbuf__putc(out, '.');
 	put_number(out, nanoseconds / unit->thousandth % 1000, 3, '0');
 	strbuf__putc(out, ' ');
-	strbuf__puts(out, unit->colour ? console__colour(unit->colour) : "");
+	strbuf__puts(out, in_colour && unit->colour ? console__colour(unit->colour) : "");
 	strbuf__puts(out, unit->name);
-	strbuf__puts(out, unit->colour ? console__colour(COLOUR_NONE) : "");
+	strbuf__puts(out, in_colour && unit->colour ? console__colour(COLOUR_NONE) : "");
 }
 
 static void show_duration(struct tree_printer *printer, const struct call_step *step)
@@ -83,7 +84,7 @@ static void show_duration(struct tree_printer *printer, const struct call_step *
 	if (step->kind == STEP_ENTER)
 		strbuf__repeat(&printer->line, ' ', DURATION_WIDTH);
 	else
-		put_duration(&printer->line, step->duration);
+		put_duration(&printer->line, step->duration, true);
 }
 
 static void show_tid(struct tree_printer *printer, const struct call_step *step)
@@ -107,12 +108,12 @@ static void show_time(struct tree_printer *printer, const struct call_step *step
 
 static void show_delta(struct tree_printer *printer, const struct call_step *step)
 {
-	put_duration(&printer->line, step->time - MIN(printer->previous_time, step->time));
+	put_duration(&printer->line, step->time - MIN(printer->previous_time, step->time), true);
 }
 
 static void show_elapsed(struct tree_printer *printer, const struct call_step *step)
 {
-	put_duration(&printer->line, step->time - MIN(printer->first_time, step->time));
+	put_duration(&printer->line, step->time - MIN(printer->first_time, step->time), true);
 }
 
 static void show_task(struct tree_printer *printer, const struct call_step *step)
@@ -291,29 +292,54 @@ struct error *calls__print_tree(const struct trace *trace, struct call_filter *f
 	return NULL;
 }
 
-void calls__print_summary(const struct summary *summary, const struct calls_layout *layout)
+/* Reads the column in @column's data, and shows a time as the tree does. */
+static struct cell read_like_tree(const struct column *column, const void *row,
+				  struct strbuf *scratch)
 {
-	SCOPED(strbuf) struct strbuf line = { 0 };
+	const struct column *inner = column->data;
+	struct cell cell = inner->read(inner, row, scratch);
 
-	printf("  Total time   Self time       Calls  Function%s\n"
-	       "  ==========  ==========  ==========  ====================\n",
-	       layout->srcline ? " [Source]" : "");
-	vec__for_each(row, summary) {
-		const struct traced_function *function = row->function;
-
-		strbuf__clear(&line);
-		strbuf__puts(&line, "  ");
-		put_duration(&line, row->total);
-		strbuf__puts(&line, "  ");
-		put_duration(&line, row->self);
-		strbuf__printf(&line, "  %10" PRIu64 "  %s", row->calls, function->known_as.name);
-		if (row->has_namesake && !function->known_as.is_import)
-			strbuf__printf(&line, " (%s)", function->known_as.module);
-		if ((layout->srcline || row->has_namesake) && *function->known_as.file) {
-			strbuf__puts(&line, " [");
-			put_source(&line, function);
-			strbuf__putc(&line, ']');
-		}
-		puts(strbuf__text(&line));
+	if (cell.unit == UNIT_NANOSECONDS) {
+		strbuf__clear(scratch);
+		put_duration(scratch, cell.amount, false);
+		cell.shown = strbuf__text(scratch);
 	}
+	return cell;
+}
+
+static struct cell read_function(const struct column *column, const void *any,
+				 struct strbuf *scratch)
+{
+	const struct calls_layout *layout = column->data;
+	const struct summary_row *row = any;
+	const struct function_name *known_as = &row->function->known_as;
+
+	strbuf__clear(scratch);
+	strbuf__puts(scratch, known_as->name);
+	if (row->has_namesake && !known_as->is_import)
+		strbuf__printf(scratch, " (%s)", known_as->module);
+	if ((layout->srcline || row->has_namesake) && *known_as->file) {
+		strbuf__puts(scratch, " [");
+		put_source(scratch, row->function);
+		strbuf__putc(scratch, ']');
+	}
+	return cell__text(strbuf__text(scratch));
+}
+
+void calls__print_summary(const struct summary *summary, const struct columns *columns,
+			  const struct calls_layout *layout)
+{
+	SCOPED(grid) struct grid grid = { .margin = "  ", .rule = '=' };
+
+	vec__for_each(column, columns)
+		if (!column->is_text)
+			grid__add(&grid,
+				  (struct column){ column->name, column->heading, column->width,
+						   .read = read_like_tree, .data = column });
+	grid__add(&grid,
+		  (struct column){ "func", layout->srcline ? "Function [Source]" : "Function",
+				   FUNCTION_RULE_WIDTH, true, read_function, layout });
+	grid__print_headings(&grid);
+	vec__for_each(row, summary)
+		grid__print_row(&grid, row, COLOUR_NONE);
 }

@@ -16,4 +16,5 @@ struct error *calls_layout__parse_fields(unsigned int *chosen, const char *list)
 struct error *calls__print_tree(const struct trace *trace, struct call_filter *filter,
 				const struct calls_layout *layout);
 
-void calls__print_summary(const struct summary *summary, const struct calls_layout *layout);
+void calls__print_summary(const struct summary *summary, const struct columns *columns,
+			  const struct calls_layout *layout);

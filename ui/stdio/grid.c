@@ -91,10 +91,11 @@ static void add_aligned(struct grid *grid, const struct grid_column *column, con
 static void end_line(struct grid *grid, enum colour colour)
 {
 	if (colour) {
-		printf("%s%s%s\n", console__colour(colour), strbuf__text(&grid->line),
-		       console__colour(COLOUR_NONE));
+		fprintf(grid->out ?: stdout, "%s%s%s\n", console__colour(colour),
+			strbuf__text(&grid->line), console__colour(COLOUR_NONE));
 	} else {
-		puts(strbuf__text(&grid->line));
+		strbuf__putc(&grid->line, '\n');
+		fwrite(grid->line.items, 1, grid->line.len, grid->out ?: stdout);
 	}
 	strbuf__clear(&grid->line);
 }
@@ -119,7 +120,7 @@ void grid__print_headings(struct grid *grid)
 	}
 	end_line(grid, COLOUR_NONE);
 	if (!grid->margin)
-		puts("#");
+		fputs("#\n", grid->out ?: stdout);
 }
 
 static void add_share(struct grid *grid, struct grid_column *column, double percent)

@@ -20,6 +20,7 @@ struct grid_column {
 };
 
 struct grid {
+	FILE *out; /* NULL for standard output */
 	const char *separator; /* between cells, in place of blanks; or NULL */
 	/* As in perf report: shares are coloured, and a separator does not do away with the blanks.
 	 */

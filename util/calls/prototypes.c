@@ -1,6 +1,7 @@
 /* The signatures of common library functions, for which there is seldom any DWARF. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -32,8 +33,9 @@ static const struct enumerator protections[] = {
 };
 
 static const struct enumerator map_flags[] = {
-	NAMED(MAP_SHARED),    NAMED(MAP_PRIVATE),  NAMED(MAP_FIXED), NAMED(MAP_ANONYMOUS),
-	NAMED(MAP_NORESERVE), NAMED(MAP_POPULATE), NAMED(MAP_STACK), { 0 },
+	NAMED(MAP_SHARED),    NAMED(MAP_PRIVATE),   NAMED(MAP_FIXED),
+	NAMED(MAP_ANONYMOUS), NAMED(MAP_NORESERVE), NAMED(MAP_POPULATE),
+	NAMED(MAP_STACK),     NAMED(MAP_DENYWRITE), { 0 },
 };
 
 static const struct enumerator origins[] = {
@@ -50,6 +52,30 @@ static const struct enumerator signals[] = {
 	NAMED(SIGTTIN),	 NAMED(SIGTTOU), NAMED(SIGURG),	   NAMED(SIGXCPU),
 	NAMED(SIGXFSZ),	 NAMED(SIGPROF), NAMED(SIGVTALRM), NAMED(SIGIO),
 	NAMED(SIGWINCH), NAMED(SIGPWR),	 NAMED(SIGSYS),	   { 0 },
+};
+
+static const struct enumerator directories[] = { NAMED(AT_FDCWD), { 0 } };
+
+static const struct enumerator futex_operations[] = {
+	NAMED(FUTEX_WAIT),
+	NAMED(FUTEX_WAKE),
+	NAMED(FUTEX_CMP_REQUEUE),
+	NAMED(FUTEX_WAKE_OP),
+	NAMED(FUTEX_LOCK_PI),
+	NAMED(FUTEX_UNLOCK_PI),
+	NAMED(FUTEX_WAIT_BITSET),
+	NAMED(FUTEX_WAKE_BITSET),
+	NAMED(FUTEX_WAIT_PRIVATE),
+	NAMED(FUTEX_WAKE_PRIVATE),
+	NAMED(FUTEX_CMP_REQUEUE_PRIVATE),
+	NAMED(FUTEX_WAKE_OP_PRIVATE),
+	NAMED(FUTEX_LOCK_PI_PRIVATE),
+	NAMED(FUTEX_UNLOCK_PI_PRIVATE),
+	NAMED(FUTEX_WAIT_BITSET_PRIVATE),
+	NAMED(FUTEX_WAKE_BITSET_PRIVATE),
+	NAMED(FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME),
+	NAMED(FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME),
+	{ 0 },
 };
 
 static const struct letter {
@@ -75,6 +101,8 @@ static const struct letter {
 	{ 'M', 4, VALUE_ENUM, map_flags },
 	{ 'W', 4, VALUE_ENUM, origins },
 	{ 'S', 4, VALUE_ENUM, signals },
+	{ 'D', 4, VALUE_ENUM, directories },
+	{ 'F', 4, VALUE_ENUM, futex_operations },
 };
 
 /* A letter for the result, or v for none; then one for each argument before any `...`. */
@@ -207,18 +235,27 @@ static bool lists(const char *names, const char *name)
 	return false;
 }
 
-static struct shape describe(char letter, struct value_type *type)
+struct value_type value_type__of_letter(char letter)
 {
+	struct value_type type = { .kind = VALUE_UNKNOWN };
+
 	array__for_each(each, letters) {
 		if (each->letter != letter)
 			continue;
-		*type = (struct value_type){ .kind = each->kind, .size = each->size };
+		type = (struct value_type){ .kind = each->kind, .size = each->size };
 		for (const struct enumerator *name = each->enumerators; name && name->name; name++)
-			vec__push(&type->enumerators, *name);
-		return shape__of_scalar(each->kind == VALUE_FLOAT ? SCALAR_FLOAT : SCALAR_INTEGER,
-					PLACE_PIECE_SIZE);
+			vec__push(&type.enumerators, *name);
 	}
-	return (struct shape){ 0 };
+	return type;
+}
+
+static struct shape describe(char letter, struct value_type *type)
+{
+	*type = value_type__of_letter(letter);
+	if (type->kind == VALUE_UNKNOWN)
+		return (struct shape){ 0 };
+	return shape__of_scalar(type->kind == VALUE_FLOAT ? SCALAR_FLOAT : SCALAR_INTEGER,
+				PLACE_PIECE_SIZE);
 }
 
 void signature__of_import(struct signature *signature, const struct arch_convention *convention,

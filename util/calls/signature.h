@@ -43,3 +43,6 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 /* For the common functions of the C library. Leaves @signature alone if @name is not one. */
 void signature__of_import(struct signature *signature, const struct arch_convention *convention,
 			  const char *name);
+
+/* The type that @letter stands for in those prototypes. The caller frees its enumerators. */
+struct value_type value_type__of_letter(char letter);

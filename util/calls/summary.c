@@ -4,56 +4,86 @@
 #include "util/base/parse.h"
 #include "util/calls/walk.h"
 
-static int by_total(const struct summary_row *a, const struct summary_row *b)
-{
-	return COMPARE(b->total, a->total);
-}
-
-static int by_self(const struct summary_row *a, const struct summary_row *b)
-{
-	return COMPARE(b->self, a->self);
-}
-
-static int by_calls(const struct summary_row *a, const struct summary_row *b)
-{
-	return COMPARE(b->calls, a->calls);
-}
-
 static int by_name(const struct summary_row *a, const struct summary_row *b)
 {
 	return strcmp(a->function->known_as.name, b->function->known_as.name);
 }
 
-static const char *const key_names[] = { "total", "self", "call", "func" };
-static summary_order *const key_orders[] = { by_total, by_self, by_calls, by_name };
-
-static struct error *add_key(struct summary_keys *keys, const char *name)
+static struct cell read_name(UNUSED const struct column *column, const void *row,
+			     UNUSED struct strbuf *scratch)
 {
+	return cell__text(((const struct summary_row *)row)->function->known_as.name);
+}
+
+static struct cell read_mean(const struct column *column, const void *row, struct strbuf *scratch)
+{
+	struct cell sum = column__read_nanoseconds(column, row, scratch);
+
+	sum.amount /= MAX(((const struct summary_row *)row)->calls, 1);
+	return sum;
+}
+
+#define TIME(member) 10, COLUMN_NANOSECONDS(struct summary_row, member)
+#define MEAN(times) 10, .read = read_mean, COLUMN_MEMBER(struct summary_row, times.sum)
+
+static const struct column all_columns[] = {
+	{ "total", "Total time", TIME(total) },
+	{ "self", "Self time", TIME(each_self.sum) },
+	{ "call", "Calls", 10, COLUMN_COUNT(struct summary_row, calls) },
+	{ "total-avg", "Total avg", MEAN(each_total) },
+	{ "total-min", "Total min", TIME(each_total.least) },
+	{ "total-max", "Total max", TIME(each_total.most) },
+	{ "self-avg", "Self avg", MEAN(each_self) },
+	{ "self-min", "Self min", TIME(each_self.least) },
+	{ "self-max", "Self max", TIME(each_self.most) },
+	{ "func", "Function", 20, .is_text = true, .read = read_name },
+};
+
+struct error *summary_columns__parse(struct columns *columns, const char *list)
+{
+	SCOPED(words) struct words typed = { 0 };
+	const char *names[ARRAY_SIZE(all_columns)];
 	size_t found;
 
-	TRY(parse__choice(name, key_names, ARRAY_SIZE(key_names), "sort key", &found));
-	vec__push(keys, key_orders[found]);
+	array__for_each(column, all_columns)
+		names[column - all_columns] = column->name;
+	words__split(&typed, list, ",");
+	vec__for_each(name, &typed) {
+		/* uftrace spells them in both ways. */
+		for (char *underscore; (underscore = strchr(*name, '_'));)
+			*underscore = '-';
+		TRY(parse__choice(*name, names, ARRAY_SIZE(names), "column", &found));
+		vec__push(columns, all_columns[found]);
+	}
 	return NULL;
 }
 
-struct error *summary_keys__parse(struct summary_keys *keys, const char *list)
+/* Names rise, and numbers fall. */
+static int compare_rows(const void *left, const void *right, void *context)
 {
-	SCOPED(words) struct words names = { 0 };
+	const struct summary_row *a = left, *b = right;
+	const struct columns *keys = context;
 
-	words__split(&names, list, ",");
-	vec__for_each(name, &names)
-		TRY(add_key(keys, *name));
-	return NULL;
+	vec__for_each(key, keys) {
+		int order = key->is_text ? by_name(a, b) :
+					   COMPARE(key->read(key, b, NULL).amount,
+						   key->read(key, a, NULL).amount);
+
+		if (order)
+			return order;
+	}
+	return COMPARE(b->total, a->total) ?: by_name(a, b);
 }
 
-static int compare_rows(const void *a, const void *b, void *context)
+/* The rest of a call that began before a fork or a fiber's pause is no call of its own. */
+static void call_times__add(struct call_times *times, uint64_t time, const struct call_step *step,
+			    bool is_first)
 {
-	const struct summary_keys *keys = context;
-
-	vec__for_each(key, keys)
-		if ((*key)(a, b))
-			return (*key)(a, b);
-	return by_total(a, b) ?: by_name(a, b);
+	times->sum += time;
+	if (step->inherited)
+		return;
+	times->least = is_first ? time : MIN(times->least, time);
+	times->most = MAX(times->most, time);
 }
 
 struct tally {
@@ -102,7 +132,8 @@ static bool count_step(void *context, const struct call_step *step)
 		return true;
 	}
 	row->total += --*open ? 0 : step->duration;
-	row->self += step->self;
+	call_times__add(&row->each_total, step->duration, step, !row->calls);
+	call_times__add(&row->each_self, step->self, step, !row->calls);
 	row->calls += !step->inherited;
 	return true;
 }
@@ -121,7 +152,7 @@ static void mark_namesakes(struct summary *summary)
 }
 
 struct error *summary__build(struct summary *summary, const struct trace *trace,
-			     struct call_filter *filter, const struct summary_keys *keys)
+			     struct call_filter *filter, const struct columns *keys)
 {
 	SCOPED(tally)
 	struct tally tally = { trace, summary,

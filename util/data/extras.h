@@ -21,6 +21,8 @@ enum extra_tag {
 	EXTRA_SPAN_ENDING = 9, /* a number; see span.h, for the next too */
 	EXTRA_SPAN_PIECES = 10,
 	EXTRA_SPAN_RAW_START = 11, /* the tracepoint's own data; never in a recording */
+	EXTRA_SPAN_START_TIME = 12, /* a number; likewise */
+	EXTRA_SPAN_ABI = 13, /* PERF_SAMPLE_REGS_ABI_*; likewise */
 };
 
 /* A record has 64 KB for everything. An extra that would pass this, in bytes, is left out. */

@@ -39,6 +39,7 @@ struct span_event {
 	char *spec; /* one tracepoint, as -e takes it */
 	bool has_fields; /* if not, its role is always @role */
 	enum span_role role;
+	char *filter; /* for the kernel; or NULL */
 	bool with_registers; /* enough of them to tell a 32-bit process */
 };
 

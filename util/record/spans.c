@@ -25,8 +25,10 @@ struct span_stage {
 void span_definitions__deinit(struct span_definitions *definitions)
 {
 	vec__for_each(definition, definitions) {
-		vec__for_each(event, &definition->events)
+		vec__for_each(event, &definition->events) {
 			free(event->spec);
+			free(event->filter);
+		}
 		vec__free(&definition->events);
 		vec__free(&definition->return_sites);
 		free(definition->name);
@@ -61,10 +63,13 @@ static void add_arguments(const struct span_kind *kind, const struct open_span *
 static void add_raw_data(struct span_stage *spans, const struct open_span *start,
 			 const struct record *end, struct sample *sample)
 {
-	sample->user_regs_abi = start ? start->abi : end->sample.user_regs_abi;
-	if (start)
+	sample__add_number(sample, &spans->extras, EXTRA_SPAN_ABI,
+			   start ? start->abi : end->sample.user_regs_abi);
+	if (start) {
+		sample__add_number(sample, &spans->extras, EXTRA_SPAN_START_TIME, start->time);
 		sample__add_extra(sample, &spans->extras, EXTRA_SPAN_RAW_START, start->raw.items,
 				  start->raw.len);
+	}
 	if (end) {
 		sample->raw = end->sample.raw;
 		sample->raw_size = end->sample.raw_size;
@@ -106,6 +111,8 @@ static struct error *add_input(struct sampling *sampling, const struct span_even
 			       uint32_t *number)
 {
 	TRY(sampling__add_input(sampling, event->spec, false, number));
+	if (event->filter)
+		sampling__input(sampling, *number)->filter = mem__strdup(event->filter);
 	if (event->with_registers && arch__host()) {
 		const struct arch_registers *registers = arch__host()->registers;
 		struct perf_event_attr *attr = &sampling__input(sampling, *number)->attr;
