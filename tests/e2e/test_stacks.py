@@ -74,14 +74,21 @@ def test_a_stack_deeper_than_the_copy_is_marked():
 
 
 def test_an_untouched_buffer_ends_the_copy_and_is_marked():
-    found = recorded_stacks(program("-fno-stack-clash-protection"), "untouched")
+    found = recorded_stacks(program("-fno-stack-clash-protection"), "untouched",
+                            mode=("--call-graph", "dwarf,65528", "-F", 500))
     assert shapes(found) == [["leaf", "mid", "untouched", TRUNCATED]]
+
+
+def test_the_recorder_has_an_untouched_buffer_copied_from_then_on():
+    found = recorded_stacks(program("-fno-stack-clash-protection"), "untouched", 0, 6)
+    found = [stack for stack in found if stack[0] == "leaf"]
+    assert shapes(found[-5:]) == [["leaf", "mid", "untouched", "above_untouched", *START]]
 
 
 def test_frame_pointers_continue_past_an_untouched_buffer():
     found = recorded_stacks(program("-fno-stack-clash-protection", FRAME_POINTERS), "untouched")
-    [shape] = shapes(found)
-    assert shape[:6] == ["leaf", "mid", "untouched", "above_untouched", "main", "libc"]
+    assert {tuple(shape[:6]) for shape in shapes(found)} == \
+        {("leaf", "mid", "untouched", "above_untouched", "main", "libc")}
 
 
 @x86_only
@@ -91,8 +98,9 @@ def test_frame_pointers_that_would_skip_a_caller_are_not_followed(tmp_path):
                       'static void above_untouched(void);\n#include "stacks.c"\n')
     mixed = build(source, "-fno-optimize-sibling-calls", "-fno-stack-clash-protection",
                   FRAME_POINTERS, f"-I{WORKLOADS}")
-    assert shapes(recorded_stacks(mixed, "untouched")) == \
-        [["leaf", "mid", "untouched", "above_untouched", TRUNCATED]]
+    cut, *later = shapes(recorded_stacks(mixed, "untouched"))
+    assert cut == ["leaf", "mid", "untouched", "above_untouched", TRUNCATED]
+    assert later in ([], [["leaf", "mid", "untouched", "above_untouched", *START]])
 
 
 @pytest.mark.parametrize("cc, flags", [

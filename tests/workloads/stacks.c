@@ -1,4 +1,5 @@
-/* Call stacks of known shapes. Usage: stacks SHAPE [NUMBER]. Build without sibling calls. */
+/* Call stacks of known shapes. Usage: stacks SHAPE [NUMBER [EIGHTHS OF A SECOND]]. */
+/* Build without sibling calls. */
 #define _GNU_SOURCE 1
 #include <pthread.h>
 #include <signal.h>
@@ -179,11 +180,13 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+	long eighths = argc > 3 ? strtol(argv[3], NULL, 0) : 1;
+
 	number = argc > 2 ? (int)strtol(argv[2], NULL, 0) : 0;
 	for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(*shapes); i++) {
 		if (strcmp(argv[1], shapes[i].name))
 			continue;
-		while (clock() < CLOCKS_PER_SEC / 8)
+		while (clock() < eighths * CLOCKS_PER_SEC / 8)
 			shapes[i].run();
 		return 0;
 	}

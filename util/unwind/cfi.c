@@ -49,8 +49,9 @@ static Dwarf_CFI *open_by_search_table(struct cfi *cfi)
 
 	if (!elf__find_section(cfi->elf, ".eh_frame", &frames) ||
 	    !elf__find_section(cfi->elf, ".eh_frame_hdr", &table) ||
-	    table.sh_offset < frames.sh_offset || !gelf_getehdr(cfi->elf, &header) ||
-	    !elf_rawfile(cfi->elf, &size))
+	    table.sh_offset < frames.sh_offset ||
+	    table.sh_addr - table.sh_offset != frames.sh_addr - frames.sh_offset ||
+	    !gelf_getehdr(cfi->elf, &header) || !elf_rawfile(cfi->elf, &size))
 		return NULL;
 
 	AUTO_FREE char *copy = mem__zalloc(1, size); /* untouched pages take no memory */

@@ -30,16 +30,18 @@ static bool step_by_record(struct walk *walk)
 {
 	const struct arch_registers *registers = walk->arch->registers;
 	struct rule rule = rule__by_frame_pointer(walk->arch);
+	bool record_is_at_top = registers->link == ARCH_NO_REGISTER && is_generated(&walk->spot);
 
 	if (walk__fp(walk) % walk->arch->word_size || walk__fp(walk) < walk__sp(walk) ||
 	    !walk__try_rule(walk, &rule))
 		return false;
 	/*
-	 * Nothing says where other registers were saved. Nor, unless calls push, where in the frame
-	 * the record is: the stack pointer is then only a lower bound.
+	 * Nothing says where other registers were saved. Nor where in the frame the record is,
+	 * unless calls push and the stack was not realigned: the stack pointer is then only a lower
+	 * bound.
 	 */
 	walk->frame.known &= ~registers->callee_saved | register_bit(registers->fp);
-	if (registers->link != ARCH_NO_REGISTER)
+	if (!record_is_at_top)
 		walk->frame.known &= ~register_bit(registers->sp);
 	return true;
 }
@@ -181,9 +183,21 @@ static bool step_out_of_trampoline(struct walk *walk)
 	       caller.map->dso == walk->callee->dso && walk__try_rule(walk, &rule);
 }
 
+static bool may_hide_native_caller(const struct walk *walk)
+{
+	uint64_t slot = walk__sp(walk);
+	struct spot caller;
+
+	for (int i = 0; i < SEARCHED_WORDS && slot < walk__fp(walk); i++) {
+		if (find_native_caller_at(walk, slot, &caller))
+			return true;
+		slot += walk->arch->word_size;
+	}
+	return false;
+}
+
 static bool step_out_of_generated(struct walk *walk)
 {
-	struct spot caller;
 	struct rule rule;
 
 	if (!record_is_in_doubt(walk, SEARCHED_WORDS))
@@ -192,9 +206,7 @@ static bool step_out_of_generated(struct walk *walk)
 	if ((rule.kind == RULE_OFFSETS && walk__try_rule(walk, &rule)) ||
 	    step_out_of_trampoline(walk))
 		return true;
-	if (walk->spot.interrupted && find_native_caller_at(walk, walk__sp(walk), &caller))
-		return false;
-	return step_by_record(walk);
+	return !may_hide_native_caller(walk) && step_by_record(walk);
 }
 
 bool guess__step(struct walk *walk)

@@ -35,6 +35,7 @@ static enum reach reach(const struct walk *walk, const struct spot *caller,
  */
 static bool leads_to_outermost(struct walk trial, const struct spot *stuck)
 {
+	bool is_proven = reach(&trial, &trial.spot, stuck) == REACH_SURELY;
 	struct spot callee = *stuck;
 
 	for (int depth = 0; depth < LONGEST_TRIAL; depth++) {
@@ -47,8 +48,11 @@ static bool leads_to_outermost(struct walk trial, const struct spot *stuck)
 
 		enum step step = walk__step(&trial);
 
+		/* Old frames easily lead to a null or a function pointer, as a fiber ends. */
 		if (step != STEP_CALLER)
-			return step == STEP_END;
+			return step == STEP_END &&
+			       (is_proven ||
+				(callee.rule->kind == RULE_OUTERMOST && !callee.rule->uncalled));
 	}
 	return false;
 }

@@ -1,8 +1,10 @@
 #include "util/unwind/unwind.h"
 
+#include <sys/uio.h>
+
 #include "util/unwind/guess.h"
 
-enum { USUAL_STACK_SIZE = 3072, CACHE_LINE = 64 };
+enum { USUAL_STACK_SIZE = 3072, CACHE_LINE = 64, SMALLEST_PAGE = 4096, COPIED_PAGES = 16 };
 
 /* What we keep for the 64-bit processes of a recording, or for its 32-bit ones. */
 struct abi {
@@ -173,12 +175,36 @@ static bool continue_by_kernel(struct unwinder *unwinder, struct walk *walk,
 	return spot->rule->kind == RULE_OUTERMOST;
 }
 
+/*
+ * The kernel stops copying a stack at a page that was never touched, as in a large local buffer.
+ * Reading such pages maps them to the page of zeros, so that later samples are copied whole.
+ */
+static void touch_missing_pages(const struct walk *walk)
+{
+	uint64_t end = walk->stack.start + walk->stack.size, cfa;
+	struct iovec pages[COPIED_PAGES];
+	uint8_t bytes[COPIED_PAGES];
+	size_t count = 0;
+
+	if (!walk->live_pid || end % SMALLEST_PAGE || walk->spot.rule->kind != RULE_OFFSETS ||
+	    !rule__cfa(walk->spot.rule, walk->arch, &walk->frame, &cfa) ||
+	    cfa - walk->stack.start > COPIED_PAGES * SMALLEST_PAGE)
+		return;
+	for (uint64_t page = end; page < cfa; page += SMALLEST_PAGE)
+		pages[count++] = (struct iovec){ (void *)page, 1 };
+	if (count)
+		process_vm_readv((pid_t)walk->live_pid, &(struct iovec){ bytes, count }, 1, pages,
+				 count, 0);
+}
+
 /* Appends the callers of the located @walk. Returns whether they reach an outermost frame. */
 static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
 	for (size_t depth = 1; depth <= UNWIND_MAX_FRAMES; depth++) {
 		enum step step = walk__step(walk);
 
+		if (step == STEP_STUCK)
+			touch_missing_pages(walk);
 		if (step != STEP_CALLER)
 			return step == STEP_END || continue_by_kernel(unwinder, walk, kernel);
 		add_caller(unwinder, walk);

@@ -1,0 +1,184 @@
+/* Frames that compilers do not make, on x86-64. Usage: odd-frames SHAPE. */
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noipa))
+#define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+#define ASSEMBLY(name, text)                                                            \
+	void name(void (*)(void));                                                      \
+	__asm__(".text; .globl " #name "; .type " #name ", @function; " #name ": " text \
+		"; .size " #name ", . - " #name)
+
+/* Counts %ecx down from 200000. */
+#define SPIN "mov $200000, %ecx; 1: dec %ecx; jnz 1b;"
+
+ASSEMBLY(pushing_leaf, "push %rbx; push %r12;" SPIN "pop %r12; pop %rbx; ret");
+ASSEMBLY(pushing, "push %rbp; sub $48, %rsp; xor %ebp, %ebp; call *%rdi;"
+		  "add $48, %rsp; pop %rbp; ret");
+ASSEMBLY(realigning, "push %rbx; mov %rsp, %rbx; and $-256, %rsp; call *%rdi;"
+		     "mov %rbx, %rsp; pop %rbx; ret");
+ASSEMBLY(miscounting, ".cfi_startproc; push $0; call *%rdi; pop %rax; ret; .cfi_endproc");
+
+/* The CFA is DW_OP_breg7 16; DW_OP_lit1; DW_OP_bra +1; DW_OP_neg. */
+ASSEMBLY(branching,
+	 ".cfi_startproc; push %rax; .cfi_escape 0x0f, 7, 0x77, 16, 0x31, 0x28, 1, 0, 0x1f;"
+	 "call *%rdi; pop %rax; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc");
+
+/* The ways in which fiber libraries start a function on a new stack. */
+static char fiber_stack[1 << 16] __attribute__((aligned(16), used));
+#define SWITCH "lea fiber_stack + 65000 - 8(%rip), %rsp;"
+ASSEMBLY(start_by_call, SWITCH "call *%rdi; ud2");
+ASSEMBLY(start_with_sentinel, SWITCH "movabs $0xdeaddeaddeaddead, %rax; push %rax; jmp *%rdi");
+ASSEMBLY(start_with_finish, SWITCH "lea 1f(%rip), %rax; push %rax; jmp *%rdi;"
+				   "1: xor %edi, %edi; call _exit@plt; hlt");
+
+static int has_time(void)
+{
+	return clock() < CLOCKS_PER_SEC / 16;
+}
+
+static FRAME void leaf(void)
+{
+	for (int i = 0; i < 200000; i++)
+		KEEP(i);
+}
+
+static FRAME void task(void)
+{
+	while (has_time())
+		leaf();
+	exit(0);
+}
+
+static FRAME void caller(void (*function)(void (*)(void)))
+{
+	while (has_time())
+		function(leaf);
+}
+
+static FRAME void make_context(void)
+{
+	static ucontext_t fiber;
+
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){ .ss_sp = fiber_stack, .ss_size = sizeof(fiber_stack) };
+	makecontext(&fiber, task, 0);
+	setcontext(&fiber);
+}
+
+/* It lingers, as generated code can only be read from a living process. */
+static FRAME void generate(void (*model)(void (*)(void)))
+{
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	caller(memcpy(page, model, 64));
+	usleep(500000);
+}
+
+ASSEMBLY(trampoline, "sub $8, %rsp; call *%rdi; add $8, %rsp; ret");
+
+static FRAME void on_signal(int number)
+{
+	KEEP(number);
+	task();
+}
+
+static FRAME void interrupted(void)
+{
+	signal(SIGALRM, on_signal);
+	ualarm(1000, 0);
+	for (;;)
+		KEEP(0);
+}
+
+static FRAME void await(size_t size, int blocks)
+{
+	char *room = alloca(size), byte;
+
+	KEEP(room);
+	if (blocks)
+		KEEP(read(0, &byte, 1));
+}
+
+static FRAME void earlier(int depth)
+{
+	char locals[200];
+
+	KEEP(locals);
+	if (depth)
+		earlier(depth - 1);
+	else
+		await(16, 0);
+}
+
+/* The room that await() takes is full of the frames of earlier calls, also of itself. */
+static FRAME void *sleeper(void *argument)
+{
+	void (*volatile pointer)(int) = earlier;
+
+	pointer(4);
+	await(3000, 1);
+	return argument;
+}
+
+static FRAME void block(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, sleeper, NULL);
+	puts("ready");
+	fflush(stdout);
+	sleeper(NULL);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+	void (*start)(void (*)(void));
+	void (*called)(void (*)(void));
+	void (*copied)(void (*)(void));
+} shapes[] = {
+	{ "pushing_leaf", .called = pushing_leaf },
+	{ "pushing", .called = pushing },
+	{ "realigning", .called = realigning },
+	{ "miscounting", .called = miscounting },
+	{ "branching", .called = branching },
+	{ "start_by_call", .start = start_by_call },
+	{ "start_with_sentinel", .start = start_with_sentinel },
+	{ "start_with_finish", .start = start_with_finish },
+	{ "generated_leaf", .copied = pushing_leaf },
+	{ "generated_frame", .copied = pushing },
+	{ "trampoline", .copied = trampoline },
+	{ "make_context", .run = make_context },
+	{ "interrupted", .run = interrupted },
+	{ "block", .run = block },
+};
+
+int main(int argc, char **argv)
+{
+	for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(*shapes); i++) {
+		if (strcmp(argv[1], shapes[i].name))
+			continue;
+		if (shapes[i].run)
+			shapes[i].run();
+		else if (shapes[i].start)
+			shapes[i].start(task);
+		else if (shapes[i].called)
+			caller(shapes[i].called);
+		else
+			generate(shapes[i].copied);
+		return 0;
+	}
+	return 2;
+}
