@@ -18,6 +18,8 @@ from systems import ARM64, SYSTEMS
 from terminal import Terminal
 
 PATIENCE = 300
+# A guest's clock advances 4 ns with each instruction, so a busy host changes no result.
+STEADY_TIME = "-accel", "tcg", "-icount", "shift=2"
 # An ordinary user's limit on locked memory under systemd, in KB.
 USUAL_LOCKED_MEMORY = 8192
 
@@ -147,7 +149,7 @@ def boot(name):
         exchange.mkdir()
         settings = (f"console={system.architecture.console} quiet panic=-1 maxcpus=1 "
                     f'no_timer_check cryptomgr.notests mitigations=off project="{ROOT}"')
-        argv = [*system.architecture.qemu, "-accel", "tcg", "-m", "1024", "-smp", str(system.cpus),
+        argv = [*system.architecture.qemu, *STEADY_TIME, "-m", "1024", "-smp", str(system.cpus),
                 "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
                 "-kernel", system.kernel() / "vmlinuz", "-append", settings,
                 "-initrd", make_initramfs(system, Path(scratch)),

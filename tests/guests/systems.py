@@ -31,7 +31,9 @@ class Architecture:
     qemu: tuple
 
 
-X86_64 = Architecture("amd64", "x86_64-linux-gnu", "ttyS0", ("qemu-system-x86_64",))
+# Without rdrand, the first reader of random numbers waits for entropy.
+X86_64 = Architecture("amd64", "x86_64-linux-gnu", "ttyS0",
+                      ("qemu-system-x86_64", "-cpu", "qemu64,+rdrand"))
 ARM64 = Architecture("arm64", "aarch64-linux-gnu", "ttyAMA0",
                      ("qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on,sve=off"))
 

@@ -1,0 +1,99 @@
+"""What a user does with a program of their own, on every system."""
+import re
+
+import pytest
+
+from harness import PROFILER, report_rows, run, shares, stacks
+
+RECORD = "record", "-F", 500
+ARM64 = "arm64", "arm64-16k"
+
+
+def work(guest, *flags):
+    protection = ["-mbranch-protection=standard"] * (guest.name in ARM64)
+    return guest.build("guest-work.c", "-fomit-frame-pointer", *protection, *flags)
+
+
+def stacks_through(function):
+    """The stacks that have `function`, from it outwards. There must be plenty."""
+    found = [stack[stack.index(function):] for stack in stacks() if function in stack]
+    assert len(found) >= 20
+    return found
+
+
+def test_record_report_annotate_and_browse(guest):
+    said = guest.profiler(*RECORD, "-g", work(guest), "compute").stderr
+    assert "warning" not in said
+    top = report_rows("dso,symbol")[0]
+    assert top.keys == ("guest-work", "[.] leaf") and top.percent > 50
+    for stack in stacks_through("leaf"):
+        assert stack[:4] == ["leaf", "middle", "compute", "main"] and stack[-1] == "_start"
+
+    listing = guest.profiler("annotate", "--stdio", "leaf").stdout
+    assert "the hot line" in listing and re.search(r"\bret\b", listing)
+    assert sum(map(float, re.findall(r"(?m)^ *([\d.]+) : +[0-9a-f]+:", listing))) > 99
+
+    with guest.terminal("report") as browser:
+        browser.shows(r"guest-work +\[\.\] leaf", steady=False)
+        browser.press("/", "leaf", "Enter", "a").shows("the hot line", steady=False)
+
+
+@pytest.mark.on("5.10", *ARM64)
+def test_frame_pointers(guest):
+    guest.profiler(*RECORD, "--call-graph", "fp", work(guest, "-O0", "-fno-omit-frame-pointer"),
+                   "compute")
+    for stack in stacks_through("middle"):
+        assert "main" in stack
+
+
+@pytest.mark.on(*ARM64)
+def test_the_vdso_keeps_its_caller(guest):
+    guest.profiler(*RECORD, "-g", work(guest), "time")
+    for stack in stacks_through("__kernel_clock_gettime"):
+        assert "clock_gettime" in stack[1] and stack[2:4] == ["tell_time", "main"]
+        assert stack[-1] == "_start"
+
+
+@pytest.mark.on(*ARM64)
+def test_a_stack_passes_a_signal_handler(guest):
+    guest.profiler(*RECORD, "-g", work(guest), "signal")
+    for stack in stacks_through("leaf"):
+        assert stack[:3] == ["leaf", "middle", "handler"]
+        assert "take_signal" in stack and stack[-1] == "_start"
+
+
+@pytest.mark.on("5.10", "arm64")
+def test_probes_give_arguments_and_results(guest):
+    program = work(guest, "-fpatchable-function-entry=2")
+    guest.undo.append("profiler probe -d '*'")
+    guest.profiler("probe", "-x", program, "middle rounds label:string")
+    guest.profiler("probe", "-x", program, "middle%return $retval:s32")
+    guest.profiler("record", "-g", "-e", "probe_guest:*", program, "once")
+    text = guest.profiler("script").stdout
+    assert text.count('rounds=7 label_string="A label"') == text.count("=72") == 1
+    assert len(stacks()) == 2 and stacks()[0][:3] == ["middle", "once", "main"]
+
+
+@pytest.mark.on("5.10", "arm64")
+def test_top_and_time_off_cpu(guest):
+    assert "leaf" in guest.profiler("top", "--stdio", "-F", 500, work(guest), "compute").stdout
+    guest.profiler(*RECORD, "--off-cpu", "sleep", 0.3)
+    assert "nanosleep" in guest.profiler("report", "--stdio").stdout
+
+
+@pytest.mark.on("5.10")
+def test_calls_are_traced(guest):
+    assert 'middle(7, "A label")' in \
+        guest.profiler("calls", "-a", work(guest, "-pg", "-fno-omit-frame-pointer"), "once").stdout
+
+
+@pytest.mark.on("arm64")
+def test_a_recording_is_read_on_another_architecture(guest):
+    guest.profiler(*RECORD, "-g", work(guest), "compute")
+    share = shares("symbol")["leaf"]
+    guest.get("perf.data")
+    guest.shell(f"tar -c {guest.folder}/guest-work >files.tar")
+    run("tar", "-xf", guest.get("files.tar"))
+    for reader in "perf", PROFILER:
+        report = run(reader, "report", "--stdio", "--no-children", "--symfs", ".").stdout
+        assert re.search(rf"{share:.2f}% .* leaf", report)
