@@ -3,6 +3,7 @@
 #include "util/base/text.h"
 #include "util/machine/threads.h"
 #include "util/symbol/maps.h"
+#include "util/unwind/link-register.h"
 #include "util/unwind/unwind.h"
 
 /* The pid in the mappings of a guest kernel that serves for every virtual machine. */
@@ -25,7 +26,8 @@ struct machine {
 	VEC(struct kernel) guests;
 	struct u64_map guest_by_pid;
 	struct unwinder *unwinder; /* made for the first stack copy */
-	struct u64_vec marked_chain;
+	struct rules link_rules; /* for chains that come with the link register and no copy */
+	struct u64_vec marked_chain, linked_chain;
 };
 
 struct machine *machine__new(struct dsos *dsos, const struct header *header)
@@ -48,7 +50,9 @@ void machine__free(struct machine *machine)
 	if (!machine)
 		return;
 	unwinder__free(machine->unwinder);
+	rules__deinit(&machine->link_rules);
 	vec__free(&machine->marked_chain);
+	vec__free(&machine->linked_chain);
 	threads__deinit(&machine->threads);
 	kernel__deinit(&machine->host);
 	vec__for_each(guest, &machine->guests)
@@ -222,8 +226,15 @@ struct callchain machine__callchain(struct machine *machine, const struct thread
 {
 	const struct sample *sample = &record->sample;
 
-	if (!sample->user_stack || sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
+	if (sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return recorded_chain(machine, record);
+	if (!sample->user_stack) {
+		if (!machine->link_rules.arch)
+			machine->link_rules.arch = recorded_arch(machine->header);
+		return callchain__with_link(recorded_chain(machine, record), record,
+					    &machine->link_rules, thread->maps,
+					    &machine->linked_chain);
+	}
 	if (!machine->unwinder)
 		machine->unwinder = unwinder__new(recorded_arch(machine->header), !machine->header);
 	return unwinder__callchain(machine->unwinder, thread->maps, record);

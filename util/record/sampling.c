@@ -226,6 +226,17 @@ static void limit_frequencies(struct evlist *events, struct feedback *feedback)
 			       limit);
 }
 
+/* See util/unwind/link-register.h. */
+static void sample_link_register(struct perf_event_attr *attr)
+{
+	const struct arch_registers *registers = arch__host() ? arch__host()->registers : NULL;
+
+	if (!registers || registers->link == ARCH_NO_REGISTER)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = UINT64_C(1) << registers->by_number[registers->link].sample_bit;
+}
+
 static void set_call_graph(const struct call_graph *graph, struct perf_event_attr *attr)
 {
 	if (graph->mode == CALL_GRAPH_NONE)
@@ -233,8 +244,10 @@ static void set_call_graph(const struct call_graph *graph, struct perf_event_att
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->max_frames;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	if (!graph->stack_size)
+	if (!graph->stack_size) {
+		sample_link_register(attr);
 		return;
+	}
 	attr->sample_type |= SAMPLE_STACK_COPY;
 	attr->sample_regs_user = arch_registers__sample_mask(arch__host()->registers);
 	attr->sample_stack_user = attr->sample_stack_user ?: graph->stack_size;
