@@ -16,17 +16,25 @@ def counts(guest, events, *command):
 
 @pytest.mark.on("arm64", "arm64-16k")
 def test_cycles_are_sampled(guest):
-    said = guest.profiler("record", "-F", 500, "-e", "cycles:P", guest.build("guest-work.c"),
+    said = guest.profiler("record", "-F", 500, "-e", "cycles:uP", guest.build("guest-work.c"),
                           "compute").stderr
     assert "warning" not in said
-    assert guest.profiler("evlist").stdout == "cycles:P\n"
+    assert guest.profiler("evlist").stdout == "cycles:uP\n"
     assert shares("symbol")["leaf"] > 50
     assert "cycles" in guest.profiler("list", "hw").stdout
 
 
 @pytest.mark.on("arm64")
+def test_instructions_and_cycles_are_counted(guest):
+    """The guest takes 4 ns for an instruction, and its cycle is a nanosecond."""
+    clock, cycles, instructions = counts(guest, "task-clock,{cycles,instructions}",
+                                         guest.build("guest-work.c"), "compute")
+    assert int(cycles[0]) == pytest.approx(float(clock[0]) * 1e6, rel=0.05)
+    assert instructions[-2:] == ["0.25", "insn per cycle"]
+
+
+@pytest.mark.on("arm64")
 def test_shared_counters_are_scaled(guest):
-    """qemu's cycle is a nanosecond."""
     clock, *cycles = counts(guest, "task-clock" + ",cycles" * 10, guest.build("guest-work.c"),
                             "compute")
     assert len(cycles) == 10
@@ -62,9 +70,8 @@ def test_an_ordinary_user_gets_stacks_at_a_good_rate(guest):
     guest.set(PARANOIA, 2)
     for cpu in range(1, guest.system.cpus):
         guest.set(f"/sys/devices/system/cpu/cpu{cpu}/online", 1)
-    # On one CPU, a busy host stops the program whenever it stops the recorder.
-    said = guest.run("taskset", 1, "profiler", "record", "-g", "--all-user",
-                     guest.build("guest-work.c"), "compute", user=True).stderr
+    said = guest.profiler("record", "-g", "--all-user", guest.build("guest-work.c"), "compute",
+                          user=True).stderr
     assert "sampling at" not in said and not announced_losses(said)
     attr = guest.profiler("evlist", "-v", user=True).stdout
     assert int(re.search(r"sample_freq[ }]*: (\d+)", attr)[1]) >= 1000

@@ -5,7 +5,8 @@ import pytest
 
 from harness import PROFILER, report_rows, run, shares, stacks
 
-RECORD = "record", "-F", 500
+# Leaving out the kernel saves reading its symbols, which takes a guest seconds.
+RECORD = "record", "-F", 500, "--all-user"
 ARM64 = "arm64", "arm64-16k"
 
 
@@ -38,19 +39,21 @@ def test_record_report_annotate_and_browse(guest):
         browser.press("/", "leaf", "Enter", "a").shows("the hot line", steady=False)
 
 
-@pytest.mark.on("5.10", *ARM64)
-def test_frame_pointers(guest):
-    guest.profiler(*RECORD, "--call-graph", "fp", work(guest, "-O0", "-fno-omit-frame-pointer"),
-                   "compute")
-    for stack in stacks_through("middle"):
-        assert "main" in stack
+@pytest.mark.on("arm64")
+def test_frame_pointers_do_not_skip_the_caller_of_a_leaf(guest):
+    guest.profiler(*RECORD, "--call-graph", "fp", work(guest, "-fno-omit-frame-pointer"), "compute")
+    for stack in stacks_through("leaf"):
+        assert stack[:4] == ["leaf", "middle", "compute", "main"]
 
 
 @pytest.mark.on(*ARM64)
 def test_the_vdso_keeps_its_caller(guest):
     guest.profiler(*RECORD, "-g", work(guest), "time")
-    for stack in stacks_through("__kernel_clock_gettime"):
-        assert "clock_gettime" in stack[1] and stack[2:4] == ["tell_time", "main"]
+    in_vdso = stacks("--dsos", "[vdso]")
+    assert len(in_vdso) >= 20
+    for stack in in_vdso:
+        called = stack[:stack.index("tell_time")]
+        assert called[-2] == "__kernel_clock_gettime" and "clock_gettime" in called[-1], stack
         assert stack[-1] == "_start"
 
 
@@ -76,9 +79,9 @@ def test_probes_give_arguments_and_results(guest):
 
 @pytest.mark.on("5.10", "arm64")
 def test_top_and_time_off_cpu(guest):
-    assert "leaf" in guest.profiler("top", "--stdio", "-F", 500, work(guest), "compute").stdout
-    guest.profiler(*RECORD, "--off-cpu", "sleep", 0.3)
-    assert "nanosleep" in guest.profiler("report", "--stdio").stdout
+    assert "leaf" in guest.profiler("top", "--stdio", *RECORD[1:], work(guest), "compute").stdout
+    guest.profiler("record", "--off-cpu", "sleep", 0.3)
+    assert any("do_nanosleep" in stack for stack in stacks())
 
 
 @pytest.mark.on("5.10")
