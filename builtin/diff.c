@@ -107,6 +107,15 @@ static struct error *take_paths(struct diff_args *args, const struct invocation 
 	return NULL;
 }
 
+static void match_names(struct diff_args *args)
+{
+	AUTO_VEC VEC(struct profile *) all = { 0 };
+
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		vec__append(&all, args->profiles[side].items, args->profiles[side].len);
+	profiles__match_names(all.items, all.len, view__naming_detail(&args->view));
+}
+
 static struct error *read_profiles(struct diff_args *args)
 {
 	struct session *session = &args->session;
@@ -121,6 +130,7 @@ static struct error *read_profiles(struct diff_args *args)
 		for (size_t i = args->profiles[side].len; i < args->paths[side].len; i++)
 			TRY(session__read_another(session, args->paths[side].items[i],
 						  vec__extend(&args->profiles[side], 1)));
+	match_names(args);
 	return session__check_view(session, &args->view);
 }
 

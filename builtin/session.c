@@ -72,6 +72,8 @@ const struct option_spec filter_options[] = {
 const struct option_spec naming_options[] = {
 	{ 0, "no-inline", NULL, "count inlined code as part of the function that holds it",
 	  ARG(no_inline) },
+	{ 0, "library-inlines", NULL, "inlines from system headers keep their self time",
+	  ARG(symbol_config.library_inlines) },
 	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
 	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL) },
 	{ 0 },

@@ -50,7 +50,7 @@ def record(*command, **options):
 def named(*flags, **options):
     """The functions that have a good share of the samples."""
     return {name for name, percent in shares("symbol", "--no-inline", *flags, **options).items()
-            if percent >= 10 and not name.startswith("0x")}
+            if percent >= 10 and not re.fullmatch(r"(\S+\+)?0x\w+", name)}
 
 
 def complaints(*flags, **options):

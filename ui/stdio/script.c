@@ -5,6 +5,7 @@
 
 #include "util/base/text.h"
 #include "util/profile/sample-context.h"
+#include "util/symbol/demangle.h"
 #include "util/symbol/kinds.h"
 
 enum {
@@ -128,11 +129,22 @@ static void put_symbol(struct script *script, const struct frame *frame,
 	struct dso *dso = profile__dso(script->profile, frame->dso);
 	struct strbuf *out = &script->scratch;
 
-	strbuf__printf(out, " %s", function__is_address(function) ? "[unknown]" : function->name);
-	if (fields & FIELD_SYMOFF && outer->symbol && !dso__traits(dso)->is_source)
+	const struct symbol *symbol = outer->mangled ?
+					      profile__symbol_at(script->profile, frame, outer) :
+					      NULL;
+	const char *name = function->mangled || function->kind == FUNCTION_MARK ? function->name :
+										  "[unknown]";
+	bool has_offset = fields & FIELD_SYMOFF && symbol && !dso__traits(dso)->is_source;
+
+	/* An offset counts from the part that it is in, so that part is named. */
+	if (has_offset && function == outer && symbol->name[name__whole_length(symbol->name)] &&
+	    !dso__traits(dso)->generated)
+		name = profile__keep(script->profile, dso__demangle(dso, symbol->name));
+	strbuf__printf(out, " %s", name);
+	if (has_offset)
 		strbuf__printf(out, "+0x%" PRIx64,
 			       dso__address(dso, frame->offset) + frame->is_return -
-				       steps_back(frame, fields) - outer->symbol->start);
+				       steps_back(frame, fields) - symbol->start);
 }
 
 static void describe_site(struct script *script, uint32_t handle, uint32_t level,
@@ -155,7 +167,8 @@ static void describe_site(struct script *script, uint32_t handle, uint32_t level
 			       profile__keep(profile, dso ? dso__path(dso) : "[unknown]"));
 	strbuf__puts(out, function__suffix(function));
 	if (fields & FIELD_SRCLINE && site->file)
-		strbuf__printf(out, "\n  %s:%u", text__basename(site->file), site->line);
+		strbuf__printf(out, "\n  %s:%u", profile__short_path(profile, site->file),
+			       site->line);
 	else if (fields & FIELD_SRCLINE && dso)
 		strbuf__printf(out, "\n  %s[%" PRIx64 "]", function->dso_name,
 			       dso__address(dso, frame->offset));

@@ -57,9 +57,12 @@ static bool *passing_stacks(const struct browser *browser)
 		sites[i] = filter__passes_function(
 			view->filter, profile,
 			profile__function(profile, profile__site(profile, i)->function));
-	for (uint32_t i = 0; i < profile->stacks.items.len; i++)
-		stacks[i] = sites[naming->frames.items[profile__stack_at(profile, i).frames[0]]
-					  .sites[0]];
+	for (uint32_t i = 0; i < profile->stacks.items.len; i++) {
+		struct frame_sites leaf =
+			naming->frames.items[profile__stack_at(profile, i).frames[0]];
+
+		stacks[i] = sites[leaf.sites[leaf.self]];
+	}
 	return stacks;
 }
 

@@ -18,6 +18,7 @@ struct annotation_subject {
 	uint64_t start, end;
 	uint32_t inlined; /* NO_HANDLE, or the inlined function whose sampled copies are meant */
 	const char *name;
+	uint32_t split; /* NO_HANDLE, or the function whose other sampled code is meant too */
 };
 
 enum listing_kind {

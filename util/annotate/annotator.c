@@ -89,9 +89,18 @@ static struct hits hits_in(const struct annotator *annotator, struct dso *dso)
 struct annotation_subject subject_of_symbol(struct profile *profile, struct dso *dso,
 					    const struct symbol *symbol)
 {
-	return (struct annotation_subject){ dso, symbol->start, symbol->end, NO_HANDLE,
+	return (struct annotation_subject){ dso,
+					    symbol->start,
+					    symbol->end,
+					    NO_HANDLE,
 					    profile__keep(profile,
-							  dso__demangle(dso, symbol->name)) };
+							  dso__demangle(dso, symbol->name)),
+					    NO_HANDLE };
+}
+
+static const struct symbol *extent_at(struct dso *dso, uint64_t address)
+{
+	return dso__find_symbol(dso, address) ?: dso__find_unnamed(dso, address);
 }
 
 /* Only a sampled address is known to start an instruction, so a cluster starts at one. */
@@ -103,22 +112,58 @@ static struct annotation_subject cluster_around(const struct annotator *annotato
 	uint64_t first = address, last = address;
 
 	for (size_t i = after; i-- && first - hits.items[i].address < CLUSTER_GAP &&
-			       !dso__find_symbol(dso, hits.items[i].address);)
+			       !extent_at(dso, hits.items[i].address);)
 		first = hits.items[i].address;
 	for (size_t i = after; i < hits.len && hits.items[i].address - last < CLUSTER_GAP &&
-			       !dso__find_symbol(dso, hits.items[i].address);
+			       !extent_at(dso, hits.items[i].address);
 	     i++)
 		last = hits.items[i].address;
 
 	uint64_t end = last + 1;
 
-	while (end < last + CLUSTER_TAIL && !dso__find_symbol(dso, end))
+	while (end < last + CLUSTER_TAIL && !extent_at(dso, end))
 		end++;
 
 	AUTO_FREE char *name = mem__printf("0x%016" PRIx64, first);
 
-	return (struct annotation_subject){ dso, first, end, NO_HANDLE,
-					    profile__keep(annotator->profile, name) };
+	return (struct annotation_subject){
+		dso, first, end, NO_HANDLE, profile__keep(annotator->profile, name), NO_HANDLE
+	};
+}
+
+static uint32_t holder_of(const struct profile *profile, const struct frame_sites *frame)
+{
+	return profile__site(profile, frame->sites[frame->count - 1])->function;
+}
+
+/* A JIT's function may have run in several processes. The code of the busiest is shown. */
+static void choose_process(const struct annotator *annotator, struct annotation_subject *subject)
+{
+	struct profile *profile = annotator->profile;
+	const struct naming *naming = profile__naming(profile, 0);
+	SCOPED(u64_map) struct u64_map samples = { 0 };
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < annotator->self.len; i++) {
+		const struct frame *frame = &profile->frames.items[i];
+
+		if (holder_of(profile, &naming->frames.items[i]) != subject->split)
+			continue;
+
+		uint64_t sum = *u64_map__at(&samples,
+					    frame->dso) += annotator->self.items[i].samples;
+		struct dso *dso = profile__dso(profile, frame->dso);
+
+		if (sum > most && dso != subject->dso) {
+			const struct symbol *symbol = extent_at(dso,
+								dso__address(dso, frame->offset));
+
+			subject->dso = dso;
+			subject->start = symbol->start;
+			subject->end = symbol->end;
+		}
+		most = MAX(most, sum);
+	}
 }
 
 struct error *annotator__find(struct annotator *annotator, uint32_t handle,
@@ -129,33 +174,36 @@ struct error *annotator__find(struct annotator *annotator, uint32_t handle,
 
 	if (!dso)
 		return error__new("%s is in no binary, so it has no code to show", function->name);
-	if (!function->mangled) {
+	if (function__is_address(function)) {
 		*subject = cluster_around(annotator, dso, strtoull(function->name, NULL, 16));
 		return NULL;
 	}
 	*subject = (struct annotation_subject){ .dso = dso,
 						.inlined = handle,
-						.name = function->name };
+						.name = function->name,
+						.split = function->is_split ? handle : NO_HANDLE };
 	if (function->symbol) {
 		subject->start = function->symbol->start;
 		subject->end = function->symbol->end;
 		subject->inlined = NO_HANDLE;
 	}
+	if (function->is_split)
+		choose_process(annotator, subject);
 	return NULL;
 }
 
 /* The level of @step's chain at which the inlined function is, or NO_HANDLE. */
-static uint32_t level_of(const struct step *step, const char *inlined)
+static uint32_t level_of(const struct profile *profile, const struct step *step, uint32_t inlined)
 {
 	for (uint32_t level = step->frame_count - !!step->frame_count; level--;)
-		if (step->frames[level].function && !strcmp(step->frames[level].function, inlined))
+		if (profile__is_inlined_copy(profile, inlined, &step->frames[level]))
 			return level;
 	return NO_HANDLE;
 }
 
-/* Adds the instructions of @host; only those of the function @inlined, unless that is NULL. */
+/* Adds the instructions of @host; only those of the function @inlined, unless it is NO_HANDLE. */
 static struct error *add_steps(const struct annotator *annotator, struct draft *draft,
-			       const struct annotation_subject *host, const char *inlined)
+			       const struct annotation_subject *host, uint32_t inlined)
 {
 	AUTO_VEC struct instructions instructions = { 0 };
 	AUTO_VEC struct hits hits = hits_in(annotator, host->dso);
@@ -178,7 +226,9 @@ static struct error *add_steps(const struct annotator *annotator, struct draft *
 
 		for (; hit < hits.len && hits.items[hit].address < end; hit++)
 			weight__add(&step.weight, &hits.items[hit].weight);
-		step.own_level = inlined ? level_of(&step, inlined) : MAX(step.frame_count, 1) - 1;
+		step.own_level = inlined != NO_HANDLE ?
+					 level_of(annotator->profile, &step, inlined) :
+					 MAX(step.frame_count, 1) - 1;
 		if (step.own_level == NO_HANDLE)
 			continue;
 		weight__add(&draft->annotation->weight, &step.weight);
@@ -217,29 +267,54 @@ static int by_key(const void *a, const void *b)
 	return COMPARE(((const struct u64_entry *)a)->key, ((const struct u64_entry *)b)->key);
 }
 
-/* Adds the copies of an inlined function, in each symbol where a stack passed through one. */
+static bool passes_through(const struct profile *profile, const struct frame_sites *frame,
+			   uint32_t function)
+{
+	for (uint32_t i = 0; i < frame->count; i++)
+		if (profile__site(profile, frame->sites[i])->function == function)
+			return true;
+	return false;
+}
+
+/* Adds the code of a split or inlined function, in each symbol where a stack passed through it. */
 static struct error *add_copies(const struct annotator *annotator, struct draft *draft,
-				uint32_t inlined)
+				const struct annotation_subject *subject)
 {
 	struct profile *profile = annotator->profile;
-	const struct naming *naming = profile__naming(profile, PROFILE_INLINES);
+	bool is_inlined = subject->inlined != NO_HANDLE;
+	const struct naming *naming = profile__naming(profile, is_inlined ? PROFILE_INLINES : 0);
 	SCOPED(u64_map) struct u64_map hosts = { 0 };
+	uint64_t elsewhere = 0;
 
-	vec__for_each(frame, &naming->frames) {
-		uint32_t outer = profile__site(profile, frame->sites[frame->count - 1])->function;
-		const struct symbol *symbol = profile__function(profile, outer)->symbol;
+	for (size_t i = 0; i < annotator->self.len; i++) {
+		const struct frame *frame = &profile->frames.items[i];
 
-		for (uint32_t i = 0; symbol && i + 1 < frame->count; i++)
-			if (profile__site(profile, frame->sites[i])->function == inlined)
-				*u64_map__at(&hosts, symbol->start) = (uintptr_t)symbol;
+		if (!passes_through(profile, &naming->frames.items[i],
+				    is_inlined ? subject->inlined : subject->split))
+			continue;
+
+		struct dso *dso = profile__dso(profile, frame->dso);
+		const struct symbol *symbol = dso__find_symbol(dso,
+							       dso__address(dso, frame->offset));
+
+		if (dso != draft->dso)
+			elsewhere += annotator->self.items[i].samples;
+		else if (symbol)
+			*u64_map__at(&hosts, symbol->start) = (uintptr_t)symbol;
 	}
+	if (elsewhere)
+		vec__push(&draft->annotation->notes,
+			  arena__printf(&draft->annotation->arena,
+					"%s has %" PRIu64
+					" more samples in other processes, each with "
+					"code of its own; choose one with --pid",
+					subject->name, elsewhere));
 	vec__sort(&hosts.entries, by_key);
 	vec__for_each(entry, &hosts.entries) {
 		struct annotation_subject host = subject_of_symbol(
 			profile, draft->dso, (const struct symbol *)(uintptr_t)entry->value);
 
-		TRY(add_steps(annotator, draft, &host,
-			      profile__function(profile, inlined)->mangled));
+		TRY(add_steps(annotator, draft, &host, subject->inlined));
 	}
 	return NULL;
 }
@@ -247,8 +322,10 @@ static struct error *add_copies(const struct annotator *annotator, struct draft 
 static struct error *write_instructions(const struct annotator *annotator, struct draft *draft,
 					const struct annotation_subject *subject)
 {
-	TRY(subject->inlined == NO_HANDLE ? add_steps(annotator, draft, subject, NULL) :
-					    add_copies(annotator, draft, subject->inlined));
+	bool is_one_range = subject->inlined == NO_HANDLE && subject->split == NO_HANDLE;
+
+	TRY(is_one_range ? add_steps(annotator, draft, subject, NO_HANDLE) :
+			   add_copies(annotator, draft, subject));
 	if (!draft->steps.len)
 		return error__new("it has no instructions");
 	draft__write_listing(draft);

@@ -47,12 +47,18 @@ static struct listing_line *add_line(struct lister *lister, enum listing_kind ki
 	return line;
 }
 
+static const char *name_of_level(struct dso *dso, const struct source_frame *level)
+{
+	if (level->declaration && level->declaration->name)
+		return level->declaration->name;
+	return dso__demangle(dso, level->function ?: "??");
+}
+
 /* "inner (inlined) < middle (inlined) < outer" */
 static void add_label(struct lister *lister, const struct step *step)
 {
 	for (uint32_t i = 0; i + 1 < step->frame_count; i++) {
-		add_name(lister,
-			 dso__demangle(lister->draft->dso, step->frames[i].function ?: "??"));
+		add_name(lister, name_of_level(lister->draft->dso, &step->frames[i]));
 		strbuf__puts(&lister->text, " (inlined) < ");
 	}
 	add_name(lister, step->host);

@@ -9,9 +9,9 @@
 
 #include "util/base/text.h"
 #include "util/base/worker.h"
-#include "util/dwarf/dead-lines.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/elf-table.h"
+#include "util/dwarf/line-tables.h"
 #include "util/dwarf/relocate.h"
 
 #define MOST_SECTION_BYTES (UINT64_C(32) << 30)
@@ -37,7 +37,7 @@ static const struct section_kind {
 	{ ".debug_loclists", DEBUGINFO_LOCATIONS },
 	{ ".debug_loc", DEBUGINFO_LOCATIONS },
 	{ ".debug_types", DEBUGINFO_LOCATIONS },
-	{ ".debug_line", DEBUGINFO_LINES },
+	{ ".debug_line", DEBUGINFO_LINES | DEBUGINFO_FILES },
 	{ ".debug_str", 0 },
 	{ ".debug_rnglists", 0 },
 	{ ".debug_ranges", 0 },
@@ -221,12 +221,16 @@ static struct error *debug_image__relocate(struct debug_image *image, const stru
 	return NULL;
 }
 
-static void debug_image__move_dead_lines(struct debug_image *image)
+static void debug_image__correct_lines(struct debug_image *image, int parts)
 {
-	array__for_each(section, image->sections)
-		if (section->stored && kinds[section - image->sections].part == DEBUGINFO_LINES &&
-		    dead_lines__suspected(&image->header, section->bytes, section->size))
-			dead_lines__move_away(&image->header, section->bytes, section->size);
+	array__for_each(section, image->sections) {
+		if (!section->stored || !(kinds[section - image->sections].part & DEBUGINFO_LINES))
+			continue;
+		if (parts & DEBUGINFO_FILES)
+			line_tables__cut_programs(&image->header, section->bytes, section->size);
+		else
+			line_tables__move_dead_code(&image->header, section->bytes, section->size);
+	}
 }
 
 static void debug_image__write_table(struct debug_image *image)
@@ -252,7 +256,7 @@ struct error *debug_image__new(const struct elf_file *file, int parts, struct de
 	if (new->header.e_type == ET_REL)
 		TRY(debug_image__relocate(new, file));
 	else
-		debug_image__move_dead_lines(new);
+		debug_image__correct_lines(new, parts);
 	debug_image__write_table(new);
 	*image = TAKE(new);
 	return NULL;

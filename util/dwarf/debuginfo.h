@@ -15,6 +15,7 @@ enum debuginfo_parts {
 	DEBUGINFO_LOCATIONS = 1 << 1, /* location lists and type units */
 	DEBUGINFO_ALL = DEBUGINFO_LINES | DEBUGINFO_LOCATIONS,
 	DEBUGINFO_ONLY_FRAMES = 1 << 2, /* .debug_frame and no DIEs; for a debug_image */
+	DEBUGINFO_FILES = 1 << 3, /* in place of DEBUGINFO_LINES: tables with files, but no rows */
 };
 
 struct debuginfo;

@@ -42,6 +42,12 @@ const char *frame_store__string(struct frame_store *store, const char *text)
 	return text ? frame_store__keep(store, text, strlen(text)) : NULL;
 }
 
+const struct declaration *frame_store__declaration(struct frame_store *store,
+						   struct declaration declaration)
+{
+	return frame_store__keep(store, &declaration, sizeof(declaration));
+}
+
 void frame_store__answer(struct frame_store *store, struct srcline_query *query,
 			 const struct source_frames *frames)
 {

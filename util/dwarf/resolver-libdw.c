@@ -2,6 +2,7 @@
 #include "util/base/worker.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/resolver.h"
+#include "util/dwarf/scoped-names.h"
 
 enum {
 	MOST_OPEN_DSOS = 16,
@@ -40,6 +41,7 @@ struct plan {
 struct level {
 	const void *die;
 	const char *function;
+	const struct declaration *declaration;
 	const char *call_file;
 	uint32_t call_line;
 };
@@ -52,6 +54,9 @@ struct lookup {
 	struct die_vec scopes;
 	VEC(struct level) levels; /* outermost first */
 	struct u64_map paths; /* a file's name in libdw -> its full path in the store */
+	struct u64_map origins; /* the DIE that a function's instances share -> in @functions */
+	VEC(struct level) functions;
+	struct scoped_names scoped_names;
 	struct source_frames frames;
 	struct strbuf scratch;
 };
@@ -61,6 +66,9 @@ static void lookup__deinit(struct lookup *lookup)
 	vec__free(&lookup->scopes);
 	vec__free(&lookup->levels);
 	u64_map__deinit(&lookup->paths);
+	u64_map__deinit(&lookup->origins);
+	vec__free(&lookup->functions);
+	scoped_names__deinit(&lookup->scoped_names);
 	vec__free(&lookup->frames);
 	strbuf__deinit(&lookup->scratch);
 }
@@ -75,11 +83,37 @@ static const char *lookup__path(struct lookup *lookup, Dwarf_Die *die, const cha
 	return (const char *)(uintptr_t)*path;
 }
 
+static struct level lookup__describe_function(struct lookup *lookup, Dwarf_Die *die)
+{
+	struct declaration declaration = { .file = lookup__path(lookup, die, die__decl_file(die)),
+					   .line = die__decl_line(die) };
+
+	strbuf__clear(&lookup->scratch);
+	if (scoped_names__write(&lookup->scoped_names, die, &lookup->scratch))
+		declaration.name = frame_store__string(lookup->store,
+						       strbuf__text(&lookup->scratch));
+	return (struct level){
+		.function = frame_store__string(lookup->store, die__linkage_name(die)),
+		.declaration = frame_store__declaration(lookup->store, declaration),
+	};
+}
+
 static struct level lookup__describe(struct lookup *lookup, Dwarf_Die *die)
 {
-	struct level level = { .die = die->addr };
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
 
-	level.function = frame_store__string(lookup->store, die__linkage_name(die));
+	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+		origin = *die;
+
+	uint32_t index = u64_map__number(&lookup->origins, (uintptr_t)origin.addr);
+
+	if (index == lookup->functions.len)
+		vec__push(&lookup->functions, lookup__describe_function(lookup, die));
+
+	struct level level = lookup->functions.items[index];
+
+	level.die = die->addr;
 	if (lookup->detail & SRCLINE_LINES) {
 		level.call_file = lookup__path(lookup, die, die__call_file(die));
 		level.call_line = die__call_line(die);
@@ -143,6 +177,7 @@ static enum outcome lookup__answer(struct lookup *lookup, const struct task *tas
 		const struct level *level = &lookup->levels.items[i];
 
 		source_frames__add(&lookup->frames, level->function, place.file, place.line);
+		vec__last(&lookup->frames)->declaration = level->declaration;
 		place.file = level->call_file;
 		place.line = level->call_line;
 	}
@@ -225,7 +260,7 @@ static struct error *missing_dwo(const struct plan *plan, const struct task *tas
 }
 
 /* Leaves pending what another resolver may know, and returns what none can make up for. */
-static struct error *plan__settle(const struct plan *plan, struct srcline_batch *batch)
+static struct error *plan__conclude(const struct plan *plan, struct srcline_batch *batch)
 {
 	const char *path = dso__path(batch->dso);
 	const struct task *without_dwo = NULL;
@@ -264,10 +299,10 @@ static void libdw__close(void *opaque)
 
 static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
 {
-	int parts = batch->detail & SRCLINE_LINES ? DEBUGINFO_LINES : 0;
+	int parts = batch->detail & SRCLINE_LINES ? DEBUGINFO_LINES : DEBUGINFO_FILES;
 	struct session *session = *opaque;
 
-	if (!session || parts & ~session->parts) {
+	if (!session || (parts != session->parts && parts == DEBUGINFO_LINES)) {
 		if (session)
 			libdw__close(session);
 		*opaque = session = NEW(struct session);
@@ -281,7 +316,7 @@ static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
 	SCOPED(plan) struct plan plan = { .batch = batch, .debuginfo = session->debuginfo };
 
 	plan__run(&plan);
-	return plan__settle(&plan, batch);
+	return plan__conclude(&plan, batch);
 }
 
 const struct resolver libdw_resolver = {

@@ -63,6 +63,8 @@ struct table *export_job__baseline_table(const struct export_job *job, uint32_t 
 {
 	if (!job->baseline)
 		return NULL;
+	profiles__match_names((struct profile *[]){ job->baseline, job->profile }, 2,
+			      view__naming_detail(&job->view));
 	return table_of(job->baseline, job->view,
 			profile__matching_event(job->baseline, &job->profile->events.items[event]));
 }

@@ -27,16 +27,24 @@ static const struct node *node_at(const struct call_tree *tree, uint32_t node)
 	return &tree->table->nodes.items[node];
 }
 
+/* More than its total less its self weight, where inlines gave it theirs. */
+static struct weight weigh_callees(const struct call_tree *tree, const struct node *node)
+{
+	struct weight weight = { 0 };
+
+	for (uint32_t child = node->first_child; child != NO_HANDLE;
+	     child = node_at(tree, child)->next_sibling)
+		weight__add(&weight, &node_at(tree, child)->total);
+	return weight;
+}
+
 static struct weight weigh(const struct call_tree *tree, const struct cursor *cursor)
 {
 	const struct node *node = node_at(tree, cursor->node);
-	struct weight weight = node->total;
 
 	if (cursor->weight)
 		return *cursor->weight;
-	if (cursor->kind == CURSOR_CALLEES)
-		weight__subtract(&weight, &node->self);
-	return weight;
+	return cursor->kind == CURSOR_CALLEES ? weigh_callees(tree, node) : node->total;
 }
 
 static void go_into_children(struct call_tree *tree, const struct node *node)
@@ -133,12 +141,19 @@ static void start_outwards(struct call_tree *tree, uint32_t node, const struct w
 		vec__push(&tree->moved, (struct cursor){ node, CURSOR_OUTWARDS, weight, NULL });
 }
 
-/* Starts at the outermost caller of @leaf's self weight. */
+/* Starts at the outermost caller of @leaf's self weight, less what is shown under its callees. */
 static void start_inwards(struct call_tree *tree, uint32_t leaf)
 {
-	const struct weight *weight = &node_at(tree, leaf)->self;
+	const struct node *node = node_at(tree, leaf);
+	const struct weight *weight = &node->self;
 	size_t depth = 0;
 
+	if (tree->table->view.children && weight->samples) {
+		struct weight rest = node->total, callees = weigh_callees(tree, node);
+
+		weight__subtract(&rest, &callees);
+		weight = arena__dup(&tree->arena, &rest, sizeof(rest));
+	}
 	if (!weight->samples)
 		return;
 	for (uint32_t at = leaf; node_at(tree, at)->parent != NO_HANDLE;

@@ -4,18 +4,7 @@
 
 void function__lasting_name(const struct function *function, struct strbuf *out)
 {
-	static const char *const clone_marks[] = { " [clone .",	 ".constprop.", ".isra.", ".part.",
-						   ".lto_priv.", ".llvm.",	".cold" };
-	const char *name = function__is_address(function) ? "[unknown]" : function->bare_name;
-	size_t length = strlen(name);
-
-	array__for_each(mark, clone_marks) {
-		const char *found = strstr(name, *mark);
-
-		if (found && found > name)
-			length = MIN(length, (size_t)(found - name));
-	}
-	strbuf__add(out, name, length);
+	strbuf__puts(out, function->lasting_name);
 }
 
 /* A function is the same whether it was inlined or not. */
@@ -34,7 +23,7 @@ static struct cell lasting_cell(const struct sort_key *key, const struct sort_su
 
 	size_t mark = scratch->len;
 
-	function__lasting_name(function, scratch);
+	strbuf__puts(scratch, function->lasting_name);
 
 	const char *shown = strbuf__text(scratch);
 

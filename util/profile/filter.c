@@ -137,27 +137,15 @@ static bool passes_dso(const struct words *wanted, const struct profile *profile
 
 	const struct dso *dso = profile__dso(profile, function->dso);
 
-	return dso && words__contain(wanted, dso__path(dso));
-}
-
-static bool answers_to(const struct profile *profile, const struct function *function,
-		       const char *name)
-{
-	if (!strcmp(function->name, name) || !strcmp(function->bare_name, name))
-		return true;
-	if (!function->mangled)
-		return false;
-	return !strcmp(function->mangled, name) ||
-	       (strchr(name, '(') &&
-		!strcmp(dso__signature(profile__dso(profile, function->dso), function->mangled),
-			name));
+	/* The functions of several JITs are merged, so no one of their maps can be picked. */
+	return dso && words__contain(wanted, dso__path(dso)) && strcmp(function->dso_name, "[JIT]");
 }
 
 static bool passes_symbol(const struct words *wanted, const struct profile *profile,
 			  const struct function *function)
 {
 	vec__for_each(name, wanted)
-		if (answers_to(profile, function, *name))
+		if (profile__function_answers_to(profile, function, *name))
 			return true;
 	return !wanted->len;
 }

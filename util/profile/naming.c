@@ -1,12 +1,16 @@
 #include "util/profile/naming.h"
 
+#include <inttypes.h>
+
 #include "util/base/worker.h"
+#include "util/profile/namesakes.h"
+#include "util/profile/provenance.h"
 
 /* What the symbol and source-line layers know about one frame. */
 struct lookup {
 	uint64_t address;
 	uint32_t frame;
-	const struct symbol *symbol;
+	const struct symbol *symbol; /* with an empty name if only its extent is known */
 };
 
 /* One dso's new frames, for one thread to look up. */
@@ -22,14 +26,16 @@ struct dso_jobs {
 	VEC(struct dso_job) list;
 };
 
+/* What spares asking the namesakes again. Several keys may stand for one function. */
 struct function_key {
-	uint64_t identity; /* a symbol, an inlined function's kept name, or an address */
+	uint64_t identity; /* a symbol, an inlined function's name, or an address */
+	const struct declaration *declaration; /* of an inlined function */
 	uint32_t dso;
 	uint16_t level;
 	uint16_t kind;
 };
 
-enum { KEY_SYMBOL, KEY_INLINED, KEY_ADDRESS, KEY_TRUNCATED };
+enum { KEY_SYMBOL, KEY_INLINED, KEY_ADDRESS };
 
 struct names *names__new(void)
 {
@@ -46,7 +52,11 @@ void names__free(struct names *names)
 	intern_table__deinit(&names->site_keys);
 	vec__free(&names->sites_by_key);
 	u64_map__deinit(&names->dso_names);
-	u64_map__deinit(&names->namesakes);
+	u64_map__deinit(&names->dso_verdicts);
+	u64_map__deinit(&names->file_verdicts);
+	vec__free(&names->functions_by_key);
+	namesakes__free(names->namesakes);
+	source_paths__deinit(&names->paths);
 	arena__deinit(&names->arena);
 	free(names);
 }
@@ -76,7 +86,8 @@ static void look_up(void *context, size_t index)
 	vec__for_each(lookup, &job->lookups) {
 		lookup->address = dso__address(job->dso,
 					       profile->frames.items[lookup->frame].offset);
-		lookup->symbol = dso__find_symbol(job->dso, lookup->address);
+		lookup->symbol = dso__find_symbol(job->dso, lookup->address) ?:
+					 dso__find_unnamed(job->dso, lookup->address);
 	}
 	if (!jobs->detail)
 		return;
@@ -95,48 +106,7 @@ static char level_of(uint8_t cpumode)
 	return levels[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
 }
 
-static void add_parameters(struct profile *profile, struct function *function)
-{
-	struct dso *dso = profile__dso(profile, function->dso);
-
-	function->name = profile__keep(profile, dso__signature(dso, function->mangled));
-}
-
-/* Overloads demangle alike, so those that meet in one profile get their parameters. */
-static void tell_apart(struct profile *profile, uint32_t handle)
-{
-	struct function *functions = profile->names->functions.items,
-			*function = &functions[handle];
-	uint64_t key = hash__pair((uintptr_t)function->name,
-				  (uint64_t)function->dso << 1 | function->inlined);
-	uint64_t *first = u64_map__at(&profile->names->namesakes, key);
-
-	if (!*first) {
-		*first = handle + 1;
-	} else if (strcmp(functions[*first - 1].mangled, function->mangled)) {
-		add_parameters(profile, &functions[*first - 1]);
-		add_parameters(profile, function);
-	}
-}
-
-static const char *first_name(struct profile *profile, const struct function_key *key,
-			      const char *mangled)
-{
-	if (mangled)
-		return profile__keep(profile,
-				     dso__demangle(profile__dso(profile, key->dso), mangled));
-	if (key->kind == KEY_TRUNCATED)
-		return profile__keep(profile, "[truncated]");
-
-	/* Broken stacks bring these by the hundred thousand. */
-	char *name = arena__strdup(&profile->names->arena, "0x0000000000000000");
-
-	for (uint64_t rest = key->identity, at = strlen(name); rest; rest /= 16)
-		name[--at] = "0123456789abcdef"[rest % 16];
-	return name;
-}
-
-static const char *name_of_dso(struct profile *profile, uint32_t handle)
+const char *names__of_dso(struct profile *profile, uint32_t handle)
 {
 	struct dso *dso = profile__dso(profile, handle);
 	uint64_t *known = u64_map__at(&profile->names->dso_names, handle);
@@ -146,53 +116,117 @@ static const char *name_of_dso(struct profile *profile, uint32_t handle)
 	return (const char *)(uintptr_t)*known;
 }
 
-static uint32_t add_function(struct profile *profile, struct function_key key,
-			     struct function function)
+uint32_t names__add_function(struct profile *profile, struct function function)
 {
 	struct names *names = profile->names;
-	uint32_t handle = intern_table__add(&names->function_keys, &key, sizeof(key));
 
-	if (handle < names->functions.len)
-		return handle;
-	function.name = function.bare_name = first_name(profile, &key, function.mangled);
-	function.dso_name = name_of_dso(profile, key.dso);
-	function.dso = key.dso;
-	function.level = (char)key.level;
+	function.dso_name = names__of_dso(profile, function.dso);
 	function.plain_site = names->sites.len;
+	vec__push(&names->sites, (struct site){ .function = names->functions.len });
 	vec__push(&names->functions, function);
-	vec__push(&names->sites, (struct site){ .function = handle });
-	if (function.mangled)
-		tell_apart(profile, handle);
-	return handle;
+	return names->functions.len - 1;
 }
 
-static uint32_t outer_function(struct profile *profile, const struct lookup *lookup)
+/* Broken stacks bring these by the hundred thousand. */
+static const char *name_of_address(struct profile *profile, uint64_t address)
 {
-	const struct frame *frame = &profile->frames.items[lookup->frame];
-	struct function_key key = { lookup->address + frame->is_return, frame->dso,
-				    level_of(frame->cpumode), KEY_ADDRESS };
-	struct function function = { .symbol = lookup->symbol, .kind = FUNCTION_ADDRESS };
+	char *name = arena__strdup(&profile->names->arena, "0x0000000000000000");
+
+	for (size_t at = strlen(name); address; address /= 16)
+		name[--at] = "0123456789abcdef"[address % 16];
+	return name;
+}
+
+static uint32_t add_nameless(struct profile *profile, const struct function_key *key,
+			     const struct lookup *lookup)
+{
+	struct function function = { .symbol = lookup->symbol,
+				     .lasting_name = "[unknown]",
+				     .dso = key->dso,
+				     .level = (char)key->level };
 
 	if (lookup->symbol) {
-		key.identity = (uintptr_t)lookup->symbol;
-		key.kind = KEY_SYMBOL;
-		function.kind = FUNCTION_NAMED;
-		function.mangled = lookup->symbol->name;
+		AUTO_FREE char *name = mem__printf("%s+%#" PRIx64, names__of_dso(profile, key->dso),
+						   lookup->symbol->start);
+
+		function.kind = FUNCTION_UNNAMED;
+		function.name = function.lasting_name = profile__keep(profile, name);
 	} else if (lookup->frame == FRAME_TRUNCATED) {
-		key.kind = KEY_TRUNCATED;
 		function.kind = FUNCTION_MARK;
+		function.name = function.lasting_name = profile__keep(profile, "[truncated]");
+	} else {
+		function.kind = FUNCTION_ADDRESS;
+		function.name = name_of_address(profile, key->identity);
 	}
-	return add_function(profile, key, function);
+	function.bare_name = function.name;
+	if (key->dso != NO_HANDLE)
+		provenance__judge(profile, &function, NULL);
+	return names__add_function(profile, function);
+}
+
+/* Where the handle of @key's function is, or is to be put if that is NO_HANDLE. */
+static uint32_t *handle_under(struct names *names, const struct function_key *key)
+{
+	uint32_t index = intern_table__add(&names->function_keys, key, sizeof(*key));
+
+	if (index == names->functions_by_key.len)
+		vec__push(&names->functions_by_key, NO_HANDLE);
+	return &names->functions_by_key.items[index];
+}
+
+static uint32_t find_sighted(struct profile *profile, const struct function_key *key,
+			     const struct symbol *symbol, const struct source_frame *source)
+{
+	return namesakes__find(profile->names->namesakes,
+			       &(struct sighting){ symbol, source ? source->declaration : NULL,
+						   source ? source->file : NULL, key->dso,
+						   (char)key->level, key->kind == KEY_INLINED });
+}
+
+/* @source is what debug info says of it, or NULL. */
+static uint32_t outer_function(struct profile *profile, const struct lookup *lookup,
+			       const struct source_frame *source)
+{
+	const struct frame *frame = &profile->frames.items[lookup->frame];
+	struct function_key key = { (uintptr_t)lookup->symbol, NULL, frame->dso,
+				    level_of(frame->cpumode), KEY_SYMBOL };
+
+	if (!lookup->symbol) {
+		key.identity = lookup->address + frame->is_return;
+		key.kind = KEY_ADDRESS;
+	}
+
+	uint32_t *handle = handle_under(profile->names, &key);
+
+	if (*handle == NO_HANDLE)
+		*handle = lookup->symbol && *lookup->symbol->name ?
+				  find_sighted(profile, &key, lookup->symbol, source) :
+				  add_nameless(profile, &key, lookup);
+	return *handle;
 }
 
 static uint32_t inlined_function(struct profile *profile, const struct frame *frame,
-				 const char *name)
+				 const struct source_frame *source)
 {
-	const char *mangled = intern_table__keep(&profile->strings, name);
-	struct function_key key = { (uintptr_t)mangled, frame->dso, level_of(frame->cpumode),
-				    KEY_INLINED };
+	struct function_key key = { (uintptr_t)source->function, source->declaration, frame->dso,
+				    level_of(frame->cpumode), KEY_INLINED };
+	uint32_t *handle = handle_under(profile->names, &key);
 
-	return add_function(profile, key, (struct function){ .mangled = mangled, .inlined = true });
+	if (*handle == NO_HANDLE)
+		*handle = find_sighted(profile, &key, &(struct symbol){ .name = source->function },
+				       source);
+	return *handle;
+}
+
+bool profile__is_inlined_copy(const struct profile *profile, uint32_t handle,
+			      const struct source_frame *source)
+{
+	const struct function *function = profile__function(profile, handle);
+	struct function_key key = { (uintptr_t)source->function, source->declaration, function->dso,
+				    function->level, KEY_INLINED };
+	uint32_t index = intern_table__find(&profile->names->function_keys, &key, sizeof(key));
+
+	return index != NO_HANDLE && profile->names->functions_by_key.items[index] == handle;
 }
 
 static uint32_t add_site(struct profile *profile, uint32_t function,
@@ -203,7 +237,9 @@ static uint32_t add_site(struct profile *profile, uint32_t function,
 	if (!source || !source->file)
 		return profile__function(profile, function)->plain_site;
 
-	struct site site = { function, source->line, profile__keep(profile, source->file) };
+	struct site site = { function, source->line,
+			     source_paths__add(&names->paths,
+					       profile__keep(profile, source->file)) };
 	uint32_t key = intern_table__add(&names->site_keys, &site, sizeof(site));
 
 	if (key == names->sites_by_key.len) {
@@ -213,28 +249,44 @@ static uint32_t add_site(struct profile *profile, uint32_t function,
 	return names->sites_by_key.items[key];
 }
 
+/* gcc describes parse.part.0 as a function into which parse is inlined. */
+static bool repeats_holder(const struct lookup *lookup, const struct source_frame *inlined)
+{
+	return inlined[0].declaration && inlined[0].declaration == inlined[1].declaration &&
+	       lookup->symbol && strstr(lookup->symbol->name, ".part.");
+}
+
 static void name_frame(struct profile *profile, struct naming *naming, const struct lookup *lookup,
 		       const struct srcline_query *query)
 {
 	const struct frame *frame = &profile->frames.items[lookup->frame];
+	const struct source_frame *sources = query ? query->frames : NULL;
 	uint32_t levels = query ? query->frame_count : 0;
 	uint32_t inlined = naming->detail & PROFILE_INLINES && levels ? levels - 1 : 0;
 	bool lines = naming->detail & PROFILE_LINES && levels;
 	uint32_t *sites = arena__alloc(&profile->names->arena, (inlined + 1) * sizeof(*sites));
-	uint32_t count = 0;
+	struct frame_sites named = { .sites = sites };
 
+	if (inlined && repeats_holder(lookup, &sources[inlined - 1]))
+		inlined--;
 	for (uint32_t i = 0; i < inlined; i++) {
-		const struct source_frame *source = &query->frames[i];
+		if (!sources[i].function)
+			continue;
 
-		if (source->function)
-			sites[count++] =
-				add_site(profile,
-					 inlined_function(profile, frame, source->function),
-					 lines ? source : NULL);
+		uint32_t function = inlined_function(profile, frame, &sources[i]);
+
+		named.self += named.self == named.count &&
+			      profile__function(profile, function)->gives_self;
+		sites[named.count++] = add_site(profile, function, lines ? &sources[i] : NULL);
 	}
-	sites[count++] = add_site(profile, outer_function(profile, lookup),
-				  lines ? &query->frames[inlined] : NULL);
-	naming->frames.items[lookup->frame] = (struct frame_sites){ sites, count };
+
+	/* Without inlines, the one line that DWARF gives may be of a function that was inlined. */
+	bool knows_holder = naming->detail & PROFILE_INLINES && levels;
+	uint32_t holder = outer_function(profile, lookup,
+					 knows_holder ? &sources[levels - 1] : NULL);
+
+	sites[named.count++] = add_site(profile, holder, lines ? &sources[inlined] : NULL);
+	naming->frames.items[lookup->frame] = named;
 }
 
 /* Groups the frames from @first on by dso, and names those that have none. */
@@ -270,6 +322,7 @@ const struct naming *profile__naming(struct profile *profile, int detail)
 
 	if (first == profile->frames.len)
 		return naming;
+	profile->names->namesakes = profile->names->namesakes ?: namesakes__new(profile);
 	naming->detail = jobs.detail;
 	vec__extend(&naming->frames, profile->frames.len - first);
 	gather(&jobs, naming, first);
@@ -284,5 +337,15 @@ const struct naming *profile__naming(struct profile *profile, int detail)
 		free(job->queries);
 	}
 	vec__free(&jobs.list);
+	namesakes__tell_apart(profile->names->namesakes);
 	return naming;
+}
+
+const struct symbol *profile__symbol_at(const struct profile *profile, const struct frame *frame,
+					const struct function *function)
+{
+	struct dso *dso = profile__dso(profile, frame->dso);
+
+	return function->is_split ? dso__find_symbol(dso, dso__address(dso, frame->offset)) :
+				    function->symbol;
 }

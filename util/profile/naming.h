@@ -4,25 +4,34 @@
  */
 #pragma once
 
+#include "util/profile/paths.h"
 #include "util/profile/profile.h"
 
 enum function_kind {
 	FUNCTION_NAMED,
+	FUNCTION_UNNAMED, /* its extent is known, and gives its name: "libz.so.1+0x3a40" */
 	FUNCTION_ADDRESS, /* one address of which nothing is known; it is its name too */
 	FUNCTION_MARK, /* stands for frames that are missing, as [truncated] does */
 };
 
+/* A function of the source, however many symbols it has; see namesakes.h. */
 struct function {
-	const char *name; /* demangled; with parameters if an overload would look the same */
-	const char *bare_name; /* never with parameters */
-	const char *mangled; /* NULL if there is no symbol; not made printable */
-	const struct symbol *symbol; /* NULL if inlined, or if there is none */
+	const char
+		*name; /* demangled, with whatever tells it from others that would look the same */
+	const char *bare_name; /* without that */
+	const char *lasting_name; /* by which another build is searched for it */
+	const char *mangled; /* NULL unless it is FUNCTION_NAMED; not made printable */
+	const struct symbol
+		*symbol; /* its main code; NULL if inlined, or if its extent is unknown */
 	const char *dso_name;
 	uint32_t dso; /* or NO_HANDLE */
 	uint32_t plain_site; /* its site with no line */
 	uint8_t kind; /* an enum function_kind */
 	char level; /* as perf marks it: '.' user, 'k' kernel, 'u' and 'g' guest, 'H' hypervisor */
 	bool inlined;
+	bool is_split; /* it has other code than @symbol, perhaps in other dsos */
+	bool own; /* the user's, and not of the system, a toolchain or a runtime */
+	bool gives_self; /* inlined from the toolchain's sources: its self time is its inliner's */
 };
 
 struct site {
@@ -34,6 +43,7 @@ struct site {
 struct frame_sites {
 	const uint32_t *sites; /* innermost first; the last is the function that holds the code */
 	uint32_t count; /* at least 1 */
+	uint32_t self; /* the index of the one that gets the self time */
 };
 
 /* One way to name the frames. */
@@ -49,9 +59,11 @@ struct names {
 
 	struct naming namings[(PROFILE_INLINES | PROFILE_LINES) + 1];
 	struct intern_table function_keys, site_keys;
-	struct u32_vec sites_by_key;
+	struct u32_vec functions_by_key, sites_by_key;
 	struct u64_map dso_names;
-	struct u64_map namesakes; /* the first function of each name and dso */
+	struct u64_map dso_verdicts, file_verdicts; /* of provenance.c */
+	struct namesakes *namesakes;
+	struct source_paths paths;
 	struct arena arena;
 };
 
@@ -60,6 +72,27 @@ void names__free(struct names *names);
 
 /* Names the frames that are new since the last call with this @detail. @profile owns the result. */
 const struct naming *profile__naming(struct profile *profile, int detail);
+
+/* Names profiles that are to be compared, so that their lasting names and short paths fit. */
+void profiles__match_names(struct profile *const *profiles, size_t count, int detail);
+
+/* Whether the user may mean @function by @name: as it is shown, or as one of its symbols. */
+bool profile__function_answers_to(const struct profile *profile, const struct function *function,
+				  const char *name);
+
+/* The symbol that covers @frame, which has @function as its outermost; or NULL. */
+const struct symbol *profile__symbol_at(const struct profile *profile, const struct frame *frame,
+					const struct function *function);
+
+/* Whether @source, a level of an inline chain in @function's dso, is that inlined function. */
+bool profile__is_inlined_copy(const struct profile *profile, uint32_t function,
+			      const struct source_frame *source);
+
+/* The base name of a site's @file, with as many folders as tell it from other files. */
+static inline const char *profile__short_path(const struct profile *profile, const char *file)
+{
+	return source_paths__short(&profile->names->paths, file);
+}
 
 static inline const struct function *profile__function(const struct profile *profile,
 						       uint32_t function)

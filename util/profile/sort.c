@@ -110,7 +110,8 @@ static void format_srcline(const struct sort_subject *subject, struct strbuf *ou
 	const struct function *function = function_of(subject);
 
 	if (site->file)
-		strbuf__printf(out, "%s:%u", text__basename(site->file), site->line);
+		strbuf__printf(out, "%s:%u", profile__short_path(subject->profile, site->file),
+			       site->line);
 	else
 		strbuf__printf(out, "%s[%s]", function->dso_name, function->name);
 }
@@ -122,7 +123,9 @@ static uint64_t identify_srcfile(const struct sort_subject *subject)
 
 static void format_srcfile(const struct sort_subject *subject, struct strbuf *out)
 {
-	strbuf__puts(out, text__basename(site_of(subject)->file ?: "[unknown]"));
+	const char *file = site_of(subject)->file;
+
+	strbuf__puts(out, file ? profile__short_path(subject->profile, file) : "[unknown]");
 }
 
 static const char *parent_name(const struct sort_subject *subject)

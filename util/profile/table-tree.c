@@ -150,12 +150,11 @@ static bool passes_stack(struct builder *builder, struct stack stack)
 	for (uint32_t i = 0; i < stack.depth; i++) {
 		struct frame_sites frame = builder->naming->frames.items[stack.frames[i]];
 
-		for (uint32_t j = 0; j < frame.count; j++) {
+		if (!builder->table->view.children)
+			return view_site(builder, frame.sites[frame.self])->part != NO_HANDLE;
+		for (uint32_t j = 0; j < frame.count; j++)
 			if (view_site(builder, frame.sites[j])->part != NO_HANDLE)
 				return true;
-			if (!builder->table->view.children)
-				return false;
-		}
 	}
 	return false;
 }

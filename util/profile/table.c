@@ -14,6 +14,30 @@ static void sum_nodes(struct table *table)
 	}
 }
 
+/* The node whose self time includes that of @node: see struct function's @gives_self. */
+static uint32_t keeper_of(const struct table *table, uint32_t node)
+{
+	const struct node *nodes = table->nodes.items;
+
+	while (profile__function(table->profile, nodes[node].function)->gives_self &&
+	       nodes[nodes[node].parent].function != NO_HANDLE)
+		node = nodes[node].parent;
+	return node;
+}
+
+static void move_self_to_inliners(struct table *table)
+{
+	for (uint32_t i = 0; table->view.inlines && i < table->nodes.len; i++) {
+		struct node *node = &table->nodes.items[i];
+		uint32_t keeper = node->self.samples ? keeper_of(table, i) : i;
+
+		if (keeper != i) {
+			weight__add(&table->nodes.items[keeper].self, &node->self);
+			node->self = (struct weight){ 0 };
+		}
+	}
+}
+
 /* Walks @root's tree depth first. @open counts each row's nodes on the current path. */
 static void sum_rows(struct table *table, uint32_t root, uint32_t *open)
 {
@@ -51,6 +75,7 @@ static void find_longest(struct table *table)
 		if (leaf != NO_HANDLE) {
 			struct tally part = filter__clip(table->view.filter, tallies->items[i]);
 
+			leaf = table->view.children ? leaf : keeper_of(table, leaf);
 			longest[leaf] = MAX(longest[leaf], part.longest);
 		}
 	}
@@ -154,6 +179,7 @@ struct table *table__new(struct profile *profile, const struct view *view)
 	table->metric = view__metric(view, profile);
 	table__build_tree(table, profile__naming(profile, view__naming_detail(view)));
 	sum_nodes(table);
+	move_self_to_inliners(table);
 	rank_rows(table);
 	if (table->metric->is_duration)
 		find_longest(table);

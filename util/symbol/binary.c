@@ -70,6 +70,17 @@ static void read_altlink(struct binary *binary, const uint8_t *bytes, size_t siz
 	binary->alt_id = build_id__from(end + 1, bytes + size - (end + 1));
 }
 
+static bool is_marked_pie(const struct section *dynamic)
+{
+	Elf_Data *data = elf_getdata(dynamic->scn, NULL);
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == DT_FLAGS_1)
+			return entry.d_un.d_val & DF_1_PIE;
+	return false;
+}
+
 static void read_section(struct binary *binary, const struct section *section)
 {
 	const GElf_Shdr *header = &section->header;
@@ -80,6 +91,9 @@ static void read_section(struct binary *binary, const struct section *section)
 	if (header->sh_type == SHT_NOBITS || !header->sh_size)
 		return;
 	binary->has_code |= is_code;
+	binary->has_go |= !strcmp(section->name, ".go.buildinfo") ||
+			  text__ends_with(section->name, ".gopclntab");
+	binary->is_program |= header->sh_type == SHT_DYNAMIC && is_marked_pie(section);
 	binary->has_symtab |= header->sh_type == SHT_SYMTAB;
 	binary->has_dwarf |= !strcmp(section->name, ".debug_info") ||
 			     !strcmp(section->name, ".zdebug_info");
@@ -99,6 +113,8 @@ static void read_segments(struct binary *binary, bool has_sections)
 		struct segment segment = { header.p_offset, header.p_vaddr, header.p_memsz,
 					   .executable = header.p_flags & PF_X };
 
+		binary->has_interpreter |= header.p_type == PT_INTERP;
+		binary->is_program |= header.p_type == PT_INTERP;
 		if (header.p_type != PT_LOAD)
 			continue;
 		if (holds_range(binary, header.p_offset, header.p_filesz))
@@ -128,6 +144,7 @@ static struct error *read_facts(struct binary *binary)
 	if (!holds_range(binary, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
 		return error__new("the file is cut short");
 	binary->is_module = header.e_type == ET_REL;
+	binary->is_program = header.e_type == ET_EXEC;
 	binary__for_each_section(section, binary)
 		read_section(binary, &section);
 	read_segments(binary, header.e_shoff);

@@ -30,7 +30,7 @@ struct binary {
 	struct build_id build_id;
 	struct build_id_text uncut_id;
 	struct build_id pinned_hash; /* binary__content_hash() before any change; or none */
-	bool is_module;
+	bool is_module, is_program, has_interpreter, has_go;
 	bool has_code, has_symtab, has_dwarf;
 	VEC(struct segment) segments;
 	const char *debuglink; /* or NULL */

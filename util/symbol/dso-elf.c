@@ -1,4 +1,5 @@
 /* A dso that is an ELF file: its addresses, code and symbols, and why it may have none. */
+#include "util/base/text.h"
 #include "util/symbol/debuginfod.h"
 #include "util/symbol/elf-symbols.h"
 #include "util/symbol/internal.h"
@@ -125,6 +126,26 @@ void dso__load_elf(struct dso *dso)
 		read_mini_debug_info(dso, &ifuncs);
 	if (binary)
 		elf_symbols__read_plt(binary, &ifuncs, &dso->own_symtab);
+	dso->own_symtab.has_ada |= text__starts_with(dso->name, "libgna"); /* gnat and gnarl */
 	symtab__settle(&dso->own_symtab);
 	explain(dso);
+}
+
+bool dso__is_program(struct dso *dso)
+{
+	const struct binary *binary = dso__found_binary(dso);
+
+	return binary && binary->is_program;
+}
+
+bool dso__is_static(struct dso *dso)
+{
+	return dso__is_program(dso) && !dso->search.binary->has_interpreter;
+}
+
+bool dso__has_go(struct dso *dso)
+{
+	const struct binary *binary = dso__found_binary(dso);
+
+	return binary && binary->has_go;
 }

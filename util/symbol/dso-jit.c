@@ -4,6 +4,7 @@
 #include "util/base/file.h"
 #include "util/symbol/cache.h"
 #include "util/symbol/internal.h"
+#include "util/symbol/jit-names.h"
 
 enum { LARGEST_FILE = 1 << 30 };
 
@@ -112,6 +113,14 @@ void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *fr
 
 	if (found)
 		source_frames__add(frames, NULL, found->file, found->line);
+}
+
+void dso__jit_identify(struct dso *dso, const struct symbol *symbol,
+		       struct function_identity *identity)
+{
+	identity->is_unique = identity->spans_processes = true;
+	if (!dso->dsos->config.no_demangle)
+		jit_name__identify(symbol->name, &dso->jit.symtab.names, identity);
 }
 
 const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size)

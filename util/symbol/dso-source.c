@@ -80,6 +80,16 @@ void dso__source_line(struct dso *dso, uint64_t address, struct source_frames *f
 				   (uint32_t)address ?: function->first_line);
 }
 
+void dso__source_identify(struct dso *dso, const struct symbol *symbol,
+			  struct function_identity *identity)
+{
+	const struct source_function *function = function_at(dso, symbol->start);
+
+	if (function && dso->source.has_file)
+		identity->declaration = (struct declaration){ .file = dso->path,
+							      .line = function->first_line };
+}
+
 void source_symbols__deinit(struct source_symbols *source)
 {
 	vec__free(&source->functions);

@@ -1,6 +1,5 @@
 /* One dso: its stages of loading, and the questions that it answers. */
 #include "util/base/text.h"
-#include "util/symbol/demangle.h"
 #include "util/symbol/internal.h"
 
 struct dso *dso__new(struct dsos *dsos, const char *path)
@@ -16,6 +15,7 @@ struct dso *dso__new(struct dsos *dsos, const char *path)
 	pthread_mutex_init(&dso->binary_stage.lock, NULL);
 	pthread_mutex_init(&dso->debug_stage.lock, NULL);
 	pthread_mutex_init(&dso->symbol_stage.lock, NULL);
+	pthread_mutex_init(&dso->unnamed_stage.lock, NULL);
 	return dso;
 }
 
@@ -26,12 +26,14 @@ void dso__unload(struct dso *dso)
 				       .offline = dso->search.offline };
 	binary__free(TAKE(dso->mini_debug_info));
 	symtab__deinit(&dso->own_symtab);
+	symtab__deinit(&dso->unnamed);
 	jit__deinit(&dso->jit);
 	dso->jit = (struct jit){ .timed = dso->jit.timed };
-	dso->own_symtab = (struct symtab){ 0 };
+	dso->own_symtab = dso->unnamed = (struct symtab){ 0 };
 	dso->trouble = DSO_FINE;
 	dso->explanation = dso->doubt = NULL;
 	dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = false;
+	dso->unnamed_stage.done = false;
 }
 
 void dso__free(struct dso *dso)
@@ -44,18 +46,6 @@ void dso__free(struct dso *dso)
 	free(dso);
 }
 
-static inline void reach(struct dso *dso, struct stage *stage, void (*run)(struct dso *dso))
-{
-	if (likely(stage->done))
-		return;
-
-	HOLD(&stage->lock);
-
-	if (!stage->done)
-		run(dso);
-	stage->done = true;
-}
-
 static void find_binary(struct dso *dso)
 {
 	if (dso__traits(dso)->has_files)
@@ -64,7 +54,7 @@ static void find_binary(struct dso *dso)
 
 const struct binary *dso__found_binary(struct dso *dso)
 {
-	reach(dso, &dso->binary_stage, find_binary);
+	dso__reach(dso, &dso->binary_stage, find_binary);
 	return dso->search.binary;
 }
 
@@ -77,7 +67,7 @@ static void find_debug_files(struct dso *dso)
 
 const struct search *dso__files(struct dso *dso)
 {
-	reach(dso, &dso->debug_stage, find_debug_files);
+	dso__reach(dso, &dso->debug_stage, find_debug_files);
 	return &dso->search;
 }
 
@@ -89,7 +79,7 @@ static void load_symbols(struct dso *dso)
 
 const struct symtab *dso__symtab(struct dso *dso)
 {
-	reach(dso, &dso->symbol_stage, load_symbols);
+	dso__reach(dso, &dso->symbol_stage, load_symbols);
 	return dso->symtab;
 }
 
@@ -179,36 +169,6 @@ const struct symbol *dso__symbols(struct dso *dso, size_t *count)
 
 	*count = symtab->symbols.len;
 	return symtab->symbols.items;
-}
-
-static const char *readable_name(struct dso *dso, const char *mangled, bool with_parameters)
-{
-	SCOPED(strbuf) struct strbuf name = { 0 };
-
-	if (dso->dsos->config.no_demangle)
-		return mangled;
-	if (!demangle(mangled, with_parameters, &name)) {
-		if (!strstr(mangled, "@@") || dso__traits(dso)->generated)
-			return mangled;
-		strbuf__puts(&name, mangled);
-	}
-
-	/* The default version of a symbol is the one that programmers mean by its name. */
-	const char *text = strbuf__text(&name), *version = strstr(text, "@@");
-
-	return intern_table__string(
-		&dso->demangled, intern_table__add(&dso->demangled, text,
-						   version ? (size_t)(version - text) : name.len));
-}
-
-const char *dso__demangle(struct dso *dso, const char *mangled)
-{
-	return readable_name(dso, mangled, false);
-}
-
-const char *dso__signature(struct dso *dso, const char *mangled)
-{
-	return readable_name(dso, mangled, true);
 }
 
 /* A file is of no use if its addresses are not the ones that dso__address() gives. */

@@ -19,6 +19,8 @@ struct symbol_config {
 	const char *vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_mount, *guest_vmlinux;
 	bool no_demangle;
+	bool library_inlines; /* what is inlined from the toolchain's sources keeps its self time */
+	bool own_code; /* stacks hold only the user's own functions */
 	bool no_language_frames; /* stacks stay native, with an interpreter's own frames */
 };
 
@@ -39,11 +41,32 @@ struct symbol {
 	const char *name; /* mangled */
 };
 
+/* Where a function is in the source. What is unknown is NULL or 0. */
+struct declaration {
+	const char *name; /* with its scopes; only where the function's mangled name says less */
+	const char *file;
+	uint32_t line, column;
+};
+
+/* What the name of a symbol says about its function. The strings live as long as the symbol. */
+struct function_identity {
+	const char *whole; /* the name, less what marks a part of the function or a JIT's tier */
+	const char *stem; /* the mangled form of the name to show */
+	const char *unit; /* the source file of a static symbol, or NULL */
+	struct declaration declaration;
+	bool is_part;
+	bool is_unique; /* no other function of the dso has this name and place */
+	bool spans_processes; /* nor has any in another dso of its name */
+	bool is_vague; /* debug info has a better name */
+	bool shows_place; /* its file and line are part of its name */
+};
+
 /* One level of an inline chain. */
 struct source_frame {
 	const char *function; /* mangled if it has a linkage name; NULL if unknown */
 	const char *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown */
+	const struct declaration *declaration; /* of the function; NULL if unknown */
 };
 
 struct source_frames VEC_MEMBERS(struct source_frame);
@@ -125,6 +148,15 @@ bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset);
 /* NULL if no symbol covers @address. */
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
 
+/* The extent of the function at @address, for where no symbol is. Its name is empty. Or NULL. */
+const struct symbol *dso__find_unnamed(struct dso *dso, uint64_t address);
+
+/* The other functions that may have been running at the addresses of @symbol. */
+const struct symbol *dso__twins(struct dso *dso, const struct symbol *symbol, size_t *count);
+
+/* @symbol is one of @dso's, or holds only the name of a function that is inlined there. */
+struct function_identity dso__identify(struct dso *dso, const struct symbol *symbol);
+
 /* All symbols, PLT stubs included, by address. */
 const struct symbol *dso__symbols(struct dso *dso, size_t *count);
 
@@ -136,6 +168,11 @@ const char *dso__signature(struct dso *dso, const char *mangled);
 
 /* The code at @address, with @size cut to what is there; NULL if we do not have it. */
 const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
+
+/* Whether its binary is a program and not a library, is linked statically, and has code from Go. */
+bool dso__is_program(struct dso *dso);
+bool dso__is_static(struct dso *dso);
+bool dso__has_go(struct dso *dso);
 
 /* The EM_ number of its code, or 0 if that is unknown. */
 uint16_t dso__elf_machine(struct dso *dso);

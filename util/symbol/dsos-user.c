@@ -68,6 +68,17 @@ static bool uses_monotonic_clock(const struct header *header)
 	return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
+/* A function is one row in whatever process it ran, so several JITs go by one name. */
+static void name_jit(struct dsos *dsos, struct dso *dso)
+{
+	if (dsos->first_jit || dso->origin.live)
+		dso->name = "[JIT]";
+	else
+		dso->name = arena__printf(&dso->arena, "[JIT] tid %u", dso->origin.pid);
+	dsos->first_jit = dsos->first_jit ?: dso;
+	dsos->first_jit->name = dso->name;
+}
+
 static struct dso *intern_jit(struct dsos *dsos, const struct header *header, uint32_t pid)
 {
 	AUTO_FREE char *key = mem__printf("jit %p", (const void *)header);
@@ -78,8 +89,8 @@ static struct dso *intern_jit(struct dsos *dsos, const struct header *header, ui
 	if (!is_new)
 		return dso;
 	dso__set_origin(dso, DSO_JIT, header);
-	dso->name = arena__printf(&dso->arena, "[JIT] tid %u", pid);
 	dso->origin.pid = pid;
+	name_jit(dsos, dso);
 	dso->jit.timed = !header || uses_monotonic_clock(header);
 	if (!header) {
 		dso->jit_files = live__hold_jit(dsos->live, pid, NULL);

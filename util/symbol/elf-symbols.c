@@ -1,5 +1,7 @@
 #include "util/symbol/elf-symbols.h"
 
+#include "util/base/text.h"
+
 /* Where a section of code lies. It is empty for any other section. */
 struct extent {
 	uint64_t start, end;
@@ -81,12 +83,20 @@ static enum binding binding_of(const GElf_Sym *symbol)
 	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
 }
 
+/* A linker makes hidden symbols local too, and may list them after any file. */
+static bool is_static(const GElf_Sym *symbol)
+{
+	return binding_of(symbol) == BINDING_LOCAL &&
+	       GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
+}
+
 void elf_symbols__read(const struct binary *shared, struct symtab *symtab, struct ifuncs *ifuncs)
 {
 	AUTO(binary) struct binary *binary = binary__share(shared);
 	AUTO_VEC struct extents code = { 0 };
 	struct elf_table table;
 	const char *name;
+	uint32_t unit = 0;
 	GElf_Ehdr header;
 	GElf_Sym symbol;
 
@@ -94,6 +104,11 @@ void elf_symbols__read(const struct binary *shared, struct symtab *symtab, struc
 		return;
 	find_code(binary, &code);
 	for (size_t i = 0; (name = elf_table__read(&table, i, &symbol)); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+			vec__push(&symtab->units, name);
+			unit = *name && *name != '<' ? symtab->units.len : 0;
+			symtab->has_ada |= text__ends_with(name, ".adb");
+		}
 		if (symbol.st_shndx >= code.len)
 			continue;
 
@@ -104,13 +119,15 @@ void elf_symbols__read(const struct binary *shared, struct symtab *symtab, struc
 			start &= ~UINT64_C(1); /* the mark of Thumb code */
 		if (start < section.start || start >= section.end || !names_code(&symbol, name))
 			continue;
-		symtab__add(symtab,
-			    (struct candidate){
-				    { start, symbol.st_size ? start + symbol.st_size : section.end,
-				      name },
-				    binding_of(&symbol),
-				    !symbol.st_size,
-			    });
+		symtab__add(symtab, (struct candidate){
+					    .symbol = { start,
+							symbol.st_size ? start + symbol.st_size :
+									 section.end,
+							name },
+					    .unit = is_static(&symbol) ? unit : 0,
+					    .binding = binding_of(&symbol),
+					    .sizeless = !symbol.st_size,
+				    });
 		if (GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
 			vec__push(ifuncs, *vec__last(&symtab->candidates));
 	}

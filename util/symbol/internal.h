@@ -52,12 +52,13 @@ struct dso {
 	bool is_wanted; /* its symbols may be being read on another thread */
 
 	/* Each stage may need those before it. */
-	struct stage binary_stage, debug_stage, symbol_stage;
+	struct stage binary_stage, debug_stage, symbol_stage, unnamed_stage;
 	struct search search;
 	struct binary *given; /* if the user named the file */
 	struct binary *mini_debug_info;
 	struct symtab own_symtab;
 	const struct symtab *symtab;
+	struct symtab unnamed; /* the extents of its functions */
 	struct jit jit;
 	struct source_symbols source;
 	uint64_t base; /* the address of offset 0, except in a file */
@@ -81,6 +82,7 @@ struct dsos {
 	struct intern_table keys; /* a dso's id is the handle of its key */
 	VEC(struct dso *) list;
 	struct u64_map by_build_id; /* a file's dso id, by the hash of its build id */
+	struct dso *first_jit;
 	struct live *live;
 
 	pthread_mutex_t kallsyms_lock;
@@ -92,6 +94,19 @@ struct dsos {
 	bool prefetching;
 	struct worker prefetcher;
 };
+
+/* Runs @stage, unless that has been done. */
+static inline void dso__reach(struct dso *dso, struct stage *stage, void (*run)(struct dso *dso))
+{
+	if (likely(stage->done))
+		return;
+
+	HOLD(&stage->lock);
+
+	if (!stage->done)
+		run(dso);
+	stage->done = true;
+}
 
 /* Finds the dso that @key and @path stand for, or adds one and sets @is_new. */
 struct dso *dsos__intern(struct dsos *dsos, const char *key, const char *path, bool *is_new);
@@ -113,6 +128,7 @@ void dso__load_jit(struct dso *dso);
 /* The other functions in the rows of kinds.c. */
 uint64_t dso__elf_address(struct dso *dso, uint64_t offset);
 const uint8_t *dso__elf_code(struct dso *dso, uint64_t address, size_t *size);
+const struct symbol *dso__elf_symbol(struct dso *dso, uint64_t address);
 uint64_t dso__kernel_address(struct dso *dso, uint64_t offset);
 const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size);
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);
@@ -121,6 +137,7 @@ void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *fr
 const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size);
 const struct symbol *dso__source_symbol(struct dso *dso, uint64_t address);
 void dso__source_line(struct dso *dso, uint64_t address, struct source_frames *frames);
+dso_identifier dso__elf_identify, dso__jit_identify, dso__source_identify;
 
 /* These run the stage that they need. */
 const struct binary *dso__found_binary(struct dso *dso);

@@ -14,6 +14,10 @@ enum dso_frames {
 	DSO_FRAMES_NONE, /* nothing returns here */
 };
 
+/* Adds to @identity, which starts as the bare name of @symbol. */
+typedef void dso_identifier(struct dso *dso, const struct symbol *symbol,
+			    struct function_identity *identity);
+
 /* Outside util/symbol, the functions are reached through dso.h. Any of them may be NULL. */
 struct dso_traits {
 	/* Placing. Without these two, an offset is an address less the map's bias. */
@@ -23,9 +27,11 @@ struct dso_traits {
 
 	/* Naming. */
 	void (*load)(struct dso *dso); /* sets the symbols, and the trouble if there is any */
-	const struct symbol *(*find)(struct dso *dso, uint64_t address); /* without loading */
+	const struct symbol *(*find)(struct dso *dso,
+				     uint64_t address); /* else they are searched */
 	/* Lines and inlines that the dso knows without DWARF; as dso__source(). */
 	void (*source)(struct dso *dso, uint64_t address, struct source_frames *frames);
+	dso_identifier *identify;
 	bool has_files; /* a binary and debug files are sought */
 	bool in_kernel;
 	/*

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/symbol/aliases.h"
 #include "util/symbol/elf-symbols.h"
 
 struct plt_reader {
@@ -80,8 +81,7 @@ static void read_stubs(struct plt_reader *reader, const struct section *section)
 	uint64_t start = section->header.sh_addr, size = section->header.sh_size;
 	struct symtab *symtab = reader->symtab;
 	struct candidate open = { { start, 0, arena__strdup(&symtab->names, section->name) },
-				  BINDING_LOCAL,
-				  false };
+				  .binding = BINDING_LOCAL };
 
 	for (uint64_t at = 0; at < size;) {
 		struct plt_stub stub = { code + at, size - at, start + at, reader->got };

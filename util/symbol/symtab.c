@@ -1,35 +1,9 @@
 #include "util/symbol/symtab.h"
 
+#include "util/symbol/aliases.h"
+
 /* A symbol with an absurd size must not make every miss a long walk. */
 enum { MOST_OVERLAP = 64 };
-
-/* "cfree@GLIBC_2.2.5" is kept for old programs; "free@@GLIBC_2.2.5" would be the current name. */
-static bool is_old_version(const char *name)
-{
-	const char *at = strchr(name, '@');
-
-	return at && at[1] != '@';
-}
-
-/* What counts against a name, the gravest in the highest bits. */
-static uint32_t demerits(const struct candidate *candidate)
-{
-	const char *name = candidate->symbol.name;
-	uint32_t sum = candidate->sizeless;
-
-	sum = sum << 1 | (candidate->binding == BINDING_LOCAL);
-	sum = sum << 1 | is_old_version(name);
-	sum = sum << 8 | MIN(strspn(name, "_"), UINT8_MAX);
-	return sum << 1 | (candidate->binding == BINDING_WEAK);
-}
-
-bool candidate__is_better(const struct candidate *a, const struct candidate *b)
-{
-	if (demerits(a) != demerits(b))
-		return demerits(a) < demerits(b);
-	/* Among sizeless equals the first stays, as in the kernel's own backtraces. */
-	return !a->sizeless && strlen(a->symbol.name) > strlen(b->symbol.name);
-}
 
 /* A stable radix sort, over only the bits in which the addresses differ. */
 static void sort_candidates(struct symtab *symtab)
@@ -66,21 +40,37 @@ static void sort_candidates(struct symtab *symtab)
 	symtab->candidates.items = from;
 }
 
+/* Chooses among the candidates from @first to @end, which have one address. */
+static const struct candidate *choose(struct symtab *symtab, const struct candidate *first,
+				      const struct candidate *end)
+{
+	const struct candidate *best = first;
+
+	for (const struct candidate *each = first + 1; each < end; each++)
+		if (!each->is_twin && candidate__is_better(each, best))
+			best = each;
+	for (const struct candidate *each = first; each < end; each++)
+		if (each != best && (each->is_twin || candidate__is_twin(each, best)))
+			vec__push(&symtab->twins, each->symbol);
+	return best;
+}
+
 void symtab__settle(struct symtab *symtab)
 {
 	size_t count = symtab->candidates.len;
 	size_t outer = 0; /* the symbol that reaches furthest so far */
 	uint64_t covered = 0;
+	uint32_t unit = 0;
 
 	sort_candidates(symtab);
 	vec__reserve(&symtab->symbols, count);
 	for (size_t next = 0; next < count;) {
-		const struct candidate *all = symtab->candidates.items, *best = &all[next];
+		const struct candidate *all = symtab->candidates.items, *first = &all[next];
 
-		while (++next < count && all[next].symbol.start == best->symbol.start)
-			if (candidate__is_better(&all[next], best))
-				best = &all[next];
+		while (next < count && all[next].symbol.start == first->symbol.start)
+			next++;
 
+		const struct candidate *best = choose(symtab, first, &all[next]);
 		struct symbol symbol = best->symbol;
 
 		if (best->sizeless && symbol.start < covered)
@@ -96,7 +86,12 @@ void symtab__settle(struct symtab *symtab)
 			covered = symbol.end;
 			outer = symtab->symbols.len;
 		}
+		if (best->unit != unit)
+			vec__push(&symtab->unit_changes,
+				  (struct u64_entry){ symbol.start, best->unit });
+		unit = best->unit;
 		vec__push(&symtab->symbols, symbol);
+		vec__push(&symtab->sizeless, best->sizeless);
 	}
 	vec__free(&symtab->candidates);
 }
@@ -112,8 +107,31 @@ const struct symbol *symtab__find(const struct symtab *symtab, uint64_t address)
 	return NULL;
 }
 
+const char *symtab__unit(const struct symtab *symtab, const struct symbol *symbol)
+{
+	size_t after = vec__upper_bound(&symtab->unit_changes, key, symbol->start);
+	uint64_t unit = after ? symtab->unit_changes.items[after - 1].value : 0;
+
+	return unit ? symtab->units.items[unit - 1] : NULL;
+}
+
+const struct symbol *symtab__twins(const struct symtab *symtab, const struct symbol *symbol,
+				   size_t *count)
+{
+	size_t end = vec__upper_bound(&symtab->twins, start, symbol->start);
+
+	for (*count = 0;
+	     *count < end && symtab->twins.items[end - *count - 1].start == symbol->start;)
+		++*count;
+	return *count ? &symtab->twins.items[end - *count] : NULL;
+}
+
 void symtab__deinit(struct symtab *symtab)
 {
+	vec__free(&symtab->sizeless);
+	vec__free(&symtab->twins);
+	vec__free(&symtab->units);
+	vec__free(&symtab->unit_changes);
 	vec__free(&symtab->symbols);
 	vec__free(&symtab->candidates);
 	arena__deinit(&symtab->names);

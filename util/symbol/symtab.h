@@ -1,6 +1,7 @@
-/* One dso's symbols by address: gathered in any order, settled once, then searched. */
+/* One dso's symbols by address: gathered in any order, built once, then searched. */
 #pragma once
 
+#include "util/base/hash.h"
 #include "util/base/strbuf.h"
 #include "util/symbol/dso.h"
 
@@ -8,20 +9,24 @@ enum binding { BINDING_GLOBAL, BINDING_WEAK, BINDING_LOCAL };
 
 struct candidate {
 	struct symbol symbol;
+	uint32_t unit; /* of a static symbol: its number in the symtab's units, from 1 */
 	uint8_t binding;
 	bool sizeless; /* it reaches to the next symbol, and at most to its end */
+	bool is_twin; /* of another at its address, whatever their names say */
 };
 
 /* A zeroed one is empty. */
 struct symtab {
 	VEC(struct symbol) symbols;
+	VEC(bool) sizeless; /* by symbol: its end is a guess */
+	VEC(struct symbol) twins; /* by start; see aliases.h */
+	struct string_vec units; /* source files */
+	struct u64_entries unit_changes; /* from each address on, symbols are of that unit */
+	bool has_ada;
 	size_t deepest_overlap; /* the most symbols that start inside another */
 	VEC(struct candidate) candidates;
 	struct arena names; /* for those that are in no file */
 };
-
-/* Whether @a is a better name than @b for the same code. */
-bool candidate__is_better(const struct candidate *a, const struct candidate *b);
 
 static inline void symtab__add(struct symtab *symtab, struct candidate candidate)
 {
@@ -33,5 +38,12 @@ void symtab__settle(struct symtab *symtab);
 
 /* The innermost symbol that covers @address, or NULL. */
 const struct symbol *symtab__find(const struct symtab *symtab, uint64_t address);
+
+/* The source file of a static @symbol, or NULL. */
+const char *symtab__unit(const struct symtab *symtab, const struct symbol *symbol);
+
+/* As dso__twins(). */
+const struct symbol *symtab__twins(const struct symtab *symtab, const struct symbol *symbol,
+				   size_t *count);
 
 void symtab__deinit(struct symtab *symtab);

@@ -1,4 +1,4 @@
-#include "util/dwarf/dead-lines.h"
+#include "util/dwarf/line-tables.h"
 
 #include "util/base/mem.h"
 
@@ -10,9 +10,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 					   [EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB } };
 	AUTO_FREE uint8_t *section = mem__dup(bytes, size);
 
-	dead_lines__move_away(&header, section, size);
+	line_tables__move_dead_code(&header, section, size);
 	for (size_t i = 0; i < size; i++)
 		if (section[i] != bytes[i] && bytes[i])
 			abort();
+	line_tables__cut_programs(&header, section, size);
 	return 0;
 }

@@ -1,0 +1,125 @@
+#include "util/dwarf/line-tables.h"
+
+#include <dwarf.h>
+#include <endian.h>
+
+#include "util/data/scanner.h"
+
+enum { HIGH_BYTE = 0xf0, LEB_BITS = 7, LEB_MORE = 0x80 };
+
+/* One unit of the section. */
+struct line_table {
+	uint8_t *length; /* of all that follows this field, which is 4 or 8 bytes long */
+	bool is_long;
+	uint16_t version;
+	struct scanner header; /* from after its own length */
+	struct scanner program;
+};
+
+static struct scanner scan_section(const GElf_Ehdr *header, void *section, size_t size)
+{
+	bool big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
+
+	return (struct scanner){ section, size, big_endian != (BYTE_ORDER == BIG_ENDIAN), false };
+}
+
+static bool take_table(struct scanner *rest, struct line_table *table)
+{
+	uint32_t length = scanner__u32(rest);
+
+	table->is_long = length == UINT32_MAX;
+	table->length = (uint8_t *)rest->next - (table->is_long ? 0 : sizeof(length));
+	table->program = scanner__part(rest, table->is_long ? scanner__u64(rest) : length);
+
+	struct scanner *unit = &table->program;
+
+	table->version = scanner__u16(unit);
+	scanner__take(unit, table->version >= 5 ? 2 : 0); /* the sizes of addresses and segments */
+	table->header = scanner__part(unit,
+				      table->is_long ? scanner__u64(unit) : scanner__u32(unit));
+	return !rest->overrun;
+}
+
+/* Quick; false only if there is none. */
+static bool may_have_dead_code(const GElf_Ehdr *header, const void *section, size_t size)
+{
+	uint8_t width = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	const uint8_t set_to_zero[3 + sizeof(uint64_t)] = { 0, 1 + width, DW_LNE_set_address };
+
+	return memmem(section, size, set_to_zero, 3 + width);
+}
+
+static uint8_t take_byte(struct scanner *in)
+{
+	const uint8_t *byte = scanner__take(in, 1);
+
+	return byte ? *byte : 0;
+}
+
+static uint64_t take_leb(struct scanner *in)
+{
+	uint64_t number = 0;
+
+	for (unsigned int shift = 0, byte = LEB_MORE; byte & LEB_MORE; shift += LEB_BITS) {
+		byte = take_byte(in);
+		number |= shift < 64 ? (uint64_t)(byte % LEB_MORE) << shift : 0;
+	}
+	return number;
+}
+
+/* @operation is an extended one, without its length. */
+static void move_if_zero(struct scanner operation, bool big_endian)
+{
+	static const uint8_t zero[sizeof(uint64_t)];
+
+	if (take_byte(&operation) == DW_LNE_set_address && operation.left &&
+	    operation.left <= sizeof(zero) && !memcmp(operation.next, zero, operation.left))
+		((uint8_t *)operation.next)[big_endian ? 0 : operation.left - 1] = HIGH_BYTE;
+}
+
+static void walk_program(const struct line_table *table, bool big_endian)
+{
+	struct scanner header = table->header, unit = table->program;
+
+	scanner__take(&header, table->version >= 4 ? 5 : 4); /* what special opcodes mean */
+
+	uint8_t first_special = take_byte(&header);
+	const uint8_t *operand_counts = scanner__take(&header, (uint64_t)first_special - 1);
+
+	while (operand_counts && unit.left) {
+		uint8_t opcode = take_byte(&unit);
+
+		if (!opcode)
+			move_if_zero(scanner__part(&unit, take_leb(&unit)), big_endian);
+		else if (opcode == DW_LNS_fixed_advance_pc && opcode < first_special)
+			scanner__u16(&unit);
+		else if (opcode < first_special)
+			for (uint8_t i = 0; i < operand_counts[opcode - 1]; i++)
+				take_leb(&unit);
+	}
+}
+
+void line_tables__move_dead_code(const GElf_Ehdr *header, void *section, size_t size)
+{
+	struct scanner rest = scan_section(header, section, size);
+	struct line_table table;
+
+	if (may_have_dead_code(header, section, size))
+		while (take_table(&rest, &table))
+			walk_program(&table, header->e_ident[EI_DATA] == ELFDATA2MSB);
+}
+
+/* libdw finds each table by its offset, so what lies between them does not matter. */
+void line_tables__cut_programs(const GElf_Ehdr *header, void *section, size_t size)
+{
+	struct scanner rest = scan_section(header, section, size);
+	struct line_table table;
+
+	while (take_table(&rest, &table)) {
+		uint32_t length = table.program.next - (table.length + sizeof(length));
+
+		length = rest.swapped ? bswap_32(length) : length;
+		if (!table.is_long && !table.program.overrun)
+			memcpy(table.length, &length, sizeof(length));
+	}
+}

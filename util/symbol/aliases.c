@@ -1,0 +1,73 @@
+#include "util/symbol/aliases.h"
+
+#include "util/base/text.h"
+#include "util/symbol/demangle.h"
+
+/* "cfree@GLIBC_2.2.5" is kept for old programs; "free@@GLIBC_2.2.5" would be the current name. */
+static bool is_old_version(const char *name)
+{
+	const char *at = strchr(name, '@');
+
+	return at && at[1] != '@';
+}
+
+/* Names that the C library keeps beside longer ones, and that few still call. */
+static bool is_obsolete(const char *name, size_t length)
+{
+	static const char *const names[] = { "bcmp",   "drem",	 "dremf", "dreml", "gamma",
+					     "gammaf", "gammal", "index", "rindex" };
+
+	array__for_each(each, names)
+		if (!strncmp(*each, name, length) && !(*each)[length])
+			return true;
+	return false;
+}
+
+/*
+ * What counts against a name, the gravest in the highest bits. Of public names the shortest is the
+ * usual one: "pow", not "powf32x". Of internal names the longest says most.
+ */
+static uint64_t demerits(const struct candidate *candidate)
+{
+	const char *name = candidate->symbol.name;
+	size_t underscores = MIN(strspn(name, "_"), UINT8_MAX);
+	size_t length = MIN(strcspn(name, "@"), UINT16_MAX);
+	uint64_t sum = candidate->sizeless;
+
+	sum = sum << 1 | is_old_version(name);
+	sum = sum << 1 | (underscores > 0);
+	sum = sum << 1 | (candidate->binding == BINDING_LOCAL);
+	sum = sum << 8 | underscores;
+	sum = sum << 1 | is_obsolete(name, length);
+	sum = sum << 1 | (candidate->binding == BINDING_WEAK);
+	/* Among sizeless equals the first stays, as in the kernel's own backtraces. */
+	if (candidate->sizeless)
+		return sum << 16;
+	return sum << 16 | (underscores ? UINT16_MAX - length : length);
+}
+
+bool candidate__is_better(const struct candidate *a, const struct candidate *b)
+{
+	return demerits(a) < demerits(b);
+}
+
+/* A library exports a function under second names that are weak, versioned or reserved. */
+static bool is_second_name(const struct candidate *candidate)
+{
+	const char *name = candidate->symbol.name;
+
+	if (name__is_mangled(name))
+		return false;
+	return candidate->binding == BINDING_WEAK || strchr(name, '@') ||
+	       text__starts_with(name, "__") || text__starts_with(name, "_IO_");
+}
+
+bool candidate__is_twin(const struct candidate *other, const struct candidate *best)
+{
+	const char *name = other->symbol.name, *best_name = best->symbol.name;
+
+	if (other->sizeless || other->symbol.end != best->symbol.end || is_second_name(other) ||
+	    is_second_name(best))
+		return false;
+	return strcmp(name + strspn(name, "_"), best_name + strspn(best_name, "_"));
+}

@@ -1,0 +1,8 @@
+/* What JITs call their code. One function has many names there: one for each tier that compiled it.
+ */
+#pragma once
+
+#include "util/symbol/dso.h"
+
+/* Fills in @identity for @name, a symbol of a JIT. New strings go in @arena. */
+void jit_name__identify(const char *name, struct arena *arena, struct function_identity *identity);
