@@ -68,6 +68,7 @@ bool python_process_key__read(struct python_process_key *key, uint32_t pid)
 	SCOPED(words) struct words fields = { 0 };
 	uint64_t values[sizeof(*key) / sizeof(uint64_t)];
 
+	*key = (struct python_process_key){ 0 };
 	if (!succeeded(file__read(path, LARGEST_STAT, &line)) || !strchr(strbuf__text(&line), ')'))
 		return false;
 	words__split(&fields, strrchr(strbuf__text(&line), ')') + 1, " ");

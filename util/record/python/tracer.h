@@ -44,5 +44,5 @@ void python_tracer__follow(struct python_tracer *tracer, uint32_t pid,
 void python_tracer__take(struct python_tracer *tracer, struct python_messages *messages,
 			 uint64_t salt);
 
-/* Fails if the process has gone, or is closed to us. */
+/* Fails if the process has gone or is closed to us; or, with only a stack, is within an exec. */
 bool python_process_key__read(struct python_process_key *key, uint32_t pid);

@@ -142,14 +142,13 @@ static const struct python_interpreter *find_interpreter(struct python_watch *wa
 	return interpreter;
 }
 
-/* The kernel maps a program's code a moment before it notes where its stack is. */
-static bool await_key(struct python_process_key *key, const struct record *record)
+/* An exec maps the program's code a moment before it notes where that is. */
+static bool await_key(struct python_process_key *key, uint32_t pid)
 {
-	enum { PAUSE_US = 100 };
-	uint64_t deadline = record->time + 20 * NSEC_PER_MSEC;
+	enum { PAUSE_US = 200, MOST_PAUSES = 10000 };
 
-	while (!python_process_key__read(key, record->pid)) {
-		if (clock__now() > deadline)
+	for (int pauses = 0; !python_process_key__read(key, pid); pauses++) {
+		if (!key->stack_start || pauses == MOST_PAUSES)
 			return false;
 		usleep(PAUSE_US);
 	}
@@ -161,7 +160,7 @@ static void follow(struct python_watch *watch, const struct record *record)
 	const struct python_interpreter *interpreter = find_interpreter(watch, record);
 	struct python_process_key key;
 
-	if (!interpreter || interpreter->unsupported || !await_key(&key, record))
+	if (!interpreter || interpreter->unsupported || !await_key(&key, record->pid))
 		return;
 
 	struct python_process process = python_interpreter__map(interpreter, &record->mapping);
