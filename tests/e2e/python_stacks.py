@@ -13,7 +13,7 @@ SCRIPT = ("script", "--no-inline", "-F", "tid,period,ip,sym,dso")
 class Frame(NamedTuple):
     name: str
     file: str
-    line: int  # for a native frame, its address
+    line: int  # means nothing in a native frame
 
 
 class Sample(NamedTuple):
@@ -32,7 +32,8 @@ class Sample(NamedTuple):
 def parse(script):
     """From the output of SCRIPT, where the address of a Python frame is its line."""
     return [Sample(int(text.split()[1]),
-                   [Frame(name, file, int(address, 16)) for address, name, file
+                   [Frame(name, file, int(address) if address.isdigit() else 0)
+                    for address, name, file
                     in re.findall(r"^\t *(\w+) (.*) \((.*)\)$", text, re.MULTILINE)])
             for text in script.split("\n\n") if text.strip()]
 

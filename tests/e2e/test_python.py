@@ -83,6 +83,12 @@ def test_threads_and_children(either):
     assert_follows_threads_and_children(either, PYTHON)
 
 
+def test_frames_outlast_a_native_stack_that_is_cut_short(either):
+    either("record", "-g", "-F", 1000, *known(0.05, "bulky"))
+    cut = under("native_bulky", samples(by=either))
+    assert share_right(cut) >= 0.95 and cut[-1].names()[-2:] == ["<module>", "[truncated]"]
+
+
 def test_code_whose_memory_is_reused_keeps_its_name(either):
     either("record", "-g", "-F", 2000, *known(0.1, "compiled"))
     pairs = {(sample.frames[0].name, frame.name) for sample in samples(by=either)

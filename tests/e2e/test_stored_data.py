@@ -31,3 +31,8 @@ def test_the_archive():
 def test_the_preamble_describes_a_killed_recording():
     header = profiler("report", "--header-only", "-i", VERSION_1 / "killed.data").stdout
     assert "hostname : example" in header and "name = cpu-clock:u" in header
+
+
+def test_language_frames():
+    taken = [stack[:3] for stack in stacks("-i", VERSION_1 / "python.data") if "inner" in stack]
+    assert taken == [["inner", "Outer.run", "<module>"]] * 11

@@ -33,6 +33,7 @@ struct frame_text {
 	uint32_t length;
 	uint16_t fields; /* for which it was made */
 	bool has_inlines, steps_back;
+	bool is_line; /* its address is a line, as in Python */
 };
 
 struct script {
@@ -177,6 +178,7 @@ static void describe_site(struct script *script, uint32_t handle, uint32_t level
 static struct frame_text describe(struct script *script, uint32_t frame, unsigned int fields)
 {
 	uint32_t count = script->naming->frames.items[frame].count;
+	struct dso *dso = profile__dso(script->profile, script->profile->frames.items[frame].dso);
 	struct strbuf *text = &script->scratch;
 
 	strbuf__clear(text);
@@ -184,9 +186,12 @@ static struct frame_text describe(struct script *script, uint32_t frame, unsigne
 		strbuf__puts(text, level ? "\n\t" : "");
 		describe_site(script, frame, level, fields);
 	}
-	return (struct frame_text){ arena__strdup(&script->texts, strbuf__text(text)), text->len,
-				    fields, count > 1,
-				    steps_back(&script->profile->frames.items[frame], fields) };
+	return (struct frame_text){ arena__strdup(&script->texts, strbuf__text(text)),
+				    text->len,
+				    fields,
+				    count > 1,
+				    steps_back(&script->profile->frames.items[frame], fields),
+				    dso && dso__traits(dso)->is_source };
 }
 
 /* For frame number @index of the batch. Those that follow are fetched meanwhile. */
@@ -205,6 +210,15 @@ static inline const struct frame_text *text_of(struct script *script, size_t ind
 	return known;
 }
 
+static ALWAYS_INLINE void put_address(struct strbuf *out, const struct frame_text *frame,
+				      uint64_t address)
+{
+	if (frame->is_line)
+		put_number(out, address, 10, ADDRESS_WIDTH, ' ');
+	else
+		put_number(out, address, 16, ADDRESS_WIDTH, ' ');
+}
+
 static void put_stack(struct script *script, const struct held_sample *sample, unsigned int fields)
 {
 	struct strbuf *out = &script->out;
@@ -217,8 +231,7 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 		for (const char *line = frame->text, *next; line <= end; line = next + 1) {
 			next = frame->has_inlines ? strchrnul(line, '\t') : end;
 			strbuf__putc(out, '\t');
-			put_number(out, script->addresses.items[i] - frame->steps_back, 16,
-				   ADDRESS_WIDTH, ' ');
+			put_address(out, frame, script->addresses.items[i] - frame->steps_back);
 			strbuf__add(out, line, next - line);
 		}
 		strbuf__putc(out, '\n');
@@ -231,8 +244,7 @@ static void put_place(struct script *script, const struct held_sample *sample, u
 	const struct frame_text *frame = text_of(script, sample->first_frame, fields);
 
 	strbuf__putc(&script->out, ' ');
-	put_number(&script->out, script->addresses.items[sample->first_frame], 16, ADDRESS_WIDTH,
-		   ' ');
+	put_address(&script->out, frame, script->addresses.items[sample->first_frame]);
 	strbuf__puts(&script->out,
 		     frame->has_inlines ? strrchr(frame->text, '\t') + 1 : frame->text);
 }

@@ -5,6 +5,7 @@
 
 enum {
 	FUNCTION_VERSION = 1,
+	SMALLEST_BODY = 72, /* perf warns of a record that is too short for an EVENT_TYPE */
 	LONGEST_STRING = 4096,
 	LARGEST_TABLE = 256 << 20, /* bytes */
 };
@@ -86,10 +87,13 @@ uint32_t language_table__find(const struct language_table *table, uint32_t numbe
 
 void language_table__write(const struct language_table *table, uint32_t number, struct strbuf *out)
 {
+	size_t least = out->len + SMALLEST_BODY;
+
 	strbuf__add_u32(out, FUNCTION_MAGIC);
 	strbuf__add_u32(out, FUNCTION_VERSION);
 	strbuf__add_u32(out, number);
 	encode(&table->functions.items[number], out);
+	strbuf__repeat(out, 0, least - MIN(least, out->len));
 }
 
 void language_table__read(struct language_table *table, struct scanner *in)

@@ -75,6 +75,10 @@ def callbacks():
     native.native_relay(called_back)
 
 
+def bulky():
+    native.native_bulky(200000)
+
+
 def paced():
     until = time.thread_time() + 0.001
     while time.thread_time() < until:

@@ -16,3 +16,12 @@ void native_relay(void (*function)(void))
 	function();
 	sink++;
 }
+
+/* Its callers lie beyond what the kernel copies of a stack. */
+void native_bulky(long count)
+{
+	volatile char bulk[1 << 17];
+
+	while (count--)
+		bulk[0] = bulk[1];
+}

@@ -49,12 +49,18 @@ static bool find_groups(struct python_splice *splice, const struct python_stack 
 	return stack->outcome == PYTHON_TOO_DEEP;
 }
 
-/* Whether @address lies above the native frame at @index, in one of its callers. */
-static bool is_above(const struct python_splice *splice, size_t index, uint64_t address)
+/*
+ * Whether the native frame at @index can be running @group. Beyond the copy of the stack, frames
+ * have no addresses, and each evaluator is taken to run the next group.
+ */
+static bool can_run(const struct python_splice *splice, size_t index,
+		    const struct python_group *group)
 {
-	const struct native_frame *caller = &splice->natives.items[index + 1];
+	const struct native_frame *native = &splice->natives.items[index];
 
-	return index + 1 == splice->natives.len || !caller->sp || address >= caller->sp;
+	if (group->anchor && index + 1 < splice->natives.len && native[1].sp)
+		return group->anchor < native[1].sp;
+	return native->role == PYTHON_EVALUATOR;
 }
 
 static bool place_by_anchors(struct python_splice *splice)
@@ -62,21 +68,20 @@ static bool place_by_anchors(struct python_splice *splice)
 	size_t at = 0;
 
 	vec__for_each(group, &splice->groups) {
-		while (group->anchor && at < splice->natives.len &&
-		       is_above(splice, at, group->anchor))
+		while (at < splice->natives.len && !can_run(splice, at, group))
 			at++;
 		group->native = at;
 		if (at == splice->natives.len) {
-			if (!splice->is_truncated && vec__last(&splice->natives)->sp)
+			if (!splice->is_truncated)
 				return false;
 			continue;
 		}
 
-		struct native_frame *native = &splice->natives.items[at];
+		struct native_frame *native = &splice->natives.items[at++];
 
-		/* A stripped binary has no symbol for the cold part of the evaluator. */
 		if (!native->in_interpreter || (group->anchor && group->anchor < native->sp))
 			return false;
+		/* A stripped binary has no symbol for the cold part of the evaluator. */
 		native->role = PYTHON_EVALUATOR;
 	}
 	return true;
@@ -106,7 +111,8 @@ static bool place_by_counting(struct python_splice *splice, bool is_whole)
 	bool both_whole = is_whole && !splice->is_truncated;
 	size_t idle = both_whole && evaluators == groups + 1;
 
-	if (!evaluators || (both_whole && evaluators != groups + idle && !has_one_run(splice)))
+	if ((!evaluators && !splice->is_truncated) ||
+	    (both_whole && evaluators != groups + idle && !has_one_run(splice)))
 		return false;
 	vec__for_each(group, &splice->groups) {
 		while (at < splice->natives.len &&

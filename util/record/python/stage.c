@@ -162,10 +162,11 @@ static bool make_edits(struct stage *stage, const struct record *record)
 	struct python_stage *python = stage->state;
 	const struct python_interpreter *interpreter = list_natives(stage, record);
 
-	if (!interpreter)
+	/* The native frames may be cut short before the interpreter. A made-up sample has no id. */
+	if (!interpreter && !(python->splice.is_truncated && record->id))
 		return false;
 
-	const char *lasting = interpreter->unsupported, *passing;
+	const char *lasting = interpreter ? interpreter->unsupported : NULL, *passing;
 	const struct python_stack *stack =
 		lasting ? NULL :
 			  python_watch__stack(python->watch, &python->inbox, record, &lasting);
