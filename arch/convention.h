@@ -32,7 +32,7 @@ struct shape {
 enum { PLACE_PIECES = 2, PLACE_PIECE_SIZE = 8 };
 
 /* Where the first 16 bytes of a value are, at a function's entry or at its return. */
-struct place {
+struct value_place {
 	enum { PLACE_NOWHERE, PLACE_REGISTERS, PLACE_STACK } kind;
 	struct {
 		uint8_t reg; /* a DWARF number */
@@ -49,10 +49,13 @@ struct argument_cursor {
 
 struct arch_convention {
 	/* The result comes first, since it may take an argument's register. */
-	struct place (*place_result)(struct argument_cursor *cursor, const struct shape *shape);
-	struct place (*place_argument)(struct argument_cursor *cursor, const struct shape *shape);
+	struct value_place (*place_result)(struct argument_cursor *cursor,
+					   const struct shape *shape);
+	struct value_place (*place_argument)(struct argument_cursor *cursor,
+					     const struct shape *shape);
 	bool (*is_argument_register)(unsigned int number);
 	/* Where what came in an argument's register is, once the start of a function has run. */
-	struct place (*follow_prologue)(const uint8_t *code, size_t size, unsigned int number);
+	struct value_place (*follow_prologue)(const uint8_t *code, size_t size,
+					      unsigned int number);
 	uint8_t stack_pointer;
 };

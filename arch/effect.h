@@ -15,6 +15,12 @@ enum effect_flow {
 	EFFECT_TRAP,
 };
 
+static inline bool effect_flow__goes_onward(enum effect_flow flow)
+{
+	return flow == EFFECT_ONWARD || flow == EFFECT_PADDING || flow == EFFECT_CALL ||
+	       flow == EFFECT_BRANCH;
+}
+
 /* Between one whole register and the sum @base + @offset. Registers have DWARF's numbers. */
 struct transfer {
 	enum { TRANSFER_SUM, TRANSFER_LOAD, TRANSFER_STORE } kind;

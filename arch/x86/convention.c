@@ -61,10 +61,10 @@ static uint32_t count(struct classes classes, enum abi_class wanted)
 	return (classes.of[0] == wanted) + (classes.of[1] == wanted);
 }
 
-static struct place in_registers(struct classes classes, const uint8_t *integers,
-				 struct argument_cursor *cursor)
+static struct value_place in_registers(struct classes classes, const uint8_t *integers,
+				       struct argument_cursor *cursor)
 {
-	struct place place = { .kind = PLACE_REGISTERS };
+	struct value_place place = { .kind = PLACE_REGISTERS };
 
 	for (int i = 0; i < PLACE_PIECES; i++) {
 		if (classes.of[i] == INTEGER) {
@@ -79,7 +79,7 @@ static struct place in_registers(struct classes classes, const uint8_t *integers
 	return place;
 }
 
-static struct place place_argument(struct argument_cursor *cursor, const struct shape *shape)
+static struct value_place place_argument(struct argument_cursor *cursor, const struct shape *shape)
 {
 	static const struct shape address = { .size = EIGHTBYTE,
 					      .scalars = { { SCALAR_INTEGER, 0, EIGHTBYTE } },
@@ -87,7 +87,7 @@ static struct place place_argument(struct argument_cursor *cursor, const struct 
 
 	if (shape->by_reference) {
 		place_argument(cursor, &address);
-		return (struct place){ .kind = PLACE_NOWHERE };
+		return (struct value_place){ .kind = PLACE_NOWHERE };
 	}
 
 	struct classes classes = classify(shape);
@@ -100,10 +100,10 @@ static struct place place_argument(struct argument_cursor *cursor, const struct 
 	uint64_t offset = roundup(cursor->stack, MAX(shape->alignment, EIGHTBYTE));
 
 	cursor->stack = offset + shape->size;
-	return (struct place){ PLACE_STACK, .stack_offset = offset };
+	return (struct value_place){ PLACE_STACK, .stack_offset = offset };
 }
 
-static struct place place_result(struct argument_cursor *cursor, const struct shape *shape)
+static struct value_place place_result(struct argument_cursor *cursor, const struct shape *shape)
 {
 	struct classes classes = classify(shape);
 	struct argument_cursor results = { 0 };
@@ -113,7 +113,7 @@ static struct place place_result(struct argument_cursor *cursor, const struct sh
 	/* The caller passes the address for it, unless it is a complex long double. */
 	if (shape->is_aggregate)
 		cursor->integers++;
-	return (struct place){ .kind = PLACE_NOWHERE };
+	return (struct value_place){ .kind = PLACE_NOWHERE };
 }
 
 static bool is_argument_register(unsigned int number)

@@ -32,12 +32,12 @@ static bool is_frame_slot(const ZydisDecodedOperand *operand)
 	       operand->mem.base == ZYDIS_REGISTER_RBP && operand->mem.index == ZYDIS_REGISTER_NONE;
 }
 
-struct place x86_64__follow_prologue(const uint8_t *code, size_t size, unsigned int number)
+struct value_place x86_64__follow_prologue(const uint8_t *code, size_t size, unsigned int number)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction instruction;
 	ZydisDecoder decoder;
-	struct place saved = { .kind = PLACE_NOWHERE };
+	struct value_place saved = { .kind = PLACE_NOWHERE };
 	uint32_t holders = 1u << number;
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -54,13 +54,13 @@ struct place x86_64__follow_prologue(const uint8_t *code, size_t size, unsigned 
 		if (copies)
 			holders |= bit_of(&operands[0]);
 		if (copies && is_frame_slot(&operands[0]))
-			saved = (struct place){ PLACE_STACK,
-						.stack_offset = operands[0].mem.disp.value -
-								FRAME_ADDRESS_FROM_RBP };
+			saved = (struct value_place){ PLACE_STACK,
+						      .stack_offset = operands[0].mem.disp.value -
+								      FRAME_ADDRESS_FROM_RBP };
 	}
 	if (!holders)
 		return saved;
 	if (!(holders & 1u << number))
 		number = __builtin_ctz(holders);
-	return (struct place){ PLACE_REGISTERS, .pieces[0].reg = number };
+	return (struct value_place){ PLACE_REGISTERS, .pieces[0].reg = number };
 }

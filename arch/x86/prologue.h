@@ -3,4 +3,4 @@
 #include "arch/convention.h"
 
 /* See struct arch_convention. */
-struct place x86_64__follow_prologue(const uint8_t *code, size_t size, unsigned int number);
+struct value_place x86_64__follow_prologue(const uint8_t *code, size_t size, unsigned int number);

@@ -257,3 +257,18 @@ def test_values_that_a_probe_cannot_read_are_not_made_up():
     assert "signed bitfield" in refusal("probe", "-x", binary, "-D", "f bits->negative")
     add(binary, entry="f n bits->negative:u text:string")
     assert hits(binary)["entry"] == ['n=42 negative=13 text_string="(fault)"']
+
+
+def test_a_line_fires_in_each_copy_that_the_optimiser_made_and_a_macro_once():
+    binary = compiled("copies.c", """volatile int sink;
+        #define BOTH(n) do { sink = n; if (sink > 1) sink = -n; sink++; } while (0)
+        __attribute__((noipa)) void f(int n) {
+            _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++) {
+                sink = i;
+            }
+            BOTH(n);
+        }
+        int main(void) { f(1); f(2); }""")
+    add(binary, body="copies.c:5", macro="copies.c:7 n")
+    assert len(listed()) == 5
+    assert hits(binary) == {"body": [""] * 8, "macro": ["n=1", "n=2"]}

@@ -4,13 +4,14 @@ import json
 import re
 import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, WORKLOADS, needs_root, profiler, refusal, report_rows, run
+from harness import PROFILER, ROOT, WORKLOADS, needs_root, profiler, refusal, report_rows, run
 from probing import FOLDER, GROUP, add, built, hits, listed, remove_probes  # noqa: F401
-from recording import EVERY_FAULT, recorder, running, wait_until, waiting
+from recording import EVERY_FAULT, NOBODY, recorder, running, wait_until, waiting
 
 pytestmark = needs_root
 
@@ -218,3 +219,39 @@ def test_a_probe_in_a_file_that_has_changed_is_refused():
     Path(copy).write_bytes(Path(PROFILER).read_bytes())
     assert "has changed" in refusal("record", "-e", f"{GROUP}:peek", "true")
     assert "changed" in listed()["peek"]
+
+
+def test_the_tutorial_on_latency_word_for_word():
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("profiler").symlink_to(PROFILER)
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "Documentation/latency.md").read_text(), re.S)
+    shown = run("sh", "-e", "-c", "".join(steps), input="").stdout
+    assert re.search(r"(?m)^ +1000 .* 0  handle_request$", shown)
+    assert re.search(r'ms .* server +id=\d+ path="/\w+"', shown)
+    assert re.search(r"ms +blocked", shown) and re.search(r"stock_lock +save_snapshot", shown)
+    assert "count_stock" in Path("build/latency/slow.html").read_text()
+
+
+@pytest.mark.extended
+def test_the_slowest_queries_of_postgresql_and_where_they_waited():
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    as_nobody = dict(user=NOBODY, group=NOBODY, extra_groups=[], cwd="/")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, NOBODY, NOBODY)
+        run(programs / "initdb", "--no-sync", "-U", "test", f"{folder}/data", **as_nobody)
+        control = (programs / "pg_ctl", "-s", "-w", "-D", f"{folder}/data", "-l", f"{folder}/log")
+        run(*control, "-o", f"-h '' -k {folder}", "start", **as_nobody)
+        try:
+            Path("script").write_text("SELECT 1;\nSELECT pg_sleep(0.2);\n")
+            profiler("record", "--off-cpu", "--span",
+                     "query=sdt_postgresql:query__start,sdt_postgresql:query__done",
+                     "-p", Path(folder, "data/postmaster.pid").read_text().split()[0], "--",
+                     programs / "pgbench", "-n", "-h", folder, "-U", "test", "-t", 3, "-f",
+                     "script", "postgres")
+        finally:
+            run(*control, "-m", "immediate", "stop", **as_nobody)
+    query = spans()["query"]
+    assert query["count"] == 6 and durations(query)['arg1="SELECT pg_sleep(0.2);"'] >= 200e6
+    waits = profiler("report", "--stdio", "--slower-than", "200ms", "-e", "offcpu-time", "--sort",
+                     "arguments", "--no-children", "-g", "folded").stdout
+    assert re.search(r"pg_sleep\(0.2\);.*\n.*WaitLatch;pg_sleep", waits)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, profiler, run, stacks
+from harness import ROOT, profiler, report_rows, run, stacks
 
 VERSION_1 = ROOT / "tests/data/version-1"
 WHOLE = ["inner", "outer", "_start"]
@@ -36,3 +36,14 @@ def test_the_preamble_describes_a_killed_recording():
 def test_language_frames():
     taken = [stack[:3] for stack in stacks("-i", VERSION_1 / "python.data") if "inner" in stack]
     assert taken == [["inner", "Outer.run", "<module>"]] * 11
+
+
+def test_spans_with_their_endings_and_the_pieces_of_goroutines():
+    recording = ("-i", VERSION_1 / "spans.data")
+    assert profiler("report", *recording, "--spans", "-t,").stdout.splitlines()[1:] == [
+        "4,82712770,20678192,6562,42442212,42442212,0,thrower",
+        "2,18324,9162,8376,9948,9948,2,jumper",
+        "4,169866783,42466695,40994202,46972162,46972162,0,main.request"]
+    assert "number=3 [threw]" in profiler("report", *recording, "--spans").stdout
+    slow = report_rows("span", *recording, "-e", "page-faults:u", "--slower-than", "30ms")
+    assert {row.keys[0]: row.samples for row in slow} == {"main.request": 124, "thrower": 7}

@@ -1,9 +1,11 @@
 """What a user does with a program of their own, on every system."""
+import json
+import platform
 import re
 
 import pytest
 
-from harness import PROFILER, report_rows, run, shares, stacks
+from harness import PROFILER, report_rows, run, shares, stacks, written
 
 # Leaving out the kernel saves reading its symbols, which takes a guest seconds.
 RECORD = "record", "-F", 500, "--all-user"
@@ -100,3 +102,28 @@ def test_a_recording_is_read_on_another_architecture(guest):
     for reader in "perf", PROFILER:
         report = run(reader, "report", "--stdio", "--no-children", "--symfs", ".").stdout
         assert re.search(rf"{share:.2f}% .* leaf", report)
+
+
+@pytest.mark.on("5.10", "arm64")
+def test_spans_markers_and_system_calls(guest):
+    program = guest.build(written("naps.c", """#include <unistd.h>
+        #include "/usr/include/%s-linux-gnu/sys/sdt.h"
+        volatile int sink;
+        __attribute__((noipa)) int nap(int ms) { return usleep(ms * 1000); }
+        __attribute__((noipa)) int down(int n) { return n ? sink = down(n - 1) + 1 : 0; }
+        int main(void) {
+            STAP_PROBE2(naps, start, "A label", sink - 3);
+            nap(50);
+            down(2);
+            STAP_PROBE(naps, end);
+        }""" % platform.machine()), f"-I/usr/include/{platform.machine()}-linux-gnu/sys")
+    guest.profiler(*RECORD, "--span", "nap", "--span", "down", "--span",
+                   "sdt_naps:start,sdt_naps:end", program)
+    nap, down, whole = json.loads(guest.profiler("report", "--spans", "--json").stdout)["spans"]
+    assert [span["arguments"] for span in down["slowest"]] == ["n=2", "n=1", "n=0"]
+    assert [span["arguments"] for span in nap["slowest"] + whole["slowest"]] == \
+        ["ms=50", 'arg1="A label" arg2=-3']
+    assert whole["total"] > nap["total"] >= 50e6
+    assert guest.profiler("probe", "-l", "profiler_pid*:*").stdout == ""
+    assert re.search(r"naps/\d+ clock_nanosleep\(which_clock: 0, .* = 0\n",
+                     guest.profiler("trace", "-e", "clock_nanosleep", program).stderr)

@@ -52,8 +52,10 @@ static void abbreviate_strings(struct strbuf *name)
 /* A copy that the optimiser made is still the function. A part that it split off is not. */
 static const char *spell_name(const char *symbol, struct strbuf *out)
 {
-	static const char *const suffixes[] = { ".isra.", ".constprop.", ".lto_priv.", ".llvm.",
-						".part.", ".__uniq.",	 "@" };
+	static const char *const suffixes[] = { ".isra.",	 ".constprop.",
+						".lto_priv.",	 ".llvm.",
+						".specialized.", ".part.",
+						".__uniq.",	 "@" };
 	size_t length = strlen(symbol);
 
 	array__for_each(suffix, suffixes)
@@ -185,7 +187,7 @@ static void find_signature(struct planner *planner, struct traced_image *image,
 
 static struct fetch fetch_piece(const struct parameter *parameter, int piece)
 {
-	const struct place *place = &parameter->place;
+	const struct value_place *place = &parameter->place;
 	struct fetch fetch = {
 		.size = MIN(parameter->type.size - piece * PLACE_PIECE_SIZE, PLACE_PIECE_SIZE),
 	};

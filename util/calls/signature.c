@@ -176,14 +176,15 @@ static bool follow_location(struct parameter *parameter, const struct location *
 	if (location->kind != LOCATION_REGISTER || location->addend || location->needs_prologue)
 		return false;
 	if (!location->load_count && convention->is_argument_register(location->base)) {
-		parameter->place = (struct place){ PLACE_REGISTERS,
-						   .pieces[0].reg = location->base };
+		parameter->place = (struct value_place){ PLACE_REGISTERS,
+							 .pieces[0].reg = location->base };
 		return true;
 	}
 	if (location->load_count == 1 && location->base == convention->stack_pointer &&
 	    location->loads[0] > 0) {
-		parameter->place = (struct place){ PLACE_STACK, .stack_offset = location->loads[0] -
-										sizeof(uint64_t) };
+		parameter->place = (struct value_place){
+			PLACE_STACK, .stack_offset = location->loads[0] - sizeof(uint64_t)
+		};
 		return true;
 	}
 	return false;
@@ -209,22 +210,22 @@ static bool consult_location(struct parameter *parameter, struct variable *varia
 static void follow_prologue(struct parameter *parameter, const struct function_body *body,
 			    const struct arch_convention *convention)
 {
-	struct place *place = &parameter->place;
+	struct value_place *place = &parameter->place;
 
 	if (!body->prologue || place->kind != PLACE_REGISTERS ||
 	    parameter->type.kind == VALUE_OPAQUE)
 		return;
 
-	struct place first = convention->follow_prologue(body->prologue, body->prologue_size,
-							 place->pieces[0].reg);
+	struct value_place first = convention->follow_prologue(body->prologue, body->prologue_size,
+							       place->pieces[0].reg);
 
 	if (value_type__pieces(&parameter->type) == 1) {
 		*place = first;
 		return;
 	}
 
-	struct place second = convention->follow_prologue(body->prologue, body->prologue_size,
-							  place->pieces[1].reg);
+	struct value_place second = convention->follow_prologue(body->prologue, body->prologue_size,
+								place->pieces[1].reg);
 
 	place->kind = first.kind == PLACE_REGISTERS && second.kind == PLACE_REGISTERS ?
 			      PLACE_REGISTERS :
@@ -237,14 +238,7 @@ static void follow_prologue(struct parameter *parameter, const struct function_b
 static long clang_version(Dwarf_Die *die)
 {
 	static const char mark[] = "clang version ";
-	Dwarf_Attribute attribute;
-	Dwarf_Die unit;
-
-	if (!dwarf_diecu(die, &unit, NULL, NULL))
-		return 0;
-
-	const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
-	const char *found = strstr(producer ?: "", mark);
+	const char *found = strstr(die__producer(die), mark);
 
 	return found ? strtol(found + strlen(mark), NULL, 10) : 0;
 }
@@ -277,7 +271,7 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 	struct argument_cursor cursor = { 0 };
 	struct type type = type__of(&function);
 	struct shape shape = shape__of(&type);
-	struct place place = convention->place_result(&cursor, &shape);
+	struct value_place place = convention->place_result(&cursor, &shape);
 
 	/* A result that no caller uses may not be computed at all. */
 	signature->has_result = type.kind != TYPE_VOID && !was_rewritten(body, true);

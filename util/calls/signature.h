@@ -7,7 +7,7 @@
 
 struct parameter {
 	struct value_type type;
-	struct place place;
+	struct value_place place;
 	bool is_constant; /* the compiler passes nothing, since it is always @constant */
 	bool is_address; /* and that is an address in the file */
 	uint64_t constant;

@@ -35,6 +35,16 @@ const char *die__linkage_name(Dwarf_Die *die)
 	return name ?: die__name(die);
 }
 
+const char *die__producer(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(die, &unit, NULL, NULL))
+		return "";
+	return dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
+}
+
 const char *die__dwo_name(Dwarf_Die *skeleton)
 {
 	return own_string(skeleton, DW_AT_dwo_name) ?: own_string(skeleton, DW_AT_GNU_dwo_name);

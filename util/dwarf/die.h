@@ -31,6 +31,9 @@ const char *die__name(Dwarf_Die *die);
 /* The mangled name, or the plain one where there is none, as in C. */
 const char *die__linkage_name(Dwarf_Die *die);
 
+/* The compiler of @die's unit, often with its flags; "" if unknown. */
+const char *die__producer(Dwarf_Die *die);
+
 /* The .dwo file that a skeleton unit names. */
 const char *die__dwo_name(Dwarf_Die *skeleton);
 

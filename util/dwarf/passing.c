@@ -28,7 +28,7 @@ struct type parameter__passed_type(Dwarf_Die *parameter, Dwarf_Die *function)
 }
 
 /* Whether a parameter that the convention puts in a register is in another, or on the stack. */
-static bool contradicts(const struct location *location, const struct place *place,
+static bool contradicts(const struct location *location, const struct value_place *place,
 			const struct arch_convention *convention)
 {
 	if (place->kind != PLACE_REGISTERS || location->kind != LOCATION_REGISTER ||
@@ -66,7 +66,7 @@ bool code_point__has_other_convention(const struct code_point *entry,
 		type = parameter__passed_type(&parameter->die, &function);
 		shape = shape__of(&type);
 
-		struct place place = convention->place_argument(&cursor, &shape);
+		struct value_place place = convention->place_argument(&cursor, &shape);
 
 		if (!shape.is_aggregate && contradicts(&location, &place, convention))
 			return true;

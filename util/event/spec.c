@@ -188,7 +188,8 @@ static bool are_modifiers(const struct evlist *evlist, const struct event_text *
 {
 	SCOPED(tracepoints) struct tracepoints found = { 0 };
 
-	if (text->tail[strspn(text->tail, "ukhpPGHIDeSWb")])
+	if (text->tail[strspn(text->tail, "ukhpPGHIDeSWb")] ||
+	    text__starts_with(text->head, "sdt_"))
 		return false;
 	if (!generic_event__find(text->head) && !is_raw_code(text->head))
 		error__free(tracepoints__find(&found, evlist->tracing_directory, text->head,

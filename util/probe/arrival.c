@@ -1,7 +1,5 @@
 #include "util/probe/arrival.h"
 
-#include "arch/disassembly.h"
-#include "util/base/text.h"
 #include "util/dwarf/passing.h"
 #include "util/dwarf/shape.h"
 #include "util/probe/lines.h"
@@ -13,35 +11,27 @@
 static bool is_passed_once(struct image *image, uint64_t entry, uint64_t body)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, entry);
+	struct effect step;
 
-	if (!symbol || !image->dso || !image->arch || !image->arch->disassembly->decode)
-		return true;
-
-	size_t size = symbol->end - entry;
-	const uint8_t *code = dso__code(image->dso, entry, &size);
-
-	for (size_t at = 0, length = 1; code && length && at < size; at += length) {
-		struct instruction step = { .address = entry + at };
-
-		length = image->arch->disassembly->decode(code + at, size - at, false, &step);
-		if (step.address < body && text__starts_with(step.text, "ret"))
+	for (uint64_t at = entry; symbol && at < symbol->end && image__decode(image, at, &step);
+	     at += step.length) {
+		if (at < body && step.flow == EFFECT_RETURN)
 			return false;
-		if (!length || step.flow != FLOW_JUMP)
+		if (step.flow != EFFECT_JUMP && step.flow != EFFECT_BRANCH)
 			continue;
-		if (step.address < body ? step.target > body || step.target < entry :
-					  step.target == body)
+		if (at < body ? step.target > body || step.target < entry : step.target == body)
 			return false;
 	}
 	return true;
 }
 
-void site__wait_for(struct site *site, struct image *image, struct variable *variable)
+void probe_site__wait_for(struct probe_site *site, struct image *image, struct variable *variable)
 {
 	/* AddressSanitizer moves parameters again, after what counts as the prologue. */
 	if (!site->at_entry || site->pinned || image->is_sanitised)
 		return;
 
-	struct code_point point = site__code_point(site, image);
+	struct code_point point = probe_site__code_point(site, image);
 
 	if (!location__of(&variable->die, &point, 0, 1).needs_prologue)
 		return;
@@ -49,7 +39,7 @@ void site__wait_for(struct site *site, struct image *image, struct variable *var
 	uint64_t body = function__prologue_end(&point.function, image, site->address);
 
 	if (is_passed_once(image, site->address, body))
-		site__move(site, image, body);
+		probe_site__move(site, image, body);
 	site->at_entry = false;
 }
 
@@ -57,12 +47,12 @@ void site__wait_for(struct site *site, struct image *image, struct variable *var
  * Where the convention puts @wanted. A function with any parameter outside its frame was optimised,
  * and may be called in some other way.
  */
-static struct place place_of(Dwarf_Die *wanted, struct code_point *point,
-			     const struct arch_convention *convention)
+static struct value_place place_of(Dwarf_Die *wanted, struct code_point *point,
+				   const struct arch_convention *convention)
 {
 	AUTO_VEC struct variables parameters = { 0 };
 	struct argument_cursor cursor = { 0 };
-	struct place found = { .kind = PLACE_NOWHERE };
+	struct value_place found = { .kind = PLACE_NOWHERE };
 	struct type type = type__of(&point->function);
 	struct shape shape = shape__of(&type);
 
@@ -72,11 +62,11 @@ static struct place place_of(Dwarf_Die *wanted, struct code_point *point,
 	variables__add_parameters(&parameters, &point->function);
 	vec__for_each(parameter, &parameters) {
 		if (!location__of(&parameter->die, point, 0, 1).load_count)
-			return (struct place){ .kind = PLACE_NOWHERE };
+			return (struct value_place){ .kind = PLACE_NOWHERE };
 		type = parameter__passed_type(&parameter->die, &point->function);
 		shape = shape__of(&type);
 
-		struct place place = convention->place_argument(&cursor, &shape);
+		struct value_place place = convention->place_argument(&cursor, &shape);
 
 		if (parameter->die.addr == wanted->addr && !shape.by_reference)
 			found = place;
@@ -84,16 +74,16 @@ static struct place place_of(Dwarf_Die *wanted, struct code_point *point,
 	return found;
 }
 
-struct location site__locate(const struct site *site, struct image *image, Dwarf_Die *variable,
-			     uint64_t offset, uint64_t size)
+struct location probe_site__locate(const struct probe_site *site, struct image *image,
+				   Dwarf_Die *variable, uint64_t offset, uint64_t size)
 {
-	struct code_point point = site__code_point(site, image);
+	struct code_point point = probe_site__code_point(site, image);
 	struct location location = location__of(variable, &point, offset, size);
 
 	if (!location.needs_prologue || !point.at_entry || !image->arch || !image->arch->convention)
 		return location;
 
-	struct place place = place_of(variable, &point, image->arch->convention);
+	struct value_place place = place_of(variable, &point, image->arch->convention);
 	uint64_t piece = offset / PLACE_PIECE_SIZE;
 
 	if (place.kind == PLACE_STACK) {

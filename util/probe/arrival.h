@@ -10,8 +10,8 @@
  * Moves a site at a function's entry past the prologue, if that is where @variable gets its value,
  * and if that place too is reached once for each call.
  */
-void site__wait_for(struct site *site, struct image *image, struct variable *variable);
+void probe_site__wait_for(struct probe_site *site, struct image *image, struct variable *variable);
 
 /* As location__of(), but at a function's entry a parameter is where the caller left it. */
-struct location site__locate(const struct site *site, struct image *image, Dwarf_Die *variable,
-			     uint64_t offset, uint64_t size);
+struct location probe_site__locate(const struct probe_site *site, struct image *image,
+				   Dwarf_Die *variable, uint64_t offset, uint64_t size);

@@ -41,7 +41,7 @@ struct error *image__add_place(struct image *image, uint64_t address, struct str
 
 /* The kernel takes a return probe in itself only at a symbol's start, before any padding. */
 static uint64_t probed_address(const struct image *image, const struct probe_spec *spec,
-			       const struct site *site)
+			       const struct probe_site *site)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, site->address);
 
@@ -138,7 +138,8 @@ static struct error *add_probe(const struct definer *definer, const struct probe
 }
 
 static struct error *define_site(const struct definer *definer, const struct probe_spec *spec,
-				 struct site *site, size_t first_sibling, struct probes *probes)
+				 struct probe_site *site, size_t first_sibling,
+				 struct probes *probes)
 {
 	SCOPED(draft)
 	struct draft draft = {
@@ -148,7 +149,8 @@ static struct error *define_site(const struct definer *definer, const struct pro
 		.replaces_return_address = spec->point.kind == POINT_RETURN && !site->exit,
 	};
 
-	TRY(site__fetch_arguments(site, definer->image, spec, definer->feedback, &draft.arguments));
+	TRY(probe_site__fetch_arguments(site, definer->image, spec, definer->feedback,
+					&draft.arguments));
 	TRY(image__check_instruction(definer->image, site->address));
 	TRY(image__add_place(definer->image, probed_address(definer->image, spec, site),
 			     &draft.place));
@@ -173,7 +175,7 @@ static bool takes_kernel_return(const struct definer *definer, const struct func
 }
 
 static struct error *define_return(const struct definer *definer, const struct probe_spec *spec,
-				   struct site *site, struct probes *probes)
+				   struct probe_site *site, struct probes *probes)
 {
 	SCOPED(function_exits) struct function_exits exits = { 0 };
 	AUTO(error)
@@ -190,7 +192,7 @@ static struct error *define_return(const struct definer *definer, const struct p
 				"call; build it with -fno-optimize-sibling-calls",
 				site->function);
 		site->exit = exit;
-		site__move(site, definer->image, exit->address);
+		probe_site__move(site, definer->image, exit->address);
 		TRY(define_site(definer, spec, site, first, probes));
 	}
 	if (!exits.list.len && site->one_of_many)
@@ -261,11 +263,11 @@ static struct error *define_markers(const struct definer *definer, const struct 
 struct error *definer__define_spec(const struct definer *definer, struct probe_spec *spec,
 				   struct probes *probes)
 {
-	SCOPED(sites) struct sites sites = { 0 };
+	SCOPED(probe_sites) struct probe_sites sites = { 0 };
 
 	if (spec->point.kind == POINT_MARKER)
 		return define_markers(definer, spec, probes);
-	TRY(sites__find(&sites, definer->image, &spec->point, definer->feedback));
+	TRY(probe_sites__find(&sites, definer->image, &spec->point, definer->feedback));
 	TRY(check_count(definer, sites.len));
 	vec__for_each(site, &sites) {
 		site->one_of_many = sites.len > 1;

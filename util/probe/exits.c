@@ -3,11 +3,10 @@
 #include <gelf.h>
 #include <inttypes.h>
 
-#include "arch/disassembly.h"
 #include "util/base/text.h"
 #include "util/dwarf/location.h"
 
-enum { MOST_PARTS = 16, LONGEST_INSTRUCTION = 16, LONGEST_STACK_CHECK = 6 };
+enum { MOST_PARTS = 16, LONGEST_STACK_CHECK = 6 };
 
 struct step {
 	uint64_t address, target;
@@ -27,15 +26,6 @@ static void function_code__deinit(struct function_code *code)
 	vec__free(&code->parts);
 	vec__free(&code->steps);
 	u64_map__deinit(&code->targets);
-}
-
-static bool decode(struct image *image, uint64_t address, struct effect *effect)
-{
-	size_t size = LONGEST_INSTRUCTION;
-	const uint8_t *bytes = image->arch && image->dso ? dso__code(image->dso, address, &size) :
-							   NULL;
-
-	return bytes && image->arch->disassembly->flow(bytes, size, address, effect);
 }
 
 static bool is_jump(enum effect_flow flow)
@@ -89,7 +79,7 @@ static struct error *read_part(struct function_code *code, struct symbol part)
 	struct effect effect;
 
 	for (uint64_t address = part.start; address < part.end; address += effect.length) {
-		if (!decode(code->image, address, &effect))
+		if (!image__decode(code->image, address, &effect))
 			return error__new("its instruction at %#" PRIx64 " cannot be decoded",
 					  address);
 		vec__push(&code->steps, (struct step){ address, effect.target, effect.flow });
@@ -113,8 +103,7 @@ static bool has_frameless_switch(const struct function_code *code)
 			continue;
 		if (!reached && is_frameless(code, step->address))
 			return true;
-		reached = step->flow == EFFECT_ONWARD || step->flow == EFFECT_CALL ||
-			  step->flow == EFFECT_BRANCH;
+		reached = effect_flow__goes_onward(step->flow);
 	}
 	return false;
 }
@@ -170,7 +159,7 @@ static bool starts_instruction(struct image *image, uint64_t wanted)
 	uint64_t address = symbol ? symbol->start : UINT64_MAX;
 	struct effect effect;
 
-	while (address < wanted && decode(image, address, &effect))
+	while (address < wanted && image__decode(image, address, &effect))
 		address += effect.length;
 	return address == wanted;
 }
@@ -203,8 +192,8 @@ uint64_t image__skip_stack_check(struct image *image, uint64_t entry)
 	bool restarts = false;
 	struct effect effect;
 
-	for (size_t count = 0; symbol && address < symbol->end && decode(image, address, &effect);
-	     count++) {
+	for (size_t count = 0;
+	     symbol && address < symbol->end && image__decode(image, address, &effect); count++) {
 		address += effect.length;
 		restarts |= effect.flow == EFFECT_JUMP && effect.target == entry;
 		if (count >= LONGEST_STACK_CHECK || effect.flow != EFFECT_BRANCH)

@@ -13,7 +13,7 @@
 #define RESULT "$retval"
 
 struct fetcher {
-	struct site *site;
+	struct probe_site *site;
 	struct image *image;
 	bool is_return;
 	struct feedback *feedback;
@@ -21,7 +21,7 @@ struct fetcher {
 	struct strbuf *out;
 };
 
-const char *location__obstacle(const struct location *location, const struct site *site,
+const char *location__obstacle(const struct location *location, const struct probe_site *site,
 			       struct image *image)
 {
 	if (location->kind == LOCATION_OPTIMISED_OUT)
@@ -39,7 +39,7 @@ const char *location__obstacle(const struct location *location, const struct sit
 	if (location->load_count > 1 && image->kind == IMAGE_USER &&
 	    gelf_getclass(image->elf) == ELFCLASS32 && sizeof(void *) > sizeof(uint32_t))
 		return "lies behind a 32-bit pointer in memory, which a 64-bit kernel cannot follow";
-	if (location->needs_prologue && site__is_in_prologue(site, image))
+	if (location->needs_prologue && probe_site__is_in_prologue(site, image))
 		return "is not yet stored here, within the prologue";
 	return NULL;
 }
@@ -313,7 +313,7 @@ static struct error *add_return_value(struct fetcher *fetcher,
 	if (!argument->step_count &&
 	    (!fetcher->site->scopes.len || (argument->cast && argument->cast[1])))
 		return add_raw(fetcher, argument, argument->text);
-	TRY(site__need_debuginfo(fetcher->site, fetcher->image));
+	TRY(probe_site__need_debuginfo(fetcher->site, fetcher->image));
 	TRY(error__wrap(value__of_return(&value, fetcher->site, fetcher->image, argument), "%s",
 			argument->text));
 	return add_value(fetcher, argument, &value);
@@ -325,14 +325,14 @@ static struct error *list_variables(struct fetcher *fetcher, const struct probe_
 {
 	if (argument->kind == ARGUMENT_RAW || argument->kind == ARGUMENT_RETURN_VALUE)
 		return NULL;
-	TRY(site__need_debuginfo(fetcher->site, fetcher->image));
+	TRY(probe_site__need_debuginfo(fetcher->site, fetcher->image));
 	if (argument->kind == ARGUMENT_VARIABLE)
-		return site__find_variable(fetcher->site, fetcher->image, argument->variable,
-					   vec__extend(variables, 1));
+		return probe_site__find_variable(fetcher->site, fetcher->image, argument->variable,
+						 vec__extend(variables, 1));
 	if (argument->kind == ARGUMENT_PARAMETERS)
-		variables__add_parameters(variables, site__function(fetcher->site));
+		variables__add_parameters(variables, probe_site__function(fetcher->site));
 	else
-		site__variables(fetcher->site, variables);
+		probe_site__variables(fetcher->site, variables);
 	return NULL;
 }
 
@@ -364,9 +364,9 @@ static struct error *fetch(struct fetcher *fetcher, const struct probe_argument 
 	return NULL;
 }
 
-struct error *site__fetch_arguments(struct site *site, struct image *image,
-				    const struct probe_spec *spec, struct feedback *feedback,
-				    struct strbuf *out)
+struct error *probe_site__fetch_arguments(struct probe_site *site, struct image *image,
+					  const struct probe_spec *spec, struct feedback *feedback,
+					  struct strbuf *out)
 {
 	struct fetcher fetcher = { site, image, spec->point.kind == POINT_RETURN, feedback,
 				   .out = out };
@@ -377,7 +377,7 @@ struct error *site__fetch_arguments(struct site *site, struct image *image,
 		TRY(list_variables(&fetcher, argument, &wanted));
 	vec__for_each(variable, &wanted)
 		if (!fetcher.is_return)
-			site__wait_for(site, image, variable);
+			probe_site__wait_for(site, image, variable);
 	vec__for_each(argument, &spec->arguments)
 		error = error ?: fetch(&fetcher, argument);
 	words__deinit(&fetcher.names);

@@ -7,10 +7,10 @@
  * Appends them, each after a space. May move @site past the prologue. What $params or $vars cannot
  * fetch is left out with a warning.
  */
-struct error *site__fetch_arguments(struct site *site, struct image *image,
-				    const struct probe_spec *spec, struct feedback *feedback,
-				    struct strbuf *out);
+struct error *probe_site__fetch_arguments(struct probe_site *site, struct image *image,
+					  const struct probe_spec *spec, struct feedback *feedback,
+					  struct strbuf *out);
 
 /* Why a probe at @site cannot read the value at @location, as in "is optimised out"; or NULL. */
-const char *location__obstacle(const struct location *location, const struct site *site,
+const char *location__obstacle(const struct location *location, const struct probe_site *site,
 			       struct image *image);

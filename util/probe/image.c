@@ -3,6 +3,7 @@
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 
+#include "arch/disassembly.h"
 #include "util/base/file.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
@@ -68,6 +69,17 @@ static void read_symbols(struct image *image, const struct elf_file *file)
 	}
 }
 
+/* For names that are in no ELF table: the running kernel's, and those of a stripped Go program. */
+static void add_dso_symbols(struct image *image, struct dso *dso)
+{
+	size_t count;
+	const struct symbol *symbols = dso__symbols(dso, &count);
+
+	for (size_t i = 0; i < count; i++)
+		vec__push(&image->symbols, (struct image_symbol){ symbols[i].name, symbols[i].start,
+								  symbols[i].end, false });
+}
+
 static struct error *open_file(struct image *image, const char *path)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
@@ -87,6 +99,8 @@ static struct error *open_file(struct image *image, const char *path)
 	if (debug && debug->elf != binary->elf)
 		read_symbols(image, debug);
 	image->is_go = elf__find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){ 0 });
+	if (image->is_go && !image__symbol_named(image, "runtime.main"))
+		add_dso_symbols(image, image->dso);
 	cfi__init(&image->cfi, image->dso);
 	image->no_debuginfo = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
 	return NULL;
@@ -95,7 +109,6 @@ static struct error *open_file(struct image *image, const char *path)
 static struct error *open_running_kernel(struct image *image)
 {
 	SCOPED(prologue) struct prologue prologue = { 0 };
-	size_t count;
 
 	prologue__add_kernel(&prologue);
 
@@ -104,14 +117,9 @@ static struct error *open_running_kernel(struct image *image)
 
 	if (vmlinux && vmlinux->path)
 		return open_file(image, vmlinux->path);
-
-	const struct symbol *symbols = dso__symbols(kernel, &count);
-
-	if (!count)
+	add_dso_symbols(image, kernel);
+	if (!image->symbols.len)
 		return error__new("the kernel hides its symbols; run as root, or give -k VMLINUX");
-	for (size_t i = 0; i < count; i++)
-		vec__push(&image->symbols, (struct image_symbol){ symbols[i].name, symbols[i].start,
-								  symbols[i].end, false });
 	image->name = mem__strdup("the kernel");
 	image->arch = arch__host();
 	image->no_debuginfo = error__system(ENODATA, "no vmlinux");
@@ -259,6 +267,16 @@ struct error *image__check_instruction(struct image *image, uint64_t address)
 		return NULL;
 	return error__new("%s+%zu is inside an instruction; the nearest start at +%zu and +%zu",
 			  symbol->name, wanted, at - length, at);
+}
+
+bool image__decode(struct image *image, uint64_t address, struct effect *effect)
+{
+	enum { LONGEST_INSTRUCTION = 16 };
+	size_t size = LONGEST_INSTRUCTION;
+	const uint8_t *bytes = image->arch && image->dso ? dso__code(image->dso, address, &size) :
+							   NULL;
+
+	return bytes && image->arch->disassembly->flow(bytes, size, address, effect);
 }
 
 uint64_t image__got_slot(const struct image *image, uint64_t address)

@@ -50,6 +50,9 @@ struct error *image__need_debuginfo(const struct image *image, const char *purpo
 /* Adds to @error, about something that was not found, that split debug info is missing. */
 struct error *image__blame_split(const struct image *image, struct error *error);
 
+/* The flow, length and target of the instruction at @address. Fails if we cannot tell. */
+bool image__decode(struct image *image, uint64_t address, struct effect *effect);
+
 /* A probe in the middle of an instruction would corrupt it. */
 struct error *image__check_instruction(struct image *image, uint64_t address);
 

@@ -6,7 +6,7 @@
 struct row {
 	uint64_t address;
 	const char *file;
-	uint32_t line;
+	uint32_t line, column;
 	bool starts_statement, ends_prologue;
 	uint64_t rank; /* among the rows of its line */
 };
@@ -14,7 +14,7 @@ struct row {
 struct rows VEC_MEMBERS(struct row);
 
 /* The lines that a function's source can have: from its own to that of the next function. */
-struct span {
+struct line_range {
 	const char *file;
 	uint32_t first, end;
 	uint32_t last_call; /* a function that is declared before this line is a nested one */
@@ -53,13 +53,15 @@ static void add_rows(struct rows *rows, struct image *image, uint64_t start, uin
 		Dwarf_Line *entry = dwarf_onesrcline(table, i);
 		struct row row = { address_of(table, i), .file = dwarf_linesrc(entry, NULL, NULL) };
 		bool ends_sequence = true;
-		int line = 0;
+		int line = 0, column = 0;
 
 		dwarf_lineno(entry, &line);
 		dwarf_lineendsequence(entry, &ends_sequence);
 		dwarf_linebeginstatement(entry, &row.starts_statement);
 		dwarf_lineprologueend(entry, &row.ends_prologue);
+		dwarf_linecol(entry, &column);
 		row.line = line;
+		row.column = column;
 		if (!ends_sequence)
 			vec__push(rows, row);
 	}
@@ -79,15 +81,15 @@ static bool same_file(const char *a, const char *b)
 	return a && b && (name__is_file(a, b) || name__is_file(b, a));
 }
 
-static struct span span_of(Dwarf_Die *function)
+static struct line_range line_range_of(Dwarf_Die *function)
 {
-	return (struct span){ die__decl_file(function), die__decl_line(function), UINT32_MAX,
-			      die__decl_line(function) };
+	return (struct line_range){ die__decl_file(function), die__decl_line(function), UINT32_MAX,
+				    die__decl_line(function) };
 }
 
-static bool span__holds(const struct span *span, const char *file, uint32_t line)
+static bool line_range__holds(const struct line_range *range, const char *file, uint32_t line)
 {
-	return line >= span->first && line < span->end && same_file(span->file, file);
+	return line >= range->first && line < range->end && same_file(range->file, file);
 }
 
 /* Whether @function may be declared in the middle of another. */
@@ -100,16 +102,16 @@ static bool is_nested(Dwarf_Die *function)
 }
 
 /* Optimised code mixes the rows of the functions that were inlined together. */
-static void span__end_at_neighbours(struct span *span, Dwarf_Die *scope, int depth)
+static void line_range__end_at_neighbours(struct line_range *range, Dwarf_Die *scope, int depth)
 {
 	if (die__is_function(scope) && !is_nested(scope) &&
-	    die__decl_line(scope) > span->last_call &&
-	    span__holds(span, die__decl_file(scope), die__decl_line(scope)))
-		span->end = die__decl_line(scope);
+	    die__decl_line(scope) > range->last_call &&
+	    line_range__holds(range, die__decl_file(scope), die__decl_line(scope)))
+		range->end = die__decl_line(scope);
 	die__for_each_child(child, scope)
 		if (depth < DEEPEST_SCOPE && (dwarf_tag(child) == DW_TAG_inlined_subroutine ||
 					      dwarf_tag(child) == DW_TAG_lexical_block))
-			span__end_at_neighbours(span, child, depth + 1);
+			line_range__end_at_neighbours(range, child, depth + 1);
 }
 
 static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
@@ -148,15 +150,15 @@ void instance__lines(const struct instance *instance, struct image *image,
 	if (!function)
 		return;
 
-	struct span span = span_of(function);
+	struct line_range range = line_range_of(function);
 
 	add_calls(&rows, function, 0);
 	vec__for_each(call, &rows)
-		if (span__holds(&span, call->file, call->line))
-			span.last_call = MAX(span.last_call, call->line);
-	span__end_at_neighbours(&span, instance->scopes.items, 0);
+		if (line_range__holds(&range, call->file, call->line))
+			range.last_call = MAX(range.last_call, call->line);
+	line_range__end_at_neighbours(&range, instance->scopes.items, 0);
 	if (!instance->is_fragment)
-		vec__push(&rows, (struct row){ instance->entry, span.file, span.first,
+		vec__push(&rows, (struct row){ instance->entry, range.file, range.first,
 					       .starts_statement = true });
 	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
 	add_rows(&rows, image, instance->entry, instance->entry + 1);
@@ -166,7 +168,7 @@ void instance__lines(const struct instance *instance, struct image *image,
 		row->rank = row->address - instance->entry;
 	vec__sort(&rows, best_first);
 	vec__for_each(row, &rows) {
-		if (row->line == previous || !span__holds(&span, row->file, row->line))
+		if (row->line == previous || !line_range__holds(&range, row->file, row->line))
 			continue;
 		vec__push(starts, (struct line_start){ row->line, row->address });
 		previous = row->line;
@@ -176,7 +178,7 @@ void instance__lines(const struct instance *instance, struct image *image,
 uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t address)
 {
 	AUTO_VEC struct rows rows = { 0 };
-	struct span span = span_of(function);
+	struct line_range range = line_range_of(function);
 	const struct row *best = NULL;
 
 	add_rows_of(&rows, image, function);
@@ -187,7 +189,7 @@ uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t ad
 		    !best->starts_statement)
 			best = row;
 	}
-	return best && span__holds(&span, best->file, best->line) ? best->line : 0;
+	return best && line_range__holds(&range, best->file, best->line) ? best->line : 0;
 }
 
 /* clang marks the place. gcc starts a second row there, as debuggers have always assumed. */
@@ -203,4 +205,94 @@ uint64_t function__prologue_end(Dwarf_Die *function, struct image *image, uint64
 		if (row->address > entry && row->starts_statement)
 			return row->address;
 	return entry;
+}
+
+/* gcc's optimiser keeps one row for the start of each statement, and copies it with the code. */
+static bool marks_each_statement(Dwarf_Die *function)
+{
+	const char *producer = die__producer(function), *level = strstr(producer, " -O");
+
+	return text__starts_with(producer, "GNU") && level && !strstr(level, " -O0");
+}
+
+/* The statements of one function, in the order of the line table. */
+struct statements {
+	struct rows rows;
+	struct u64_map first_at; /* by address */
+	struct u64_map continuations; /* the rows that a line reaches without being left */
+};
+
+static void statements__deinit(struct statements *statements)
+{
+	vec__free(&statements->rows);
+	u64_map__deinit(&statements->first_at);
+	u64_map__deinit(&statements->continuations);
+}
+
+/* Passes the rows at @address from @index on. Returns false if one of them is of another line. */
+static bool stays_on_line(struct statements *statements, size_t index, uint64_t address,
+			  uint32_t line)
+{
+	for (; index < statements->rows.len && statements->rows.items[index].address == address;
+	     index++) {
+		if (statements->rows.items[index].line != line)
+			return false;
+		u64_map__at(&statements->continuations, index);
+	}
+	return true;
+}
+
+static void find_continuations(struct statements *statements, struct image *image, size_t index)
+{
+	enum { LONGEST_LINE = 10000 }; /* in instructions */
+	const struct row *row = &statements->rows.items[index];
+	SCOPED(u64_map) struct u64_map reached = { 0 };
+	struct effect step;
+
+	if (stays_on_line(statements, index + 1, row->address, row->line))
+		u64_map__at(&reached, row->address);
+	for (size_t i = 0; i < MIN(reached.entries.len, LONGEST_LINE); i++) {
+		uint64_t address = reached.entries.items[i].key;
+		const uint64_t *first = i ? u64_map__find(&statements->first_at, address) : NULL;
+
+		if ((first && !stays_on_line(statements, *first, address, row->line)) ||
+		    !image__decode(image, address, &step))
+			continue;
+		if (step.flow == EFFECT_JUMP || step.flow == EFFECT_BRANCH)
+			u64_map__at(&reached, step.target);
+		if (effect_flow__goes_onward(step.flow))
+			u64_map__at(&reached, address + step.length);
+	}
+}
+
+/* A macro puts many statements in one column, too. But those follow each other, and copies do not.
+ */
+void instance__line_copies(const struct instance *instance, struct image *image,
+			   struct line_start start, struct u64_vec *addresses)
+{
+	SCOPED(statements) struct statements statements = { 0 };
+	Dwarf_Die *function = instance__die(instance);
+	struct line_range range = line_range_of(function);
+	AUTO_VEC struct rows all = { 0 };
+	uint32_t column = 0;
+
+	if (!marks_each_statement(function) || start.line == range.first)
+		return;
+	add_rows_of(&all, image, function);
+	vec__for_each(row, &all) {
+		if (!row->starts_statement || !line_range__holds(&range, row->file, row->line))
+			continue;
+		if (row->line == start.line && row->address == start.address)
+			column = column ?: row->column;
+		if (!u64_map__find(&statements.first_at, row->address))
+			*u64_map__at(&statements.first_at, row->address) = statements.rows.len;
+		vec__push(&statements.rows, *row);
+	}
+	vec__for_each(row, &statements.rows)
+		if (row->line == start.line)
+			find_continuations(&statements, image, row - statements.rows.items);
+	vec__for_each(row, &statements.rows)
+		if (row->line == start.line && column && row->column == column &&
+		    !u64_map__find(&statements.continuations, row - statements.rows.items))
+			vec__push(addresses, row->address);
 }

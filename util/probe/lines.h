@@ -17,6 +17,11 @@ struct line_starts VEC_MEMBERS(struct line_start);
 void instance__lines(const struct instance *instance, struct image *image,
 		     struct line_starts *starts);
 
+/* Appends where else the line of @start begins, as the optimiser has copied it. May repeat @start.
+ */
+void instance__line_copies(const struct instance *instance, struct image *image,
+			   struct line_start start, struct u64_vec *addresses);
+
 /* The line of @function's own source that @address is in, or 0. */
 uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t address);
 

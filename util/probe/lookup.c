@@ -125,15 +125,15 @@ static void global_search__consider(struct global_search *search, Dwarf_Die *die
 	}
 }
 
-static void global_search__run(struct global_search *search, const struct site *site,
+static void global_search__run(struct global_search *search, const struct probe_site *site,
 			       struct image *image)
 {
 	const char *colon = strrchr(search->name, ':'), *name = colon ? colon + 1 : search->name;
 	AUTO_VEC struct die_vec units = { 0 }, own = { 0 }, others = { 0 };
 
-	die__qualified_name(site__function(site), &search->function);
-	search->source = die__declaration(site__function(site)).cu;
-	site__units(site, &units);
+	die__qualified_name(probe_site__function(site), &search->function);
+	search->source = die__declaration(probe_site__function(site)).cu;
+	probe_site__units(site, &units);
 	vec__for_each(unit, &units)
 		collect(unit, DW_TAG_variable, name, 0, &own);
 	vec__for_each(die, &own)
@@ -148,19 +148,19 @@ static void global_search__run(struct global_search *search, const struct site *
 		global_search__consider(search, die);
 }
 
-static struct error *unknown_variable(const struct site *site, const char *name)
+static struct error *unknown_variable(const struct probe_site *site, const char *name)
 {
 	AUTO_VEC struct variables visible = { 0 };
 	struct suggestion suggestion = { .typed = name };
 
-	site__variables(site, &visible);
-	site__add_globals(site, &visible);
+	probe_site__variables(site, &visible);
+	probe_site__add_globals(site, &visible);
 	vec__for_each(known, &visible)
 		suggestion__consider(&suggestion, known->name);
 	return suggestion__error(&suggestion, "variable", "-V lists those in scope");
 }
 
-static struct error *find_global(const struct site *site, struct image *image,
+static struct error *find_global(const struct probe_site *site, struct image *image,
 				 struct variable *variable)
 {
 	SCOPED(global_search) struct global_search search = { .name = variable->name };
@@ -190,12 +190,12 @@ static bool is_member_of(const struct variable *object, const char *name)
 	return false;
 }
 
-struct error *site__find_variable(const struct site *site, struct image *image, const char *name,
-				  struct variable *variable)
+struct error *probe_site__find_variable(const struct probe_site *site, struct image *image,
+					const char *name, struct variable *variable)
 {
 	AUTO_VEC struct variables locals = { 0 };
 
-	site__variables(site, &locals);
+	probe_site__variables(site, &locals);
 
 	const struct variable *local = variables__find(&locals, name);
 	const struct variable *this = variables__find(&locals, "this");

@@ -4,7 +4,7 @@
 
 #include "util/probe/lines.h"
 
-void site__move(struct site *site, struct image *image, uint64_t address)
+void probe_site__move(struct probe_site *site, struct image *image, uint64_t address)
 {
 	AUTO_VEC struct die_vec around = { 0 };
 	size_t own;
@@ -12,7 +12,7 @@ void site__move(struct site *site, struct image *image, uint64_t address)
 	site->address = address;
 	if (!site->scopes.len)
 		return;
-	own = site__function(site) - site->scopes.items + 1;
+	own = probe_site__function(site) - site->scopes.items + 1;
 	site->scopes.len = own;
 	debuginfo__scopes_at(image->debuginfo, address, &around);
 	if (around.len < own || around.items[own - 1].addr != vec__last(&site->scopes)->addr)
@@ -21,23 +21,24 @@ void site__move(struct site *site, struct image *image, uint64_t address)
 		vec__push(&site->scopes, around.items[i]);
 }
 
-static struct site *add_site(struct sites *sites, struct image *image,
-			     const struct instance *instance, uint64_t address)
+static struct probe_site *add_site(struct probe_sites *sites, struct image *image,
+				   const struct instance *instance, uint64_t address)
 {
 	vec__for_each(site, sites)
 		if (site->address == address)
 			return site;
 
-	struct site *site = vec__extend(sites, 1);
+	struct probe_site *site = vec__extend(sites, 1);
 
 	site->function = instance->name;
 	site->at_entry = address == instance->entry && !instance__is_inlined(instance);
 	vec__append(&site->scopes, instance->scopes.items, instance->scopes.len);
-	site__move(site, image, address);
+	probe_site__move(site, image, address);
 	return site;
 }
 
-static struct error *add_by_address(struct sites *sites, struct image *image, uint64_t address)
+static struct error *add_by_address(struct probe_sites *sites, struct image *image,
+				    uint64_t address)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, address);
 	struct instance around = { .name = symbol ? symbol->name : "abs",
@@ -51,7 +52,7 @@ static struct error *add_by_address(struct sites *sites, struct image *image, ui
 	return NULL;
 }
 
-static struct error *add_offset(struct sites *sites, struct image *image,
+static struct error *add_offset(struct probe_sites *sites, struct image *image,
 				const struct instance *instance, uint64_t offset)
 {
 	uint64_t address = instance__start(instance) + offset;
@@ -67,7 +68,7 @@ static struct error *add_offset(struct sites *sites, struct image *image,
 	return NULL;
 }
 
-static struct error *add_entries(struct sites *sites, struct image *image,
+static struct error *add_entries(struct probe_sites *sites, struct image *image,
 				 const struct instances *instances, const struct probe_point *point,
 				 struct feedback *feedback)
 {
@@ -102,7 +103,18 @@ static struct error *add_entries(struct sites *sites, struct image *image,
 	return NULL;
 }
 
-static struct error *add_lines(struct sites *sites, struct image *image,
+static void add_line(struct probe_sites *sites, struct image *image,
+		     const struct instance *instance, struct line_start start)
+{
+	AUTO_VEC struct u64_vec copies = { 0 };
+
+	add_site(sites, image, instance, start.address);
+	instance__line_copies(instance, image, start, &copies);
+	vec__for_each(address, &copies)
+		add_site(sites, image, instance, *address);
+}
+
+static struct error *add_lines(struct probe_sites *sites, struct image *image,
 			       const struct instances *instances, const struct probe_point *point)
 {
 	uint64_t next = UINT64_MAX;
@@ -115,7 +127,7 @@ static struct error *add_lines(struct sites *sites, struct image *image,
 		instance__lines(instance, image, &starts);
 		vec__for_each(start, &starts) {
 			if (start->line - base == point->number)
-				add_site(sites, image, instance, start->address);
+				add_line(sites, image, instance, *start);
 			else if (start->line - base > point->number)
 				next = MIN(next, start->line - base);
 		}
@@ -142,8 +154,8 @@ struct error *probe_point__instances(struct probe_point *point, struct image *im
 	return instances__require(instances, image, point->function, point->file);
 }
 
-struct error *sites__find(struct sites *sites, struct image *image, struct probe_point *point,
-			  struct feedback *feedback)
+struct error *probe_sites__find(struct probe_sites *sites, struct image *image,
+				struct probe_point *point, struct feedback *feedback)
 {
 	SCOPED(instances) struct instances instances = { 0 };
 
@@ -158,14 +170,14 @@ struct error *sites__find(struct sites *sites, struct image *image, struct probe
 	return add_entries(sites, image, &instances, point, feedback);
 }
 
-void sites__deinit(struct sites *sites)
+void probe_sites__deinit(struct probe_sites *sites)
 {
 	vec__for_each(site, sites)
 		vec__free(&site->scopes);
 	vec__free(sites);
 }
 
-Dwarf_Die *site__function(const struct site *site)
+Dwarf_Die *probe_site__function(const struct probe_site *site)
 {
 	for (size_t i = site->scopes.len; i--;)
 		if (die__is_function(&site->scopes.items[i]))
@@ -173,7 +185,7 @@ Dwarf_Die *site__function(const struct site *site)
 	return NULL;
 }
 
-struct error *site__need_debuginfo(const struct site *site, const struct image *image)
+struct error *probe_site__need_debuginfo(const struct probe_site *site, const struct image *image)
 {
 	TRY(image__need_debuginfo(image, "for variables"));
 	if (site->scopes.len)
@@ -181,7 +193,7 @@ struct error *site__need_debuginfo(const struct site *site, const struct image *
 	return image__blame_split(image, error__new("no debug info covers %s", site->function));
 }
 
-struct code_point site__code_point(const struct site *site, struct image *image)
+struct code_point probe_site__code_point(const struct probe_site *site, struct image *image)
 {
 	struct code_point point = { .address = site->address,
 				    .function = site->scopes.items[0],
@@ -192,7 +204,7 @@ struct code_point site__code_point(const struct site *site, struct image *image)
 	return point;
 }
 
-bool site__is_in_prologue(const struct site *site, struct image *image)
+bool probe_site__is_in_prologue(const struct probe_site *site, struct image *image)
 {
 	uint64_t entry;
 
@@ -200,7 +212,7 @@ bool site__is_in_prologue(const struct site *site, struct image *image)
 	       site->address < function__prologue_end(site->scopes.items, image, entry);
 }
 
-void site__variables(const struct site *site, struct variables *variables)
+void probe_site__variables(const struct probe_site *site, struct variables *variables)
 {
 	for (size_t i = site->scopes.len; i--;) {
 		variables__add_scope(variables, &site->scopes.items[i]);
@@ -209,22 +221,22 @@ void site__variables(const struct site *site, struct variables *variables)
 	}
 }
 
-void site__units(const struct site *site, struct die_vec *units)
+void probe_site__units(const struct probe_site *site, struct die_vec *units)
 {
-	Dwarf_Die declaration = die__declaration(site__function(site)), unit;
+	Dwarf_Die declaration = die__declaration(probe_site__function(site)), unit;
 
-	if (dwarf_diecu(site__function(site), &unit, NULL, NULL))
+	if (dwarf_diecu(probe_site__function(site), &unit, NULL, NULL))
 		vec__push(units, unit);
-	if (declaration.cu != site__function(site)->cu &&
+	if (declaration.cu != probe_site__function(site)->cu &&
 	    dwarf_diecu(&declaration, &unit, NULL, NULL))
 		vec__push(units, unit);
 }
 
-void site__add_globals(const struct site *site, struct variables *variables)
+void probe_site__add_globals(const struct probe_site *site, struct variables *variables)
 {
 	AUTO_VEC struct die_vec units = { 0 };
 
-	site__units(site, &units);
+	probe_site__units(site, &units);
 	vec__for_each(unit, &units)
 		variables__add_scope(variables, unit);
 }

@@ -9,6 +9,8 @@
 #include "util/probe/fetch.h"
 #include "util/probe/marker.h"
 #include "util/probe/name.h"
+#include "util/probe/stamp.h"
+#include "util/symbol/elf-section.h"
 
 enum { MOST_CALLEES = 8, MOST_RETURN_SITES = 256, MOST_SITES = 1024 };
 
@@ -90,13 +92,16 @@ static struct error *add_point(struct span_builder *builder, uint64_t address, e
 	return NULL;
 }
 
-/* Go has done so since it passes arguments in registers, and marks the functions that do not. */
+/* Go has done so everywhere since 1.18, which also put a flag in its build info. */
 static bool keeps_goroutine_in_register(const struct image *image)
 {
-	vec__for_each(symbol, &image->symbols)
-		if (text__ends_with(symbol->name, ".abi0"))
-			return true;
-	return false;
+	enum { FLAGS_AT = 15, SINCE_1_18 = 1 << 1 };
+	GElf_Shdr header;
+	Elf_Data *info = elf_rawdata(elf__section_named(image->elf, ".go.buildinfo", &header),
+				     NULL);
+
+	return info && info->d_size > FLAGS_AT &&
+	       ((const uint8_t *)info->d_buf)[FLAGS_AT] & SINCE_1_18;
 }
 
 /* Go's scheduler tells which goroutine a thread runs, and so whose its samples are. */
@@ -110,8 +115,7 @@ static struct error *follow_goroutines(struct span_builder *builder)
 
 	if (!image->arch->goroutine_register || !starts || !stops ||
 	    !keeps_goroutine_in_register(image))
-		return error__new(
-			"spans in Go need a 64-bit program from Go 1.18 or later, with its symbols");
+		return error__new("spans in Go need a 64-bit program from Go 1.18 or later");
 	TRY(add_point(builder, starts->start, SPAN_SWITCH, first_argument, ""));
 	return add_point(builder, stops->start, SPAN_SWITCH, "\\0", "");
 }
@@ -167,21 +171,23 @@ static struct error *add_exits(struct span_builder *builder, const struct functi
 
 /* Unless the user chose others, the arguments are the parameters that can be read. */
 static struct error *fetch_values(struct span_builder *builder, const struct probe_spec *spec,
-				  struct site *site, struct strbuf *values)
+				  struct probe_site *site, struct strbuf *values)
 {
 	struct probe_argument all = { ARGUMENT_PARAMETERS, .text = "$params" };
 	struct probe_spec parameters = { .point = spec->point, .arguments = { &all, 1, 1 } };
 
 	site->pinned = site->for_people = true;
 	if (spec->arguments.len)
-		return site__fetch_arguments(site, builder->image, spec, builder->feedback, values);
+		return probe_site__fetch_arguments(site, builder->image, spec, builder->feedback,
+						   values);
 	if (site->scopes.len)
-		error__free(site__fetch_arguments(site, builder->image, &parameters, NULL, values));
+		error__free(probe_site__fetch_arguments(site, builder->image, &parameters, NULL,
+							values));
 	return NULL;
 }
 
 static struct error *add_call(struct span_builder *builder, const struct probe_spec *spec,
-			      struct site *site)
+			      struct probe_site *site)
 {
 	SCOPED(function_exits) struct function_exits exits = { 0 };
 	SCOPED(strbuf) struct strbuf values = { 0 };
@@ -192,7 +198,7 @@ static struct error *add_call(struct span_builder *builder, const struct probe_s
 	TRY(error__wrap(function_exits__find(&exits, builder->image, entry), "%s", site->function));
 	if (!exits.list.len)
 		return error__new("%s never returns; give a START,END within it", site->function);
-	site__move(site, builder->image, image__skip_stack_check(builder->image, entry));
+	probe_site__move(site, builder->image, image__skip_stack_check(builder->image, entry));
 	TRY(fetch_values(builder, spec, site, &values));
 	TRY(add_point(builder, site->address,
 		      exits.loops_to_entry ? SPAN_START_OR_LOOP : SPAN_START, NULL,
@@ -210,10 +216,10 @@ static struct error *add_calls(struct span_builder *builder, struct probe_spec *
 	struct span_definition *definition = builder->definition;
 	/* Only the copies that return are of use. */
 	struct probe_point returns = spec->point;
-	SCOPED(sites) struct sites sites = { 0 };
+	SCOPED(probe_sites) struct probe_sites sites = { 0 };
 
 	returns.kind = POINT_RETURN;
-	TRY(sites__find(&sites, builder->image, &returns, builder->feedback));
+	TRY(probe_sites__find(&sites, builder->image, &returns, builder->feedback));
 	if (sites.len > MOST_SITES)
 		return error__new("this is %zu functions; narrow it", sites.len);
 	definition->is_call = true;
@@ -291,12 +297,18 @@ static struct error *add_side(struct span_builder *builder, const char *text, en
 			      struct target_search *search)
 {
 	struct span_definition *definition = builder->definition;
+	SCOPED(probes) struct probes existing = { 0 };
+	size_t length = name__identifier_length(text);
+	const char *event = text[length] == '=' ? text + length + 1 : text;
 
-	if (!text__starts_with(text, MARKER_PREFIX) && add_tracepoints(definition, text, role)) {
-		definition->name = definition->name ?: mem__strdup(text);
-		return NULL;
-	}
-	return add_probes(builder, text, &role, search);
+	if (text__starts_with(event, MARKER_PREFIX) || !add_tracepoints(definition, event, role))
+		return add_probes(builder, text, &role, search);
+	if (!definition->name)
+		definition->name = mem__strndup(text, event > text ? length : strlen(text));
+	error__free(probes__read(&existing));
+	vec__for_each(each, &definition->events)
+		TRY(probes__check_event(&existing, each->spec));
+	return NULL;
 }
 
 /* A C++ name may have commas within its brackets. */

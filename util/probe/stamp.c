@@ -100,13 +100,13 @@ bool probe__is_stale(const struct probe *probe)
 	return strcmp(line + strlen(subject), identity) != 0;
 }
 
-static struct error *check_event(const struct probes *probes, const struct evsel *evsel)
+struct error *probes__check_event(const struct probes *probes, const char *name)
 {
 	vec__for_each(probe, &probes->list) {
-		AUTO_FREE char *tracepoint = mem__printf("%s/%s", probe->group, probe->event);
+		AUTO_FREE char *tracepoint = mem__printf("%s:%s", probe->group, probe->event);
 		AUTO_FREE char *file = file_of(probe);
 
-		if (!strcmp(tracepoint, evsel->tracepoint) && probe__is_stale(probe))
+		if (!strcmp(tracepoint, name) && probe__is_stale(probe))
 			return error__new(
 				"%s has changed since %s:%s was set in it; remove the probe with "
 				"'profiler probe -d %s:%s', and add it again",
@@ -128,7 +128,11 @@ struct error *evlist__check_probes(const struct evlist *evlist)
 		if (!listed)
 			error__free(probes__read(&probes));
 		listed = true;
-		TRY(check_event(&probes, evsel));
+
+		AUTO_FREE char *name = mem__strdup(evsel->tracepoint);
+
+		name[strcspn(name, "/")] = ':';
+		TRY(probes__check_event(&probes, name));
 	}
 	return NULL;
 }

@@ -15,5 +15,8 @@ void probe__remove_stamp(const struct probe *probe);
 /* False also for a probe that another tool has set. */
 bool probe__is_stale(const struct probe *probe);
 
+/* Fails if the tracepoint @name, as in "GROUP:EVENT", is a stale probe among @probes. */
+struct error *probes__check_event(const struct probes *probes, const char *name);
+
 /* Fails if one of the events that the last spec added is a stale probe. */
 struct error *evlist__check_probes(const struct evlist *evlist);

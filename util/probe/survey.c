@@ -100,7 +100,7 @@ void excerpts__deinit(struct excerpts *excerpts)
 	vec__free(excerpts);
 }
 
-static struct visible_variable look_at(const struct site *site, struct image *image,
+static struct visible_variable look_at(const struct probe_site *site, struct image *image,
 				       struct variable variable)
 {
 	struct visible_variable seen = { .name = variable.name };
@@ -115,25 +115,25 @@ static struct visible_variable look_at(const struct site *site, struct image *im
 		return seen;
 	}
 
-	struct location location = site__locate(site, image, &variable.die, 0, 1);
+	struct location location = probe_site__locate(site, image, &variable.die, 0, 1);
 
 	seen.obstacle = location__obstacle(&location, site, image);
 	return seen;
 }
 
-static void look_around(struct site_listing *site_listing, struct site *site, struct image *image,
-			const char *filter, bool with_globals)
+static void look_around(struct site_listing *site_listing, struct probe_site *site,
+			struct image *image, const char *filter, bool with_globals)
 {
 	const struct image_symbol *symbol = image__symbol_at(image, site->address);
 	AUTO_VEC struct variables before = { 0 }, variables = { 0 };
 	struct strbuf place = { 0 };
 
-	site__variables(site, &before);
+	probe_site__variables(site, &before);
 	vec__for_each(variable, &before)
-		site__wait_for(site, image, variable);
-	site__variables(site, &variables);
+		probe_site__wait_for(site, image, variable);
+	probe_site__variables(site, &variables);
 	if (with_globals)
-		site__add_globals(site, &variables);
+		probe_site__add_globals(site, &variables);
 	vec__for_each(variable, &variables)
 		if (name_filter__accepts(filter, variable->name))
 			vec__push(&site_listing->variables, look_at(site, image, *variable));
@@ -151,18 +151,18 @@ struct error *site_listings__find(struct site_listings *site_listings, struct im
 				  const char *point, const char *filter, bool with_globals)
 {
 	SCOPED(probe_spec) struct probe_spec spec = { 0 };
-	SCOPED(sites) struct sites sites = { 0 };
+	SCOPED(probe_sites) struct probe_sites sites = { 0 };
 
 	TRY(error__wrap(probe_spec__parse(&spec, point), "'%s'", point));
 	if (spec.arguments.len || spec.event || spec.point.kind == POINT_RETURN)
 		return error__new("'%s': -V takes a place in a function, and nothing else", point);
 	TRY(image__need_debuginfo(image, "for variables"));
-	TRY(sites__find(&sites, image, &spec.point, NULL));
+	TRY(probe_sites__find(&sites, image, &spec.point, NULL));
 	vec__for_each(site, &sites)
 		if (site->scopes.len)
 			look_around(vec__extend(site_listings, 1), site, image, filter,
 				    with_globals);
-	return site_listings->len ? NULL : site__need_debuginfo(sites.items, image);
+	return site_listings->len ? NULL : probe_site__need_debuginfo(sites.items, image);
 }
 
 void site_listings__deinit(struct site_listings *site_listings)

@@ -14,7 +14,7 @@ struct path {
 	struct image *image;
 	struct value *value;
 	Dwarf_Die *variable; /* NULL once @base has taken over */
-	const struct site *site;
+	const struct probe_site *site;
 	struct location base; /* an address, if @in_memory; else the value itself */
 	bool in_memory;
 	int64_t offset;
@@ -40,9 +40,10 @@ static struct location path__locate(const struct path *path)
 	struct location location = path->base;
 
 	if (path->variable)
-		return through_got(path->image, site__locate(path->site, path->image,
-							     path->variable, path->offset,
-							     value->word_size ?: value->type.size));
+		return through_got(path->image,
+				   probe_site__locate(path->site, path->image, path->variable,
+						      path->offset,
+						      value->word_size ?: value->type.size));
 	if (path->in_memory)
 		location__load(&location, path->offset);
 	else if (path->offset)
@@ -153,8 +154,9 @@ static struct error *path__walk(struct path *path, const struct probe_argument *
 	return NULL;
 }
 
-struct error *value__of_variable(struct value *value, const struct site *site, struct image *image,
-				 struct variable *variable, const struct probe_argument *argument)
+struct error *value__of_variable(struct value *value, const struct probe_site *site,
+				 struct image *image, struct variable *variable,
+				 const struct probe_argument *argument)
 {
 	struct path path = { image, value, &variable->die, .site = site };
 
@@ -163,12 +165,12 @@ struct error *value__of_variable(struct value *value, const struct site *site, s
 	return path__walk(&path, argument);
 }
 
-struct error *value__of_return(struct value *value, const struct site *site, struct image *image,
-			       const struct probe_argument *argument)
+struct error *value__of_return(struct value *value, const struct probe_site *site,
+			       struct image *image, const struct probe_argument *argument)
 {
 	struct path path = { image, value, .base = { LOCATION_REGISTER, .base = RETURN_REGISTER } };
 
-	*value = (struct value){ .type = type__of(site__function(site)) };
+	*value = (struct value){ .type = type__of(probe_site__function(site)) };
 	switch (value->type.kind) {
 	case TYPE_VOID:
 		return error__new("%s returns nothing", site->function);

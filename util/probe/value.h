@@ -11,11 +11,12 @@ struct value {
 };
 
 /* @argument's steps from @variable. A location that is not known is no error. */
-struct error *value__of_variable(struct value *value, const struct site *site, struct image *image,
-				 struct variable *variable, const struct probe_argument *argument);
+struct error *value__of_variable(struct value *value, const struct probe_site *site,
+				 struct image *image, struct variable *variable,
+				 const struct probe_argument *argument);
 
 /* The same from what the site's function returns, which is in the register RETURN_REGISTER. */
-struct error *value__of_return(struct value *value, const struct site *site, struct image *image,
-			       const struct probe_argument *argument);
+struct error *value__of_return(struct value *value, const struct probe_site *site,
+			       struct image *image, const struct probe_argument *argument);
 
 #define RETURN_REGISTER UINT64_MAX

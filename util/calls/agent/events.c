@@ -18,7 +18,7 @@ static uint32_t used(const struct chunk *chunk)
 	return atomic_load_explicit(&chunk->used, memory_order_relaxed);
 }
 
-static bool has_room(const struct lane *lane)
+static bool has_room(const struct event_lane *lane)
 {
 	return lane->chunk && used(lane->chunk) <= CHUNK_CAPACITY - ROOM_NEEDED;
 }
@@ -36,7 +36,7 @@ static void publish(struct chunk *chunk, enum call_event_kind kind, uint32_t ope
 	atomic_store_explicit(&chunk->used, offset + HEADER_SIZE + size, memory_order_release);
 }
 
-static bool replace_chunk(struct lane *lane)
+static bool replace_chunk(struct event_lane *lane)
 {
 	UNINTERRUPTED();
 
@@ -55,14 +55,14 @@ static bool replace_chunk(struct lane *lane)
 	return true;
 }
 
-RARE void lane__note_name(struct lane *lane)
+RARE void lane__note_name(struct event_lane *lane)
 {
 	if (lane->chunk)
 		SYSCALL(prctl, PR_GET_NAME, lane->chunk->origin.comm);
 }
 
 /* Makes room, and writes what must come before the next event. */
-static RARE bool catch_up(struct lane *lane)
+static RARE bool catch_up(struct event_lane *lane)
 {
 	lane->era++;
 	if (!has_room(lane) && (link__is_down || !replace_chunk(lane)))
@@ -91,7 +91,7 @@ struct draft {
 
 /* Reading values may itself stall, and then the pause must come first, so this can take a few
  * tries. */
-static bool prepare(struct lane *lane, const struct call_frame *frame,
+static bool prepare(struct event_lane *lane, const struct call_frame *frame,
 		    const struct registers *registers, const struct fetch *fetches, size_t count,
 		    struct draft *draft)
 {
@@ -109,7 +109,7 @@ static bool prepare(struct lane *lane, const struct call_frame *frame,
 	return false;
 }
 
-void lane__write_entry(struct lane *lane, struct call_frame *frame,
+void lane__write_entry(struct event_lane *lane, struct call_frame *frame,
 		       const struct registers *registers)
 {
 	const struct call_plan *plan = frame->function->plan;
@@ -128,7 +128,7 @@ void lane__write_entry(struct lane *lane, struct call_frame *frame,
 	publish(lane->chunk, CALL_ENTER, plan->function, draft.time, draft.size);
 }
 
-void lane__write_inheritance(struct lane *lane, struct call_frame *frame)
+void lane__write_inheritance(struct event_lane *lane, struct call_frame *frame)
 {
 	struct draft draft;
 
@@ -138,7 +138,7 @@ void lane__write_inheritance(struct lane *lane, struct call_frame *frame)
 		publish(lane->chunk, CALL_INHERIT, frame->function->plan->function, draft.time, 0);
 }
 
-void lane__write_exit(struct lane *lane, const struct call_frame *frame,
+void lane__write_exit(struct event_lane *lane, const struct call_frame *frame,
 		      const struct registers *registers)
 {
 	const struct call_plan *plan = frame->function->plan;

@@ -34,7 +34,7 @@ static void suspend(const struct call_frame *frames, uint32_t depth)
 		fiber->frames[i] = frames[i];
 }
 
-RARE void lane__suspend_fibers(const struct lane *lane, uint32_t depth)
+RARE void lane__suspend_fibers(const struct event_lane *lane, uint32_t depth)
 {
 	for (uint32_t last = depth; last < lane->depth; last++) {
 		if (call_frame__is_switch(&lane->frames[last])) {
@@ -44,7 +44,7 @@ RARE void lane__suspend_fibers(const struct lane *lane, uint32_t depth)
 	}
 }
 
-RARE bool lane__resume_fiber(struct lane *lane, uintptr_t slot, uintptr_t thunk)
+RARE bool lane__resume_fiber(struct event_lane *lane, uintptr_t slot, uintptr_t thunk)
 {
 	struct fiber *fiber = address_table__find(&fibers, slot);
 

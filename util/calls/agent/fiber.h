@@ -8,7 +8,7 @@
 #include "util/calls/agent/thread.h"
 
 /* Puts aside the suspended fibers among the calls above the first @depth. */
-void lane__suspend_fibers(const struct lane *lane, uint32_t depth);
+void lane__suspend_fibers(const struct event_lane *lane, uint32_t depth);
 
 /* Takes up the fiber whose switch has its return address at @slot. False if there is none. */
-bool lane__resume_fiber(struct lane *lane, uintptr_t slot, uintptr_t thunk);
+bool lane__resume_fiber(struct event_lane *lane, uintptr_t slot, uintptr_t thunk);

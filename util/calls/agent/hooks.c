@@ -6,9 +6,9 @@
 #include "util/calls/agent/thunk.h"
 
 /* Notes a call, unless the filters make nothing of it. Returns its frame, or NULL. */
-static const struct call_frame *enter(struct lane *lane, const struct hooked_function *function,
-				      uintptr_t slot, bool divert,
-				      const struct registers *registers)
+static const struct call_frame *enter(struct event_lane *lane,
+				      const struct hooked_function *function, uintptr_t slot,
+				      bool divert, const struct registers *registers)
 {
 	call_scope around = lane__scope(lane), scope = around;
 	bool shown = call_scope__enter(&scope, function->plan->marks, settings.depth);
@@ -40,7 +40,7 @@ static const struct call_frame *enter(struct lane *lane, const struct hooked_fun
 	return frame;
 }
 
-static void leave(struct lane *lane, const struct registers *registers)
+static void leave(struct event_lane *lane, const struct registers *registers)
 {
 	const struct call_frame *frame = lane__top(lane);
 
@@ -53,7 +53,7 @@ static void leave(struct lane *lane, const struct registers *registers)
 	lane->depth--;
 }
 
-static bool is_traceable(const struct lane *lane, const struct hooked_function *function)
+static bool is_traceable(const struct event_lane *lane, const struct hooked_function *function)
 {
 	if (likely(lane && function))
 		return true;
@@ -66,7 +66,7 @@ static bool is_traceable(const struct lane *lane, const struct hooked_function *
  * The libunwind of nongnu.org stores a handler's address where it found the return address, so that
  * must be on the stack. Thunks are taken out when it starts to throw, and put back at the catch.
  */
-static RARE void set_diversions(struct lane *lane, bool diverted)
+static RARE void set_diversions(struct event_lane *lane, bool diverted)
 {
 	for (const struct call_frame *frame = lane->frames; frame < lane->frames + lane->depth;
 	     frame++) {
@@ -85,7 +85,7 @@ static RARE void set_diversions(struct lane *lane, bool diverted)
 static void enter_diverting(const struct hooked_function *function, uintptr_t *slot,
 			    const struct registers *registers)
 {
-	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
+	AUTO_LANE struct event_lane *lane = lane__acquire(registers__stack(registers));
 
 	if (!is_traceable(lane, function))
 		return;
@@ -174,7 +174,7 @@ static bool returns_through(const struct call_frame *frame, uintptr_t slot, uint
 }
 
 /* The return is not that of the latest call: there was a jump, or a change of stacks. */
-static RARE void catch_up_with_return(struct lane *lane, uintptr_t slot, uintptr_t thunk)
+static RARE void catch_up_with_return(struct event_lane *lane, uintptr_t slot, uintptr_t thunk)
 {
 	uint32_t depth = lane->depth;
 
@@ -192,7 +192,7 @@ HOT void agent__function_return(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers), slot = stack - sizeof(uintptr_t);
 	uintptr_t thunk = registers->site - MACHINE_THUNK_CALL_SIZE;
-	AUTO_LANE struct lane *lane = lane__acquire(stack);
+	AUTO_LANE struct event_lane *lane = lane__acquire(stack);
 
 	if (unlikely(!lane))
 		return;
@@ -212,7 +212,7 @@ HOT void agent__profile_enter(const struct registers *registers)
 	uintptr_t stack = registers__stack(registers);
 	const struct hooked_function *function =
 		hooked_function__at(registers__first_argument(registers), HOOK_ENTER);
-	AUTO_LANE struct lane *lane = lane__acquire(stack);
+	AUTO_LANE struct event_lane *lane = lane__acquire(stack);
 
 	if (!is_traceable(lane, function))
 		return;
@@ -224,7 +224,7 @@ HOT void agent__profile_enter(const struct registers *registers)
 HOT void agent__profile_exit(const struct registers *registers)
 {
 	uintptr_t address = registers__first_argument(registers);
-	AUTO_LANE struct lane *lane = lane__acquire(registers__stack(registers));
+	AUTO_LANE struct event_lane *lane = lane__acquire(registers__stack(registers));
 	uint32_t depth = lane ? lane->depth : 0;
 
 	while (depth && lane->frames[depth - 1].function->entry.address != address)

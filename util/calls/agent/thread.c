@@ -18,7 +18,7 @@ PER_THREAD struct agent_thread *thread__current;
 
 static struct agent_thread *ring;
 
-RARE bool lane__grow(struct lane *lane)
+RARE bool lane__grow(struct event_lane *lane)
 {
 	UNINTERRUPTED();
 	size_t capacity = lane->capacity ? 2 * (size_t)lane->capacity : FIRST_CAPACITY;
@@ -35,7 +35,7 @@ RARE bool lane__grow(struct lane *lane)
 	return true;
 }
 
-RARE void lane__unwind(struct lane *lane, uint32_t depth)
+RARE void lane__unwind(struct event_lane *lane, uint32_t depth)
 {
 	for (; lane->depth > depth; lane->depth--)
 		if (lane__top(lane)->shown)
@@ -60,7 +60,7 @@ static stack_t alternate_stack(void)
 	return alternate;
 }
 
-RARE void lane__unwind_below(struct lane *lane, uintptr_t stack)
+RARE void lane__unwind_below(struct event_lane *lane, uintptr_t stack)
 {
 	stack_t alternate = alternate_stack();
 	uint32_t depth = lane->depth;
@@ -102,7 +102,7 @@ static struct agent_thread *reuse_or_allocate(void)
 	return thread;
 }
 
-RARE void lane__inherit(struct lane *lane, const struct call_frame *frames, uint32_t depth)
+RARE void lane__inherit(struct event_lane *lane, const struct call_frame *frames, uint32_t depth)
 {
 	for (uint32_t i = 0; i < depth && (lane->depth < lane->capacity || lane__grow(lane)); i++) {
 		struct call_frame *frame = &lane->frames[lane->depth++];
@@ -114,7 +114,7 @@ RARE void lane__inherit(struct lane *lane, const struct call_frame *frames, uint
 }
 
 /* The child of a fork returns from calls that it never made. */
-static void inherit_frames(struct lane *lane, const struct lane *parent)
+static void inherit_frames(struct event_lane *lane, const struct event_lane *parent)
 {
 	lane->owner = parent->owner;
 	lane__inherit(lane, parent->frames, parent->depth);
@@ -135,10 +135,10 @@ static struct agent_thread *thread__new(uint32_t tid, struct agent_thread *paren
 	thread->lender = parent && parent->epoch == process->epoch ? parent : NULL;
 	thread->trusted_epoch = thread->lender ? UNTRUSTED : thread->epoch;
 	array__for_each(lane, thread->lanes) {
-		*lane = (struct lane){ .frames = lane->frames,
-				       .capacity = lane->capacity,
-				       .outermost = settings.outermost,
-				       .origin = origin };
+		*lane = (struct event_lane){ .frames = lane->frames,
+					     .capacity = lane->capacity,
+					     .outermost = settings.outermost,
+					     .origin = origin };
 		if (parent)
 			inherit_frames(lane, &parent->lanes[origin.lane]);
 		origin.lane++;
@@ -187,7 +187,7 @@ static void free_abandoned_lanes(struct agent_thread *thread, uintptr_t stack)
 	stack_t alternate = alternate_stack();
 
 	for (int i = CALLS_LANES - 1; i >= 0; i--) {
-		struct lane *lane = &thread->lanes[i];
+		struct event_lane *lane = &thread->lanes[i];
 
 		if (!lane->owner || !is_left_behind(lane->owner, stack + 1, &alternate))
 			continue;
@@ -197,7 +197,7 @@ static void free_abandoned_lanes(struct agent_thread *thread, uintptr_t stack)
 	}
 }
 
-RARE struct lane *lane__acquire_slowly(uintptr_t stack)
+RARE struct event_lane *lane__acquire_slowly(uintptr_t stack)
 {
 	UNINTERRUPTED();
 	struct agent_thread *thread = thread__current;

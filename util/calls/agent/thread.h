@@ -23,7 +23,7 @@ static inline bool call_frame__is_switch(const struct call_frame *frame)
  * A hook has a lane to itself. A signal handler that interrupts a hook therefore moves to the next
  * lane, where all its calls begin and end before the hook goes on.
  */
-struct lane {
+struct event_lane {
 	uintptr_t owner; /* the stack pointer of the hook that is using it, or 0 */
 	struct call_frame *frames;
 	uint32_t depth, capacity;
@@ -38,17 +38,17 @@ struct lane {
 struct agent_thread {
 	uint32_t trusted_epoch; /* while it is the process's, this is the running thread's state */
 	uint32_t epoch;
-	struct lane lanes[CALLS_LANES];
+	struct event_lane lanes[CALLS_LANES];
 	struct agent_thread *lender; /* in a child of vfork(), the parent whose memory it runs in */
 	struct agent_thread *next; /* in a ring */
 };
 
 extern PER_THREAD struct agent_thread *thread__current;
 
-struct lane *lane__acquire_slowly(uintptr_t stack);
+struct event_lane *lane__acquire_slowly(uintptr_t stack);
 
 /* For the hook whose stack pointer is @stack. NULL if there is none to be had. */
-static inline struct lane *lane__acquire(uintptr_t stack)
+static inline struct event_lane *lane__acquire(uintptr_t stack)
 {
 	struct agent_thread *thread = thread__current;
 
@@ -59,7 +59,7 @@ static inline struct lane *lane__acquire(uintptr_t stack)
 	return thread->lanes;
 }
 
-static inline void lane__release(struct lane **lane)
+static inline void lane__release(struct event_lane **lane)
 {
 	system__signal_fence();
 	if (likely(*lane))
@@ -68,27 +68,27 @@ static inline void lane__release(struct lane **lane)
 
 #define AUTO_LANE __attribute__((cleanup(lane__release)))
 
-static inline struct call_frame *lane__top(const struct lane *lane)
+static inline struct call_frame *lane__top(const struct event_lane *lane)
 {
 	return lane->depth ? &lane->frames[lane->depth - 1] : NULL;
 }
 
-static inline call_scope lane__scope(const struct lane *lane)
+static inline call_scope lane__scope(const struct event_lane *lane)
 {
 	return lane->depth ? lane__top(lane)->scope : lane->outermost;
 }
 
 /* Makes room for more frames. */
-bool lane__grow(struct lane *lane);
+bool lane__grow(struct event_lane *lane);
 
 /* Goes on with calls that began elsewhere: in the parent of a fork, or before a fiber's pause. */
-void lane__inherit(struct lane *lane, const struct call_frame *frames, uint32_t depth);
+void lane__inherit(struct event_lane *lane, const struct call_frame *frames, uint32_t depth);
 
 /* Ends the calls above the first @depth, which were left without returning. */
-void lane__unwind(struct lane *lane, uint32_t depth);
+void lane__unwind(struct event_lane *lane, uint32_t depth);
 
 /* Ends the calls that cannot be in progress if the stack is in use only from @stack upwards. */
-void lane__unwind_below(struct lane *lane, uintptr_t stack);
+void lane__unwind_below(struct event_lane *lane, uintptr_t stack);
 
 /* Between these, a child of vfork() may run in the current thread's place. */
 void thread__lend(void);
