@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, ROOT, WORKLOADS, needs_root, profiler, refusal, report_rows, run
+from harness import (PROFILER, ROOT, WORKLOADS, build, needs_root, profiler, refusal, report_rows,
+                     run, written)
 from probing import FOLDER, GROUP, add, built, hits, listed, remove_probes  # noqa: F401
 from recording import EVERY_FAULT, NOBODY, recorder, running, wait_until, waiting
 
@@ -142,8 +143,7 @@ def test_a_span_between_markers_shows_their_text():
 
 
 def test_lost_records_never_join_two_spans():
-    source = Path("fast.c").absolute()
-    source.write_text("""#include <signal.h>
+    fast = build(written("fast.c", """#include <signal.h>
         #include <unistd.h>
         __attribute__((noipa)) void step(int last) { if (last) usleep(300000); }
         int main(void) {
@@ -153,9 +153,8 @@ def test_lost_records_never_join_two_spans():
             kill(getppid(), SIGCONT);
             usleep(300000);
             step(0);
-        }""")
-    run("gcc", "-g", "-o", "fast", source)
-    profiler("record", "-m", 2, *EVERY_FAULT, "--span", "step", "./fast")
+        }"""))
+    profiler("record", "-m", 2, *EVERY_FAULT, "--span", "step", fast)
     assert 0 < spans()["step"]["count"] < 1001 and spans()["step"]["longest"] < 300e6
     assert "were lost" in profiler("report", "--spans").stderr
 
@@ -255,3 +254,19 @@ def test_the_slowest_queries_of_postgresql_and_where_they_waited():
     waits = profiler("report", "--stdio", "--slower-than", "200ms", "-e", "offcpu-time", "--sort",
                      "arguments", "--no-children", "-g", "folded").stdout
     assert re.search(r"pg_sleep\(0.2\);.*\n.*WaitLatch;pg_sleep", waits)
+
+
+def test_the_parts_of_a_stripped_function_that_have_no_names():
+    program = build(written("parts.c", """#include <unistd.h>
+        __attribute__((cold, noipa)) void rare(void) {}
+        static __attribute__((noinline)) int doze(int ms) { usleep(ms * 1000); return getpid(); }
+        __attribute__((noipa)) int split(int n) {
+            int pid = getpid();
+            return n ? rare(), rare(), 7 : pid + getppid();
+        }
+        __attribute__((noipa)) int delegate(int ms) { return doze(ms + 1); }
+        int (*volatile calls[])(int) = { split, split, delegate };
+        int main(void) { calls[0](0), calls[1](1), calls[2](39); }"""), "-rdynamic", "-s")
+    profiler("record", "--span", "split", "--span", "delegate", program)
+    split, delegate = spans().values()
+    assert (split["count"], split["unpaired"]) == (2, 0) and delegate["longest"] >= SLOW

@@ -53,15 +53,16 @@ static bool is_frameless(const struct function_code *code, uint64_t address)
 					       now.addend == first.addend && !now.load_count);
 }
 
-/* NULL for a stub of the PLT. */
+/* The function around @address, whether or not it has a name. NULL for a stub of the PLT. */
 static const struct symbol *code_at(struct image *image, uint64_t address)
 {
 	const struct symbol *symbol = dso__find_symbol(image->dso, address);
 
-	return symbol && !text__ends_with(symbol->name, "@plt") &&
-			       !text__starts_with(symbol->name, ".plt") ?
-		       symbol :
-		       NULL;
+	if (!symbol)
+		return dso__find_unnamed(image->dso, address);
+	return text__ends_with(symbol->name, "@plt") || text__starts_with(symbol->name, ".plt") ?
+		       NULL :
+		       symbol;
 }
 
 /* Compilers move what seldom runs to another place, which has no name once the file is stripped. */
