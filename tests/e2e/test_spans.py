@@ -1,6 +1,7 @@
 """Spans, markers and the probes of returns, on programs whose calls are known."""
 import functools
 import json
+import os
 import re
 import shutil
 import signal
@@ -143,19 +144,33 @@ def test_a_span_between_markers_shows_their_text():
 
 
 def test_lost_records_never_join_two_spans():
-    fast = build(written("fast.c", """#include <signal.h>
+    """The last start that fits a full ring must not pair with an end on another CPU."""
+    fast = build(written("fast.c", """#define _GNU_SOURCE
+        #include <sched.h>
+        #include <signal.h>
+        #include <stdlib.h>
         #include <unistd.h>
-        __attribute__((noipa)) void step(int last) { if (last) usleep(300000); }
-        int main(void) {
+        __attribute__((noipa)) void begin(int n) {}
+        __attribute__((noipa)) void end(void) {}
+        void move(char *cpu) {
+            cpu_set_t set = { 0 };
+            CPU_SET(atoi(cpu), &set);
+            sched_setaffinity(0, sizeof(set), &set);
+        }
+        int main(int argc, char **argv) {
+            move(argv[1]);
             kill(getppid(), SIGSTOP);
             for (int i = 0; i < 1000; i++)
-                step(0);
+                begin(1);
+            end();
+            begin(2);
+            move(argv[2]);
+            end();
             kill(getppid(), SIGCONT);
-            usleep(300000);
-            step(0);
         }"""))
-    profiler("record", "-m", 2, *EVERY_FAULT, "--span", "step", fast)
-    assert 0 < spans()["step"]["count"] < 1001 and spans()["step"]["longest"] < 300e6
+    cpus = os.sched_getaffinity(0)
+    profiler("record", "-m", 2, *EVERY_FAULT, "--span", "begin,end", fast, min(cpus), max(cpus))
+    assert spans()["begin"]["count"] == 0 and spans()["begin"]["unpaired"] > 0
     assert "were lost" in profiler("report", "--spans").stderr
 
 

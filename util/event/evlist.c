@@ -103,3 +103,14 @@ struct error *evsel__read(const struct evsel *evsel, const struct event_handle *
 	count->lost = format & PERF_FORMAT_LOST ? *word : 0;
 	return NULL;
 }
+
+uint64_t evsel__lost(const struct evsel *evsel)
+{
+	struct event_count count;
+	uint64_t lost = 0;
+
+	vec__for_each(handle, &evsel->handles)
+		if (succeeded(evsel__read(evsel, handle, &count)))
+			lost += count.lost;
+	return lost;
+}

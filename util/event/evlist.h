@@ -79,3 +79,6 @@ struct event_count {
 
 struct error *evsel__read(const struct evsel *evsel, const struct event_handle *handle,
 			  struct event_count *count);
+
+/* How many of its records found no room in a ring. Always 0 before Linux 6.0. */
+uint64_t evsel__lost(const struct evsel *evsel);

@@ -1,5 +1,6 @@
 /* The stage that makes samples of spans. See span-definition.h. */
 #include "arch/registers.h"
+#include "util/base/clock.h"
 #include "util/record/span-arguments.h"
 #include "util/record/span-pairer.h"
 #include "util/record/stage.h"
@@ -14,7 +15,18 @@ struct span_kind {
 	uint32_t event; /* of its samples */
 };
 
+/*
+ * A ring tells of a loss only ahead of its own next record, and by then the thread may have ended
+ * another span on another CPU. So we also ask the events what they have lost, once for each batch.
+ */
+struct loss_watch {
+	uint64_t lost, asked_at;
+	struct u64_entries ahead; /* from when to when there were losses, past the current record */
+	uint64_t blind_until; /* a span that began by then may have missed its end */
+};
+
 struct span_stage {
+	struct loss_watch losses;
 	VEC(struct span_kind) kinds;
 	struct trace_formats *formats;
 	uint64_t time; /* of the latest record */
@@ -76,10 +88,9 @@ static void add_raw_data(struct span_stage *spans, const struct open_span *start
 	}
 }
 
-static void pass_span(void *context, const struct open_span *start, const struct record *end,
-		      enum span_ending ending)
+static void pass_sample(const struct span_kind *kind, const struct open_span *start,
+			const struct record *end, enum span_ending ending)
 {
-	const struct span_kind *kind = context;
 	struct span_stage *spans = kind->stage->state;
 	struct record span = {
 		.kind = RECORD_SAMPLE,
@@ -105,6 +116,20 @@ static void pass_span(void *context, const struct open_span *start, const struct
 				  start->pieces.items,
 				  start->pieces.len * sizeof(*start->pieces.items));
 	stage__pass(kind->stage, &span);
+}
+
+static void pass_span(void *context, const struct open_span *start, const struct record *end,
+		      enum span_ending ending)
+{
+	const struct span_kind *kind = context;
+	const struct span_stage *spans = kind->stage->state;
+
+	if (start && end && start->time <= spans->losses.blind_until) {
+		pass_sample(kind, start, NULL, ENDING_USUAL);
+		pass_sample(kind, NULL, end, ENDING_USUAL);
+	} else {
+		pass_sample(kind, start, end, ending);
+	}
 }
 
 static struct error *add_input(struct sampling *sampling, const struct span_event *event,
@@ -155,6 +180,32 @@ static struct error *start(struct stage *stage)
 	return trace_formats__new(data.items, data.len, &spans->formats);
 }
 
+static void collect(struct stage *stage)
+{
+	struct span_stage *spans = stage->state;
+	struct loss_watch *losses = &spans->losses;
+	uint64_t before = clock__now(), lost = 0;
+
+	vec__for_each(kind, &spans->kinds)
+		for (size_t i = 0; i < kind->pairer.definition->events.len; i++)
+			lost += evsel__lost(
+				sampling__input(stage->context->sampling, kind->first_input + i));
+	if (lost > losses->lost)
+		vec__push(&losses->ahead, (struct u64_entry){ losses->asked_at, clock__now() });
+	losses->lost = lost;
+	losses->asked_at = before;
+}
+
+static void loss_watch__advance(struct loss_watch *losses, uint64_t time)
+{
+	struct u64_entries *ahead = &losses->ahead;
+
+	while (ahead->len && ahead->items->key <= time) {
+		losses->blind_until = ahead->items->value;
+		memmove(ahead->items, ahead->items + 1, --ahead->len * sizeof(*ahead->items));
+	}
+}
+
 /* Returns false if @record is of no event of @kind's. */
 static bool take_event(struct span_kind *kind, const struct record *record)
 {
@@ -178,6 +229,7 @@ static void take(struct stage *stage, struct record *record)
 	struct span_stage *spans = stage->state;
 
 	spans->time = MAX(spans->time, record->time);
+	loss_watch__advance(&spans->losses, spans->time);
 	vec__for_each(kind, &spans->kinds) {
 		if (record->kind == RECORD_SAMPLE && take_event(kind, record))
 			return;
@@ -216,6 +268,7 @@ static void deinit(struct stage *stage)
 	vec__for_each(kind, &spans->kinds)
 		span_pairer__deinit(&kind->pairer);
 	vec__free(&spans->kinds);
+	vec__free(&spans->losses.ahead);
 	trace_formats__free(spans->formats);
 	vec__free(&spans->extras);
 	strbuf__deinit(&spans->text);
@@ -226,6 +279,7 @@ const struct stage_type span_stage = {
 	.state_size = sizeof(struct span_stage),
 	.prepare = prepare,
 	.start = start,
+	.collect = collect,
 	.take = take,
 	.flush = flush,
 	.renew = renew,
