@@ -4,6 +4,7 @@
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
+#include "util/heap/channel.h"
 #include "util/probe/target-probes.h"
 #include "util/profile/table.h"
 #include "util/record/recorder.h"
@@ -16,12 +17,14 @@ enum { HIGHEST_COMPRESSION = 22 };
 struct record_args {
 	struct recorder_options recorder;
 	struct target_probes probes;
+	uint64_t heap_interval; /* 0 unless the heap is recorded */
 	bool quiet, verbose;
 	bool no_cache;
 };
 
 static void record_args__deinit(struct record_args *args)
 {
+	heap_channel__free(args->recorder.sampler.sampling.heap);
 	target_options__deinit(&args->recorder.target);
 	sampling__deinit(&args->recorder.sampler.sampling);
 	target_probes__deinit(&args->probes);
@@ -35,6 +38,18 @@ static struct error *parse_compression(void *field, const char *value)
 		TRY(parse__number(value, HIGHEST_COMPRESSION, &level));
 	*(int *)field = (int)level;
 	return NULL;
+}
+
+static struct error *parse_heap(void *field, const char *value)
+{
+	uint64_t *interval = field;
+
+	*interval = DEFAULT_HEAP_INTERVAL;
+	if (value)
+		TRY(parse__size(value, interval));
+	return *interval && *interval <= LARGEST_HEAP_INTERVAL ?
+		       NULL :
+		       error__new("must be from 1, for every allocation, to 1G");
 }
 
 static struct error *parse_rotation(void *field, const char *value)
@@ -90,6 +105,9 @@ static const struct option_spec options[] = {
 	  ARG(recorder.sampler.sampling, NULL) },
 	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
 	  ARG(recorder.sampler.sampling.off_cpu) },
+	{ 0, "heap", "[=BYTES]",
+	  "also allocations: one in so many bytes (default: 512K), or 1 for all",
+	  ARG(heap_interval, parse_heap) },
 	{ 0, "span", "SPAN",
 	  "also time each FUNCTION call, or each START,END of probes, markers or tracepoints",
 	  ARG(probes.spans) },
@@ -193,6 +211,25 @@ static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals 
 			       totals->truncated_stacks, truncated);
 }
 
+static struct error *prepare_heap(struct recorder_options *recorder, uint64_t interval)
+{
+	const struct target_options *target = &recorder->target;
+	const struct rotation *rotation = &recorder->rotation;
+
+	if (target->pids.len || target->tids.len || target_options__are_system_wide(target))
+		return error__new("allocations are seen by a library that is loaded as a program "
+				  "starts, so give a command, and not -p, -t or -a; for a running "
+				  "program, '-e page-faults -g' shows where it touches new memory");
+	if (rotation->interval || rotation->size || rotation->on_signal)
+		return error__new(
+			"a block and its free must be in one file, so this cannot go with "
+			"--switch-output; report parts of one recording with --time");
+	TRY(heap_channel__new(interval, &recorder->sampler.sampling.heap));
+	recorder->target.command_variables =
+		heap_channel__environment(recorder->sampler.sampling.heap);
+	return NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
 	SCOPED(record_args) struct record_args args = { .recorder.output.path = "perf.data" };
@@ -211,6 +248,8 @@ static struct error *run(struct invocation *call)
 	recorder->sampler.command_line = call->command_line;
 	recorder->sampler.use_cache = !args.no_cache;
 
+	if (args.heap_interval)
+		TRY(error__wrap(prepare_heap(recorder, args.heap_interval), "--heap"));
 	TRY(target_probes__set(&args.probes, &recorder->target, &recorder->sampler.sampling.events,
 			       &recorder->sampler.sampling.spans, listener.feedback));
 	TRY(recorder__run(recorder, &listener, &totals, &call->status));

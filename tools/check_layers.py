@@ -16,6 +16,7 @@ LAYERS = [
     "util/calls/",
     "util/profile/",
     "util/record/",
+    "util/heap/",
     "util/machine/",
     "util/unwind/",
     "util/dwarf/",

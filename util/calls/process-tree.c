@@ -48,7 +48,7 @@ static struct error *prepare(struct workload *workload, char *const argv[],
 	char **ours = environ;
 
 	environ = environment_change__apply(&change, room);
-	struct error *error = workload__prepare(workload, argv, STREAMS_SHARED);
+	struct error *error = workload__prepare(workload, argv, STREAMS_SHARED, NULL);
 
 	environ = ours;
 	return error;

@@ -5,9 +5,15 @@
 #define CONFIG_BASE UINT64_C(0x464f525000000000) /* "PROF" in the upper half */
 
 static const char *const names[MADE_UP_EVENT_COUNT] = {
-	[MADE_UP_OFF_CPU] = "offcpu-time", [MADE_UP_RUNQUEUE] = "runqueue-time",
-	[MADE_UP_ON_CPU] = "oncpu-time",   [MADE_UP_WALL] = "wall-time",
+	[MADE_UP_OFF_CPU] = "offcpu-time",
+	[MADE_UP_RUNQUEUE] = "runqueue-time",
+	[MADE_UP_ON_CPU] = "oncpu-time",
+	[MADE_UP_WALL] = "wall-time",
 	[MADE_UP_SPAN] = "span",
+	[MADE_UP_HEAP_ALLOCATED] = "heap-allocated",
+	[MADE_UP_HEAP_FREED] = "heap-freed",
+	[MADE_UP_HEAP_PEAK] = "heap-peak",
+	[MADE_UP_HEAP_LEAKED] = "heap-leaked",
 };
 
 const char *made_up_event__name(enum made_up_event event)

@@ -17,6 +17,10 @@ enum made_up_event {
 	MADE_UP_WALL, /* nanoseconds in any state; never stored, as it is the sum of three others */
 	MADE_UP_SPAN, /* nanoseconds between two events; see util/record/span-definition.h */
 	MADE_UP_ON_CPU, /* nanoseconds for which a thread ran */
+	MADE_UP_HEAP_ALLOCATED, /* bytes; see util/record/heap.c */
+	MADE_UP_HEAP_FREED, /* has no weight, and only serves to work out the next two */
+	MADE_UP_HEAP_PEAK, /* never stored */
+	MADE_UP_HEAP_LEAKED, /* never stored */
 	MADE_UP_EVENT_COUNT
 };
 

@@ -107,6 +107,26 @@ static struct cell read_figure(const struct column *column, const void *line,
 	return ((const struct figure *)column->data)->read(line);
 }
 
+static struct cell read_second(const struct column *column, const void *line,
+			       UNUSED struct strbuf *scratch)
+{
+	const struct metric *second = column->data;
+
+	return cell__amount(((const struct table_line *)line)->ranked.second, second->unit);
+}
+
+static void add_second(const struct table *table, struct columns *columns)
+{
+	const struct profile *profile = table->profile;
+	const struct metric *second = table->view.event < profile->events.len ?
+					      profile->events.items[table->view.event].second :
+					      NULL;
+
+	if (second && second->has_column)
+		vec__push(columns, (struct column){ second->name, second->heading, AMOUNT_WIDTH,
+						    .read = read_second, .data = second });
+}
+
 void table__add_figures(const struct table *table, int extras, struct columns *columns)
 {
 	int facts = extras | (table->view.children ? CHILDREN : 0) |
@@ -119,6 +139,8 @@ void table__add_figures(const struct table *table, int extras, struct columns *c
 				  (struct column){
 					  figure->name, figure->heading ?: table->metric->heading,
 					  figure->width, .read = read_figure, .data = figure });
+	if (extras & FIGURES_AMOUNTS)
+		add_second(table, columns);
 }
 
 static struct cell read_key(const struct column *column, const void *row, struct strbuf *scratch)

@@ -1,11 +1,9 @@
 #include "util/profile/intake.h"
 
-#include "util/data/extras.h"
-#include "util/event/made-up.h"
 #include "util/profile/attribute.h"
 #include "util/profile/events.h"
-#include "util/profile/language-frames.h"
-#include "util/profile/sample-context.h"
+#include "util/profile/heap-ledger.h"
+#include "util/profile/stack-reader.h"
 #include "util/profile/watched.h"
 
 enum { MOST_PIECES = 1000000 }; /* into which the steps of time may cut one duration */
@@ -24,11 +22,11 @@ struct intake {
 	struct u64_map running; /* by tid, whether it is on a CPU */
 
 	struct profile_sample sample;
-	VEC(struct frame) frames;
-	struct u64_vec addresses;
+	struct stack_reader stacks;
 	VEC(struct attribute_value) values;
-	VEC(bool) sampled_dsos;
-	struct language_frames language;
+
+	struct heap_ledger *heap; /* NULL unless the recording has the heap's events */
+	uint32_t heap_events[HEAP_OUTCOMES]; /* the profile's */
 
 	/* Of a duration, what it weighs in all, and the part that is still to be given out. */
 	struct weight whole;
@@ -51,13 +49,29 @@ static struct attribute_list attributes_to_read(const struct sample_context *con
 	return wanted;
 }
 
-/* No recording holds wall-time. Its parts are all there if the time on a CPU is. */
-static uint32_t join_wall_event(struct intake *intake, struct recorded_event part)
+/* An event that no recording holds, as it is worked out from @source and others. */
+static uint32_t join_derived(struct intake *intake, struct recorded_event source,
+			     enum made_up_event event)
 {
-	part.name = made_up_event__name(MADE_UP_WALL);
-	part.attr.config = made_up_event__config(MADE_UP_WALL);
-	return profile__join_event(intake->context.profile, intake->context.header, &part,
+	source.name = made_up_event__name(event);
+	source.attr.config = made_up_event__config(event);
+	return profile__join_event(intake->context.profile, intake->context.header, &source,
 				   &intake->events);
+}
+
+static void add_derived_events(struct intake *intake, const struct recorded_event *event)
+{
+	enum made_up_event kind = event_attr__made_up(&event->attr, event->name);
+
+	/* The parts of wall-time are all there if the time on a CPU is. */
+	if (kind == MADE_UP_ON_CPU)
+		intake->wall_event = join_derived(intake, *event, MADE_UP_WALL);
+	if (kind == MADE_UP_HEAP_ALLOCATED && !intake->heap) {
+		intake->heap = heap_ledger__new(intake->context.profile, &intake->times);
+		intake->heap_events[HEAP_AT_PEAK] = join_derived(intake, *event, MADE_UP_HEAP_PEAK);
+		intake->heap_events[HEAP_LEAKED] = join_derived(intake, *event,
+								MADE_UP_HEAP_LEAKED);
+	}
 }
 
 static void learn_events(struct intake *intake)
@@ -70,8 +84,7 @@ static void learn_events(struct intake *intake)
 		vec__push(&intake->events, profile__join_event(intake->context.profile, header,
 							       event, &intake->events));
 		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
-		if (event_attr__made_up(&event->attr, event->name) == MADE_UP_ON_CPU)
-			intake->wall_event = join_wall_event(intake, *event);
+		add_derived_events(intake, event);
 	}
 }
 
@@ -90,7 +103,9 @@ struct error *intake__new(struct profile *profile, const struct header *header, 
 	vec__for_each(attribute, &selection->attributes)
 		if ((*attribute)->steps_in_time)
 			made->quantum = selection__quantum(selection);
-	made->language = (struct language_frames){ profile->dsos, .table = &header->functions };
+	made->stacks.context = &made->context;
+	made->stacks.language = (struct language_frames){ profile->dsos,
+							  .table = &header->functions };
 	if (selection->time)
 		TRY(error__wrap(time_ranges__parse(&made->times, selection->time, header),
 				"--time"));
@@ -110,10 +125,8 @@ void intake__free(struct intake *intake)
 	vec__free(&intake->events);
 	u64_map__deinit(&intake->tasks);
 	u64_map__deinit(&intake->running);
-	vec__free(&intake->frames);
-	vec__free(&intake->addresses);
-	vec__free(&intake->sampled_dsos);
-	language_frames__deinit(&intake->language);
+	stack_reader__deinit(&intake->stacks);
+	heap_ledger__free(intake->heap);
 	vec__free(&intake->values);
 	free(intake);
 }
@@ -160,110 +173,6 @@ static uint32_t task_of(struct intake *intake, const struct thread *thread)
 							     thread->tid, thread->comm);
 	intake->last_serial = thread->serial;
 	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
-}
-
-/* A dso's symbols are read while the rest of the recording is. */
-static void note_dso(struct intake *intake, struct dso *dso, uint32_t id)
-{
-	if (id >= intake->sampled_dsos.len)
-		vec__extend(&intake->sampled_dsos, id + 1 - intake->sampled_dsos.len);
-	intake->sampled_dsos.items[id] = true;
-	dso__prefetch_symbols(dso);
-}
-
-static ALWAYS_INLINE void push_frame(struct intake *intake, const struct thread *thread,
-				     uint8_t cpumode, uint64_t address, bool is_return)
-{
-	const struct map *map = machine__find_map(intake->context.machine, thread, cpumode,
-						  address - is_return);
-	struct frame *frame = vec__add(&intake->frames);
-
-	vec__push(&intake->addresses, address);
-	if (!map) {
-		*frame = (struct frame){ address, NO_HANDLE, cpumode, false };
-		return;
-	}
-
-	uint32_t dso = dso__id(map->dso);
-
-	*frame =
-		(struct frame){ map__offset(map, address - is_return, intake->context.record->time),
-				dso, cpumode, is_return };
-	if (unlikely(dso >= intake->sampled_dsos.len || !intake->sampled_dsos.items[dso]))
-		note_dso(intake, map->dso, dso);
-}
-
-static uint8_t cpumode_after(uint64_t marker, uint8_t before)
-{
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	case PERF_CONTEXT_HV:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	case PERF_CONTEXT_GUEST_KERNEL:
-		return PERF_RECORD_MISC_GUEST_KERNEL;
-	case PERF_CONTEXT_GUEST_USER:
-		return PERF_RECORD_MISC_GUEST_USER;
-	default:
-		return before;
-	}
-}
-
-/*
- * The sampled address is already on the stack. It stands in for the chain's first entry, which on
- * precise events lies a few instructions later.
- */
-static void push_callers(struct intake *intake, const struct thread *thread,
-			 const struct record *record, size_t most)
-{
-	struct callchain chain = machine__callchain(intake->context.machine, thread, record);
-	uint8_t cpumode = record->cpumode;
-	bool first = true, is_return = false;
-
-	for (uint32_t i = 0; i < chain.length && intake->frames.len < most; i++) {
-		uint64_t entry = chain.entries[i];
-
-		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
-			cpumode = cpumode_after(entry, cpumode);
-			is_return = false;
-			continue;
-		}
-		if (entry == CALLCHAIN_TRUNCATED && i + 1 == chain.length) {
-			vec__push(&intake->frames, TRUNCATION);
-			vec__push(&intake->addresses, entry);
-		} else if (!first || (cpumode != record->cpumode && entry != record->sample.ip)) {
-			push_frame(intake, thread, cpumode, entry, is_return);
-		}
-		first = false;
-		is_return = true;
-	}
-}
-
-/* A language's frames may replace the sampled address too, so they always need the whole chain. */
-static void take_stack(struct intake *intake, const struct thread *thread,
-		       const struct record *record)
-{
-	struct profile_sample *sample = &intake->sample;
-	bool has_stacks = intake->context.profile->detail & PROFILE_STACKS;
-	size_t most = has_stacks ? intake->context.selection->max_stack ?: SIZE_MAX : 1;
-	struct extra edits = { 0 };
-
-	if (record->sample.extra_words && !dsos__config(intake->language.dsos)->no_language_frames)
-		edits = sample__extra(&record->sample, EXTRA_LANGUAGE);
-	intake->frames.len = intake->addresses.len = 0;
-	push_frame(intake, thread, record->cpumode, record->sample.ip, false);
-	if (has_stacks || edits.size)
-		push_callers(intake, thread, record, edits.size ? SIZE_MAX : most);
-	sample->frames = intake->frames.items;
-	sample->addresses = intake->addresses.items;
-	sample->depth = intake->frames.len;
-	if (likely(!edits.size))
-		return;
-	language_frames__apply(&intake->language, edits.words, edits.size / sizeof(uint64_t),
-			       sample);
-	sample->depth = MIN(sample->depth, most);
 }
 
 static uint32_t read_values(struct intake *intake, const struct attribute_list *attributes)
@@ -317,7 +226,7 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 	sample->task = task_of(intake, thread);
 	sample->weight = weigh(intake, &context->profile->events.items[event]);
 
-	take_stack(intake, thread, record);
+	stack_reader__read(&intake->stacks, sample);
 	context->frames = sample->frames;
 	context->depth = sample->depth;
 }
@@ -375,6 +284,31 @@ static bool is_slow_enough(const struct sample_context *context, const struct re
 	return span_index__find(&context->spans, record->tid, record->time);
 }
 
+/* The ledger needs every block, also those outside the selection. */
+static const struct profile_sample *follow_heap(struct intake *intake, const struct record *record,
+						uint32_t event)
+{
+	take_sample(intake, record, event);
+	heap_ledger__allocate(intake->heap, record, give_out(intake, record->time, record->time));
+	if (intake->context.selection->slower_than && !is_slow_enough(&intake->context, record))
+		return NULL;
+	return selects(intake, record) ? &intake->sample : NULL;
+}
+
+static const struct profile_sample *next_of_heap(struct intake *intake)
+{
+	static const struct record none = { RECORD_SAMPLE, .cpu = RECORD_UNKNOWN };
+	enum heap_outcome outcome;
+
+	if (!intake->heap || !heap_ledger__next(intake->heap, &intake->sample, &outcome))
+		return NULL;
+	intake->context.record = &none;
+	intake->sample.event = intake->heap_events[outcome];
+	intake->sample.sum_event = 0;
+	intake->context.profile->events.items[intake->sample.event].has_second = true;
+	return &intake->sample;
+}
+
 static const struct profile_sample *follow_sample(struct intake *intake,
 						  const struct record *record)
 {
@@ -384,6 +318,18 @@ static const struct profile_sample *follow_sample(struct intake *intake,
 	uint32_t event = intake->events.items[record->event];
 	uint64_t period = record->sample.period;
 
+	if (unlikely(intake->heap)) {
+		const struct recorded_event *of =
+			&intake->context.header->events.items[record->event];
+		enum made_up_event kind = event_attr__made_up(&of->attr, of->name);
+
+		if (kind == MADE_UP_HEAP_ALLOCATED)
+			return follow_heap(intake, record, event);
+		if (kind == MADE_UP_HEAP_FREED) {
+			heap_ledger__follow(intake->heap, record);
+			return NULL;
+		}
+	}
 	if (unlikely(!period) &&
 	    recorded_event__span_name(&intake->context.header->events.items[record->event])) {
 		intake->context.profile->events.items[event].unpaired++;
@@ -432,6 +378,8 @@ static const struct profile_sample *follow(struct intake *intake, const struct r
 	}
 	if (record->kind == RECORD_EXIT && intake->context.profile->has_switches)
 		set_running(intake, record->tid, false);
+	if (intake->heap)
+		heap_ledger__follow(intake->heap, record);
 	machine__apply(intake->context.machine, record);
 	return NULL;
 }
@@ -472,6 +420,7 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 
 	if (unlikely(!intake->began_reading)) {
 		intake->began_reading = true;
+		learn_events(intake);
 		TRY(index_spans(&intake->context, reader));
 	}
 	if (unlikely(rest && intake->quantum && rest / intake->quantum > MOST_PIECES))
@@ -484,6 +433,7 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 		TRY(reader__next(reader, &record));
 		if (!record) {
 			learn_events(intake);
+			*sample = next_of_heap(intake);
 			break;
 		}
 		*sample = follow(intake, record);

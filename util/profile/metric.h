@@ -11,6 +11,7 @@
 #include <linux/perf_event.h>
 
 #include "util/base/unit.h"
+#include "util/event/made-up.h"
 
 struct weight {
 	uint64_t samples;
@@ -46,14 +47,14 @@ struct metric {
 	const char *heading; /* of a column of its amounts */
 	const char *meaning; /* what is summed, as in "3.2 s of CPU time" */
 	enum unit unit;
-	/* A sample stands for the stretch of time that ends with it, and its period is the length.
-	 */
-	bool is_duration;
-	bool in_wall_time; /* its samples count for wall-time too, in a recording that has all its
-			      parts */
+	bool is_duration; /* a sample is the stretch of time that ends with it, a period long */
+	bool in_wall_time; /* its samples count for wall-time too, if all the parts are there */
 	bool on_request; /* it repeats another event, so it is shown only when it is named */
 	bool in_perf; /* perf reports such events too, so scripts expect just perf's columns */
+	bool has_column; /* a second metric that is shown beside the amounts of the first */
 
+	/* It is of this made-up event, or if there is a test, of the events that pass it. */
+	enum made_up_event event;
 	bool (*measures)(const struct perf_event_attr *attr, const char *event_name);
 	/*
 	 * Sets a second metric's @amount for one sample. Returns false if that is only a stand-in,

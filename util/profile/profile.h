@@ -84,6 +84,14 @@ static inline void tally__add(struct tally *sum, const struct tally *tally)
 	sum->longest = MAX(sum->longest, tally->longest);
 }
 
+/* The live bytes of all processes' heaps, from @time until the next level's. */
+struct heap_level {
+	uint64_t time;
+	uint64_t highest, last;
+};
+
+struct heap_levels VEC_MEMBERS(struct heap_level);
+
 struct attribute_list VEC_MEMBERS(const struct attribute *);
 
 struct tallies VEC_MEMBERS(struct tally);
@@ -130,6 +138,7 @@ struct profile {
 	struct intern_table stacks;
 	struct tallies tallies;
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
+	struct heap_levels heap_levels; /* with PROFILE_TIMES */
 	struct hash_index frame_index;
 	/* Most stacks have one tally in a slice of time. Only their others need the index. */
 	struct u32_vec first_tallies;

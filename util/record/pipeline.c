@@ -3,8 +3,8 @@
 #include "util/record/kept.h"
 
 static const struct stage_type *const stage_types[] = {
-	&kernel_code_stage, &coverage_stage, &wakers_stage, &unwinding_stage,
-	&python_stage,	    &off_cpu_stage,  &span_stage,
+	&kernel_code_stage, &coverage_stage, &wakers_stage,  &unwinding_stage,
+	&heap_stage,	    &python_stage,   &off_cpu_stage, &span_stage,
 };
 
 struct injected_record {
@@ -125,6 +125,16 @@ void stage__announce(struct stage *stage, struct record *record)
 	enter_at(stage->pipeline, stage + 1, record);
 }
 
+void stage__enter(struct stage *stage, struct record *record)
+{
+	enter_at(stage->pipeline, stage->pipeline->stages.items, record);
+}
+
+void stage__finish(struct stage *stage, struct record *record)
+{
+	stage->pipeline->ends.finish(stage->pipeline->ends.owner, record);
+}
+
 void stage__inject(struct stage *stage, const struct record *record)
 {
 	struct pipeline *pipeline = stage->pipeline;
@@ -142,6 +152,12 @@ static int compare_newest_first(const void *first, const void *second)
 	return COMPARE(b->kept.record.time, a->kept.record.time) ?: COMPARE(b->serial, a->serial);
 }
 
+static void advance_sources(struct pipeline *pipeline, uint64_t time)
+{
+	for_each_hook(stage, pipeline, advance)
+		stage->type->advance(stage, time);
+}
+
 void pipeline__advance(struct pipeline *pipeline, uint64_t time)
 {
 	while (pipeline->injected.len) {
@@ -149,13 +165,15 @@ void pipeline__advance(struct pipeline *pipeline, uint64_t time)
 			vec__sort(&pipeline->injected, compare_newest_first);
 		pipeline->sorted = true;
 		if (vec__last(&pipeline->injected)->kept.record.time > time)
-			return;
+			break;
 
 		SCOPED(kept_record) struct kept_record kept = vec__last(&pipeline->injected)->kept;
 
 		pipeline->injected.len--;
+		advance_sources(pipeline, kept.record.time);
 		enter_at(pipeline, pipeline->stages.items, &kept.record);
 	}
+	advance_sources(pipeline, time);
 }
 
 void pipeline__feed(struct pipeline *pipeline, struct record *record)

@@ -38,6 +38,7 @@ struct sampling {
 	bool no_language_frames; /* stacks stay native */
 	bool names_leaves; /* a sample with no stack gets a language's innermost frame */
 	struct span_definitions spans;
+	struct heap_channel *heap; /* borrowed; NULL unless the heap is recorded */
 	bool no_default_event; /* @events may stay empty, as a stage makes up others */
 
 	/* What the stages have asked for. */

@@ -35,6 +35,11 @@ struct stage_type {
 
 	/* Before each batch, ten times a second or more: stage__inject() what has come since. */
 	void (*collect)(struct stage *stage);
+	/*
+	 * For a source that is in order, and too large to be copied: calls stage__enter() for each
+	 * of its records up to @time.
+	 */
+	void (*advance)(struct stage *stage, uint64_t time);
 	/* Calls stage__pass() for each record that is to go on. NULL passes all. */
 	void (*take)(struct stage *stage, struct record *record);
 	/* A file or a screen is due: passes on what is owed up to @time. More may come after. */
@@ -80,8 +85,14 @@ void stage__pass(struct stage *stage, struct record *record);
 /* The same for a mapping or a name that the stage made up, which the machine must follow too. */
 void stage__announce(struct stage *stage, struct record *record);
 
+/* Gives @record to the first stage at once. Only for advance(). */
+void stage__enter(struct stage *stage, struct record *record);
+
+/* Gives @record to the recording, past all stages. */
+void stage__finish(struct stage *stage, struct record *record);
+
 /* Queues a copy of @record, to enter at the first stage when its time has come. */
 void stage__inject(struct stage *stage, const struct record *record);
 
-extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, python_stage,
-	wakers_stage, off_cpu_stage, span_stage;
+extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, heap_stage,
+	python_stage, wakers_stage, off_cpu_stage, span_stage;

@@ -172,8 +172,8 @@ struct error *target__new(const struct target_options *options, struct target **
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
 	if (has_command(target->options))
-		TRY(workload__prepare(&target->workload, options->command,
-				      options->command_streams));
+		TRY(workload__prepare(&target->workload, options->command, options->command_streams,
+				      options->command_variables));
 	TRY(catch_signals(target));
 	*result = TAKE(target);
 	return NULL;

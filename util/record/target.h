@@ -21,6 +21,7 @@ struct target_options {
 	/* Ends with NULL; or NULL or empty. Beside any of the above, it only sets the duration. */
 	char *const *command;
 	enum workload_streams command_streams;
+	char *const *command_variables; /* NAME=VALUE for it alone, up to a NULL; or NULL */
 	bool catch_sigusr2; /* it then ends nothing */
 };
 

@@ -89,7 +89,7 @@ static _Noreturn void run_when_told(int gate, char *const argv[], enum workload_
 }
 
 struct error *workload__prepare(struct workload *workload, char *const argv[],
-				enum workload_streams streams)
+				enum workload_streams streams, char *const *variables)
 {
 	int ends[2];
 
@@ -104,6 +104,8 @@ struct error *workload__prepare(struct workload *workload, char *const argv[],
 		return error__system(errno, "cannot start %s", argv[0]);
 	if (!pid) {
 		close(ours);
+		while (variables && *variables)
+			putenv(*variables++);
 		run_when_told(theirs, argv, streams);
 	}
 	/* If our parent had us ignore it, the kernel would throw the exit status away. */

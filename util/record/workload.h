@@ -20,9 +20,12 @@ enum workload_streams {
 	STREAMS_OFF_TERMINAL, /* each that is a terminal becomes /dev/null */
 };
 
-/* It keeps the signal dispositions and limits that we have now. @argv must outlive it. */
+/*
+ * It keeps the signal dispositions and limits that we have now, and our environment with
+ * @variables, which may be NULL, put in. @argv must outlive it.
+ */
 struct error *workload__prepare(struct workload *workload, char *const argv[],
-				enum workload_streams streams);
+				enum workload_streams streams, char *const *variables);
 
 /* Returns once the command has been executed. */
 struct error *workload__start(struct workload *workload);

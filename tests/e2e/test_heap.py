@@ -1,0 +1,133 @@
+"""record --heap, on programs whose allocations are known."""
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, build, profiler, refusal, run, written
+
+KIB = 1024
+
+
+@pytest.fixture(autouse=True)
+def own_temporary_folder(tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+
+
+def program(*flags):
+    return build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", *flags)
+
+
+def record(*command, interval="=1", **options):
+    return profiler("record", "--heap" + interval, "-F", "99", "--", *command, **options)
+
+
+def heap(*flags, key="symbol"):
+    """By event without its "heap-", and then by row: its own bytes and blocks."""
+    events = json.loads(profiler("report", "--json", "--no-children", "-s", key, *flags).stdout)
+    return {event["name"][5:]: {row[key]: (row["self"], row["allocations"])
+                                for row in event["rows"]}
+            for event in events["events"] if event["unit"] == "bytes"}
+
+
+def test_allocated_peak_and_leaked_are_exact():
+    assert record(program(), "phases").stderr.count("\n") == 1
+    assert heap() == {"allocated": {"hold": (5000000, 1), "leak": (3000, 2), "churn": (2100, 7)},
+                      "peak": {"hold": (5000000, 1), "leak": (1000, 1)},
+                      "leaked": {"leak": (3000, 2)}}
+    assert not os.listdir("tmp")
+    folded = profiler("export", "--format", "folded", "-e", "heap-leaked").stdout
+    assert re.fullmatch(r"heap;_start;.*;main;phases;leak 3000\n", folded)
+    assert re.search(r"99.98% +4.77 MiB +1 +\[\.\] hold", profiler(
+        "report", "--stdio", "--no-children", "-e", "heap-peak", "-s", "symbol").stdout)
+    line = Path(__file__).parents[1].joinpath("workloads/heap.c").read_text().splitlines().index(
+        "\tsink = malloc(size);") + 1
+    assert heap(key="srcline")["leaked"] == {f"heap.c:{line}": (3000, 2)}
+    assert "malloc" in profiler("annotate", "--stdio", "hold").stdout
+    assert "heap-allocated" in run("perf", "script", "-F", "event,ip,sym").stdout
+
+
+def test_a_range_of_time_has_its_own_peak_and_shows_what_grew():
+    record(program(), "phases")
+    lines = profiler("script", "--ns", "-G", "-F", "time,period,event").stdout.splitlines()
+    at = {int(words[1]): words[0][:-1] for words in map(str.split, lines)
+          if words[2] == "heap-allocated:"}
+    assert heap("--time", f",{at[1000]}")["leaked"] == {"hold": (5000000, 1), "leak": (1000, 1)}
+    later = heap("--time", f"{at[2000]},")
+    assert later["leaked"] == {"leak": (2000, 1)} and later["peak"] == {"leak": (3000, 2)}
+
+
+def test_all_of_mallocs_kin():
+    record(program(), "kin")
+    assert heap()["leaked"] == {"kin": (3000 + 200 + 128 + 10 + 20 + 40 + 60000 + 700000, 8),
+                                "hold": (77, 1)}
+
+
+def test_blocks_are_freed_on_other_threads():
+    record(program(), "threads")
+    found = heap()
+    assert found["allocated"]["churn"] == (4 * 500 * 64, 2000) and found["peak"]["hold"][1] == 400
+    assert found["leaked"]["leak"] == (44, 4) and not {"hold", "churn"} & set(found["leaked"])
+
+
+def test_each_process_answers_for_its_own_blocks():
+    record(program(), "children")
+    assert heap()["leaked"] == {"hold": (123456, 1), "leak": (20100, 2)}
+
+
+def test_a_crash_loses_nothing():
+    record(program(), "crash", "4242", status=128 + signal.SIGKILL)
+    assert heap()["leaked"] == {"leak": (4242, 1)}
+
+
+@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "plugin"])
+def test_every_operator_new_counts_once_for_its_caller(allocator):
+    if allocator == "plugin":
+        record(program(), "plugin", build("heap.cpp", "-shared", "-fPIC", output="plugin.so"))
+    else:
+        record(build("heap.cpp", *["-Wl,--no-as-needed", f"-l:{allocator}"] * bool(allocator)))
+    found = heap()
+    assert found["leaked"]["forms"] == (255 * KIB, 8) and "pairs" not in found["leaked"]
+    assert found["allocated"]["pairs"] == (6 * 128, 6)
+
+
+def test_sampling_has_no_bias_between_small_and_large_blocks():
+    record(program(), "sizes", interval="")
+    found = heap()["allocated"]
+    assert found["churn"] == pytest.approx((1000 * KIB * KIB, 5 * KIB * KIB), rel=0.1)
+    assert found["churn_large"] == pytest.approx((1000 * KIB * KIB, 2560), rel=0.1)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP])
+def test_the_program_runs_on_without_its_recorder(ending):
+    with subprocess.Popen([PROFILER, "record", "--heap=1", program(), "outlive"], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as recorder:
+        assert recorder.stdout.readline() == "begun\n"
+        recorder.send_signal(ending)
+        recorder.stdin.close()
+        assert recorder.stdout.readline() == "errno kept\n"
+        recorder.send_signal(signal.SIGCONT)
+        complaints = recorder.stderr.read()
+    if ending == signal.SIGKILL:
+        assert complaints == ""
+    else:
+        assert "were lost" in complaints
+
+
+def test_what_cannot_be_seen_is_said():
+    assert "no library could be preloaded" in record(program("-static"), "leak", "1").stderr
+    own = written("own.c", "#include <stddef.h>\nstatic char pool[99999];\n"
+                  "void *malloc(size_t n) { static size_t used; return pool + (used += n) - n; }\n"
+                  "void free(void *p) {}\nint main(void) { return !malloc(5); }\n")
+    assert "has an allocator built in" in record(build(own, "-fno-builtin")).stderr
+    assert "did not come from malloc" in record(program(), "mapped").stderr
+    assert "--heap=1 records every" in record(program(), "leak", "1", interval="=1G").stderr
+    assert "PYTHONMALLOC=malloc" in record("/usr/bin/python3", "-S", "-c", "", interval="").stderr
+    assert "give a command" in refusal("record", "--heap", "-p", os.getpid())
+    assert "from 1" in refusal("record", "--heap=0", "true")

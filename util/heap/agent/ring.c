@@ -1,0 +1,155 @@
+/* System calls are made directly: the C library's are points of cancellation, and can be replaced.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "util/heap/agent/agent.h"
+
+/* Patience is counted in tries, not by the clock, which runs on while everybody is stopped. */
+enum { LOCK_TRIES = 5, ROOM_TRIES = 5000, NAP_NS = NSEC_PER_MSEC };
+
+struct heap_control *_Atomic ring;
+
+/* The same, but it stays: a thread may be on its way when the ring is closed. */
+static struct heap_control *control;
+static size_t ring_size;
+static uint64_t stalled_at = UINT64_MAX; /* how far the recorder had read when we gave up on it */
+
+static uint32_t owner; /* the process that the set of blocks is of */
+static THREAD_LOCAL uint32_t known_pid, known_tid;
+
+void ring__check_namespace(void)
+{
+	struct stat status;
+
+	if (ring && !stat("/proc/self/ns/pid", &status) && status.st_ino != control->pid_namespace)
+		ring = NULL;
+}
+
+void ring__open(const char *path)
+{
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, path,
+			      O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	struct heap_control head;
+
+	if (fd < 0)
+		return;
+	/* If the recorder is gone, the path may have come to mean another process's file. */
+	if (syscall(SYS_pread64, fd, &head, sizeof(head), 0L) == sizeof(head) &&
+	    head.magic == HEAP_MAGIC) {
+		ring_size = head.ring_size;
+		ring = control = heap_control__map(fd, ring_size);
+	}
+	syscall(SYS_close, fd);
+	ring__check_namespace();
+}
+
+static bool is_closed(void)
+{
+	if (control->closed)
+		ring = NULL;
+	return !ring;
+}
+
+static bool take_lock(void)
+{
+	int code = pthread_mutex_trylock(&control->writing);
+
+	for (int try = 0; try < LOCK_TRIES && (code == EBUSY || code == ETIMEDOUT); try++) {
+		struct timespec deadline;
+
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec += 2;
+		code = pthread_mutex_timedlock(&control->writing, &deadline);
+	}
+	/* A writer that died had published nothing of its message. */
+	if (code == EOWNERDEAD)
+		code = pthread_mutex_consistent(&control->writing);
+	return !code;
+}
+
+bool ring__lock(void)
+{
+	if (is_closed())
+		return false;
+	if (!take_lock()) {
+		control->closed = true;
+		return false;
+	}
+
+	uint32_t pid = (uint32_t)syscall(SYS_getpid);
+
+	/* What a child inherits stays its parent's. This also sees forks that ran no handlers. */
+	if (pid != owner)
+		blocks__forget_all();
+	if (pid != known_pid)
+		known_tid = (uint32_t)syscall(SYS_gettid);
+	owner = known_pid = pid;
+	return true;
+}
+
+void ring__unlock(void)
+{
+	pthread_mutex_unlock(&control->writing);
+}
+
+static bool recorder_lives(void)
+{
+	int code = pthread_mutex_trylock(&control->recorder_lives);
+
+	if (code == EBUSY)
+		return true;
+	if (!code || code == EOWNERDEAD)
+		pthread_mutex_unlock(&control->recorder_lives);
+	control->closed = true;
+	return false;
+}
+
+/* A recorder that is merely slow holds the program back, as a lost free would pass for a leak. */
+static bool await_room(size_t size)
+{
+	uint64_t first_seen = control->read;
+
+	for (int tries = 0; control->written - control->read + size > ring_size; tries++) {
+		if (!recorder_lives() || is_closed() || control->read == stalled_at)
+			return false;
+		if (tries >= ROOM_TRIES && control->read == first_seen)
+			stalled_at = first_seen;
+		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NAP_NS }, NULL);
+	}
+	return true;
+}
+
+struct heap_message *ring__begin(enum heap_message_kind kind, size_t stack_size)
+{
+	if (!await_room(sizeof(struct heap_message) + stack_size)) {
+		ring__lose(kind);
+		return NULL;
+	}
+
+	struct heap_message *message = heap_control__message(control, ring_size, control->written);
+
+	*message = (struct heap_message){ kind, known_pid, known_tid, .stack_size = 0 };
+	return message;
+}
+
+void ring__end(struct heap_message *message)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	message->time = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	atomic_store_explicit(&control->written,
+			      control->written + sizeof(*message) + message->stack_size,
+			      memory_order_release);
+}
+
+void ring__lose(enum heap_message_kind kind)
+{
+	if (control && kind != HEAP_STARTED)
+		++*(kind == HEAP_FREED ? &control->lost_frees : &control->lost_allocations);
+}

@@ -1,0 +1,17 @@
+# The agent of `record --heap`, which is built into the profiler. It runs inside other programs, so
+# it takes neither sanitizers nor the flags that a packager chose. Exceptions pass through it.
+HEAP_AGENT := $(BUILD)/heap-agent.so
+HEAP_AGENT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(sort $(wildcard util/heap/agent/*.c)))
+HEAP_AGENT_FLAGS := -O2 -fPIC -fvisibility=hidden -fno-builtin-malloc -fno-builtin-free \
+	-fno-builtin-calloc -fno-builtin-realloc -fasynchronous-unwind-tables -fno-plt \
+	-fsemantic-interposition -U_FORTIFY_SOURCE
+
+$(HEAP_AGENT_OBJECTS): $(BUILD)/%.o: % | build-packages
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HEAP_AGENT_FLAGS) -MMD -MP -c -o $@ $<
+
+$(HEAP_AGENT): $(HEAP_AGENT_OBJECTS)
+	$(CC) $(HEAP_AGENT_FLAGS) -shared -pthread -Wl,-z,defs,-z,now,--build-id -o $@ $^ -ldl
+
+$(BUILD)/util/heap/channel.o: $(HEAP_AGENT)
+$(BUILD)/util/heap/channel.o: private LANGUAGE += -DHEAP_AGENT_FILE='"$(HEAP_AGENT)"'
