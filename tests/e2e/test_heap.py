@@ -20,7 +20,7 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def program(*flags):
-    return build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", *flags)
+    return build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", "-fno-ipa-cp", *flags)
 
 
 def record(*command, interval="=1", **options):
@@ -85,7 +85,8 @@ def test_a_crash_loses_nothing():
     assert heap()["leaked"] == {"leak": (4242, 1)}
 
 
-@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "plugin"])
+@pytest.mark.parametrize("allocator",
+                         ["", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "plugin"])
 def test_every_operator_new_counts_once_for_its_caller(allocator):
     if allocator == "plugin":
         record(program(), "plugin", build("heap.cpp", "-shared", "-fPIC", output="plugin.so"))
@@ -103,7 +104,8 @@ def test_sampling_has_no_bias_between_small_and_large_blocks():
     assert found["churn_large"] == pytest.approx((1000 * KIB * KIB, 2560), rel=0.1)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("ending", [signal.SIGKILL,
+                                    pytest.param(signal.SIGSTOP, marks=pytest.mark.extended)])
 def test_the_program_runs_on_without_its_recorder(ending):
     with subprocess.Popen([PROFILER, "record", "--heap=1", program(), "outlive"], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE,

@@ -1,4 +1,5 @@
 """What each release wrote must open, whole, in every later one. Never regenerate these files."""
+import re
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,10 @@ def test_spans_with_their_endings_and_the_pieces_of_goroutines():
     assert "number=3 [threw]" in profiler("report", *recording, "--spans").stdout
     slow = report_rows("span", *recording, "-e", "page-faults:u", "--slower-than", "30ms")
     assert {row.keys[0]: row.samples for row in slow} == {"main.request": 124, "thrower": 7}
+
+
+def test_the_heap():
+    text = profiler("report", "-i", VERSION_1 / "heap.data", "-s", "comm").stdout
+    assert re.findall(r"# Total: (.*) of memory (.*)", text) == [
+        ("4.77 MiB", "allocated"), ("4.77 MiB", "live at the peak"),
+        ("2.93 KiB", "live at the end")]

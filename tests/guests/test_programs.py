@@ -127,3 +127,12 @@ def test_spans_markers_and_system_calls(guest):
     assert guest.profiler("probe", "-l", "profiler_pid*:*").stdout == ""
     assert re.search(r"naps/\d+ clock_nanosleep\(which_clock: 0, .* = 0\n",
                      guest.profiler("trace", "-e", "clock_nanosleep", program).stderr)
+
+
+@pytest.mark.on("arm64")
+def test_the_heap(guest):
+    program = guest.build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", "-fno-ipa-cp",
+                          "-fomit-frame-pointer")
+    guest.profiler("record", "--heap=1", "--all-user", "-F", 99, program, "phases")
+    folded = guest.profiler("export", "--format", "folded", "-e", "heap-leaked").stdout
+    assert re.fullmatch(r"heap;_start;.*;main;phases;leak 3000\n", folded)

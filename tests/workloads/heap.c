@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SITE __attribute__((noinline, noclone))
+#define SITE static __attribute__((noinline))
 
 enum { MB = 1 << 20 };
 
@@ -20,24 +20,24 @@ static void *volatile sink;
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc) */
 
-static SITE void churn(size_t size, size_t count)
+SITE void churn(size_t size, size_t count)
 {
 	while (count--)
 		free(sink = malloc(size));
 }
 
-static SITE void churn_large(size_t size, size_t count)
+SITE void churn_large(size_t size, size_t count)
 {
 	while (count--)
 		free(sink = calloc(1, size));
 }
 
-static SITE void leak(size_t size)
+SITE void leak(size_t size)
 {
 	sink = malloc(size);
 }
 
-static SITE void *hold(size_t size)
+SITE void *hold(size_t size)
 {
 	return sink = malloc(size);
 }
@@ -47,7 +47,7 @@ static void nap(long milliseconds)
 	nanosleep(&(struct timespec){ .tv_nsec = milliseconds * 1000000 }, NULL);
 }
 
-static SITE void phases(void)
+SITE void phases(void)
 {
 	void *held = hold(5000000);
 
@@ -60,7 +60,7 @@ static SITE void phases(void)
 	nap(100);
 }
 
-static SITE void kin(void)
+SITE void kin(void)
 {
 	void *block;
 
@@ -88,7 +88,7 @@ static void *free_all(void *blocks)
 	return NULL;
 }
 
-static SITE void threads(void)
+SITE void threads(void)
 {
 	void *blocks[4][101] = { 0 };
 	pthread_t ids[4];
@@ -101,7 +101,7 @@ static SITE void threads(void)
 		pthread_join(ids[i], NULL);
 }
 
-static SITE void children(const char *self)
+SITE void children(const char *self)
 {
 	void *inherited = hold(123456);
 
@@ -118,7 +118,7 @@ static SITE void children(const char *self)
 		;
 }
 
-static SITE void plugin(const char *path)
+SITE void plugin(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
 
@@ -127,7 +127,7 @@ static SITE void plugin(const char *path)
 }
 
 /* Says when it has begun, and goes on when its input ends. */
-static SITE void outlive(const char *self)
+SITE void outlive(const char *self)
 {
 	char byte;
 
