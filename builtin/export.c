@@ -7,14 +7,15 @@
 #include "builtin/session.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
+#include "ui/stdio/web-browser.h"
 #include "util/base/file.h"
-#include "util/base/subprocess.h"
 #include "util/base/text.h"
 
 struct export_args {
 	struct session session;
 	struct annotate_config annotate_config;
-	const char *format, *output, *event, *baseline, *title, *search, *group;
+	const char *format, *output, *baseline, *title, *search, *group;
+	struct string_vec events;
 	bool open;
 	struct reshape_steps steps;
 	struct words remarks;
@@ -61,7 +62,7 @@ static const struct option_spec options[] = {
 	{ 0, "open", NULL, "show the result in your browser (default: a page, IN.html)",
 	  ARG(open) },
 	{ 'e', "event", "NAME", "which event (default: the first; for html and firefox, all)",
-	  ARG(event) },
+	  ARG(events) },
 	{ 0, "baseline", "OLD", "show the change since this recording", ARG(baseline) },
 	{ 0, "title", "TEXT", "the heading (default: the busiest program's name)", ARG(title) },
 	{ 0, "search", "PATTERN", "svg and html: mark what matches", ARG(search) },
@@ -99,11 +100,10 @@ static struct error *choose_events(struct export_args *args, const struct export
 	struct export_job *job = &args->job;
 	const struct profile *profile = job->profile;
 
-	if (args->event)
-		TRY(profile__find_event(profile, args->event, vec__extend(&job->events, 1)));
-	for (uint32_t event = 0; !args->event && event < profile->events.len; event++)
-		if (profile->events.items[event].total.samples)
-			vec__push(&job->events, event);
+	if (args->events.len > 1 && !exporter->several_events)
+		return error__new("--event: %s holds one event; for several, use html or firefox",
+				  exporter->name);
+	TRY(session__choose_events(&args->session, &args->events, &job->events));
 	if (!job->events.len)
 		return error__new("there are no samples to export");
 	if (job->events.len > 1 && !exporter->several_events)
@@ -196,31 +196,6 @@ static struct error *write_file(const struct exporter *exporter, const struct ex
 	return staged.temporary ? staged_file__publish(&staged) : NULL;
 }
 
-/* $BROWSER is a list of commands with colons between, in which %s may stand for the file. */
-static struct error *open_in_browser(const char *path)
-{
-	SCOPED(words) struct words choices = { 0 }, command = { 0 };
-	AUTO_VEC struct string_vec argv = { 0 };
-	AUTO_FREE char *absolute = realpath(path, NULL);
-	struct subprocess browser;
-
-	words__split(&choices, getenv("BROWSER") ?: "", ":");
-	words__split(&command, choices.len ? choices.items[0] : "xdg-open", " ");
-	vec__for_each(word, &command)
-		if (strcmp(*word, "%s") || !argv.len)
-			vec__push(&argv, *word);
-	vec__push(&argv, absolute ?: path);
-	vec__push(&argv, NULL);
-
-	struct error *error = subprocess__start(&browser, argv.items, 0);
-
-	if (!error && subprocess__wait(&browser))
-		error = error__new("%s failed", argv.items[0]);
-	return error__wrap(error,
-			   "%s is written, but you will have to open it yourself, or set BROWSER",
-			   path);
-}
-
 static struct error *check_apart(const char *output, const char *input)
 {
 	struct stat status;
@@ -305,6 +280,7 @@ static void export_args__deinit(struct export_args *args)
 {
 	profile__free(args->job.baseline);
 	vec__free(&args->job.events);
+	vec__free(&args->events);
 	vec__free(&args->steps);
 	words__deinit(&args->remarks);
 	free(args->default_output);
@@ -349,17 +325,50 @@ static struct error *choose_view(struct export_args *args)
 	return session__complete_view(&args->session, view, args->sort);
 }
 
+/* Spans are found in a reading of their own, which a pipe does not allow. */
+static bool can_read(const struct session *session, const struct attribute *attribute)
+{
+	vec__for_each(reader, &session->readers) {
+		AUTO(reader) struct reader *again = NULL;
+
+		if (attribute->needs_spans && !succeeded(reader__reopen(*reader, &again)))
+			return false;
+	}
+	return true;
+}
+
+/* Nobody can ask a file for more later, so it gets these too, where the recording has them. */
+static void ask_for_more_attributes(struct session *session)
+{
+	static const char *const names[] = { "span", "waker", "lock", "idle" };
+
+	array__for_each(name, names)
+		if (can_read(session, attribute__named(*name)))
+			attribute_list__add(&session->selection.attributes,
+					    attribute__named(*name));
+}
+
+static struct error *read_recordings(struct export_args *args, int detail)
+{
+	struct session *session = &args->session;
+	size_t asked_by_user = session->selection.attributes.len;
+
+	if (detail & PROFILE_ATTRIBUTES)
+		ask_for_more_attributes(session);
+	TRY(session__read(session, args->baseline ? detail & ~PROFILE_TIMES : detail));
+	if (args->baseline)
+		TRY(session__read_another(session, args->baseline, &args->job.baseline));
+	session->selection.attributes.len = asked_by_user; /* the lack of others is no news */
+	return session__check_view(session, &args->job.view);
+}
+
 static struct error *prepare_job(struct export_args *args, const struct exporter *exporter)
 {
 	struct session *session = &args->session;
 	struct export_job *job = &args->job;
-	int detail = exporter->detail | PROFILE_STACKS;
 
 	TRY(choose_view(args));
-	TRY(session__read(session, args->baseline ? detail & ~PROFILE_TIMES : detail));
-	TRY(session__check_view(session, &job->view));
-	if (args->baseline)
-		TRY(session__read_another(session, args->baseline, &job->baseline));
+	TRY(read_recordings(args, exporter->detail | PROFILE_STACKS));
 	job->profile = session->profile;
 	job->title = profile__keep(job->profile, args->title ?: default_title(job->profile));
 	job->search = profile__keep(job->profile, args->search ?: "");
@@ -390,7 +399,7 @@ static struct error *run(struct invocation *call)
 		console__say("%s", *remark);
 	if (args.default_output)
 		console__say("Wrote %s.", args.output);
-	return args.open ? open_in_browser(args.output) : NULL;
+	return args.open ? web_browser__open(args.output) : NULL;
 }
 
 const struct command export_command = {

@@ -11,7 +11,7 @@ module.exports = [
     files: [`${PAGE}/*.js`],
     languageOptions: { sourceType: "module", globals: globals.browser },
     rules: {
-      "max-len": ["error", 100],
+      "max-len": ["error", { code: 100, ignorePattern: "^import " }],
       // The build drops each import as one line.
       "object-curly-newline": ["error", { ImportDeclaration: "never" }],
       // Names from a profiled program must stay text.

@@ -72,6 +72,11 @@ struct colours colours__of_state(enum lane_state state)
 	return colours[state];
 }
 
+struct colours colours__of_span(void)
+{
+	return (struct colours){ "#3446c9", "#a3b1ff" };
+}
+
 struct colours colours__of_match(void)
 {
 	return (struct colours){ "#d97ff0", "#d682ec" };

@@ -8,6 +8,7 @@
  *line events			what each measures
  *	contexts		the tallies, by event, lane and attributes; see page-tallies.c
  *	time, lanes, timelines	the columns, the threads, and what those did in each column
+ *	spans			the longest, to be marked in the lanes
  *
  * Only the script that is built in beside it ever reads it, so it needs no version.
  */
@@ -19,6 +20,7 @@
 
 enum {
 	MOST_COLUMNS = 512,
+	MOST_SPANS = 20000,
 	LEVELS = 100, /* in the height of a lane that one thread fills */
 };
 
@@ -74,6 +76,7 @@ static void write_gaps(const struct page *page, const struct export_job *job, st
 static void write_colours(struct json *json)
 {
 	json__begin_object(json, "colours");
+	colours__write(colours__of_span(), "span", json);
 	colours__write(colours__of_match(), "match", json);
 	colours__write(colours__of_change(0, 0), "noise", json);
 	for (int verdict = -1; verdict <= 1; verdict += 2) {
@@ -120,11 +123,14 @@ static void write_tree(struct page *page, struct json *json)
 	json__end_object(json);
 }
 
-/* The events that have states share the timeline of the first of them. */
+/* Events of time share the timeline of the first that has states. */
 static size_t timeline_of(const struct page *page, size_t event)
 {
-	for (size_t i = 0; table__has_states(page->tables.items[event]) && i < event; i++)
-		if (table__has_states(page->tables.items[i]))
+	const struct table *table = page->tables.items[event];
+
+	for (size_t i = 0; i < page->tables.len; i++)
+		if (table__has_states(page->tables.items[i]) &&
+		    (table__has_states(table) || table->metric->is_duration))
 			return i;
 	return event;
 }
@@ -228,10 +234,25 @@ static void write_timeline(const struct page *page, const struct table *subject,
 	json__end_object(json);
 }
 
+static void write_span(const struct timeline_span *span, struct json *json)
+{
+	json__begin_object(json, NULL);
+	json__integer(json, "lane", span->lane);
+	json__integer(json, "event", span->table);
+	json__double(json, "start", (double)span->start);
+	json__double(json, "length", (double)span->length);
+	json__integer(json, "count", (int64_t)span->count);
+	json__end_object(json);
+}
+
 static void write_time(const struct page *page, struct json *json)
 {
 	const struct timeline *timeline = &page->timeline;
+	AUTO_VEC struct timeline_spans spans = { 0 };
 
+	if (timeline->lanes.len)
+		spans = timeline__spans(timeline, &page->tables, MOST_SPANS);
+	JSON_ARRAY(json, "spans", span, &spans, write_span(span, json));
 	json__begin_object(json, "time");
 	json__integer(json, "columns", timeline->columns);
 	json__double(json, "columnLength", (double)timeline->column_length);
@@ -314,8 +335,6 @@ void page__make_data(const struct export_job *job, struct strbuf *text)
 	for (size_t i = 0; i < page.tables.len; i++)
 		write_event(&page, i, json);
 	json__end_array(json);
-	JSON_ARRAY(json, "attributes", attribute, &job->profile->attributes,
-		   json__string(json, NULL, (*attribute)->key.name));
 	page_tallies__write(&page.tallies, &page.flame, json);
 	write_time(&page, json);
 	json__end_object(json);

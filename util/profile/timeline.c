@@ -1,6 +1,7 @@
 #include "util/profile/timeline.h"
 
 #include "util/event/made-up.h"
+#include "util/profile/attribute.h"
 
 enum {
 	FEWEST_SAMPLES_IN_A_COLUMN = 4, /* with fewer, a thread that never stops would flicker */
@@ -32,25 +33,28 @@ static const struct profile_event *event_of(const struct table *table)
 	return &table->profile->events.items[table->view.event];
 }
 
-static enum lane_state state_of(const struct table *table)
+static enum made_up_event kind_of(const struct table *table)
 {
-	const struct profile_event *event = event_of(table);
-
-	switch (event_attr__made_up(&event->attr, event->name)) {
-	case MADE_UP_OFF_CPU:
-		return LANE_BLOCKED;
-	case MADE_UP_RUNQUEUE:
-		return LANE_RUNNABLE;
-	case NOT_MADE_UP:
-		return profile_event__cpu_time(event, &event->total) ? LANE_RUNNING : LANE_OTHER;
-	default:
-		return LANE_OTHER;
-	}
+	return event_attr__made_up(&event_of(table)->attr, event_of(table)->name);
 }
 
 bool table__has_states(const struct table *table)
 {
-	return state_of(table) != LANE_OTHER;
+	const struct profile_event *event = event_of(table);
+
+	return kind_of(table) == MADE_UP_WALL || event->metric->in_wall_time ||
+	       profile_event__cpu_time(event, &event->total);
+}
+
+static enum lane_state state_of(const struct table *table, const struct tally *tally)
+{
+	const struct attribute_value *named = profile__value(table->profile, &tally->key,
+							     attribute__named("state"));
+
+	for (int state = 0; named && state < LANE_OTHER; state++)
+		if (!strcmp(named->text, lane_state__name(state)))
+			return state;
+	return event_of(table)->metric->is_duration ? LANE_BLOCKED : LANE_RUNNING;
 }
 
 /* A thread, on its way to a lane. */
@@ -201,40 +205,102 @@ void timeline__split(const struct timeline *timeline, const struct tally *tally,
 	}
 }
 
-static void add_table(struct activity *activity, const struct table *table)
+static int longest_first(const void *a, const void *b)
+{
+	const struct timeline_span *left = a, *right = b;
+
+	return COMPARE(right->length, left->length) ?: COMPARE(left->start, right->start);
+}
+
+struct timeline_spans timeline__spans(const struct timeline *timeline, const struct tables *tables,
+				      size_t most)
+{
+	struct timeline_spans spans = { 0 };
+
+	for (uint32_t number = 0; number < tables->len; number++) {
+		const struct table *table = tables->items[number];
+
+		for (size_t i = 0; kind_of(table) == MADE_UP_SPAN && i < table->leaves.len; i++) {
+			const struct tally *tally = &table__tallies(table)->items[i];
+
+			if (table->leaves.items[i] != NO_HANDLE)
+				vec__push(&spans,
+					  (struct timeline_span){
+						  timeline->task_lanes.items[tally->key.task],
+						  number,
+						  tally->time - MIN(tally->time, timeline->start),
+						  tally->weight.period, tally->weight.samples });
+		}
+	}
+	vec__sort(&spans, longest_first);
+	spans.len = MIN(spans.len, most);
+	return spans;
+}
+
+/* A lane has all that those under it have. */
+static void add_pieces(struct activity *activity, enum lane_state state, size_t lane,
+		       const struct u64_entries *pieces)
 {
 	const struct timeline *timeline = activity->timeline;
-	enum lane_state state = state_of(table);
-	AUTO_VEC struct u64_entries pieces = { 0 };
 
 	if (!activity->amounts[state])
 		activity->amounts[state] = NEW_ARRAY(uint64_t,
 						     timeline->lanes.len * timeline->columns);
+	for (; lane != NO_HANDLE; lane = timeline->lanes.items[lane].parent)
+		vec__for_each(piece, pieces)
+			activity->amounts[state][lane * timeline->columns + piece->key] +=
+				piece->value;
+}
+
+static void add_table(struct activity *activity, const struct table *table)
+{
+	AUTO_VEC struct u64_entries pieces = { 0 };
+
 	for (size_t i = 0; i < table->leaves.len; i++) {
 		const struct tally *tally = &table__tallies(table)->items[i];
 
 		if (table->leaves.items[i] == NO_HANDLE)
 			continue;
-		timeline__split(timeline, tally,
-				state == LANE_RUNNING ?
-					profile_event__cpu_time(event_of(table), &tally->weight) :
-				state == LANE_OTHER ? table__value(table, &tally->weight) :
-						      tally->weight.period,
+
+		uint64_t time = profile_event__cpu_time(event_of(table), &tally->weight) ?:
+					tally->weight.period;
+
+		timeline__split(activity->timeline, tally,
+				activity->has_states ? time : table__value(table, &tally->weight),
 				&pieces);
-		for (size_t lane = timeline->task_lanes.items[tally->key.task]; lane != NO_HANDLE;
-		     lane = timeline->lanes.items[lane].parent)
-			vec__for_each(piece, &pieces)
-				activity->amounts[state][lane * timeline->columns + piece->key] +=
-					piece->value;
+		add_pieces(activity, activity->has_states ? state_of(table, tally) : LANE_OTHER,
+			   activity->timeline->task_lanes.items[tally->key.task], &pieces);
 	}
 }
 
-/* Two clocks tell the same time twice. The cycles of two kinds of core each tell a part of it. */
-static bool repeats(const struct table *table, const struct table *counted)
+/* Two clocks tell the same time twice, but the cycles of two kinds of core each tell a part of it.
+ */
+static bool repeats(const struct perf_event_attr *attr, const struct perf_event_attr *counted)
 {
-	return counted && (event_of(table)->attr.type != PERF_TYPE_HARDWARE ||
-			   event_of(counted)->attr.type != PERF_TYPE_HARDWARE ||
-			   event_of(table)->attr.config == event_of(counted)->attr.config);
+	return counted && (attr->type != PERF_TYPE_HARDWARE ||
+			   counted->type != PERF_TYPE_HARDWARE || attr->config == counted->config);
+}
+
+/* Wall time has every state, and is measured where the time on a CPU is only sampled. */
+static void add_states(struct activity *activity, const struct tables *tables)
+{
+	const struct perf_event_attr *running = NULL;
+
+	vec__for_each(table, tables) {
+		if (kind_of(*table) == MADE_UP_WALL) {
+			add_table(activity, *table);
+			return;
+		}
+	}
+	vec__for_each(table, tables) {
+		const struct profile_event *event = event_of(*table);
+		bool is_running = !event->metric->is_duration || kind_of(*table) == MADE_UP_ON_CPU;
+
+		if (!table__has_states(*table) || (is_running && repeats(&event->attr, running)))
+			continue;
+		running = is_running ? &event->attr : running;
+		add_table(activity, *table);
+	}
 }
 
 uint64_t activity__height(const struct activity *activity, uint32_t lane, uint32_t column)
@@ -275,8 +341,6 @@ uint64_t activity__full_height(const struct activity *activity, uint32_t lane)
 void activity__init(struct activity *activity, const struct timeline *timeline,
 		    const struct tables *tables, const struct table *subject)
 {
-	const struct table *counted[LANE_STATE_COUNT] = { 0 };
-
 	*activity = (struct activity){ timeline, .has_states = table__has_states(subject),
 				       .thread_height = 1 };
 	if (!activity->has_states) {
@@ -288,12 +352,7 @@ void activity__init(struct activity *activity, const struct timeline *timeline,
 		return;
 	}
 	activity->thread_height = timeline->column_length;
-	vec__for_each(table, tables) {
-		if (table__has_states(*table) && !repeats(*table, counted[state_of(*table)])) {
-			counted[state_of(*table)] = *table;
-			add_table(activity, *table);
-		}
-	}
+	add_states(activity, tables);
 }
 
 void activity__deinit(struct activity *activity)

@@ -1,6 +1,6 @@
 /*
  * A profile laid out in time: a lane for each process and thread, cut into columns of one length.
- * The profile must have been read with PROFILE_TIMES.
+ * The profile must have been read with PROFILE_TIMES and PROFILE_ATTRIBUTES.
  */
 #pragma once
 
@@ -32,6 +32,20 @@ void timeline__deinit(struct timeline *timeline);
 /* Sets @pieces to the columns that @tally lies in, as keys, each with its part of @amount. */
 void timeline__split(const struct timeline *timeline, const struct tally *tally, uint64_t amount,
 		     struct u64_entries *pieces);
+
+/* A span, or several that were each too short to be told apart in time. */
+struct timeline_span {
+	uint32_t lane;
+	uint32_t table; /* an index */
+	uint64_t start, length; /* the start is from the timeline's, and the length is their sum */
+	uint64_t count;
+};
+
+struct timeline_spans VEC_MEMBERS(struct timeline_span);
+
+/* The @most longest of those in @tables, longest first, for the caller to free. */
+struct timeline_spans timeline__spans(const struct timeline *timeline, const struct tables *tables,
+				      size_t most);
 
 /* What a lane shows. Events of time give a thread's states; any other event gives its amounts. */
 enum lane_state { LANE_RUNNING, LANE_RUNNABLE, LANE_BLOCKED, LANE_OTHER, LANE_STATE_COUNT };

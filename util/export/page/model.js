@@ -5,6 +5,8 @@ import { Pattern } from "./pattern.js";
 import { NONE, STEPS, Tree, folded, grouped, withoutOutermost } from "./tree.js";
 import { BASELINE, LEFT_OUT, RECORDING, Weights } from "./weights.js";
 
+const LANE_GROUPS = ["process", "thread"];
+
 // In the address a function goes by its name, with a number after it if it has namesakes.
 function giveKeys(functions) {
   const byKey = new Map();
@@ -108,9 +110,9 @@ export class Model {
   // The chosen columns of the timeline, from the first to before the second; or null.
   get range() {
     const { columns, columnLength, grain } = this.data.time;
-    const step = grain * columnLength / 1e9;
-    const [from, to] = this.state.time.split(",").map(seconds =>
-      Math.min(Math.max(grain * Math.round(seconds / step), 0), columns));
+    const [from, to] = this.state.time.split(",")
+      .map(seconds => Math.max(Math.round(1e9 * seconds / columnLength), 0))
+      .map(column => Math.min(grain * Math.ceil(column / grain), columns));
     return from < to ? [from, to] : null;
   }
 
@@ -171,7 +173,7 @@ export class Model {
   // What a context is grouped under, and the choice that would show that group alone.
   #groupOf({ lane: number, labels }) {
     const { group } = this.state, { lanes } = this.data;
-    if (this.data.attributes.includes(group)) {
+    if (!LANE_GROUPS.includes(group)) {
       const name = labels[group] ?? "N/A";
       return { name, choice: { where: [`${group}=${name}`] } };
     }
@@ -180,11 +182,17 @@ export class Model {
     return { name: `${lane.name} (${lane.number})`, choice: { lane: [lane.id] } };
   }
 
+  // What the event's samples differ in.
   get groupings() {
-    const { lanes, attributes } = this.data;
-    const several = ["process", "thread"]
-      .filter(wanted => lanes.filter(({ kind }) => kind === wanted).length > 1);
-    return [...several, ...attributes];
+    const { event, data: { lanes, contexts, events } } = this;
+    return this.#keep("groupings", [event], () => {
+      const labels = contexts.filter(each => events[each.event] === event).map(each => each.labels);
+      return [
+        ...LANE_GROUPS.filter(wanted => lanes.filter(({ kind }) => kind === wanted).length > 1),
+        ...[...new Set(labels.flatMap(Object.keys))]
+          .filter(name => labels.some(each => each[name] !== labels[0][name])),
+      ];
+    });
   }
 
   // Groups are frames too, numbered after the functions.

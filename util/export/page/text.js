@@ -18,6 +18,7 @@ export function amountText(amount, unit) {
   return `${amount.toFixed(decimals)} ${multiples[multiple]}`;
 }
 
+export const timeText = nanoseconds => amountText(nanoseconds, "nanoseconds");
 export const percentOf = (part, whole) => whole ? 100 * part / whole : 0;
 export const percentText = percent => `${percent.toFixed(2)}%`;
 

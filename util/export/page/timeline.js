@@ -1,9 +1,10 @@
 // The timeline: a lane for each process and thread. Choosing lanes or a range filters every view.
-import { $, freshPen, make, onKeys, showLegend, showTooltip, themed } from "./dom.js";
+import { $, freshPen, make, onKeys, showLegend, showTooltip } from "./dom.js";
+import { LANE_HEIGHT, LanePicture, SPAN_HEIGHT } from "./lane.js";
 import { LongList } from "./long-list.js";
-import { amountText, joined } from "./text.js";
+import { amountText, timeText } from "./text.js";
 
-const LANE_HEIGHT = 22, AXIS_HEIGHT = 22, TICK_SPACING = 90, SHORTEST_DRAG = 4, KEY_STEPS = 32;
+const AXIS_HEIGHT = 22, TICK_SPACING = 90, SHORTEST_DRAG = 4, KEY_STEPS = 32;
 
 // The least of 1, 2, 5, 10, 20 and so on that is at least `least`.
 function roundStep(least) {
@@ -44,29 +45,30 @@ export class Timeline {
     this.#drawAxis();
     this.list.draw();
     this.#showRange(this.model.range);
-    showLegend(this.model.timeline.states);
+
+    const { timeline: { states }, data: { spans, colours } } = this.model;
+    showLegend([...states, ...spans.length ? [{ name: "span", colours: colours.span }] : []]);
   }
 
-  #xOf(column) {
-    return this.width * column / this.time.columns;
+  #xAt({ clientX }) {
+    return clientX - this.axis.getBoundingClientRect().left;
   }
 
-  #columnAt({ clientX }) {
-    const part = (clientX - this.axis.getBoundingClientRect().left) / this.width;
-    return part * this.time.columns;
-  }
-
-  #laneAt({ clientY }) {
+  // In lanes, with a fraction; -1 on the axis.
+  #yAt({ clientY }) {
     if (clientY < this.axis.getBoundingClientRect().bottom) return -1;
-    return Math.floor((clientY - this.list.body.getBoundingClientRect().top) / LANE_HEIGHT);
+    return (clientY - this.list.body.getBoundingClientRect().top) / LANE_HEIGHT;
+  }
+
+  #pictureOf(index) {
+    return new LanePicture(this.model, index, this.width);
   }
 
   #drawAxis() {
     const length = this.time.columns * this.time.columnLength, ticks = [];
     const step = roundStep(length * TICK_SPACING / Math.max(this.width, TICK_SPACING));
     for (let time = 0; this.width * (1 - time / length) > TICK_SPACING / 2; time += step) {
-      const tick = make("span", time ? amountText(time, "nanoseconds").replace(/\.?0+ /,
-        zeros => zeros.startsWith(".") ? " " : zeros) : "0");
+      const tick = make("span", time ? timeText(time).replace(/\.0+ |(\.\d)0 /, "$1 ") : "0");
       tick.style.left = `${100 * time / length}%`;
       ticks.push(tick);
     }
@@ -88,7 +90,7 @@ export class Timeline {
       make("small.faint", lane.number ?? ""),
       make("small.amount", amount ? amountText(amount, model.event.unit) : ""));
     label.style.setProperty("--depth", model.withParents(lane).length - 1);
-    this.#drawLane(freshPen(canvas, this.width, LANE_HEIGHT), index);
+    this.#pictureOf(index).draw(freshPen(canvas, this.width, LANE_HEIGHT));
 
     const classes = [lane.kind, !model.isChosen(lane) && "left-out",
                      model.matches?.lanes[index] && "match", index === this.cursor && "cursor"];
@@ -99,53 +101,12 @@ export class Timeline {
     });
   }
 
-  // States lie on each other, the first at the bottom. The search's matches go over them.
-  #drawLane(pen, index) {
-    const { timeline, matched, event } = this.model;
-    const { first, levels, full } = timeline.lanes[index];
-    const height = LANE_HEIGHT - 3, heights = new Float64Array(this.time.columns);
-    const bar = (column, from, to) => {
-      const [left, right] = [column, column + 1].map(edge =>
-        Math.round(this.#xOf(edge) * devicePixelRatio) / devicePixelRatio);
-      pen.rect(left, LANE_HEIGHT - 1 - to, right - left, to - from);
-    };
-    const fill = (colours, drawBars) => {
-      pen.fillStyle = themed(colours);
-      pen.beginPath();
-      drawBars();
-      pen.fill();
-    };
-    const heightOf = level => Math.max(1, height * level / full);
-
-    timeline.states.forEach(({ colours }, state) => fill(colours, () =>
-      levels[state].forEach((level, i) => {
-        const from = heights[first + i];
-        if (!level) return;
-        heights[first + i] = Math.min(from + heightOf(level), height);
-        bar(first + i, from, heights[first + i]);
-      })));
-    fill(this.model.data.colours.match, () =>
-      matched?.byLane.get(this.lanes[index])?.forEach((amount, column) => {
-        const level = amount * event.timelineFactor / timeline.amountPerLevel / this.time.grain;
-        for (let each = column; amount && each < column + this.time.grain; each++)
-          bar(each, 0, Math.min(heightOf(level), heights[each]));
-      }));
-  }
-
   #describe(event) {
-    const index = this.#laneAt(event), column = Math.floor(this.#columnAt(event));
-    const lane = this.lanes[index], { timeline } = this.model;
-    if (!lane) return showTooltip(null);
-
-    const { first, levels } = timeline.lanes[index];
-    const title = make("b", lane.number === null ? lane.name : `${lane.name} (${lane.number})`);
-    const parts = timeline.states.map(({ name }, state) => {
-      const amount = levels[state][column - first] * timeline.amountPerLevel;
-      return amount && `${name} ${amountText(amount, timeline.unit)}`;
-    });
-    const when = [column, column + 1].map(edge =>
-      amountText(edge * this.time.columnLength, "nanoseconds"));
-    return showTooltip(column < 0 ? [title] : [title, when.join(" to "), joined(...parts)], event);
+    const index = Math.floor(this.#yAt(event)), lane = this.lanes[index], x = this.#xAt(event);
+    showTooltip(lane && [
+      make("b", lane.number === null ? lane.name : `${lane.name} (${lane.number})`),
+      ...x < 0 ? [] : this.#pictureOf(index).describe(x),
+    ], event);
   }
 
   #moveTo(index) {
@@ -163,23 +124,30 @@ export class Timeline {
     else this.choose({ lane: was && !others.length ? [] : [id] });
   }
 
-  #chooseRange([from, to], options) {
+  // The least range that can be chosen, and holds two times.
+  #rangeAround(...times) {
+    const { columns, columnLength, grain } = this.time;
+    const steps = times.map(time => time / columnLength / grain), last = (columns - 1) / grain;
+    const from = grain * Math.floor(Math.min(Math.max(Math.min(...steps), 0), last));
+    return [from, Math.min(Math.max(grain * Math.ceil(Math.max(...steps)), from + grain), columns)];
+  }
+
+  #choiceOf([from, to]) {
     const seconds = column => Number((column * this.time.columnLength / 1e9).toFixed(6));
-    const isAll = from === 0 && to === this.time.columns;
-    this.choose({ time: isAll ? "" : `${seconds(from)},${seconds(to)}` }, options);
+    return { time: from <= 0 && to >= this.time.columns ? "" : `${seconds(from)},${seconds(to)}` };
   }
 
   // Moves the range, or with `resizes` just its end.
   #nudge(direction, resizes) {
     const { columns, grain } = this.time, step = grain * Math.ceil(columns / KEY_STEPS / grain);
     if (!this.model.range) {
-      this.#chooseRange(direction > 0 ? [0, step] : [columns - step, columns]);
+      this.choose(this.#choiceOf(direction > 0 ? [0, step] : [columns - step, columns]));
       return;
     }
     const [from, to] = this.model.range;
     const least = resizes ? Math.min(from + grain - to, 0) : -from;
     const shift = Math.min(Math.max(direction * step, least), columns - to);
-    this.#chooseRange([resizes ? from : from + shift, to + shift], { minor: true });
+    this.choose(this.#choiceOf([resizes ? from : from + shift, to + shift]), { minor: true });
   }
 
   #press(event) {
@@ -191,24 +159,37 @@ export class Timeline {
   }
 
   #dragTo(event) {
-    const { start } = this.#drag, { columns, grain } = this.time;
+    const { start } = this.#drag, { columns, columnLength } = this.time;
     if (!this.#drag.range && Math.abs(event.clientX - start.clientX) < SHORTEST_DRAG) return;
 
-    const ends = [start, event].map(point => this.#columnAt(point) / grain);
-    const from = Math.min(Math.max(grain * Math.floor(Math.min(...ends)), 0), columns - grain);
-    const to = Math.max(Math.min(grain * Math.ceil(Math.max(...ends)), columns), from + grain);
-    this.#showRange(this.#drag.range = [from, to]);
-    showTooltip([amountText((to - from) * this.time.columnLength, "nanoseconds")], event);
+    const timeAt = point => columns * columnLength * this.#xAt(point) / this.width;
+    const [from, to] = this.#drag.range = this.#rangeAround(timeAt(start), timeAt(event));
+    this.#showRange([from, to]);
+    showTooltip([timeText((to - from) * columnLength)], event);
   }
 
   #release(event) {
     if (!this.#drag) return;
-    const { start, range } = this.#drag, lane = this.#laneAt(start);
+    const { start, range } = this.#drag;
     this.#cancel();
-    if (range) this.#chooseRange(range);
-    else if (lane < 0) this.choose({ time: "" });
-    else if (lane < this.lanes.length)
-      this.#chooseLane(lane, event.ctrlKey || event.metaKey || event.shiftKey);
+    if (range) this.choose(this.#choiceOf(range));
+    else this.#click(start, event.ctrlKey || event.metaKey || event.shiftKey);
+  }
+
+  #click(point, adds) {
+    const y = this.#yAt(point), index = Math.floor(y);
+    if (index < 0) this.choose({ time: "" });
+    if (!this.lanes[index]) return;
+
+    const isOnSpans = (y - index) * LANE_HEIGHT <= SPAN_HEIGHT + 2;
+    const span = isOnSpans && this.#pictureOf(index).spansAt(this.#xAt(point)).at(-1);
+    if (!span) this.#chooseLane(index, adds);
+    else this.#chooseSpan(span);
+  }
+
+  #chooseSpan({ lane, start, length }) {
+    const range = this.#rangeAround(start, start + length);
+    this.choose({ lane: [this.lanes[lane].id], ...this.#choiceOf(range) });
   }
 
   #cancel() {

@@ -1,14 +1,13 @@
 // The heading, the controls, and the list of what narrows the view.
 import { changeLine, samplesText } from "./describe.js";
 import { $, make, showLegend } from "./dom.js";
-import { amountText, countText, joined, labelWithin, percentOf, percentText } from "./text.js";
+import { amountText, countText, joined, labelWithin, percentOf, percentText, timeText } from "./text.js";
 
 const COLLAPSE = "collapse-recursion", LONGEST_CHIP = 40;
 const DATE_STYLE = { dateStyle: "medium", timeStyle: "short" };
 const UNZOOMED = { zoom: [], zoomInverted: [] };
 
 const without = (list, unwanted) => list.filter(each => each !== unwanted);
-const timeText = nanoseconds => amountText(nanoseconds, "nanoseconds");
 
 // The buttons that turn something on and off, by id.
 const SWITCHES = {
@@ -22,6 +21,13 @@ const SWITCHES = {
   },
 };
 
+function showMenu(menu, values, chosen, textOf) {
+  if ([...menu.options].map(({ value }) => value).join() !== values.join() || !menu.length)
+    menu.replaceChildren(...values.map(value => new Option(textOf(value), value)));
+  menu.selectedIndex = Math.max(values.indexOf(chosen), 0);
+  menu.hidden = values.length < 2;
+}
+
 export class Toolbar {
   constructor(model, choose) {
     Object.assign(this, { model, choose });
@@ -30,16 +36,10 @@ export class Toolbar {
       $(`#${id}`).onclick = () => choose(turn(!isOn(model.state), model.state));
     $("#start-up").hidden = !model.functions.some(({ startUp }) => startUp);
     $("#own").hidden = !model.functions.some(({ own }) => own);
-    this.#offer("event", model.data.events.map(({ name }) => new Option(name)), {});
-    this.#offer("group", ["", ...model.groupings].map(name =>
-      new Option(name ? `By ${name}` : "No grouping", name)), UNZOOMED);
+    $("#event").onchange = ({ target }) => choose({ event: target.value });
+    $("#group").onchange = ({ target }) => choose({ group: target.value, ...UNZOOMED });
     $("#search").oninput = ({ target }) => choose({ search: target.value, function: "" },
       { minor: Boolean(model.state.search) });
-  }
-
-  #offer(field, options, more) {
-    const onchange = ({ target }) => this.choose({ [field]: target.value, ...more });
-    Object.assign($(`#${field}`), { onchange, hidden: options.length < 2 }).append(...options);
   }
 
   #showRecording() {
@@ -58,8 +58,9 @@ export class Toolbar {
   show(flame, table) {
     const { model } = this, { state } = model;
     for (const [id, { isOn }] of Object.entries(SWITCHES)) $(`#${id}`).ariaPressed = isOn(state);
-    $("#event").value = model.event.name;
-    $("#group").value = model.groupings.includes(state.group) ? state.group : "";
+    showMenu($("#event"), model.data.events.map(({ name }) => name), model.event.name, String);
+    showMenu($("#group"), ["", ...model.groupings], state.group,
+      name => name ? `By ${name}` : "No grouping");
     if ($("#search").value !== state.search) $("#search").value = state.search;
     this.#showTotal();
     this.#showMatches(table);

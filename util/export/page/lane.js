@@ -1,0 +1,104 @@
+// What one lane of the timeline holds: its states or amounts, the search's matches, and its spans.
+import { themed } from "./dom.js";
+import { amountText, joined, timeText } from "./text.js";
+
+export const LANE_HEIGHT = 22, SPAN_HEIGHT = 6;
+const NARROWEST_SPAN = 2, MOST_SPANS_TOLD = 4;
+
+// One lane, at one width.
+export class LanePicture {
+  constructor(model, index, width) {
+    const { time, spans } = model.data;
+    Object.assign(this, { model, index, time, ...model.timeline.lanes[index] });
+    this.spans = spans.filter(({ lane }) => lane === index);
+    this.pixelsPerNanosecond = width / time.columns / time.columnLength;
+    this.height = LANE_HEIGHT - 3 - (this.spans.length ? SPAN_HEIGHT : 0);
+  }
+
+  // On a whole pixel, so that columns neither blur nor overlap.
+  #edgeOf(column) {
+    const x = column * this.time.columnLength * this.pixelsPerNanosecond;
+    return Math.round(x * devicePixelRatio) / devicePixelRatio;
+  }
+
+  #addBar(pen, column, from, to) {
+    const left = this.#edgeOf(column);
+    pen.rect(left, LANE_HEIGHT - 1 - to, this.#edgeOf(column + 1) - left, to - from);
+  }
+
+  #heightOf(level) {
+    return Math.max(1, this.height * level / this.full);
+  }
+
+  #extentOf({ start, length }) {
+    const { pixelsPerNanosecond } = this;
+    return [start * pixelsPerNanosecond, Math.max(length * pixelsPerNanosecond, NARROWEST_SPAN)];
+  }
+
+  // States lie on each other, the first at the bottom. Returns each column's height.
+  #drawStates(pen) {
+    const heights = new Float64Array(this.time.columns);
+    this.model.timeline.states.forEach(({ colours }, state) => {
+      pen.beginPath();
+      this.levels[state].forEach((level, i) => {
+        const column = this.first + i, from = heights[column];
+        if (!level) return;
+        heights[column] = Math.min(from + this.#heightOf(level), this.height);
+        this.#addBar(pen, column, from, heights[column]);
+      });
+      pen.fillStyle = themed(colours);
+      pen.fill();
+    });
+    return heights;
+  }
+
+  #drawMatches(pen, heights) {
+    const { matched, event, timeline, data } = this.model, { grain } = this.time;
+    pen.beginPath();
+    matched?.byLane.get(data.lanes[this.index])?.forEach((amount, first) => {
+      const level = amount * event.timelineFactor / timeline.amountPerLevel / grain;
+      for (let column = first; amount && column < first + grain; column++)
+        this.#addBar(pen, column, 0, Math.min(this.#heightOf(level), heights[column]));
+    });
+    pen.fillStyle = themed(data.colours.match);
+    pen.fill();
+  }
+
+  // They let each other show through, so a span within another is darker.
+  #drawSpans(pen) {
+    pen.fillStyle = themed(this.model.data.colours.span);
+    pen.globalAlpha = 0.6;
+    for (const span of this.spans) {
+      const [x, width] = this.#extentOf(span);
+      pen.fillRect(x, 3, Math.max(width - 1, 1), SPAN_HEIGHT - 2);
+    }
+  }
+
+  draw(pen) {
+    this.#drawMatches(pen, this.#drawStates(pen));
+    this.#drawSpans(pen);
+  }
+
+  // The longest first.
+  spansAt(x) {
+    return this.spans.filter(span => {
+      const [left, width] = this.#extentOf(span);
+      return x >= left && x < left + width;
+    });
+  }
+
+  // Lines for a tooltip.
+  describe(x) {
+    const { timeline: { states, amountPerLevel, unit }, data: { events } } = this.model;
+    const { columnLength } = this.time;
+    const column = Math.floor(x / this.pixelsPerNanosecond / columnLength);
+    const amounts = states.map(({ name }, state) => {
+      const amount = this.levels[state][column - this.first] * amountPerLevel;
+      return amount && `${name} ${amountText(amount, unit)}`;
+    });
+    const spans = this.spansAt(x).slice(0, MOST_SPANS_TOLD).map(({ event, length, count }) =>
+      `${events[event].name} ${timeText(length)}${count > 1 ? ` in ${count} spans` : ""}`);
+    return [`${timeText(column * columnLength)} to ${timeText((column + 1) * columnLength)}`,
+            joined(...amounts), ...spans];
+  }
+}
