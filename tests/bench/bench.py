@@ -15,6 +15,7 @@ from pathlib import Path
 import rows_calls
 import rows_heap
 import rows_python
+import rows_page
 import rows_record
 import rows_report
 import rows_source
@@ -26,7 +27,7 @@ from workbench import Workbench
 
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
-        **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
+        **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
         **rows_trace.ROWS, **rows_heap.ROWS}
 
 

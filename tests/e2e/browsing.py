@@ -27,7 +27,7 @@ class Page:
         self.script = browser.execute_script
 
     def wait(self, condition):
-        return WebDriverWait(self.browser, 120, poll_frequency=0.02).until(lambda _: condition())
+        return WebDriverWait(self.browser, 60, poll_frequency=0.05).until(lambda _: condition())
 
     def load(self, path, address=""):
         self.browser.get(Path(path).absolute().as_uri() + address)

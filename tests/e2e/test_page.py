@@ -14,7 +14,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from browsing import BOX_HEIGHT, Page, chromium
-from harness import build, profiler, run, written
+from harness import build, profiler, run, shares, written
 from perfdata import Event
 from scene import HOSTILE, Scene, hostile_scene, usual_scene
 
@@ -143,6 +143,29 @@ def test_lanes_and_a_range_of_time_filter_every_view(page):
     assert page.text("#matched") == "50.00% · 0 functions · threads"
 
 
+def test_wall_time_and_spans_show_in_the_lanes(page):
+    blocked, runnable, running, span = (0x464F5250 << 32 | kind for kind in (1, 2, 5, 4))
+    scene = Scene([Event(), Event("offcpu-time", config=blocked),
+                   Event("runqueue-time", config=runnable), Event("oncpu-time", config=running),
+                   Event("span:serve", config=span)], clock=START - MS).load()
+    for stack, event, end, length in [("main;lex", 3, 500, 500), ("main;walk", 1, 1500, 1000),
+                                      ("main;walk", 2, 1750, 250), ("main;emit", 0, 1800, 1),
+                                      ("main", 4, 1900, 900), ("main;emit", 3, 2000, 250)]:
+        scene.stack(stack, event=event, time=START + end * MS, period=length * MS)
+    scene.write()
+    page.open(address="#event=wall-time&group=state")
+    assert page.rows("#legend") == [["running", "runnable", "blocked", "span"]]
+    assert [page.box(1, share) for share in (0.2, 0.7, 0.95)] == [
+        ["blocked", "50.00% · 1.00 s"], ["running", "37.50% · 750 ms"],
+        ["runnable", "12.50% · 250 ms"]]
+    for share, state in (0.1, "running"), (0.4, "blocked"), (0.8, "runnable"):
+        page.point_in(".track", share, 20).perform()
+        assert re.fullmatch(state + r" [\d.]+ ms", page.tooltip()[2])
+    assert page.tooltip()[3] == "span:serve 900 ms"
+    page.point_in(".track", 0.8, 4).click().perform()
+    assert page.shares()["walk"][0] == pytest.approx(100 * 750 / 900, abs=1)
+
+
 def test_an_attribute_groups_and_filters(page):
     usual_scene({"main;lex": 3}).stack("main;emit", cpu=7).write()
     page.open(address="#group=cpu")
@@ -243,6 +266,24 @@ def test_source_follows_the_chosen_thread_and_is_only_of_hot_functions(page):
     assert "Between the two" not in Path("page.html").read_text()
 
 
+LIBRARY_CALLS = """\
+#include <algorithm>
+int values[100];
+__attribute__((noinline)) int total(int n) { return std::count(values, values + n, n); }
+int main(int argc, char **) { return total(argc); }
+"""
+
+
+def test_self_time_is_that_of_report(page):
+    scene = Scene().load(binary=build(written("count.cpp", LIBRARY_CALLS), "-pie", "-fPIE"))
+    for offset in range(-4, 40):
+        scene.sample(scene.at["_Z5totali"] + offset, [scene.at["main"]])
+    scene.write()
+    page.open()
+    assert any(name.startswith("std::count") for name in page.table())
+    assert {name: own for name, (own, _) in page.shares().items() if own} == shares("symbol")
+
+
 def folded_shares(*flags):
     """Each function's self and total in the folded format, as the page's table has them."""
     selves, totals = Counter(), Counter()
@@ -266,6 +307,20 @@ def test_the_page_reshapes_stacks_as_the_program_does(page):
                   ["collapse-recursion", "focus:walk", "focus:emit", "fold:emit"]):
         page.go("&".join(f"step={step}" for step in steps))
         assert page.shares() == folded_shares(*("--" + step.replace(":", "=") for step in steps))
+
+
+@pytest.mark.extended
+def test_a_huge_tree_is_thinned_and_keeps_its_self_costs(page):
+    chance, names = random.Random(2), ["parse", "lex", "emit", "walk", "hash"]
+    common = ["main;" + ";".join(chance.choices(names, k=120)) for _ in range(1600)]
+    rare = ["main;" + ";".join(chance.choices(names, k=120)) for _ in range(3000)]
+    usual_scene(Counter(common * 8 + rare))
+    told = profiler("export", "-o", "page.html").stderr
+    assert re.search(r"^19\.\d% of samples are in stacks too rare", told, re.M)
+    assert "application/gzip" in Path("page.html").read_text()
+    page.load("page.html")
+    assert page.text("#gaps") in told
+    assert {name: own for name, (own, _) in page.shares().items() if own} == shares("symbol")
 
 
 # A pattern, and the share of the stacks that it matches.

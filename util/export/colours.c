@@ -63,9 +63,9 @@ struct colours colours__of_frame(const struct flame_frame *frame)
 struct colours colours__of_state(enum lane_state state)
 {
 	static const struct colours colours[LANE_STATE_COUNT] = {
-		[LANE_RUNNING] = { "#3fa970", "#3fae75" },
+		[LANE_RUNNING] = { "#4cb57c", "#4cb880" },
 		[LANE_RUNNABLE] = { "#f2b13c", "#d9a03a" },
-		[LANE_BLOCKED] = { "#c6d2e6", "#3a465c" },
+		[LANE_BLOCKED] = { "#c6d2e6", "#66748f" },
 		[LANE_OTHER] = { "#5b8def", "#5f8fe8" },
 	};
 

@@ -1,7 +1,5 @@
 #include "util/export/flame.h"
 
-#include "util/profile/diff.h"
-#include "util/profile/start-up.h"
 #include "util/symbol/kinds.h"
 
 /* One table on its way into the flame. */
@@ -33,7 +31,7 @@ static uint32_t add_frame(struct flame *flame, struct flame_frame frame, const c
 
 uint32_t flame__add_frame(struct flame *flame, struct flame_frame frame)
 {
-	AUTO_FREE char *identity = mem__printf("%d %s", frame.kind, frame.dso);
+	AUTO_FREE char *identity = mem__printf("%d %d %s", frame.kind, frame.gives_self, frame.dso);
 
 	return add_frame(flame, frame, identity);
 }
@@ -98,23 +96,18 @@ static uint32_t new_function_frame(const struct merger *merger, const struct nod
 {
 	const struct profile *profile = merger->table->profile;
 	const struct function *function = profile__function(profile, node->function);
-	SCOPED(strbuf) struct strbuf name = { 0 };
-
-	if (function__is_address(function))
-		strbuf__printf(&name, *function->dso_name == '[' ? "%s" : "[%s]",
-			       function->dso_name);
-	else if (merger->other)
-		function__lasting_name(function, &name);
-	else
-		strbuf__puts(&name, function->name);
-
+	const char *name = merger->other ? function->lasting_name : function->name;
+	AUTO_FREE char *of_dso = mem__printf(*function->dso_name == '[' ? "%s" : "[%s]",
+					     function->dso_name);
 	struct flame_frame frame = {
-		.name = strbuf__text(&name),
+		.name = function__is_address(function) || !strcmp(name, "[unknown]") ? of_dso :
+										       name,
 		.dso = function->dso_name,
 		.file = profile__site(profile, node->site)->file,
 		.kind = kind_of(profile, function),
 		.function = merger->is_baseline ? NO_HANDLE : node->function,
-		.own = function__is_own(profile, function),
+		.own = function->own,
+		.gives_self = function->gives_self,
 	};
 
 	if (!merger->other)
@@ -123,9 +116,12 @@ static uint32_t new_function_frame(const struct merger *merger, const struct nod
 	/* One build may inline what the other does not, and a binary may have been renamed. */
 	bool is_in_both = intern_table__find(&merger->other->strings, frame.dso,
 					     strlen(frame.dso)) != NO_HANDLE;
+	AUTO_FREE char *identity = mem__printf("%d %s", frame.gives_self,
+					       is_in_both ? frame.dso : "");
 
-	frame.kind = frame.kind == FLAME_INLINED ? FLAME_USER : frame.kind;
-	return add_frame(merger->flame, frame, is_in_both ? frame.dso : "");
+	if (frame.kind == FLAME_INLINED && !frame.gives_self)
+		frame.kind = FLAME_USER;
+	return add_frame(merger->flame, frame, identity);
 }
 
 static struct flame_node node_under(struct merger *merger, uint32_t parent, const struct node *node)

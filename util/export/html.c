@@ -9,7 +9,7 @@ EMBED(page_body, "util/export/page/body.html");
 EMBED(page_script, SCRIPTS "/page.js");
 
 /* Up to this size the data is plain, so that anyone can see what the page holds. */
-enum { LARGEST_PLAIN_DATA = 3 << 20 };
+enum { LARGEST_PLAIN_DATA = 1 << 20 };
 
 static void write_base64(const struct strbuf *bytes, FILE *out)
 {

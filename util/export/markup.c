@@ -30,6 +30,8 @@ void markup__labels(const char *name, struct words *labels)
 	SCOPED(strbuf) struct strbuf least = { 0 };
 
 	shorten_to_least(&least, name, "…");
+	if (text__starts_with(strbuf__text(&least), "<…")) /* all of "<module>" is in brackets */
+		return;
 	for (size_t width = text__width(name); width > text__width(strbuf__text(&least));) {
 		struct strbuf label = { 0 };
 

@@ -2,10 +2,9 @@
  * The page's data is one object:
  *
  *	recording, baseline	what was recorded, and where; the baseline may be null
- *	gaps			what is missing from the profile
  *	functions		names, colours and source; the first is the root, "all"
  *	nodes			the tree of all stacks, depth first: arrays of depth, function and
- *line events			what each measures
+ *line events			what each measures, and what its samples lack
  *	contexts		the tallies, by event, lane and attributes; see page-tallies.c
  *	time, lanes, timelines	the columns, the threads, and what those did in each column
  *	spans			the longest, to be marked in the lanes
@@ -26,6 +25,8 @@ enum {
 
 struct page {
 	struct export_job job; /* with a node for each line */
+	int naming_detail; /* as the user asked: the lack of lines is no gap */
+	char *thinning; /* the remark on it, or NULL */
 	bool *is_start_up, *has_source; /* by function */
 	struct flame flame;
 	struct tables tables; /* of the events, borrowed from the flame */
@@ -49,28 +50,22 @@ static void write_recording(const struct export_recording *recording, double cos
 	json__end_object(json);
 }
 
-static void write_gaps(const struct page *page, const struct export_job *job, struct json *json)
+static void write_gaps(const struct page *page, uint32_t event, struct json *json)
 {
 	SCOPED(gaps)
-	struct gaps gaps = profile__event_gaps(job->profile,
-					       job->events.len == 1 ? job->events.items[0] :
-								      NO_HANDLE,
-					       view__naming_detail(&job->view));
-	char *thinning = flame__thinning_remark(&page->flame);
+	struct gaps gaps = profile__event_gaps(page->job.profile, event, page->naming_detail);
 
 	json__begin_array(json, "gaps");
 	vec__for_each(gap, &gaps) {
-		AUTO_FREE char *text = mem__printf("%s%s%.1f%% of samples %s", gap->event ?: "",
-						   gap->event ? ": " : "", MAX(gap->percent, 0.1),
+		AUTO_FREE char *text = mem__printf("%.1f%% of samples %s", MAX(gap->percent, 0.1),
 						   gap->text);
 
 		if (gap->notable)
 			json__string(json, NULL, text);
 	}
-	if (thinning)
-		json__string(json, NULL, thinning);
+	if (page->thinning)
+		json__string(json, NULL, page->thinning);
 	json__end_array(json);
-	export_job__remark(job, thinning);
 }
 
 static void write_colours(struct json *json)
@@ -155,6 +150,7 @@ static void write_event(const struct page *page, size_t index, struct json *json
 			     (double)(profile_event__cpu_time(event, &event->total) ?:
 					      event->total.period) /
 				     (double)MAX(amount, 1));
+	write_gaps(page, table->view.event, json);
 	json__integer(json, "timeline", (int64_t)timeline_of(page, index));
 	json__end_object(json);
 }
@@ -274,7 +270,7 @@ static void examine_functions(struct page *page, const struct export_job *job)
 {
 	const struct names *names = job->profile->names;
 
-	profile__naming(job->profile, view__naming_detail(&job->view));
+	profile__naming(job->profile, page->naming_detail);
 	export_job__naming(job);
 	page->is_start_up = NEW_ARRAY(bool, names->functions.len);
 	page->has_source = NEW_ARRAY(bool, names->functions.len);
@@ -290,6 +286,7 @@ static void examine_functions(struct page *page, const struct export_job *job)
 static void page__init(struct page *page, const struct export_job *job)
 {
 	*page = (struct page){ *job, .timeline = { .column_length = UINT64_MAX, .columns = 1 } };
+	page->naming_detail = view__naming_detail(&job->view);
 	page->job.view.by_line = true;
 	examine_functions(page, job);
 	flame__init(&page->flame, &page->job, false, page->has_source);
@@ -299,6 +296,7 @@ static void page__init(struct page *page, const struct export_job *job)
 	if (!job->baseline)
 		timeline__init(&page->timeline, &page->tables, MOST_COLUMNS);
 	page_tallies__init(&page->tallies, &page->flame, &page->timeline);
+	page->thinning = flame__thinning_remark(&page->flame);
 	page_sources__init(&page->sources, job, &page->flame);
 }
 
@@ -309,6 +307,7 @@ static void page__deinit(struct page *page)
 	timeline__deinit(&page->timeline);
 	vec__free(&page->tables);
 	flame__deinit(&page->flame);
+	free(page->thinning);
 	free(page->is_start_up);
 	free(page->has_source);
 }
@@ -328,7 +327,6 @@ void page__make_data(const struct export_job *job, struct strbuf *text)
 	json__bool(json, "isPerSecond", export_job__is_per_second(job));
 	json__string(json, "search", job->search);
 	json__bool(json, "hasSource", !job->no_source);
-	write_gaps(&page, job, json);
 	write_colours(json);
 	write_tree(&page, json);
 	json__begin_array(json, "events");
@@ -338,5 +336,6 @@ void page__make_data(const struct export_job *job, struct strbuf *text)
 	page_tallies__write(&page.tallies, &page.flame, json);
 	write_time(&page, json);
 	json__end_object(json);
+	export_job__remark(job, TAKE(page.thinning));
 	export_job__remark(job, page_sources__remark(&page.sources));
 }

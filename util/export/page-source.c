@@ -2,8 +2,6 @@
  */
 #include "util/annotate/extent.h"
 #include "util/export/page.h"
-#include "util/profile/diff.h"
-#include "util/profile/start-up.h"
 
 enum {
 	MOST_FUNCTIONS = 24, /* for each event */
@@ -28,9 +26,7 @@ void page_sources__choose(const struct table *table, bool *is_chosen)
 
 		const struct function *function = profile__function(table->profile, node->function);
 
-		nearest_own[i] = function__is_own(table->profile, function) ?
-					 node->function :
-					 nearest_own[node->parent];
+		nearest_own[i] = function->own ? node->function : nearest_own[node->parent];
 		if (self && function->mangled && function->level == '.')
 			*u64_map__at(&heat, node->function) += self;
 		if (self && nearest_own[i] != NO_HANDLE && nearest_own[i] != node->function)
@@ -152,12 +148,10 @@ void page_sources__write(struct page_sources *sources, uint32_t frame, struct js
 	SCOPED(excerpt)
 	struct excerpt excerpt = { .files = { sources->job->annotate_config,
 					      .arena = &excerpt.arena } };
-	SCOPED(strbuf) struct strbuf name = { 0 };
 
-	function__lasting_name(function, &name);
 	vec__for_each(each, &sites)
 		if (has_line(profile__site(profile, each->key)))
-			add_site(&excerpt, profile__site(profile, each->key), strbuf__text(&name));
+			add_site(&excerpt, profile__site(profile, each->key), function->bare_name);
 	source_files__add_notes(&excerpt.files, profile__dso(profile, function->dso),
 				&excerpt.notes);
 	json__begin_object(json, "source");

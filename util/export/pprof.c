@@ -191,8 +191,7 @@ static void put_location(struct encoder *encoder, uint32_t handle)
 
 		put_number(&encoder->message, LOCATION_MAPPING, frame->dso + 1);
 		use->limit = MAX(use->limit, frame->offset + 1);
-		use->lacks_a_name |=
-			function__is_address(profile__function(encoder->profile, host->function));
+		use->lacks_a_name |= !profile__function(encoder->profile, host->function)->mangled;
 		use->has_lines |= host->line != 0;
 	}
 	put_number(&encoder->message, LOCATION_ADDRESS, frame->offset);

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-void function__lasting_name(const struct function *function, struct strbuf *out)
-{
-	strbuf__puts(out, function->lasting_name);
-}
-
 /* A function is the same whether it was inlined or not. */
 static struct cell lasting_cell(const struct sort_key *key, const struct sort_subject *subject,
 				struct strbuf *scratch)

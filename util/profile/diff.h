@@ -3,12 +3,6 @@
 
 #include "util/profile/cost.h"
 
-/*
- * Appends what a function would be called in another build too: its name without parameters or
- * the compiler's clone suffixes, and for an address without a symbol, "[unknown]".
- */
-void function__lasting_name(const struct function *function, struct strbuf *out);
-
 /* What a row's change is: that in its own cost, or as in perf, in its share or as a ratio. */
 enum diff_method { DIFF_COST, DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO };
 

@@ -51,11 +51,8 @@ static uint64_t identify_process(const struct sort_subject *subject)
 
 static void format_process(const struct sort_subject *subject, struct strbuf *out)
 {
-	const struct profile *profile = subject->profile;
-	const uint64_t *leader = u64_map__find(&profile->leaders, task_of(subject)->pid);
-	const struct task *named = leader ? &profile->tasks.items[*leader] : task_of(subject);
-
-	strbuf__printf(out, "%7d:%s", (int)named->pid, named->comm);
+	strbuf__printf(out, "%7d:%s", (int)task_of(subject)->pid,
+		       profile__process_name(subject->profile, task_of(subject)));
 }
 
 static struct cell value_of_process(const struct sort_subject *subject)

@@ -95,20 +95,11 @@ static bool is_known(const struct table *table, const struct node *node)
 	return child && has_known_name(function_of(table, child));
 }
 
-bool function__is_own(const struct profile *profile, const struct function *function)
-{
-	const struct dso *dso = profile__dso(profile, function->dso);
-
-	return dso && function->level == '.' && *dso__path(dso) != '[' &&
-	       !text__starts_with(dso__path(dso), "/usr/") &&
-	       !text__starts_with(dso__path(dso), "/lib");
-}
-
 static bool is_program(const struct table *table, const struct function *function)
 {
 	const struct dso *dso = profile__dso(table->profile, function->dso);
 
-	return function__is_own(table->profile, function) || (dso && dso__traits(dso)->is_source);
+	return function->own || (dso && dso__traits(dso)->is_source);
 }
 
 /*

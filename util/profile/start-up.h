@@ -6,8 +6,5 @@
 
 #include "util/profile/table.h"
 
-/* Whether it is the user's own code, and not the system's. */
-bool function__is_own(const struct profile *profile, const struct function *function);
-
 /* Sets them in @is_start_up, which has a place for each function. @table's rows are functions. */
 void start_up__find(const struct table *table, bool *is_start_up);

@@ -146,7 +146,8 @@ export class FlameView {
 
   #drawBox(pen, look, { box, x, width }, y) {
     const isMatch = look.matches?.[box?.frame.id], inner = width - (width > 4 ? 1 : 0.5);
-    pen.globalAlpha = box?.depth < this.zoomed.depth || (look.matches && !isMatch) ? 0.55 : 1;
+    const isDim = box?.depth < this.zoomed.depth || (look.matches && !isMatch);
+    pen.globalAlpha = isDim ? 0.4 : 1;
     pen.fillStyle = !box ? look.rest
       : themed(isMatch ? this.model.data.colours.match : this.#coloursOf(box));
     pen.beginPath();
@@ -155,8 +156,8 @@ export class FlameView {
     if (!box) return;
 
     const room = Math.floor((width - 8) / look.em);
-    pen.globalAlpha = 1;
-    pen.fillStyle = look.ink;
+    pen.globalAlpha = isDim ? 0.8 : 1;
+    pen.fillStyle = isDim ? look.outline : look.ink;
     pen.strokeStyle = look.outline;
     if (room >= 3) pen.fillText(labelWithin(box.frame, room), x + 4, y + 13, width - 6);
     if (box === look.cursor || (box.frame === this.selected && width > 8)) {

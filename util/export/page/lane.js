@@ -2,17 +2,17 @@
 import { themed } from "./dom.js";
 import { amountText, joined, timeText } from "./text.js";
 
-export const LANE_HEIGHT = 22, SPAN_HEIGHT = 6;
+export const SPAN_HEIGHT = 6;
 const NARROWEST_SPAN = 2, MOST_SPANS_TOLD = 4;
 
-// One lane, at one width.
+// One lane, at one size.
 export class LanePicture {
-  constructor(model, index, width) {
+  constructor(model, index, width, laneHeight) {
     const { time, spans } = model.data;
-    Object.assign(this, { model, index, time, ...model.timeline.lanes[index] });
+    Object.assign(this, { model, index, time, laneHeight, ...model.timeline.lanes[index] });
     this.spans = spans.filter(({ lane }) => lane === index);
     this.pixelsPerNanosecond = width / time.columns / time.columnLength;
-    this.height = LANE_HEIGHT - 3 - (this.spans.length ? SPAN_HEIGHT : 0);
+    this.height = laneHeight - 3 - (this.spans.length ? SPAN_HEIGHT : 0);
   }
 
   // On a whole pixel, so that columns neither blur nor overlap.
@@ -23,7 +23,7 @@ export class LanePicture {
 
   #addBar(pen, column, from, to) {
     const left = this.#edgeOf(column);
-    pen.rect(left, LANE_HEIGHT - 1 - to, this.#edgeOf(column + 1) - left, to - from);
+    pen.rect(left, this.laneHeight - 1 - to, this.#edgeOf(column + 1) - left, to - from);
   }
 
   #heightOf(level) {

@@ -203,7 +203,8 @@ export class Model {
       const { name, choice } = this.#groupOf(each), id = frames.length;
       if (!ids.has(name)) {
         ids.set(name, id);
-        frames.push({ id, name, key: name, choice, colours: frames[0].colours });
+        const { colours } = this.timeline?.states.find(state => state.name === name) ?? frames[0];
+        frames.push({ id, name, key: name, choice, colours });
       }
       return ids.get(name);
     });

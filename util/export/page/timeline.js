@@ -1,6 +1,6 @@
 // The timeline: a lane for each process and thread. Choosing lanes or a range filters every view.
 import { $, freshPen, make, onKeys, showLegend, showTooltip } from "./dom.js";
-import { LANE_HEIGHT, LanePicture, SPAN_HEIGHT } from "./lane.js";
+import { LanePicture, SPAN_HEIGHT } from "./lane.js";
 import { LongList } from "./long-list.js";
 import { amountText, timeText } from "./text.js";
 
@@ -20,8 +20,11 @@ export class Timeline {
 
   constructor(model, choose) {
     Object.assign(this, { model, choose, time: model.data.time, lanes: model.data.lanes });
+    this.laneHeight = this.lanes.length <= 2 ? 36 : this.lanes.length <= 5 ? 26 : 22;
+    this.pane.style.setProperty("--lane-height", `${this.laneHeight}px`);
     this.list = new LongList(this.pane, $("#timeline .rows"), {
-      rowHeight: LANE_HEIGHT, headingHeight: AXIS_HEIGHT, makeRow: index => this.#makeLane(index),
+      rowHeight: this.laneHeight, headingHeight: AXIS_HEIGHT,
+      makeRow: index => this.#makeLane(index),
     });
     this.list.setCount(this.lanes.length);
     this.pane.hidden = !this.lanes.length;
@@ -57,11 +60,11 @@ export class Timeline {
   // In lanes, with a fraction; -1 on the axis.
   #yAt({ clientY }) {
     if (clientY < this.axis.getBoundingClientRect().bottom) return -1;
-    return (clientY - this.list.body.getBoundingClientRect().top) / LANE_HEIGHT;
+    return (clientY - this.list.body.getBoundingClientRect().top) / this.laneHeight;
   }
 
   #pictureOf(index) {
-    return new LanePicture(this.model, index, this.width);
+    return new LanePicture(this.model, index, this.width, this.laneHeight);
   }
 
   #drawAxis() {
@@ -90,7 +93,7 @@ export class Timeline {
       make("small.faint", lane.number ?? ""),
       make("small.amount", amount ? amountText(amount, model.event.unit) : ""));
     label.style.setProperty("--depth", model.withParents(lane).length - 1);
-    this.#pictureOf(index).draw(freshPen(canvas, this.width, LANE_HEIGHT));
+    this.#pictureOf(index).draw(freshPen(canvas, this.width, this.laneHeight));
 
     const classes = [lane.kind, !model.isChosen(lane) && "left-out",
                      model.matches?.lanes[index] && "match", index === this.cursor && "cursor"];
@@ -181,7 +184,7 @@ export class Timeline {
     if (index < 0) this.choose({ time: "" });
     if (!this.lanes[index]) return;
 
-    const isOnSpans = (y - index) * LANE_HEIGHT <= SPAN_HEIGHT + 2;
+    const isOnSpans = (y - index) * this.laneHeight <= SPAN_HEIGHT + 2;
     const span = isOnSpans && this.#pictureOf(index).spansAt(this.#xAt(point)).at(-1);
     if (!span) this.#chooseLane(index, adds);
     else this.#chooseSpan(span);

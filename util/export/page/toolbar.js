@@ -43,7 +43,7 @@ export class Toolbar {
   }
 
   #showRecording() {
-    const { recording, baseline, gaps } = this.model.data;
+    const { recording, baseline } = this.model.data;
     const factsOf = ({ paths, startTime, duration, host, cpu }) => joined(
       ...baseline ? [paths.join(", ")] : [], duration && timeText(duration),
       startTime && new Date(startTime).toLocaleString([], DATE_STYLE),
@@ -52,11 +52,17 @@ export class Toolbar {
       : [factsOf(recording)];
     $("#title").textContent = document.title;
     $("#facts").append(...lines.map(line => Object.assign(make("div", line), { title: line })));
-    $("#gaps").append(...gaps.map((gap, index) => make(index ? "div" : "summary", gap)));
+  }
+
+  #showGaps({ gaps }) {
+    if (gaps === this.gaps) return;
+    this.gaps = gaps;
+    $("#gaps").replaceChildren(...gaps.map((gap, index) => make(index ? "div" : "summary", gap)));
   }
 
   show(flame, table) {
     const { model } = this, { state } = model;
+    this.#showGaps(model.event);
     for (const [id, { isOn }] of Object.entries(SWITCHES)) $(`#${id}`).ariaPressed = isOn(state);
     showMenu($("#event"), model.data.events.map(({ name }) => name), model.event.name, String);
     showMenu($("#group"), ["", ...model.groupings], state.group,
