@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from binaries import needs_namespaces
 from harness import PROFILER, ROOT, build, profiler, run, written
+from recording import NOBODY, ordinary_user
 
 COMMANDS = profiler("--list-cmds").stdout.split()
 # The make that runs the tests must not pass its own settings on.
@@ -84,6 +86,21 @@ def test_make_names_the_missing_packages(distribution, package, tmp_path):
     said = run("make", "-C", ROOT, f"BUILD={tmp_path}", f"PROGRAM={tmp_path}/profiler",
                "CPPFLAGS=-nostdinc", env=environment, status=2).stderr
     assert package in re.search("Missing packages: (.*)", said)[1].split()
+
+
+@needs_namespaces
+@pytest.mark.parametrize("paranoia, through_sudo", [(2, []), (3, ["./profiler", "chown"])])
+def test_the_demo_asks_for_root_only_where_it_must(paranoia, through_sudo):
+    with ordinary_user():
+        written("paranoia", f"{paranoia}\n")
+        written("sudo", '#!/bin/sh\necho "$1" >>asked; exec "$@"\n').chmod(0o755)
+        written("asked", "").chmod(0o666)
+        shutil.copy(ROOT / "examples/record", ".")
+        run("unshare", "--mount", "sh", "-ec",
+            "mount --bind paranoia /proc/sys/kernel/perf_event_paranoid; PATH=$PWD:$PATH "
+            f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups ./record ./profiler true")
+        assert Path("asked").read_text().split() == through_sudo
+        assert Path("perf.data").stat().st_uid == NOBODY
 
 
 def test_the_install_page_names_every_package():

@@ -2,16 +2,26 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from binaries import address_of, complaints, section, spinner
 from external import conda
-from harness import PROFILER, WORKLOADS, build, profiler, refusal, run, shares, written
+from harness import PROFILER, ROOT, WORKLOADS, build, profiler, refusal, run, shares, written
 from scene import Scene
 
 LIBDW = ("--addr2line-style", "libdw")
+USES_OF_LIBDW = [
+    "test_source_lines.py::test_compressed_sections_and_dwz",
+    "test_source_lines.py::test_a_package_of_split_units",
+    "test_source_lines.py::test_split_units_are_found_beside_a_binary_that_moved",
+    "test_source_lines.py::test_the_lines_of_discarded_code_are_not_given_to_live_code",
+    "test_kernel_symbols.py::test_a_module_is_laid_out_as_the_kernel_does",
+    "test_probe_finder.py::test_variables_with_their_types",
+    "test_calls_values.py::test_a_realigned_frame_that_only_debug_frame_describes",
+]
 
 
 def chains(program, binary, *flags):
@@ -27,15 +37,11 @@ def chains(program, binary, *flags):
 
 
 def ours(binary, *flags):
-    libraries = f"LD_LIBRARY_PATH={os.environ.get('OTHER_ELFUTILS', '')}"
-    return chains(["env", libraries, PROFILER, "addr2line"], binary, *flags)
+    return chains([PROFILER, "addr2line"], binary, *flags)
 
 
-def libdw_reads_packages():
-    folder = os.environ.get("OTHER_ELFUTILS", "")
-    libdw = re.search(r"libdw\S+ => (\S+)",
-                      run("env", f"LD_LIBRARY_PATH={folder}", "ldd", PROFILER).stdout)[1]
-    return "dwarf_cu_dwp_section_info" in run("nm", "-D", libdw).stdout
+def libdw():
+    return re.search(r"libdw\S+ => (\S+)", run("ldd", PROFILER).stdout)[1]
 
 
 def assert_like_llvm(binary, *flags, reference=None):
@@ -74,7 +80,7 @@ def test_a_package_of_split_units():
     for unit in Path().glob("*.dwo"):
         unit.unlink()
     assert_like_llvm(binary)
-    if libdw_reads_packages():
+    if "dwarf_cu_dwp_section_info" in run("nm", "-D", libdw()).stdout:
         assert_like_llvm(binary, *LIBDW)
     else:
         assert "llvm-addr2line is needed" in ours(binary, *LIBDW)[1]
@@ -105,13 +111,16 @@ def test_a_foreign_binary_with_compressed_sections(cc):
 
 @pytest.mark.extended
 @pytest.mark.parametrize("version", ["0.189", "0.194"])
-def test_other_versions_of_elfutils(version, monkeypatch):
-    libraries = conda(f"elfutils={version}") / "lib"
-    assert str(libraries) in run("env", f"LD_LIBRARY_PATH={libraries}", "ldd", PROFILER).stdout
-    monkeypatch.setenv("OTHER_ELFUTILS", str(libraries))
-    test_compressed_sections_and_dwz()
-    test_a_package_of_split_units()
-    test_split_units_are_found_beside_a_binary_that_moved(monkeypatch)
+def test_other_versions_of_elfutils(version, monkeypatch, tmp_path):
+    for name in "libdw.so.1", "libelf.so.1":
+        os.symlink(conda(f"elfutils={version}") / "lib" / name, name)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.delenv("TEST_RESULTS", raising=False)
+    assert libdw() == str(tmp_path / "libdw.so.1")
+    result = run(sys.executable, "-B", "-m", "pytest", "-q", f"--basetemp={tmp_path}/tests",
+                 *(f"tests/e2e/{test}" for test in USES_OF_LIBDW), cwd=ROOT, status=None,
+                 timeout=900)
+    assert result.returncode == 0, result.stdout
 
 
 def sampled_in_churn():
