@@ -34,6 +34,14 @@ static struct error *parse_parent(void *filter, const char *pattern)
 	return filter__set_parent(filter, pattern);
 }
 
+struct error *option__hide_idle(void *field, const char *value)
+{
+	struct session *session = field;
+
+	session->selection.hides_idle = true;
+	return value ? option__words(&session->selection.idle_functions, value) : NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct session, __VA_ARGS__)
 
 const struct option_spec input_options[] = {
@@ -62,6 +70,8 @@ const struct option_spec filter_options[] = {
 	  ARG(selection.slower_than, parse_length) },
 	{ 0, "where", "KEY=LIST",
 	  "only samples with these values of an attribute; != for the others", ARG(conditions) },
+	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
+	  .parse = option__hide_idle },
 	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
 	  ARG(selection.time_quantum, parse_length) },
 	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
@@ -144,7 +154,7 @@ static struct error *read_into(struct session *session, struct reader *reader,
 
 struct error *session__read(struct session *session, int detail)
 {
-	if (session->filter.parent)
+	if (session->filter.parent || session->selection.hides_idle)
 		detail |= PROFILE_STACKS;
 	session->profile = profile__new(session->dsos, session->srclines, detail,
 					session->feedback);
@@ -189,7 +199,8 @@ struct error *session__choose_events(const struct session *session, const struct
 	vec__for_each(name, names)
 		TRY(profile__find_event(profile, *name, vec__extend(events, 1)));
 	for (uint32_t event = 0; !names->len && event < profile->events.len; event++)
-		if (profile->events.items[event].total.samples)
+		if (profile->events.items[event].total.samples &&
+		    !profile->events.items[event].metric->on_request)
 			vec__push(events, event);
 	return NULL;
 }

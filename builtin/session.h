@@ -37,6 +37,9 @@ extern const struct option_spec session_options[];
 /* For a view's @relative, and for its @metric. */
 option_parser option__percentage, option__latency;
 
+/* For a whole struct session. */
+option_parser option__hide_idle;
+
 /* Makes the dsos and the source-line chain: all that a session with no inputs needs. */
 struct error *session__prepare(struct session *session);
 

@@ -9,6 +9,7 @@
 #include "ui/tui/activity.h"
 #include "util/base/clock.h"
 #include "util/probe/target-probes.h"
+#include "util/profile/events.h"
 #include "util/profile/monitor.h"
 
 enum { DEFAULT_TEXT_ROWS = 20 };
@@ -72,6 +73,10 @@ static const struct option_spec options[] = {
 	{ .help = "What to sample",
 	  .group = sampling_options,
 	  ARG(monitor_options.sampler.sampling, NULL) },
+	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
+	  ARG(monitor_options.sampler.sampling.off_cpu) },
+	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
+	  ARG(session, option__hide_idle) },
 	{ .help = "Names and source lines", .group = naming_options, ARG(session, NULL) },
 	{ .help = "Annotating", .group = annotate_options, ARG(display.annotate, NULL) },
 	{ 0 },
@@ -104,6 +109,9 @@ static struct error *print_update(void *context, bool last)
 		fputs("\033[H\033[2J", stdout);
 	report__print_preamble(top->shown, &top->display.style);
 	for (uint32_t event = 0; event < top->shown->events.len; event++) {
+		if (top->shown->events.items[event].metric->on_request)
+			continue;
+
 		struct view view = view__of_event(top->display.view, top->shown, event);
 		AUTO(table) struct table *table = table__new(top->shown, &view);
 
@@ -167,6 +175,9 @@ static struct error *update_browser(void *context, bool last)
 static struct error *browse_live(struct top *top)
 {
 	replace_shown(top);
+	if (top->monitor_options.sampler.sampling.off_cpu)
+		TRY(profile__find_event(top->shown, made_up_event__name(MADE_UP_WALL),
+					&top->display.view.event));
 
 	AUTO(browser) struct browser *browser = browser__new(top->shown, &top->display);
 	struct sampling_loop loop = loop_of(top);

@@ -58,6 +58,7 @@ def test_threads_that_share_a_cpu_add_up(waiter, flags):
 
     assert dozing.total() == pytest.approx(measured["doze"], rel=0.03, abs=MS)
     assert 0.2 * MS < dozing["blocked"] and dozing["blocked"] < dozing["runnable"]
+    assert "[unknown process]" not in times("offcpu-time", "waker")
 
 
 def test_a_stall_is_clipped_to_the_window(waiter):
@@ -85,7 +86,7 @@ def test_a_wait_has_its_lock_its_waker_and_the_kernels_stack(waiter):
     assert states(under="await_work")["blocked"] > 0.9 * 2 * wait["self"]
     assert "blocked" not in states("--hide-idle", under="await_work")
     assert states("--hide-idle", under="look_up")["blocked"] == wait["self"]
-    assert not states("--hide-idle=look_up", under="look_up")
+    assert "blocked" not in states("--hide-idle=look_up", under="look_up")
 
     by_perf = run("perf", "report", "--stdio", "-g", "none", "--no-inline").stdout
     assert "offcpu-time" in by_perf and "runqueue-time" in by_perf and "look_up" in by_perf

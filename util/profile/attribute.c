@@ -101,8 +101,6 @@ static const struct attribute attributes[] = {
 	{ KEY("lock", "Lock"), .applies = waits__is_blocked, .read = waits__read_lock,
 	  .remedy =
 		  "no thread waited for a futex, or the recording was not made as root with --off-cpu" },
-	{ KEY("idle", "Idle"), .key.detail = PROFILE_STACKS, .applies = waits__is_blocked,
-	  .read = waits__read_idle, .remedy = NO_WAITS },
 };
 
 const struct attribute *attribute__all(size_t *count)

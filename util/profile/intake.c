@@ -109,6 +109,8 @@ struct error *intake__new(struct profile *profile, const struct header *header, 
 	if (selection->time)
 		TRY(error__wrap(time_ranges__parse(&made->times, selection->time, header),
 				"--time"));
+	if (live)
+		learn_events(made);
 	*intake = TAKE(made);
 	return NULL;
 }
@@ -267,6 +269,8 @@ static const struct profile_sample *first_piece(struct intake *intake, const str
 	if (!selects_cpu(intake, record) || !time_ranges__clip(&intake->times, &start, &end))
 		return NULL;
 	take_sample(intake, record, event);
+	if (intake->context.selection->hides_idle && sample_context__is_idle(&intake->context))
+		return NULL;
 	intake->whole = intake->sample.weight;
 	intake->rest_start = start;
 	intake->rest_end = record->time;

@@ -11,8 +11,8 @@ struct selection {
 	unsigned int max_stack; /* 0 for no limit */
 	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */
 	uint64_t slower_than; /* only what lies in spans of at least so many nanoseconds; or 0 */
-	struct words
-		idle_functions; /* what the attribute "idle" looks for, if not the usual ones */
+	bool hides_idle;
+	struct words idle_functions; /* if not the usual ones */
 	uint64_t time_quantum; /* the step of the attribute "time"; 0 for perf's default */
 };
 

@@ -11,12 +11,19 @@
 
 /* Where a thread waits for work to come, or for another to finish. As fnmatch() takes them. */
 static const char *const idle_functions[] = {
-	"__*_sys_epoll_*wait*",	 "__*_sys_*poll",	 "do_restart_poll",
-	"__*_sys_*select*",	 "__*_sys_accept*",	 "__*_sys_rt_sigtimedwait",
-	"__*_sys_rt_sigsuspend", "__*_sys_pause",	 "__*_sys_wait4",
-	"__*_sys_waitid",	 "*pthread_cond_*wait*", "*pthread_*join*",
-	"*Condvar::wait*",	 "runtime.stopm",	 "runtime.sysmon",
+	"__*_sys_epoll_*wait*",	 "__*_sys_*poll",
+	"do_restart_poll",	 "__*_sys_*select*",
+	"__*_sys_accept*",	 "__*_sys_rt_sigtimedwait",
+	"__*_sys_rt_sigsuspend", "__*_sys_pause",
+	"__*_sys_wait4",	 "__*_sys_waitid",
+	"*pthread_cond_*wait*",	 "*pthread_*join*",
+	"*Condvar::wait*",	 "runtime.stopm",
+	"runtime.sysmon",	 NULL,
 };
+
+/* A program may build its locks on those, as PostgreSQL does on epoll. */
+static const char *const locking_functions[] = { "*Lock*", "lock*", "*[_:.]lock*", "*rwlock*",
+						 NULL };
 
 static const char *const states[MADE_UP_EVENT_COUNT] = {
 	[MADE_UP_ON_CPU] = "running",
@@ -165,7 +172,7 @@ static void describe_waker(struct sample_context *context, struct strbuf *out)
 		const struct function *function = profile__function(context->waits.scratch,
 								    *handle);
 
-		if (function->dso != NO_HANDLE && !strstr(function->dso_name, ".so")) {
+		if (function->own) {
 			strbuf__puts(out, function->name);
 			return;
 		}
@@ -258,37 +265,49 @@ bool waits__read_lock(struct sample_context *context, struct attribute_value *va
 	return lock;
 }
 
-static bool is_idle(const struct sample_context *context, const struct function *function)
+static bool matches(const char *const *patterns, const char *name)
 {
-	const struct words *chosen = &context->selection->idle_functions;
-
-	if (chosen->len)
-		return words__contain(chosen, function->bare_name) ||
-		       words__contain(chosen, function->name);
-	array__for_each(pattern, idle_functions)
-		if (!fnmatch(*pattern, function->bare_name, 0))
-			return true;
-	return false;
+	while (*patterns && fnmatch(*patterns, name, 0))
+		patterns++;
+	return *patterns;
 }
 
 /* None of the usual functions is ever only inlined, so they need no debug info. */
-static void describe_idleness(struct sample_context *context, struct strbuf *out)
+static bool judge_idleness(struct sample_context *context)
 {
+	const struct words *chosen = &context->selection->idle_functions;
 	AUTO_VEC struct u32_vec functions = { 0 };
 	bool idle = false;
 
-	name_frames(context, context->frames, context->depth,
-		    context->selection->idle_functions.len ? PROFILE_INLINES : 0, &functions);
-	vec__for_each(handle, &functions)
-		idle |= is_idle(context, profile__function(context->waits.scratch, *handle));
-	strbuf__puts(out, idle ? "yes" : "no");
+	name_frames(context, context->frames, context->depth, chosen->len ? PROFILE_INLINES : 0,
+		    &functions);
+	vec__for_each(handle, &functions) {
+		const struct function *function = profile__function(context->waits.scratch,
+								    *handle);
+
+		if (!chosen->len && function->level == '.' &&
+		    matches(locking_functions, function->bare_name))
+			return false;
+		idle |= !chosen->len && matches(idle_functions, function->bare_name);
+		vec__for_each(name, chosen)
+			idle |= profile__function_answers_to(context->waits.scratch, function,
+							     *name);
+	}
+	return idle;
 }
 
-bool waits__read_idle(struct sample_context *context, struct attribute_value *value)
+bool sample_context__is_idle(struct sample_context *context)
 {
-	value->text =
-		remembered(context, &context->waits.idle_stacks,
-			   hash__bytes(context->frames, context->depth * sizeof(*context->frames)),
-			   describe_idleness);
-	return true;
+	enum { UNJUDGED, BUSY, IDLE };
+
+	if (!waits__is_blocked(NULL, &context->header->events.items[context->record->event]))
+		return false;
+
+	uint64_t *verdict = u64_map__at(&context->waits.idle_stacks,
+					hash__bytes(context->frames,
+						    context->depth * sizeof(*context->frames)));
+
+	if (*verdict == UNJUDGED)
+		*verdict = judge_idleness(context) ? IDLE : BUSY;
+	return *verdict == IDLE;
 }

@@ -13,7 +13,8 @@ struct wait_names {
 	VEC(struct frame) waker_frames;
 
 	/* Texts, by the hash of what they depend on. */
-	struct u64_map wakers, waker_stacks, locks, idle_stacks;
+	struct u64_map wakers, waker_stacks, locks;
+	struct u64_map idle_stacks;
 	struct arena arena;
 };
 
@@ -29,4 +30,6 @@ bool waits__read_waker(struct sample_context *context, struct attribute_value *v
 bool waits__read_waker_thread(struct sample_context *context, struct attribute_value *value);
 bool waits__read_waker_stack(struct sample_context *context, struct attribute_value *value);
 bool waits__read_lock(struct sample_context *context, struct attribute_value *value);
-bool waits__read_idle(struct sample_context *context, struct attribute_value *value);
+
+/* Whether the sample is of a thread that was blocked for want of work. It needs the whole stack. */
+bool sample_context__is_idle(struct sample_context *context);

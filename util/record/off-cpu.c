@@ -81,11 +81,11 @@ static struct language_function stand_in_for(const struct off_cpu *off_cpu,
 					     const struct stretch *stretch)
 {
 	if (stretch->state == THREAD_RUNNING)
-		return (struct language_function){ "native", "[unsampled]", "", 0, "" };
+		return (struct language_function){ "unknown", "[unsampled]", "", 0, "" };
 	if (stretch->is_first)
-		return (struct language_function){ "native", "[new thread]", "", 0, "" };
+		return (struct language_function){ "unknown", "[new thread]", "", 0, "" };
 	return (struct language_function){
-		"native", "[no stack]", "", 0,
+		"unknown", "[no stack]", "", 0,
 		off_cpu->leaving_event ?
 			"the thread was waiting before the recording began, or its sample was lost" :
 			"an ordinary user is not told where a thread waits; record as root"

@@ -184,6 +184,9 @@ static uint64_t default_frequency(const struct sampling *sampling, size_t ring_s
 	uint64_t safe = affordable_rate(sampling, ring_size, USUAL_SLACK) / sharers;
 	uint64_t most = MAX(affordable_rate(sampling, ring_size, LEAST_SLACK) / sharers, 1);
 
+	/* Following every context switch costs enough, and waits are what is looked for. */
+	if (most >= GOOD_FREQUENCY && sampling->off_cpu)
+		return GOOD_FREQUENCY;
 	if (most >= GOOD_FREQUENCY)
 		return MIN(MAX(safe, GOOD_FREQUENCY), DEFAULT_FREQUENCY);
 	feedback__warn(feedback,
@@ -234,7 +237,7 @@ static void sample_link_register(struct perf_event_attr *attr)
 	if (!registers || registers->link == ARCH_NO_REGISTER)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
-	attr->sample_regs_user = UINT64_C(1) << registers->by_number[registers->link].sample_bit;
+	attr->sample_regs_user |= UINT64_C(1) << registers->by_number[registers->link].sample_bit;
 }
 
 static void set_call_graph(const struct call_graph *graph, struct perf_event_attr *attr)
@@ -243,16 +246,17 @@ static void set_call_graph(const struct call_graph *graph, struct perf_event_att
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->max_frames;
-	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	attr->exclude_callchain_kernel |= attr->exclude_kernel;
 	if (!graph->stack_size) {
+		attr->sample_stack_user = attr->exclude_callchain_user = 0;
 		sample_link_register(attr);
 		return;
 	}
 	attr->sample_type |= SAMPLE_STACK_COPY;
 	attr->sample_regs_user = arch_registers__sample_mask(arch__host()->registers);
-	attr->sample_stack_user = attr->sample_stack_user ?: graph->stack_size;
+	attr->sample_stack_user = MIN(attr->sample_stack_user ?: UINT32_MAX, graph->stack_size);
 	/* We go on along the kernel's chain where a copy ends, but perf would show both. */
-	attr->exclude_callchain_user = graph->mode == CALL_GRAPH_COPIED;
+	attr->exclude_callchain_user |= graph->mode == CALL_GRAPH_COPIED;
 }
 
 static void set_common(struct perf_event_attr *attr, const struct target *target, bool is_leader)

@@ -1,8 +1,8 @@
 /*
  * The tracepoint sched_waking fires in whatever wakes a thread, and that may be an interrupt or
- * another program. So it is opened twice: on all CPUs, with no stack, for the time of every waking;
- * and on the target, for the stacks of its own wakers. This stage comes before unwinding, because
- * most of those stacks wake nobody that we sample.
+ * another program. So it is opened in two ways: on all CPUs, with no stack, for the time of every
+ * waking; and on the target, for the stacks of its own wakers. This stage comes before unwinding,
+ * because most of those stacks wake nobody that we sample.
  */
 #include "util/record/wakers.h"
 
@@ -12,9 +12,13 @@
 #include "util/record/stage.h"
 
 #define WAKING "sched:sched_waking"
+#define LONGEST_EXIT (10 * NSEC_PER_SEC)
 
 /* Every tracepoint has the byte common_flags after its type. */
 enum { FLAGS_OFFSET = 2, IN_HARDIRQ = 0x08, IN_SOFTIRQ = 0x10 };
+
+/* Stacks are the larger part of the cost, and few are deeper than this. */
+enum { WAKER_STACK_COPY = 16 << 10 };
 
 struct sleeper {
 	enum {
@@ -29,10 +33,11 @@ struct sleeper {
 	uint64_t time;
 	uint32_t waker_pid, waker_tid;
 	bool in_softirq;
+	uint64_t exit_time;
 };
 
 struct wakers {
-	uint32_t anywhere_event, own_event;
+	uint32_t anywhere_event, own_event, softirq_event;
 	/* Tracepoints give the kernel's own ids. In a container, this event pairs them with ours.
 	 */
 	uint32_t pairing_event;
@@ -61,6 +66,21 @@ static bool wanted(const struct sampling *sampling)
 	return sampling->off_cpu && succeeded(wakers__check());
 }
 
+/* The kernel's frames are needed only to tell whose work a soft interrupt does. */
+static struct error *add_own_event(struct sampling *sampling, bool in_softirq, uint32_t *event)
+{
+	TRY(sampling__add_input(sampling, WAKING, true, event));
+
+	struct evsel *evsel = sampling__input(sampling, *event);
+
+	evsel->filter = mem__printf("!(common_flags & %d) && %s(common_flags & %d)", IN_HARDIRQ,
+				    in_softirq ? "" : "!", IN_SOFTIRQ);
+	evsel->attr.exclude_callchain_kernel = !in_softirq;
+	evsel->attr.exclude_callchain_user = true;
+	evsel->attr.sample_stack_user = WAKER_STACK_COPY;
+	return NULL;
+}
+
 static struct error *prepare(struct stage *stage)
 {
 	struct wakers *wakers = stage->state;
@@ -69,9 +89,8 @@ static struct error *prepare(struct stage *stage)
 
 	TRY(sampling__add_input(sampling, WAKING, false, &wakers->anywhere_event));
 	sampling__input(sampling, wakers->anywhere_event)->taskless = true;
-	TRY(sampling__add_input(sampling, WAKING, true, &wakers->own_event));
-	sampling__input(sampling, wakers->own_event)->filter = mem__printf("!(common_flags & %d)",
-									   IN_HARDIRQ);
+	TRY(add_own_event(sampling, false, &wakers->own_event));
+	TRY(add_own_event(sampling, true, &wakers->softirq_event));
 	if (!procfs__in_first_pid_namespace())
 		TRY(sampling__add_input(sampling, "sched:sched_switch", false,
 					&wakers->pairing_event));
@@ -118,15 +137,23 @@ static struct sleeper *find_woken(struct stage *stage, const struct record *reco
 	return ours ? find(wakers, *ours) : NULL;
 }
 
-static const char *name_of(struct wakers *wakers, uint32_t tid)
+/* A thread that exits wakes those that wait for it, after its events are gone. */
+static const char *name_of(struct stage *stage, const struct waker *waker, uint64_t time)
 {
+	struct wakers *wakers = stage->state;
+	uint32_t tid = waker->tid;
+	const uint64_t *index = u64_map__find(&wakers->by_tid, tid);
+
+	if (index && time - wakers->sleepers.items[*index].exit_time < LONGEST_EXIT)
+		return machine__thread(stage->context->machine, waker->pid, tid)->comm;
+
 	uint64_t *name = u64_map__at(&wakers->name_by_tid, tid);
 	char comm[COMM_SIZE];
 
 	if (!*name)
 		*name = (uintptr_t)intern_table__keep(&wakers->names, procfs__comm(tid, comm) ?
 									      comm :
-									      "another process");
+									      "unknown process");
 	return (const char *)(uintptr_t)*name;
 }
 
@@ -137,7 +164,7 @@ static void pass_waking(struct stage *stage, struct sleeper *sleeper, uint64_t t
 				 .waker = &waker };
 
 	if (!waker.name && !waker.chain.length)
-		waker.name = waker.in_softirq ? WAKER_INTERRUPT : name_of(stage->state, waker.tid);
+		waker.name = waker.in_softirq ? WAKER_INTERRUPT : name_of(stage, &waker, time);
 	if (sleeper->state == SLEEPER_OFF_CPU)
 		sleeper->state = SLEEPER_WOKEN;
 	sleeper->time = 0;
@@ -159,13 +186,15 @@ static void take_waking(struct stage *stage, const struct record *record)
 
 	if (flags & IN_HARDIRQ) {
 		waker.name = WAKER_INTERRUPT;
-	} else if (record->event == wakers->own_event && own) {
+	} else if (record->event != wakers->anywhere_event && own) {
 		waker.chain = machine__callchain(machine,
 						 machine__thread(machine, record->pid, record->tid),
 						 record);
 	} else if (own && own->state == SLEEPER_ON_CPU && sleeper->state == SLEEPER_OFF_CPU) {
-		*sleeper = (struct sleeper){ sleeper->state, sleeper->tid, record->time,
-					     waker.pid,	     waker.tid,	   waker.in_softirq };
+		sleeper->time = record->time;
+		sleeper->waker_pid = waker.pid;
+		sleeper->waker_tid = waker.tid;
+		sleeper->in_softirq = waker.in_softirq;
 		return;
 	}
 	pass_waking(stage, sleeper, record->time, waker);
@@ -190,7 +219,8 @@ static void follow(struct stage *stage, struct record *record)
 	if (record->kind == RECORD_SWITCH)
 		follow_switch(stage, record);
 	else if (record->kind == RECORD_EXIT)
-		sleeper_of(wakers, record->tid)->state = SLEEPER_UNKNOWN;
+		*sleeper_of(wakers, record->tid) = (struct sleeper){ .tid = record->tid,
+								     .exit_time = record->time };
 	else if ((record->kind == RECORD_FORK || record->kind == RECORD_COMM) &&
 		 !find(wakers, record->tid))
 		sleeper_of(wakers, record->tid)->state = SLEEPER_LISTED;
@@ -203,7 +233,8 @@ static void take(struct stage *stage, struct record *record)
 
 	if (record->kind != RECORD_SAMPLE)
 		follow(stage, record);
-	else if (record->event == wakers->anywhere_event || record->event == wakers->own_event)
+	else if (record->event == wakers->anywhere_event || record->event == wakers->own_event ||
+		 record->event == wakers->softirq_event)
 		take_waking(stage, record);
 	else if (wakers->pairing_event && record->event == wakers->pairing_event)
 		*u64_map__at(&wakers->by_kernel_tid,
