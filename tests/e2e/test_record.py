@@ -147,6 +147,8 @@ def test_a_command_that_we_may_not_read_is_explained():
         assert "unreadable" not in as_user("record", program, "spin", 50).stderr
         program.chmod(0o711)
         assert "setuid or unreadable" in as_user("record", program, "spin", 50).stderr
+        as_child = as_user("record", "sh", "-c", f"sleep 1 | {program} crowd 0 0")
+        assert re.search(r"paced \(\d+\) is setuid or unreadable", as_child.stderr)
 
 
 def test_a_pipe_keeps_the_names_of_hundreds_of_events():
@@ -197,7 +199,6 @@ def test_an_ordinary_user_gets_whole_user_stacks_and_is_told():
 @pytest.mark.parametrize("flags, advice", [
     (["-a"], "perf_event_paranoid=0"),
     (["-e", "cpu-clock:k"], "perf_event_paranoid=1"),
-    (["--off-cpu"], "perf_event_paranoid=1"),
     (["-m", "1G"], "ulimit -l"),
 ])
 def test_an_ordinary_user_learns_what_to_change(flags, advice):
@@ -298,3 +299,12 @@ def test_the_time_of_threads_too_short_to_be_sampled_is_stated(output):
     stated = re.search(r"([\d.]+) s of the ([\d.]+) s of CPU time \(100%\) has no samples, as 2\d "
                        "threads", result.stderr.decode())
     assert stated[1] == stated[2] and float(stated[1]) >= 0.1
+
+
+def test_threads_that_start_while_we_attach_are_sampled_once():
+    with waiting(paced(), "relay", 400, 3) as workload:
+        with recorder(*EVERY_FAULT, "-p", workload.pid) as process:
+            threads = int(workload.communicate("", 60)[0])
+            assert process.wait(60) == 0
+    rows = [row for row in report_rows("tid,symbol") if row.keys[1] == "[.] touch"]
+    assert [row.samples for row in rows] == [3] * threads

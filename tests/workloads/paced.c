@@ -5,6 +5,8 @@
  *	paced touch PAGES         causes exactly PAGES page faults in touch()
  *	paced crowd THREADS PAGES starts the threads, says "ready", and has each touch PAGES pages
  *	                          once standard input gives a byte or ends
+ *	paced relay THREADS PAGES the same, but once there are THREADS, the newest goes on starting
+ *	                          another each millisecond; prints how many there were
  *	paced stages              spins in early(), says "ready", awaits a byte, and spins in late()
  *	paced waits               blocks in nap() and in contend(), and prints for how many ns
  *	paced amdahl              spins alone in serial(), then as long on two CPUs in parallel()
@@ -118,6 +120,48 @@ static void crowd(long count, long pages)
 		pthread_join(threads[i], NULL);
 }
 
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+static _Atomic long runners, finished, least_runners;
+static _Atomic int stopping;
+
+static void *runner(void *pages)
+{
+	pthread_attr_t small;
+	pthread_t next;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, SMALL_STACK);
+	if (runners >= least_runners)
+		usleep(1000);
+	if (!stopping && runners < 4 * least_runners) {
+		runners++;
+		if (pthread_create(&next, &small, runner, pages))
+			abort();
+	}
+	pthread_rwlock_rdlock(&gate);
+	touch_pages((long)pages);
+	finished++;
+	return NULL;
+}
+
+static void relay(long count, long pages)
+{
+	pthread_t first;
+
+	least_runners = count;
+	runners = 1;
+	pthread_rwlock_wrlock(&gate);
+	pthread_create(&first, NULL, runner, (void *)pages);
+	while (runners < count)
+		usleep(1000);
+	await_go();
+	stopping = 1;
+	pthread_rwlock_unlock(&gate);
+	while (finished < runners)
+		usleep(1000);
+	printf("%ld\n", (long)runners);
+}
+
 static FRAME void nap(void)
 {
 	usleep(600000);
@@ -198,6 +242,8 @@ int main(int argc, char **argv)
 		early();
 		await_go();
 		late();
+	} else if (!strcmp(mode, "relay") && argc == 4) {
+		relay(atol(argv[2]), atol(argv[3]));
 	} else if (!strcmp(mode, "waits")) {
 		waits();
 	} else if (!strcmp(mode, "amdahl")) {

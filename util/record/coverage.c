@@ -1,5 +1,7 @@
 /* The stage that keeps the header's coverage up to date. It changes no record. */
 #include "util/base/clock.h"
+#include "util/base/text.h"
+#include "util/record/procfs.h"
 #include "util/record/stage.h"
 
 /* Each since the recording began. */
@@ -12,6 +14,7 @@ struct cpu_account {
 struct coverage_state {
 	uint32_t timer; /* the first event that follows CPU time; or NO_HANDLE */
 	struct cpu_account now, file_start;
+	bool warned_of_setuid;
 	struct coverage latest; /* of the current file */
 };
 
@@ -33,13 +36,38 @@ static void enable(struct stage *stage)
 	state->latest.start_time = clock__now();
 }
 
+/* The kernel reports as an exit that it has stopped measuring. The target warns of its own command.
+ */
+static void follow_exit(struct stage *stage, const struct record *record)
+{
+	struct coverage_state *state = stage->state;
+	struct task_status status;
+	char comm[COMM_SIZE];
+
+	state->now.exits++;
+	if (state->latest.kind == COVERS_CPUS || state->warned_of_setuid ||
+	    record->pid != record->tid || record->fork.parent_pid == (uint32_t)getpid() ||
+	    !procfs__is_closed(record->pid) || !procfs__status(record->pid, &status) ||
+	    status.exited || !procfs__comm(record->pid, comm))
+		return;
+
+	SCOPED(strbuf) struct strbuf name = { 0 };
+
+	state->warned_of_setuid = true;
+	feedback__warn(
+		stage->context->feedback,
+		"%s (%u) is setuid or unreadable, so the kernel will not let you measure it; run as root",
+		text__printable(&name, comm), record->pid);
+}
+
 static void take(struct stage *stage, struct record *record)
 {
 	struct coverage_state *state = stage->state;
 
 	if (record->kind == RECORD_SAMPLE && record->event == state->timer)
 		state->now.sampled += record->sample.period;
-	state->now.exits += record->kind == RECORD_EXIT;
+	if (record->kind == RECORD_EXIT)
+		follow_exit(stage, record);
 	stage__pass(stage, record);
 }
 

@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/data/queue.h"
+#include "util/record/latecomers.h"
 
 struct source {
 	const struct target *target;
@@ -9,6 +10,7 @@ struct source {
 	struct evlist switches; /* the event that reports context switches; or empty */
 	struct evlist tracker;
 	struct header header; /* all four lists, in this order */
+	struct latecomers latecomers;
 	struct rings rings;
 	struct map_watcher *map_watcher;
 	struct drain *drain;
@@ -36,10 +38,7 @@ static const struct ring_list *rings_for(const struct source *source, const stru
 static struct error *open_events(struct source *source, struct evlist *evlist,
 				 enum target_purpose purpose, struct feedback *feedback)
 {
-	SCOPED(event_scope) struct event_scope scope = { 0 };
-
-	target__scope(source->target, purpose, &scope);
-	TRY(evlist__open(evlist, &scope, feedback));
+	TRY(latecomers__open(&source->latecomers, evlist, source->target, purpose, feedback));
 	vec__for_each(evsel, &evlist->events) {
 		AUTO_VEC struct u64_vec ids = { 0 };
 
@@ -86,6 +85,7 @@ void source__free(struct source *source)
 	evlist__close(source->inputs);
 	evlist__deinit(&source->switches);
 	evlist__deinit(&source->tracker);
+	latecomers__deinit(&source->latecomers);
 	rings__deinit(&source->rings);
 	header__deinit(&source->header);
 	free(source);
@@ -138,7 +138,8 @@ static bool queue_batch(struct source *source)
 	}
 	record_queue__end_round(source->queue);
 	source->dropped += batch->dropped;
-	source->totals.lost_samples += batch->dropped;
+	/* It is the earlier batch whose records are released now. */
+	source->totals.lost_samples += source->earlier ? source->earlier->dropped : 0;
 	return true;
 }
 
@@ -195,6 +196,8 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 	}
 	/* A child forked just as the events were disabled goes on, with no tracker to name it. */
 	if (source->stopped && record->kind == RECORD_SAMPLE && record->time > source->stop_time)
+		return false;
+	if (latecomers__is_repeat(&source->latecomers, record))
 		return false;
 	source->time = MAX(source->time, record->time);
 	source->totals.throttles += bytes->type == PERF_RECORD_THROTTLE;
