@@ -82,17 +82,33 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void keep_first_event(struct export_job *job, const struct exporter *exporter)
+/* For a format that cannot hold all the events that have samples. */
+static void drop_events(struct export_job *job, const struct exporter *exporter)
 {
-	const struct profile_event *events = job->profile->events.items;
-	SCOPED(strbuf) struct strbuf others = { 0 };
+	const struct profile *profile = job->profile;
+	SCOPED(strbuf) struct strbuf kept_names = { 0 }, others = { 0 };
+	struct u32_vec kept = { 0 };
 
-	for (size_t i = 1; i < job->events.len; i++)
-		strbuf__printf(&others, "%s%s", i > 1 ? ", " : "",
-			       events[job->events.items[i]].name);
-	console__say("Exporting only %s, as %s holds one event; for %s, give --event.",
-		     events[job->events.items[0]].name, exporter->name, strbuf__text(&others));
-	job->events.len = 1;
+	for (uint32_t event = 0; exporter->prefers && event < profile->events.len; event++)
+		if (exporter->prefers(&profile->events.items[event]))
+			vec__push(&kept, event);
+	if (!kept.len || !profile->events.items[kept.items[0]].total.samples) {
+		kept.len = 0;
+		vec__push(&kept, job->events.items[0]);
+	}
+	vec__for_each(event, &job->events) {
+		struct strbuf *list = &others;
+
+		vec__for_each(each, &kept)
+			list = *each == *event ? &kept_names : list;
+		strbuf__printf(list, "%s%s", list->len ? ", " : "",
+			       profile->events.items[*event].name);
+	}
+	if (others.len)
+		console__say("Exporting only %s; for %s, give --event.", strbuf__text(&kept_names),
+			     strbuf__text(&others));
+	vec__free(&job->events);
+	job->events = kept;
 }
 
 static struct error *choose_events(struct export_args *args, const struct exporter *exporter)
@@ -106,8 +122,8 @@ static struct error *choose_events(struct export_args *args, const struct export
 	TRY(session__choose_events(&args->session, &args->events, &job->events));
 	if (!job->events.len)
 		return error__new("there are no samples to export");
-	if (job->events.len > 1 && !exporter->several_events)
-		keep_first_event(job, exporter);
+	if (!args->events.len && !exporter->several_events)
+		drop_events(job, exporter);
 	vec__for_each(event, &job->events)
 		if (job->baseline &&
 		    profile__matching_event(job->baseline, &profile->events.items[*event]) ==

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import profiler, refusal, run, written
+from harness import build, profiler, refusal, run, written
 from perfdata import Event
 from scene import STACKS, Scene, usual_scene
 
@@ -160,6 +160,20 @@ def test_pprof_reads_our_profile(pprof):
     assert re.search(r"lex \S*named.c:\d+", raw)
     assert f"{scene.binary} {scene.build_ids[0][1].hex()}" in raw
     assert "100us total" in run(pprof, "-top", "cpu.pb.gz").stdout
+
+
+def test_a_heap_has_the_values_that_go_gives_it_and_is_in_bytes_everywhere(pprof):
+    program = build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", "-fno-ipa-cp")
+    profiler("record", "--heap=1", program, "phases")
+    assert "only heap-allocated, heap-leaked; for " in profiler("export", "-o", "a.pprof").stderr
+    for value, expected in {"alloc_objects": "7 .* churn", "alloc_space": "2100B .* churn",
+                            "inuse_objects": "2 .* leak", "inuse_space": "3000B .* leak"}.items():
+        unit = ["-unit=B"] * value.endswith("space")
+        top = run(pprof, "-top", "-nodefraction=0", f"-sample_index={value}", *unit, "a.pprof")
+        assert re.search(f"^ *{expected}$", top.stdout, re.M)
+    [thread] = firefox("-e", "heap-leaked")["threads"]
+    assert (thread["samples"]["weightType"], thread["samples"]["weight"]) == ("bytes", [1000, 2000])
+    assert svg_frames("-e", "heap-peak")[0][0] == "all (2 samples, 4.77 MiB, 100.00%)"
 
 
 def test_pprof_may_name_what_we_could_not(pprof):

@@ -159,11 +159,21 @@ def test_wall_time_and_spans_show_in_the_lanes(page):
         ["blocked", "50.00% · 1.00 s"], ["running", "37.50% · 750 ms"],
         ["runnable", "12.50% · 250 ms"]]
     for share, state in (0.1, "running"), (0.4, "blocked"), (0.8, "runnable"):
-        page.point_in(".track", share, 20).perform()
+        page.point_in(".lane .track", share, 20).perform()
         assert re.fullmatch(state + r" [\d.]+ ms", page.tooltip()[2])
     assert page.tooltip()[3] == "span:serve 900 ms"
-    page.point_in(".track", 0.8, 4).click().perform()
+    page.point_in(".lane .track", 0.8, 4).click().perform()
     assert page.shares()["walk"][0] == pytest.approx(100 * 750 / 900, abs=1)
+
+
+def test_the_live_heap_has_a_lane(page):
+    program = build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", "-fno-ipa-cp")
+    profiler("record", "--heap=1", program, "phases")
+    page.open(address="#event=heap-leaked")
+    assert page.text("#heap .amount") == "peak 4.77 MiB"
+    assert page.table()["leak"][0] == "100.00% 2.93 KiB"
+    page.point_in("#heap canvas", 0.99, 20).perform()
+    assert re.fullmatch(r"at most (1000 B|2.93 KiB)", page.tooltip()[1])
 
 
 def test_an_attribute_groups_and_filters(page):

@@ -80,5 +80,5 @@ def test_speedscope_reads_folded_and_pprof():
             page.wait(lambda: "Sandwich" in page.text("body"))
             page.find("body").send_keys("3")
             rows = page.wait(lambda: page.rows("tr:has(td)"))
-            selves = {function: re.search(r"\((.*)%\)", own)[1] for _, own, function in rows}
+            selves = {function: re.search(r"([\d.]+)%", own)[1] for _, own, function in rows}
             assert (selves["emit"], selves["lex"]) == ("91", "9.0"), name

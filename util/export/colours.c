@@ -77,6 +77,11 @@ struct colours colours__of_span(void)
 	return (struct colours){ "#3446c9", "#a3b1ff" };
 }
 
+struct colours colours__of_heap(void)
+{
+	return (struct colours){ "#1b9aaa", "#4cc3d1" };
+}
+
 struct colours colours__of_match(void)
 {
 	return (struct colours){ "#d97ff0", "#d682ec" };

@@ -13,6 +13,7 @@ struct colours {
 struct colours colours__of_frame(const struct flame_frame *frame);
 struct colours colours__of_state(enum lane_state state);
 struct colours colours__of_span(void);
+struct colours colours__of_heap(void);
 struct colours colours__of_match(void);
 
 enum { CHANGE_SHADES = 5 };

@@ -8,7 +8,7 @@ static const struct exporter exporters[] = {
 	{ "html", ".html .htm", PROFILE_TIMES | PROFILE_ATTRIBUTES, .several_events = true,
 	  .differential = true, .reshapes = true, .for_browsers = true, .write = export__html },
 	{ "pprof", ".pprof .pb.gz .pprof.gz .pb .prof", PROFILE_LINES | PROFILE_ATTRIBUTES,
-	  .binary = true, .write = export__pprof },
+	  .binary = true, .prefers = pprof__prefers, .write = export__pprof },
 	{ "firefox", ".json", PROFILE_LINES | PROFILE_SAMPLES, .several_events = true,
 	  .write = export__firefox },
 };

@@ -13,7 +13,7 @@ struct export_recording {
 struct export_job {
 	struct profile *profile;
 	struct view view; /* its event is set for each table */
-	struct u32_vec events; /* at least one; exactly one unless the format holds several */
+	struct u32_vec events; /* at least one */
 	struct profile *baseline; /* or NULL; it has a match for each event */
 	struct export_recording recording, baseline_recording;
 	double percent_limit; /* of the frames that a picture leaves out */
@@ -30,6 +30,8 @@ struct exporter {
 	bool several_events, differential, binary;
 	bool reshapes; /* it follows the view's steps */
 	bool for_browsers;
+	/* Whether it holds @event unasked, even beside others, in place of the first; or NULL. */
+	bool (*prefers)(const struct profile_event *event);
 	/* Write errors stay on @out, for the caller's ferror(). */
 	void (*write)(const struct export_job *job, FILE *out);
 };
@@ -68,4 +70,5 @@ void export__folded(const struct export_job *job, FILE *out);
 void export__svg(const struct export_job *job, FILE *out);
 void export__html(const struct export_job *job, FILE *out);
 void export__pprof(const struct export_job *job, FILE *out);
+bool pprof__prefers(const struct profile_event *event);
 void export__firefox(const struct export_job *job, FILE *out);

@@ -8,6 +8,7 @@
  *	contexts		the tallies, by event, lane and attributes; see page-tallies.c
  *	time, lanes, timelines	the columns, the threads, and what those did in each column
  *	spans			the longest, to be marked in the lanes
+ *	liveHeap		its bytes in each column, if they were recorded
  *
  * Only the script that is built in beside it ever reads it, so it needs no version.
  */
@@ -72,6 +73,7 @@ static void write_colours(struct json *json)
 {
 	json__begin_object(json, "colours");
 	colours__write(colours__of_span(), "span", json);
+	colours__write(colours__of_heap(), "heap", json);
 	colours__write(colours__of_match(), "match", json);
 	colours__write(colours__of_change(0, 0), "noise", json);
 	for (int verdict = -1; verdict <= 1; verdict += 2) {
@@ -245,9 +247,11 @@ static void write_time(const struct page *page, struct json *json)
 {
 	const struct timeline *timeline = &page->timeline;
 	AUTO_VEC struct timeline_spans spans = { 0 };
+	AUTO_VEC struct u64_vec heap = timeline__live_heap(timeline, page->job.profile);
 
 	if (timeline->lanes.len)
 		spans = timeline__spans(timeline, &page->tables, MOST_SPANS);
+	JSON_ARRAY(json, "liveHeap", bytes, &heap, json__double(json, NULL, (double)*bytes));
 	JSON_ARRAY(json, "spans", span, &spans, write_span(span, json));
 	json__begin_object(json, "time");
 	json__integer(json, "columns", timeline->columns);

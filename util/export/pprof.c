@@ -43,7 +43,7 @@ struct mapping_use {
 
 struct encoder {
 	struct profile *profile;
-	const struct table *table;
+	size_t event_count; /* each has two values, which are 0 in the samples of the others */
 	const struct naming *naming;
 	struct intern_table strings;
 	struct u64_map functions; /* numbers function and file */
@@ -92,21 +92,41 @@ static void put_type(struct encoder *encoder, unsigned int field, const char *na
 	put_message(&encoder->out, field, &encoder->message);
 }
 
+/* The names that Go gave to a heap's values, and that stores and viewers know. */
+static const struct heap_type {
+	enum made_up_event event;
+	const char *blocks, *bytes;
+} heap_types[] = {
+	{ MADE_UP_HEAP_ALLOCATED, "alloc_objects", "alloc_space" },
+	{ MADE_UP_HEAP_PEAK, "inuse_objects", "inuse_space" },
+	{ MADE_UP_HEAP_LEAKED, "inuse_objects", "inuse_space" },
+};
+
+static const struct heap_type *heap_type_of(const struct metric *metric)
+{
+	array__for_each(type, heap_types)
+		if (type->event == metric->event)
+			return type;
+	return NULL;
+}
+
+bool pprof__prefers(const struct profile_event *event)
+{
+	return heap_type_of(event->metric) && event->metric->event != MADE_UP_HEAP_PEAK;
+}
+
 /* Fleet stores know CPU time as "cpu", whichever clock measured it. Others go by their event. */
 static const char *type_name(const struct profile_event *event, const struct metric *metric)
 {
+	if (heap_type_of(metric))
+		return heap_type_of(metric)->bytes;
 	return metric->weigh || event_attr__is_clock(&event->attr) ? metric->name : event->name;
 }
 
-static void put_types(struct encoder *encoder)
+static void put_period(struct encoder *encoder, const struct profile_event *event)
 {
-	const struct table *table = encoder->table;
-	const struct profile_event *event = &encoder->profile->events.items[table->view.event];
-
-	put_type(encoder, SAMPLE_TYPE, "samples", unit__name(UNIT_COUNT));
-	put_type(encoder, SAMPLE_TYPE, type_name(event, table->metric),
-		 unit__name(table->metric->unit));
-	put_type(encoder, PERIOD_TYPE, type_name(event, event->metric),
+	put_type(encoder, PERIOD_TYPE,
+		 heap_type_of(event->metric) ? "space" : type_name(event, event->metric),
 		 unit__name(event->metric->unit));
 	put_number(&encoder->out, PERIOD, event->total.period / MAX(event->total.samples, 1));
 }
@@ -133,7 +153,9 @@ static void put_attributes(struct encoder *encoder, const struct tally *tally)
 	}
 }
 
-static void put_sample(struct encoder *encoder, const struct tally *tally)
+/* @values are those of the job's event number @place. */
+static void put_sample(struct encoder *encoder, const struct tally *tally, size_t place,
+		       const uint64_t values[2])
 {
 	const struct task *task = &encoder->profile->tasks.items[tally->key.task];
 	struct stack stack = profile__stack_at(encoder->profile, tally->key.stack);
@@ -143,14 +165,34 @@ static void put_sample(struct encoder *encoder, const struct tally *tally)
 		encoder->frame_is_used[stack.frames[i]] = true;
 	}
 	put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
-	put_varint(&encoder->part, tally->weight.samples);
-	put_varint(&encoder->part, table__value(encoder->table, &tally->weight));
+	for (size_t i = 0; i < 2 * encoder->event_count; i++)
+		put_varint(&encoder->part, i / 2 == place ? values[i % 2] : 0);
 	put_message(&encoder->message, SAMPLE_VALUES, &encoder->part);
 	put_label(encoder, "thread", LABEL_STRING, string_of(encoder, task->comm));
 	put_label(encoder, "pid", LABEL_NUMBER, task->pid);
 	put_label(encoder, "tid", LABEL_NUMBER, task->tid);
 	put_attributes(encoder, tally);
 	put_message(&encoder->out, SAMPLE, &encoder->message);
+}
+
+/* Its values are a count, of samples or of blocks, and then its amount. */
+static void put_event(struct encoder *encoder, const struct export_job *job, size_t place)
+{
+	const struct profile_event *event = &job->profile->events.items[job->events.items[place]];
+	const struct heap_type *heap = heap_type_of(event->metric);
+	AUTO(table) struct table *table = export_job__table(job, job->events.items[place]);
+
+	put_type(encoder, SAMPLE_TYPE, heap ? heap->blocks : "samples", unit__name(UNIT_COUNT));
+	put_type(encoder, SAMPLE_TYPE, type_name(event, table->metric),
+		 unit__name(table->metric->unit));
+	for (size_t i = 0; i < table->leaves.len; i++) {
+		const struct tally *tally = &job->profile->tallies.items[i];
+		const uint64_t values[] = { heap ? tally->weight.second : tally->weight.samples,
+					    table__value(table, &tally->weight) };
+
+		if (table->leaves.items[i] != NO_HANDLE)
+			put_sample(encoder, tally, place, values);
+	}
 }
 
 /* pprof keeps the file with the function, not with the line. */
@@ -169,8 +211,7 @@ static uint32_t function_id(struct encoder *encoder, const struct site *site)
 
 	put_number(&message, FUNCTION_ID, id);
 	put_number(&message, FUNCTION_NAME, string_of(encoder, function->name));
-	/* pprof takes a name that equals its system name for C++, and cuts out what is in brackets.
-	 */
+	/* Where the two names are equal, pprof assumes C++ and cuts out what is in brackets. */
 	if (strcmp(system_name, function->name))
 		put_number(&message, FUNCTION_SYSTEM_NAME, string_of(encoder, system_name));
 	put_number(&message, FUNCTION_FILE, file);
@@ -249,20 +290,18 @@ static void write_gzipped(const struct strbuf *bytes, FILE *out)
 void export__pprof(const struct export_job *job, FILE *out)
 {
 	struct profile *profile = job->profile;
-	AUTO(table) struct table *table = export_job__table(job, job->events.items[0]);
 	AUTO_FREE bool *used = NEW_ARRAY(bool, profile->frames.len);
 	AUTO_FREE struct mapping_use *mappings = NEW_ARRAY(struct mapping_use,
 							   dsos__count(profile->dsos));
-	struct encoder encoder = { profile, table, export_job__naming(job), .frame_is_used = used,
-				   .mappings = mappings };
+	struct encoder encoder = { profile, job->events.len, export_job__naming(job),
+				   .frame_is_used = used, .mappings = mappings };
 
 	string_of(&encoder, ""); /* must come first */
-	put_types(&encoder);
+	put_period(&encoder, &profile->events.items[job->events.items[0]]);
 	put_number(&encoder.out, TIME, job->recording.span.start);
 	put_number(&encoder.out, DURATION, job->recording.span.end - job->recording.span.start);
-	for (size_t i = 0; i < table->leaves.len; i++)
-		if (table->leaves.items[i] != NO_HANDLE)
-			put_sample(&encoder, &profile->tallies.items[i]);
+	for (size_t place = 0; place < job->events.len; place++)
+		put_event(&encoder, job, place);
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
 		if (used[frame])
 			put_location(&encoder, frame);

@@ -205,6 +205,25 @@ void timeline__split(const struct timeline *timeline, const struct tally *tally,
 	}
 }
 
+struct u64_vec timeline__live_heap(const struct timeline *timeline, const struct profile *profile)
+{
+	const struct heap_levels *levels = &profile->heap_levels;
+	struct u64_vec bytes = { 0 };
+	uint64_t standing = 0;
+
+	for (size_t column = 0, next = 0; levels->len && column < timeline->columns; column++) {
+		uint64_t end = timeline->start + (column + 1) * timeline->column_length;
+		uint64_t highest = standing;
+
+		for (; next < levels->len && levels->items[next].time < end; next++) {
+			highest = MAX(highest, levels->items[next].highest);
+			standing = levels->items[next].last;
+		}
+		vec__push(&bytes, highest);
+	}
+	return bytes;
+}
+
 static int longest_first(const void *a, const void *b)
 {
 	const struct timeline_span *left = a, *right = b;

@@ -33,6 +33,9 @@ void timeline__deinit(struct timeline *timeline);
 void timeline__split(const struct timeline *timeline, const struct tally *tally, uint64_t amount,
 		     struct u64_entries *pieces);
 
+/* The most bytes that were live in each column, for the caller to free. Empty without --heap. */
+struct u64_vec timeline__live_heap(const struct timeline *timeline, const struct profile *profile);
+
 /* A span, or several that were each too short to be told apart in time. */
 struct timeline_span {
 	uint32_t lane;

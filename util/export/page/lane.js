@@ -102,3 +102,18 @@ export class LanePicture {
             joined(...amounts), ...spans];
   }
 }
+
+// The curve of live bytes, which is of all processes together.
+export function drawHeap(pen, { liveHeap, colours }, width, height) {
+  const scale = (height - 4) / Math.max(...liveHeap, 1), step = width / liveHeap.length;
+  pen.moveTo(0, height);
+  liveHeap.forEach((bytes, column) => {
+    pen.lineTo(column * step, height - 0.5 - bytes * scale);
+    pen.lineTo((column + 1) * step, height - 0.5 - bytes * scale);
+  });
+  pen.strokeStyle = pen.fillStyle = themed(colours.heap);
+  pen.stroke();
+  pen.lineTo(width, height);
+  pen.globalAlpha = 0.25;
+  pen.fill();
+}

@@ -1,10 +1,10 @@
 // The timeline: a lane for each process and thread. Choosing lanes or a range filters every view.
 import { $, freshPen, make, onKeys, showLegend, showTooltip } from "./dom.js";
-import { LanePicture, SPAN_HEIGHT } from "./lane.js";
+import { LanePicture, SPAN_HEIGHT, drawHeap } from "./lane.js";
 import { LongList } from "./long-list.js";
 import { amountText, timeText } from "./text.js";
 
-const AXIS_HEIGHT = 22, TICK_SPACING = 90, SHORTEST_DRAG = 4, KEY_STEPS = 32;
+const TICK_SPACING = 90, SHORTEST_DRAG = 4, KEY_STEPS = 32;
 
 // The least of 1, 2, 5, 10, 20 and so on that is at least `least`.
 function roundStep(least) {
@@ -14,6 +14,7 @@ function roundStep(least) {
 
 export class Timeline {
   pane = $("#timeline");
+  headings = $("#timeline .headings");
   axis = $("#axis");
   cursor = 0; // the lane that the keyboard is on
   #drag = null;
@@ -22,8 +23,9 @@ export class Timeline {
     Object.assign(this, { model, choose, time: model.data.time, lanes: model.data.lanes });
     this.laneHeight = this.lanes.length <= 2 ? 36 : this.lanes.length <= 5 ? 26 : 22;
     this.pane.style.setProperty("--lane-height", `${this.laneHeight}px`);
+    $("#heap").hidden = !model.data.liveHeap.length;
     this.list = new LongList(this.pane, $("#timeline .rows"), {
-      rowHeight: this.laneHeight, headingHeight: AXIS_HEIGHT,
+      rowHeight: this.laneHeight, headingHeight: this.headings.offsetHeight,
       makeRow: index => this.#makeLane(index),
     });
     this.list.setCount(this.lanes.length);
@@ -46,6 +48,7 @@ export class Timeline {
     if (this.pane.hidden) return;
     this.width = this.axis.clientWidth;
     this.#drawAxis();
+    if (!$("#heap").hidden) this.#drawHeap();
     this.list.draw();
     this.#showRange(this.model.range);
 
@@ -57,9 +60,9 @@ export class Timeline {
     return clientX - this.axis.getBoundingClientRect().left;
   }
 
-  // In lanes, with a fraction; -1 on the axis.
+  // In lanes, with a fraction; -1 on the axis or the heap.
   #yAt({ clientY }) {
-    if (clientY < this.axis.getBoundingClientRect().bottom) return -1;
+    if (clientY < this.headings.getBoundingClientRect().bottom) return -1;
     return (clientY - this.list.body.getBoundingClientRect().top) / this.laneHeight;
   }
 
@@ -76,6 +79,12 @@ export class Timeline {
       ticks.push(tick);
     }
     this.axis.replaceChildren(...ticks);
+  }
+
+  #drawHeap() {
+    const { data } = this.model, height = $("#heap").clientHeight;
+    drawHeap(freshPen($("#heap canvas"), this.width, height), data, this.width, height);
+    $("#heap .amount").textContent = `peak ${amountText(Math.max(...data.liveHeap), "bytes")}`;
   }
 
   #showRange(range) {
@@ -106,6 +115,11 @@ export class Timeline {
 
   #describe(event) {
     const index = Math.floor(this.#yAt(event)), lane = this.lanes[index], x = this.#xAt(event);
+    const bytes = this.model.data.liveHeap[Math.floor(this.time.columns * x / this.width)];
+    if (event.target.closest("#heap") && bytes !== undefined) {
+      showTooltip([make("b", "Live heap"), `at most ${amountText(bytes, "bytes")}`], event);
+      return;
+    }
     showTooltip(lane && [
       make("b", lane.number === null ? lane.name : `${lane.name} (${lane.number})`),
       ...x < 0 ? [] : this.#pictureOf(index).describe(x),
