@@ -11,9 +11,11 @@ extern const struct arch_disassembly x86_64_disassembly, i386_disassembly, arm64
 
 static const struct arch architectures[] = {
 	{ "x86_64", EM_X86_64, 8, &x86_64_registers, &x86_64_plt, &x86_64_convention,
-	  &x86_64_disassembly, 14 },
-	{ "i686", EM_386, 4, &i386_registers, &i386_plt, NULL, &i386_disassembly, 0 },
-	{ "aarch64", EM_AARCH64, 8, &arm64_registers, &arm64_plt, NULL, &arm64_disassembly, 28 },
+	  &x86_64_disassembly, .probe_slot_size = 128, .goroutine_register = 14 },
+	{ "i686", EM_386, 4, &i386_registers, &i386_plt, NULL, &i386_disassembly,
+	  .probe_slot_size = 128 },
+	{ "aarch64", EM_AARCH64, 8, &arm64_registers, &arm64_plt, NULL, &arm64_disassembly,
+	  .goroutine_register = 28 },
 };
 
 const struct arch *arch__by_elf_machine(uint16_t elf_machine)

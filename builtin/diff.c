@@ -78,6 +78,8 @@ static const struct option_spec options[] = {
 	{ 'S', "symbols", "LIST", "only these functions", ARG(session.filter.symbols) },
 	{ 0, "cpu", "LIST", "only these CPUs", ARG(session.selection.cpus) },
 	{ 0, "time", "RANGES", "only these times, as in report", ARG(session.selection.time) },
+	{ 0, "slower-than", "DURATION", "only what lies within spans that took this long",
+	  ARG(session.selection.slower_than, option__duration) },
 	{ 0, "where", "KEY=LIST", "only samples with these values of an attribute",
 	  ARG(session.conditions) },
 	{ .help = "Names and source lines", .group = naming_options, ARG(session, NULL) },

@@ -185,8 +185,11 @@ static struct error *browse(struct report_args *args)
 			       choose_first_event, args);
 }
 
-static struct error *check_json(const struct report_args *args)
+static struct error *check_layout(const struct report_args *args)
 {
+	if (args->spans.wanted && (args->interface.tui || args->events.len || args->session.sort))
+		return error__new(
+			"--spans does not go with --tui, -e or --sort; choose a span with --where span=NAME");
 	if (args->json && (args->interface.tui || args->header || args->header_only ||
 			   args->stats || args->style.separator || args->style.hierarchy))
 		return error__new("--json does not go with --tui, --header, --stats, -t or -H");
@@ -219,7 +222,7 @@ static struct error *run(struct invocation *call)
 	};
 
 	TRY(invocation__parse(call, &args));
-	TRY(check_json(&args));
+	TRY(check_layout(&args));
 	args.interface.stdio |= !args.interface.tui && wants_text(&args);
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));

@@ -23,7 +23,7 @@ struct error *option__percentage(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_length(void *field, const char *value)
+struct error *option__duration(void *field, const char *value)
 {
 	TRY(parse__duration(value, field));
 	return *(uint64_t *)field ? NULL : error__new("must be more than 0");
@@ -67,13 +67,13 @@ const struct option_spec filter_options[] = {
 	  ARG(selection.time) },
 	{ 0, "slower-than", "DURATION",
 	  "only what lies within spans that took this long, such as 5ms",
-	  ARG(selection.slower_than, parse_length) },
+	  ARG(selection.slower_than, option__duration) },
 	{ 0, "where", "KEY=LIST",
 	  "only samples with these values of an attribute; != for the others", ARG(conditions) },
 	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
 	  .parse = option__hide_idle },
 	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
-	  ARG(selection.time_quantum, parse_length) },
+	  ARG(selection.time_quantum, option__duration) },
 	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
 	  ARG(selection.max_stack) },
 	{ 0 },

@@ -40,6 +40,9 @@ option_parser option__percentage, option__latency;
 /* For a whole struct session. */
 option_parser option__hide_idle;
 
+/* For nanoseconds, which are given with a unit and are more than 0. */
+option_parser option__duration;
+
 /* Makes the dsos and the source-line chain: all that a session with no inputs needs. */
 struct error *session__prepare(struct session *session);
 

@@ -2,6 +2,7 @@
 import functools
 import json
 import os
+import platform
 import re
 import shutil
 import signal
@@ -68,7 +69,9 @@ def test_the_slow_call_is_found_with_its_arguments_and_its_samples():
     assert spans(*longest)["request"]["count"] == 1
     assert touches(*longest, sort="arguments,symbol") == \
         {('"id=7 path=""/slow"""', "[.] touch_in_slow"): 1}
-    for view in ("script",), ("export", "--format", "folded", "-e", "page-faults", "-o", "-"):
+    shutil.copy("perf.data", "perf.data.old")
+    for view in ("script",), ("diff",), \
+            ("export", "--format", "folded", "-e", "page-faults", "-o", "-"):
         assert set(re.findall(r"touch_\w+", profiler(*view, *longest).stdout)) == {"touch_in_slow"}
     assert "save it to a file" in refusal("report", "-i", "-", *longest, text=False,
                                           input=profiler("record", "-o", "-", "--span", "request",
@@ -285,3 +288,17 @@ def test_the_parts_of_a_stripped_function_that_have_no_names():
     profiler("record", "--span", "split", "--span", "delegate", program)
     split, delegate = spans().values()
     assert (split["count"], split["unpaired"]) == (2, 0) and delegate["longest"] >= SLOW
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="hardware: needs an x86-64 kernel")
+def test_a_sample_that_falls_in_a_probe_has_the_stack_of_the_probed_code():
+    program = build(written("busy.c", """int step(int n) { return n; }
+        int never(void) { return 1; }
+        int main(int argc, char **argv) {
+            for (int i = 0; i < 10000; i++)
+                step(i);
+            return argc > 1 && never();
+        }"""), "-O0")
+    profiler("record", "-g", "-e", "cpu-clock", "--span", "step", program)
+    text = profiler("script", "-F", "ip,sym,dso").stdout
+    assert text.count("uprobes") < 10 < text.count(" step ") and text.count(" never ") < 3

@@ -244,9 +244,9 @@ static struct error *add_chosen(struct marker_arguments *arguments,
 			       chosen->text, chosen->cast ? ":" : "", chosen->cast ?: "");
 		return NULL;
 	}
-	if (!text__starts_with(chosen->text, "arg") ||
-	    !succeeded(parse__number(chosen->text + strlen("arg"), arguments->len, &number)) ||
-	    !number)
+	if (text__starts_with(chosen->text, "arg"))
+		error__free(parse__number(chosen->text + strlen("arg"), UINT32_MAX, &number));
+	if (!number || number > arguments->len)
 		return error__new(
 			"%s is not one of the marker's %zu arguments, which are arg1 and so on",
 			chosen->text, arguments->len);

@@ -33,12 +33,8 @@ static struct span_owner *find_owner(const struct span_pairer *pairer, uint64_t 
 	return number ? &pairer->owners.items[*number] : NULL;
 }
 
-static struct span_owner *owner_of(struct span_pairer *pairer, uint64_t key)
+static struct span_owner *add_owner(struct span_pairer *pairer, uint64_t key)
 {
-	struct span_owner *owner = find_owner(pairer, key);
-
-	if (likely(owner))
-		return owner;
 	*u64_map__at(&pairer->numbers, key) = pairer->owners.len;
 	return vec__extend(&pairer->owners, 1);
 }
@@ -177,7 +173,8 @@ void span_pairer__take(struct span_pairer *pairer, const struct record *record,
 		return;
 	}
 
-	struct span_owner *owner = owner_of(pairer, key_of(record, fields->task));
+	uint64_t key = key_of(record, fields->task);
+	struct span_owner *owner = find_owner(pairer, key) ?: add_owner(pairer, key);
 	struct open_span call = {
 		.pid = record->pid,
 		.tid = record->tid,
@@ -220,7 +217,7 @@ void span_pairer__trim(struct span_pairer *pairer)
 		struct span_owner *owner = &pairer->owners.items[entry->value];
 
 		if (owner->open) {
-			*owner_of(&kept, entry->key) = *owner;
+			*add_owner(&kept, entry->key) = *owner;
 			*owner = (struct span_owner){ 0 };
 		}
 	}

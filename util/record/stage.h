@@ -95,4 +95,4 @@ void stage__finish(struct stage *stage, struct record *record);
 void stage__inject(struct stage *stage, const struct record *record);
 
 extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, heap_stage,
-	python_stage, wakers_stage, off_cpu_stage, span_stage;
+	python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage;
