@@ -356,7 +356,7 @@ static bool can_read(const struct session *session, const struct attribute *attr
 /* Nobody can ask a file for more later, so it gets these too, where the recording has them. */
 static void ask_for_more_attributes(struct session *session)
 {
-	static const char *const names[] = { "span", "waker", "lock", "idle" };
+	static const char *const names[] = { "span", "waker", "lock" };
 
 	array__for_each(name, names)
 		if (can_read(session, attribute__named(*name)))
