@@ -174,26 +174,37 @@ static void announce_file(const struct recorder_options *recorder, const struct 
 		     megabytes(file->size), file->path, file->samples, strbuf__text(&compression));
 }
 
-static void warn_of_lost_samples(struct feedback *feedback, const struct source_totals *source,
-				 uint64_t kept)
+static void warn_of_lost_samples(struct feedback *feedback, const struct sampling *sampling,
+				 const struct sampler_totals *totals)
 {
-	uint64_t lost = source->lost_samples;
-	const char *limit = source->lacked_room ? "they could be kept" : "this machine takes them";
+	const struct evsel *first = sampling->events.events.items;
+	uint64_t lost = totals->source.lost_samples;
+	bool lacked_room = totals->source.lacked_room;
+	SCOPED(strbuf) struct strbuf time = { 0 };
 
+	if (sampling->events.events.len == 1 && !sampling->inputs.events.len &&
+	    !sampling__timer(sampling) && first->attr.freq)
+		strbuf__printf(&time, "; they stood for %.2f s of CPU time",
+			       (double)lost / (double)first->attr.sample_freq);
 	feedback__warn(feedback,
-		       "%" PRIu64 " samples (%.1f%%) were lost, as they came faster than %s; "
-		       "sample less often%s",
-		       lost, MAX(percent_of(lost, lost + kept), 0.1), limit,
-		       source->lacked_room ? ", or raise -m" : "");
+		       "%" PRIu64
+		       " samples (%.1f%%) were lost, as they came faster than %s%s; %s%s",
+		       lost, MAX(percent_of(lost, lost + totals->samples), 0.1),
+		       lacked_room ? "they could be kept" : "this machine takes them",
+		       strbuf__text(&time),
+		       sampling->off_cpu ? "copy less with --call-graph unwind,16384" :
+					   "sample less often",
+		       lacked_room ? ", or raise -m" : "");
 }
 
-static void warn_of_gaps(struct feedback *feedback, const struct sampler_totals *totals)
+static void warn_of_gaps(struct feedback *feedback, const struct sampling *sampling,
+			 const struct sampler_totals *totals)
 {
 	const struct source_totals *source = &totals->source;
 	double truncated = percent_of(totals->truncated_stacks, totals->samples);
 
 	if (source->lost_samples)
-		warn_of_lost_samples(feedback, source, totals->samples);
+		warn_of_lost_samples(feedback, sampling, totals);
 	if (source->lost_tracking)
 		feedback__warn(feedback,
 			       "%" PRIu64 " records of maps and threads were lost, so some names "
@@ -253,7 +264,7 @@ static struct error *run(struct invocation *call)
 	TRY(target_probes__set(&args.probes, &recorder->target, &recorder->sampler.sampling.events,
 			       &recorder->sampler.sampling.spans, listener.feedback));
 	TRY(recorder__run(recorder, &listener, &totals, &call->status));
-	warn_of_gaps(listener.feedback, &totals);
+	warn_of_gaps(listener.feedback, &recorder->sampler.sampling, &totals);
 	return NULL;
 }
 

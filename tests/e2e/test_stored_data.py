@@ -1,4 +1,5 @@
 """What each release wrote must open, whole, in every later one. Never regenerate these files."""
+import json
 import re
 from pathlib import Path
 
@@ -55,3 +56,16 @@ def test_the_heap():
     assert re.findall(r"# Total: (.*) of memory (.*)", text) == [
         ("4.77 MiB", "allocated"), ("4.77 MiB", "live at the peak"),
         ("2.93 KiB", "live at the end")]
+
+
+def test_waits_with_their_wakers_and_locks():
+    wall = ("report", "-i", VERSION_1 / "waits.data", "-e", "wall-time", "--json", "--no-children")
+    [event] = json.loads(profiler(*wall, "-s", "state,waker_thread").stdout)["events"]
+    assert [(row["state"], row["waker_thread"], row["self"]) for row in event["rows"]] == [
+        ("blocked", "4:waiter", 306498360),
+        ("blocked", "10:indexer", 151532395),
+        ("blocked", "[interrupt]", 120364797),
+        ("runnable", None, 37591477),
+        ("running", None, 4144715)]
+    [event] = json.loads(profiler(*wall, "-s", "lock").stdout)["events"]
+    assert sum(row["lock"] is not None for row in event["rows"]) == 2

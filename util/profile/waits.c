@@ -7,6 +7,7 @@
 #include "util/event/made-up.h"
 #include "util/profile/sample-context.h"
 #include "util/profile/selection.h"
+#include "util/profile/stack-reader.h"
 #include "util/symbol/variables.h"
 
 /* Where a thread waits for work to come, or for another to finish. As fnmatch() takes them. */
@@ -36,7 +37,6 @@ void wait_names__deinit(struct wait_names *names)
 	profile__free(names->scratch);
 	intern_table__deinit(&names->frames);
 	vec__free(&names->stack);
-	vec__free(&names->waker_frames);
 	u64_map__deinit(&names->wakers);
 	u64_map__deinit(&names->waker_stacks);
 	u64_map__deinit(&names->locks);
@@ -82,9 +82,7 @@ static const char *remembered(struct sample_context *context, struct u64_map *te
 	return (const char *)(uintptr_t)*text;
 }
 
-/* Fills @functions with those of @frames, innermost first, as handles in the scratch profile. */
-static void name_frames(struct sample_context *context, const struct frame *frames, size_t depth,
-			int detail, struct u32_vec *functions)
+static struct profile *scratch_of(struct sample_context *context)
 {
 	struct wait_names *names = &context->waits;
 	const struct profile *profile = context->profile;
@@ -95,21 +93,30 @@ static void name_frames(struct sample_context *context, const struct frame *fram
 		vec__for_each(frame, &names->scratch->frames)
 			intern_table__add(&names->frames, frame, sizeof(*frame));
 	}
+	return names->scratch;
+}
+
+/* Fills @functions with those of @frames, innermost first, as handles in the scratch profile. */
+static void name_frames(struct sample_context *context, const struct frame *frames, size_t depth,
+			int detail, struct u32_vec *functions)
+{
+	struct wait_names *names = &context->waits;
+	struct profile *scratch = scratch_of(context);
+
 	names->stack.len = 0;
 	for (const struct frame *frame = frames; frame < frames + depth; frame++) {
 		vec__push(&names->stack, intern_table__add(&names->frames, frame, sizeof(*frame)));
-		if (*vec__last(&names->stack) == names->scratch->frames.len)
-			vec__push(&names->scratch->frames, *frame);
+		if (*vec__last(&names->stack) == scratch->frames.len)
+			vec__push(&scratch->frames, *frame);
 	}
 
-	const struct naming *naming = profile__naming(names->scratch, detail);
+	const struct naming *naming = profile__naming(scratch, detail);
 
 	vec__for_each(frame, &names->stack) {
 		struct frame_sites sites = naming->frames.items[*frame];
 
 		for (uint32_t i = 0; i < sites.count; i++)
-			vec__push(functions,
-				  profile__site(names->scratch, sites.sites[i])->function);
+			vec__push(functions, profile__site(scratch, sites.sites[i])->function);
 	}
 }
 
@@ -136,30 +143,30 @@ static const struct thread *waking_thread(const struct sample_context *context)
 	return machine__thread(context->machine, waker.words[0] >> 32, (uint32_t)waker.words[0]);
 }
 
-/* Its chain is a marker, an exact address, and return addresses. */
+/* The waker's chain is read as if it were that of a sample. */
 static void name_waker_frames(struct sample_context *context, struct u32_vec *functions)
 {
 	struct extra waker = waker_of(context);
-	const struct thread *thread = waking_thread(context);
-	struct wait_names *names = &context->waits;
+	uint32_t length = waker.size / sizeof(uint64_t) - 1;
 
-	names->waker_frames.len = 0;
-	for (size_t i = 2; i < waker.size / sizeof(uint64_t); i++) {
-		bool is_return = i > 2;
-		uint64_t address = waker.words[i] - is_return;
-		const struct map *map = machine__find_map(context->machine, thread,
-							  PERF_RECORD_MISC_USER, address);
-		struct frame frame = { waker.words[i], NO_HANDLE, PERF_RECORD_MISC_USER,
-				       waker.words[i] == CALLCHAIN_TRUNCATED };
+	if (length < 2)
+		return;
 
-		if (map)
-			frame = (struct frame){ map__offset(map, address, context->record->time),
-						dso__id(map->dso), PERF_RECORD_MISC_USER,
-						is_return };
-		vec__push(&names->waker_frames, frame);
-	}
-	name_frames(context, names->waker_frames.items, names->waker_frames.len, PROFILE_INLINES,
-		    functions);
+	struct record record = {
+		.cpumode = PERF_RECORD_MISC_USER,
+		.time = context->record->time,
+		.sample = { .ip = waker.words[2],
+			    .callchain = waker.words + 1,
+			    .callchain_length = length },
+	};
+	struct sample_context of_waker = { scratch_of(context), context->selection,
+					   context->header,	context->machine,
+					   .record = &record,	.thread = waking_thread(context) };
+	SCOPED(stack_reader) struct stack_reader reader = { .context = &of_waker };
+	struct profile_sample sample;
+
+	stack_reader__read(&reader, &sample);
+	name_frames(context, sample.frames, sample.depth, PROFILE_INLINES, functions);
 }
 
 /* Without a function of the user's own, as in an interpreter, the thread says most. */

@@ -10,7 +10,6 @@ struct wait_names {
 	struct profile *scratch;
 	struct intern_table frames; /* numbered as in @scratch */
 	struct u32_vec stack;
-	VEC(struct frame) waker_frames;
 
 	/* Texts, by the hash of what they depend on. */
 	struct u64_map wakers, waker_stacks, locks;
