@@ -62,6 +62,18 @@ DEFINE_SCANNER_READ(16)
 DEFINE_SCANNER_READ(32)
 DEFINE_SCANNER_READ(64)
 
+/* Seven bits in each byte, the lowest first: LEB128, or Go's varint. */
+static inline uint64_t scanner__leb(struct scanner *scanner)
+{
+	enum { BITS = 7, MORE = 1 << BITS };
+	uint64_t number = 0;
+	uint8_t byte = MORE;
+
+	for (unsigned int shift = 0; byte & MORE && scanner__copy(scanner, &byte, 1); shift += BITS)
+		number |= shift < 64 ? (uint64_t)(byte % MORE) << shift : 0;
+	return number;
+}
+
 /* A string with its terminator; "" if it has none. */
 static inline const char *scanner__string(struct scanner *scanner)
 {

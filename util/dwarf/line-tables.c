@@ -5,7 +5,7 @@
 
 #include "util/data/scanner.h"
 
-enum { HIGH_BYTE = 0xf0, LEB_BITS = 7, LEB_MORE = 0x80 };
+enum { HIGH_BYTE = 0xf0 };
 
 /* One unit of the section. */
 struct line_table {
@@ -56,17 +56,6 @@ static uint8_t take_byte(struct scanner *in)
 	return byte ? *byte : 0;
 }
 
-static uint64_t take_leb(struct scanner *in)
-{
-	uint64_t number = 0;
-
-	for (unsigned int shift = 0, byte = LEB_MORE; byte & LEB_MORE; shift += LEB_BITS) {
-		byte = take_byte(in);
-		number |= shift < 64 ? (uint64_t)(byte % LEB_MORE) << shift : 0;
-	}
-	return number;
-}
-
 /* @operation is an extended one, without its length. */
 static void move_if_zero(struct scanner operation, bool big_endian)
 {
@@ -90,12 +79,12 @@ static void walk_program(const struct line_table *table, bool big_endian)
 		uint8_t opcode = take_byte(&unit);
 
 		if (!opcode)
-			move_if_zero(scanner__part(&unit, take_leb(&unit)), big_endian);
+			move_if_zero(scanner__part(&unit, scanner__leb(&unit)), big_endian);
 		else if (opcode == DW_LNS_fixed_advance_pc && opcode < first_special)
 			scanner__u16(&unit);
 		else if (opcode < first_special)
 			for (uint8_t i = 0; i < operand_counts[opcode - 1]; i++)
-				take_leb(&unit);
+				scanner__leb(&unit);
 	}
 }
 

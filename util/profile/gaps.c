@@ -25,7 +25,7 @@ struct census {
 	const struct profile_event *event;
 	const char *event_name; /* for its gaps */
 	struct dso_sums *dsos;
-	uint64_t all, unmapped, broken, cut_nowhere;
+	uint64_t all, unmapped, broken, cut_nowhere, cut_at_cgo;
 	struct gaps *gaps;
 };
 
@@ -118,6 +118,9 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 	}
 	if (broken) {
 		census->broken += weight;
+	} else if (is_cut && !strcmp(holder_of(census, stack.frames[stack.depth - 2])->bare_name,
+				     "runtime.asmcgocall")) {
+		census->cut_at_cgo += weight;
 	} else if (is_cut) {
 		uint32_t last = frames[stack.frames[stack.depth - 2]].dso;
 
@@ -244,6 +247,11 @@ static void explain_event(struct census *census)
 		"are at addresses where the recording has nothing mapped: its mapping records "
 		"were lost or left out, or the kernel's addresses were hidden");
 	add_gap(census, cut, false, "have a truncated stack: %s", why_cut[method]);
+	add_gap(census, census->cut_at_cgo, false, "are in C without their callers in Go: %s",
+		method == STACKS_UNWOUND ?
+			"only frame pointers lead there; build with "
+			"CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer', and the C libraries likewise" :
+			"record with 'profiler record -g'");
 	add_gap(census, census->broken, false, "have a broken stack: %s", why_broken[method]);
 }
 

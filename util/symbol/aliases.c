@@ -11,7 +11,7 @@ static bool is_old_version(const char *name)
 	return at && at[1] != '@';
 }
 
-/* Names that the C library keeps beside longer ones, and that few still call. */
+/* Names that the C library or the kernel keeps beside others, and that few still call. */
 static bool is_obsolete(const char *name, size_t length)
 {
 	static const char *const names[] = { "bcmp",   "drem",	 "dremf", "dreml", "gamma",
@@ -20,7 +20,7 @@ static bool is_obsolete(const char *name, size_t length)
 	array__for_each(each, names)
 		if (!strncmp(*each, name, length) && !(*each)[length])
 			return true;
-	return false;
+	return text__starts_with(name, "__ia32_");
 }
 
 /*

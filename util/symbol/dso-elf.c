@@ -2,6 +2,7 @@
 #include "util/base/text.h"
 #include "util/symbol/debuginfod.h"
 #include "util/symbol/elf-symbols.h"
+#include "util/symbol/go-table.h"
 #include "util/symbol/internal.h"
 
 enum { SMALLEST_PAGE = 4096 };
@@ -69,6 +70,22 @@ static void read_mini_debug_info(struct dso *dso, struct ifuncs *ifuncs)
 	search__note(&dso->search, "its MiniDebugInfo", failure, "symbols");
 }
 
+/* They replace the ELF symbols, so that the names are the same once it is stripped. */
+static void read_go_symbols(const struct go_table *table, struct symtab *symtab)
+{
+	struct go_function function;
+	size_t kept = 0;
+
+	vec__for_each(candidate, &symtab->candidates)
+		if (!go_table__find(table, candidate->symbol.start, &function) ||
+		    function.symbol.start != candidate->symbol.start)
+			symtab->candidates.items[kept++] = *candidate;
+	symtab->candidates.len = kept;
+	for (uint32_t i = 0; i < go_table__count(table); i++)
+		if (go_table__function(table, i, &function))
+			symtab__add(symtab, (struct candidate){ .symbol = function.symbol });
+}
+
 static void explain_absence(struct dso *dso)
 {
 	const struct search *search = &dso->search;
@@ -104,6 +121,11 @@ static void explain(struct dso *dso)
 				 "it is stripped, and its debug file %s; restore the one that was "
 				 "made with it",
 				 search->stale_debug_file);
+	else if (stripped && search->binary && search->binary->has_go)
+		dso__set_trouble(
+			dso, DSO_STRIPPED,
+			"it is stripped, which takes the names of its C code, and before Go "
+			"1.18 all names; build it without -ldflags=-s");
 	else if (stripped)
 		dso__set_trouble(dso, DSO_STRIPPED, "it is stripped; install its debug package%s",
 				 debuginfod__is_enabled() ? "" : ", or set DEBUGINFOD_URLS");
@@ -124,6 +146,8 @@ void dso__load_elf(struct dso *dso)
 	elf_symbols__read(richest, &dso->own_symtab, &ifuncs);
 	if (!files->symbols && binary->mini_debug_info)
 		read_mini_debug_info(dso, &ifuncs);
+	if (dso__go_table(dso))
+		read_go_symbols(dso->go_table, &dso->own_symtab);
 	if (binary)
 		elf_symbols__read_plt(binary, &ifuncs, &dso->own_symtab);
 	dso->own_symtab.has_ada |= text__starts_with(dso->name, "libgna"); /* gnat and gnarl */
@@ -143,9 +167,21 @@ bool dso__is_static(struct dso *dso)
 	return dso__is_program(dso) && !dso->search.binary->has_interpreter;
 }
 
-bool dso__has_go(struct dso *dso)
+static void find_go_table(struct dso *dso)
 {
 	const struct binary *binary = dso__found_binary(dso);
 
-	return binary && binary->has_go;
+	dso->go_table = binary && binary->has_go ? go_table__new(binary) : NULL;
+}
+
+const struct go_table *dso__go_table(struct dso *dso)
+{
+	dso__reach(dso, &dso->go_stage, find_go_table);
+	return dso->go_table;
+}
+
+void dso__elf_source(struct dso *dso, uint64_t address, struct source_frames *frames)
+{
+	if (dso__go_table(dso))
+		go_table__source(dso->go_table, address, frames);
 }

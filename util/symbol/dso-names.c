@@ -48,7 +48,7 @@ void dso__elf_identify(struct dso *dso, const struct symbol *symbol,
 	if (dso->dsos->config.no_demangle)
 		return;
 	/* Go's names are whole paths, and may well end in ".cold". */
-	identity->is_unique = !identity->unit && dso__has_go(dso);
+	identity->is_unique = !identity->unit && dso__go_table(dso);
 	if (identity->is_unique)
 		return;
 	identity->whole = start_of(dso, name, name__whole_length(name));

@@ -1,5 +1,6 @@
 /* One dso: its stages of loading, and the questions that it answers. */
 #include "util/base/text.h"
+#include "util/symbol/go-table.h"
 #include "util/symbol/internal.h"
 
 struct dso *dso__new(struct dsos *dsos, const char *path)
@@ -14,6 +15,7 @@ struct dso *dso__new(struct dsos *dsos, const char *path)
 	dso->search = (struct search){ .origin = &dso->origin, .feedback = dsos->feedback };
 	pthread_mutex_init(&dso->binary_stage.lock, NULL);
 	pthread_mutex_init(&dso->debug_stage.lock, NULL);
+	pthread_mutex_init(&dso->go_stage.lock, NULL);
 	pthread_mutex_init(&dso->symbol_stage.lock, NULL);
 	pthread_mutex_init(&dso->unnamed_stage.lock, NULL);
 	return dso;
@@ -25,6 +27,7 @@ void dso__unload(struct dso *dso)
 	dso->search = (struct search){ &dso->origin, dso->search.feedback,
 				       .offline = dso->search.offline };
 	binary__free(TAKE(dso->mini_debug_info));
+	go_table__free(TAKE(dso->go_table));
 	symtab__deinit(&dso->own_symtab);
 	symtab__deinit(&dso->unnamed);
 	jit__deinit(&dso->jit);
@@ -33,7 +36,7 @@ void dso__unload(struct dso *dso)
 	dso->trouble = DSO_FINE;
 	dso->explanation = dso->doubt = NULL;
 	dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = false;
-	dso->unnamed_stage.done = false;
+	dso->go_stage.done = dso->unnamed_stage.done = false;
 }
 
 void dso__free(struct dso *dso)

@@ -169,10 +169,12 @@ const char *dso__signature(struct dso *dso, const char *mangled);
 /* The code at @address, with @size cut to what is there; NULL if we do not have it. */
 const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
 
-/* Whether its binary is a program and not a library, is linked statically, and has code from Go. */
+/* Whether its binary is a program and not a library, and whether it is linked statically. */
 bool dso__is_program(struct dso *dso);
 bool dso__is_static(struct dso *dso);
-bool dso__has_go(struct dso *dso);
+
+/* NULL unless it has code from Go; see go-table.h. */
+const struct go_table *dso__go_table(struct dso *dso);
 
 /* The EM_ number of its code, or 0 if that is unknown. */
 uint16_t dso__elf_machine(struct dso *dso);

@@ -52,10 +52,11 @@ struct dso {
 	bool is_wanted; /* its symbols may be being read on another thread */
 
 	/* Each stage may need those before it. */
-	struct stage binary_stage, debug_stage, symbol_stage, unnamed_stage;
+	struct stage binary_stage, debug_stage, go_stage, symbol_stage, unnamed_stage;
 	struct search search;
 	struct binary *given; /* if the user named the file */
 	struct binary *mini_debug_info;
+	struct go_table *go_table;
 	struct symtab own_symtab;
 	const struct symtab *symtab;
 	struct symtab unnamed; /* the extents of its functions */
@@ -129,6 +130,7 @@ void dso__load_jit(struct dso *dso);
 uint64_t dso__elf_address(struct dso *dso, uint64_t offset);
 const uint8_t *dso__elf_code(struct dso *dso, uint64_t address, size_t *size);
 const struct symbol *dso__elf_symbol(struct dso *dso, uint64_t address);
+void dso__elf_source(struct dso *dso, uint64_t address, struct source_frames *frames);
 uint64_t dso__kernel_address(struct dso *dso, uint64_t offset);
 const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size);
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);

@@ -10,6 +10,7 @@ static const struct dso_traits user_binary = {
 	.address = dso__elf_address,
 	.load = dso__load_elf,
 	.find = dso__elf_symbol,
+	.source = dso__elf_source,
 	.identify = dso__elf_identify,
 	.has_files = true,
 	.without_lines = BUILD_WITH_DEBUG_INFO,

@@ -9,6 +9,7 @@ enum rule_kind {
 	RULE_FRAME_POINTER, /* a guess: the offsets are those of a frame record */
 	RULE_EXPRESSION, /* CFI that needs evaluating each time */
 	RULE_SIGRETURN, /* see struct arch_sigreturn */
+	RULE_STACK_SWITCH, /* its callers are on another stack: only a frame record leads there */
 	RULE_OUTERMOST,
 	RULE_UNKNOWN, /* we lack the binary, or can make nothing of its code */
 	RULE_NOT_CODE,
@@ -32,6 +33,9 @@ struct rule {
 	bool has_frame_record; /* the frame pointer leads to its old value and the return address */
 	bool inferred; /* from the instructions, not from CFI */
 	bool uncalled; /* it is for a return address, but no call comes before that */
+	bool may_lack_record; /* of a switch: the frame pointer may still be its caller's */
+	bool may_be_root; /* of a switch: its stack counts as whole without the other */
+	uint8_t padding[2];
 	struct saved_register {
 		int32_t at; /* from the CFA */
 		uint32_t number;

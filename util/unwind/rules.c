@@ -1,6 +1,7 @@
 #include "util/unwind/rules.h"
 
 #include "util/symbol/kinds.h"
+#include "util/unwind/go.h"
 
 struct dso_rules *rules__of(struct rules *rules, struct dso *dso)
 {
@@ -69,6 +70,8 @@ static struct rule in_binary(struct dso_rules *own, const struct code_view *code
 	/* First, because some kernels give it CFI that skips the interrupted function. */
 	if (is_sigreturn(code, address))
 		return (struct rule){ .kind = RULE_SIGRETURN, .signal_frame = true };
+	if (go__rule(own->cfi.dso, code->arch, address, interrupted, &rule))
+		return rule;
 	row = cfi__row(&own->cfi, address);
 	if (row)
 		return rule__from_row(row, code->arch);
@@ -99,7 +102,8 @@ static struct rule work_out(const struct rules *rules, struct dso_rules *own, ui
 
 	rule.uncalled = !interrupted && !rule.signal_frame &&
 			!code_view__call_before(&code, address + 1);
-	if (rule.uncalled && ends_fiber(&own->cfi, &code, address + 1))
+	if (rule.uncalled && rule.kind != RULE_OUTERMOST &&
+	    ends_fiber(&own->cfi, &code, address + 1))
 		return (struct rule){ .kind = RULE_OUTERMOST, .uncalled = true };
 	return rule;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/uio.h>
 
+#include "util/unwind/go.h"
 #include "util/unwind/guess.h"
 
 enum { USUAL_STACK_SIZE = 3072, CACHE_LINE = 64, SMALLEST_PAGE = 4096, COPIED_PAGES = 16 };
@@ -150,6 +151,21 @@ static void add_caller(struct unwinder *unwinder, const struct walk *walk)
 		  known_sp(walk));
 }
 
+/* Adds the walk's frame, which was reached from @callee. Fails if one between them is unknown. */
+static bool add_caller_of(struct unwinder *unwinder, const struct walk *walk,
+			  const struct spot *callee)
+{
+	uint64_t skipped = 0;
+
+	if (unlikely(callee->rule->kind == RULE_STACK_SWITCH) &&
+	    !go__find_skipped(walk, callee, &walk->spot, &skipped))
+		return false;
+	if (skipped)
+		add_entry(unwinder, skipped, 0);
+	add_caller(unwinder, walk);
+	return true;
+}
+
 /*
  * Goes on where the stack copy ends. The kernel's chain is believed only from a record that is
  * the stuck frame's own, and only through functions that keep one. Returns whether it is whole.
@@ -163,16 +179,18 @@ static bool continue_by_kernel(struct unwinder *unwinder, struct walk *walk,
 	if (!guess__keeps_record(walk) || !rule__cfa(spot->rule, walk->arch, &walk->frame, &cfa) ||
 	    !kernel_walk__leave_copy(kernel, walk) ||
 	    kernel->record + walk->arch->word_size != cfa + spot->rule->return_at)
-		return false;
+		return spot->rule->may_be_root;
 	walk->frame.known = 0;
 	while (kernel->next < kernel->end && guess__keeps_record(walk)) {
+		struct spot callee = *spot;
+
 		register_set__put(&walk->frame, walk->arch->registers->pc, *kernel->next++);
 		if (!walk__locate(walk, false) ||
-		    (spot->rule->uncalled && spot->rule->kind != RULE_OUTERMOST))
-			return false;
-		add_caller(unwinder, walk);
+		    (spot->rule->uncalled && spot->rule->kind != RULE_OUTERMOST) ||
+		    !add_caller_of(unwinder, walk, &callee))
+			return callee.rule->may_be_root;
 	}
-	return spot->rule->kind == RULE_OUTERMOST;
+	return spot->rule->kind == RULE_OUTERMOST || spot->rule->may_be_root;
 }
 
 /*
@@ -201,13 +219,15 @@ static void touch_missing_pages(const struct walk *walk)
 static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
 	for (size_t depth = 1; depth <= UNWIND_MAX_FRAMES; depth++) {
+		struct spot callee = walk->spot;
 		enum step step = walk__step(walk);
 
 		if (step == STEP_STUCK)
 			touch_missing_pages(walk);
 		if (step != STEP_CALLER)
 			return step == STEP_END || continue_by_kernel(unwinder, walk, kernel);
-		add_caller(unwinder, walk);
+		if (!add_caller_of(unwinder, walk, &callee))
+			return callee.rule->may_be_root;
 	}
 	return false;
 }

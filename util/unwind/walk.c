@@ -114,11 +114,10 @@ static enum step step_by_cfi(struct walk *walk)
 
 	if (!find_return(walk, rule, &cfa, &pc))
 		return STEP_STUCK;
-	is_code = walk__find_spot(walk, pc, false, &caller);
+	is_code = walk__find_spot(walk, pc, rule->signal_frame, &caller);
 	if (unlikely(!is_code || (caller.rule->uncalled && caller.rule->kind != RULE_OUTERMOST))) {
 		enum step step = question_cfi(walk, cfa, pc);
 
-		/* Go preempts code by making it seem to have made a call. */
 		if (step != STEP_STUCK || !is_code)
 			return step;
 	}
@@ -191,6 +190,19 @@ static enum step step_by_offsets(struct walk *walk)
 	return walk__try_rule(walk, rule) || guess__step(walk) ? STEP_CALLER : STEP_STUCK;
 }
 
+/* The copy may happen to hold the other stack too. */
+static enum step step_across_switch(struct walk *walk)
+{
+	const struct arch_registers *registers = walk->arch->registers;
+	struct rule rule = *walk->spot.rule;
+
+	if (!walk__try_rule(walk, &rule))
+		return STEP_STUCK;
+	/* The record may have been a caller's, so the next frame is found by its record too. */
+	walk->frame.known &= ~register_bit(registers->sp);
+	return STEP_CALLER;
+}
+
 enum step walk__step(struct walk *walk)
 {
 	if (likely(walk->spot.rule->kind == RULE_OFFSETS))
@@ -202,6 +214,8 @@ enum step walk__step(struct walk *walk)
 		return step_by_restoring(walk, restore_by_expression);
 	case RULE_SIGRETURN:
 		return step_by_restoring(walk, restore_from_signal_frame);
+	case RULE_STACK_SWITCH:
+		return step_across_switch(walk);
 	case RULE_OUTERMOST:
 		return STEP_END;
 	default:

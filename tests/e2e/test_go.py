@@ -1,0 +1,83 @@
+"""Names, lines, inlines and stacks from the table in a Go program."""
+import os
+from pathlib import Path
+
+import pytest
+
+from binaries import complaints, record, section
+from external import conda
+from harness import WORKLOADS, profiler, run, shares, stacks
+
+SOURCE = WORKLOADS / "goroutines.go"
+CGO = WORKLOADS / "goroutines-cgo.go"
+ROOTS = {"runtime.goexit", "runtime.mcall", "runtime.morestack", "runtime.mstart", "runtime.rt0_go",
+         "runtime.systemstack", "_start", "clone3", "__clone3"}
+
+
+def go_build(*words, go="go", **variables):
+    run(go, "build", "-o", "app", *words, env={**os.environ, **variables}, timeout=900)
+
+
+def line_of(text):
+    return 1 + [text in line for line in SOURCE.read_text().splitlines()].index(True)
+
+
+def callers_of(function, all_stacks):
+    """The stacks from `function` outwards, up to the one that runs each phase."""
+    found = [stack[stack.index(function):] for stack in all_stacks
+             if function in stack and "runtime.sigtramp" not in stack]
+    assert len(found) >= 20
+    return {tuple(stack[1:stack.index("main.work")]) if "main.work" in stack else None
+            for stack in found}
+
+
+def check_go():
+    record("-g", "./app", "compute", "deep", "clock", "allocate")
+    found = stacks()
+    assert sum(stack[-1] in ROOTS for stack in found) >= 0.99 * len(found)
+    assert {callers[:-1] for callers in callers_of("main.leaf", found)} == \
+        {(), ("main.recurse",) * 41}
+    assert ("main.mid",) in callers_of("main.leaf", found)
+    assert callers_of("time.Now", found) <= {("main.clock",), ()}
+    assert callers_of("runtime.makeslice", found) == {("main.allocate",)}
+    assert any(stack[:2] == ["main.mix", "main.leaf"] for stack in found)
+    assert f"goroutines.go:{line_of('in mix')}" in shares("srcline")
+    assert f"goroutines.go:{line_of('calls mix')}" in profiler("script", "-F", "+srcline").stdout
+
+
+def check_cgo():
+    record("-g", "./app", "c", "value")
+    assert callers_of("runtime.asmcgocall", [stack for stack in stacks() if "c_leaf" in stack]) == \
+        {("runtime.cgocall", "main._Cfunc_c_work", "main.viaC"),
+         ("runtime.cgocall", "main._Cfunc_c_value", "main.valueFromC")}
+
+
+def test_a_stripped_program():
+    go_build("-ldflags=-s -w", SOURCE)
+    check_go()
+
+
+def test_c_keeps_its_callers_in_go():
+    go_build(SOURCE, CGO, CGO_CFLAGS="-O2 -g -fno-omit-frame-pointer")
+    check_cgo()
+
+
+def test_a_damaged_table_gives_no_names():
+    go_build("-ldflags=-s -w", SOURCE)
+    start = section("app", ".gopclntab")[0] - 0x400000
+    contents = bytearray(Path("app").read_bytes())
+    contents[start + 8:start + 16] = b"\xff" * 8
+    Path("damaged").write_bytes(contents)
+    assert profiler("addr2line", "-f", "-e", "app", "0x410000").stdout.startswith("runtime.")
+    assert profiler("addr2line", "-f", "-e", "damaged", "0x410000").stdout.startswith("??")
+
+
+@pytest.mark.extended
+def test_the_newest_go():
+    prefix = conda("go-nocgo")
+    options = dict(go=prefix / "bin/go", GOCACHE=f"{prefix}-cache", CGO_ENABLED="1", CC="gcc")
+    go_build("-ldflags=-s -w", SOURCE, **options)
+    check_go()
+    go_build("-ldflags=-w", SOURCE, CGO, **options)
+    record("-g", "./app", "value")
+    assert "-fno-omit-frame-pointer" in complaints()
