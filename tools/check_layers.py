@@ -17,6 +17,7 @@ LAYERS = [
     "util/profile/",
     "util/record/",
     "util/heap/",
+    "util/python/",
     "util/machine/",
     "util/unwind/",
     "util/dwarf/",

@@ -184,6 +184,15 @@ def test_tracepoints_have_frames():
     assert len(taken) >= 10 and paths(taken) == {("paced",)}
 
 
+def test_allocations_have_frames(either):
+    either("record", "--heap", *known(0.05, "hoard"))
+    blocks = [sample for sample in samples(by=either) if sample.period == pytest.approx(
+        1 << 22, rel=0.01)]
+    assert len(blocks) >= 2 and share_right(blocks) == 1
+    assert {SOURCE[sample.frames[0].line - 1].strip() for sample in blocks} == {
+        "kept.append(bytes(1 << 22))"}
+
+
 def test_top_names_python_functions_without_stacks(either):
     text = either("top", "--stdio", "-d", 60, *known(0.2, "deep")).stdout
     share, = re.findall(r"([\d.]+)% +known.py +\[\.\] spin", text)

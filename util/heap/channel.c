@@ -133,6 +133,11 @@ uint64_t heap_channel__interval(const struct heap_channel *channel)
 	return channel->interval;
 }
 
+void heap_channel__ask_for_python(struct heap_channel *channel, uint64_t salt)
+{
+	channel->control->python_salt = salt;
+}
+
 void heap_channel__keep_agent(struct heap_channel *channel)
 {
 	free(TAKE(channel->agent_path));

@@ -32,6 +32,7 @@ struct heap_control {
 	/* Both are robust: if a holder dies, the next to ask is told so. */
 	pthread_mutex_t writing;
 	pthread_mutex_t recorder_lives; /* the recorder holds it throughout */
+	_Atomic uint64_t python_salt; /* see struct python_walk; 0 if no frames are wanted */
 	atomic_bool closed; /* nobody reads any more */
 
 	_Atomic uint64_t lost_allocations, lost_frees;
@@ -39,7 +40,12 @@ struct heap_control {
 	_Alignas(64) _Atomic uint64_t read;
 };
 
-enum heap_message_kind { HEAP_STARTED, HEAP_ALLOCATED, HEAP_FREED };
+enum heap_message_kind {
+	HEAP_STARTED,
+	HEAP_ALLOCATED,
+	HEAP_PYTHON, /* in place of a stack, a message of util/python about the next allocation */
+	HEAP_FREED,
+};
 
 /* What a program that has just started knows that we will miss. */
 enum heap_blind_spot { HEAP_OWN_MALLOC = 1 << 0, HEAP_PYMALLOC = 1 << 1 };

@@ -1,7 +1,8 @@
 # The agent of `record --heap`, which is built into the profiler. It runs inside other programs, so
 # it takes neither sanitizers nor the flags that a packager chose. Exceptions pass through it.
 HEAP_AGENT := $(BUILD)/heap-agent.so
-HEAP_AGENT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(sort $(wildcard util/heap/agent/*.c)))
+HEAP_AGENT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(sort $(wildcard util/heap/agent/*.c)) \
+	util/python/layout.c util/python/pages.c)
 HEAP_AGENT_FLAGS := -O2 -fPIC -fvisibility=hidden -fno-builtin-malloc -fno-builtin-free \
 	-fno-builtin-calloc -fno-builtin-realloc -fasynchronous-unwind-tables -fno-plt \
 	-fsemantic-interposition -U_FORTIFY_SOURCE

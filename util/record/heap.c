@@ -10,6 +10,7 @@
 #include "util/base/text.h"
 #include "util/data/extras.h"
 #include "util/record/heap-coverage.h"
+#include "util/record/python/inbox.h"
 
 struct heap_stage {
 	struct heap_channel *channel;
@@ -38,6 +39,20 @@ static struct error *prepare(struct stage *stage)
 	sampling__need_stacks(sampling);
 	heap->allocated = sampling__add_made_up(sampling, MADE_UP_HEAP_ALLOCATED, NULL);
 	heap->freed = sampling__add_made_up(sampling, MADE_UP_HEAP_FREED, NULL);
+	return NULL;
+}
+
+static void ask_for_python(struct stage *stage)
+{
+	const struct heap_stage *heap = stage->state;
+
+	if (stage->context->python)
+		heap_channel__ask_for_python(heap->channel, stage->context->python->salt + 1);
+}
+
+static struct error *start(struct stage *stage)
+{
+	ask_for_python(stage);
 	return NULL;
 }
 
@@ -120,8 +135,11 @@ static void advance(struct stage *stage, uint64_t time)
 			enter_allocation(stage, &message, stack);
 		else if (message.kind == HEAP_FREED)
 			pass_free(stage, &message, EXTRA_HEAP_BLOCK, message.address);
-		else
+		else if (message.kind == HEAP_STARTED)
 			heap_coverage__greet(&heap->coverage, message.pid, message.address);
+		else if (stage->context->python)
+			python_inbox__give(stage->context->python, message.tid, stack,
+					   message.stack_size);
 	}
 	heap->time = MAX(heap->time, time);
 }
@@ -208,6 +226,7 @@ static void collect(struct stage *stage)
 	struct heap_stage *heap = stage->state;
 
 	heap_coverage__look(&heap->coverage, heap->time);
+	ask_for_python(stage);
 }
 
 static void flush(struct stage *stage, UNUSED uint64_t time)
@@ -248,6 +267,7 @@ const struct stage_type heap_stage = {
 	.wanted = wanted,
 	.state_size = sizeof(struct heap_stage),
 	.prepare = prepare,
+	.start = start,
 	.collect = collect,
 	.advance = advance,
 	.take = take,

@@ -64,6 +64,8 @@ struct stage_context {
 	struct dsos *dsos;
 	struct header *header; /* the recording's */
 
+	struct python_inbox *python; /* from start() on; NULL if no Python frames are wanted */
+
 	/* Of the sample that has just been unwound, as in struct callchain. */
 	const uint64_t *stack_pointers;
 	bool stopped; /* the events are: the next flush() is the last */

@@ -79,6 +79,11 @@ def bulky():
     native.native_bulky(200000)
 
 
+def hoard(kept=[]):
+    kept.append(bytes(1 << 22))
+    spin(100000)
+
+
 def paced():
     until = time.thread_time() + 0.001
     while time.thread_time() < until:

@@ -100,11 +100,18 @@ void ring__check_namespace(void);
 bool ring__lock(void);
 void ring__unlock(void);
 
+/* Under the lock: the id of this process. */
+uint32_t ring__pid(void);
+
 /* Under the lock: a message with its kind, ids and room for a stack; or NULL if it must be lost. */
 struct heap_message *ring__begin(enum heap_message_kind kind, size_t stack_size);
 void ring__end(struct heap_message *message);
 
 /* Counts a message that could not be written. */
 void ring__lose(enum heap_message_kind kind);
+
+/* python.c: under the lock, tells the thread's Python frames if it has any. */
+
+void python__tell_frames(void);
 
 #pragma GCC visibility pop

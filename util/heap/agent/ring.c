@@ -92,6 +92,11 @@ bool ring__lock(void)
 	return true;
 }
 
+uint32_t ring__pid(void)
+{
+	return known_pid;
+}
+
 void ring__unlock(void)
 {
 	pthread_mutex_unlock(&control->writing);
@@ -150,6 +155,6 @@ void ring__end(struct heap_message *message)
 
 void ring__lose(enum heap_message_kind kind)
 {
-	if (control && kind != HEAP_STARTED)
+	if (control && (kind == HEAP_ALLOCATED || kind == HEAP_FREED))
 		++*(kind == HEAP_FREED ? &control->lost_frees : &control->lost_allocations);
 }

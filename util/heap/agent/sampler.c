@@ -188,6 +188,7 @@ void *sampler__allocated(void *block, size_t size)
 	int saved_errno = enter();
 
 	if (block && ring__lock()) {
+		python__tell_frames();
 		tell_allocation(block, size);
 		ring__unlock();
 	}

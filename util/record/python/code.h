@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/data/language.h"
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 
 /* The instructions up to @end, from the end of the range before, are on @line. */
 struct python_line {

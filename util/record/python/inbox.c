@@ -58,6 +58,37 @@ void python_inbox__receive(struct python_inbox *inbox, const void *message, size
 		receive_stack(inbox, mem__dup(message, size));
 }
 
+static bool is_sound_code(const struct python_code *code, size_t size)
+{
+	size_t fixed = offsetof(struct python_code, line_table);
+
+	return size >= fixed && code->head.type == PYTHON_CODE &&
+	       code->name_text.size <= sizeof(code->name) &&
+	       code->file_text.size <= sizeof(code->file) && code->line_table_size <= size - fixed;
+}
+
+static bool is_sound_stack(const struct python_stack *stack, size_t size)
+{
+	return size >= offsetof(struct python_stack, frames) && stack->head.type == PYTHON_STACK &&
+	       stack->count <= PYTHON_MOST_FRAMES && size_of(stack) <= size;
+}
+
+void python_inbox__give(struct python_inbox *inbox, uint32_t tid, const void *message, size_t size)
+{
+	if (size < sizeof(struct python_message))
+		return;
+
+	AUTO_FREE struct python_message *copy = mem__dup(message, size);
+
+	copy->tid = tid;
+	if (is_sound_code((const void *)copy, size)) {
+		receive_code(inbox, (const void *)copy, size);
+	} else if (is_sound_stack((const void *)copy, size)) {
+		free(inbox->given);
+		inbox->given = (void *)TAKE(copy);
+	}
+}
+
 /* How many stacks were begun by @time. */
 static size_t count_until(const struct python_inbox *inbox, uint64_t time)
 {
@@ -135,6 +166,7 @@ void python_inbox__deinit(struct python_inbox *inbox)
 	vec__for_each(stack, &inbox->stacks)
 		free(*stack);
 	vec__free(&inbox->stacks);
+	free(inbox->given);
 	python_codes__deinit(&inbox->codes);
 	python_codes__deinit(&inbox->older_codes);
 }

@@ -23,10 +23,17 @@ struct python_inbox {
 
 	VEC(struct python_stack *) stacks; /* by time */
 	size_t stack_bytes;
+	struct python_stack *given; /* or NULL */
 };
 
 /* Takes a python_stack or a python_code of @size bytes. Others are passed over. */
 void python_inbox__receive(struct python_inbox *inbox, const void *message, size_t size);
+
+/*
+ * The same for a message that thread @tid wrote itself, which is not trusted. A stack is for that
+ * thread's next made-up sample, whose stage takes it from @given.
+ */
+void python_inbox__give(struct python_inbox *inbox, uint32_t tid, const void *message, size_t size);
 
 /* The stack that was read for the sample of @tid at @time; or NULL. */
 const struct python_stack *python_inbox__stack_at(const struct python_inbox *inbox, uint32_t tid,

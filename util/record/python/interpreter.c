@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "util/base/text.h"
-#include "util/record/python/layout.h"
+#include "util/python/layout.h"
 #include "util/symbol/elf-symbols.h"
 
 /* The addresses of the symbols that every build exports, stripped or not; 0 where one is absent. */
@@ -123,32 +123,25 @@ static void read_functions(struct python_interpreter *interpreter, const struct 
 	vec__sort(&interpreter->functions, by_start);
 }
 
-static unsigned int minor_version(const struct binary *binary, const struct exports *exports)
+/* Returns NULL, or why its frames cannot be read. */
+static const char *describe(struct python_process *process, const struct binary *binary,
+			    const struct exports *exports)
 {
-	uint32_t version;
-	size_t size = sizeof(version);
-	const uint8_t *bytes = exports->version ?
-				       binary__contents(binary, exports->version, &size) :
-				       NULL;
-
-	if (!bytes || size < sizeof(version))
-		return exports->new_in_3_10 ? 10 : exports->new_in_3_9 ? 9 : 0;
-	memcpy(&version, bytes, sizeof(version));
-	return version >> 16 & UINT8_MAX;
-}
-
-static struct error *describe(struct python_process *process, const struct binary *binary,
-			      const struct exports *exports)
-{
-	size_t size = SIZE_MAX;
-	const uint8_t *runtime = binary__contents(binary, exports->runtime, &size);
+	struct python_exports found = { .is_3_10_or_later = exports->new_in_3_10,
+					.is_3_9_or_later = exports->new_in_3_9 };
+	size_t version_size = sizeof(uint32_t), runtime_size = SIZE_MAX;
 
 	if (gelf_getclass(binary->file.elf) != ELFCLASS64)
-		return error__new("only a 64-bit Python can be read");
+		return "only a 64-bit Python can be read";
+	if (exports->version)
+		found.version = binary__contents(binary, exports->version, &version_size);
+	if (version_size < sizeof(uint32_t))
+		return "the interpreter's file is damaged";
+	found.runtime = binary__contents(binary, exports->runtime, &runtime_size);
+	found.runtime_size = found.runtime ? runtime_size : 0;
 	process->runtime = exports->runtime;
 	process->code_type = exports->code_type;
-	process->minor = minor_version(binary, exports);
-	return python_process__find_layout(process, runtime, runtime ? size : 0);
+	return python_process__find_layout(process, &found);
 }
 
 struct python_interpreter *python_interpreter__new(const struct binary *binary, const char *path)
@@ -159,9 +152,8 @@ struct python_interpreter *python_interpreter__new(const struct binary *binary, 
 		return NULL;
 
 	struct python_interpreter *interpreter = NEW(struct python_interpreter);
-	AUTO(error) struct error *error = describe(&interpreter->unmapped, binary, &exports);
 
-	interpreter->unsupported = error ? mem__strdup(error__message(error)) : NULL;
+	interpreter->unsupported = describe(&interpreter->unmapped, binary, &exports);
 	interpreter->usual_role = is_only_python(path) ? PYTHON_MACHINERY : PYTHON_FOREIGN;
 	read_functions(interpreter, binary);
 	return interpreter;
@@ -172,7 +164,6 @@ void python_interpreter__free(struct python_interpreter *interpreter)
 	if (!interpreter)
 		return;
 	vec__free(&interpreter->functions);
-	free(interpreter->unsupported);
 	free(interpreter);
 }
 

@@ -1,7 +1,7 @@
 /* A binary that holds CPython: its version, its layout, and what its functions are for. */
 #pragma once
 
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 #include "util/symbol/binary.h"
 
 enum python_role {
@@ -20,7 +20,7 @@ struct python_function {
 struct python_interpreter {
 	struct python_process unmapped; /* its addresses are those in the file */
 	uint64_t code_bias; /* an address in the file's code, less its offset */
-	char *unsupported; /* why its frames cannot be read; or NULL */
+	const char *unsupported; /* why its frames cannot be read; or NULL */
 	VEC(struct python_function) functions; /* by offset */
 	enum python_role
 		usual_role; /* of the rest; a program that embeds Python has code of its own */

@@ -1,30 +1,13 @@
-/*
- * A system call costs more than copying a page, and the thread waits meanwhile. So memory is read
- * by the page, and all the pages that the thread's last walk used are read in one call.
- */
 #include "util/record/python/reader.h"
 
-#include <sys/uio.h>
-
-#define BOUNDED(size, limit) MIN((uint64_t)(size), limit)
-#include "util/record/python/walk.h"
-
-enum { PAGE = SMALLEST_PAGE_SIZE, MOST_PAGES = 512 };
-
-struct copied_page {
-	uint64_t address;
-	bool is_used;
-};
+#include "util/python/pages.h"
+#include "util/python/walk.h"
 
 struct python_reader {
 	struct python_walk walk; /* first, so that its hooks can find the rest */
 	struct u64_map sent;
 	struct python_messages *out;
-	pid_t tid;
-
-	struct copied_page pages[MOST_PAGES];
-	size_t page_count;
-	uint8_t copies[MOST_PAGES][PAGE];
+	struct page_copies copies;
 };
 
 void python_messages__add(struct python_messages *messages, const void *message, size_t size)
@@ -65,52 +48,9 @@ void python_reader__set_salt(struct python_reader *reader, uint64_t salt)
 	reader->walk.salt = salt;
 }
 
-/* Copies the pages at @addresses, up to the first that is not there. Returns how many it did. */
-static size_t copy_pages(struct python_reader *reader, const uint64_t *addresses, size_t count)
-{
-	struct iovec ours = { reader->copies[reader->page_count], count * PAGE };
-	struct iovec theirs[MOST_PAGES];
-
-	for (size_t i = 0; i < count; i++)
-		theirs[i] = (struct iovec){ (void *)addresses[i], PAGE };
-
-	ssize_t copied = count ? process_vm_readv(reader->tid, &ours, 1, theirs, count, 0) : 0;
-
-	count = MAX(copied, 0) / PAGE;
-	for (size_t i = 0; i < count; i++)
-		reader->pages[reader->page_count++] = (struct copied_page){ addresses[i], false };
-	return count;
-}
-
-static const uint8_t *page_at(struct python_reader *reader, uint64_t address)
-{
-	size_t index = 0;
-
-	while (index < reader->page_count && reader->pages[index].address != address)
-		index++;
-	if (index == MOST_PAGES)
-		index = --reader->page_count;
-	if (index == reader->page_count && !copy_pages(reader, &address, 1))
-		return NULL;
-	reader->pages[index].is_used = true;
-	return reader->copies[index];
-}
-
 static bool read_memory(struct python_walk *walk, void *to, uint64_t size, uint64_t address)
 {
-	for (uint64_t done = 0, part; done < size; done += part) {
-		uint64_t within = (address + done) % PAGE;
-		const uint8_t *page = page_at((struct python_reader *)walk,
-					      address + done - within);
-
-		if (!page) {
-			memset(to, 0, size);
-			return false;
-		}
-		part = MIN(size - done, PAGE - within);
-		memcpy((uint8_t *)to + done, page + within, part);
-	}
-	return true;
+	return page_copies__read(&((struct python_reader *)walk)->copies, to, size, address);
 }
 
 static bool is_sent(struct python_walk *walk, uint64_t key)
@@ -127,19 +67,11 @@ static bool send_definition(struct python_walk *walk, uint64_t size)
 	return true;
 }
 
-static void repeat(struct python_walk *walk, uint32_t most, python_step *step)
-{
-	for (uint32_t index = 0; index < most && !step(index, &walk);)
-		index++;
-}
-
 static void begin(struct python_reader *reader, const struct python_process *process,
 		  const struct python_thread *thread)
 {
 	reader->walk.process = *process;
-	reader->tid = (pid_t)thread->tid;
-	reader->page_count = 0;
-	copy_pages(reader, thread->pages.items, thread->pages.len);
+	page_copies__begin(&reader->copies, thread->tid, thread->pages.items, thread->pages.len);
 }
 
 void python_reader__read(struct python_reader *reader, const struct python_process *process,
@@ -156,10 +88,8 @@ void python_reader__read(struct python_reader *reader, const struct python_proce
 	python_messages__add(out, &walk->stack, python_walk__stack_size(walk));
 
 	thread->state = walk->thread;
-	thread->pages.len = 0;
-	for (size_t i = 0; i < reader->page_count; i++)
-		if (reader->pages[i].is_used)
-			vec__push(&thread->pages, reader->pages[i].address);
+	vec__reserve(&thread->pages, reader->copies.count);
+	thread->pages.len = page_copies__list_used(&reader->copies, thread->pages.items);
 }
 
 void python_reader__guess_pointer(struct python_reader *reader,

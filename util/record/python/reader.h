@@ -3,7 +3,7 @@
 
 #include "util/base/hash.h"
 #include "util/base/strbuf.h"
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 
 /* What one reading of a thread leaves for the next, to make it quick. */
 struct python_thread {

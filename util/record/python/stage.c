@@ -33,6 +33,7 @@ static struct error *prepare(struct stage *stage)
 	struct python_stage *python = stage->state;
 
 	python->watch = python_watch__new(stage->context);
+	stage->context->python = &python->inbox;
 	return NULL;
 }
 
@@ -156,20 +157,46 @@ static const char *merge(struct python_stage *python, const struct python_stack 
 	return NULL;
 }
 
+static bool is_from_agent(const struct record *record)
+{
+	return sample__extra(&record->sample, EXTRA_HEAP_BLOCK).words;
+}
+
+/* Its sample is the only other one that is made up, and so has no id. */
+static bool is_of_blocked_thread(const struct record *record)
+{
+	return !record->id && !is_from_agent(record);
+}
+
+/* If there is none, this may give a @reason that will hold for other samples too. */
+static const struct python_stack *stack_of(struct python_stage *python, const struct record *record,
+					   const char **reason)
+{
+	const struct python_stack *given = python->inbox.given;
+
+	if (is_of_blocked_thread(record))
+		return python_inbox__stack_before(&python->inbox, record->tid, record->time);
+	if (!is_from_agent(record))
+		return python_watch__stack(python->watch, &python->inbox, record, reason);
+	if (given && given->head.tid == record->tid)
+		return given;
+	*reason = "--heap cannot read an interpreter that was loaded with dlopen()";
+	return NULL;
+}
+
 /* Returns whether the splice has edits for the sample. */
 static bool make_edits(struct stage *stage, const struct record *record)
 {
 	struct python_stage *python = stage->state;
 	const struct python_interpreter *interpreter = list_natives(stage, record);
 
-	/* The native frames may be cut short before the interpreter. A made-up sample has no id. */
-	if (!interpreter && !(python->splice.is_truncated && record->id))
+	/* Native frames may be cut short before the interpreter; a blocked thread's state is a
+	 * guess. */
+	if (!interpreter && (!python->splice.is_truncated || is_of_blocked_thread(record)))
 		return false;
 
 	const char *lasting = interpreter ? interpreter->unsupported : NULL, *passing;
-	const struct python_stack *stack =
-		lasting ? NULL :
-			  python_watch__stack(python->watch, &python->inbox, record, &lasting);
+	const struct python_stack *stack = lasting ? NULL : stack_of(python, record, &lasting);
 	bool is_expected = python_splice__expects_frames(&python->splice);
 
 	if (lasting && is_expected && !python->has_warned) {
@@ -199,6 +226,8 @@ static void take(struct stage *stage, struct record *record)
 		if (make_edits(stage, record))
 			sample__add_extra(&record->sample, &python->extras, EXTRA_LANGUAGE,
 					  edits->items, edits->len * sizeof(*edits->items));
+		if (is_from_agent(record))
+			free(TAKE(python->inbox.given));
 	}
 	stage__pass(stage, record);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 #include "util/record/sampling.h"
 
 /* Sent only as far as its stack goes. */

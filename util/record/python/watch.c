@@ -256,11 +256,7 @@ const struct python_stack *python_watch__stack(struct python_watch *watch,
 		*reason = error__message(watch->failure);
 	else if (watch->traced && !python_traced__took(record))
 		*reason = python_traced__excuse(watch->traced, record);
-	else if (watch->traced || record->bytes)
-		return python_inbox__stack_at(inbox, record->tid, record->time);
-	else if (record->event >= FIRST_INPUT_EVENT) /* of a thread that was blocked already */
-		return python_inbox__stack_before(inbox, record->tid, record->time);
 	else
-		*reason = "they can be read only for the kernel's events";
+		return python_inbox__stack_at(inbox, record->tid, record->time);
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* The values of those maps of walk.bpf.c that protocol.h does not describe. */
 #pragma once
 
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 
 struct python_bpf_settings {
 	uint64_t salt;

@@ -5,19 +5,8 @@
 
 #include <bpf/bpf_core_read.h>
 
-/* The barriers keep the compiler from testing one register and then using another. */
-#define BOUNDED(size, limit)                       \
-	({                                         \
-		uint64_t bounded_ = (size);        \
-		asm volatile("" : "+r"(bounded_)); \
-		if (bounded_ > (limit))            \
-			bounded_ = (limit);        \
-		asm volatile("" : "+r"(bounded_)); \
-		bounded_;                          \
-	})
-
+#include "util/python/walk.h"
 #include "util/record/python/agent/maps.h"
-#include "util/record/python/walk.h"
 
 /* The kernel's structures, as far as we use them. libbpf finds their true offsets. */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -90,11 +79,6 @@ static bool send_definition(struct python_walk *walk, uint64_t size)
 		return false;
 	bpf_map_update_elem(&sent_code, &walk->definition.key, &nothing, BPF_ANY);
 	return true;
-}
-
-static __always_inline void repeat(struct python_walk *walk, uint32_t most, python_step *step)
-{
-	bpf_loop(most, step, &walk, 0);
 }
 
 /* The thread's id as the recorder sees it; 0 if it is outside the recorder's namespace. */

@@ -1,22 +1,21 @@
 /*
- * The walk over a thread's Python frames, while that thread is not running. It is compiled twice:
- * into the BPF program, and into the recorder. So its loops are steps that repeat() calls, and
- * each size is bounded where the kernel's verifier can see it.
+ * The walk over a thread's Python frames, while that thread is not running Python. It is compiled
+ * into the BPF program, the recorder and the heap agent. For the first, its loops are steps that
+ * repeat() calls, and each size is bounded where the kernel's verifier can see it.
  *
  * Nothing that it reads is trusted: it may be corrupt, half written, or not Python's at all.
  */
 #pragma once
 
-#include "util/record/python/protocol.h"
+#include "util/python/protocol.h"
 
 /* Returns whether to stop. */
 typedef long python_step(uint32_t index, struct python_walk **walk);
 
-/* The file that includes this one defines these, and the macro BOUNDED(size, limit). */
+/* The file that includes this one defines these. */
 static bool read_memory(struct python_walk *walk, void *to, uint64_t size, uint64_t address);
 static bool is_sent(struct python_walk *walk, uint64_t key);
 static bool send_definition(struct python_walk *walk, uint64_t size);
-static void repeat(struct python_walk *walk, uint32_t most, python_step *step);
 
 enum {
 	MOST_THREAD_STATES = 8192,
@@ -28,6 +27,37 @@ enum {
 	NON_ASCII_HEADER = 16, /* what such a string has before its characters, from 3.12 on */
 };
 
+#ifdef __bpf__
+
+/* The barriers keep the compiler from testing one register and then using another. */
+static __always_inline uint64_t bounded(uint64_t size, uint64_t limit)
+{
+	__asm__ volatile("" : "+r"(size));
+	size = size > limit ? limit : size;
+	__asm__ volatile("" : "+r"(size));
+	return size;
+}
+
+static __always_inline void repeat(struct python_walk *walk, uint32_t most, python_step *step)
+{
+	bpf_loop(most, step, &walk, 0);
+}
+
+#else
+
+static inline uint64_t bounded(uint64_t size, uint64_t limit)
+{
+	return size > limit ? limit : size;
+}
+
+static inline void repeat(struct python_walk *walk, uint32_t most, python_step *step)
+{
+	for (uint32_t index = 0; index < most && !step(index, &walk);)
+		index++;
+}
+
+#endif
+
 static inline bool read_word(struct python_walk *walk, uint64_t *word, uint64_t address)
 {
 	return read_memory(walk, word, sizeof(*word), address);
@@ -36,7 +66,7 @@ static inline bool read_word(struct python_walk *walk, uint64_t *word, uint64_t 
 /* Reads a structure as far as its field at @last, for word_at() and the like. */
 static inline bool read_window(struct python_walk *walk, uint64_t address, uint64_t last)
 {
-	return read_memory(walk, walk->window, BOUNDED(last + sizeof(uint64_t), PYTHON_WINDOW),
+	return read_memory(walk, walk->window, bounded(last + sizeof(uint64_t), PYTHON_WINDOW),
 			   address);
 }
 
@@ -81,16 +111,16 @@ static long try_next_thread(uint32_t index, struct python_walk **context)
 {
 	struct python_walk *walk = *context;
 	const struct python_layout *layout = &walk->process.layout;
-	uint64_t interpreter = walk->interpreter, next;
+	uint64_t interpreter = walk->interpreter, following;
 
 	(void)index;
 	if (!walk->thread)
 		return !interpreter ||
 		       !read_word(walk, &walk->thread, interpreter + layout->first_thread) ||
 		       !read_word(walk, &walk->interpreter, interpreter + layout->next_interpreter);
-	if (enter_thread(walk, &next))
+	if (enter_thread(walk, &following))
 		return true;
-	walk->thread = next;
+	walk->thread = following;
 	walk->frame = 0;
 	return false;
 }
@@ -99,9 +129,9 @@ static long try_next_thread(uint32_t index, struct python_walk **context)
 static inline void find_thread(struct python_walk *walk)
 {
 	const struct python_process *process = &walk->process;
-	uint64_t next;
+	uint64_t following;
 
-	if (walk->thread && enter_thread(walk, &next))
+	if (walk->thread && enter_thread(walk, &following))
 		return;
 	walk->thread = walk->frame = 0;
 	if (read_word(walk, &walk->interpreter,
@@ -124,7 +154,7 @@ static __attribute__((noinline)) bool digest(struct python_walk *walk, uint64_t 
 
 	if (!read_memory(walk, walk->window, size, start)) {
 		size = SMALLEST_PAGE_SIZE - start % SMALLEST_PAGE_SIZE;
-		if (!read_memory(walk, walk->window, BOUNDED(size, PYTHON_WINDOW), start))
+		if (!read_memory(walk, walk->window, bounded(size, PYTHON_WINDOW), start))
 			return false;
 	}
 
@@ -156,7 +186,7 @@ static inline bool read_text(struct python_walk *walk, uint64_t string, struct p
 
 	if (!(state & ASCII))
 		data += NON_ASCII_HEADER + (process->minor < 12 ? sizeof(uint64_t) : 0);
-	size = BOUNDED(size, room);
+	size = bounded(size, room);
 	*text = (struct python_text){ size, state & KIND };
 	return state & COMPACT && read_memory(walk, to, size, data);
 }
@@ -172,7 +202,7 @@ static inline bool define_code(struct python_walk *walk, uint64_t name, uint64_t
 	    !read_text(walk, file, &code->file_text, code->file, sizeof(code->file)) ||
 	    !read_word(walk, &size, line_table + layout->object_length))
 		return false;
-	size = BOUNDED(size, sizeof(code->line_table));
+	size = bounded(size, sizeof(code->line_table));
 	if (!read_memory(walk, code->line_table, size, line_table + layout->bytes_data))
 		return false;
 	code->head = walk->stack.head;
@@ -294,5 +324,5 @@ static inline void python_walk__run(struct python_walk *walk, uint32_t tid)
 static inline uint64_t python_walk__stack_size(const struct python_walk *walk)
 {
 	return __builtin_offsetof(struct python_stack, frames) +
-	       BOUNDED(walk->stack.count, PYTHON_MOST_FRAMES) * sizeof(struct python_frame);
+	       bounded(walk->stack.count, PYTHON_MOST_FRAMES) * sizeof(struct python_frame);
 }

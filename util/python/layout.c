@@ -3,7 +3,7 @@
  * _PyRuntime starts with a table of them, _Py_DebugOffsets: a row then says where in that table
  * each one is. The numbers are from the versions' headers.
  */
-#include "util/record/python/layout.h"
+#include "util/python/layout.h"
 
 #include "util/data/scanner.h"
 
@@ -95,25 +95,35 @@ static bool look_up(struct python_layout *layout, struct scanner table)
 	       layout->code_bytecode <= PYTHON_WINDOW && layout->bytes_data < layout->string_ascii;
 }
 
-struct error *python_process__find_layout(struct python_process *process, const uint8_t *runtime,
-					  size_t size)
+static unsigned int minor_version(const struct python_exports *exports)
+{
+	uint32_t version;
+
+	if (!exports->version)
+		return exports->is_3_10_or_later ? 10 : exports->is_3_9_or_later ? 9 : 0;
+	memcpy(&version, exports->version, sizeof(version));
+	return version >> 16 & UINT8_MAX;
+}
+
+const char *python_process__find_layout(struct python_process *process,
+					const struct python_exports *exports)
 {
 	enum { IS_FREE_THREADED_AT = 16 };
 	static const char cookie[] = { 'x', 'd', 'e', 'b', 'u', 'g', 'p', 'y' };
-	struct scanner table = { runtime, .left = size };
+	struct scanner table = { exports->runtime, .left = exports->runtime_size };
 
-	if (process->minor < FIRST_MINOR || process->minor > LAST_MINOR)
-		return error__new("only Python 3.%d to 3.%d can be read, and this one is %s",
-				  FIRST_MINOR, LAST_MINOR,
-				  process->minor < FIRST_MINOR ? "older" : "newer");
+	process->minor = minor_version(exports);
+	if (process->minor < FIRST_MINOR)
+		return "this Python is older than 3.9";
+	if (process->minor > LAST_MINOR)
+		return "this Python is newer than 3.15";
 	process->layout = layouts[process->minor];
 	process->string_kind_bit = 2;
 	if (process->minor < FIRST_WITH_TABLE)
 		return NULL;
-	if (size < sizeof(cookie) || memcmp(runtime, cookie, sizeof(cookie)) ||
+	if (table.left < sizeof(cookie) || memcmp(table.next, cookie, sizeof(cookie)) ||
 	    !look_up(&process->layout, table))
-		return error__new("this build of Python 3.%u has a layout that we do not know",
-				  process->minor);
+		return "this build of Python has a layout that we do not know";
 	/* There, the two bits before a string's kind have a byte of their own. */
 	if (process->minor >= 14 && word_of(table, IS_FREE_THREADED_AT))
 		process->string_kind_bit = 8;

@@ -1,6 +1,6 @@
 /*
- * What the readers of CPython's frames are told, and the messages that they send back. There are
- * two, a BPF program and a tracer, so this file includes nothing that BPF lacks.
+ * What the readers of CPython's frames are told, and the messages that they send back. One of them
+ * is a BPF program, so this file includes nothing that BPF lacks.
  */
 #pragma once
 
