@@ -14,6 +14,7 @@ from pathlib import Path
 
 import rows_calls
 import rows_heap
+import rows_java
 import rows_python
 import rows_page
 import rows_record
@@ -28,7 +29,7 @@ from workbench import Workbench
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
-        **rows_trace.ROWS, **rows_heap.ROWS}
+        **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS}
 
 
 def parse_arguments():

@@ -77,6 +77,11 @@ def test_frame_records_cross_code_without_cfi(program):
         ["leaf_without_cfi", "without_cfi", "main", "_start"]
 
 
+def test_a_leaf_without_cfi_that_was_not_called_directly_keeps_its_caller(program):
+    registers = {PC: program.at["leaf_without_cfi"], LR: program.in_main, FP: STACK}
+    assert program.unwind(registers, program.main_frame) == ["leaf_without_cfi", "main", "_start"]
+
+
 def test_a_signal_frame(program):
     siginfo_and_ucontext = [0] * ((128 + 184) // 8 + LR)
     main_frame_at = STACK + 8 * (len(siginfo_and_ucontext) + 3)

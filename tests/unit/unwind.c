@@ -127,7 +127,7 @@ __attribute__((noinline)) static void descend(unsigned *seed)
 
 static struct callchain unwind_snapshot(void)
 {
-	return unwinder__callchain(self.unwinder, &self.maps, &snapshot.record);
+	return unwinder__callchain(self.unwinder, &self.maps, &snapshot.record, NULL);
 }
 
 static bool is_whole(struct callchain chain)

@@ -221,8 +221,8 @@ static struct callchain recorded_chain(struct machine *machine, const struct rec
 	return callchain__limited(record, limit, &machine->marked_chain);
 }
 
-struct callchain machine__callchain(struct machine *machine, const struct thread *thread,
-				    const struct record *record)
+struct callchain machine__unwind(struct machine *machine, const struct thread *thread,
+				 const struct record *record, struct runtime_walker *walker)
 {
 	const struct sample *sample = &record->sample;
 
@@ -237,5 +237,5 @@ struct callchain machine__callchain(struct machine *machine, const struct thread
 	}
 	if (!machine->unwinder)
 		machine->unwinder = unwinder__new(recorded_arch(machine->header), !machine->header);
-	return unwinder__callchain(machine->unwinder, thread->maps, record);
+	return unwinder__callchain(machine->unwinder, thread->maps, record, walker);
 }

@@ -3,6 +3,7 @@
 
 #include "util/symbol/dso.h"
 #include "util/unwind/callchain.h"
+#include "util/unwind/runtime.h"
 
 struct thread {
 	uint32_t pid, tid;
@@ -38,7 +39,14 @@ const struct map *machine__find_map(struct machine *machine, const struct thread
 
 /*
  * The call chain of a RECORD_SAMPLE from @thread. If the sample holds a stack copy, the user part
- * is unwound from that. Valid until the next call.
+ * is unwound from that, with the help of @walker unless it is NULL. Valid until the next call.
  */
-struct callchain machine__callchain(struct machine *machine, const struct thread *thread,
-				    const struct record *record);
+struct callchain machine__unwind(struct machine *machine, const struct thread *thread,
+				 const struct record *record, struct runtime_walker *walker);
+
+static inline struct callchain machine__callchain(struct machine *machine,
+						  const struct thread *thread,
+						  const struct record *record)
+{
+	return machine__unwind(machine, thread, record, NULL);
+}

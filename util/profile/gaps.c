@@ -219,7 +219,7 @@ static bool explain_cut(struct census *census, struct dso *dso, uint64_t weight)
 
 	if (method == STACKS_BY_POINTERS || method == STACKS_BY_BRANCHES)
 		return false;
-	if (dso__traits(dso)->generated && !dso__traits(dso)->is_source)
+	if (dso__traits(dso)->generated)
 		why = "its runtime made that code with no unwind tables and no frame pointer";
 	else if (method == STACKS_COPIED && is_unusable(dso))
 		dso__trouble(dso, &why);
@@ -233,14 +233,17 @@ static void explain_event(struct census *census)
 {
 	struct dsos *dsos = census->profile->dsos;
 	enum stack_method method = census->event->stack_method;
-	uint64_t cut = census->cut_nowhere;
+	uint64_t cut = census->cut_nowhere, cut_in_language = 0;
 
 	for (uint32_t id = 0; id < dsos__count(dsos); id++) {
 		const struct dso_sums *sums = &census->dsos[id];
 
 		if (sums->self || sums->unnamed_callers)
 			explain_names(census, dsos__at(dsos, id), sums);
-		if (sums->cut && !explain_cut(census, dsos__at(dsos, id), sums->cut))
+		/* The mark of missing frames has a cause of its own. */
+		if (dso__traits(dsos__at(dsos, id))->is_source)
+			cut_in_language += is_unusable(dsos__at(dsos, id)) ? 0 : sums->cut;
+		else if (sums->cut && !explain_cut(census, dsos__at(dsos, id), sums->cut))
 			cut += sums->cut;
 	}
 	add_gap(census, census->unmapped, false,
@@ -252,6 +255,8 @@ static void explain_event(struct census *census)
 			"only frame pointers lead there; build with "
 			"CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer', and the C libraries likewise" :
 			"record with 'profiler record -g'");
+	add_gap(census, cut_in_language, false,
+		"have a truncated stack: it goes on beyond the 64 KB that the kernel can copy");
 	add_gap(census, census->broken, false, "have a broken stack: %s", why_broken[method]);
 }
 

@@ -66,6 +66,7 @@ struct stage_context {
 
 	struct python_inbox *python; /* from start() on; NULL if no Python frames are wanted */
 
+	struct runtime_walker *walker; /* that unwinding is to ask; or NULL */
 	/* Of the sample that has just been unwound, as in struct callchain. */
 	const uint64_t *stack_pointers;
 	bool stopped; /* the events are: the next flush() is the last */
@@ -96,5 +97,5 @@ void stage__finish(struct stage *stage, struct record *record);
 /* Queues a copy of @record, to enter at the first stage when its time has come. */
 void stage__inject(struct stage *stage, const struct record *record);
 
-extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, heap_stage,
-	python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage;
+extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, java_stage,
+	heap_stage, python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage;

@@ -28,8 +28,8 @@ static struct callchain chain_of(struct stage *stage, const struct record *recor
 
 	if (!sampling__unwinds(stage->context->sampling, record->event))
 		return callchain__limited(record, unwinding->most_frames, &unwinding->marked_chain);
-	return machine__callchain(machine, machine__thread(machine, record->pid, record->tid),
-				  record);
+	return machine__unwind(machine, machine__thread(machine, record->pid, record->tid), record,
+			       stage->context->walker);
 }
 
 static void take(struct stage *stage, struct record *record)

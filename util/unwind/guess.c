@@ -104,13 +104,28 @@ static bool record_is_in_doubt(const struct walk *walk, size_t most_words)
 	return false;
 }
 
+/* Code that switches stacks pops its return address, and later jumps there. */
+static bool holds_return_address(const struct walk *walk)
+{
+	const struct arch_registers *registers = walk->arch->registers;
+	struct spot caller;
+	uint64_t value;
+
+	for (unsigned number = 0; walk->spot.interrupted && number < registers->count; number++)
+		if (number != registers->pc && register_set__get(&walk->frame, number, &value) &&
+		    walk__find_spot(walk, value, false, &caller) && !is_generated(&caller) &&
+		    !caller.rule->uncalled)
+			return true;
+	return false;
+}
+
 /* The code is in a file, yet could not be worked out. */
 static bool step_to_proven_caller(struct walk *walk)
 {
 	struct rule on_entry = rule__on_entry(walk->arch);
 	struct spot caller;
 
-	if (!record_is_in_doubt(walk, SIZE_MAX))
+	if (!record_is_in_doubt(walk, SIZE_MAX) && !holds_return_address(walk))
 		return step_by_record(walk);
 	if (walk->spot.interrupted && find_caller_at(walk, walk__sp(walk), &caller) &&
 	    calls_here(walk, &caller))

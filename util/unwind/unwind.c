@@ -15,6 +15,7 @@ struct abi {
 
 struct unwinder {
 	bool live;
+	struct runtime_walker *walker; /* for the sample at hand */
 	struct abi native, compat;
 	struct u64_vec chain, stack_pointers;
 };
@@ -218,10 +219,18 @@ static void touch_missing_pages(const struct walk *walk)
 /* Appends the callers of the located @walk. Returns whether they reach an outermost frame. */
 static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
-	for (size_t depth = 1; depth <= UNWIND_MAX_FRAMES; depth++) {
-		struct spot callee = walk->spot;
-		enum step step = walk__step(walk);
+	struct runtime_walker *walker = unwinder->walker;
 
+	while (unwinder->stack_pointers.len <= UNWIND_MAX_FRAMES) {
+		enum runtime_step by_runtime = RUNTIME_DECLINES;
+		struct spot callee = walk->spot;
+		enum step step;
+
+		if (unlikely(callee.rule->kind == RULE_FRAME_POINTER) && walker)
+			by_runtime = walker->step(walker, walk, unwinder->stack_pointers.len - 1);
+		if (by_runtime == RUNTIME_STUCK)
+			return false;
+		step = by_runtime == RUNTIME_CALLER ? STEP_CALLER : walk__step(walk);
 		if (step == STEP_STUCK)
 			touch_missing_pages(walk);
 		if (step != STEP_CALLER)
@@ -275,8 +284,9 @@ static void add_user_part(struct unwinder *unwinder, struct maps *maps, const st
 }
 
 struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
-				     const struct record *record)
+				     const struct record *record, struct runtime_walker *walker)
 {
+	unwinder->walker = walker;
 	unwinder->chain.len = unwinder->stack_pointers.len = 0;
 	add_user_part(unwinder, maps, record, add_kernel_part(&unwinder->chain, record));
 	return (struct callchain){ unwinder->chain.items, unwinder->chain.len,

@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "util/symbol/maps.h"
 #include "util/unwind/callchain.h"
+#include "util/unwind/runtime.h"
 
 /* A full stack copy of the smallest 64-bit frames. Deeper stacks are marked as truncated. */
 enum { UNWIND_MAX_FRAMES = 4096 };
@@ -21,7 +22,7 @@ void unwinder__free(struct unwinder *unwinder);
 /*
  * The kernel's part of a sample's chain, then the user frames, in the form that struct sample
  * describes. It ends in CALLCHAIN_TRUNCATED unless it reaches an outermost frame. Valid until the
- * next call.
+ * next call. @walker may be NULL.
  */
 struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
-				     const struct record *record);
+				     const struct record *record, struct runtime_walker *walker);
