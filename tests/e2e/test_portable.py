@@ -67,3 +67,10 @@ def test_calls_refuses_a_program_of_another_libc():
 def test_calls_traces_a_program_of_glibc():
     program = build(Path("work.c").absolute(), "-O0", "-pg")
     assert "größe();" in run(f"root{UNPACKED}", "calls", program).stdout
+
+
+def test_the_heap_agent_works_with_the_programs_own_libc():
+    program = build(written("grab.c", "void *malloc(unsigned long), *volatile kept;\n"
+                                      "int main(void) { kept = malloc(1 << 24); }"))
+    run(f"root{UNPACKED}", "record", "--heap", program)
+    assert "main" in run(f"root{UNPACKED}", "report", "--stdio").stdout

@@ -11,4 +11,4 @@ $(BUILD)/page.js $(BUILD)/svg.js:
 
 $(BUILD)/util/export/html.o: $(BUILD)/page.js $(PAGE)/page.css $(PAGE)/body.html
 $(BUILD)/util/export/svg.o: $(BUILD)/svg.js $(PAGE)/svg.css
-$(BUILD)/util/export/html.o $(BUILD)/util/export/svg.o: private LANGUAGE += -DSCRIPTS='"$(BUILD)"'
+LANGUAGE += -DSCRIPTS='"$(BUILD)"'

@@ -11,4 +11,4 @@ $(BUILD)/include/kernel-names.h: util/trace/rules.mk | build-packages
 	$(call MACROS_OF,asm/errno.h) | \
 		sed -n 's/^.define \(E[A-Z0-9]*\) \([0-9]*\)$$/ERROR_NAME(\1, \2)/p'; } | sort >$@
 
-$(BUILD)/util/trace/names.o: $(BUILD)/include/kernel-names.h
+$(BUILD)/util/trace/names.o tidy type-check musl-check: $(BUILD)/include/kernel-names.h

@@ -15,6 +15,10 @@
 #include "util/base/worker.h"
 #include "util/record/procfs.h"
 
+#ifndef sigev_notify_thread_id /* older versions of glibc lack the name */
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 enum { MOST_WAITING_WORDS = 16 << 20 };
 
 /*
@@ -375,7 +379,7 @@ static struct error *create_alarm(struct python_tracer *tracer)
 
 	HOLD(&tracer->lock);
 
-	event._sigev_un._tid = gettid();
+	event.sigev_notify_thread_id = gettid();
 	if (timer_create(CLOCK_MONOTONIC, &event, &tracer->alarm))
 		return error__system(errno, "cannot make a timer");
 	tracer->has_alarm = true;
