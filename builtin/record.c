@@ -103,6 +103,8 @@ static const struct option_spec options[] = {
 	{ .help = "What to sample",
 	  .group = sampling_options,
 	  ARG(recorder.sampler.sampling, NULL) },
+	{ 0, "no-language-frames", NULL, "leave Python's and Java's frames out of the stacks",
+	  ARG(recorder.sampler.sampling.no_language_frames) },
 	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
 	  ARG(recorder.sampler.sampling.off_cpu) },
 	{ 0, "heap", "[=BYTES]",

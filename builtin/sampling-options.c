@@ -102,8 +102,6 @@ const struct option_spec sampling_options[] = {
 	  ARG(call_graph, enable_call_graph) },
 	{ 0, "call-graph", "MODE", "unwind[,BYTES] as -g does, fp[,FRAMES] or dwarf[,BYTES]",
 	  ARG(call_graph, parse_call_graph) },
-	{ 0, "no-language-frames", NULL, "leave Python's and Java's frames out of the stacks",
-	  ARG(no_language_frames) },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's buffer, in pages or as a size such as 4M",
 	  ARG(ring_size, option__ring_size) },
 	{ 0 },

@@ -208,7 +208,7 @@ static struct error *start(struct top *top, char *const *command_line)
 	monitor->sampler.symbols = session->symbol_config;
 	monitor->sampler.sampling.names_leaves =
 		!target_options__are_system_wide(&top->target_options);
-	monitor->sampler.sampling.no_language_frames |= session->symbol_config.no_language_frames;
+	monitor->sampler.sampling.no_language_frames = session->symbol_config.no_language_frames;
 	monitor->srclines = session->srcline_config;
 	monitor->detail = PROFILE_STACKS | sort_order__detail(&top->display.view.order);
 	monitor->selection = session->selection;

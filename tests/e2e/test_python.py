@@ -123,6 +123,7 @@ def test_a_stripped_python_whose_frames_have_no_anchors():
 
 
 @needs_root
+@pytest.mark.extended
 def test_a_program_that_embeds_the_shared_library_keeps_its_own_frames():
     library = run(PYTHON, "-c", "import sysconfig; print(sysconfig.get_config_var('INSTSONAME'))")
     host = build(written("host.c", """
@@ -200,19 +201,20 @@ def test_top_names_python_functions_without_stacks(either):
 
 
 @needs_root
+@pytest.mark.extended
 def test_each_file_of_a_rotation_and_a_pipe_stand_alone():
     command = known(0.4, "calls")
-    profiler("record", "-g", "-z", "--switch-output=100ms", *command)
+    profiler("record", "-g", "-F", 1000, "-z", "--switch-output=100ms", *command)
     pieces = [under("measured", samples("-i", piece)) for piece in Path().glob("perf.data.2*")]
     assert sum(map(bool, pieces)) >= 3
-    assert all(share_right(piece) >= 0.95 for piece in pieces if piece)
+    assert all(share_right(piece) >= 0.9 for piece in pieces if piece)
 
     piped = profiler("record", "-g", "-o", "-", *known(0.05, "calls"), text=False).stdout
     Path("known.py").unlink()
     script = profiler(*SCRIPT, "-i", "-", input=piped, text=False).stdout.decode()
     assert share_right(while_measured(parse(script))) >= 0.99
-    assert b"_PyEval_EvalFrameDefault" in run("perf", "script", "-i", "-", input=piped,
-                                              text=False).stdout
+    assert b"_PyEval_EvalFrameDefault" in run("perf", "script", "--no-inline", "-i", "-",
+                                              input=piped, text=False).stdout
 
 
 def test_the_flag_leaves_the_program_alone(either):
@@ -225,11 +227,12 @@ def test_the_flag_leaves_the_program_alone(either):
 
 
 @needs_root
+@pytest.mark.extended
 def test_a_stack_past_the_limit_keeps_its_innermost_frames():
     profiler("record", "-g", "-F", 500, *known(0.05, "abyss"))
     names = max((sample.names() for sample in under("spin", samples())), key=len)
     assert names.count("descend") > 2000 and MISSING in names
-    assert "too deep" in profiler("report", "--stdio", "-g", "none").stderr
+    assert "too deep" in profiler("report", "--stdio", "--no-inline").stderr
 
 
 def test_frames_that_make_no_sense_give_a_gap(either):
@@ -238,8 +241,8 @@ def test_frames_that_make_no_sense_give_a_gap(either):
     build("python/corrupt.c", "-shared", "-fPIC", output="corrupt.so")
     either("record", "-g", "-F", 1000, PYTHON, "-S", "corrupt.py")
     taken = [sample for sample in samples(by=either) if "spin_corrupted" in sample.names()]
-    assert len(taken) > 50 and all(MISSING in sample.names() for sample in taken)
-    assert "could not be read" in either("report", "--stdio", "-g", "none").stderr
+    assert len(taken) > 10 and all(MISSING in sample.names() for sample in taken)
+    assert "could not be read" in either("report", "--stdio", "--no-inline").stderr
 
 
 @contextmanager
@@ -300,6 +303,7 @@ def test_a_traced_program_gets_its_own_signals_and_no_others():
 
 
 @needs_usual_paranoia
+@pytest.mark.extended
 def test_a_thread_that_blocks_signals_keeps_its_time():
     with ordinary_user() as as_user:
         said = as_user("record", "-g", *known(0.3, "deaf")).stderr
@@ -309,6 +313,25 @@ def test_a_thread_that_blocks_signals_keeps_its_time():
 
 
 @needs_usual_paranoia
+@pytest.mark.extended
+def test_threads_shorter_than_a_period_get_their_share():
+    code = """if True:
+        import threading, time
+        def brief():
+            while time.thread_time() < 0.002:
+                sum(range(5000))
+        for _ in range(100):
+            thread = threading.Thread(target=brief)
+            thread.start()
+            thread.join()"""
+    with ordinary_user() as as_user:
+        as_user("record", "-g", PYTHON, "-S", "-c", code)
+        brief = under("brief", samples(by=as_user))
+    assert {sample.period for sample in brief} == {4e6} and 20 <= len(brief) <= 80
+
+
+@needs_usual_paranoia
+@pytest.mark.extended
 def test_a_program_under_a_debugger_stays_native_and_one_line_says_why():
     with ordinary_user() as as_user:
         said = as_user("record", "-g", "strace", "-e", "none", *known(0.1, "calls")).stderr

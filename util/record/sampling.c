@@ -184,6 +184,8 @@ static uint64_t default_frequency(const struct sampling *sampling, size_t ring_s
 	uint64_t safe = affordable_rate(sampling, ring_size, USUAL_SLACK) / sharers;
 	uint64_t most = MAX(affordable_rate(sampling, ring_size, LEAST_SLACK) / sharers, 1);
 
+	if (sampling->usual_frequency && most >= sampling->usual_frequency)
+		return sampling->usual_frequency;
 	/* Following every context switch costs enough, and waits are what is looked for. */
 	if (most >= GOOD_FREQUENCY && sampling->off_cpu)
 		return GOOD_FREQUENCY;

@@ -43,6 +43,7 @@ struct sampling {
 
 	/* What the stages have asked for. */
 	struct evlist inputs, made_up;
+	uint64_t usual_frequency; /* in place of DEFAULT_FREQUENCY; or 0 */
 	bool stages_need_switches; /* RECORD_SWITCH records, even if the recording has none */
 	bool has_extras; /* on the samples of @events; made-up ones can always have them */
 };

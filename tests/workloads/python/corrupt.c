@@ -5,7 +5,7 @@ static volatile long sink;
 
 __attribute__((noipa)) void spin_corrupted(void)
 {
-	for (long i = 0; i < 100000000; i++)
+	for (long i = 0; i < 40000000; i++)
 		sink++;
 }
 

@@ -34,6 +34,7 @@ static struct error *prepare(struct stage *stage)
 
 	python->watch = python_watch__new(stage->context);
 	stage->context->python = &python->inbox;
+	python_watch__prepare(python->watch);
 	return NULL;
 }
 

@@ -4,12 +4,8 @@
 
 #include "util/base/clock.h"
 
-enum {
-	/* A sample stops its thread for a twentieth of a millisecond or more. */
-	DEFAULT_TRACED_FREQUENCY = 500,
-	/* When one source has taken this many samples alone, the other is taken to be silent. */
-	SILENCE = 16,
-};
+/* When one source has taken this many samples alone, the other is taken to be silent. */
+enum { SILENCE = 16 };
 
 #define TRACER_ID UINT64_MAX
 #define RUN_AS_ROOT "run as root"
@@ -42,17 +38,15 @@ static bool is_clock(const struct perf_event_attr *attr)
 
 static struct error *check(const struct stage_context *context, const struct evsel *timer)
 {
-	SCOPED(event_scope) struct event_scope sampled = { 0 }, all = { 0 };
-
 	if (!timer || timer->attr.exclude_user)
 		return error__new("only a clock or cycles can be traced");
 	if (target__is_system_wide(context->target))
 		return error__new("the whole system cannot be traced");
 	if (context->sampling->off_cpu || context->sampling->switch_events)
 		return error__new("a tracer would add waits of its own");
-	target__scope(context->target, TARGET_SAMPLE, &sampled);
-	target__scope(context->target, TARGET_TRACK, &all);
-	return sampled.cpus.len < all.cpus.len ? error__new("a tracer cannot keep to -C") : NULL;
+	if (target__is_on_chosen_cpus(context->target))
+		return error__new("a tracer cannot keep to the CPUs of -C");
+	return NULL;
 }
 
 struct error *python_traced__new(const struct stage_context *context, struct python_traced **result)
@@ -69,7 +63,7 @@ struct error *python_traced__new(const struct stage_context *context, struct pyt
 	struct perf_event_attr attr = timer->attr;
 
 	if (attr.freq && !sampling->frequency && !timer->rate_given)
-		attr.sample_freq = MIN(attr.sample_freq, DEFAULT_TRACED_FREQUENCY);
+		attr.sample_freq = MIN(attr.sample_freq, TRACED_FREQUENCY);
 	if (attr.freq && is_clock(&attr)) {
 		attr.freq = false;
 		attr.sample_period = NSEC_PER_SEC / attr.sample_freq;

@@ -8,6 +8,9 @@
 #include "util/record/python/tracer.h"
 #include "util/record/stage.h"
 
+/* The default. Each sample stops its thread for about a tenth of a millisecond. */
+enum { TRACED_FREQUENCY = 250 };
+
 struct python_traced;
 
 /* Fails, saying why, if a tracer cannot serve this recording. */

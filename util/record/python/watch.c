@@ -15,8 +15,7 @@ enum { MOST_FILES = 100000 }; /* a build may run any number of new programs */
 
 struct python_watch {
 	const struct stage_context *context;
-	bool is_in_use; /* the stage's thread has seen @is_chosen, after which the choice is fixed
-			 */
+	bool is_in_use; /* the stage's own thread has seen @is_chosen, and so needs no lock */
 
 	pthread_mutex_t lock; /* guards the rest */
 	uint64_t start_time; /* 0 until then */
@@ -89,7 +88,7 @@ static void choose_reader(struct python_watch *watch)
 				       geteuid() ? "run as root" : error__message(without_bpf));
 }
 
-/* By its name or its first line. A miss costs only the frames of the first few milliseconds. */
+/* By its name or its first line. */
 static bool looks_like_python(const char *command)
 {
 	AUTO_CLOSE int fd = -1;
@@ -102,15 +101,43 @@ static bool looks_like_python(const char *command)
 	       strstr(start, "python");
 }
 
+static bool runs_python(uint32_t pid)
+{
+	AUTO_FREE char *link = mem__printf("/proc/%u/exe", pid);
+	AUTO_FREE char *program = realpath(link, NULL);
+
+	return program && looks_like_python(program);
+}
+
+/* A guess, to get ready by. A miss costs the first few milliseconds, and a little more overhead. */
+static bool expects_python(const struct stage_context *context)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	if (target__command(context->target))
+		return looks_like_python(target__command(context->target));
+	if (!target__is_system_wide(context->target))
+		target__list_processes(context->target, context->lineage, &pids);
+	return pids.len && runs_python(pids.items[0]);
+}
+
+/* The kernel's samples of a traced thread are dropped, so more of them would only cost time. */
+void python_watch__prepare(struct python_watch *watch)
+{
+	struct sampling *sampling = watch->context->sampling;
+
+	if (geteuid() && !sampling->off_cpu && !sampling->switch_events &&
+	    sampling__has_language_frames(sampling) && expects_python(watch->context))
+		sampling->usual_frequency = TRACED_FREQUENCY;
+}
+
 void python_watch__start(struct python_watch *watch)
 {
-	const char *command = target__command(watch->context->target);
-
 	HOLD(&watch->lock);
 
 	watch->start_time = clock__now();
 	watch->failure = attach_bpf(watch);
-	if (command && looks_like_python(command))
+	if (expects_python(watch->context))
 		choose_reader(watch);
 }
 

@@ -13,6 +13,9 @@ struct python_watch;
 struct python_watch *python_watch__new(const struct stage_context *context);
 void python_watch__free(struct python_watch *watch);
 
+/* Before the events are open: lowers their default rate if a tracer is likely to take over. */
+void python_watch__prepare(struct python_watch *watch);
+
 /* Once the events are open. Until then, mappings are ignored. */
 void python_watch__start(struct python_watch *watch);
 
