@@ -116,7 +116,7 @@ def test_spans_markers_and_system_calls(guest):
             nap(50);
             down(2);
             STAP_PROBE(naps, end);
-        }""" % platform.machine()), f"-I/usr/include/{platform.machine()}-linux-gnu/sys")
+        }""" % platform.machine()))
     guest.profiler(*RECORD, "--span", "nap", "--span", "down", "--span",
                    "sdt_naps:start,sdt_naps:end", program)
     nap, down, whole = json.loads(guest.profiler("report", "--spans", "--json").stdout)["spans"]
