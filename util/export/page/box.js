@@ -1,5 +1,4 @@
 // The boxes of a flame graph. A box's children are worked out when they are first drawn.
-import { Sums } from "./weights.js";
 
 class Box {
   #children = null;
@@ -32,29 +31,53 @@ class Box {
   }
 }
 
-// A node of the tree, over what it calls.
+// Whether `node` is a start-up frame that is left out, as are all above it.
+function isLeftOut({ weights: { tree }, frames, hidesStartUp }, node) {
+  while (hidesStartUp && frames[tree.frame[node]].startUp) node = tree.parent[node];
+  return hidesStartUp && (node === 0 || Boolean(frames[tree.frame[node]].choice));
+}
+
+function entryOf(map, key, makeEntry) {
+  if (!map.has(key)) map.set(key, makeEntry());
+  return map.get(key);
+}
+
+// A function over what it calls. It has several `nodes` where it is called from several lines, or
+// by several ways of starting up.
 export class CallerBox extends Box {
-  constructor(flame, node = 0, parent = null) {
-    const { tree, total } = flame.weights;
-    super(flame, flame.frames[tree.frame[node]], parent, total.at(node));
-    this.node = node;
+  // Of the nodes that are `skipped`, only the self counts: what they call is drawn beside them.
+  constructor(flame, frame, parent, { nodes, skipped }) {
+    const { self, total } = flame.weights;
+    super(flame, frame, parent, flame.weights.sumOf([total, nodes], [self, skipped]));
+    this.nodes = nodes;
+  }
+
+  static root(flame) {
+    return new CallerBox(flame, flame.frames[0], null, { nodes: [0], skipped: [] });
   }
 
   findChildren() {
-    const { tree: { end }, total } = this.flame.weights, children = [];
-    for (let node = this.node + 1; node < end[this.node]; node = end[node])
-      if (total.size(node)) children.push(new CallerBox(this.flame, node, this));
-    return children;
+    const { flame } = this, { tree, self, total } = flame.weights, byFrame = new Map();
+    const visit = above => {
+      for (let node = above + 1; node < tree.end[above]; node = tree.end[node]) {
+        const frame = flame.frames[tree.frame[node]];
+        const isSkipped = frame.startUp && isLeftOut(flame, node);
+        if (isSkipped) visit(node);
+        if (!(isSkipped ? self : total).size(node)) continue;
+        const { nodes, skipped } = entryOf(byFrame, frame, () => ({ nodes: [], skipped: [] }));
+        (isSkipped ? skipped : nodes).push(node);
+      }
+    };
+    this.nodes.forEach(visit);
+    return [...byFrame].map(([frame, entry]) => new CallerBox(flame, frame, this, entry));
   }
 }
 
-// A box of the inverted graph, over its callers. It stands for the stacks that end in `leaves`,
-// whose `next` nodes make its children.
+// A function over its callers, in the inverted graph. It stands for the stacks that end in
+// `leaves`, whose `next` nodes make its children.
 export class CalleeBox extends Box {
   constructor(flame, frame, parent, { leaves, next }) {
-    const { self, compares } = flame.weights, sum = new Sums(1, compares);
-    for (const leaf of leaves) sum.add(0, self, leaf);
-    super(flame, frame, parent, sum.at(0));
+    super(flame, frame, parent, flame.weights.sumOf([flame.weights.self, leaves]));
     Object.assign(this, { leaves, next });
   }
 
@@ -67,22 +90,24 @@ export class CalleeBox extends Box {
       return { leaves, next: leaves.map(ownerOf) };
     };
     const root = new CalleeBox(flame, flame.frames[0], null, stacksUnder(0));
-    const groups = new CallerBox(flame).children.filter(({ frame }) => frame.choice);
+    const groups = CallerBox.root(flame).children.filter(({ frame }) => frame.choice);
     if (groups.length)
-      root.findChildren = () =>
-        groups.map(({ frame, node }) => new CalleeBox(flame, frame, root, stacksUnder(node)));
+      root.findChildren = () => groups.map(({ frame, nodes: [node] }) =>
+        new CalleeBox(flame, frame, root, stacksUnder(node)));
     return root;
   }
 
   findChildren() {
-    const { frames, weights: { tree } } = this.flame, byFrame = new Map();
-    this.next.forEach((node, i) => {
-      const frame = frames[tree.frame[node]];
-      if (node === 0 || frame.choice) return;
-      if (!byFrame.has(frame)) byFrame.set(frame, { leaves: [], next: [] });
-      byFrame.get(frame).leaves.push(this.leaves[i]);
-      byFrame.get(frame).next.push(tree.parent[node]);
-    });
-    return [...byFrame].map(([frame, stacks]) => new CalleeBox(this.flame, frame, this, stacks));
+    const { flame, leaves, next } = this, { tree } = flame.weights, byFrame = new Map();
+    const isTop = !this.parent || this.frame.choice;
+    for (let i = 0; i < next.length; i++) {
+      const node = next[i], frame = flame.frames[tree.frame[node]];
+      if (node === 0 || frame.choice) continue;
+      if (frame.startUp && !isTop && isLeftOut(flame, node)) continue;
+      const stacks = entryOf(byFrame, frame, () => ({ leaves: [], next: [] }));
+      stacks.leaves.push(leaves[i]);
+      stacks.next.push(tree.parent[node]);
+    }
+    return [...byFrame].map(([frame, stacks]) => new CalleeBox(flame, frame, this, stacks));
   }
 }

@@ -3,11 +3,10 @@ import { changeLine, placeText, weightCell } from "./describe.js";
 import { $, make } from "./dom.js";
 import { amountText, countText, labelWithin, percentOf, percentText } from "./text.js";
 
-const MOST_CALLS = 100, LONGEST_NAME = 120;
+const MOST_CALLS = 50, LONGEST_NAME = 120;
 
 export class DetailPane {
   body = $("#detail-body");
-  #inputs = [];
 
   constructor(model, choose) {
     Object.assign(this, { model, choose });
@@ -29,9 +28,7 @@ export class DetailPane {
   show(subject) {
     const { model } = this, hasText = subject?.source?.lines.some(({ text }) => text !== null);
     const pane = model.state.pane || (hasText && !model.compares ? "source" : "calls");
-    const inputs = [subject, model.weights, pane];
-    if (inputs.every((input, i) => input === this.#inputs[i])) return;
-    this.#inputs = inputs;
+    if (!model.hasChanged("detail", [subject, model.weights, pane])) return;
     this.subject = subject;
     $("#detail header").hidden = !subject;
     if (!subject) {

@@ -10,10 +10,10 @@ export function make(kind, ...children) {
   return element;
 }
 
+export const isDark = () => document.documentElement.classList.contains("dark");
+
 // Of a pair of colours in the data, the one for the theme.
-export function themed([light, dark]) {
-  return document.documentElement.classList.contains("dark") ? dark : light;
-}
+export const themed = ([light, dark]) => isDark() ? dark : light;
 
 export function swatch(colours) {
   const element = make("i.swatch");

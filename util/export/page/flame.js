@@ -45,10 +45,9 @@ export class FlameView {
 
   show(selected) {
     const { model } = this, { flame, state } = model;
-    if (flame !== this.root?.flame || state.invert !== this.root instanceof CalleeBox)
-      this.root = state.invert
-        ? CalleeBox.root(flame, node => model.ownerOf(flame.weights.tree, node))
-        : new CallerBox(flame);
+    this.root = model.keep("root box", [flame, state.invert], () => state.invert
+      ? CalleeBox.root(flame, node => model.ownerOf(flame.weights.tree, node))
+      : CallerBox.root(flame));
 
     const zoomed = this.root.follow(state[this.zoomField]);
     this.selected = selected;

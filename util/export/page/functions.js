@@ -48,7 +48,6 @@ const COLUMNS = [
 export class FunctionTable {
   pane = $("#functions");
   rows = [];
-  #inputs = [];
 
   constructor(model, choose) {
     Object.assign(this, { model, choose });
@@ -94,16 +93,20 @@ export class FunctionTable {
     return element;
   }
 
-  // A search shows all that it matches, even start-up functions.
   #sortedRows() {
-    const { model } = this, { matches, hidesStartUp } = model, { column, isReversed } = this.#sort;
-    const ranked = model.rows
-      .filter(row => matches ? matches.functions[row.function.id]
-        : !(hidesStartUp && row.function.startUp && !row.self.size))
-      .map(row => ({ row, rank: column.rank?.(row, model) ?? column.text(row).toLowerCase() }));
+    const { model } = this, { column, isReversed } = this.#sort;
     const sign = isReversed === Boolean(column.rank) ? 1 : -1;
-    return ranked.sort((a, b) => a.rank === b.rank ? b.row.total.size - a.row.total.size
-      : a.rank > b.rank ? sign : -sign).map(({ row }) => row);
+    return model.keep("sorted rows", [model.rows, column, sign], () => model.rows
+      .map(row => ({ row, rank: column.rank?.(row, model) ?? column.text(row).toLowerCase() }))
+      .sort((a, b) => a.rank === b.rank ? 0 : a.rank > b.rank ? sign : -sign)
+      .map(({ row }) => row));
+  }
+
+  // A search shows all that it matches, even start-up functions.
+  #shownRows() {
+    const { matches, hidesStartUp } = this.model;
+    return this.#sortedRows().filter(row => matches ? matches.functions[row.function.id]
+      : !(hidesStartUp && row.function.startUp && !row.self.size));
   }
 
   #showSort() {
@@ -116,12 +119,11 @@ export class FunctionTable {
   // Returns the function that is selected: the one in the address, or else the first.
   show() {
     const { model } = this;
-    const inputs = [model.rows, model.matches, model.hidesStartUp, model.state.sort];
-    const isNew = inputs.some((input, i) => input !== this.#inputs[i]);
+    const isNew = model.hasChanged("table",
+      [model.rows, model.matches, model.hidesStartUp, model.state.sort]);
     const wanted = model.functionByKey(model.state.function), previous = this.selected;
-    this.#inputs = inputs;
     if (isNew) {
-      this.rows = this.#sortedRows();
+      this.rows = this.#shownRows();
       this.list.setCount(this.rows.length);
       this.pane.ariaRowCount = this.rows.length + 1;
       this.pane.scrollTop = 0;

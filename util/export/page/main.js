@@ -1,7 +1,7 @@
 // Reads the data, and redraws the views whenever the user chooses something.
 import { readAddress, writeAddress } from "./address.js";
 import { DetailPane } from "./detail.js";
-import { $, onKeys } from "./dom.js";
+import { $, isDark, onKeys } from "./dom.js";
 import { FlameView } from "./flame.js";
 import { FunctionTable } from "./functions.js";
 import { Model } from "./model.js";
@@ -37,15 +37,15 @@ class Page {
   }
 
   show() {
-    const selected = this.table.show();
     this.timeline.show();
+    const selected = this.table.show();
     this.flame.show(this.model.state.function ? selected : null);
     this.detail.show(selected);
     this.toolbar.show(this.flame, this.table);
   }
 
-  #setTheme(isDark) {
-    document.documentElement.classList.toggle("dark", isDark);
+  #setTheme(dark) {
+    document.documentElement.classList.toggle("dark", dark);
     this.show();
   }
 
@@ -63,10 +63,9 @@ class Page {
 
   #listen() {
     const darkness = matchMedia("(prefers-color-scheme: dark)");
-    const { classList } = document.documentElement;
-    classList.toggle("dark", darkness.matches);
+    document.documentElement.classList.toggle("dark", darkness.matches);
     darkness.onchange = () => this.#setTheme(darkness.matches);
-    $("#theme").onclick = () => this.#setTheme(!classList.contains("dark"));
+    $("#theme").onclick = () => this.#setTheme(!isDark());
     $("#ask").onclick = () => $("#help").showModal();
     $("#previous").onclick = () => this.#nextMatch(-1);
     $("#next").onclick = () => this.#nextMatch(1);

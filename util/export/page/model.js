@@ -1,8 +1,9 @@
 // Everything that the views show, worked out from the page's data and the user's choices. Each part
 // is kept until something that it rests on changes. page-data.c describes the data.
 import { splitOnce } from "./address.js";
+import { Memory } from "./memory.js";
 import { Pattern } from "./pattern.js";
-import { NONE, STEPS, Tree, folded, grouped, withoutOutermost } from "./tree.js";
+import { NONE, STEPS, Tree, folded, grouped } from "./tree.js";
 import { BASELINE, LEFT_OUT, RECORDING, Weights } from "./weights.js";
 
 const LANE_GROUPS = ["process", "thread"];
@@ -40,12 +41,12 @@ function unpackTallies({ contexts, recording, baseline }) {
   return tallies;
 }
 
-export class Model {
+export class Model extends Memory {
   state = null; // see address.js
-  #kept = new Map();
   #byKey;
 
   constructor(data) {
+    super();
     this.data = data;
     this.functions = data.functions;
     this.#byKey = giveKeys(data.functions);
@@ -53,14 +54,6 @@ export class Model {
     this.tallies = unpackTallies(data);
     // The functions whose source the page holds have a node for each line.
     this.lineTree = Tree.fromDepths(data.nodes.depth, data.nodes.function, this.tallies.leaves);
-  }
-
-  #keep(name, inputs, compute) {
-    const kept = this.#kept.get(name);
-    if (kept?.inputs.every((input, i) => input === inputs[i])) return kept.value;
-    const value = compute();
-    this.#kept.set(name, { inputs, value });
-    return value;
   }
 
   #marks(test) {
@@ -80,7 +73,7 @@ export class Model {
   // What each lane has of the event, in all.
   get laneAmounts() {
     const { event, data: { contexts, events, lanes }, tallies: { context, amount } } = this;
-    return this.#keep("lane amounts", [event], () => {
+    return this.keep("lane amounts", [event], () => {
       const ofContext = new Float64Array(contexts.length), amounts = new Map();
       context.forEach((number, tally) => ofContext[number] += amount[tally]);
       contexts.forEach((each, i) => {
@@ -93,7 +86,7 @@ export class Model {
 
   // The chosen lanes, without the threads that a process brings along.
   get lanes() {
-    return this.#keep("lanes", [this.state.lane.join()], () =>
+    return this.keep("lanes", [this.state.lane.join()], () =>
       this.data.lanes.filter(({ id }) => this.state.lane.includes(id)));
   }
 
@@ -134,7 +127,7 @@ export class Model {
   // How each tally counts.
   get sides() {
     const { event, lanes, state } = this;
-    return this.#keep("sides", [event, lanes, state.time, state.where.join("\n")], () => {
+    return this.keep("sides", [event, lanes, state.time, state.where.join("\n")], () => {
       const { column, context } = this.tallies, sides = new Uint8Array(column.length);
       const ofContext = this.data.contexts.map(each => this.#sideOf(each));
       const [from, to] = this.range ?? [0, Infinity];
@@ -145,17 +138,17 @@ export class Model {
   }
 
   #weigh(name, tree, sides = this.sides) {
-    return this.#keep(name, [tree, sides], () =>
+    return this.keep(name, [tree, sides], () =>
       new Weights(tree, this.tallies, sides, this.compares));
   }
 
   // The stacks as the user has shaped them. Siblings may yet be lines of one function.
   get tree() {
     const shaped = this.steps.reduce((tree, { text, field, name, apply }, i) =>
-      this.#keep(`step ${i}`, [tree, text], () =>
+      this.keep(`step ${i}`, [tree, text], () =>
         apply(tree, this.#marks(each => each[field] === name))), this.lineTree);
     if (!this.state.own) return shaped;
-    return this.#keep("own", [shaped], () => folded(shaped, this.#marks(({ own }) => !own)));
+    return this.keep("own", [shaped], () => folded(shaped, this.#marks(({ own }) => !own)));
   }
 
   get weights() {
@@ -166,7 +159,7 @@ export class Model {
   get lineWeights() {
     const { tree, sides, lineTree } = this;
     if (tree === lineTree) return this.weights;
-    return this.#weigh("line weights", lineTree, this.#keep("passing", [tree, sides], () =>
+    return this.#weigh("line weights", lineTree, this.keep("passing", [tree, sides], () =>
       sides.map((side, tally) => tree.leaves[tally] === NONE ? LEFT_OUT : side)));
   }
 
@@ -185,7 +178,7 @@ export class Model {
   // What the event's samples differ in.
   get groupings() {
     const { event, data: { lanes, contexts, events } } = this;
-    return this.#keep("groupings", [event], () => {
+    return this.keep("groupings", [event], () => {
       const labels = contexts.filter(each => events[each.event] === event).map(each => each.labels);
       return [
         ...LANE_GROUPS.filter(wanted => lanes.filter(({ kind }) => kind === wanted).length > 1),
@@ -217,14 +210,12 @@ export class Model {
 
   // The flame graph's weights, and the frames that its nodes stand for.
   get flame() {
-    const { tree: shaped, hidesStartUp, event, state: { group } } = this;
-    const plain = this.#keep("flame tree", [shaped, hidesStartUp], () =>
-      withoutOutermost(shaped, this.#marks(({ startUp }) => hidesStartUp && startUp)));
-    const { tree, frames } = this.groupings.includes(group)
-      ? this.#keep("groups", [plain, group, event], () => this.#grouped(plain))
-      : { tree: plain, frames: this.functions };
-    const weights = this.#weigh("flame weights", tree);
-    return this.#keep("flame", [weights], () => ({ weights, frames }));
+    const { tree, hidesStartUp, event, state: { group } } = this;
+    const groups = this.groupings.includes(group) &&
+      this.keep("groups", [tree, group, event], () => this.#grouped(tree));
+    const weights = groups ? this.#weigh("group weights", groups.tree) : this.weights;
+    return this.keep("flame", [weights, hidesStartUp], () =>
+      ({ weights, hidesStartUp, frames: groups ? groups.frames : this.functions }));
   }
 
   // The node that has the self time of a stack which ends in `node`.
@@ -234,15 +225,16 @@ export class Model {
     return node;
   }
 
-  // A row for each function that has weight.
+  // A row for each function that has weight, by falling total.
   get rows() {
     const { weights, tree, functions } = this;
-    return this.#keep("rows", [weights], () => {
+    return this.keep("rows", [weights], () => {
       const selves = weights.selvesBy(functions.length,
         node => tree.frame[this.ownerOf(tree, node)]);
       const totals = weights.totalsBy(functions.length, node => tree.frame[node]);
       return functions.filter(({ id }) => totals.size(id))
-        .map(each => ({ function: each, self: selves.at(each.id), total: totals.at(each.id) }));
+        .map(each => ({ function: each, self: selves.at(each.id), total: totals.at(each.id) }))
+        .sort((a, b) => b.total.size - a.total.size);
     });
   }
 
@@ -278,7 +270,7 @@ export class Model {
   // The functions and lanes that the search matches; null without a search.
   get matches() {
     const text = this.state.search.trim();
-    return this.#keep("matches", [text], () => {
+    return this.keep("matches", [text], () => {
       if (!text) return null;
       const pattern = new Pattern(text);
       return {
@@ -291,7 +283,7 @@ export class Model {
   // The weight of the stacks that hold a match, in all and in each column of each lane.
   get matched() {
     const { matches, tree, sides } = this;
-    return matches && this.#keep("matched", [matches, tree, sides], () => {
+    return matches && this.keep("matched", [matches, tree, sides], () => {
       const { lanes, contexts, time } = this.data, { amount, column, context } = this.tallies;
       const holds = new Uint8Array(tree.size), byLane = new Map();
       const mark = (lane, tally) => {

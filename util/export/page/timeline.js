@@ -1,5 +1,5 @@
 // The timeline: a lane for each process and thread. Choosing lanes or a range filters every view.
-import { $, freshPen, make, onKeys, showLegend, showTooltip } from "./dom.js";
+import { $, freshPen, isDark, make, onKeys, showLegend, showTooltip } from "./dom.js";
 import { LanePicture, SPAN_HEIGHT, drawHeap } from "./lane.js";
 import { LongList } from "./long-list.js";
 import { amountText, timeText } from "./text.js";
@@ -46,7 +46,11 @@ export class Timeline {
 
   show() {
     if (this.pane.hidden) return;
+    const { model, pane } = this;
     this.width = this.axis.clientWidth;
+    const inputs = [this.width, pane.clientHeight, model.sides, model.matched, isDark()];
+    if (!model.hasChanged("timeline", inputs)) return;
+
     this.#drawAxis();
     if (!$("#heap").hidden) this.#drawHeap();
     this.list.draw();

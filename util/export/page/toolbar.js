@@ -55,8 +55,7 @@ export class Toolbar {
   }
 
   #showGaps({ gaps }) {
-    if (gaps === this.gaps) return;
-    this.gaps = gaps;
+    if (!this.model.hasChanged("gaps", [gaps])) return;
     $("#gaps").replaceChildren(...gaps.map((gap, index) => make(index ? "div" : "summary", gap)));
   }
 

@@ -84,13 +84,14 @@ class TreeBuilder {
   }
 }
 
-// `place` gives the new node for a frame, from that of its caller. Outermost frames have `start`.
+// `place` gives the new node for a frame, from the new node of its caller, which for the outermost
+// frames is `start`. It sees the old nodes in their order.
 function reshaped(tree, start, place) {
   const builder = new TreeBuilder(tree.size), moved = new Int32Array(tree.size);
   const leaves = new Int32Array(tree.leaves.length);
   moved[0] = start;
   for (let node = 1; node < tree.size; node++)
-    moved[node] = place(builder, moved[tree.parent[node]], tree.frame[node]);
+    moved[node] = place(builder, moved[tree.parent[node]], tree.frame[node], node);
   for (let tally = 0; tally < leaves.length; tally++) {
     const leaf = tree.leaves[tally];
     // A stack that would be left empty keeps its innermost frame.
@@ -111,14 +112,12 @@ export function folded(tree, marked) {
     marked[frame] ? caller : builder.child(caller, frame));
 }
 
-export function withoutOutermost(tree, marked) {
-  return reshaped(tree, 0, (builder, caller, frame) =>
-    caller === 0 && marked[frame] ? 0 : builder.child(caller, frame));
-}
-
-function withoutRecursion(tree) {
-  return reshaped(tree, 0, (builder, caller, frame) => {
-    for (let node = caller; node > 0; node = builder.parent[node])
+function withoutRecursion(tree, { length: functionCount }) {
+  // A function's nodes before this are under another of its own. No others need a search.
+  const recursUpTo = new Int32Array(functionCount);
+  return reshaped(tree, 0, (builder, caller, frame, old) => {
+    if (old >= recursUpTo[frame]) recursUpTo[frame] = tree.end[old];
+    else for (let node = caller; node > 0; node = builder.parent[node])
       if (builder.frame[node] === frame) return node;
     return builder.child(caller, frame);
   });

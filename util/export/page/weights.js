@@ -5,16 +5,19 @@ import { NONE } from "./tree.js";
 export const LEFT_OUT = 0, RECORDING = 1, BASELINE = 2;
 
 // A row of numbers for each node or key: amount and samples, and in a comparison the baseline's.
-export class Sums {
+class Sums {
   constructor(count, compares) {
     this.width = compares ? 4 : 2;
     this.numbers = new Float64Array(count * this.width);
   }
 
   add(index, other, otherIndex) {
-    const { width, numbers } = this;
-    for (let i = 0; i < width; i++)
-      numbers[index * width + i] += other.numbers[otherIndex * width + i];
+    const { width, numbers } = this, to = index * width, from = otherIndex * width;
+    numbers[to] += other.numbers[from];
+    numbers[to + 1] += other.numbers[from + 1];
+    if (width === 2) return;
+    numbers[to + 2] += other.numbers[from + 2];
+    numbers[to + 3] += other.numbers[from + 3];
   }
 
   // In a comparison both recordings count, so that what vanished still takes room.
@@ -33,9 +36,12 @@ export class Sums {
 }
 
 export class Weights {
+  #scratch;
+
   // `sides` says how each tally counts.
   constructor(tree, { amount, samples }, sides, compares) {
     Object.assign(this, { tree, compares });
+    this.#scratch = new Sums(1, compares);
     this.self = new Sums(tree.size, compares);
     this.total = new Sums(tree.size, compares);
 
@@ -50,6 +56,13 @@ export class Weights {
     for (let node = tree.size - 1; node > 0; node--)
       this.total.add(tree.parent[node], this.total, node);
     this.whole = this.total.at(0);
+  }
+
+  // Each of `parts` is `self` or `total`, and the nodes to take from it.
+  sumOf(...parts) {
+    this.#scratch.numbers.fill(0);
+    for (const [sums, nodes] of parts) for (const node of nodes) this.#scratch.add(0, sums, node);
+    return this.#scratch.at(0);
   }
 
   // For each of `count` keys, the stacks with a node that has it. A stack counts once for a key.
