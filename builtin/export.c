@@ -235,6 +235,9 @@ static struct error *check(const struct export_args *args, const struct exporter
 			"%s holds whole stacks, which its viewers focus and fold themselves; "
 			"to do that here, use svg, html or folded",
 			exporter->name);
+	if (args->group && exporter->detail & PROFILE_SAMPLES)
+		return error__new("--group: %s has a track for each thread instead",
+				  exporter->name);
 	if ((args->open || args->search) && !exporter->for_browsers)
 		return error__new("--%s: %s is not for a browser; use html or svg",
 				  args->open ? "open" : "search", exporter->name);

@@ -112,8 +112,8 @@ def test_the_table_sorts_and_leads_to_callers_and_callees(page):
 def test_lanes_and_a_range_of_time_filter_every_view(page):
     threads_scene()
     page.open()
-    assert [row[0] for row in page.rows(".lane")][1:] == \
-        ["early 101 1.00 s", "late 102 1.00 s"]
+    assert [row[0] for row in page.rows(".lane")] == \
+        ["app 100 2.00 s", "early 101 1.00 s", "late 102 1.00 s"]
     early, late = ([page.colour(f".lane:nth-child({number}) canvas", share, 15)
                     for share in (0.25, 0.75)] for number in (2, 3))
     running, blocked = early[0], late[0]
@@ -166,6 +166,7 @@ def test_wall_time_and_spans_show_in_the_lanes(page):
     assert page.shares()["walk"][0] == pytest.approx(100 * 750 / 900, abs=1)
 
 
+@pytest.mark.extended
 def test_the_live_heap_has_a_lane(page):
     program = build("heap.c", "-D_GNU_SOURCE", "-fno-builtin", "-fno-ipa-cp")
     profiler("record", "--heap=1", program, "phases")
@@ -176,6 +177,7 @@ def test_the_live_heap_has_a_lane(page):
     assert re.fullmatch(r"at most (1000 B|2.93 KiB)", page.tooltip()[1])
 
 
+@pytest.mark.extended
 def test_an_attribute_groups_and_filters(page):
     usual_scene({"main;lex": 3}).stack("main;emit", cpu=7).write()
     page.open(address="#group=cpu")
@@ -236,6 +238,7 @@ def test_start_up_frames_are_folded_and_the_top_stays_in_view(page):
     assert page.box(1, 0.5)[0] == "hash"
 
 
+@pytest.mark.extended
 def test_frames_too_narrow_to_draw_keep_their_room(page):
     usual_scene({"main;parse": 3000, "main;lex": 2, "main;emit": 2, "main;walk": 2, "main;hash": 2})
     page.open()
@@ -336,7 +339,7 @@ def test_a_huge_tree_is_thinned_and_keeps_its_self_costs(page):
 # A pattern, and the share of the stacks that it matches.
 PATTERNS = {
     "json": 3, "JSON": 0, "Json": 1, "É": 0, "é": 1, " named ": 100,
-    "operator()": 4, "operator|": 8, "map<int": 2, "a[0": 0,
+    "operator()": 4, "operator|": 8, "map<int": 2, "a[0": 0, "map<…>::at": 2, "^at$": 2,
     "^ns::.*(at|dump)$": 2, "_dump$|\\(\\)": 5, "^named\\d$": 16,
     "nam.d\\Wc$": 16, "tests": 0, "workloads/": 16,
 }
@@ -382,7 +385,7 @@ def fills(picture):
             for group in ElementTree.fromstring(picture).iterfind(".//*[@data-node]")}
 
 
-@pytest.mark.parametrize("attached", [False, True])
+@pytest.mark.parametrize("attached", [False, pytest.param(True, marks=pytest.mark.extended)])
 def test_a_comparison_has_the_figures_of_diff(page, attached):
     old = {"main;lex": 400, "main;emit": 300, "main;walk": 100, "main;parse;hash": 40, "main": 30}
     new = {"main;lex": 1200, "main;emit": 300, "main;parse": 50, "main;parse;hash": 20, "main": 60}
@@ -424,6 +427,7 @@ def test_hostile_names_stay_text(page):
     assert page.text("#search") == "Search"
 
 
+@pytest.mark.extended
 def test_long_names_keep_what_tells_most(page):
     long = "std::map<int, std::vector<int> >::find"
     renamed_scene(lex=long, emit=long + "_if").stack("lex", 18).stack("emit", 7).stack("walk", 75) \

@@ -38,10 +38,12 @@ def test_firefox_shows_the_page():
         assert page.text("#matched") == "50.00% · 1 of 2 functions"
 
 
-def test_mozillas_profiler_agrees_on_weights_and_cpu_time():
-    scene = Scene([Event(), Event("page-faults", config=2)]).load()
+def test_mozillas_profiler_agrees_on_weights_cpu_time_and_spans():
+    scene = Scene([Event(), Event("page-faults", config=2),
+                   Event("span:serve", config=0x464F5250 << 32 | 4)]).load()
     for tick in range(1, 101):
         scene.stack("main;lex", time=10**9 + tick * 10**6, period=10**6)
+    scene.stack("main", event=2, period=40 * 10**6)
     scene.stack("main;lex", 9, event=1, period=1).stack("main;emit", event=1, period=91).write()
     profiler("export", "-o", "profile.json")
     program = npm("@firefox-devtools/profiler-cli@0.10.0") / ".bin/profiler-cli"
@@ -62,6 +64,8 @@ def test_mozillas_profiler_agrees_on_weights_and_cpu_time():
             cpu_time = re.search(r"app \[tid 100\] - ([\d.]+)ms", ask("profile", "info").stdout)
             assert float(cpu_time[1]) == pytest.approx(100, abs=1)
             answer = json.loads(ask("thread", "functions", "--thread", "t-1", "--json").stdout)
+            markers = ask("thread", "markers", "--thread", "t-2").stdout
+            assert re.search(r"span:serve.*max=40\.0+ms", markers)
         finally:
             ask("stop", "--all", status=None)
     assert {row["name"]: row["selfPercentage"] for row in answer["functions"]} == \

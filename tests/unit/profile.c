@@ -7,6 +7,7 @@
 #include "util/profile/hierarchy.h"
 #include "util/profile/intake.h"
 #include "util/profile/timeless.h"
+#include "util/profile/timeline.h"
 
 enum { SEEDS = 16, SAMPLES = 1500, THREADS = 5, CPUS = 3, ADDRESSES = 9, DEEPEST = 7 };
 enum { ON_CPU, BLOCKED, EVENTS };
@@ -236,6 +237,70 @@ TEST(ranges_of_a_timeline_part_the_total)
 	}
 }
 
+TEST(the_lanes_of_each_level_conserve_the_total)
+{
+	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
+		uint32_t event = seed % EVENTS;
+		struct truth truth = { 0 };
+		AUTO(profile) struct profile *profile = made_up(seed, PROFILE_TIMES, NULL, &truth);
+		AUTO(table) struct table *table = table_of(profile, event, "symbol", NULL, false);
+		struct tables tables = { &table, 1, 1 };
+		SCOPED(timeline) struct timeline timeline;
+		SCOPED(activity) struct activity activity;
+		uint64_t sums[LANE_THREAD + 1] = { 0 }, lone_threads = 0;
+
+		timeline__init(&timeline, &tables, 20 * seed);
+		activity__init(&activity, &timeline, &tables, table);
+		assert_in_range(timeline.columns, 1, 20 * seed);
+		for (uint32_t lane = 0; lane < timeline.lanes.len; lane++) {
+			for (uint32_t column = 0; column < timeline.columns; column++) {
+				uint64_t amount = activity__amount(&activity,
+								   event == BLOCKED ? LANE_BLOCKED :
+										      LANE_RUNNING,
+								   lane, column);
+
+				sums[timeline.lanes.items[lane].kind] += amount;
+				lone_threads += timeline.lanes.items[lane].number ==
+								100 + THREADS - 1 ?
+							amount :
+							0;
+			}
+		}
+		assert_int_equal(sums[LANE_ALL], truth.periods[event]);
+		assert_int_equal(sums[LANE_PROCESS], truth.periods[event]);
+		assert_int_equal(sums[LANE_THREAD] + lone_threads, truth.periods[event]);
+	}
+}
+
+TEST(reshaping_keeps_what_it_should)
+{
+	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
+		struct truth truth = { 0 };
+		AUTO(profile) struct profile *profile = made_up(seed, 0, NULL, &truth);
+		AUTO(table) struct table *plain = table_of(profile, ON_CPU, "symbol", NULL, false);
+		const struct row *row = &plain->rows.items[seed % plain->rows.len];
+		const char *name = profile__function(profile,
+						     profile__site(profile, row->site)->function)
+					   ->name;
+
+		for (int kind = RESHAPE_FOCUS; kind <= RESHAPE_COLLAPSE_RECURSION; kind++) {
+			struct reshape_step step = { kind, false, name };
+			struct view view = plain->view;
+
+			view.steps = &(struct reshape_steps){ &step, 1, 1 };
+
+			AUTO(table) struct table *table = table__new(profile, &view);
+
+			assert_int_equal(sum_of_rows(table), kind == RESHAPE_FOCUS ?
+								     row->total.period :
+								     truth.periods[ON_CPU]);
+			vec__for_each(node, &table->nodes)
+				assert_true(kind != RESHAPE_COLLAPSE_RECURSION ||
+					    node->parent == NO_HANDLE || node->outermost);
+		}
+	}
+}
+
 TEST(merging_adds_and_a_diff_takes_apart)
 {
 	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
@@ -302,6 +367,8 @@ int main(void)
 		cmocka_unit_test(a_condition_and_its_opposite_part_the_total),
 		cmocka_unit_test(a_selection_takes_just_its_part_of_each_duration),
 		cmocka_unit_test(ranges_of_a_timeline_part_the_total),
+		cmocka_unit_test(the_lanes_of_each_level_conserve_the_total),
+		cmocka_unit_test(reshaping_keeps_what_it_should),
 		cmocka_unit_test(merging_adds_and_a_diff_takes_apart),
 		cmocka_unit_test(rows_know_their_longest_duration_through_a_copy),
 		cmocka_unit_test(amounts_take_the_multiple_that_suits_them),

@@ -81,7 +81,9 @@ static uint32_t last_line_of(const struct source_file *file, uint32_t heading)
 
 		if (*line.text == '}' && line.indent == first.indent)
 			return number;
-		if (tells_nothing(line) && (*line.text != '{' || line.last != '}'))
+		if (*line.text == '{' && line.last == '}' && line.indent == first.indent)
+			return number;
+		if (tells_nothing(line))
 			continue;
 		if (line.indent <= first.indent)
 			break;

@@ -6,7 +6,7 @@
 #include "util/export/export.h"
 #include "util/profile/timeline.h"
 
-enum { PROCESSED_VERSION = 48, GECKO_VERSION = 29, RESOURCE_LIBRARY = 1 };
+enum { PROCESSED_VERSION = 48, GECKO_VERSION = 29, RESOURCE_LIBRARY = 1, PHASE_INTERVAL = 1 };
 enum { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL };
 
 /* One thread's samples of one event. */
@@ -262,6 +262,29 @@ static void write_resources(struct document *document)
 	json__end_object(json);
 }
 
+/* Each span is a marker too, which gives it a length in the viewer. */
+static void write_markers(struct document *document, const struct track *track)
+{
+	const struct profile *profile = document->profile;
+	const struct profile_event *event = &profile->events.items[track->event];
+	struct track spans = event->metric->event == MADE_UP_SPAN ? *track : (struct track){ 0 };
+	struct json *json = document->json;
+
+	begin_table(json, "markers", spans.samples.len);
+	JSON_ARRAY(json, "name", row, &spans.samples,
+		   json__index(json, NULL, string_of(document, event->name)));
+	JSON_ARRAY(json, "startTime", row, &spans.samples,
+		   json__double(json, NULL,
+				milliseconds((*row)->time - profile->first_time) -
+					milliseconds((*row)->period)));
+	JSON_ARRAY(json, "endTime", row, &spans.samples,
+		   json__double(json, NULL, milliseconds((*row)->time - profile->first_time)));
+	write_constant(json, "phase", spans.samples.len, PHASE_INTERVAL);
+	write_constant(json, "category", spans.samples.len, CATEGORY_OTHER);
+	WRITE_NULLS(json, spans.samples.len, "data");
+	json__end_object(json);
+}
+
 static void write_identity(struct document *document, const struct track *track)
 {
 	const struct task *task = track->task;
@@ -301,11 +324,9 @@ static void write_thread(struct document *document, const struct track *track)
 	write_frames(document);
 	write_functions(document);
 	write_resources(document);
+	write_markers(document, track);
 	JSON_ARRAY(json, "stringArray", row, &tables->strings.items,
 		   json__string(json, NULL, row->bytes));
-	begin_table(json, "markers", 0);
-	WRITE_NULLS(json, 0, "data", "name", "startTime", "endTime", "phase", "category");
-	json__end_object(json);
 	begin_table(json, "nativeSymbols", 0);
 	WRITE_NULLS(json, 0, "libIndex", "address", "name", "functionSize");
 	json__end_object(json);

@@ -87,11 +87,15 @@ static void find_matches(struct picture *picture)
 
 	pattern__init(&pattern, picture->job->search);
 	picture->matches = NEW_ARRAY(bool, picture->flame.frames.len);
-	for (size_t i = 1; i < picture->flame.frames.len; i++) {
+	for (size_t i = 1; pattern.count && i < picture->flame.frames.len; i++) {
 		const struct flame_frame *frame = &picture->flame.frames.items[i];
+		SCOPED(words) struct words labels = { 0 };
 
 		picture->matches[i] = pattern__matches_function(&pattern, frame->name, frame->dso,
 								frame->file);
+		markup__labels(frame->name, &labels);
+		vec__for_each(label, &labels)
+			picture->matches[i] |= pattern__matches(&pattern, *label);
 	}
 }
 

@@ -165,14 +165,27 @@ static struct weight weigh(struct intake *intake, struct profile_event *event)
 	return weight;
 }
 
+/* A process goes by the name of its first thread, which may never be sampled. */
+static uint32_t add_task(const struct sample_context *context, const struct thread *thread)
+{
+	uint32_t pid = thread->pid;
+	uint32_t task = profile__task(context->profile, pid, thread->tid, thread->comm);
+
+	if (!u64_map__find(&context->profile->leaders, pid)) {
+		const struct thread *leader = machine__thread(context->machine, pid, pid);
+
+		if (leader->named)
+			profile__task(context->profile, pid, pid, leader->comm);
+	}
+	return task;
+}
+
 static uint32_t task_of(struct intake *intake, const struct thread *thread)
 {
 	if (likely(thread->serial == intake->last_serial))
 		return intake->last_task;
 	if (!u64_map__find(&intake->tasks, thread->serial))
-		*u64_map__at(&intake->tasks,
-			     thread->serial) = profile__task(intake->context.profile, thread->pid,
-							     thread->tid, thread->comm);
+		*u64_map__at(&intake->tasks, thread->serial) = add_task(&intake->context, thread);
 	intake->last_serial = thread->serial;
 	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
 }

@@ -20,8 +20,8 @@ export class Pattern {
     return Boolean(text) && this.#expressions.some(expression => expression.test(text));
   }
 
-  matchesFunction({ name, binary, file = "" }) {
-    return this.matches(name) || this.matches(binary) ||
-      this.matches(this.wantsPaths ? file : file.slice(file.lastIndexOf("/") + 1));
+  matchesFunction({ name, labels = [], binary, file = "" }) {
+    const shownFile = this.wantsPaths ? file : file.slice(file.lastIndexOf("/") + 1);
+    return [name, binary, shownFile, ...labels].some(text => this.matches(text));
   }
 }
