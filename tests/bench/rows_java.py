@@ -10,7 +10,7 @@ from figures import at_least, at_most, seconds
 from rows_python import NOBODY, open_folder, record
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-from java_stacks import build_known, of_main_thread, share_right  # noqa: E402
+from java_stacks import NATIVE_METHOD, build_known, of_main_thread, share_right  # noqa: E402
 from python_stacks import SCRIPT, Frame, Sample, parse  # noqa: E402
 
 PARTS = "library", "calls", "chain", "native"
@@ -29,6 +29,11 @@ def jfr_samples(run):
     printed = run("jfr", "print", "--json", "--stack-depth", 64, "out.jfr")
     samples = [Sample(1, list(map(frame, event["values"]["stackTrace"]["frames"])))
                for event in json.loads(printed)["recording"]["events"]]
+    # JFR shows no C, and is not to be blamed for that.
+    for sample in samples:
+        if "known.Known.throughC" in sample.names()[1:]:
+            sample.frames.insert(sample.names().index("known.Known.throughC"),
+                                 Frame(NATIVE_METHOD, "native.so", 0))
     return [sample for sample in samples if "known.Known.measured" in sample.names()]
 
 

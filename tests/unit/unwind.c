@@ -260,6 +260,33 @@ TEST(the_instructions_give_the_frames_that_the_compiler_describes)
 	assert_in_range(score.unknown, 0, score.right / 50);
 }
 
+/* Made of the instructions that matter, in any order, with jumps to anywhere. */
+TEST(any_code_at_all_gets_an_answer)
+{
+	static const uint8_t opcodes[] = { 0x55, 0x5d, 0x53, 0x5b, 0x5c, 0xc3, 0xc9, 0x74, 0xeb,
+					   0xe8, 0xff, 0x48, 0x89, 0xe5, 0x83, 0xec, 0x90, 0x00 };
+	size_t answers = 0;
+
+	for (unsigned round = 1; round <= 2000; round++) {
+		SCOPED(inference) struct inference inference = { 0 };
+		uint8_t bytes[256];
+		struct code_view code = { arch__host(), NULL, bytes, 0x1000, sizeof(bytes) };
+		unsigned seed = round;
+
+		array__for_each(byte, bytes)
+			*byte = rand_r(&seed) % 8 ? opcodes[rand_r(&seed) % sizeof(opcodes)] :
+						    rand_r(&seed);
+
+		struct rule rule = inference__rule(&inference, &code, code.start + round % 256,
+						   round % 3);
+
+		assert_in_range(rule.saved_count, 0, RULE_MAX_SAVED);
+		assert_in_range(rule.cfa_register, 0, RIP - 1);
+		answers += rule.kind == RULE_OFFSETS;
+	}
+	assert_in_range(answers, 100, 1900);
+}
+
 /* Its CFA is DW_OP_breg7 8; DW_OP_lit1; DW_OP_bra +1; DW_OP_neg. */
 void branching(void);
 __asm__(".text; branching: .cfi_startproc\n"
@@ -312,6 +339,7 @@ int main(UNUSED int argc, UNUSED char **argv)
 		cmocka_unit_test(a_shorter_copy_gives_the_same_frames_and_a_mark),
 		cmocka_unit_test(a_damaged_stack_gives_only_addresses_of_code),
 		cmocka_unit_test(the_instructions_give_the_frames_that_the_compiler_describes),
+		cmocka_unit_test(any_code_at_all_gets_an_answer),
 		cmocka_unit_test(only_libunwind_follows_an_expression_that_branches),
 	};
 

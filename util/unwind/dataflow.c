@@ -25,14 +25,17 @@ bool code_view__decode(const struct code_view *code, uint64_t address, struct ef
 
 uint64_t code_view__call_before(const struct code_view *code, uint64_t address)
 {
-	const struct arch_registers *registers = code->arch->registers;
+	/* There are fewer bytes only at the very start of the code. */
+	for (size_t room = ARCH_LONGEST_CALL; room; room--) {
+		size_t size = room;
+		const uint8_t *bytes = code_view__at(code, address - room, &size);
 
-	for (size_t length = 1; length <= ARCH_LONGEST_CALL; length++) {
-		size_t size = length;
-		const uint8_t *bytes = code_view__at(code, address - length, &size);
-
-		if (bytes && size == length && registers->is_call(bytes, length))
-			return address - length;
+		if (!bytes || size < room)
+			continue;
+		for (size_t length = 1; length <= room; length++)
+			if (code->arch->registers->is_call(bytes + room - length, length))
+				return address - length;
+		break;
 	}
 	return 0;
 }
