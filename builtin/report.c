@@ -132,6 +132,7 @@ static struct error *print_report(struct report_args *args)
 	int naming = view__naming_detail(&args->view);
 	AUTO_VEC struct u32_vec events = { 0 };
 
+	session->selection.shown_events = args->events;
 	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
 	TRY(session__choose_events(session, &args->events, &events));
 

@@ -1,5 +1,6 @@
 #include "util/profile/intake.h"
 
+#include "util/base/text.h"
 #include "util/profile/attribute.h"
 #include "util/profile/events.h"
 #include "util/profile/heap-ledger.h"
@@ -16,6 +17,7 @@ struct intake {
 
 	struct u32_vec events; /* the profile's event for each of the header's */
 	VEC(struct attribute_list) attributes; /* likewise, those to read */
+	VEC(bool) is_unwanted; /* for each of the header's events */
 	uint32_t wall_event; /* the profile's; 0 if the recording lacks its parts */
 	struct u64_map tasks; /* by thread serial */
 	uint32_t last_serial, last_task;
@@ -74,6 +76,17 @@ static void add_derived_events(struct intake *intake, const struct recorded_even
 	}
 }
 
+/* Each wait comes with a wait for a CPU or two, so one of those events is a third of the work. */
+static bool is_unwanted(const struct selection *selection, const struct recorded_event *event)
+{
+	vec__for_each(name, &selection->shown_events)
+		if (text__starts_with(event->name, *name) ||
+		    !strcmp(*name, made_up_event__name(MADE_UP_WALL)))
+			return false;
+	return selection->shown_events.len &&
+	       metric__of_periods(&event->attr, event->name)->in_wall_time;
+}
+
 static void learn_events(struct intake *intake)
 {
 	const struct header *header = intake->context.header;
@@ -83,6 +96,7 @@ static void learn_events(struct intake *intake)
 
 		vec__push(&intake->events, profile__join_event(intake->context.profile, header,
 							       event, &intake->events));
+		vec__push(&intake->is_unwanted, is_unwanted(intake->context.selection, event));
 		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
 		add_derived_events(intake, event);
 	}
@@ -125,6 +139,7 @@ void intake__free(struct intake *intake)
 		vec__free(attributes);
 	vec__free(&intake->attributes);
 	vec__free(&intake->events);
+	vec__free(&intake->is_unwanted);
 	u64_map__deinit(&intake->tasks);
 	u64_map__deinit(&intake->running);
 	stack_reader__deinit(&intake->stacks);
@@ -331,6 +346,8 @@ static const struct profile_sample *follow_sample(struct intake *intake,
 {
 	if (unlikely(record->event >= intake->events.len))
 		learn_events(intake);
+	if (unlikely(intake->is_unwanted.items[record->event]))
+		return NULL;
 
 	uint32_t event = intake->events.items[record->event];
 	uint64_t period = record->sample.period;

@@ -11,6 +11,8 @@ struct selection {
 	unsigned int max_stack; /* 0 for no limit */
 	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */
 	uint64_t slower_than; /* only what lies in spans of at least so many nanoseconds; or 0 */
+	/* The only ones that will be shown, so that other waits need not be read. Borrowed. */
+	struct string_vec shown_events;
 	bool hides_idle;
 	struct words idle_functions; /* if not the usual ones */
 	uint64_t time_quantum; /* the step of the attribute "time"; 0 for perf's default */
