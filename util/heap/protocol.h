@@ -23,6 +23,7 @@ enum {
 	HEAP_LARGEST_STACK = 512 << 10,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each end has a cache line of its own */
 struct heap_control {
 	uint64_t magic;
 	uint64_t ring_size; /* a power of two */

@@ -70,7 +70,8 @@ enum python_outcome { PYTHON_WHOLE, PYTHON_TOO_DEEP, PYTHON_UNREADABLE, PYTHON_N
 struct python_stack {
 	struct python_message head;
 	uint64_t begin, end; /* when it was being read */
-	uint32_t outcome;
+	uint16_t outcome;
+	uint16_t lacks_innermost; /* that group made no sense, as it does not until it has begun */
 	uint32_t count;
 	struct python_frame frames[PYTHON_MOST_FRAMES]; /* innermost first */
 };
@@ -105,6 +106,7 @@ struct python_walk {
 	uint64_t salt; /* goes into each key: a new one has all code sent again */
 
 	uint64_t interpreter, cframe, frame; /* the next to be read */
+	uint64_t outer_cframe, outer_frame; /* where the innermost group must lead; 0 once it has */
 	uint64_t code, code_key, bytecode_copies; /* of the last frame */
 	uint64_t window[PYTHON_WINDOW / sizeof(uint64_t) + 1];
 

@@ -85,22 +85,31 @@ static inline uint32_t larger(uint32_t a, uint32_t b)
 	return a > b ? a : b;
 }
 
+/* Each call of the evaluator has a _PyCFrame. The thread's own, the outermost, has no frame. */
+static inline bool enter_cframe(struct python_walk *walk)
+{
+	const struct python_layout *layout = &walk->process.layout;
+
+	return read_word(walk, &walk->frame, walk->cframe + layout->cframe_frame) &&
+	       read_word(walk, &walk->outer_cframe, walk->cframe + layout->cframe_previous) &&
+	       read_word(walk, &walk->outer_frame, walk->outer_cframe + layout->cframe_frame);
+}
+
 /* Moves to the innermost frame of @walk->thread. Fails if it is another thread's, or idle. */
 static inline bool enter_thread(struct python_walk *walk, uint64_t *next_thread)
 {
 	const struct python_layout *layout = &walk->process.layout;
 	uint64_t below;
 
-	*next_thread = 0;
+	*next_thread = walk->outer_cframe = 0;
 	if (!read_window(walk, walk->thread, layout->thread_id))
 		return false;
 	*next_thread = word_at(walk, layout->next_thread);
 	if (walk->thread_pointer - word_at(walk, layout->thread_id) >= LARGEST_PTHREAD)
 		return false;
 	walk->cframe = walk->frame = word_at(walk, layout->thread_frame);
-	if (layout->cframe_previous &&
-	    !read_word(walk, &walk->frame, walk->cframe + layout->cframe_frame))
-		return false;
+	if (layout->cframe_previous)
+		return enter_cframe(walk);
 	/* From 3.15 on, even an idle thread has one frame. */
 	if (walk->process.minor >= 15)
 		return read_word(walk, &below, walk->frame + layout->frame_previous) && below;
@@ -121,7 +130,7 @@ static long try_next_thread(uint32_t index, struct python_walk **context)
 	if (enter_thread(walk, &following))
 		return true;
 	walk->thread = following;
-	walk->frame = 0;
+	walk->frame = walk->outer_cframe = 0;
 	return false;
 }
 
@@ -133,7 +142,7 @@ static inline void find_thread(struct python_walk *walk)
 
 	if (walk->thread && enter_thread(walk, &following))
 		return;
-	walk->thread = walk->frame = 0;
+	walk->thread = walk->frame = walk->outer_cframe = 0;
 	if (read_word(walk, &walk->interpreter,
 		      process->runtime + process->layout.first_interpreter))
 		repeat(walk, MOST_THREAD_STATES, try_next_thread);
@@ -246,6 +255,15 @@ static inline bool push(struct python_walk *walk, struct python_frame frame)
 	return stack->count >= PYTHON_MOST_FRAMES;
 }
 
+/* Returns whether to stop, because the stack is full or the group leads astray. */
+static inline bool end_group(struct python_walk *walk, uint64_t anchor)
+{
+	if (walk->outer_cframe && walk->frame != walk->outer_frame)
+		return true;
+	walk->outer_cframe = 0;
+	return push(walk, (struct python_frame){ anchor, .ends_group = true });
+}
+
 /* Without the GIL, each thread runs a @copy of the bytecode; the first is in the code object. */
 static inline bool find_offset(struct python_walk *walk, uint64_t instruction, uint32_t copy,
 			       int32_t *offset)
@@ -274,7 +292,7 @@ static inline bool take_frame(struct python_walk *walk)
 		return true;
 	walk->frame = word_at(walk, layout->frame_previous);
 	if (layout->frame_owner && (uint8_t)half_at(walk, layout->frame_owner) >= OWNED_BY_C_STACK)
-		return push(walk, (struct python_frame){ address, .ends_group = true });
+		return end_group(walk, address);
 
 	uint64_t code = word_at(walk, layout->frame_code) & ~(uint64_t)REFERENCE_TAGS;
 	uint64_t instruction = word_at(walk, layout->frame_instruction);
@@ -292,7 +310,7 @@ static inline bool take_frame(struct python_walk *walk)
 	if (push(walk, frame))
 		return true;
 	return is_entry &&
-	       (push(walk, (struct python_frame){ walk->cframe, .ends_group = true }) ||
+	       (end_group(walk, walk->cframe) ||
 		!read_word(walk, &walk->cframe, walk->cframe + layout->cframe_previous));
 }
 
@@ -306,19 +324,36 @@ static long take_next_frame(uint32_t index, struct python_walk **context)
 	return !walk->frame || take_frame(walk);
 }
 
-/* Fills in @walk->stack but for its times, given the members before @interpreter. */
+static __attribute__((noinline)) void take_frames(struct python_walk *walk)
+{
+	walk->stack.outcome = PYTHON_UNREADABLE;
+	walk->stack.count = walk->code = 0;
+	repeat(walk, PYTHON_MOST_FRAMES, take_next_frame);
+	if (walk->stack.count >= PYTHON_MOST_FRAMES)
+		walk->stack.outcome = PYTHON_TOO_DEEP;
+}
+
+/*
+ * Fills in @walk->stack but for its times, given the members before @interpreter.
+ *
+ * The evaluator of 3.11 and 3.12 publishes its _PyCFrame some instructions before it puts a frame
+ * in it. If what is there leads nowhere, the stack may be that of its caller.
+ */
 static inline void python_walk__run(struct python_walk *walk, uint32_t tid)
 {
 	struct python_stack *stack = &walk->stack;
 
 	stack->head = (struct python_message){ PYTHON_STACK, walk->process.minor, tid };
-	stack->outcome = PYTHON_UNREADABLE;
-	stack->count = 0;
-	walk->code = 0;
 	find_thread(walk);
-	repeat(walk, PYTHON_MOST_FRAMES, take_next_frame);
-	if (stack->count >= PYTHON_MOST_FRAMES)
-		stack->outcome = PYTHON_TOO_DEEP;
+	take_frames(walk);
+	stack->lacks_innermost = walk->outer_cframe && stack->outcome != PYTHON_TOO_DEEP &&
+				 stack->outcome != PYTHON_NO_ROOM;
+	if (!stack->lacks_innermost)
+		return;
+	walk->cframe = walk->outer_cframe;
+	walk->frame = walk->outer_frame;
+	walk->outer_cframe = 0;
+	take_frames(walk);
 }
 
 static inline uint64_t python_walk__stack_size(const struct python_walk *walk)

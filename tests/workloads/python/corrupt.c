@@ -3,7 +3,7 @@
 
 static volatile long sink;
 
-__attribute__((noipa)) void spin_corrupted(void)
+__attribute__((noinline)) void spin_corrupted(void)
 {
 	for (long i = 0; i < 40000000; i++)
 		sink++;

@@ -22,6 +22,6 @@ void native_bulky(long count)
 {
 	volatile char bulk[1 << 17];
 
-	while (count--)
-		bulk[0] = bulk[1];
+	for (bulk[0] = 0; count--;)
+		sink += bulk[0];
 }

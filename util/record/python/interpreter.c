@@ -178,6 +178,18 @@ struct python_process python_interpreter__map(const struct python_interpreter *i
 	return process;
 }
 
+bool python_interpreter__starts_evaluator(const struct python_interpreter *interpreter,
+					  uint64_t offset)
+{
+	enum { LONGEST_PROLOGUE = 1024 };
+	size_t after = vec__upper_bound(&interpreter->functions, start, offset);
+	const struct python_function *function = after ? &interpreter->functions.items[after - 1] :
+							 NULL;
+
+	return function && function->role == PYTHON_EVALUATOR &&
+	       offset - function->start < LONGEST_PROLOGUE;
+}
+
 enum python_role python_interpreter__role(const struct python_interpreter *interpreter,
 					  uint64_t offset)
 {

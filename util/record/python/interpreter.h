@@ -37,5 +37,9 @@ void python_interpreter__free(struct python_interpreter *interpreter);
 struct python_process python_interpreter__map(const struct python_interpreter *interpreter,
 					      const struct mapping *mapping);
 
+/* Whether @offset is among the first instructions of the evaluator. */
+bool python_interpreter__starts_evaluator(const struct python_interpreter *interpreter,
+					  uint64_t offset);
+
 enum python_role python_interpreter__role(const struct python_interpreter *interpreter,
 					  uint64_t offset);

@@ -20,6 +20,7 @@ struct python_stage {
 	bool has_warned;
 
 	struct python_splice splice;
+	bool evaluator_starts; /* at the sampled instruction */
 	struct u64_vec extras;
 };
 
@@ -117,6 +118,7 @@ static const struct python_interpreter *list_natives(struct stage *stage,
 	struct callchain chain = user_part(record);
 
 	splice->natives.len = 0;
+	python->evaluator_starts = false;
 	splice->is_truncated = chain.length &&
 			       chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;
 	for (uint32_t i = 0; i < chain.length - splice->is_truncated; i++) {
@@ -130,6 +132,9 @@ static const struct python_interpreter *list_natives(struct stage *stage,
 			found = python->by_dso.items[id];
 			native.in_interpreter = true;
 			native.role = python_interpreter__role(found, address - map->bias);
+			if (!i)
+				python->evaluator_starts = python_interpreter__starts_evaluator(
+					found, address - map->bias);
 		} else if (map && i && dso__traits(map->dso)->generated &&
 			   vec__last(&splice->natives)->role == PYTHON_EVALUATOR) {
 			native.role = PYTHON_MACHINERY; /* a trampoline of -X perf */
@@ -144,12 +149,18 @@ static uint32_t gap_for(struct python_stage *python, const char *reason)
 	return language_table__add_gap(python->inbox.functions, "Python", reason);
 }
 
+static bool is_readable(const struct python_stage *python, const struct python_stack *stack)
+{
+	return (stack->outcome == PYTHON_WHOLE || stack->outcome == PYTHON_TOO_DEEP) &&
+	       (!stack->lacks_innermost || python->evaluator_starts);
+}
+
 /* Returns why the edits could not be made; or NULL. */
 static const char *merge(struct python_stage *python, const struct python_stack *stack)
 {
 	if (!stack || stack->outcome == PYTHON_NO_ROOM)
 		return "the recorder had not found the interpreter yet, or had fallen behind";
-	if (stack->outcome == PYTHON_UNREADABLE ||
+	if (!is_readable(python, stack) ||
 	    !python_splice__merge(&python->splice, stack, &python->inbox))
 		return RACED;
 	if (stack->outcome == PYTHON_TOO_DEEP)
@@ -205,7 +216,7 @@ static bool make_edits(struct stage *stage, const struct record *record)
 		python->has_warned = true;
 	}
 	if (!record->sample.callchain_length)
-		return stack && stack->outcome <= PYTHON_TOO_DEEP &&
+		return stack && is_readable(python, stack) &&
 		       python_splice__name_leaf(&python->splice, stack, &python->inbox);
 	passing = merge(python, stack);
 	if (passing && is_expected)

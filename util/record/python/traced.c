@@ -36,10 +36,8 @@ static bool is_clock(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
-static struct error *check(const struct stage_context *context, const struct evsel *timer)
+static struct error *check_target(const struct stage_context *context)
 {
-	if (!timer || timer->attr.exclude_user)
-		return error__new("only a clock or cycles can be traced");
 	if (target__is_system_wide(context->target))
 		return error__new("the whole system cannot be traced");
 	if (context->sampling->off_cpu || context->sampling->switch_events)
@@ -53,11 +51,12 @@ struct error *python_traced__new(const struct stage_context *context, struct pyt
 {
 	const struct sampling *sampling = context->sampling;
 	uint32_t event = sampling__timer(sampling);
-	const struct evsel *timer = event == NO_HANDLE ? NULL :
-							 &sampling->events.events.items[event];
 
-	TRY(check(context, timer));
+	if (event == NO_HANDLE || sampling->events.events.items[event].attr.exclude_user)
+		return error__new("only a clock or cycles can be traced");
+	TRY(check_target(context));
 
+	const struct evsel *timer = &sampling->events.events.items[event];
 	AUTO_FREE struct python_traced *traced = NEW(struct python_traced);
 	AUTO_VEC struct u32_vec tids = { 0 };
 	struct perf_event_attr attr = timer->attr;
