@@ -450,7 +450,7 @@ static struct error *index_spans(struct sample_context *context, const struct re
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample)
 {
-	uint64_t rest = intake->rest_end - intake->rest_start;
+	uint64_t rest = intake->context.record ? intake->rest_end - intake->rest_start : 0;
 
 	if (unlikely(!intake->began_reading)) {
 		intake->began_reading = true;
@@ -494,7 +494,7 @@ struct error *profile__read(struct profile *profile, struct reader *reader,
 {
 	AUTO(intake) struct intake *intake = NULL;
 	SCOPED(batch) struct batch batch = { .profile = profile };
-	const struct profile_sample *sample;
+	const struct profile_sample *sample = NULL;
 	struct error *error;
 
 	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
