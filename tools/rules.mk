@@ -5,7 +5,7 @@ PYTHON_FILES = $(filter %.py,$(PROJECT_FILES))
 ESLINT := eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 # Narrow this to lint a few files: make tidy TIDY='util/base/*.c'
 TIDY = $(filter-out %.bpf.c,$(filter %.c,$(C_FILES)))
-TYPED = $(filter-out tests/% %.bpf.c,$(filter %.c,$(C_FILES)))
+TYPED = $(filter-out tests/% examples/% %.bpf.c,$(filter %.c,$(C_FILES)))
 MUSL_LANGUAGE = $(subst -isystem,-idirafter,$(LANGUAGE)) -idirafter /usr/include
 
 .PHONY: lint format format-check tidy script-check type-check layer-check musl-check

@@ -74,3 +74,8 @@ def test_the_heap_agent_works_with_the_programs_own_libc():
                                       "int main(void) { kept = malloc(1 << 24); }"))
     run(f"root{UNPACKED}", "record", "--heap", program)
     assert "main" in run(f"root{UNPACKED}", "report", "--stdio").stdout
+
+
+def test_the_heap_agent_keeps_no_program_from_starting():
+    musl_program()
+    assert "another libc" in inside(UNPACKED, "record", "--heap", "/work").stderr

@@ -49,9 +49,9 @@ static char *explain(const struct heap_process *process)
 	if (!process->has_agent)
 		return mem__printf(
 			"the heap of %s is missing, as no library could be preloaded into "
-			"it: it is static, setuid or 32-bit, runs as another user, or "
-			"was started without LD_PRELOAD; for where it touches new "
-			"memory, record with '-e page-faults -g'",
+			"it: it is static, setuid, 32-bit or for another libc, runs as "
+			"another user, or was started without LD_PRELOAD; for where it "
+			"touches new memory, record with '-e page-faults -g'",
 			process->name);
 	if (process->blind_spots & HEAP_OWN_MALLOC && !process->allocated)
 		return mem__printf("the heap of %s is missing, as it has an allocator built in; "

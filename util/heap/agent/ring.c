@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "util/heap/agent/agent.h"
+#include "util/heap/agent/libc.h"
 
 /* Patience is counted in tries, not by the clock, which runs on while everybody is stopped. */
 enum { LOCK_TRIES = 5, ROOM_TRIES = 5000, NAP_NS = NSEC_PER_MSEC };
@@ -26,12 +27,17 @@ void ring__check_namespace(void)
 {
 	struct stat status;
 
-	if (ring && !stat("/proc/self/ns/pid", &status) && status.st_ino != control->pid_namespace)
+	if (ring && !syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) &&
+	    status.st_ino != control->pid_namespace)
 		ring = NULL;
 }
 
 void ring__open(const char *path)
 {
+	/* The ring's locks are the recorder's, and another libc lays them out in another way. */
+	if (!libc__is_the_recorders())
+		return;
+
 	int fd = (int)syscall(SYS_openat, AT_FDCWD, path,
 			      O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	struct heap_control head;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "util/heap/agent/agent.h"
+#include "util/heap/agent/libc.h"
 
 /* Of a stack whose end we do not know, such as a fiber's. */
 enum { UNKNOWN_STACK_SIZE = 64 << 10 };
@@ -298,7 +299,7 @@ __attribute__((constructor)) static void start(void)
 
 	next__find();
 	connect_once();
-	pthread_atfork(NULL, NULL, after_fork);
+	libc__after_fork(after_fork);
 
 	uint64_t blind_spots = find_blind_spots();
 

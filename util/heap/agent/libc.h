@@ -1,0 +1,40 @@
+/*
+ * The agent is built on one machine and may be loaded with another's libc, where a symbol that is
+ * missing would keep the program from starting. So it is linked without symbol versions, and uses
+ * only what musl and glibc from 2.17 on all export. This stands in for the rest.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#ifdef __GLIBC__
+
+/* glibc exports only this; its pthread_atfork() is in a static library. */
+extern int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
+			     void *library) __attribute__((weak, visibility("default")));
+
+static inline bool libc__is_the_recorders(void)
+{
+	return __register_atfork;
+}
+
+static inline void libc__after_fork(void (*child)(void))
+{
+	if (__register_atfork)
+		__register_atfork(NULL, NULL, child, NULL);
+}
+
+#else
+
+static inline bool libc__is_the_recorders(void)
+{
+	return true;
+}
+
+static inline void libc__after_fork(void (*child)(void))
+{
+	pthread_atfork(NULL, NULL, child);
+}
+
+#endif
