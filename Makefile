@@ -3,6 +3,7 @@
 #   make demo     install what is missing, build, and profile the bundled example
 #   make test     install what is missing, build, and run the tests
 #                 (test-extended has the slow ones; see tests/rules.mk)
+#   make test-guests  the same on other kernels and on arm64; see tests/guests/rules.mk
 #   make lint     check format, style, types and the direction of includes
 #   make format   apply the format
 #   make install  under $(prefix); also uninstall, dist, deb and portable
