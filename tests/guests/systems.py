@@ -35,7 +35,8 @@ class Architecture:
 X86_64 = Architecture("amd64", "x86_64-linux-gnu", "ttyS0",
                       ("qemu-system-x86_64", "-cpu", "qemu64,+rdrand"))
 ARM64 = Architecture("arm64", "aarch64-linux-gnu", "ttyAMA0",
-                     ("qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on,sve=off"))
+                     ("qemu-system-aarch64", "-M", "virt,gic-version=3",
+                      "-cpu", "max,pauth-impdef=on,sve=off"))
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class System:
 
 SYSTEMS = {
     "5.10": System("bullseye", X86_64, "amd64"),
-    "6.1": System("bookworm", X86_64, "amd64", cpus=16),
+    "6.1": System("bookworm", X86_64, "amd64"),
     "newest": System("sid", X86_64, "amd64"),
-    "arm64": System("bookworm", ARM64, "arm64"),
+    "arm64": System("bookworm", ARM64, "arm64", cpus=16),
     "arm64-16k": System("trixie", ARM64, "arm64-16k"),
 }
 

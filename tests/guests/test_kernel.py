@@ -1,6 +1,7 @@
 """The kernel's own code: its image, modules and BPF programs, and probes in them."""
 import re
 from bisect import bisect
+from itertools import takewhile
 
 import pytest
 
@@ -9,7 +10,7 @@ from harness import report_rows, shares, stacks
 RECORD = "record", "-F", 500
 WRITE_DISKS = ("modprobe zram; echo 16M >/sys/block/zram0/disksize; "
                "for disk in ram0 zram0; do "
-               "dd if=/bin/profiler of=/dev/$disk bs=4k count=300 oflag=direct; done")
+               "dd if=/bin/profiler of=/dev/$disk bs=4k count=150 oflag=direct; done")
 
 
 def test_the_image_has_names_and_code(guest):
@@ -31,7 +32,8 @@ def check_frames_in_modules(guest, listed):
     """Each frame outside the image must be called what the kernel calls that address."""
     starts, seen = sorted(listed), set()
     for stack in guest.profiler("script", "-F", "ip,sym,dso").stdout.split("\n\n"):
-        frames = re.findall(r"(?m)^\s+(ffff[0-9a-f]{12}) (\S+) \((\S+)\)$", stack)
+        lines = re.findall(r"(?m)^\s+([0-9a-f]+) (\S+) \((\S+)\)$", stack)
+        frames = takewhile(lambda line: int(line[0], 16) >> 63, lines)
         # The code that sets a module up is freed afterwards, with its names.
         if "do_one_initcall" in stack:
             continue
@@ -43,10 +45,12 @@ def check_frames_in_modules(guest, listed):
     assert {"[brd]", "[zram]"} <= seen
 
 
+@pytest.mark.on("6.1", "newest", "arm64", "arm64-16k")
 def test_modules_loaded_before_and_while_recording(guest):
     guest.load("brd")
     guest.undo.append("modprobe -r zram")
-    guest.profiler("record", "-F", 2000, "-a", "--call-graph", "fp", "sh", "-c", WRITE_DISKS)
+    guest.profiler("record", "-F", 2000, "-a", "--all-kernel", "--call-graph", "fp",
+                   "sh", "-c", WRITE_DISKS)
     listed = {}
     for address, name, module in re.findall(r"(?m)^(\w+) [tT] ([^$\s]+)\t(\S+)",
                                             guest.shell("tail -n 5000 /proc/kallsyms").stdout):

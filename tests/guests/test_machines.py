@@ -53,19 +53,17 @@ def test_debians_paranoia_is_explained(guest):
 
 
 @pytest.mark.on("6.1")
-def test_the_demo_runs_at_debians_paranoia(guest):
-    guest.build(ROOT / "examples/demo.c")
-    guest.build(ROOT / "examples/words.c", "-shared", "-fPIC", output="libwords.so")
+def test_the_demo_records_at_debians_paranoia(guest):
     guest.shell(f"cp {guest.build('guest-sudo.c')} /bin/sudo; chmod u+s /bin/sudo")
     guest.undo.append("rm /bin/sudo")
-    guest.run(guest.put(ROOT / "examples/record"), "profiler", "-g", "./demo", "./libwords.so",
-              user=True)
-    assert shares("dso", user=True)["libwords.so"] > 5
+    guest.run(guest.put(ROOT / "examples/record"), "profiler", "-g",
+              guest.build("guest-work.c"), "compute", user=True)
+    assert shares("symbol", user=True)["leaf"] > 50
     assert guest.run("stat", "-c", "%U", "perf.data").stdout == "user\n"
     assert guest.run("cat", PARANOIA).stdout == "3\n"
 
 
-@pytest.mark.on("6.1", "arm64-16k")
+@pytest.mark.on("arm64", "arm64-16k")
 def test_an_ordinary_user_gets_stacks_at_a_good_rate(guest):
     guest.set(PARANOIA, 2)
     for cpu in range(1, guest.system.cpus):
