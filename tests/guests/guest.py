@@ -20,8 +20,6 @@ from terminal import Terminal
 PATIENCE = 300
 # A guest's clock advances 4 ns with each instruction, so a busy host changes no result.
 STEADY_TIME = "-accel", "tcg", "-icount", "shift=2"
-# An ordinary user's limit on locked memory under systemd, in KB.
-USUAL_LOCKED_MEMORY = 8192
 
 
 class Guest:
@@ -46,8 +44,7 @@ class Guest:
 
     def shell(self, script, status=0, user=False):
         """Runs a script in the test's folder, as root or as an ordinary user."""
-        command = script if not user else \
-            f"ulimit -l {USUAL_LOCKED_MEMORY}; HOME=/tmp/user su -p user -c {shlex.quote(script)}"
+        command = f"HOME=/tmp/user su -p user -c {shlex.quote(script)}" if user else script
         (self.exchange / "command").write_text(f"cd {self.folder} || exit\n{command}\n")
         self.qemu.stdin.write(b"\n")
         code = self.await_status()

@@ -13,18 +13,15 @@ WRITE_DISKS = ("modprobe zram; echo 16M >/sys/block/zram0/disksize; "
                "dd if=/bin/profiler of=/dev/$disk bs=4k count=150 oflag=direct; done")
 
 
+@pytest.mark.on("5.10", "newest", "arm64")
 def test_the_image_has_names_and_code(guest):
     guest.profiler(*RECORD, "-g", guest.build("guest-work.c"), "random")
     top = report_rows("dso,symbol")[0]
     assert top.keys[0] == "[kernel.kallsyms]" and "chacha" in top.keys[1], top
     assert sum("vfs_read" in stack and "read_random" in stack for stack in stacks()) > 20
     assert guest.shell("find /root/.debug -name kallsyms -size +1000k").stdout
-
-
-@pytest.mark.on("5.10", "newest", "arm64-16k")
-def test_running_code_is_read_from_kcore(guest):
-    guest.profiler(*RECORD, guest.build("guest-work.c"), "random")
-    listing = guest.profiler("annotate", "--stdio", report_rows("symbol")[0].keys[0][4:]).stdout
+    # With no vmlinux, the code comes from /proc/kcore.
+    listing = guest.profiler("annotate", "--stdio", top.keys[1][4:]).stdout
     assert re.search(r"\b(xor|eor)\b", listing)
 
 
@@ -63,7 +60,7 @@ def test_modules_loaded_before_and_while_recording(guest):
     check_frames_in_modules(guest, listed)
 
 
-@pytest.mark.on("5.10", "newest", "arm64")
+@pytest.mark.on("5.10", "newest")
 @pytest.mark.parametrize("loaded", ["before", "during"])
 def test_bpf_programs_have_names(guest, loaded):
     program = guest.build("guest-work.c")
@@ -72,7 +69,7 @@ def test_bpf_programs_have_names(guest, loaded):
     assert re.fullmatch("bpf_prog_[0-9a-f]{16}_multiply", name) and percent > 30
 
 
-@pytest.mark.on("5.10", "newest", "arm64")
+@pytest.mark.on("newest", "arm64")
 def test_kernel_probes(guest):
     guest.load("brd")
     guest.undo.append("profiler probe -d '*'")

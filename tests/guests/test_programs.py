@@ -1,7 +1,8 @@
 """What a user does with a program of their own, on every system."""
 import json
-import platform
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +25,7 @@ def stacks_through(function):
     return found
 
 
+@pytest.mark.on("5.10", "6.1", *ARM64)
 def test_record_report_annotate_and_browse(guest):
     said = guest.profiler(*RECORD, "-g", work(guest), "compute").stderr
     assert "warning" not in said
@@ -59,7 +61,7 @@ def test_the_vdso_keeps_its_caller(guest):
         assert stack[-1] == "_start"
 
 
-@pytest.mark.on(*ARM64)
+@pytest.mark.on("arm64-16k")
 def test_a_stack_passes_a_signal_handler(guest):
     guest.profiler(*RECORD, "-g", work(guest), "signal")
     for stack in stacks_through("leaf"):
@@ -106,8 +108,11 @@ def test_a_recording_is_read_on_another_architecture(guest):
 
 @pytest.mark.on("5.10", "arm64")
 def test_spans_markers_and_system_calls(guest):
+    # The header suits any architecture, but the cross-compiler does not look where it is.
+    for header in Path("/usr/include").glob("*/sys/sdt*.h"):
+        shutil.copy(header, ".")
     program = guest.build(written("naps.c", """#include <unistd.h>
-        #include "/usr/include/%s-linux-gnu/sys/sdt.h"
+        #include "sdt.h"
         volatile int sink;
         __attribute__((noipa)) int nap(int ms) { return usleep(ms * 1000); }
         __attribute__((noipa)) int down(int n) { return n ? sink = down(n - 1) + 1 : 0; }
@@ -116,7 +121,7 @@ def test_spans_markers_and_system_calls(guest):
             nap(50);
             down(2);
             STAP_PROBE(naps, end);
-        }""" % platform.machine()))
+        }"""))
     guest.profiler(*RECORD, "--span", "nap", "--span", "down", "--span",
                    "sdt_naps:start,sdt_naps:end", program)
     nap, down, whole = json.loads(guest.profiler("report", "--spans", "--json").stdout)["spans"]

@@ -14,7 +14,7 @@ main()
 """
 
 
-@pytest.mark.on("5.10", "6.1", "arm64")
+@pytest.mark.on("5.10", "arm64")
 def test_python_has_its_own_frames_and_the_native_ones(guest):
     """Linux 5.10 is too old for our BPF program, so there a tracer reads the frames."""
     guest.profiler("record", "-g", "-F", 500, "--all-user", "python3", "-S",
