@@ -2,12 +2,12 @@
 #include "tests/unit/support/test.h"
 #include "util/base/text.h"
 #include "util/event/made-up.h"
+#include "util/profile/activity.h"
 #include "util/profile/decay.h"
 #include "util/profile/diff.h"
 #include "util/profile/hierarchy.h"
 #include "util/profile/intake.h"
 #include "util/profile/timeless.h"
-#include "util/profile/timeline.h"
 
 enum { SEEDS = 16, SAMPLES = 1500, THREADS = 5, CPUS = 3, ADDRESSES = 9, DEEPEST = 7 };
 enum { ON_CPU, BLOCKED, EVENTS };

@@ -3,7 +3,7 @@
 
 #include "util/base/json.h"
 #include "util/export/flame.h"
-#include "util/profile/timeline.h"
+#include "util/profile/activity.h"
 
 /* As "#rrggbb", for a light and for a dark background. Dark text can be read on both. */
 struct colours {

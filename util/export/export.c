@@ -103,7 +103,7 @@ void export__format_key(const struct sort_key *key, const struct sort_subject *s
 
 uint64_t export__common_weight(const struct table *table)
 {
-	const struct profile_event *event = &table->profile->events.items[table->view.event];
+	const struct profile_event *event = table__event(table);
 	uint64_t common = table__value(table, &event->total) / MAX(event->total.samples, 1);
 
 	if (table->metric->weigh || event->metric->is_duration || event->metric->unit == UNIT_BYTES)

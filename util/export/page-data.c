@@ -135,7 +135,7 @@ static size_t timeline_of(const struct page *page, size_t event)
 static void write_event(const struct page *page, size_t index, struct json *json)
 {
 	const struct table *table = page->tables.items[index];
-	const struct profile_event *event = &table->profile->events.items[table->view.event];
+	const struct profile_event *event = table__event(table);
 	uint64_t amount = table__value(table, &event->total);
 
 	json__begin_object(json, NULL);

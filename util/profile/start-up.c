@@ -8,7 +8,6 @@
 #include <fnmatch.h>
 
 #include "util/base/text.h"
-#include "util/symbol/kinds.h"
 
 #define NEARLY_ALL_PERCENT 90
 
@@ -95,13 +94,6 @@ static bool is_known(const struct table *table, const struct node *node)
 	return child && has_known_name(function_of(table, child));
 }
 
-static bool is_program(const struct table *table, const struct function *function)
-{
-	const struct dso *dso = profile__dso(table->profile, function->dso);
-
-	return function->own || (dso && dso__traits(dso)->is_source);
-}
-
 /*
  * The first frame worth showing, on the trunk that begins at @first: the user's program, if the
  * trunk reaches it. Otherwise main(), or else the last before it forks or leaves its binary.
@@ -114,7 +106,7 @@ static const struct node *first_worth_showing(const struct table *table, const s
 	for (const struct node *node = first; node; node = main_child(table, node)) {
 		const struct function *function = function_of(table, node);
 
-		if (is_program(table, function))
+		if (function->own)
 			return node;
 		is_settled |= function->dso != function_of(table, first)->dso;
 		if (!is_settled)

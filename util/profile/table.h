@@ -74,6 +74,11 @@ struct table *table__new(struct profile *profile, const struct view *view);
 void table__free(struct table *table);
 DEFINE_AUTO(table);
 
+static inline const struct profile_event *table__event(const struct table *table)
+{
+	return &table->profile->events.items[table->view.event];
+}
+
 static inline const struct tallies *table__tallies(const struct table *table)
 {
 	return table->view.tallies ?: &table->profile->tallies;

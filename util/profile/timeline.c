@@ -1,20 +1,10 @@
 #include "util/profile/timeline.h"
 
-#include "util/event/made-up.h"
-#include "util/profile/attribute.h"
-
 enum {
 	FEWEST_SAMPLES_IN_A_COLUMN = 4, /* with fewer, a thread that never stops would flicker */
 	MOST_CELLS = 1 << 19, /* lanes times columns */
 	FEWEST_COLUMNS = 16,
 };
-
-const char *lane_state__name(enum lane_state state)
-{
-	static const char *const names[LANE_STATE_COUNT] = { "running", "runnable", "blocked" };
-
-	return names[state];
-}
 
 uint64_t profile_event__cpu_time(const struct profile_event *event, const struct weight *weight)
 {
@@ -26,35 +16,6 @@ uint64_t profile_event__cpu_time(const struct profile_event *event, const struct
 	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
 		return weight->samples * (NSEC_PER_SEC / attr->sample_freq);
 	return 0;
-}
-
-static const struct profile_event *event_of(const struct table *table)
-{
-	return &table->profile->events.items[table->view.event];
-}
-
-static enum made_up_event kind_of(const struct table *table)
-{
-	return event_attr__made_up(&event_of(table)->attr, event_of(table)->name);
-}
-
-bool table__has_states(const struct table *table)
-{
-	const struct profile_event *event = event_of(table);
-
-	return kind_of(table) == MADE_UP_WALL || event->metric->in_wall_time ||
-	       profile_event__cpu_time(event, &event->total);
-}
-
-static enum lane_state state_of(const struct table *table, const struct tally *tally)
-{
-	const struct attribute_value *named = profile__value(table->profile, &tally->key,
-							     attribute__named("state"));
-
-	for (int state = 0; named && state < LANE_OTHER; state++)
-		if (!strcmp(named->text, lane_state__name(state)))
-			return state;
-	return event_of(table)->metric->is_duration ? LANE_BLOCKED : LANE_RUNNING;
 }
 
 /* A thread, on its way to a lane. */
@@ -158,7 +119,7 @@ static void make_columns(struct timeline *timeline, const struct tables *tables,
 	uint64_t shortest = 0, length = profile->slice_length;
 
 	vec__for_each(table, tables) {
-		const struct profile_event *event = event_of(*table);
+		const struct profile_event *event = table__event(*table);
 		uint64_t interval = profile_event__cpu_time(event, &event->total) /
 				    MAX(event->total.samples, 1);
 
@@ -239,7 +200,8 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 	for (uint32_t number = 0; number < tables->len; number++) {
 		const struct table *table = tables->items[number];
 
-		for (size_t i = 0; kind_of(table) == MADE_UP_SPAN && i < table->leaves.len; i++) {
+		for (size_t i = 0; table->metric->event == MADE_UP_SPAN && i < table->leaves.len;
+		     i++) {
 			const struct tally *tally = &table__tallies(table)->items[i];
 
 			if (table->leaves.items[i] != NO_HANDLE)
@@ -254,128 +216,4 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 	vec__sort(&spans, longest_first);
 	spans.len = MIN(spans.len, most);
 	return spans;
-}
-
-/* A lane has all that those under it have. */
-static void add_pieces(struct activity *activity, enum lane_state state, size_t lane,
-		       const struct u64_entries *pieces)
-{
-	const struct timeline *timeline = activity->timeline;
-
-	if (!activity->amounts[state])
-		activity->amounts[state] = NEW_ARRAY(uint64_t,
-						     timeline->lanes.len * timeline->columns);
-	for (; lane != NO_HANDLE; lane = timeline->lanes.items[lane].parent)
-		vec__for_each(piece, pieces)
-			activity->amounts[state][lane * timeline->columns + piece->key] +=
-				piece->value;
-}
-
-static void add_table(struct activity *activity, const struct table *table)
-{
-	AUTO_VEC struct u64_entries pieces = { 0 };
-
-	for (size_t i = 0; i < table->leaves.len; i++) {
-		const struct tally *tally = &table__tallies(table)->items[i];
-
-		if (table->leaves.items[i] == NO_HANDLE)
-			continue;
-
-		uint64_t time = profile_event__cpu_time(event_of(table), &tally->weight) ?:
-					tally->weight.period;
-
-		timeline__split(activity->timeline, tally,
-				activity->has_states ? time : table__value(table, &tally->weight),
-				&pieces);
-		add_pieces(activity, activity->has_states ? state_of(table, tally) : LANE_OTHER,
-			   activity->timeline->task_lanes.items[tally->key.task], &pieces);
-	}
-}
-
-/* Two clocks tell the same time twice, but the cycles of two kinds of core each tell a part of it.
- */
-static bool repeats(const struct perf_event_attr *attr, const struct perf_event_attr *counted)
-{
-	return counted && (attr->type != PERF_TYPE_HARDWARE ||
-			   counted->type != PERF_TYPE_HARDWARE || attr->config == counted->config);
-}
-
-/* Wall time has every state, and is measured where the time on a CPU is only sampled. */
-static void add_states(struct activity *activity, const struct tables *tables)
-{
-	const struct perf_event_attr *running = NULL;
-
-	vec__for_each(table, tables) {
-		if (kind_of(*table) == MADE_UP_WALL) {
-			add_table(activity, *table);
-			return;
-		}
-	}
-	vec__for_each(table, tables) {
-		const struct profile_event *event = event_of(*table);
-		bool is_running = !event->metric->is_duration || kind_of(*table) == MADE_UP_ON_CPU;
-
-		if (!table__has_states(*table) || (is_running && repeats(&event->attr, running)))
-			continue;
-		running = is_running ? &event->attr : running;
-		add_table(activity, *table);
-	}
-}
-
-uint64_t activity__height(const struct activity *activity, uint32_t lane, uint32_t column)
-{
-	uint64_t height = 0;
-
-	for (int state = 0; state < LANE_STATE_COUNT; state++)
-		height += activity__amount(activity, state, lane, column);
-	return height;
-}
-
-static uint64_t peak_of(const struct activity *activity, uint32_t lane)
-{
-	uint64_t peak = 0;
-
-	for (uint32_t column = 0; column < activity->timeline->columns; column++)
-		peak = MAX(peak, activity__height(activity, lane, column));
-	return peak;
-}
-
-static bool is_one_thread(const struct timeline *timeline, uint32_t lane)
-{
-	return lane + 1 == timeline->lanes.len || timeline->lanes.items[lane + 1].parent != lane;
-}
-
-uint64_t activity__full_height(const struct activity *activity, uint32_t lane)
-{
-	uint64_t one = activity->thread_height;
-
-	if (is_one_thread(activity->timeline, lane))
-		return one;
-
-	uint64_t peak = MAX(peak_of(activity, lane), one);
-
-	return activity->has_states ? (peak + one / 2) / one * one : peak;
-}
-
-void activity__init(struct activity *activity, const struct timeline *timeline,
-		    const struct tables *tables, const struct table *subject)
-{
-	*activity = (struct activity){ timeline, .has_states = table__has_states(subject),
-				       .thread_height = 1 };
-	if (!activity->has_states) {
-		add_table(activity, subject);
-		for (uint32_t lane = 0; lane < timeline->lanes.len; lane++)
-			if (is_one_thread(timeline, lane))
-				activity->thread_height = MAX(activity->thread_height,
-							      peak_of(activity, lane));
-		return;
-	}
-	activity->thread_height = timeline->column_length;
-	add_states(activity, tables);
-}
-
-void activity__deinit(struct activity *activity)
-{
-	array__for_each(amounts, activity->amounts)
-		free(*amounts);
 }

@@ -50,41 +50,5 @@ struct timeline_spans VEC_MEMBERS(struct timeline_span);
 struct timeline_spans timeline__spans(const struct timeline *timeline, const struct tables *tables,
 				      size_t most);
 
-/* What a lane shows. Events of time give a thread's states; any other event gives its amounts. */
-enum lane_state { LANE_RUNNING, LANE_RUNNABLE, LANE_BLOCKED, LANE_OTHER, LANE_STATE_COUNT };
-
-/* "running", "runnable" or "blocked"; NULL for LANE_OTHER. */
-const char *lane_state__name(enum lane_state state);
-
-/* Whether @table's samples tell what threads were doing for how long. */
-bool table__has_states(const struct table *table);
-
 /* The CPU time that samples of @event stand for; 0 if the event does not tell. */
 uint64_t profile_event__cpu_time(const struct profile_event *event, const struct weight *weight);
-
-struct activity {
-	const struct timeline *timeline;
-	bool has_states;
-	uint64_t thread_height; /* the amount that fills a column of one thread */
-	uint64_t *amounts[LANE_STATE_COUNT]; /* by lane and column; NULL if no sample is in that
-						state */
-};
-
-/* The states of all @tables, if @subject has states; else the amounts of @subject alone. */
-void activity__init(struct activity *activity, const struct timeline *timeline,
-		    const struct tables *tables, const struct table *subject);
-void activity__deinit(struct activity *activity);
-
-static inline uint64_t activity__amount(const struct activity *activity, enum lane_state state,
-					uint32_t lane, uint32_t column)
-{
-	const uint64_t *amounts = activity->amounts[state];
-
-	return amounts ? amounts[(size_t)lane * activity->timeline->columns + column] : 0;
-}
-
-/* In all states together. */
-uint64_t activity__height(const struct activity *activity, uint32_t lane, uint32_t column);
-
-/* The amount that fills a column of @lane. By the luck of sampling, a column may have more. */
-uint64_t activity__full_height(const struct activity *activity, uint32_t lane);

@@ -4,7 +4,8 @@ import { make } from "./dom.js";
 import { amountText, countText, joined, percentOf, percentText } from "./text.js";
 
 export function placeText({ inlined, binary, file }) {
-  return joined(inlined ? `inlined in ${binary}` : binary, file?.split("/").at(-1));
+  const fileName = file?.endsWith(binary) ? "" : file?.split("/").at(-1);
+  return joined(inlined ? `inlined in ${binary}` : binary, fileName);
 }
 
 // A duration may be cut by the chosen time, so it has no number of samples.
