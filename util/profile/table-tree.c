@@ -50,6 +50,11 @@ struct step {
 	uint32_t frame, node;
 };
 
+/* Where a stack last ended. Node 0 is a root, so as a leaf it means none. */
+struct known_leaf {
+	uint32_t root, node;
+};
+
 struct builder {
 	struct table *table;
 	const struct profile *profile;
@@ -66,6 +71,8 @@ struct builder {
 	VEC(struct step) path;
 	uint32_t root;
 	struct sort_subject subject;
+
+	struct known_leaf *known_leaves; /* by stack; NULL unless each slice of time repeats them */
 
 	struct reshaper *reshaper; /* NULL unless the view has steps */
 	struct u32_vec reshaped;
@@ -283,6 +290,18 @@ static uint32_t leaf_node(struct builder *builder, struct stack stack)
 	return node;
 }
 
+static uint32_t find_leaf(struct builder *builder, uint32_t handle, struct stack stack)
+{
+	struct known_leaf unkept = { 0 };
+	struct known_leaf *known = builder->known_leaves ? &builder->known_leaves[handle] : &unkept;
+
+	if (!known->node || known->root != builder->root)
+		*known = (struct known_leaf){ builder->root, builder->reshaper ?
+								     reshaped_leaf_node(builder) :
+								     leaf_node(builder, stack) };
+	return known->node;
+}
+
 /* Returns the node that it went to, or NO_HANDLE. */
 static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 {
@@ -300,7 +319,7 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 		return NO_HANDLE;
 	enter_context(builder, tally->key, parent);
 
-	uint32_t leaf = builder->reshaper ? reshaped_leaf_node(builder) : leaf_node(builder, stack);
+	uint32_t leaf = find_leaf(builder, tally->key.stack, stack);
 	struct node *node = &table->nodes.items[leaf];
 	struct weight weight = tally->longest ? filter__clip(table->view.filter, *tally).weight :
 						tally->weight;
@@ -330,12 +349,15 @@ void table__build_tree(struct table *table, const struct naming *naming)
 						       false };
 	builder.sites_are_rows = !(naming->detail & PROFILE_LINES) &&
 				 sort_order__has(&table->view.order, KEY_FUNCTION);
+	if (profile->detail & PROFILE_TIMES)
+		builder.known_leaves = NEW_ARRAY(struct known_leaf, profile->stacks.items.len);
 	if (table->view.steps && table->view.steps->len)
 		builder.reshaper = reshaper__new(table->view.steps, profile);
 	vec__for_each(tally, tallies)
 		vec__push(&table->leaves, add_tally(&builder, tally));
 
 	free(builder.sites);
+	free(builder.known_leaves);
 	intern_table__deinit(&builder.parts);
 	intern_table__deinit(&builder.contexts);
 	u64_map__deinit(&builder.places);
