@@ -2,8 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sys/mman.h>
+
+#include "util/base/clock.h"
 
 enum { READ_SIZE = 64 * 1024 };
 
@@ -149,19 +153,50 @@ struct error *file__check_replaceable(const char *path)
 	return NULL;
 }
 
+/* Fails on a file system that has no such files, as NFS, or without /proc to name them by. */
+static bool create_nameless(struct staged_file *file, const char *path)
+{
+	AUTO_FREE char *copy = mem__strdup(path);
+	AUTO_CLOSE int fd = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	AUTO_FREE char *by_fd = mem__printf("/proc/self/fd/%d", fd);
+
+	if (fd < 0 || access(by_fd, F_OK))
+		return false;
+	*file = (struct staged_file){ mem__strdup(path), TAKE(by_fd), take_fd(&fd), true };
+	return true;
+}
+
 struct error *staged_file__create(struct staged_file *file, const char *path)
 {
+	if (create_nameless(file, path))
+		return NULL;
+
 	AUTO_FREE char *temporary = mem__printf("%s.tmp-XXXXXX", path);
 	int fd = mkostemp(temporary, O_CLOEXEC);
 
 	if (fd < 0)
 		return error__system(errno, "cannot create %s", path);
-	*file = (struct staged_file){ mem__strdup(path), TAKE(temporary), fd };
+	*file = (struct staged_file){ mem__strdup(path), TAKE(temporary), fd, false };
+	return NULL;
+}
+
+/* A link replaces nothing, so the file needs a name of its own for an instant. */
+static struct error *give_name(struct staged_file *file)
+{
+	AUTO_FREE char *name = mem__printf("%s.tmp-%" PRIx64, file->path, clock__wall() ^ gettid());
+
+	if (linkat(AT_FDCWD, file->temporary, AT_FDCWD, name, AT_SYMLINK_FOLLOW))
+		return error__system(errno, "cannot write %s", file->path);
+	free(file->temporary);
+	file->temporary = TAKE(name);
+	file->is_nameless = false;
 	return NULL;
 }
 
 struct error *staged_file__publish(struct staged_file *file)
 {
+	if (file->is_nameless)
+		TRY(give_name(file));
 	if (close(take_fd(&file->fd)) || rename(file->temporary, file->path))
 		return error__system(errno, "cannot write %s", file->path);
 	free(TAKE(file->temporary));
@@ -172,7 +207,8 @@ void staged_file__deinit(struct staged_file *file)
 {
 	if (file->temporary) {
 		cleanup__close(&file->fd);
-		unlink(file->temporary);
+		if (!file->is_nameless)
+			unlink(file->temporary);
 	}
 	free(TAKE(file->temporary));
 	free(TAKE(file->path));

@@ -58,11 +58,16 @@ struct error *file__follow_link(const char **path, char **storage);
 /* Fails if @path is a device or the like, which renaming a file over it would destroy. */
 struct error *file__check_replaceable(const char *path);
 
-/* A file that appears under its name whole or not at all. Its mode starts as 0600. */
+/*
+ * A file that appears under its name whole or not at all. Until then it has no name, so nothing is
+ * left if we are killed. Its mode starts as 0600.
+ */
 struct staged_file {
 	char *path;
-	char *temporary; /* NULL unless the file is open and unpublished */
+	char *temporary; /* a path by which we can open it; NULL unless it is open and unpublished
+			  */
 	int fd;
+	bool is_nameless;
 };
 
 struct error *staged_file__create(struct staged_file *file, const char *path);

@@ -4,10 +4,20 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "util/base/hash.h"
+
 enum {
 	READ_SIZE = 1 << 18,
 	RELEASE_SIZE = 1 << 24,
+	HASHED_TAIL = 512,
 };
+
+static uint64_t hash_of_tail(const struct input *input)
+{
+	size_t size = MIN(input->status.st_size, HASHED_TAIL);
+
+	return hash__bytes(input->map + input->status.st_size - size, size);
+}
 
 struct error *input__open(struct input *input, const char *path)
 {
@@ -28,7 +38,13 @@ struct error *input__open(struct input *input, const char *path)
 		return error__system(errno, "cannot map %s", path);
 	input->next = input->resident = input->map = map;
 	input->end = input->map + input->status.st_size;
+	input->tail_hash = hash_of_tail(input);
 	return NULL;
+}
+
+bool input__was_overwritten(const struct input *input)
+{
+	return input->map && hash_of_tail(input) != input->tail_hash;
 }
 
 static void close_pipe(struct input *input)

@@ -14,6 +14,8 @@ struct input {
 	uint8_t *map; /* of a regular file; its bytes stay valid until the input is closed */
 	const uint8_t *resident; /* the pages before this have been given back */
 
+	uint64_t tail_hash; /* of its last bytes, which a recorder never writes again */
+
 	bool is_open_pipe;
 	int fd;
 	struct strbuf buffer;
@@ -31,6 +33,9 @@ static inline bool input__want(struct input *input, size_t size)
 {
 	return likely((size_t)(input->end - input->next) >= size) || input__refill(input, size);
 }
+
+/* Whether the mapped file is no longer the one that was opened. It may grow, as it is recorded. */
+bool input__was_overwritten(const struct input *input);
 
 /* Fails if the input ends first. */
 bool input__skip(struct input *input, uint64_t size);

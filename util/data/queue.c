@@ -35,6 +35,7 @@ struct record_queue {
 	struct block *filling;
 	VEC(struct block *) spare;
 	size_t blocks_in_use;
+	bool is_spoilt;
 };
 
 static inline size_t stride(const struct perf_event_header *bytes)
@@ -176,10 +177,15 @@ void record_queue__end_round(struct record_queue *queue)
 	queue->newest_of_last_round = queue->newest;
 }
 
-static inline const struct perf_event_header *take_from(struct run *run)
+/* Records in a mapped file were sound when they were added, but the file may have changed since. */
+static inline const struct perf_event_header *take_from(struct record_queue *queue, struct run *run)
 {
 	const struct perf_event_header *bytes = (const void *)run->next;
 
+	if (unlikely(stride(bytes) - 1 >= (size_t)(run->end - run->next))) {
+		queue->is_spoilt = true;
+		return NULL;
+	}
 	run->next += stride(bytes);
 	return bytes;
 }
@@ -213,9 +219,9 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 	if (first_is_clear(queue)) {
 		queue->clear = *first;
 		*first = queue->heap.items[--queue->heap.len];
-		bytes = take_from(&queue->clear);
+		bytes = take_from(queue, &queue->clear);
 	} else {
-		bytes = take_from(first);
+		bytes = take_from(queue, first);
 		first->time = header__time_of(queue->header, (const void *)first->next);
 	}
 	sink_first(queue);
@@ -225,7 +231,7 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 const struct perf_event_header *record_queue__pop(struct record_queue *queue)
 {
 	if (likely(queue->clear.next != queue->clear.end))
-		return take_from(&queue->clear);
+		return take_from(queue, &queue->clear);
 	return pop_from_heap(queue);
 }
 
@@ -237,6 +243,11 @@ size_t record_queue__footprint(const struct record_queue *queue)
 bool record_queue__is_empty(const struct record_queue *queue)
 {
 	return !queue->heap.len && !queue->open.next && queue->clear.next == queue->clear.end;
+}
+
+bool record_queue__is_spoilt(const struct record_queue *queue)
+{
+	return queue->is_spoilt;
 }
 
 uint64_t record_queue__latest(const struct record_queue *queue)

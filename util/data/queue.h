@@ -43,5 +43,8 @@ size_t record_queue__footprint(const struct record_queue *queue);
 
 bool record_queue__is_empty(const struct record_queue *queue);
 
+/* Whether a record that was added in place has changed. Popping then gives NULL. */
+bool record_queue__is_spoilt(const struct record_queue *queue);
+
 /* The time of the record that was added last. */
 uint64_t record_queue__latest(const struct record_queue *queue);

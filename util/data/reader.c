@@ -226,6 +226,15 @@ static void finish(struct reader *reader)
 	reader->joining = true;
 }
 
+/* A file that was cut short or replaced under us would otherwise pass for a damaged one. */
+static bool was_overwritten(const struct reader *reader)
+{
+	vec__for_each(source, &reader->sources)
+		if (source->stream.trouble && input__was_overwritten(&source->stream.input))
+			return true;
+	return record_queue__is_spoilt(reader->queue);
+}
+
 struct error *reader__next(struct reader *reader, const struct record **record)
 {
 	for (;;) {
@@ -248,6 +257,9 @@ struct error *reader__next(struct reader *reader, const struct record **record)
 			} else {
 				return NULL;
 			}
+		} else if (was_overwritten(reader)) {
+			return error__new("%s was overwritten while it was being read",
+					  reader->name);
 		} else if (!reader->drained) {
 			TRY(advance(reader));
 		} else if (!reader->finished) {

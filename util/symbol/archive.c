@@ -2,14 +2,35 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <sys/wait.h>
 
 #include "util/base/file.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
 #include "util/symbol/save.h"
 
-enum { PRIVATE_FILE = 0600, OPEN_DIRECTORIES = 8, MOST_CHATTER = 1 << 16 };
+enum { PRIVATE_FILE = 0600, MOST_CHATTER = 1 << 16 };
+
+/* A process removes the directory once its pipe from us closes, and so even if we are killed. */
+static struct error *start_remover(struct archive *archive)
+{
+	int ends[2];
+	char nothing;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return error__system(errno, "cannot create a pipe");
+	archive->remover = fork();
+	if (!archive->remover) {
+		setsid();
+		close(ends[1]);
+		if (!TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1)))
+			execlp("rm", "rm", "-rf", archive->directory, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	close(ends[0]);
+	archive->to_remover = ends[1];
+	return archive->remover < 0 ? error__system(errno, "cannot start a process") : NULL;
+}
 
 struct error *archive__begin(struct archive *archive, const char *path)
 {
@@ -24,7 +45,7 @@ struct error *archive__begin(struct archive *archive, const char *path)
 		return error__system(errno, "cannot create %s", path);
 	archive->path = path;
 	archive->directory = TAKE(directory);
-	return NULL;
+	return start_remover(archive);
 }
 
 struct error *archive__add(struct archive *archive, const struct dso *dso,
@@ -55,17 +76,14 @@ struct error *archive__finish(struct archive *archive)
 	return NULL;
 }
 
-static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int type,
-		      UNUSED struct FTW *position)
-{
-	remove(path);
-	return 0;
-}
-
 void archive__deinit(struct archive *archive)
 {
-	if (archive->directory)
-		nftw(archive->directory, remove_one, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	if (archive->remover)
+		close(archive->to_remover);
+	if (archive->remover > 0)
+		waitpid(archive->remover, NULL, 0);
+	else if (archive->directory)
+		rmdir(archive->directory);
 	free(TAKE(archive->directory));
 	free(TAKE(archive->behind_link));
 }

@@ -8,6 +8,8 @@ struct archive {
 	const char *path;
 	char *directory, *behind_link;
 	size_t count;
+	pid_t remover; /* of the directory */
+	int to_remover;
 };
 
 struct error *archive__begin(struct archive *archive, const char *path);
