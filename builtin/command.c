@@ -69,8 +69,7 @@ struct error *option__repeated(void *field, const char *value)
 
 struct error *option__words(void *field, const char *value)
 {
-	words__split_list(field, value);
-	return NULL;
+	return words__read_list(field, value);
 }
 
 struct error *option__ranges(void *field, const char *value)

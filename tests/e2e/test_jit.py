@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from binaries import complaints, named, needs_namespaces, record
+from external import conda
 from harness import build, needs_root, profiler, refusal, report_rows, run, shares
 from perfdata import Recording
 from recording import running
@@ -33,17 +34,35 @@ def mapped(text, *offsets):
     recording.write()
 
 
-def test_the_last_line_for_an_address_wins():
+def test_an_address_with_several_lines_has_all_their_names():
     mapped(f"{CODE:x} 100 stale\n{CODE:x} 100 whole (with spaces)\nnonsense\n"
            f"{CODE + 0x200:x} 20 old\n"
            f"0x{CODE + 0x40:x} 0x20 inside\r\n{CODE + 0x1f0:x} 100 over\n{CODE:x} 100",
            0x10, 0x50, 0x70, 0x210, 0x150)
     assert [line.strip() for line in profiler("script", "-F", "ip,sym", "-G", *SYMFS).stdout
             .splitlines()] == [f"{CODE + offset:x} {name}" for offset, name in [
-                (0x10, "whole (with spaces)"), (0x50, "inside"), (0x70, "whole (with spaces)"),
-                (0x210, "over"), (0x150, "[unknown]")]]
+                (0x10, "stale or whole (with spaces)"),
+                (0x50, "inside or stale or whole (with spaces)"),
+                (0x70, "stale or whole (with spaces)"), (0x210, "old or over"),
+                (0x150, "[unknown]")]]
     assert [row.keys for row in report_rows("dso", *SYMFS)] == [("[JIT] tid 100",)]
     assert "jitdump" in refusal("annotate", "inside", *SYMFS)
+
+
+def test_a_map_may_start_with_a_byte_order_mark():
+    mapped(f"\ufeff{CODE:x} 100 first\n", 0)
+    assert named(*SYMFS) == {"first"}
+
+
+@pytest.mark.parametrize("binary, advice", [("node", "NODE_OPTIONS"), ("libruby.so.3", "--yjit"),
+                                            ("libcoreclr.so", "DOTNET_PerfMapEnabled")])
+def test_the_advice_fits_the_runtime(binary, advice):
+    recording = Recording()
+    recording.mmap(f"/opt/{binary}", 0x400000, 0x1000)
+    recording.mmap("//anon", CODE, 0x1000)
+    recording.sample(CODE)
+    recording.write()
+    assert advice in complaints("--symfs", ".") and "java" not in complaints("--symfs", ".")
 
 
 @needs_root
@@ -109,6 +128,46 @@ for name in "old", "a longer name":
 print(os.getpid())"""
     remove_map_of(record("/usr/bin/python3", "-c", script))
     assert "a longer name" in named() and "old" not in named()
+
+
+def test_time_tells_apart_the_lines_of_one_address():
+    script = SPINNING_PAGE + """
+import time
+for name in "first", "second":
+    with open(f"/tmp/perf-{os.getpid()}.map", "a") as map:
+        print(f"{start:x} 6 {name}", file=map)
+    while not any(f"\\n{os.path.getsize(map.name)} " in list.read_text()
+                  for list in Path("cache").rglob("*.growth")):
+        spin(10**5)
+        time.sleep(0.002)
+    end = time.process_time() + 0.2
+    while time.process_time() < end:
+        spin(10**7)
+print(os.getpid())"""
+    remove_map_of(record("/usr/bin/python3", "-c", script))
+    split = shares("symbol")
+    assert 0.6 < split["first"] / split["second"] < 1.6 and split["first"] > 20
+    profiler("archive", "-o", "packed.tar")
+    shutil.rmtree("cache")
+    run("tar", "xf", "packed.tar", "--one-top-level=cache")
+    assert shares("symbol")["first"] == split["first"]
+
+
+@pytest.mark.parametrize("later", ["{old}{new}", "{old}2000 10 other\n{new}"])
+def test_a_map_that_is_asked_for_again_after_the_recording(later):
+    script = SPINNING_PAGE + """
+Path(f"/tmp/perf-{os.getpid()}.map").write_text("1000 10 stub\\n3000 10 early\\n")
+spin(5 * 10**8)
+print(os.getpid(), f"{start:x}")"""
+    pid, start = record("/usr/bin/python3", "-c", script).stdout.split()
+    path = Path(f"/tmp/perf-{pid}.map")
+    assert "compiled" not in named()
+    path.write_text(later.format(old="1000 10 stub\n", new=f"3000 10 early\n{start} 6 compiled\n"))
+    profiler("archive", "-o", "packed.tar")
+    assert "compiled" in named()
+    path.unlink()
+    run("tar", "xf", "packed.tar", "--one-top-level=cache")
+    assert "compiled" in named()
 
 
 def test_a_child_keeps_its_parents_names_in_later_pieces():
@@ -177,6 +236,23 @@ def test_node(flag):
                 console.log(String(process.pid))"""
     remove_map_of(record("node", flag, "-e", script))
     assert share_of("grind") > 20
+
+
+@pytest.mark.parametrize("node", [lambda: "node", pytest.param(
+    lambda: conda("nodejs=24") / "bin/node", marks=pytest.mark.extended)])
+def test_nodes_lines_are_those_that_ran(node):
+    Path("grind.js").write_text("""function grind(n) {
+        let x = 1;
+        while (n--)
+            x = (x * 31 + 7) % 1000003 % 99991 % 9973;
+        return x;
+    }
+    while (process.cpuUsage().user < 400000) grind(1e6);
+    console.log(String(process.pid))""")
+    remove_map_of(record(node(), "--perf-prof", "grind.js"))
+    lines = shares("srcline", "-S", "grind", "--percentage", "relative")
+    assert lines["grind.js:4"] > 60
+    assert all(line.startswith(("grind.js", "[JIT]")) for line in lines)
 
 
 @pytest.mark.once

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from binaries import address_of, names_at
-from harness import build, profiler, report_rows, run, written
+from harness import build, profiler, refusal, report_rows, run, written
 from perfdata import Recording
-from scene import BASE, Scene
+from scene import BASE, Scene, usual_scene
 
 SYMFS = ("--symfs", "root")
 CODE = 0x7f0000000000
@@ -220,3 +220,10 @@ def test_a_jits_functions_of_one_name_stay_apart():
                          "JS:~get /b.js:2:1"]})
     assert set(counts(*SYMFS)) == \
         {"(anonymous) (a.js:1:5)", "(anonymous) (a.js:1:90)", "get (a.js:2)", "get (b.js:2)"}
+
+
+def test_a_list_of_names_may_be_a_file():
+    usual_scene()
+    Path("list").write_bytes(b"\xef\xbb\xbflex\r\n\r\n  parse \r\n")
+    assert counts("-S", "file://list,walk") == {"lex": 40, "parse": 10, "walk": 5}
+    assert "absent: No such file" in refusal("report", "-S", "file://absent")

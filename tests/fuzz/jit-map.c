@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	uint64_t covered = 0;
 
 	strbuf__add(&jit.map, bytes, size);
-	jit__parse_map(&jit);
+	error__free(jit__parse_map(&jit));
 	symtab__settle(&jit.symtab);
 	vec__for_each(symbol, &jit.symtab.symbols) {
 		if (symbol->start < covered || !symbol->name[0])

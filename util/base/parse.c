@@ -2,8 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
 
 #include "util/base/text.h"
 
@@ -151,6 +155,36 @@ void words__split_list(struct words *words, const char *text)
 {
 	while (*text)
 		text = add_word(words, text, end_of_item(text));
+}
+
+static struct error *add_lines(struct words *words, const char *path)
+{
+	enum { LARGEST_LIST = 16 << 20 };
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC); /* perhaps a shell's pipe */
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	size_t before = words->len;
+
+	if (fd < 0)
+		return error__system(errno, "%s", path);
+	TRY(file__read_fd(fd, path, LARGEST_LIST, &text));
+	if (strlen(strbuf__text(&text)) != text.len)
+		return error__new("%s is not plain text; save it as UTF-8", path);
+	words__split(words, text__after_bom(text.items), "\r\n");
+	return words->len > before ? NULL : error__new("%s lists nothing", path);
+}
+
+struct error *words__read_list(struct words *words, const char *text)
+{
+	SCOPED(words) struct words items = { 0 };
+
+	words__split_list(&items, text);
+	vec__for_each(item, &items) {
+		if (text__starts_with(*item, "file://"))
+			TRY(add_lines(words, *item + strlen("file://")));
+		else
+			vec__push(words, TAKE(*item));
+	}
+	return NULL;
 }
 
 bool words__contain(const struct words *words, const char *word)

@@ -12,6 +12,12 @@ static inline bool text__starts_with(const char *text, const char *prefix)
 
 bool text__ends_with(const char *text, const char *suffix);
 
+/* @text without the byte order mark that some editors put first. */
+static inline const char *text__after_bom(const char *text)
+{
+	return text + (text__starts_with(text, "\xef\xbb\xbf") ? strlen("\xef\xbb\xbf") : 0);
+}
+
 /* What follows the last slash. */
 const char *text__basename(const char *path);
 

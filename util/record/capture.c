@@ -11,6 +11,14 @@
 
 /* How often the files of JITs, which keep growing, are brought up to date. */
 #define JIT_INTERVAL_NS (500 * NSEC_PER_MSEC)
+/* How often their maps' sizes are looked at: at most this often, and each thousand once a second.
+ */
+#define WATCH_INTERVAL_NS (20 * NSEC_PER_MSEC)
+
+struct watched_jit {
+	const struct dso *dso;
+	struct map_watch map;
+};
 
 struct capture {
 	struct dsos *dsos;
@@ -27,7 +35,7 @@ struct capture {
 	bool finishing;
 
 	struct worker copier;
-	VEC(const struct dso *) jits;
+	VEC(struct watched_jit) jits;
 	bool warned;
 };
 
@@ -72,26 +80,41 @@ static void describe(struct capture *capture, const struct dso *dso)
 	vec__push(&capture->described, file);
 }
 
+/* Returns when to look again. */
+static uint64_t watch_jits(struct capture *capture)
+{
+	if (!capture->cache || !capture->jits.len)
+		return clock__now() + JIT_INTERVAL_NS;
+	vec__for_each(jit, &capture->jits)
+		dso__watch_map(jit->dso, capture->cache, capture->header, &jit->map);
+	return clock__now() + MAX(WATCH_INTERVAL_NS, capture->jits.len * NSEC_PER_MSEC);
+}
+
 static void copy_until_finished(void *context)
 {
 	struct capture *capture = context;
-	uint64_t deadline = clock__now() + JIT_INTERVAL_NS;
+	uint64_t next_copy = clock__now() + JIT_INTERVAL_NS, next_look = next_copy;
 	bool finished = false;
 
 	for (size_t copied = 0; !finished;) {
-		const struct dso *dso = await_dso(capture, copied, deadline, &finished);
+		const struct dso *dso = await_dso(capture, copied, next_look, &finished);
 
 		if (dso) {
 			copied++;
 			describe(capture, dso);
 			copy(capture, dso);
-			if (dso__traits(dso)->generated)
-				vec__push(&capture->jits, dso);
+			if (dso__traits(dso)->generated) {
+				vec__push(&capture->jits, (struct watched_jit){ .dso = dso });
+				next_look = 0;
+			}
 			continue;
 		}
+		next_look = watch_jits(capture);
+		if (!finished && clock__now() < next_copy)
+			continue;
 		vec__for_each(jit, &capture->jits)
-			copy(capture, *jit);
-		deadline = clock__now() + JIT_INTERVAL_NS;
+			copy(capture, jit->dso);
+		next_copy = clock__now() + JIT_INTERVAL_NS;
 	}
 }
 

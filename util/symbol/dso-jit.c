@@ -5,8 +5,7 @@
 #include "util/symbol/cache.h"
 #include "util/symbol/internal.h"
 #include "util/symbol/jit-names.h"
-
-enum { LARGEST_FILE = 1 << 30 };
+#include "util/symbol/runtimes.h"
 
 char *dso__jit_file_path(const struct dso *dso, const char *original)
 {
@@ -27,7 +26,7 @@ static struct error *read_original(struct dso *dso, const char *path, struct str
 	if (!origin->symfs && jit_files__may_be_later(&status, origin->pid, origin->written_ns))
 		dso->doubt = "its file was written after the recording, perhaps by another process "
 			     "with that pid";
-	return file__read_fd(fd, path, LARGEST_FILE, contents);
+	return file__read_fd(fd, path, JIT_LARGEST_FILE, contents);
 }
 
 /* Frees @failure, and tells whether there was none. */
@@ -47,18 +46,15 @@ static bool read_cached(struct dso *dso, const char *member, struct strbuf *cont
 		return false;
 
 	AUTO_FREE char *path = cache__member_path(dso->origin.cache, id, member);
-	struct error *failure = file__read(path, LARGEST_FILE, contents);
+	struct error *failure = file__read(path, JIT_LARGEST_FILE, contents);
 
 	return note_reading(dso, path, failure);
 }
 
-static bool read_file(struct dso *dso, const char *member, const char *original,
-		      struct strbuf *contents)
+static bool read_in_place(struct dso *dso, const char *original, struct strbuf *contents)
 {
 	AUTO_FREE char *path = dso__jit_file_path(dso, original);
 
-	if (read_cached(dso, member, contents))
-		return true;
 	if (!path)
 		return false;
 
@@ -67,33 +63,114 @@ static bool read_file(struct dso *dso, const char *member, const char *original,
 	return note_reading(dso, path, failure);
 }
 
+/* What the recorder did not leave is no news. */
+static bool read_extra(const struct dso *dso, const char *member, struct strbuf *contents)
+{
+	const struct build_id *id = origin__cache_id(&dso->origin);
+	AUTO_FREE char *path = id->size ? cache__member_path(dso->origin.cache, id, member) : NULL;
+
+	return path && succeeded(file__read(path, JIT_LARGEST_FILE, contents));
+}
+
+static bool starts_with_bytes(const struct strbuf *text, const char *bytes, size_t size)
+{
+	return size && text->len >= size && !memcmp(text->items, bytes, size);
+}
+
+/* Its first line, with an address in it, shows that the same process wrote it. */
+bool dso__read_later_map(const struct dso *dso, struct strbuf *copy, struct strbuf *later)
+{
+	AUTO_FREE char *path = dso__jit_file_path(dso, dso->jit_files->map);
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	if (!read_extra(dso, JIT_CACHED_LATER_MAP, later) &&
+	    (!path || !succeeded(jit_files__open(dso->jit_files, path, &fd, &status)) ||
+	     file__mtime_ns(&status) <= dso->origin.written_ns ||
+	     !succeeded(file__read_fd(fd, path, JIT_LARGEST_FILE, later))))
+		return false;
+	return starts_with_bytes(later, copy->items, strcspn(strbuf__text(copy), "\n")) &&
+	       !starts_with_bytes(copy, later->items, later->len);
+}
+
+/*
+ * A JVM writes its whole map afresh when asked, so either may hold what ran in between. Lines that
+ * were only appended are of later code, unless the copy has nothing at their addresses.
+ */
+static void add_later_map(struct dso *dso)
+{
+	struct jit *jit = &dso->jit;
+	SCOPED(strbuf) struct strbuf later = { 0 };
+
+	if (!dso__read_later_map(dso, &jit->map, &later))
+		return;
+	if (starts_with_bytes(&later, jit->map.items, jit->map.len)) {
+		jit->late_lines = jit->map.len;
+		jit->map.len = 0;
+	} else {
+		vec__free(&jit->growths);
+		strbuf__putc(&jit->map, '\n');
+	}
+	strbuf__add(&jit->map, later.items, later.len);
+}
+
+static void load_map(struct dso *dso)
+{
+	struct jit *jit = &dso->jit;
+	SCOPED(strbuf) struct strbuf growth = { 0 };
+
+	jit->is_current = dso->origin.live;
+	if (read_cached(dso, JIT_CACHED_MAP, &jit->map)) {
+		if (jit->timed && read_extra(dso, JIT_CACHED_GROWTH, &growth))
+			jit_growths__parse(&jit->growths, strbuf__text(&growth), &jit->map);
+		add_later_map(dso);
+	} else if (!read_in_place(dso, dso->jit_files->map, &jit->map)) {
+		return;
+	}
+
+	AUTO(error) struct error *failure = jit__parse_map(jit);
+
+	if (failure)
+		dso->doubt = arena__strdup(&dso->arena, error__message(failure));
+}
+
+static void load_dump(struct dso *dso, const char *path)
+{
+	if (!read_cached(dso, JIT_CACHED_DUMP, &dso->jit.dump) &&
+	    !read_in_place(dso, path, &dso->jit.dump))
+		return;
+
+	AUTO(error) struct error *failure = jit__parse_dump(&dso->jit);
+
+	if (failure)
+		dso__set_trouble(dso, DSO_MISSING, "%s: %s", path, error__message(failure));
+}
+
 void dso__load_jit(struct dso *dso)
 {
+	const uint64_t *runtime = u64_map__find(&dso->dsos->runtimes, dso->origin.pid);
 	const char *dump = dso->jit_files->dump;
 	struct jit *jit = &dso->jit;
 
-	if (read_file(dso, JIT_CACHED_MAP, dso->jit_files->map, &jit->map))
-		jit__parse_map(jit);
-	if (dump && read_file(dso, JIT_CACHED_DUMP, dump, &jit->dump)) {
-		AUTO(error) struct error *failure = jit__parse_dump(jit);
-
-		if (failure)
-			dso__set_trouble(dso, DSO_MISSING, "%s: %s", dump, error__message(failure));
-	}
+	if (dump)
+		load_dump(dso, dump);
+	load_map(dso);
 	symtab__settle(&jit->symtab);
 	dso->symtab = &jit->symtab;
 	if (!dso->trouble && !jit->symtab.symbols.len)
-		dso__set_trouble(dso, DSO_MISSING,
-				 "the JIT left no %s; run node with --perf-basic-prof, java with "
-				 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python "
-				 "with -X perf",
-				 dso->path);
+		dso__set_trouble(dso, DSO_MISSING, "the JIT left no %s; %s", dso->path,
+				 runtime__how_to_map(runtime ? (void *)(uintptr_t)*runtime : NULL));
+}
+
+const struct symbol *dso__jit_twins(struct dso *dso, const struct symbol *symbol, size_t *count)
+{
+	return jit__twins(&dso->jit, symbol, count);
 }
 
 /* A dump that is still growing is read again and again, so its layers cannot go in offsets. */
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time)
 {
-	if (!dso->jit_files->dump || dso->origin.live)
+	if (dso->origin.live || (!dso->jit_files->dump && !dso->has_map_times))
 		return address;
 	dso__symtab(dso);
 	return jit__place(&dso->jit, address, time);

@@ -70,6 +70,8 @@ struct function_identity dso__identify(struct dso *dso, const struct symbol *sym
 
 const struct symbol *dso__twins(struct dso *dso, const struct symbol *symbol, size_t *count)
 {
+	if (dso__traits(dso)->twins)
+		return dso__traits(dso)->twins(dso, symbol, count);
 	return symtab__twins(dso__symtab(dso), symbol, count);
 }
 

@@ -4,7 +4,9 @@
 
 #include "util/base/clock.h"
 #include "util/base/text.h"
+#include "util/symbol/cache.h"
 #include "util/symbol/internal.h"
+#include "util/symbol/runtimes.h"
 
 #define DELETED " (deleted)"
 
@@ -99,6 +101,11 @@ static struct dso *intern_jit(struct dsos *dsos, const struct header *header, ui
 	dso->origin.recorded.cached_as = jit_files__cache_id(header->wall_clock_ns, pid);
 	dso->jit_files = ARENA_NEW(&dso->arena, struct jit_files);
 	jit_files__init(dso->jit_files, pid, &dso->arena);
+
+	AUTO_FREE char *growth = cache__member_path(dsos->cache, &dso->origin.recorded.cached_as,
+						    JIT_CACHED_GROWTH);
+
+	dso->has_map_times = !access(growth, R_OK);
 	return dso;
 }
 
@@ -269,6 +276,14 @@ static struct dso *intern_file(struct dsos *dsos, const struct header *header,
 	return dso;
 }
 
+static void note_runtime(struct dsos *dsos, const struct record *record)
+{
+	const struct runtime *runtime = runtime__of_binary(record->mapping.path);
+
+	if (runtime)
+		*u64_map__at(&dsos->runtimes, record->pid) = (uintptr_t)runtime;
+}
+
 struct map dsos__map(struct dsos *dsos, const struct header *header, const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
@@ -290,6 +305,7 @@ struct map dsos__map(struct dsos *dsos, const struct header *header, const struc
 		if (is_new)
 			map.dso->origin.kind = DSO_MEMORY;
 	} else {
+		note_runtime(dsos, record);
 		map.dso = intern_file(dsos, header, record, kind);
 		map.bias = mapping->start - (kind == DSO_VDSO ? 0 : mapping->pgoff);
 	}

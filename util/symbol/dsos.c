@@ -75,6 +75,7 @@ void dsos__free(struct dsos *dsos)
 	vec__free(&dsos->kallsyms);
 	vec__free(&dsos->list);
 	u64_map__deinit(&dsos->by_build_id);
+	u64_map__deinit(&dsos->runtimes);
 	intern_table__deinit(&dsos->keys);
 	live__free(dsos->live);
 	free(dsos->cache);

@@ -61,6 +61,7 @@ struct dso {
 	const struct symtab *symtab;
 	struct symtab unnamed; /* the extents of its functions */
 	struct jit jit;
+	bool has_map_times; /* the recorder watched its map grow */
 	struct source_symbols source;
 	uint64_t base; /* the address of offset 0, except in a file */
 	bool files_unused; /* the kernel's symbols came from a list, at other addresses */
@@ -84,6 +85,7 @@ struct dsos {
 	VEC(struct dso *) list;
 	struct u64_map by_build_id; /* a file's dso id, by the hash of its build id */
 	struct dso *first_jit;
+	struct u64_map runtimes; /* by pid, the struct runtime whose binary it has mapped */
 	struct live *live;
 
 	pthread_mutex_t kallsyms_lock;
@@ -136,6 +138,7 @@ const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size)
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);
 uint64_t dso__jit_address(struct dso *dso, uint64_t offset);
 void dso__jit_source(struct dso *dso, uint64_t address, struct source_frames *frames);
+const struct symbol *dso__jit_twins(struct dso *dso, const struct symbol *symbol, size_t *count);
 const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size);
 const struct symbol *dso__source_symbol(struct dso *dso, uint64_t address);
 void dso__source_line(struct dso *dso, uint64_t address, struct source_frames *frames);
@@ -147,6 +150,9 @@ const struct symtab *dso__symtab(struct dso *dso);
 
 /* Where a JIT's file is to be found, for the caller to free; NULL if it is on another host. */
 char *dso__jit_file_path(const struct dso *dso, const char *original);
+
+/* Reads the map as it is now. Fails unless that has more than the recorder's @copy. */
+bool dso__read_later_map(const struct dso *dso, struct strbuf *copy, struct strbuf *later);
 
 /* Whether the offsets of a file can be turned into its addresses. */
 bool dso__has_addresses(struct dso *dso);

@@ -9,9 +9,13 @@
 
 #define JIT_MAP_FORMAT "/tmp/perf-%u.map"
 
+enum { JIT_LARGEST_FILE = 1 << 30 };
+
 /* The members of a JIT's entry in the build-id cache. */
 #define JIT_CACHED_MAP "perf.map"
 #define JIT_CACHED_DUMP "jit.dump"
+#define JIT_CACHED_GROWTH "perf.map.growth"
+#define JIT_CACHED_LATER_MAP "perf.map.later" /* in an archive: the map, written on since */
 
 struct jit_files {
 	const char *map;

@@ -1,4 +1,5 @@
 /* perf-PID.map: one "START SIZE NAME" a line, in hexadecimal. */
+#include "util/base/text.h"
 #include "util/symbol/jit.h"
 
 struct lines VEC_MEMBERS(struct symbol);
@@ -49,7 +50,7 @@ static void claim(struct edges *edges, const struct symbol *line)
 	}
 }
 
-static void add_pieces(struct symtab *symtab, const struct edges *edges)
+static void add_pieces(struct symtab *symtab, const struct edges *edges, bool may_join)
 {
 	struct symbol *last = NULL;
 
@@ -59,7 +60,7 @@ static void add_pieces(struct symtab *symtab, const struct edges *edges)
 
 		if (!piece.name || piece.start == piece.end)
 			continue;
-		if (last && last->name == piece.name) {
+		if (may_join && last && last->name == piece.name) {
 			last->end = piece.end;
 		} else {
 			symtab__add(symtab, (struct candidate){ .symbol = piece });
@@ -68,13 +69,53 @@ static void add_pieces(struct symtab *symtab, const struct edges *edges)
 	}
 }
 
-void jit__parse_map(struct jit *jit)
+static int by_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
+}
+
+static void add_function(struct jit *jit, const struct symbol *line)
+{
+	size_t index = vec__upper_bound(&jit->growths, size, (size_t)(line->name - jit->map.items));
+	struct jit_growth growth = { .latest = UINT64_MAX };
+
+	if (index < jit->growths.len)
+		growth = jit->growths.items[index];
+	else if (index)
+		growth.earliest = vec__last(&jit->growths)->latest;
+	vec__push(&jit->functions,
+		  (struct jit_function){ line->start, line->end - line->start, growth.latest,
+					 growth.earliest, .name = line->name });
+}
+
+/* Makes functions of each run of lines that overlap, unless they all have one name. */
+static void find_overlaps(struct jit *jit, const struct symbol *first, size_t count)
+{
+	AUTO_VEC struct lines lines = { 0 };
+
+	vec__append(&lines, first, count);
+	vec__sort(&lines, by_start);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		uint64_t reach = lines.items[start].end;
+		bool differ = false;
+
+		for (; end < count && lines.items[end].start < reach; end++) {
+			reach = MAX(reach, lines.items[end].end);
+			differ |= !!strcmp(lines.items[end].name, lines.items[start].name);
+		}
+		for (size_t i = start; differ && i < end; i++)
+			add_function(jit, &lines.items[i]);
+	}
+	jit->from_map = jit->functions.len;
+}
+
+struct error *jit__parse_map(struct jit *jit)
 {
 	AUTO_VEC struct lines lines = { 0 };
 	AUTO_VEC struct edges edges = { 0 };
+	char *rest = (char *)text__after_bom(strbuf__text(&jit->map));
 
-	strbuf__text(&jit->map);
-	for (char *rest = jit->map.items, *line; (line = strsep(&rest, "\n"));)
+	for (char *line; (line = strsep(&rest, "\n"));)
 		parse_line(&lines, line);
 	vec__reserve(&edges, 2 * lines.len);
 	vec__for_each(line, &lines) {
@@ -84,7 +125,17 @@ void jit__parse_map(struct jit *jit)
 	vec__sort(&edges, by_address);
 	for (uint32_t i = 0; i < edges.len; i++)
 		edges.items[i].free = i;
-	for (size_t i = lines.len; i--;)
+
+	size_t timely = jit->late_lines ?
+				vec__upper_bound(&lines, name, jit->map.items + jit->late_lines) :
+				lines.len;
+
+	for (size_t i = timely; i--;)
 		claim(&edges, &lines.items[i]);
-	add_pieces(&jit->symtab, &edges);
+	for (size_t i = timely; i < lines.len; i++)
+		claim(&edges, &lines.items[i]);
+	if (!jit->functions.len && !jit->is_current)
+		find_overlaps(jit, lines.items, timely);
+	add_pieces(&jit->symtab, &edges, !jit->from_map);
+	return jit->from_map ? jit__assign_layers(jit) : NULL;
 }

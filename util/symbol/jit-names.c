@@ -14,6 +14,11 @@ static const char *after_v8_tier(const char *name)
 	return NULL;
 }
 
+bool jit_name__is_v8(const char *name)
+{
+	return after_v8_tier(name);
+}
+
 /* The space before V8's "FILE:LINE:COLUMN", or NULL. Names and files may hold spaces too. */
 static const char *before_v8_place(const char *name)
 {

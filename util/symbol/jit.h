@@ -1,12 +1,17 @@
 /*
  * The code that a JIT describes in perf-PID.map or in a jitdump file.
  *
- * A map knows no times, so its symbols lie at their real addresses. A jitdump says when each
- * function was loaded, and one address may hold several in turn. So each gets a *layer*, which
- * goes in the top bits of its address, and no two functions of a layer overlap.
+ * One address may hold several functions in turn. So each gets a *layer*, which goes in the top
+ * bits of its address, and no two functions of a layer overlap. A jitdump says when each was
+ * loaded.
+ *
+ * A map's symbols lie at their real addresses. Where its lines overlap, the last is the symbol and
+ * the others are its twins. Those lines get layers too, for the samples whose time tells them
+ * apart.
  */
 #pragma once
 
+#include "util/symbol/jit-growth.h"
 #include "util/symbol/symtab.h"
 
 /* The bits of a place that are the real address. The others are its layer. */
@@ -19,7 +24,9 @@ struct jit_line {
 };
 
 struct jit_function {
-	uint64_t start, size, time;
+	uint64_t start, size;
+	uint64_t time; /* by which it had been loaded */
+	uint64_t earliest; /* in a map, the time before which it had not */
 	uint64_t reach; /* the highest end of this function and those before it */
 	uint64_t layer;
 	const char *name;
@@ -33,15 +40,25 @@ struct jit {
 	struct strbuf map, dump; /* the files' contents */
 	VEC(struct jit_function) functions; /* by start */
 	VEC(struct jit_line) lines;
+	struct jit_growths growths; /* of the map */
+	size_t late_lines; /* in the map, where those begin that only fill its gaps; or 0 */
+	bool from_map; /* @functions are the lines of the map that overlap */
+	bool is_current; /* the JIT is running, so the last line for an address is the true one */
 	uint16_t elf_machine; /* of the code in the dump */
 	bool timed; /* the samples use the dump's clock */
 };
 
-/* Parses @jit->map in place. Where lines overlap, the last wins. Bad lines are skipped. */
-void jit__parse_map(struct jit *jit);
+/* Parses @jit->map in place, after any dump. Bad lines are skipped. */
+struct error *jit__parse_map(struct jit *jit);
 
 /* Parses @jit->dump, up to its last whole record. */
 struct error *jit__parse_dump(struct jit *jit);
+
+/* For the parsers: gives @jit->functions their layers and their symbols. */
+struct error *jit__assign_layers(struct jit *jit);
+
+/* As dso__twins(). */
+const struct symbol *jit__twins(struct jit *jit, const struct symbol *symbol, size_t *count);
 
 /* @address with the layer of what was there at @time. */
 uint64_t jit__place(const struct jit *jit, uint64_t address, uint64_t time);

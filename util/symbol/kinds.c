@@ -24,6 +24,7 @@ static const struct dso_traits jit = {
 	.tag_bits = ~JIT_ADDRESS_MASK,
 	.load = dso__load_jit,
 	.identify = dso__jit_identify,
+	.twins = dso__jit_twins,
 	.source = dso__jit_source,
 	.generated = true,
 	.without_lines = "only a jitdump file holds a JIT's lines; run node with --perf-prof",

@@ -32,6 +32,7 @@ struct dso_traits {
 	/* Lines and inlines that the dso knows without DWARF; as dso__source(). */
 	void (*source)(struct dso *dso, uint64_t address, struct source_frames *frames);
 	dso_identifier *identify;
+	const struct symbol *(*twins)(struct dso *dso, const struct symbol *symbol, size_t *count);
 	bool has_files; /* a binary and debug files are sought */
 	bool in_kernel;
 	/*

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/sendfile.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
@@ -139,13 +141,18 @@ static bool continues(int source, int copy, off_t size)
 	       pread(copy, ours, tail, size - tail) == tail && !memcmp(theirs, ours, tail);
 }
 
+static int open_copy(const char *path, int flags)
+{
+	return open(path, flags | O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+		    PRIVATE_FILE);
+}
+
 static struct error *append_rest(struct entry *entry, const char *member, int source, off_t size)
 {
 	TRY(entry__make(entry));
 
 	AUTO_FREE char *path = mem__printf("%s/%s", entry->directory, member);
-	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-				 PRIVATE_FILE);
+	AUTO_CLOSE int fd = open_copy(path, 0);
 	off_t done = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
 
 	if (done > 0 && !continues(source, fd, done) && !ftruncate(fd, 0))
@@ -161,7 +168,7 @@ static struct error *save_jit_file(const struct dso *dso, struct entry *entry, c
 				   const char *original)
 {
 	AUTO_FREE char *cached = cache__member_path(dso->origin.cache, &entry->id, member);
-	AUTO_FREE char *path = dso__jit_file_path(dso, original);
+	AUTO_FREE char *path = original ? dso__jit_file_path(dso, original) : NULL;
 	AUTO(error) struct error *failure = NULL;
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -177,11 +184,26 @@ static struct error *save_jit_file(const struct dso *dso, struct entry *entry, c
 	return error__code(failure) == ESTALE ? append_rest(entry, member, -1, 0) : NULL;
 }
 
+static struct error *save_later_map(const struct dso *dso, struct entry *entry)
+{
+	AUTO_FREE char *cached = cache__member_path(dso->origin.cache, &entry->id, JIT_CACHED_MAP);
+	SCOPED(strbuf) struct strbuf copy = { 0 }, later = { 0 };
+
+	if (!entry->directory || !succeeded(file__read(cached, JIT_LARGEST_FILE, &copy)) ||
+	    !dso__read_later_map(dso, &copy, &later))
+		return NULL;
+	return cache__write(entry->directory, JIT_CACHED_LATER_MAP, later.items, later.len, 0);
+}
+
 static struct error *save_members(const struct dso *dso, struct entry *entry)
 {
 	switch (dso->origin.kind) {
 	case DSO_JIT:
 		TRY(save_jit_file(dso, entry, JIT_CACHED_MAP, dso->jit_files->map));
+		if (!dso->origin.live) {
+			TRY(save_jit_file(dso, entry, JIT_CACHED_GROWTH, NULL));
+			TRY(save_later_map(dso, entry));
+		}
 		if (!dso->jit_files->dump)
 			return NULL;
 		return save_jit_file(dso, entry, JIT_CACHED_DUMP, dso->jit_files->dump);
@@ -223,4 +245,34 @@ struct error *dso__save(const struct dso *dso, const char *root, const struct he
 		return error__system(ENOENT, "%s has no build id", dso->path);
 	TRY(error__wrap(save_members(dso, &entry), "cannot keep a copy of %s", dso->path));
 	return entry.has_something ? NULL : error__system(ENOENT, "%s", dso->path);
+}
+
+void dso__watch_map(const struct dso *dso, const char *root, const struct header *header,
+		    struct map_watch *watch)
+{
+	uint64_t earliest = watch->time;
+	struct stat status;
+
+	watch->time = clock__now();
+	if (dso->origin.kind != DSO_JIT || dso->jit_files->dump ||
+	    lstat(dso->jit_files->map, &status) || (uint64_t)status.st_size == watch->size)
+		return;
+
+	uint64_t latest = clock__now();
+	SCOPED(entry)
+	struct entry entry = { root, dso->origin.path,
+			       .id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid) };
+
+	if (!entry.id.size || !succeeded(entry__make(&entry)))
+		return;
+
+	AUTO_FREE char *path = mem__printf("%s/" JIT_CACHED_GROWTH, entry.directory);
+	AUTO_CLOSE int fd = open_copy(path, O_APPEND);
+
+	/* If that fails, the next line will stand for this one too. */
+	if (dprintf(fd, "%s" JIT_GROWTH_FORMAT, watch->size ? "" : JIT_GROWTH_HEADING,
+		    (uint64_t)status.st_size, earliest, latest) < 0)
+		watch->time = earliest;
+	else
+		watch->size = status.st_size;
 }

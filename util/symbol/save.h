@@ -10,5 +10,14 @@
  */
 struct error *dso__save(const struct dso *dso, const char *root, const struct header *header);
 
+/* What was last seen of a JIT's map. It starts zeroed. */
+struct map_watch {
+	uint64_t size, time;
+};
+
+/* Notes in the cache at @root whether a running JIT's map has grown; see jit-growth.h. */
+void dso__watch_map(const struct dso *dso, const char *root, const struct header *header,
+		    struct map_watch *watch);
+
 /* How a recording's header should list the dso. False if it has no identity to list. */
 bool dso__describe(const struct dso *dso, struct recorded_file *file);

@@ -47,10 +47,10 @@ static const struct candidate *choose(struct symtab *symtab, const struct candid
 	const struct candidate *best = first;
 
 	for (const struct candidate *each = first + 1; each < end; each++)
-		if (!each->is_twin && candidate__is_better(each, best))
+		if (candidate__is_better(each, best))
 			best = each;
 	for (const struct candidate *each = first; each < end; each++)
-		if (each != best && (each->is_twin || candidate__is_twin(each, best)))
+		if (each != best && candidate__is_twin(each, best))
 			vec__push(&symtab->twins, each->symbol);
 	return best;
 }

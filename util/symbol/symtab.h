@@ -12,7 +12,6 @@ struct candidate {
 	uint32_t unit; /* of a static symbol: its number in the symtab's units, from 1 */
 	uint8_t binding;
 	bool sizeless; /* it reaches to the next symbol, and at most to its end */
-	bool is_twin; /* of another at its address, whatever their names say */
 };
 
 /* A zeroed one is empty. */
