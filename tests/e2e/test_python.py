@@ -113,6 +113,19 @@ def test_every_version(specs):
 
 @pytest.mark.extended
 @needs_root
+def test_a_subinterpreter_is_called_by_the_main_one():
+    code = """if True:
+        from concurrent import interpreters
+        def outside():
+            interpreters.create().exec("def inside(): sum(range(10**7))\\ninside()")
+        outside()"""
+    profiler("record", "-g", "-F", 1000, conda("python=3.14") / "bin/python", "-c", code)
+    inside = under("inside", samples())
+    assert len(inside) > 20 and inside == under("outside", inside)
+
+
+@pytest.mark.extended
+@needs_root
 def test_a_stripped_python_whose_frames_have_no_anchors():
     prefix = conda("python=3.9")
     run("strip", "-o", "python", prefix / "bin/python")

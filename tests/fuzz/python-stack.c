@@ -51,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	SCOPED(python_splice) struct python_splice splice = { .is_truncated = take_byte(&in) % 2 };
 	uint64_t natives = 0;
 
+	splice.evaluator_starts = take_byte(&in) % 2;
 	stack.head.minor = 9 + take_byte(&in) % 4;
 	stack.outcome = take_byte(&in) % 2 ? PYTHON_TOO_DEEP : PYTHON_WHOLE;
 	take_code(&in, stack.head.minor, &inbox);

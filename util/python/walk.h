@@ -22,6 +22,7 @@ enum {
 	LARGEST_PTHREAD = 4096, /* a pthread_t lies at the thread pointer, or this far below it */
 	SMALLEST_PAGE_SIZE = 4096,
 	DIGESTED_WORDS = 16,
+	FIRST_WITH_SUBINTERPRETERS = 13, /* that Python code can start */
 	OWNED_BY_C_STACK = 3, /* this owner and those above it mark the end of a group */
 	REFERENCE_TAGS = 3, /* from 3.14 on, the low bits of a frame's reference to its code */
 	NON_ASCII_HEADER = 16, /* what such a string has before its characters, from 3.12 on */
@@ -134,18 +135,27 @@ static long try_next_thread(uint32_t index, struct python_walk **context)
 	return false;
 }
 
-/* Leaves @walk->frame 0 if the thread runs no Python. */
+/* From @walk->interpreter on. Leaves @walk->frame 0 if the thread runs no Python there. */
+static __attribute__((noinline)) void search_threads(struct python_walk *walk)
+{
+	walk->thread = walk->frame = walk->outer_cframe = 0;
+	repeat(walk, MOST_THREAD_STATES, try_next_thread);
+}
+
+/* A thread has a state in each interpreter that it runs. The newest of those comes first. */
 static inline void find_thread(struct python_walk *walk)
 {
-	const struct python_process *process = &walk->process;
-	uint64_t following;
+	const struct python_layout *layout = &walk->process.layout;
+	uint64_t list = walk->process.runtime + layout->first_interpreter;
+	uint64_t newest, second = 0, following;
 
-	if (walk->thread && enter_thread(walk, &following))
+	if (walk->process.minor >= FIRST_WITH_SUBINTERPRETERS && read_word(walk, &newest, list))
+		read_word(walk, &second, newest + layout->next_interpreter);
+	walk->interpreter = 0;
+	if (!second && walk->thread && enter_thread(walk, &following))
 		return;
-	walk->thread = walk->frame = walk->outer_cframe = 0;
-	if (read_word(walk, &walk->interpreter,
-		      process->runtime + process->layout.first_interpreter))
-		repeat(walk, MOST_THREAD_STATES, try_next_thread);
+	read_word(walk, &walk->interpreter, list);
+	search_threads(walk);
 }
 
 static inline uint64_t mixed(uint64_t key, uint64_t word)
@@ -327,7 +337,6 @@ static long take_next_frame(uint32_t index, struct python_walk **context)
 static __attribute__((noinline)) void take_frames(struct python_walk *walk)
 {
 	walk->stack.outcome = PYTHON_UNREADABLE;
-	walk->stack.count = walk->code = 0;
 	repeat(walk, PYTHON_MOST_FRAMES, take_next_frame);
 	if (walk->stack.count >= PYTHON_MOST_FRAMES)
 		walk->stack.outcome = PYTHON_TOO_DEEP;
@@ -344,15 +353,21 @@ static inline void python_walk__run(struct python_walk *walk, uint32_t tid)
 	struct python_stack *stack = &walk->stack;
 
 	stack->head = (struct python_message){ PYTHON_STACK, walk->process.minor, tid };
+	stack->count = walk->code = 0;
 	find_thread(walk);
 	take_frames(walk);
+	if (walk->process.minor >= FIRST_WITH_SUBINTERPRETERS && walk->interpreter &&
+	    stack->outcome == PYTHON_WHOLE) {
+		search_threads(walk);
+		take_frames(walk);
+	}
 	stack->lacks_innermost = walk->outer_cframe && stack->outcome != PYTHON_TOO_DEEP &&
 				 stack->outcome != PYTHON_NO_ROOM;
 	if (!stack->lacks_innermost)
 		return;
 	walk->cframe = walk->outer_cframe;
 	walk->frame = walk->outer_frame;
-	walk->outer_cframe = 0;
+	walk->outer_cframe = walk->code = stack->count = 0;
 	take_frames(walk);
 }
 

@@ -100,23 +100,21 @@ static bool has_one_run(const struct python_splice *splice)
 }
 
 /*
- * Each frame has an evaluator of its own. The innermost evaluator may have none yet, or none any
- * longer. If the counts differ otherwise, as they do where cold parts have no symbols, it does not
- * matter so long as all evaluators are in one run.
+ * Each frame has an evaluator of its own, though one that is starting has no frame yet. There are
+ * more evaluators where greenlets share a stack. There seem to be fewer where their cold parts have
+ * no symbols, which does not matter so long as all are in one run.
  */
-static bool place_by_counting(struct python_splice *splice, bool is_whole)
+static bool place_by_counting(struct python_splice *splice)
 {
 	size_t evaluators = count_evaluators(splice, 0, splice->natives.len);
-	size_t groups = splice->groups.len, at = 0, last = 0;
-	bool both_whole = is_whole && !splice->is_truncated;
-	size_t idle = both_whole && evaluators == groups + 1;
+	size_t groups = splice->groups.len, last = 0;
+	size_t at = splice->evaluator_starts && evaluators > groups;
 
-	if ((!evaluators && !splice->is_truncated) ||
-	    (both_whole && evaluators != groups + idle && !has_one_run(splice)))
+	if (!splice->is_truncated && evaluators < groups && !(evaluators && has_one_run(splice)))
 		return false;
 	vec__for_each(group, &splice->groups) {
 		while (at < splice->natives.len &&
-		       (splice->natives.items[at].role != PYTHON_EVALUATOR || (idle && idle--)))
+		       splice->natives.items[at].role != PYTHON_EVALUATOR)
 			at++;
 		if (at < splice->natives.len)
 			last = at++;
@@ -143,16 +141,20 @@ static bool add_frames(struct python_splice *splice, const struct python_stack *
 	return true;
 }
 
-/* Gives the role of machinery, and so of being left out, only to the runs that run Python. */
+/* A run stays native unless some group replaces it. */
 static void keep_other_runs(struct python_splice *splice)
 {
+	const struct python_group *group = splice->groups.items, *last = vec__last(&splice->groups);
+
 	for (size_t first = 0, end; first < splice->natives.len; first = end) {
 		end = end_of_run(splice, first);
+		while (group < last && group->native < first)
+			group++;
 
 		/* The evaluator of a run that was cut short lies beyond the cut. */
-		bool is_cut = splice->is_truncated && end == splice->natives.len;
+		size_t place = MIN(group->native, splice->natives.len - 1);
 
-		if (is_cut || count_evaluators(splice, first, end))
+		if (place >= first && place < end)
 			continue;
 		for (size_t i = first; i < end; i++)
 			splice->natives.items[i].role = PYTHON_FOREIGN;
@@ -185,8 +187,7 @@ bool python_splice__merge(struct python_splice *splice, const struct python_stac
 
 	language_edits__clear(&splice->edits);
 	if (!find_groups(splice, stack) || !splice->groups.len ||
-	    !(stack->head.minor < 11 ? place_by_counting(splice, stack->outcome == PYTHON_WHOLE) :
-				       place_by_anchors(splice)))
+	    !(stack->head.minor < 11 ? place_by_counting(splice) : place_by_anchors(splice)))
 		return false;
 	keep_other_runs(splice);
 	vec__for_each(group, &splice->groups) {

@@ -25,10 +25,11 @@ struct python_group {
 	uint32_t native; /* its index; the count of native frames if it lies beyond them */
 };
 
-/* Fill in the first two members for each sample. A zeroed one is empty. */
+/* Fill in the first three members for each sample. A zeroed one is empty. */
 struct python_splice {
 	VEC(struct native_frame) natives; /* in user space, innermost first */
 	bool is_truncated;
+	bool evaluator_starts; /* the sampled instruction is among its first */
 
 	VEC(struct python_group) groups;
 	struct language_edits edits;

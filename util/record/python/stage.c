@@ -20,7 +20,6 @@ struct python_stage {
 	bool has_warned;
 
 	struct python_splice splice;
-	bool evaluator_starts; /* at the sampled instruction */
 	struct u64_vec extras;
 };
 
@@ -118,7 +117,7 @@ static const struct python_interpreter *list_natives(struct stage *stage,
 	struct callchain chain = user_part(record);
 
 	splice->natives.len = 0;
-	python->evaluator_starts = false;
+	splice->evaluator_starts = false;
 	splice->is_truncated = chain.length &&
 			       chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;
 	for (uint32_t i = 0; i < chain.length - splice->is_truncated; i++) {
@@ -133,7 +132,7 @@ static const struct python_interpreter *list_natives(struct stage *stage,
 			native.in_interpreter = true;
 			native.role = python_interpreter__role(found, address - map->bias);
 			if (!i)
-				python->evaluator_starts = python_interpreter__starts_evaluator(
+				splice->evaluator_starts = python_interpreter__starts_evaluator(
 					found, address - map->bias);
 		} else if (map && i && dso__traits(map->dso)->generated &&
 			   vec__last(&splice->natives)->role == PYTHON_EVALUATOR) {
@@ -152,7 +151,7 @@ static uint32_t gap_for(struct python_stage *python, const char *reason)
 static bool is_readable(const struct python_stage *python, const struct python_stack *stack)
 {
 	return (stack->outcome == PYTHON_WHOLE || stack->outcome == PYTHON_TOO_DEEP) &&
-	       (!stack->lacks_innermost || python->evaluator_starts);
+	       (!stack->lacks_innermost || python->splice.evaluator_starts);
 }
 
 /* Returns why the edits could not be made; or NULL. */
