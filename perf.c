@@ -6,15 +6,15 @@
 
 extern const struct command record_command, report_command, annotate_command, script_command,
 	top_command, export_command, diff_command, stat_command, list_command, evlist_command,
-	probe_command, trace_command, calls_command, addr2line_command, buildid_list_command,
-	buildid_cache_command, archive_command;
+	probe_command, trace_command, mem_command, c2c_command, calls_command, addr2line_command,
+	buildid_list_command, buildid_cache_command, archive_command;
 
 static const struct command *const commands[] = {
-	&record_command,  &report_command,    &annotate_command,     &script_command,
-	&top_command,	  &export_command,    &diff_command,	     &stat_command,
-	&list_command,	  &evlist_command,    &probe_command,	     &trace_command,
-	&calls_command,	  &addr2line_command, &buildid_list_command, &buildid_cache_command,
-	&archive_command,
+	&record_command,       &report_command,	       &annotate_command, &script_command,
+	&top_command,	       &export_command,	       &diff_command,	  &stat_command,
+	&list_command,	       &evlist_command,	       &probe_command,	  &trace_command,
+	&mem_command,	       &c2c_command,	       &calls_command,	  &addr2line_command,
+	&buildid_list_command, &buildid_cache_command, &archive_command,
 };
 
 /* perf's commands whose job one recording and the usual views do here. */

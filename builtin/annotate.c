@@ -209,7 +209,7 @@ static struct error *run(struct invocation *call)
 	TRY(session__open(&args.session));
 	if (args.interface.tui)
 		return browse(&args, &view);
-	TRY(session__read(&args.session, 0));
+	TRY(session__read(&args.session, PROFILE_JUMPS));
 	return print_all(&args, &view);
 }
 

@@ -82,6 +82,7 @@ static const struct option_spec options[] = {
 	  ARG(session.selection.slower_than, option__duration) },
 	{ 0, "where", "KEY=LIST", "only samples with these values of an attribute",
 	  ARG(session.conditions) },
+	{ .help = "", .group = counting_options, ARG(session.selection.counted, NULL) },
 	{ .help = "Names and source lines", .group = naming_options, ARG(session, NULL) },
 	{ 0 },
 };

@@ -75,6 +75,7 @@ static const struct option_spec options[] = {
 	{ 0, "children", NULL, "let --dsos and --symbols match callers too",
 	  ARG(job.view.children) },
 	{ .help = "The shape of stacks", .group = shape_options },
+	{ .help = "", .group = counting_options, ARG(session.selection.counted, NULL) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
 	{ .help = "Source text in the page",
 	  .group = annotate_options,

@@ -39,7 +39,7 @@ static struct error *browse(struct session *session, int detail, struct browser_
 {
 	AUTO(error)
 	struct error *error = session__read(session, detail | PROFILE_STACKS | PROFILE_TIMES |
-							     PROFILE_ATTRIBUTES);
+							     PROFILE_ATTRIBUTES | PROFILE_JUMPS);
 	int cancelled_by = activity__end_reading();
 	uint32_t function = NO_HANDLE;
 

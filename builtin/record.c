@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "builtin/hardware-options.h"
 #include "builtin/sampling-options.h"
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
@@ -118,8 +119,6 @@ static const struct option_spec options[] = {
 	{ 0, "switch-events", NULL, "the same as --latency",
 	  ARG(recorder.sampler.sampling.switch_events) },
 	{ 0, "sample-cpu", NULL, "each sample's CPU", ARG(recorder.sampler.sampling.sample_cpu) },
-	{ 'd', "data", NULL, "each sample's data address, where the event has one",
-	  ARG(recorder.sampler.sampling.sample_address) },
 	{ 'P', "period", NULL, "each sample's period, even where it is fixed",
 	  ARG(recorder.sampler.sampling.sample_period) },
 	{ 'R', "raw-samples", NULL,
@@ -130,6 +129,10 @@ static const struct option_spec options[] = {
 	  .parse = grant },
 	{ 'k', "clockid", "CLOCK", "the clock of the samples; always 'mono'",
 	  .parse = parse_clock },
+
+	{ .help = "Branches and memory accesses",
+	  .group = hardware_options,
+	  ARG(recorder.sampler.sampling, NULL) },
 
 	{ .help = "Output", .group = (const struct option_spec[]){ { 0 } } },
 	{ 'o', "output", "FILE", "where to write, or - for standard output (default: perf.data)",

@@ -8,7 +8,9 @@
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
 #include "ui/stdio/report-json.h"
+#include "ui/stdio/sharing.h"
 #include "ui/stdio/stats.h"
+#include "util/profile/sharing.h"
 
 struct report_args {
 	struct session session;
@@ -18,7 +20,7 @@ struct report_args {
 	struct interface interface;
 	struct string_vec events;
 	struct spans_request spans;
-	bool json, header, header_only, stats;
+	bool cache_lines, json, header, header_only, stats;
 };
 
 static struct error *parse_call_graph(void *style, const char *value)
@@ -69,7 +71,13 @@ static const struct option_spec options[] = {
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
 	{ 0, "stats", NULL, "only count the records", ARG(stats) },
 	{ 0, "no-group", NULL, "as in perf; each event always has its own table", .parse = agree },
-	{ 0, "no-branch-stack", NULL, "as in perf; rows are always of samples", .parse = agree },
+	{ .help = "Branches and memory accesses",
+	  .group = counting_options,
+	  ARG(session.selection.counted, NULL) },
+	{ 'b', NULL, NULL, "the same as --branch-stack",
+	  ARG(session.selection.counted, option__count_branches) },
+	{ 0, "cache-lines", NULL, "the cache lines that threads share, falsely or truly",
+	  ARG(cache_lines) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
 	{ .help = "Annotating in the TUI", .group = annotate_options, ARG(annotate, NULL) },
 	{ 0 },
@@ -81,14 +89,25 @@ static bool samples_code(const struct perf_event_attr *attr)
 	       (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY);
 }
 
+static const char *default_keys(const struct report_args *args)
+{
+	if (args->cache_lines)
+		return SHARING_KEYS;
+	if (args->session.selection.counted == COUNT_BRANCHES)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (args->session.selection.counted == COUNT_WEIGHTS)
+		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"
+		       "local_ins_lat,local_p_stage_cyc";
+	return session__any_event(&args->session, samples_code) ? SORT_ORDER_DEFAULT : "trace";
+}
+
 static struct error *complete_view(struct report_args *args)
 {
-	const char *keys = session__any_event(&args->session, samples_code) ? SORT_ORDER_DEFAULT :
-									      "trace";
 	struct view *view = &args->view;
 
-	view->children &= !args->style.hierarchy;
-	TRY(session__complete_view(&args->session, view, keys));
+	view->children &= !args->style.hierarchy &&
+			  args->session.selection.counted == COUNT_SAMPLES;
+	TRY(session__complete_view(&args->session, view, default_keys(args)));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent", NULL) : NULL;
 }
 
@@ -118,7 +137,7 @@ static uint64_t print_tables(struct report_args *args, const struct u32_vec *eve
 		struct view view = view__of_event(args->view, profile, *event);
 		AUTO(table) struct table *table = table__new(profile, &view);
 
-		report__print(table, &args->style);
+		(args->cache_lines ? sharing__print : report__print)(table, &args->style);
 		passed += table->passed.samples;
 	}
 	return passed;
@@ -191,6 +210,10 @@ static struct error *check_layout(const struct report_args *args)
 	if (args->spans.wanted && (args->interface.tui || args->events.len || args->session.sort))
 		return error__new(
 			"--spans does not go with --tui, -e or --sort; choose a span with --where span=NAME");
+	if (args->cache_lines &&
+	    (args->interface.tui || args->session.sort || args->json || args->style.separator))
+		return error__new("--cache-lines does not go with --tui, --sort, --json or -t; "
+				  "for those, use --mem-mode --sort " SHARING_KEYS);
 	if (args->json && (args->interface.tui || args->header || args->header_only ||
 			   args->stats || args->style.separator || args->style.hierarchy))
 		return error__new("--json does not go with --tui, --header, --stats, -t or -H");
@@ -202,8 +225,8 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->json || args->spans.wanted || args->header || args->header_only ||
-	       args->stats || args->style.separator || layout == LAYOUT_FLAT ||
+	return args->cache_lines || args->json || args->spans.wanted || args->header ||
+	       args->header_only || args->stats || args->style.separator || layout == LAYOUT_FLAT ||
 	       layout == LAYOUT_FOLDED;
 }
 
@@ -224,6 +247,8 @@ static struct error *run(struct invocation *call)
 
 	TRY(invocation__parse(call, &args));
 	TRY(check_layout(&args));
+	if (args.cache_lines)
+		args.session.selection.counted = COUNT_WEIGHTS;
 	args.interface.stdio |= !args.interface.tui && wants_text(&args);
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));

@@ -35,6 +35,7 @@ static const struct {
 	{ "unwind", { CALL_GRAPH_UNWOUND, .stack_size = LARGEST_STACK_COPY } },
 	{ "fp", { .mode = CALL_GRAPH_FRAME_POINTERS } },
 	{ "dwarf", { CALL_GRAPH_COPIED, .stack_size = PERF_STACK_COPY } },
+	{ "lbr", { .mode = CALL_GRAPH_BRANCHES } },
 	{ "none", { .mode = CALL_GRAPH_NONE } },
 };
 
@@ -63,7 +64,7 @@ static struct error *parse_call_graph(void *field, const char *value)
 			return comma ? parse_call_graph_limit(graph, comma + 1) : NULL;
 		}
 	}
-	return error__new("'%s' is not supported; we have unwind, fp, dwarf and none", mode);
+	return error__new("'%s' is not supported; we have unwind, fp, dwarf, lbr and none", mode);
 }
 
 /* As in perf, -g does not undo an earlier --call-graph. */
@@ -100,7 +101,7 @@ const struct option_spec sampling_options[] = {
 	{ 'c', "count", "N", "one sample for every N events", ARG(period, parse_period) },
 	{ 'g', NULL, NULL, "whole stacks, with or without frame pointers",
 	  ARG(call_graph, enable_call_graph) },
-	{ 0, "call-graph", "MODE", "unwind[,BYTES] as -g does, fp[,FRAMES] or dwarf[,BYTES]",
+	{ 0, "call-graph", "MODE", "unwind[,BYTES] as -g does, fp[,FRAMES], dwarf[,BYTES] or lbr",
 	  ARG(call_graph, parse_call_graph) },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's buffer, in pages or as a size such as 4M",
 	  ARG(ring_size, option__ring_size) },

@@ -23,7 +23,7 @@ static struct error *parse_fields(void *fields, const char *value)
 static const struct option_spec options[] = {
 	{ 'F', "fields", "LIST",
 	  "comm, pid, tid, cpu, time, period, event, trace, addr, weight, ip, sym, symoff, dso, "
-	  "srcline; +NAME and -NAME change the defaults",
+	  "srcline, brstack, brstacksym, brstackoff, data_src; +NAME and -NAME change the defaults",
 	  ARG(style.fields, parse_fields) },
 	{ 'G', "hide-call-graph", NULL, "one line for each sample", ARG(style.hide_stacks) },
 	{ 0, "ns", NULL, "times in nanoseconds", ARG(style.nanoseconds) },

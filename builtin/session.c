@@ -6,6 +6,8 @@
 #include "builtin/srcline-options.h"
 #include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
+#include "util/data/branch.h"
+#include "util/profile/hardware-attributes.h"
 
 struct error *option__latency(void *metric, UNUSED const char *value)
 {
@@ -89,6 +91,32 @@ const struct option_spec naming_options[] = {
 	{ 0 },
 };
 
+struct error *option__count_branches(void *counted, UNUSED const char *value)
+{
+	*(enum counted *)counted = COUNT_BRANCHES;
+	return NULL;
+}
+
+static struct error *count_weights(void *counted, UNUSED const char *value)
+{
+	*(enum counted *)counted = COUNT_WEIGHTS;
+	return NULL;
+}
+
+static struct error *count_samples(void *counted, UNUSED const char *value)
+{
+	*(enum counted *)counted = COUNT_SAMPLES;
+	return NULL;
+}
+
+const struct option_spec counting_options[] = {
+	{ 0, "branch-stack", NULL, "count the branches that 'record -b' saw, not the samples",
+	  .parse = option__count_branches },
+	{ 0, "no-branch-stack", NULL, "count the samples (default)", .parse = count_samples },
+	{ 0, "mem-mode", NULL, "weigh each memory access by its latency", .parse = count_weights },
+	{ 0 },
+};
+
 const struct option_spec session_options[] = {
 	{ .help = "Input", .group = input_options },
 	{ .help = "Filters", .group = filter_options },
@@ -111,6 +139,22 @@ static bool has_cpus(const struct perf_event_attr *attr)
 	return attr->sample_type & PERF_SAMPLE_CPU;
 }
 
+static bool has_data_addresses(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_ADDR;
+}
+
+static struct error *check_counted(const struct session *session)
+{
+	enum counted counted = session->selection.counted;
+
+	if (counted == COUNT_BRANCHES && !session__any_event(session, event_attr__has_branches))
+		return error__new("the samples have no branches; record with -b");
+	if (counted == COUNT_WEIGHTS && !session__any_event(session, has_data_addresses))
+		return error__new(NO_DATA_ADDRESSES);
+	return NULL;
+}
+
 struct error *session__prepare(struct session *session)
 {
 	if (!session->feedback)
@@ -128,6 +172,7 @@ struct error *session__open(struct session *session)
 		vec__push(&session->inputs, default_input());
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
+	TRY(check_counted(session));
 	if (session->selection.cpus.len && !session__any_event(session, has_cpus))
 		return error__new("--cpu: %s", attribute__named("cpu")->remedy);
 	vec__for_each(reader, &session->readers)

@@ -34,6 +34,10 @@ struct session {
 extern const struct option_spec input_options[], filter_options[], naming_options[];
 extern const struct option_spec session_options[];
 
+/* A group whose field is a selection's @counted. */
+extern const struct option_spec counting_options[];
+option_parser option__count_branches;
+
 /* For a view's @relative, and for its @metric. */
 option_parser option__percentage, option__latency;
 

@@ -18,6 +18,16 @@ static struct error *parse_events(void *field, const char *value)
 	return evlist__parse(field, value) ?: evlist__check_probes(field);
 }
 
+static struct error *parse_vendor_events(void *field, const char *value)
+{
+	SCOPED(words) struct words names = { 0 };
+
+	words__split(&names, value, ",");
+	vec__for_each(name, &names)
+		TRY(evlist__add_vendor_event(field, *name));
+	return NULL;
+}
+
 static struct error *parse_filter(void *field, const char *value)
 {
 	return evlist__set_filter(field, value);
@@ -43,6 +53,8 @@ static struct error *choose_kernel(void *field, UNUSED const char *value)
 
 const struct option_spec event_options[] = {
 	{ 'e', "event", "EVENTS", "what to measure; see 'profiler list'", .parse = parse_events },
+	{ 0, "pfm-events", "EVENTS", "the same, as libpfm4 spells them",
+	  .parse = parse_vendor_events },
 	{ 0, "filter", "EXPR", "a condition on the tracepoints of the preceding -e",
 	  .parse = parse_filter },
 	{ 0, "all-user", NULL, "only user space, as if each event had :u", .parse = choose_user },

@@ -202,6 +202,8 @@ static struct error *start(struct top *top, char *const *command_line)
 	struct monitor_options *monitor = &top->monitor_options;
 	struct session *session = &top->session;
 
+	if (monitor->sampler.sampling.call_graph.mode == CALL_GRAPH_BRANCHES)
+		return error__new("--call-graph lbr is for 'profiler record'; here, use -g");
 	TRY(session__complete_view(session, &top->display.view, "dso,symbol"));
 	TRY(interface__choose(&top->interface, session));
 	monitor->sampler.command_line = command_line;

@@ -218,7 +218,7 @@ def test_a_small_buffer_lowers_the_default_rate_and_says_so_below_1000_hz(size, 
     (["-F", 0], "at least 1"),
     (["-e", "cpu-clok"], "did you mean 'cpu-clock'"),
     (["-g", "-m", 1], "need a buffer of 128 KB"),
-    (["--call-graph", "lbr"], "not supported"),
+    (["--call-graph", "ibs"], "not supported"),
     (["-p", 2**22 + 1], "no process"),
     (["-C", 99999], "not online"),
     (["--off-cpu", "-C", 0], "cannot go with -C"),
@@ -286,7 +286,7 @@ def test_levels_for_all_events_yield_to_an_events_own():
 
 
 @pytest.mark.parametrize("flags, message", [
-    (["-s"], "'-s'"), (["-u", "root"], "'-u'"), (["-e", "mem:0x1000:rw"], "breakpoints are not"),
+    (["-s"], "'-s'"), (["-u", "root"], "'-u'"), (["-e", "mem:0x1000:rq"], "not 'rq'"),
     (["--all-user", "--all-kernel"], "only one of")])
 def test_what_we_lack_of_perfs_is_refused_by_name(flags, message):
     assert message in refusal("record", *flags, "true")

@@ -210,7 +210,7 @@ def test_an_empty_recording_says_so():
 
 @pytest.mark.parametrize("flags, message", [
     ("--sort symbl", "did you mean 'symbol'"), ("--sort zzzzzz", "the keys are comm,"),
-    ("--chidren", "did you mean '--children'"), ("--branch-stack", "option '--branch-stack'"),
+    ("--chidren", "did you mean '--children'"), ("--branch-stack", "record with -b"),
     ("-g sideways", "sideways"), ("--percent-limit much", "'much'"), ("--time 9,1", "--time"),
     ("--latency", "profiler record --latency"), ("-p (", "--parent"),
 ])

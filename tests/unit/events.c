@@ -5,6 +5,7 @@
 #include "tests/unit/support/test.h"
 #include "ui/stdio/counts.h"
 #include "util/base/file.h"
+#include "util/event/memory.h"
 #include "util/event/spec.h"
 
 static char sysfs[] = "/tmp/profiler-pmus-XXXXXX";
@@ -18,6 +19,8 @@ static const struct {
 	{ "cpu/format/edge", "config:18" },
 	{ "cpu/format/ldlat", "config1:0-15" },
 	{ "cpu/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3" },
+	{ "cpu/events/mem-loads-aux", "event=0x03,umask=0x82" },
+	{ "cpu/events/mem-stores", "event=0xcd,umask=0x2" },
 	{ "power/type", "9" },
 	{ "power/cpumask", "0,2" },
 	{ "power/format/event", "config:0-7" },
@@ -149,9 +152,30 @@ TEST(a_run_in_which_no_task_ran_counts_as_zero)
 	assert_int_equal(counter.count.value, 450);
 }
 
+TEST(loads_and_stores_are_found_by_their_names_in_sysfs)
+{
+	SCOPED(strbuf) struct strbuf spec = { 0 };
+
+	assert_fails(memory_events__spell(&(struct memory_request){ .loads = true }, "/nonexistent",
+					  &spec),
+		     "page-faults");
+	assert_ok(memory_events__spell(&(struct memory_request){ true, true, 50 }, sysfs, &spec));
+
+	SCOPED(evlist) struct evlist list = parsed(strbuf__text(&spec));
+	const struct evsel *events = list.events.items;
+
+	assert_int_equal(list.events.len, 3);
+	assert_int_equal(events[0].attr.config, 0x8203);
+	assert_int_equal(events[1].attr.config, 0x1cd);
+	assert_int_equal(events[1].attr.config1, 50);
+	assert_int_equal(events[1].leader, 0);
+	assert_true(events[1].most_precise && events[2].most_precise);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(loads_and_stores_are_found_by_their_names_in_sysfs),
 		cmocka_unit_test(terms_go_to_the_bits_that_sysfs_names),
 		cmocka_unit_test(a_group_shares_its_leader_and_modifiers),
 		cmocka_unit_test(mistakes_are_named),

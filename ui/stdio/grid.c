@@ -22,16 +22,16 @@ static bool is_open_ended(const struct grid *grid, const struct grid_column *col
  * Makes a name one field that a spreadsheet takes as text. A separator within it becomes a dot, as
  * in perf. An apostrophe keeps it from being run as a formula, and quotes are escaped as in CSV.
  */
-static void escape_field(struct strbuf *text, const char *separator)
+static void escape_field(struct strbuf *text, const char *separator, bool is_number)
 {
 	AUTO_FREE char *name = strbuf__take(text);
-	char first = name[strspn(name, " ")];
+	const char *first = name + strspn(name, " ");
 	bool is_quoted = strchr(name, '"');
 
 	for (char *at = name; *separator && (at = strstr(at, separator)); at++)
 		*at = '.';
 	strbuf__puts(text, is_quoted ? "\"" : "");
-	strbuf__puts(text, first && strchr("=+-@", first) ? "'" : "");
+	strbuf__puts(text, !is_number && *first && strchr("=+-@", *first) ? "'" : "");
 	for (const char *at = name; *at; at++)
 		strbuf__repeat(text, *at, *at == '"' ? 2 : 1);
 	strbuf__puts(text, is_quoted ? "\"" : "");
@@ -41,9 +41,8 @@ static const char *text_of(struct grid *grid, const struct cell *cell)
 {
 	strbuf__clear(&grid->text);
 	cell__format(cell, grid->separator, &grid->text);
-	if (grid->separator && (cell->kind == CELL_TEXT || cell->shown) &&
-	    !(cell->kind == CELL_INTEGER && cell->integer < 0))
-		escape_field(&grid->text, grid->separator);
+	if (grid->separator && (cell->kind == CELL_TEXT || cell->shown))
+		escape_field(&grid->text, grid->separator, cell->kind == CELL_INTEGER);
 	return strbuf__text(&grid->text);
 }
 

@@ -3,9 +3,11 @@
 #include "util/base/parse.h"
 
 /* In the order of their bits. */
-static const char *const field_names[] = { "comm",   "pid",   "tid",	"cpu",	"time",
-					   "period", "event", "trace",	"addr", "weight",
-					   "ip",     "sym",   "symoff", "dso",	"srcline" };
+static const char *const field_names[] = { "comm",	 "pid",	       "tid",	  "cpu",
+					   "time",	 "period",     "event",	  "trace",
+					   "addr",	 "weight",     "ip",	  "sym",
+					   "symoff",	 "dso",	       "srcline", "brstack",
+					   "brstacksym", "brstackoff", "data_src" };
 
 static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw" };
 

@@ -3,16 +3,17 @@
 
 #include <inttypes.h>
 
+#include "ui/stdio/script-hardware.h"
 #include "util/base/text.h"
-#include "util/profile/sample-context.h"
 #include "util/symbol/demangle.h"
 #include "util/symbol/kinds.h"
 
 enum {
 	FRAMES_NAMED_TOGETHER = 1 << 15,
+	BRANCH_STACKS_HELD = 1 << 10,
 	OUTPUT_SIZE = 1 << 16,
 	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
-	UNWOUND = 1 << 15,
+	UNWOUND = 1 << 30,
 	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | UNWOUND,
 	ADDRESS_WIDTH = 16,
 	COMM_WIDTH = 16,
@@ -22,8 +23,8 @@ struct held_sample {
 	uint32_t event, task, values, cpu;
 	uint32_t first_frame, depth;
 	bool has_stack;
-	uint64_t time, period, addr, weight;
-	const char *trace;
+	uint64_t time, period, addr, weight, data_source;
+	const char *trace, *branches;
 };
 
 /* What follows a frame's address. With inlines it is several lines, and a tab starts each next one.
@@ -31,7 +32,7 @@ struct held_sample {
 struct frame_text {
 	const char *text;
 	uint32_t length;
-	uint16_t fields; /* for which it was made */
+	uint32_t fields; /* for which it was made */
 	bool has_inlines, steps_back;
 	bool is_line; /* its address is a line, as in Python */
 };
@@ -306,10 +307,14 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 		strbuf__puts(out, sample->trace);
 	if (fields & FIELD_ADDR)
 		put_number(out, sample->addr, 16, ADDRESS_WIDTH, ' ');
+	if (fields & FIELD_DATA_SRC)
+		script__put_data_source(sample->data_source, out);
 	if (fields & FIELD_WEIGHT)
 		put_number(out, sample->weight, 10, ADDRESS_WIDTH, ' ');
 	if (fields & FIELD_IP)
 		(sample->has_stack ? put_stack : put_place)(script, sample, fields);
+	if (sample->branches)
+		strbuf__puts(out, sample->branches);
 	strbuf__putc(out, '\n');
 }
 
@@ -374,6 +379,16 @@ void script__flush(struct script *script)
 	arena__deinit(&script->traces);
 }
 
+/* They are described at once, while the maps are as they were. */
+static const char *describe_branches(struct script *script, const struct profile_sample *sample)
+{
+	learn_events(script);
+	strbuf__clear(&script->scratch);
+	script__put_branches(sample->context, script->fields.items[sample->event],
+			     &script->scratch);
+	return arena__strdup(&script->traces, strbuf__text(&script->scratch));
+}
+
 void script__add(struct script *script, const struct profile_sample *sample)
 {
 	const struct record *record = sample->context->record;
@@ -390,12 +405,15 @@ void script__add(struct script *script, const struct profile_sample *sample)
 		.period = sample->weight.period,
 		.addr = record->sample.addr,
 		.weight = record->sample.weight,
+		.data_source = record->sample.data_source,
+		.branches = record->sample.branch_count ? describe_branches(script, sample) : NULL,
 		.trace = trace ? arena__strdup(&script->traces, trace) : NULL,
 	};
 
 	vec__push(&script->samples, held);
 	vec__append(&script->addresses, sample->addresses, sample->depth);
 	batch__add(&script->batch, sample); /* the tallies only serve to sum up what is missing */
-	if (script->addresses.len >= FRAMES_NAMED_TOGETHER)
+	if (script->addresses.len >= FRAMES_NAMED_TOGETHER ||
+	    (held.branches && script->samples.len >= BRANCH_STACKS_HELD))
 		script__flush(script);
 }

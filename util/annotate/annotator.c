@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "util/annotate/draft.h"
+#include "util/annotate/jump-rates.h"
 #include "util/symbol/kinds.h"
 
 enum {
@@ -19,6 +20,7 @@ struct hits VEC_MEMBERS(struct hit);
 struct annotator {
 	struct profile *profile;
 	const struct annotate_config *config;
+	uint32_t event;
 	const struct metric *metric;
 	VEC(struct weight) self; /* by frame */
 };
@@ -46,7 +48,8 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	AUTO_VEC struct u32_vec leaves = leaves_under_parent(profile, *view);
 	struct annotator *annotator = NEW(struct annotator);
 
-	*annotator = (struct annotator){ profile, config, .metric = view__metric(view, profile) };
+	*annotator = (struct annotator){ profile, config, view->event,
+					 .metric = view__metric(view, profile) };
 	vec__extend(&annotator->self, profile->frames.len);
 	vec__for_each(tally, tallies) {
 		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
@@ -362,6 +365,7 @@ struct error *annotator__annotate(struct annotator *annotator,
 				      write_instructions(annotator, &draft, subject);
 
 	TRY(error__wrap(error, "cannot annotate %s", subject->name));
+	annotation__add_jump_rates(new, annotator->profile, annotator->event);
 	*annotation = TAKE(draft.annotation);
 	return NULL;
 }

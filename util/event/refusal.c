@@ -63,10 +63,21 @@ static const char *advice_for(int code, const struct perf_event_attr *attr)
 		return "this kernel was built without CONFIG_PERF_EVENTS";
 	if (code == EOVERFLOW && attr->sample_max_stack)
 		return "the stack's depth is above kernel.perf_event_max_stack";
+	if (code == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+		return "the CPU has only a few breakpoints, four on x86";
 	if (code == EBUSY)
 		return "another program has the counters to itself";
 	if (!refusal__is_unsupported(code))
 		return NULL;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return "this machine does not record calls for it, which needs Intel's LBR; "
+		       "-g gives whole stacks anywhere";
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "this machine does not record such branches for it (virtual ones seldom do); "
+		       "-g shows which calls are hot, and 'profiler annotate' which jumps";
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return "a breakpoint's address must be a multiple of its length, which is 1, 2, 4 or 8, "
+		       "and x86 cannot watch reads alone";
 	if (attr->sample_period && (code == EINVAL || code == EOPNOTSUPP))
 		return "this machine cannot sample it in this way; 'profiler stat' may count it";
 	return "this machine has no such counter (virtual ones often have none); see 'profiler list'";

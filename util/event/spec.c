@@ -1,9 +1,13 @@
 #include "util/event/spec.h"
 
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+
 #include "util/base/text.h"
 #include "util/event/name.h"
 #include "util/event/pmu.h"
 #include "util/event/tracepoint.h"
+#include "util/event/vendor.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 #define BLANKS " \t\r\n"
@@ -216,6 +220,62 @@ static struct error *event_text__split(struct event_text *text, const struct evl
 	return NULL;
 }
 
+/* @rest is "ADDRESS[/LENGTH][:ACCESS][:MODIFIERS]". */
+static struct error *add_breakpoint(struct evlist *evlist, const char *whole, char *rest)
+{
+	char *length = strsep(&rest, ":");
+	const char *address = strsep(&length, "/");
+	const char *access = rest && *rest && strchr("rwx", *rest) ? strsep(&rest, ":") : "rw";
+	struct evsel *evsel = evlist__add(evlist, mem__strdup(whole), PERF_TYPE_BREAKPOINT, 0);
+	uint64_t at, size = strchr(access, 'x') ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+
+	if (access[strspn(access, "rwx")])
+		return error__new("a breakpoint's access is r, w, rw or x, and not '%s'", access);
+	TRY(parse__number(address, UINT64_MAX, &at));
+	if (length)
+		TRY(parse__number(length, HW_BREAKPOINT_LEN_8, &size));
+	evsel->attr.bp_addr = at;
+	evsel->attr.bp_len = size;
+	evsel->attr.bp_type = (strchr(access, 'r') ? HW_BREAKPOINT_R : 0) |
+			      (strchr(access, 'w') ? HW_BREAKPOINT_W : 0) |
+			      (strchr(access, 'x') ? HW_BREAKPOINT_X : 0);
+	return apply_modifiers(evsel, rest ?: "");
+}
+
+struct error *evlist__add_vendor_event(struct evlist *evlist, const char *name)
+{
+	struct perf_event_attr attr = { 0 };
+
+	TRY(vendor_event__encode(name, &attr));
+
+	struct evsel *evsel = evlist__add(evlist, mem__strdup(name), attr.type, attr.config);
+
+	evsel->attr.config1 = attr.config1;
+	evsel->attr.config2 = attr.config2;
+	evsel->attr.exclude_guest = true;
+	return apply_modifiers(evsel, attr.exclude_kernel ? "u" : attr.exclude_user ? "k" : "");
+}
+
+/* perf's tables spell these as "inst_retired.any_p", which libpfm4 takes too. */
+static struct error *add_by_vendor(struct evlist *evlist, const struct event_text *text)
+{
+	AUTO(error) struct error *error = evlist__add_vendor_event(evlist, text->head);
+
+	if (!error) {
+		struct evsel *evsel = vec__last(&evlist->events);
+
+		free(evsel->name);
+		evsel->name = mem__strdup(text->whole);
+		return apply_modifiers(evsel, text->modifiers ?: "");
+	}
+	if (error__code(error) != ENOENT)
+		return TAKE(error);
+	return strpbrk(text->head, "._") ? error__advise(unknown_event(text->head), "%.*s",
+							 (int)strcspn(error__message(error), ":"),
+							 error__message(error)) :
+					   unknown_event(text->head);
+}
+
 static struct error *add_event(struct evlist *evlist, const char *whole)
 {
 	AUTO_FREE char *copy = mem__strdup(whole);
@@ -223,7 +283,7 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 	struct event_text text;
 
 	if (text__starts_with(whole, "mem:"))
-		return error__new("breakpoints are not supported");
+		return add_breakpoint(evlist, whole, copy + strlen("mem:"));
 	TRY(event_text__split(&text, evlist, whole, copy));
 
 	const struct generic_event *generic = generic_event__find(text.head);
@@ -241,7 +301,8 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 	TRY(add_named_by_pmus(evlist, &text));
 	if (evlist->events.len > before)
 		return NULL;
-	return text.terms ? add_from_pmu(evlist, &text, text.head, NULL) : unknown_event(text.head);
+	return text.terms ? add_from_pmu(evlist, &text, text.head, NULL) :
+			    add_by_vendor(evlist, &text);
 }
 
 /* Adds the event at @cursor, which ends at a comma or a brace outside its terms. */
@@ -250,7 +311,7 @@ static struct error *parse_event(struct evlist *evlist, const char **cursor)
 	const char *start = *cursor + strspn(*cursor, BLANKS), *end = start;
 
 	for (bool in_terms = false; *end && (in_terms || !strchr(",{}" BLANKS, *end)); end++)
-		in_terms ^= *end == '/';
+		in_terms ^= *end == '/' && !text__starts_with(start, "mem:");
 	*cursor = end + strspn(end, BLANKS);
 	if (end == start)
 		return error__new("an event's name is missing");

@@ -14,3 +14,6 @@
 
 /* Appends the events of @spec. After a failure, some of them may have been added. */
 struct error *evlist__parse(struct evlist *evlist, const char *spec);
+
+/* Adds one event as libpfm4 spells it, with its own modifiers: "INST_RETIRED:ANY_P:c=1:u". */
+struct error *evlist__add_vendor_event(struct evlist *evlist, const char *name);

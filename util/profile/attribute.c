@@ -2,13 +2,10 @@
 
 #include <inttypes.h>
 
+#include "util/data/data-source.h"
+#include "util/profile/hardware-attributes.h"
 #include "util/profile/sample-context.h"
 #include "util/profile/selection.h"
-
-static bool has_cpu(UNUSED const struct attribute *attribute, const struct recorded_event *event)
-{
-	return event->attr.sample_type & PERF_SAMPLE_CPU;
-}
 
 static bool read_cpu(struct sample_context *context, struct attribute_value *value)
 {
@@ -79,8 +76,17 @@ static bool read_span_arguments(struct sample_context *context, struct attribute
 #define KEY(its_name, its_heading) \
 	.key.name = its_name, .key.heading = its_heading, .key.kind = KEY_ATTRIBUTE
 
+#define OF_BRANCH(part)                                                                       \
+	.sample_type = PERF_SAMPLE_BRANCH_STACK, .read = read_branch_part, .variant = (part), \
+	.remedy = NO_BRANCHES
+#define OF_ADDRESS(reader) \
+	.sample_type = PERF_SAMPLE_ADDR, .read = (reader), .remedy = NO_DATA_ADDRESSES
+#define OF_ACCESS(aspect) \
+	.sample_type = PERF_SAMPLE_DATA_SRC, .read = read_access_aspect, .variant = (aspect)
+#define OF_SAMPLE(type, field) .sample_type = (type), .read = read_sample_field, .variant = (field)
+
 static const struct attribute attributes[] = {
-	{ KEY("cpu", "CPU"), .usual = true, .applies = has_cpu, .read = read_cpu,
+	{ KEY("cpu", "CPU"), .usual = true, .sample_type = PERF_SAMPLE_CPU, .read = read_cpu,
 	  .format = format_cpu,
 	  .remedy = "the samples do not say which CPU they are from; record with --sample-cpu" },
 	{ KEY("trace", "Trace output"), .applies = is_tracepoint, .read = read_trace },
@@ -101,6 +107,46 @@ static const struct attribute attributes[] = {
 	{ KEY("lock", "Lock"), .applies = waits__is_blocked, .read = waits__read_lock,
 	  .remedy =
 		  "no thread waited for a futex, or the recording was not made as root with --off-cpu" },
+
+	{ KEY("dso_from", "Source Shared Object"), OF_BRANCH(BRANCH_FROM), .shown_as = "dso" },
+	{ KEY("dso_to", "Target Shared Object"), OF_BRANCH(BRANCH_TO), .shown_as = "dso" },
+	{ KEY("symbol_from", "Source Symbol"), OF_BRANCH(BRANCH_FROM), .shown_as = "symbol" },
+	{ KEY("symbol_to", "Target Symbol"), OF_BRANCH(BRANCH_TO), .shown_as = "symbol",
+	  .usual = true },
+	{ KEY("srcline_from", "From Source:Line"), OF_BRANCH(BRANCH_FROM), .shown_as = "srcline" },
+	{ KEY("srcline_to", "To Source:Line"), OF_BRANCH(BRANCH_TO), .shown_as = "srcline" },
+	{ KEY("mispredict", "Branch Mispredicted"), OF_BRANCH(BRANCH_MISPREDICTED), .usual = true },
+	{ KEY("cycles", "Basic Block Cycles"), OF_BRANCH(BRANCH_CYCLES),
+	  .format = format_branch_cycles },
+	{ KEY("in_tx", "Branch in transaction"), OF_BRANCH(BRANCH_IN_TRANSACTION) },
+	{ KEY("abort", "Transaction abort"), OF_BRANCH(BRANCH_ABORTED) },
+
+	{ KEY("symbol_daddr", "Data Symbol"), OF_ADDRESS(read_data_symbol), .variant = 1 },
+	{ KEY("dso_daddr", "Data Object"), OF_ADDRESS(read_data_object) },
+	{ KEY("dcacheline", "Data Cacheline"), OF_ADDRESS(read_data_symbol),
+	  .variant = CACHE_LINE_SIZE },
+	{ KEY("doffset", "Offset"), OF_ADDRESS(read_sample_field), .variant = SAMPLE_LINE_OFFSET,
+	  .format = format_hexadecimal },
+	{ KEY("mem", "Memory access"), OF_ACCESS(ACCESS_LEVEL), .usual = true,
+	  .remedy = NO_DATA_SOURCES },
+	{ KEY("op", "Operation"), OF_ACCESS(ACCESS_OPERATION), .usual = true },
+	{ KEY("snoop", "Snoop"), OF_ACCESS(ACCESS_SNOOP), .usual = true },
+	{ KEY("tlb", "TLB access"), OF_ACCESS(ACCESS_TLB) },
+	{ KEY("locked", "Locked"), OF_ACCESS(ACCESS_LOCK) },
+	{ KEY("blocked", "Blocked"), OF_ACCESS(ACCESS_BLOCK) },
+	{ KEY("local_weight", "Local Weight"), OF_SAMPLE(PERF_SAMPLE_WEIGHT_TYPE, SAMPLE_WEIGHT) },
+	{ KEY("local_ins_lat", "Local INSTR Latency"),
+	  OF_SAMPLE(PERF_SAMPLE_WEIGHT_TYPE, SAMPLE_INSTRUCTION_LATENCY) },
+	{ KEY("local_p_stage_cyc", "Local Retire Latency"),
+	  OF_SAMPLE(PERF_SAMPLE_WEIGHT_TYPE, SAMPLE_PIPELINE_CYCLES) },
+	{ KEY("phys_daddr", "Data Physical Address"),
+	  OF_SAMPLE(PERF_SAMPLE_PHYS_ADDR, SAMPLE_PHYSICAL_ADDRESS), .format = format_hexadecimal },
+	{ KEY("data_page_size", "Data Page Size"),
+	  OF_SAMPLE(PERF_SAMPLE_DATA_PAGE_SIZE, SAMPLE_DATA_PAGE_SIZE),
+	  .format = format_page_size },
+	{ KEY("code_page_size", "Code Page Size"),
+	  OF_SAMPLE(PERF_SAMPLE_CODE_PAGE_SIZE, SAMPLE_CODE_PAGE_SIZE),
+	  .format = format_page_size },
 };
 
 const struct attribute *attribute__all(size_t *count)

@@ -29,6 +29,11 @@ struct attribute {
 	 */
 	bool steps_in_time;
 
+	int variant; /* tells a @read that serves several rows which one is meant */
+	/* Its number is a frame's handle, and it names that frame as the key called so would. */
+	const char *shown_as;
+
+	uint64_t sample_type; /* samples must have one of these fields; 0 if they need none */
 	/* Whether @event's samples can have it; NULL for all. */
 	bool (*applies)(const struct attribute *attribute, const struct recorded_event *event);
 	/* Sets @value's text, which is copied, or its number. False if this sample has none. */
@@ -48,6 +53,8 @@ const struct attribute *attribute__named(const char *name);
 static inline bool attribute__applies(const struct attribute *attribute,
 				      const struct recorded_event *event)
 {
+	if (attribute->sample_type && !(attribute->sample_type & event->attr.sample_type))
+		return false;
 	return !attribute->applies || attribute->applies(attribute, event);
 }
 

@@ -87,6 +87,11 @@ static inline uint32_t find_frame(struct profile *profile, const struct frame *f
 	return profile->frames.len - 1;
 }
 
+uint32_t profile__frame(struct profile *profile, const struct frame *frame)
+{
+	return find_frame(profile, frame);
+}
+
 static void find_frames(struct batch *batch)
 {
 	struct profile *profile = batch->profile;

@@ -41,6 +41,9 @@ struct batch {
 /* Adds @sample to the batch, and to its event's total. Returns whether the batch is full. */
 bool batch__add(struct batch *batch, const struct profile_sample *sample);
 
+/* The handle of an equal frame, which is added if need be. */
+uint32_t profile__frame(struct profile *profile, const struct frame *frame);
+
 /* Enters the samples in the profile's frames, stacks and tallies. */
 void batch__count(struct batch *batch);
 

@@ -2,6 +2,7 @@
 
 #include "util/base/parse.h"
 #include "util/base/text.h"
+#include "util/data/branch.h"
 #include "util/event/name.h"
 #include "util/profile/watched.h"
 
@@ -93,15 +94,27 @@ static uint32_t find_earlier(const struct profile *profile, const struct header 
 	return alike_count == 1 ? alike : NO_HANDLE;
 }
 
-uint32_t profile__join_event(struct profile *profile, const struct header *header,
-			     const struct recorded_event *recorded, const struct u32_vec *claimed)
+/* NULL if the event keeps its own. */
+static const struct metric *metric_for(enum counted counted, const struct perf_event_attr *attr)
 {
+	if (counted == COUNT_BRANCHES && event_attr__has_branches(attr))
+		return &branches_metric;
+	if (counted == COUNT_WEIGHTS && attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)
+		return &weights_metric;
+	return NULL;
+}
+
+uint32_t profile__join_event(struct profile *profile, const struct header *header,
+			     const struct recorded_event *recorded, enum counted counted,
+			     const struct u32_vec *claimed)
+{
+	const struct metric *other = metric_for(counted, &recorded->attr);
 	struct profile_event event = {
 		.name = profile__keep(profile, recorded->name),
 		.attr = recorded->attr,
-		.metric = metric__of_periods(&recorded->attr, recorded->name),
+		.metric = other ?: metric__of_periods(&recorded->attr, recorded->name),
 		.stack_method = header__stack_method(header, &recorded->attr),
-		.second = metric__second(&recorded->attr, recorded->name),
+		.second = other ? NULL : metric__second(&recorded->attr, recorded->name),
 	};
 	uint32_t handle = find_earlier(profile, header, &event, claimed);
 
@@ -118,7 +131,7 @@ uint32_t profile__join_event(struct profile *profile, const struct header *heade
 		joined->name = event.name;
 		joined->attr = event.attr;
 	}
-	joined->has_stacks |= profile->detail & PROFILE_STACKS &&
+	joined->has_stacks |= profile->detail & PROFILE_STACKS && other != &branches_metric &&
 			      event_attr__has_stacks(&recorded->attr);
 	return handle;
 }

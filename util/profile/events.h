@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/data/header.h"
-#include "util/profile/profile.h"
+#include "util/profile/selection.h"
 
 /* The event that the user means by @name: its own, or that without its modifiers. */
 struct error *profile__find_event(const struct profile *profile, const char *name, uint32_t *event);
@@ -15,4 +15,5 @@ uint32_t profile__matching_event(const struct profile *profile, const struct pro
  * earlier recording has brought it, and is none of those that @header's other events have @claimed.
  */
 uint32_t profile__join_event(struct profile *profile, const struct header *header,
-			     const struct recorded_event *recorded, const struct u32_vec *claimed);
+			     const struct recorded_event *recorded, enum counted counted,
+			     const struct u32_vec *claimed);

@@ -2,6 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/profile/attribute.h"
+#include "util/profile/branch-blocks.h"
 #include "util/profile/events.h"
 #include "util/profile/heap-ledger.h"
 #include "util/profile/stack-reader.h"
@@ -33,6 +34,10 @@ struct intake {
 	/* Of a duration, what it weighs in all, and the part that is still to be given out. */
 	struct weight whole;
 	uint64_t rest_start, rest_end;
+
+	/* Of a sample that is given out as its branches. */
+	struct branch_record branch;
+	uint32_t branches_left;
 };
 
 static struct attribute_list attributes_to_read(const struct sample_context *context,
@@ -58,7 +63,7 @@ static uint32_t join_derived(struct intake *intake, struct recorded_event source
 	source.name = made_up_event__name(event);
 	source.attr.config = made_up_event__config(event);
 	return profile__join_event(intake->context.profile, intake->context.header, &source,
-				   &intake->events);
+				   COUNT_SAMPLES, &intake->events);
 }
 
 static void add_derived_events(struct intake *intake, const struct recorded_event *event)
@@ -94,8 +99,9 @@ static void learn_events(struct intake *intake)
 	while (intake->events.len < header->events.len) {
 		const struct recorded_event *event = &header->events.items[intake->events.len];
 
-		vec__push(&intake->events, profile__join_event(intake->context.profile, header,
-							       event, &intake->events));
+		vec__push(&intake->events,
+			  profile__join_event(intake->context.profile, header, event,
+					      intake->context.selection->counted, &intake->events));
 		vec__push(&intake->is_unwanted, is_unwanted(intake->context.selection, event));
 		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
 		add_derived_events(intake, event);
@@ -175,6 +181,8 @@ static struct weight weigh(struct intake *intake, struct profile_event *event)
 	if (unlikely(intake->running.entries.len) && !event->metric->is_duration &&
 	    !u64_map__find(&intake->running, record->tid))
 		set_running(intake, record->tid, true);
+	if (unlikely(event->metric == &weights_metric))
+		weight.period = record->sample.weight ?: 1;
 	if (event->second)
 		event->has_second |= event->second->weigh(&intake->context, &weight.second);
 	return weight;
@@ -249,6 +257,7 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 
 	context->record = record;
 	context->thread = thread;
+	context->branch = NULL;
 	sample->event = event;
 	sample->sum_event = context->profile->events.items[event].metric->in_wall_time ?
 				    intake->wall_event :
@@ -259,6 +268,9 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 	stack_reader__read(&intake->stacks, sample);
 	context->frames = sample->frames;
 	context->depth = sample->depth;
+	if (unlikely(record->sample.branch_count) && context->profile->detail & PROFILE_JUMPS &&
+	    event_attr__has_branches(&context->header->events.items[record->event].attr))
+		sample_context__count_blocks(context, event);
 }
 
 static inline const struct profile_sample *give_out(struct intake *intake, uint64_t start,
@@ -273,11 +285,28 @@ static inline const struct profile_sample *give_out(struct intake *intake, uint6
 	return &intake->sample;
 }
 
-/* The next piece of the current duration, or NULL. */
+static const struct profile_sample *next_branch(struct intake *intake)
+{
+	struct sample_context *context = &intake->context;
+	const struct record *record = context->record;
+
+	intake->branch = sample__branch(&record->sample,
+					record->sample.branch_count - intake->branches_left--);
+	intake->sample.weight = (struct weight){ 1, 1, 0 };
+	context->branch = &intake->branch;
+	context->branch_target = stack_reader__read_branch(&intake->stacks, &intake->sample);
+	context->frames = intake->sample.frames;
+	context->depth = intake->sample.depth;
+	return give_out(intake, record->time, record->time);
+}
+
+/* The next branch of the current sample, or the next piece of its duration; or NULL. */
 static const struct profile_sample *next_piece(struct intake *intake)
 {
 	uint64_t start = intake->rest_start, end = intake->rest_end;
 
+	if (intake->branches_left)
+		return next_branch(intake);
 	if (start == end || !time_ranges__clip(&intake->times, &start, &end)) {
 		intake->rest_start = intake->rest_end;
 		return NULL;
@@ -379,7 +408,10 @@ static const struct profile_sample *follow_sample(struct intake *intake,
 	if (!selects(intake, record))
 		return NULL;
 	take_sample(intake, record, event);
-	return give_out(intake, record->time, record->time);
+	if (likely(intake->context.profile->events.items[event].metric != &branches_metric))
+		return give_out(intake, record->time, record->time);
+	intake->branches_left = record->sample.branch_count;
+	return next_piece(intake);
 }
 
 /* As in perf, the first name that a thread is given also serves for its samples so far. */
@@ -461,7 +493,7 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 		return error__new("one sample lasts for more than %d steps of time; "
 				  "raise --time-quantum",
 				  MOST_PIECES);
-	for (*sample = rest ? next_piece(intake) : NULL; !*sample;) {
+	for (*sample = rest || intake->branches_left ? next_piece(intake) : NULL; !*sample;) {
 		const struct record *record;
 
 		TRY(reader__next(reader, &record));

@@ -74,6 +74,10 @@ static const struct metric metrics[] = {
 	  .measures = is_of_heap, .weigh = weigh_allocations },
 };
 
+const struct metric branches_metric = { "branches", "Branches", "branches", UNIT_COUNT,
+					.in_perf = true };
+const struct metric weights_metric = { "weight", "Weight", "latency", UNIT_COUNT, .in_perf = true };
+
 static const struct metric *find(const struct perf_event_attr *attr, const char *name, bool second)
 {
 	array__for_each(metric, metrics)

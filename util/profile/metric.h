@@ -65,6 +65,9 @@ struct metric {
 	const char *remedy;
 };
 
+/* These take the place of an event's own where a selection counts something else. */
+extern const struct metric branches_metric, weights_metric;
+
 /* The metric of an event's periods; never NULL. */
 const struct metric *metric__of_periods(const struct perf_event_attr *attr, const char *event_name);
 

@@ -31,6 +31,8 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->frames);
 	vec__free(&profile->tallies);
 	vec__free(&profile->log);
+	intern_table__deinit(&profile->blocks);
+	vec__free(&profile->block_counts);
 	vec__free(&profile->heap_levels);
 	vec__free(&profile->first_tallies);
 	intern_table__deinit(&profile->stacks);

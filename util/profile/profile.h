@@ -109,6 +109,7 @@ enum profile_detail {
 	PROFILE_ATTRIBUTES = 1 << 3, /* the usual ones; a selection can ask for others */
 	PROFILE_TIMES = 1 << 4, /* in slices of at most 1/256 of the whole */
 	PROFILE_SAMPLES = 1 << 5, /* a log of every sample, so memory grows with their number */
+	PROFILE_JUMPS = 1 << 6, /* how often each was taken, if there are branch stacks */
 };
 
 struct profile {
@@ -139,6 +140,8 @@ struct profile {
 	struct tallies tallies;
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
 	struct heap_levels heap_levels; /* with PROFILE_TIMES */
+	struct intern_table blocks; /* with PROFILE_JUMPS; see branch-blocks.h */
+	struct u64_vec block_counts;
 	struct hash_index frame_index;
 	/* Most stacks have one tally in a slice of time. Only their others need the index. */
 	struct u32_vec first_tallies;

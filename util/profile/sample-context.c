@@ -72,8 +72,24 @@ bool sample_context__field(struct sample_context *context, const char *name,
 						 sample->raw_size, name, value);
 }
 
+const struct map *sample_context__map_in_any_mode(const struct sample_context *context,
+						  uint64_t address, uint8_t *cpumode)
+{
+	const struct map *map = machine__find_map(context->machine, context->thread,
+						  PERF_RECORD_MISC_USER, address);
+	const struct map *kernels = map ? NULL :
+					  machine__find_map(context->machine, context->thread,
+							    PERF_RECORD_MISC_KERNEL, address);
+
+	if (cpumode)
+		*cpumode = kernels || address >> 63 ? PERF_RECORD_MISC_KERNEL :
+						      PERF_RECORD_MISC_USER;
+	return map ?: kernels;
+}
+
 void sample_context__deinit(struct sample_context *context)
 {
+	variable_index__deinit(&context->variables);
 	span_index__deinit(&context->spans);
 	machine__free(context->machine);
 	wait_names__deinit(&context->waits);

@@ -4,9 +4,13 @@
 #include "util/base/parse.h"
 #include "util/profile/profile.h"
 
+/* What is counted. An event that has no branches or no weights keeps its samples and periods. */
+enum counted { COUNT_SAMPLES, COUNT_BRANCHES, COUNT_WEIGHTS };
+
 /* Zeroed, it holds every sample, and no attribute. */
 struct selection {
 	const char *time; /* see time_ranges__parse() */
+	enum counted counted;
 	struct u32_vec cpus;
 	unsigned int max_stack; /* 0 for no limit */
 	struct attribute_list attributes; /* beside those of PROFILE_ATTRIBUTES */

@@ -167,8 +167,31 @@ static const struct attribute_value *value_under(const struct sort_key *key,
 	return profile__value(subject->profile, &subject->tally, sort_key__attribute(key));
 }
 
-uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *subject)
+/*
+ * For an attribute that holds a frame: turns @key into the one that names it, and @subject into
+ * that frame's site. Naming it may add to the profile's names, but changes nothing that they hold.
+ */
+static struct sort_subject at_held_frame(const struct sort_key **key, struct sort_subject subject)
 {
+	const struct attribute *attribute = sort_key__attribute(*key);
+	const struct attribute_value *value = attribute && attribute->shown_as ?
+						      value_under(*key, &subject) :
+						      NULL;
+
+	if (!value)
+		return subject;
+	for (*key = keys; strcmp((*key)->name, attribute->shown_as);)
+		++*key;
+	subject.site = profile__naming((struct profile *)subject.profile, (*key)->detail)
+			       ->frames.items[value->number]
+			       .sites[0];
+	return subject;
+}
+
+uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *given)
+{
+	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+
 	if (key->identify)
 		return key->identify(subject);
 
@@ -177,18 +200,22 @@ uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subjec
 	return value ? hash__bytes(value, sizeof(*value)) : 0;
 }
 
-void sort_key__format(const struct sort_key *key, const struct sort_subject *subject,
+void sort_key__format(const struct sort_key *key, const struct sort_subject *given,
 		      struct strbuf *out)
 {
+	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+
 	if (key->format)
 		key->format(subject, out);
 	else
 		attribute_value__format(value_under(key, subject), out);
 }
 
-struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *subject,
+struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *given,
 			   struct strbuf *scratch)
 {
+	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+
 	strbuf__clear(scratch);
 	sort_key__format(key, subject, scratch);
 

@@ -107,6 +107,24 @@ void stack_reader__read(struct stack_reader *reader, struct profile_sample *samp
 	sample->depth = MIN(sample->depth, most);
 }
 
+struct frame stack_reader__read_branch(struct stack_reader *reader, struct profile_sample *sample)
+{
+	const struct sample_context *context = reader->context;
+	const uint64_t ends[] = { context->branch->from, context->branch->to };
+
+	reader->frames.len = reader->addresses.len = 0;
+	array__for_each(address, ends) {
+		uint8_t cpumode;
+
+		sample_context__map_in_any_mode(context, *address, &cpumode);
+		push_frame(reader, context->thread, cpumode, *address, false);
+	}
+	sample->frames = reader->frames.items;
+	sample->addresses = reader->addresses.items;
+	sample->depth = 1;
+	return reader->frames.items[1];
+}
+
 void stack_reader__deinit(struct stack_reader *reader)
 {
 	vec__free(&reader->frames);

@@ -17,4 +17,7 @@ struct stack_reader {
 /* Sets the frames of @sample to those of the context's record. They last until the next call. */
 void stack_reader__read(struct stack_reader *reader, struct profile_sample *sample);
 
+/* Makes the source of the context's branch the only frame of @sample, and returns its target. */
+struct frame stack_reader__read_branch(struct stack_reader *reader, struct profile_sample *sample);
+
 void stack_reader__deinit(struct stack_reader *reader);

@@ -8,7 +8,6 @@
 #include "util/profile/sample-context.h"
 #include "util/profile/selection.h"
 #include "util/profile/stack-reader.h"
-#include "util/symbol/variables.h"
 
 /* Where a thread waits for work to come, or for another to finish. As fnmatch() takes them. */
 static const char *const idle_functions[] = {
@@ -254,7 +253,9 @@ static void describe_lock(struct sample_context *context, struct strbuf *out)
 {
 	struct global_variable variable;
 
-	if (!maps__find_variable(context->thread->maps, lock_of(context), &variable))
+	if (!variable_index__find(&context->variables, context->thread->maps, lock_of(context),
+				  &variable) ||
+	    !variable.name)
 		strbuf__printf(out, "%#" PRIx64, lock_of(context));
 	else if (variable.offset)
 		strbuf__printf(out, "%s+%#" PRIx64, variable.name, variable.offset);

@@ -108,6 +108,18 @@ static void capture_waker(struct generation *current, const struct record *recor
 				record, (struct callchain){ waker.words + 1, words - 1, NULL });
 }
 
+static void capture_branches(struct generation *current, const struct record *record)
+{
+	for (uint32_t i = 0; i < record->sample.branch_count; i++) {
+		const uint64_t ends[] = { PERF_CONTEXT_USER, record->sample.branches[i].from,
+					  PERF_CONTEXT_USER, record->sample.branches[i].to };
+
+		capture__sample(current->capture, current->machine,
+				machine__thread(current->machine, record->pid, record->tid), record,
+				(struct callchain){ ends, .length = ARRAY_SIZE(ends) });
+	}
+}
+
 static void finish_sample(struct sampler *sampler, struct record *record)
 {
 	struct generation *current = sampler->current;
@@ -122,6 +134,7 @@ static void finish_sample(struct sampler *sampler, struct record *record)
 	capture__sample(current->capture, current->machine,
 			machine__thread(current->machine, record->pid, record->tid), record, chain);
 	capture_waker(current, record);
+	capture_branches(current, record);
 	sampler->samples++;
 	sampler->truncated_stacks += chain.length &&
 				     chain.entries[chain.length - 1] == CALLCHAIN_TRUNCATED;

@@ -11,6 +11,7 @@ enum {
 	/* Rough sizes of a sample's parts, in bytes. */
 	PLAIN_SAMPLE_SIZE = 128,
 	CHAIN_SIZE = 512,
+	BRANCHES_SIZE = 768,
 
 	/* A second, for events whose rate only the workload knows. */
 	GUESSED_RATE = 100000,
@@ -40,6 +41,8 @@ struct error *sampling__complete(struct sampling *sampling)
 {
 	if (sampling->frequency && sampling->period)
 		return error__new("-F and -c both set the rate; give only one");
+	if (sampling->branch_type && sampling->call_graph.mode == CALL_GRAPH_BRANCHES)
+		return error__new("the CPU records either branches or calls; with -b, use -g");
 	if (sampling->call_graph.stack_size && !arch__host())
 		return error__new("cannot unwind on this architecture; use --call-graph fp");
 	if (!sampling->events.events.len && !sampling->no_default_event) {
@@ -128,14 +131,20 @@ static size_t sample_size(const struct sampling *sampling)
 {
 	const struct call_graph *graph = &sampling->call_graph;
 
-	return MIN(PLAIN_SAMPLE_SIZE + (graph->mode ? CHAIN_SIZE : 0) + graph->stack_size,
+	return MIN(PLAIN_SAMPLE_SIZE + (graph->mode ? CHAIN_SIZE : 0) +
+			   (sampling->branch_type ? BRANCHES_SIZE : 0) + graph->stack_size,
 		   UINT16_MAX);
+}
+
+static bool fires_each_time(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
 }
 
 static bool takes_default_rate(const struct sampling *sampling, const struct evsel *evsel)
 {
 	return !evsel->rate_given && !sampling->frequency && !sampling->period &&
-	       evsel->attr.type != PERF_TYPE_TRACEPOINT;
+	       !fires_each_time(&evsel->attr);
 }
 
 static uint64_t expected_rate(const struct sampling *sampling, const struct evsel *evsel)
@@ -202,10 +211,9 @@ static uint64_t default_frequency(const struct sampling *sampling, size_t ring_s
 static void set_rate(const struct sampling *sampling, struct evsel *evsel, uint64_t frequency)
 {
 	struct perf_event_attr *attr = &evsel->attr;
-	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 
 	if (!evsel->rate_given) {
-		attr->freq = !sampling->period && (!is_tracepoint || sampling->frequency);
+		attr->freq = !sampling->period && (!fires_each_time(attr) || sampling->frequency);
 		attr->sample_period = attr->freq ? frequency : sampling->period ?: 1;
 	}
 	/* Asked for its period, a software event fires every time, whatever period was set. */
@@ -261,6 +269,23 @@ static void set_call_graph(const struct call_graph *graph, struct perf_event_att
 	attr->exclude_callchain_user |= graph->mode == CALL_GRAPH_COPIED;
 }
 
+/* What only the events that the user chose are asked for. */
+static void set_hardware_fields(const struct sampling *sampling, struct perf_event_attr *attr)
+{
+	attr->sample_type |= (sampling->sample_address ? PERF_SAMPLE_DATA_SRC : 0) |
+			     (sampling->sample_weight ? PERF_SAMPLE_WEIGHT_STRUCT : 0) |
+			     (sampling->sample_physical_address ? PERF_SAMPLE_PHYS_ADDR : 0) |
+			     (sampling->sample_data_page_size ? PERF_SAMPLE_DATA_PAGE_SIZE : 0) |
+			     (sampling->sample_code_page_size ? PERF_SAMPLE_CODE_PAGE_SIZE : 0);
+	attr->branch_sample_type = sampling->branch_type;
+	if (sampling->call_graph.mode == CALL_GRAPH_BRANCHES)
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES;
+	if (attr->branch_sample_type)
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+}
+
 static void set_common(struct perf_event_attr *attr, const struct target *target, bool is_leader)
 {
 	target__configure(target, attr, is_leader);
@@ -286,6 +311,8 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 			attr->sample_type |= PERF_SAMPLE_ADDR;
 		if (attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
+		if (evlist == &sampling->events)
+			set_hardware_fields(sampling, attr);
 		set_rate(sampling, evsel, frequency);
 		if (evlist != &sampling->inputs || attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 			set_call_graph(&sampling->call_graph, attr);
@@ -317,19 +344,21 @@ static struct perf_event_attr *add_dummy(const struct target *target, struct evl
 	return &evsel->attr;
 }
 
-static void ask_for_tracking(struct perf_event_attr *attr)
+static void ask_for_tracking(const struct sampling *sampling, struct perf_event_attr *attr)
 {
+	attr->mmap_data = sampling->sample_address;
 	attr->mmap = attr->mmap2 = attr->build_id = true;
 	attr->comm = attr->comm_exec = true;
 	attr->task = true;
 	attr->ksymbol = true;
 }
 
-void sampling__add_tracker(const struct target *target, struct evlist *evlist)
+void sampling__add_tracker(const struct sampling *sampling, const struct target *target,
+			   struct evlist *evlist)
 {
 	struct perf_event_attr *attr = add_dummy(target, evlist);
 
-	ask_for_tracking(attr);
+	ask_for_tracking(sampling, attr);
 	/* A thread that is not sampled can still map code for one that is. */
 	attr->inherit = true;
 	/* Enabling it later would miss a child that is being forked just then. */
@@ -365,7 +394,7 @@ static void describe_event(const struct sampling *sampling, const struct evsel *
 	}
 	/* The dummies stay out of the recording: the first event stands for them. */
 	if (event == 0) {
-		ask_for_tracking(&attr);
+		ask_for_tracking(sampling, &attr);
 		attr.context_switch = sampling->switch_events;
 	}
 	header__add_event(header, &attr, evsel->name, &id, 1);

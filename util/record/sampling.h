@@ -11,6 +11,7 @@ enum call_graph_mode {
 	CALL_GRAPH_FRAME_POINTERS, /* the kernel follows them */
 	CALL_GRAPH_UNWOUND, /* the kernel copies the stack, and we unwind it at once */
 	CALL_GRAPH_COPIED, /* the copy is passed on */
+	CALL_GRAPH_BRANCHES, /* the CPU records the calls that are open */
 };
 
 enum {
@@ -31,7 +32,9 @@ struct sampling {
 	uint64_t frequency, period; /* at most one of them */
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
-	bool sample_cpu, sample_address, sample_period;
+	bool sample_cpu, sample_address, sample_period, sample_weight;
+	bool sample_physical_address, sample_data_page_size, sample_code_page_size;
+	uint64_t branch_type; /* PERF_SAMPLE_BRANCH_*; 0 for no branches */
 	bool off_cpu; /* also the time for which threads wait */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
@@ -91,7 +94,8 @@ void sampling__configure(struct sampling *sampling, const struct target *target,
 			 struct feedback *feedback);
 
 /* Adds the event that reports maps, names, forks and exits. */
-void sampling__add_tracker(const struct target *target, struct evlist *evlist);
+void sampling__add_tracker(const struct sampling *sampling, const struct target *target,
+			   struct evlist *evlist);
 
 /* Adds the event that reports context switches. */
 void sampling__add_switch_watcher(const struct sampling *sampling, const struct target *target,

@@ -61,7 +61,7 @@ struct error *source__new(struct sampling *sampling, const struct target *target
 	sampling__configure(sampling, target, source->rings.samples.items[0].size, feedback);
 	if (sampling->switch_events || sampling->stages_need_switches)
 		sampling__add_switch_watcher(sampling, target, &source->switches);
-	sampling__add_tracker(target, &source->tracker);
+	sampling__add_tracker(sampling, target, &source->tracker);
 
 	TRY(open_events(source, source->events, TARGET_SAMPLE, feedback));
 	TRY(open_events(source, source->inputs, TARGET_SAMPLE, feedback));

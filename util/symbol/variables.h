@@ -4,9 +4,20 @@
 #include "util/symbol/maps.h"
 
 struct global_variable {
-	const char *name; /* demangled; it lives as long as its dso */
+	const char
+		*name; /* demangled, and lives as long as the index; NULL if no symbol covers it */
 	uint64_t offset; /* of the address, from its start */
+	struct dso *dso;
 };
 
-/* Recordings map only code, so a variable is sought in the binary whose code lies next below it. */
-bool maps__find_variable(const struct maps *maps, uint64_t address, struct global_variable *found);
+/* The variables of each binary that has been asked about. A zeroed one is empty. */
+struct variable_index {
+	struct u64_map numbers; /* by dso id */
+	VEC(struct variable_table) tables;
+};
+
+/* Fails unless @address is within a binary that a process with @maps has loaded. */
+bool variable_index__find(struct variable_index *index, const struct maps *maps, uint64_t address,
+			  struct global_variable *found);
+
+void variable_index__deinit(struct variable_index *index);
