@@ -120,11 +120,11 @@ def test_threads_that_were_blocked_below_alloca(odd):
         wait_until(lambda: all((task / "syscall").read_text().startswith("0 ")
                                for task in tasks.iterdir()))
         profiler("record", "--off-cpu", "-p", workload.pid, "true")
-    found = {tuple(stack[stack.index("await"):]) for stack in stacks("--no-inline")}
-    assert {stack[:4] for stack in found if "main" in stack} == \
-        {("await", "sleeper", "block", "main")}
-    assert [(len(stack), stack[1]) for stack in found if "main" not in stack] == [(4, "sleeper")]
-    assert not any(TRUNCATED in stack for stack in found)
+    ours = {"await", "await_after_call", "await_by_pointer", "earlier", "measure", "decoy",
+            "sleeper", "ambiguous", "block", "main", TRUNCATED}
+    assert {tuple(name for name in stack if name in ours) for stack in stacks("--no-inline")} == {
+        ("await", "sleeper", "block", "main"), ("await", "sleeper"), ("await_after_call",),
+        ("await_by_pointer", TRUNCATED)}
 
 
 @pytest.mark.parametrize("recorder", ["perf", "profiler"])

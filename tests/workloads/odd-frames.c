@@ -132,11 +132,61 @@ static FRAME void *sleeper(void *argument)
 	return argument;
 }
 
+static FRAME void measure(void)
+{
+	char locals[200];
+
+	KEEP(locals);
+	KEEP(getppid());
+}
+
+/* Its room holds the frames of a call that it made itself. */
+static FRAME void *await_after_call(void *size)
+{
+	char byte;
+
+	measure();
+	KEEP(alloca((size_t)size));
+	KEEP(read(0, &byte, 1));
+	return NULL;
+}
+
+static FRAME void await_by_pointer(size_t size)
+{
+	char byte;
+
+	KEEP(alloca(size));
+	if (size > 1000)
+		KEEP(read(0, &byte, 1));
+}
+
+static FRAME void decoy(size_t size)
+{
+	char locals[200];
+
+	KEEP(locals);
+	await_by_pointer(size);
+}
+
+/* Nothing tells whether decoy() is still running. */
+static FRAME void *ambiguous(void *argument)
+{
+	void (*volatile pointer)(size_t) = decoy;
+
+	pointer(16);
+	pointer = await_by_pointer;
+	pointer(3000);
+	return argument;
+}
+
 static FRAME void block(void)
 {
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, sleeper, NULL);
+	getppid(); /* binds it, as the dynamic linker would overwrite old frames */
+	pthread_create(&thread, NULL, await_after_call, (void *)3000);
+	pthread_create(&thread, NULL, ambiguous, NULL);
 	puts("ready");
 	fflush(stdout);
 	sleeper(NULL);

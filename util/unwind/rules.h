@@ -7,6 +7,7 @@ struct dso_rules {
 	struct cfi cfi; /* its dso is NULL until the first rule is wanted */
 	struct u64_map by_offset;
 	struct inference inference;
+	struct u64_map has_pointer; /* by function: whether its address is taken */
 	uint64_t inferred_since; /* for generated code, which changes: a sample's time */
 };
 
