@@ -12,8 +12,10 @@ struct arch {
 	const struct arch_plt *plt;
 	const struct arch_convention *convention;
 	const struct arch_disassembly *disassembly;
-	/* Of the slots in which the kernel runs probed instructions; 0 if they have no room to
-	 * spare. */
+	/*
+	 * Of the slots in which the kernel runs probed instructions; 0 if they have no room to
+	 * spare.
+	 */
 	uint8_t probe_slot_size;
 	uint8_t goroutine_register; /* where Go keeps the running one, by DWARF number; or 0 */
 };

@@ -26,15 +26,20 @@ struct objdump_choice {
 };
 
 struct arch_disassembly {
-	/* Decodes the instruction at @out->address, and returns its size; 0 if it is none. Or NULL.
+	/*
+	 * Decodes the instruction at @out->address, and returns its size; 0 if it is none. Or NULL.
 	 */
 	size_t (*decode)(const uint8_t *code, size_t size, bool intel_syntax,
 			 struct instruction *out);
-	/* What an instruction that objdump calls @mnemonic does with an address as its last
-	 * operand. */
+	/*
+	 * What an instruction that objdump calls @mnemonic does with an address as its last
+	 * operand.
+	 */
 	enum flow (*flow_of)(const char *mnemonic);
-	/* Gives at least the flow, the length and the target. Fails unless an instruction starts
-	 * @code. */
+	/*
+	 * Gives at least the flow, the length and the target. Fails unless an instruction starts
+	 * @code.
+	 */
 	bool (*flow)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
 	struct objdump_choice objdumps[2]; /* tried before the usual ones */
 	bool has_intel_syntax;

@@ -302,3 +302,15 @@ def test_a_sample_that_falls_in_a_probe_has_the_stack_of_the_probed_code():
     profiler("record", "-g", "-e", "cpu-clock", "--span", "step", program)
     text = profiler("script", "-F", "ip,sym,dso").stdout
     assert text.count("uprobes") < 10 < text.count(" step ") and text.count(" never ") < 3
+
+
+def test_a_value_behind_a_null_pointer_is_not_shown_as_a_number():
+    program = build(written("null.c", """#include <sys/sdt.h>
+        struct order { long count; };
+        __attribute__((noipa)) void ship(struct order *order) { STAP_PROBE1(shop, ship, 8L); }
+        int main(void) { ship(&(struct order){ 0 }), ship(&(struct order){ 77 }), ship(0); }"""))
+    profiler("record", "--span", "ship order->count", "--span", "a=sdt_shop:ship,ship%return",
+             program)
+    calls, marked = map(durations, spans().values())
+    assert (set(calls), set(marked)) == ({"count=0", "count=77", "count=(fault)"}, {"arg1=8"})
+    assert "two spans are named" in refusal("record", "--span", "ship", "--span", "ship", program)

@@ -14,8 +14,10 @@ DEFINE_AUTO(board);
 /* Safe in a signal handler. */
 void board__wake(struct board *board);
 
-/* Sleeps unless the count of wake-ups has changed from @seen, and for a fraction of a second at
- * most. */
+/*
+ * Sleeps unless the count of wake-ups has changed from @seen, and for a fraction of a second at
+ * most.
+ */
 void board__wait(struct board *board, uint32_t seen);
 
 struct board_handler {

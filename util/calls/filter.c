@@ -21,7 +21,8 @@ void call_filter_options__deinit(struct call_filter_options *options)
 		vec__free(patterns);
 }
 
-/* uftrace describes values and actions after the @. Taking those for a module would match nothing.
+/*
+ * uftrace describes values and actions after the @. Taking those for a module would match nothing.
  */
 static struct error *parse_suffix(struct call_pattern *pattern, const char *suffix)
 {

@@ -1,4 +1,5 @@
-/* Choosing functions by name and by source file, in the same way when recording and when reading.
+/*
+ * Choosing functions by name and by source file, in the same way when recording and when reading.
  */
 #pragma once
 

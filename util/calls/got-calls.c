@@ -41,7 +41,8 @@ static void add_slots(struct slots *slots, Elf *elf, Elf_Scn *section, const GEl
 	}
 }
 
-/* Every offset is tried. One that only looks like a reference can hide calls, but breaks nothing.
+/*
+ * Every offset is tried. One that only looks like a reference can hide calls, but breaks nothing.
  */
 static void note_references(struct slots *slots, struct u64_map *called, Elf_Scn *section,
 			    const GElf_Shdr *header)

@@ -252,7 +252,8 @@ static void plan_values(struct planner *planner, struct traced_image *image,
 							 &plan->result_fetches, MOST_FETCHES);
 }
 
-/* A function that is instrumented twice over calls the agent twice. The first hook to ask counts.
+/*
+ * A function that is instrumented twice over calls the agent twice. The first hook to ask counts.
  */
 static bool is_second_hook(struct traced_image *image, const struct subject *subject)
 {

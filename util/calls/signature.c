@@ -303,7 +303,8 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 							conventional);
 		else if (is_left_unset(variable))
 			argument->place.kind = PLACE_NOWHERE;
-		/* Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
+		/*
+		 * Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
 		 */
 		if (is_foreign && argument->place.kind == PLACE_STACK)
 			argument->place.kind = PLACE_NOWHERE;

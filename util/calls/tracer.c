@@ -138,7 +138,8 @@ static void set_variables(struct agent_settings *settings, int agent_fd, int boa
 		{ BOARD_VARIABLE "=", .names_recorder = true },
 		{ "LD_AUDIT=", .names_recorder = true },
 		{ "LD_PRELOAD=", .names_recorder = true },
-		/* It would refuse to run behind a preloaded library, though ours defines nothing.
+		/*
+		 * It would refuse to run behind a preloaded library, though ours defines nothing.
 		 */
 		{ "ASAN_OPTIONS=", "verify_asan_link_order=0", false },
 		/* With an auditor, static TLS is set aside before the libraries are seen. */

@@ -1,4 +1,5 @@
-/* Writes calls.data. After a failure it only pretends to, so that the program can run to its end.
+/*
+ * Writes calls.data. After a failure it only pretends to, so that the program can run to its end.
  */
 #pragma once
 

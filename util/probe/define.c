@@ -115,7 +115,8 @@ static struct error *name_event(const struct definer *definer, const struct prob
 	}
 }
 
-/* The exits of a function are one event, as are the copies of a marker, if their arguments agree.
+/*
+ * The exits of a function are one event, as are the copies of a marker, if their arguments agree.
  */
 static struct error *add_probe(const struct definer *definer, const struct probe_spec *spec,
 			       struct draft *draft, struct probes *probes)

@@ -9,6 +9,7 @@
 #include "util/probe/describe.h"
 #include "util/probe/lookup.h"
 #include "util/probe/name.h"
+#include "util/record/span-definition.h"
 
 #define RESULT "$retval"
 
@@ -246,6 +247,13 @@ static struct error *add_argument(struct fetcher *fetcher, const struct probe_ar
 	return NULL;
 }
 
+/* @recipe is of a number that lies behind one of the program's pointers, which may be NULL. */
+static void add_read_check(struct fetcher *fetcher, const char *recipe)
+{
+	strbuf__printf(fetcher->out, " _%zu" READ_CHECK_SUFFIX "=%.*s:string", fetcher->names.len,
+		       (int)strcspn(recipe, ":"), recipe);
+}
+
 static struct error *add_value(struct fetcher *fetcher, const struct probe_argument *argument,
 			       struct value *value)
 {
@@ -254,6 +262,9 @@ static struct error *add_value(struct fetcher *fetcher, const struct probe_argum
 
 	if (error)
 		return error__new("%s %s", argument->text, error__message(error));
+	if (fetcher->site->for_people && argument->step_count && value->location.load_count &&
+	    !strstr(strbuf__text(&text), "string"))
+		add_read_check(fetcher, strbuf__text(&text));
 	return add_argument(fetcher, argument, strbuf__text(&text));
 }
 

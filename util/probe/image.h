@@ -59,7 +59,8 @@ struct error *image__check_instruction(struct image *image, uint64_t address);
 /* The slot through which a library reaches its variable at @address, which may have moved; or 0. */
 uint64_t image__got_slot(const struct image *image, uint64_t address);
 
-/* The address of the global or static variable whose symbol is @name; 0 unless there is just one.
+/*
+ * The address of the global or static variable whose symbol is @name; 0 unless there is just one.
  */
 uint64_t image__variable_address(const struct image *image, const char *name);
 

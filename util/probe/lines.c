@@ -265,7 +265,8 @@ static void find_continuations(struct statements *statements, struct image *imag
 	}
 }
 
-/* A macro puts many statements in one column, too. But those follow each other, and copies do not.
+/*
+ * A macro puts many statements in one column, too. But those follow each other, and copies do not.
  */
 void instance__line_copies(const struct instance *instance, struct image *image,
 			   struct line_start start, struct u64_vec *addresses)

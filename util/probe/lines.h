@@ -17,7 +17,8 @@ struct line_starts VEC_MEMBERS(struct line_start);
 void instance__lines(const struct instance *instance, struct image *image,
 		     struct line_starts *starts);
 
-/* Appends where else the line of @start begins, as the optimiser has copied it. May repeat @start.
+/*
+ * Appends where else the line of @start begins, as the optimiser has copied it. May repeat @start.
  */
 void instance__line_copies(const struct instance *instance, struct image *image,
 			   struct line_start start, struct u64_vec *addresses);

@@ -138,7 +138,8 @@ static void global_search__run(struct global_search *search, const struct probe_
 		collect(unit, DW_TAG_variable, name, 0, &own);
 	vec__for_each(die, &own)
 		global_search__consider(search, die);
-	/* Compilers need not declare what a file takes from others, and in C none can fit better.
+	/*
+	 * Compilers need not declare what a file takes from others, and in C none can fit better.
 	 */
 	if (search->fit >= FITS_ENCLOSING && !strstr(strbuf__text(&search->function), SEPARATOR))
 		return;

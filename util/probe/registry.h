@@ -27,7 +27,8 @@ void probes__deinit(struct probes *probes);
 /* NULL if there is none. */
 const struct probe *probes__find(const struct probes *probes, const char *group, const char *event);
 
-/* An event may be set in several places. Whether @probe, one of @probes, is the first of its own.
+/*
+ * An event may be set in several places. Whether @probe, one of @probes, is the first of its own.
  */
 static inline bool probes__is_first(const struct probes *probes, const struct probe *probe)
 {

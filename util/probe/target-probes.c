@@ -87,6 +87,17 @@ static bool is_marker_without_probe(const struct evsel *evsel)
 	       text__starts_with(evsel->name, MARKER_PREFIX);
 }
 
+static struct error *check_names(const struct span_definitions *definitions)
+{
+	vec__for_each(definition, definitions)
+		for (const struct span_definition *other = definitions->items; other < definition;
+		     other++)
+			if (!strcmp(other->name, definition->name))
+				return error__new("two spans are named %s; put NAME= before one",
+						  other->name);
+	return NULL;
+}
+
 struct error *target_probes__set(struct target_probes *probes, const struct target_options *target,
 				 struct evlist *events, struct span_definitions *definitions,
 				 struct feedback *feedback)
@@ -102,6 +113,8 @@ struct error *target_probes__set(struct target_probes *probes, const struct targ
 		TRY(error__wrap(span_definition__parse(vec__extend(definitions, 1), *span, &search,
 						       &probes->temporary),
 				"--span '%s'", *span));
+	if (probes->spans.len)
+		TRY(check_names(definitions));
 	TRY(temporary_probes__install(&probes->temporary));
 	vec__for_each(marker, &markers)
 		TRY(attach_marker(events, marker,

@@ -1,4 +1,5 @@
-/* The probes that a command's options imply: those of its spans, and of markers among its events.
+/*
+ * The probes that a command's options imply: those of its spans, and of markers among its events.
  */
 #pragma once
 

@@ -27,13 +27,17 @@ struct span_fields {
 	uint64_t address; /* of the probe, in its file */
 	uint64_t stack_pointer;
 	uint64_t caller; /* the return address, where the function has no frame */
-	/* A goroutine moves between threads, and its stack moves in memory. Both 0 in other code.
+	/*
+	 * A goroutine moves between threads, and its stack moves in memory. Both 0 in other code.
 	 */
 	uint64_t task, stack_top;
 };
 
 /* Of an argument that is the next one again, fetched as a string in case it is one. */
 #define GUESSED_TEXT_SUFFIX "__text"
+
+/* Likewise, to learn whether it could be read at all, which the kernel says only of strings. */
+#define READ_CHECK_SUFFIX "__read"
 
 struct span_event {
 	char *spec; /* one tracepoint, as -e takes it */
@@ -48,7 +52,8 @@ struct span_definition {
 	VEC(struct span_event) events;
 	bool keeps_raw; /* its samples hold both events' own data, and not arguments as text */
 
-	/* Calls nest, and an end belongs to the start with the same frame. Other spans do not nest.
+	/*
+	 * Calls nest, and an end belongs to the start with the same frame. Other spans do not nest.
 	 */
 	bool is_call;
 	uint64_t caller_mask; /* the bits of a return address that are the address */

@@ -222,7 +222,7 @@ void span_pairer__trim(struct span_pairer *pairer)
 		}
 	}
 	vec__for_each(entry, &pairer->running.entries)
-		if (find_owner(&kept, entry->value))
+		if (entry->value)
 			*u64_map__at(&kept.running, entry->key) = entry->value;
 	span_pairer__deinit(pairer);
 	*pairer = kept;

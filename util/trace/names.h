@@ -1,5 +1,7 @@
-/* The numbers of system calls and of their errors, as the headers that we were built with have
- * them. */
+/*
+ * The numbers of system calls and of their errors, as the headers that we were built with have
+ * them.
+ */
 #pragma once
 
 #include "util/base/compiler.h"

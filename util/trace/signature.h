@@ -1,5 +1,7 @@
-/* The arguments of system calls, by the names and types that the kernel's own tracepoints give
- * them. */
+/*
+ * The arguments of system calls, by the names and types that the kernel's own tracepoints give
+ * them.
+ */
 #pragma once
 
 #include "util/base/hash.h"

@@ -112,8 +112,10 @@ static char *make_filter(const struct syscall_tracer *tracer)
 	return is_system_wide ? mem__printf("common_pid != %u", tracer->own_pid) : NULL;
 }
 
-/* Each tracepoint takes the kernel a while to close, so unless calls are chosen, only these get
- * one. */
+/*
+ * Each tracepoint takes the kernel a while to close, so unless calls are chosen, only these get
+ * one.
+ */
 static bool is_common_with_path(const char *name)
 {
 	static const char *const names[] = { "openat", "newfstatat", "statx",

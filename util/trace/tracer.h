@@ -1,5 +1,7 @@
-/* Follows a target's system calls. Each is a span between the kernel's two tracepoints for them
- * all. */
+/*
+ * Follows a target's system calls. Each is a span between the kernel's two tracepoints for them
+ * all.
+ */
 #pragma once
 
 #include "util/base/parse.h"

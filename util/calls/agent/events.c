@@ -89,8 +89,10 @@ struct draft {
 	size_t size;
 };
 
-/* Reading values may itself stall, and then the pause must come first, so this can take a few
- * tries. */
+/*
+ * Reading values may itself stall, and then the pause must come first, so this can take a few
+ * tries.
+ */
 static bool prepare(struct event_lane *lane, const struct call_frame *frame,
 		    const struct registers *registers, const struct fetch *fetches, size_t count,
 		    struct draft *draft)

@@ -6,8 +6,10 @@
 
 enum {
 	LONGEST_BACKLOG = 512,
-	/* Waking the recorder costs as much as a hundred calls. Unwoken, it still looks now and
-	   then. */
+	/*
+	 * Waking the recorder costs as much as a hundred calls. Unwoken, it still looks now and
+	 * then.
+	 */
 	CHUNKS_PER_WAKEUP = 16,
 };
 

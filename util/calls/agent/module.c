@@ -197,7 +197,8 @@ static const struct call_plan *ask_for_plan(const struct hooked_function *functi
 
 RARE const struct hooked_function *hooked_function__learn(uintptr_t address, enum hook hook)
 {
-	/* A pointer that leads nowhere is asked about at every call, so it must not take the lock.
+	/*
+	 * A pointer that leads nowhere is asked about at every call, so it must not take the lock.
 	 */
 	if (link__is_down || (hook == HOOK_POINTER && !module__at(address)))
 		return NULL;

@@ -56,7 +56,8 @@ static inline bool module__holds(const struct module *module, struct code_range 
 	return address - module->bias - range.start < range.end - range.start;
 }
 
-/* Where @module should call to reach the import @name at @target: a thunk, or failing that @target.
+/*
+ * Where @module should call to reach the import @name at @target: a thunk, or failing that @target.
  */
 uintptr_t module__bind(struct module *module, const char *name, uintptr_t target, enum quirk quirk,
 		       bool shown);

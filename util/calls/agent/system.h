@@ -61,7 +61,8 @@ void critical_section__end(struct critical_section *section);
 /* No signal is handled until the end of the scope, and the time does not count as the program's. */
 #define UNINTERRUPTED() CRITICAL_SECTION(false)
 
-/* The same, under the process's one lock. Only what happens once for a function or thread takes it.
+/*
+ * The same, under the process's one lock. Only what happens once for a function or thread takes it.
  */
 #define EXCLUSIVE() CRITICAL_SECTION(true)
 
