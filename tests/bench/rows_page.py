@@ -81,7 +81,7 @@ def random_stacks(addresses, count):
 
 
 def write_long_recording(bench, out, samples):
-    """Sixteen threads in 20,000 functions, with a million different stacks or so."""
+    """Sixteen threads in 20,000 functions, with some 300,000 different stacks."""
     from perfdata import CALLCHAIN, CONTEXT_USER, IP, PERIOD, TID, TIME, USER, Event, Recording
 
     source, binary, base = bench.scratch / "many.s", bench.scratch / "many", 1 << 32
@@ -97,7 +97,7 @@ def write_long_recording(bench, out, samples):
     out.write(start.pipe_bytes())
 
     chains = [struct.pack(f"<{len(stack) + 2}Q", len(stack) + 1, CONTEXT_USER, *stack)
-              for stack in random_stacks(addresses, samples // 8)]
+              for stack in random_stacks(addresses, samples // 25)]
     chance, head = random.Random(2), struct.Struct("<IHH8sIIQQ")
     for number in range(samples):
         chain = chance.choice(chains)

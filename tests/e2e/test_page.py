@@ -186,6 +186,15 @@ def test_an_attribute_groups_and_filters(page):
     assert page.chips() == ["cpu=007"] and list(page.table()) == ["emit", "main"]
 
 
+def test_cycles_are_shown_as_cycles_and_not_guessed_to_be_time(page):
+    Scene([Event("cycles", type=0)]).load().stack("lex", 3, period=41_152_263).write()
+    page.open()
+    assert page.text("#total") == "123M cycles · 3 samples" and page.rows("#legend") == [["cycles"]]
+    profile = json.loads(profiler("export", "--format", "firefox").stdout)
+    assert profile["meta"]["sampleUnits"]["threadCPUDelta"] == "variable CPU cycles"
+    assert profile["threads"][0]["samples"]["threadCPUDelta"] == [41_152_263] * 3
+
+
 def test_the_keyboard_reaches_everything(page):
     threads_scene()
     page.open()

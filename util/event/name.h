@@ -34,6 +34,13 @@ static inline bool event_attr__is_clock(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* On a hybrid CPU, the upper half of the config says which kind of core. */
+static inline bool event_attr__is_cycles(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
 static inline bool event_attr__has_stacks(const struct perf_event_attr *attr)
 {
 	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||

@@ -12,7 +12,7 @@ struct export_recording {
 
 struct export_job {
 	struct profile *profile;
-	struct view view; /* its event is set for each table */
+	struct view view; /* its last key is the function; its event is set for each table */
 	struct u32_vec events; /* at least one */
 	struct profile *baseline; /* or NULL; it has a match for each event */
 	struct export_recording recording, baseline_recording;

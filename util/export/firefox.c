@@ -3,8 +3,8 @@
  * Each thread has tables of its own, stored by column.
  */
 #include "util/base/json.h"
+#include "util/event/name.h"
 #include "util/export/export.h"
-#include "util/profile/timeline.h"
 
 enum { PROCESSED_VERSION = 48, GECKO_VERSION = 29, RESOURCE_LIBRARY = 1, PHASE_INTERVAL = 1 };
 enum { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL };
@@ -133,9 +133,13 @@ static void write_weights(struct json *json, const struct profile_event *event,
 		json__null(json, "weight");
 }
 
-static uint64_t cpu_time_of(const struct profile_event *event, uint64_t period)
+/* A profile has one unit for its threads' use of the CPU: time if there is a clock, else cycles. */
+static bool has_clock(const struct export_job *job)
 {
-	return profile_event__cpu_time(event, &(struct weight){ .samples = 1, .period = period });
+	vec__for_each(event, &job->events)
+		if (event_attr__is_clock(&job->profile->events.items[*event].attr))
+			return true;
+	return false;
 }
 
 static void write_samples(struct document *document, const struct track *track)
@@ -152,9 +156,10 @@ static void write_samples(struct document *document, const struct track *track)
 	JSON_ARRAY(json, "time", row, &track->samples,
 		   json__double(json, NULL, milliseconds((*row)->time - profile->first_time)));
 	write_weights(json, event, track);
-	if (cpu_time_of(event, event->total.period))
+	if (has_clock(document->job) ? event_attr__is_clock(&event->attr) :
+				       event_attr__is_cycles(&event->attr))
 		JSON_ARRAY(json, "threadCPUDelta", row, &track->samples,
-			   json__integer(json, NULL, (int64_t)cpu_time_of(event, (*row)->period)));
+			   json__integer(json, NULL, (int64_t)(*row)->period));
 	json__end_object(json);
 }
 
@@ -438,7 +443,7 @@ static void write_meta(struct json *json, const struct export_job *job)
 	json__begin_object(json, "sampleUnits");
 	json__string(json, "time", "ms");
 	json__string(json, "eventDelay", "ms");
-	json__string(json, "threadCPUDelta", "ns");
+	json__string(json, "threadCPUDelta", has_clock(job) ? "ns" : "variable CPU cycles");
 	json__end_object(json);
 	WRITE_NULLS(json, 0, "markerSchema");
 	json__begin_array(json, "categories");

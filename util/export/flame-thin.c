@@ -53,7 +53,8 @@ static uint32_t keep(struct thinning *thinning, uint32_t parent, uint32_t above,
 {
 	struct flame_node node = thinning->flame->tree.nodes.items[kept];
 
-	if (node.parent != above)
+	if (node.parent != above &&
+	    thinning->tree.nodes.items[parent].frame != thinning->rare_frame)
 		parent = flame_tree__add(&thinning->tree,
 					 (struct flame_node){ parent, thinning->rare_frame,
 							      NO_HANDLE });

@@ -12,6 +12,7 @@
  *
  * Only the script that is built in beside it ever reads it, so it needs no version.
  */
+#include "util/event/name.h"
 #include "util/export/colours.h"
 #include "util/export/markup.h"
 #include "util/export/page.h"
@@ -120,6 +121,18 @@ static void write_tree(struct page *page, struct json *json)
 	json__end_object(json);
 }
 
+/* How many nanoseconds on a lane of states one of @table's amounts takes; 0 if it takes none. */
+static double time_per_amount(const struct table *table)
+{
+	const struct profile_event *event = table__event(table);
+	uint64_t time = table->metric->unit == UNIT_NANOSECONDS ? event->total.period : 0;
+
+	vec__for_each(other, &table->profile->events)
+		if (event_attr__is_cycles(&event->attr) && other->metric->event == MADE_UP_ON_CPU)
+			time = other->total.period;
+	return (double)time / (double)MAX(table__value(table, &event->total), 1);
+}
+
 /* Events of time share the timeline of the first that has states. */
 static size_t timeline_of(const struct page *page, size_t event)
 {
@@ -127,33 +140,37 @@ static size_t timeline_of(const struct page *page, size_t event)
 
 	for (size_t i = 0; i < page->tables.len; i++)
 		if (table__has_states(page->tables.items[i]) &&
-		    (table__has_states(table) || table->metric->is_duration))
+		    (table__has_states(table) || time_per_amount(table)))
 			return i;
 	return event;
+}
+
+/* What goes after an amount: "CPU time", or for plain events their name. */
+static const char *meaning_of(const struct table *table)
+{
+	return table->metric->unit == UNIT_COUNT && !table->metric->weigh ?
+		       table__event(table)->name :
+		       table->metric->meaning;
 }
 
 static void write_event(const struct page *page, size_t index, struct json *json)
 {
 	const struct table *table = page->tables.items[index];
 	const struct profile_event *event = table__event(table);
-	uint64_t amount = table__value(table, &event->total);
+	size_t timeline = timeline_of(page, index);
 
 	json__begin_object(json, NULL);
 	json__string(json, "name", event->name);
 	json__string(json, "unit", unit__name(table->metric->unit));
-	json__string(json, "meaning", table->metric->meaning);
+	json__string(json, "meaning", meaning_of(table));
 	json__bool(json, "isDuration", table->metric->is_duration);
 	json__bool(json, "hasStacks", event->has_stacks);
-	json__double(json, "amount", (double)amount);
+	json__double(json, "amount", (double)table__value(table, &event->total));
 	/* What turns one of its amounts into one of its timeline's. */
 	json__double(json, "timelineFactor",
-		     !table__has_states(table) ?
-			     1 :
-			     (double)(profile_event__cpu_time(event, &event->total) ?:
-					      event->total.period) /
-				     (double)MAX(amount, 1));
+		     table__has_states(page->tables.items[timeline]) ? time_per_amount(table) : 1);
 	write_gaps(page, table->view.event, json);
-	json__integer(json, "timeline", (int64_t)timeline_of(page, index));
+	json__integer(json, "timeline", (int64_t)timeline);
 	json__end_object(json);
 }
 
@@ -220,7 +237,7 @@ static void write_timeline(const struct page *page, const struct table *subject,
 		if (!activity.amounts[state])
 			continue;
 		json__begin_object(json, NULL);
-		json__string(json, "name", lane_state__name(state) ?: subject->metric->meaning);
+		json__string(json, "name", lane_state__name(state) ?: meaning_of(subject));
 		colours__write(colours__of_state(state), "colours", json);
 		json__end_object(json);
 	}
@@ -270,8 +287,9 @@ static void write_time(const struct page *page, struct json *json)
 }
 
 /* Which functions start things up and which are hot shows in tables that have no lines. */
-static void examine_functions(struct page *page, const struct export_job *job)
+static void examine_functions(struct page *page)
 {
+	const struct export_job *job = &page->job;
 	const struct names *names = job->profile->names;
 
 	profile__naming(job->profile, page->naming_detail);
@@ -291,8 +309,11 @@ static void page__init(struct page *page, const struct export_job *job)
 {
 	*page = (struct page){ *job, .timeline = { .column_length = UINT64_MAX, .columns = 1 } };
 	page->naming_detail = view__naming_detail(&job->view);
+	/* The page makes its own groups. Here each would have a copy of the tree. */
+	page->job.view.order =
+		(struct sort_order){ { job->view.order.keys[job->view.order.count - 1] }, 1 };
+	examine_functions(page);
 	page->job.view.by_line = true;
-	examine_functions(page, job);
 	flame__init(&page->flame, &page->job, false, page->has_source);
 	vec__for_each(layer, &page->flame.layers)
 		if (!layer->is_baseline)

@@ -1,5 +1,6 @@
 #include "util/profile/activity.h"
 
+#include "util/event/name.h"
 #include "util/profile/attribute.h"
 
 const char *lane_state__name(enum lane_state state)
@@ -14,7 +15,7 @@ bool table__has_states(const struct table *table)
 	const struct profile_event *event = table__event(table);
 
 	return table->metric->event == MADE_UP_WALL || event->metric->in_wall_time ||
-	       profile_event__cpu_time(event, &event->total);
+	       event_attr__is_clock(&event->attr);
 }
 
 static enum lane_state state_of(const struct table *table, const struct tally *tally)
@@ -50,29 +51,19 @@ static void add_table(struct activity *activity, const struct table *table)
 		if (table->leaves.items[i] == NO_HANDLE)
 			continue;
 
-		uint64_t time = profile_event__cpu_time(table__event(table), &tally->weight) ?:
-					tally->weight.period;
-
 		timeline__split(activity->timeline, tally,
-				activity->has_states ? time : table__value(table, &tally->weight),
+				activity->has_states ? tally->weight.period :
+						       table__value(table, &tally->weight),
 				&pieces);
 		add_pieces(activity, activity->has_states ? state_of(table, tally) : LANE_OTHER,
 			   activity->timeline->task_lanes.items[tally->key.task], &pieces);
 	}
 }
 
-/* Two clocks tell the same time twice, but the cycles of two kinds of core each tell a part of it.
- */
-static bool repeats(const struct perf_event_attr *attr, const struct perf_event_attr *counted)
-{
-	return counted && (attr->type != PERF_TYPE_HARDWARE ||
-			   counted->type != PERF_TYPE_HARDWARE || attr->config == counted->config);
-}
-
 /* Wall time has every state, and is measured where the time on a CPU is only sampled. */
 static void add_states(struct activity *activity, const struct tables *tables)
 {
-	const struct perf_event_attr *running = NULL;
+	bool has_running = false; /* two clocks would tell the same time twice */
 
 	vec__for_each(table, tables) {
 		if ((*table)->metric->event == MADE_UP_WALL) {
@@ -81,13 +72,12 @@ static void add_states(struct activity *activity, const struct tables *tables)
 		}
 	}
 	vec__for_each(table, tables) {
-		const struct profile_event *event = table__event(*table);
-		bool is_running = !event->metric->is_duration ||
+		bool is_running = !(*table)->metric->is_duration ||
 				  (*table)->metric->event == MADE_UP_ON_CPU;
 
-		if (!table__has_states(*table) || (is_running && repeats(&event->attr, running)))
+		if (!table__has_states(*table) || (is_running && has_running))
 			continue;
-		running = is_running ? &event->attr : running;
+		has_running |= is_running;
 		add_table(activity, *table);
 	}
 }

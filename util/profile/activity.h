@@ -9,7 +9,7 @@ enum lane_state { LANE_RUNNING, LANE_RUNNABLE, LANE_BLOCKED, LANE_OTHER, LANE_ST
 /* "running", "runnable" or "blocked"; NULL for LANE_OTHER. */
 const char *lane_state__name(enum lane_state state);
 
-/* Whether @table's samples tell what threads were doing for how long. */
+/* Whether @table's samples tell what threads were doing for how long. Cycles do not. */
 bool table__has_states(const struct table *table);
 
 struct activity {

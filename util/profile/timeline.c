@@ -1,22 +1,12 @@
 #include "util/profile/timeline.h"
 
+#include "util/event/name.h"
+
 enum {
 	FEWEST_SAMPLES_IN_A_COLUMN = 4, /* with fewer, a thread that never stops would flicker */
 	MOST_CELLS = 1 << 19, /* lanes times columns */
 	FEWEST_COLUMNS = 16,
 };
-
-uint64_t profile_event__cpu_time(const struct profile_event *event, const struct weight *weight)
-{
-	const struct perf_event_attr *attr = &event->attr;
-
-	if (event->metric->unit == UNIT_NANOSECONDS)
-		return event->metric->is_duration ? 0 : weight->period;
-	if (attr->type == PERF_TYPE_HARDWARE && attr->freq && attr->sample_freq &&
-	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
-		return weight->samples * (NSEC_PER_SEC / attr->sample_freq);
-	return 0;
-}
 
 /* A thread, on its way to a lane. */
 struct member {
@@ -120,8 +110,11 @@ static void make_columns(struct timeline *timeline, const struct tables *tables,
 
 	vec__for_each(table, tables) {
 		const struct profile_event *event = table__event(*table);
-		uint64_t interval = profile_event__cpu_time(event, &event->total) /
-				    MAX(event->total.samples, 1);
+		uint64_t interval = event_attr__is_clock(&event->attr) ?
+					    event->total.period / MAX(event->total.samples, 1) :
+				    event->attr.freq ?
+					    NSEC_PER_SEC / MAX(event->attr.sample_freq, 1) :
+					    0;
 
 		shortest = MAX(shortest, MIN(interval, NSEC_PER_SEC) * FEWEST_SAMPLES_IN_A_COLUMN);
 	}

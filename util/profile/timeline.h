@@ -49,6 +49,3 @@ struct timeline_spans VEC_MEMBERS(struct timeline_span);
 /* The @most longest of those in @tables, longest first, for the caller to free. */
 struct timeline_spans timeline__spans(const struct timeline *timeline, const struct tables *tables,
 				      size_t most);
-
-/* The CPU time that samples of @event stand for; 0 if the event does not tell. */
-uint64_t profile_event__cpu_time(const struct profile_event *event, const struct weight *weight);

@@ -5,10 +5,12 @@ const UNITS = {
   bytes: { step: 1024, multiples: ["B", "KiB", "MiB", "GiB", "TiB"] },
 };
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const largeNumbers =
+  new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-// As unit__format() writes it, which a test holds it to.
+// Time and bytes are as unit__format() writes them, which a test holds them to.
 export function amountText(amount, unit) {
-  if (!UNITS[unit]) return wholeNumbers.format(amount);
+  if (!UNITS[unit]) return (amount < 1e5 ? wholeNumbers : largeNumbers).format(amount);
   const { step, multiples } = UNITS[unit];
   let multiple = 0;
   for (; multiple + 1 < multiples.length && Math.round(Math.abs(amount)) >= step; multiple++)
