@@ -29,14 +29,13 @@ static bool is_sigreturn(const struct code_view *code, uint64_t address)
 {
 	const struct arch_sigreturn *sigreturn = code->arch->registers->sigreturn;
 
-	for (size_t back = 0; sigreturn && back <= sigreturn->code_size; back++) {
-		size_t size = sigreturn->code_size;
-		const uint8_t *bytes = code_view__at(code, address + 1 - back, &size);
+	if (!sigreturn)
+		return false;
 
-		if (bytes && size == sigreturn->code_size && !memcmp(bytes, sigreturn->code, size))
-			return true;
-	}
-	return false;
+	size_t size = 2 * (size_t)sigreturn->code_size;
+	const uint8_t *bytes = code_view__at(code, address + 1 - sigreturn->code_size, &size);
+
+	return bytes && memmem(bytes, size, sigreturn->code, sigreturn->code_size);
 }
 
 /*

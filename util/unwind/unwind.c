@@ -130,7 +130,7 @@ static bool kernel_walk__leave_copy(struct kernel_walk *kernel, const struct wal
 	return true;
 }
 
-static void add_entry(struct unwinder *unwinder, uint64_t entry, uint64_t sp)
+static ALWAYS_INLINE void add_entry(struct unwinder *unwinder, uint64_t entry, uint64_t sp)
 {
 	vec__push(&unwinder->chain, entry);
 	vec__push(&unwinder->stack_pointers, sp);
@@ -142,7 +142,7 @@ static uint64_t known_sp(const struct walk *walk)
 }
 
 /* Readers look a byte back from a return address, but some frames follow no call. */
-static void add_caller(struct unwinder *unwinder, const struct walk *walk)
+static ALWAYS_INLINE void add_caller(struct unwinder *unwinder, const struct walk *walk)
 {
 	const struct rule *rule = walk->spot.rule;
 	bool ends_fiber = rule->uncalled && rule->kind == RULE_OUTERMOST;
@@ -153,8 +153,8 @@ static void add_caller(struct unwinder *unwinder, const struct walk *walk)
 }
 
 /* Adds the walk's frame, which was reached from @callee. Fails if one between them is unknown. */
-static bool add_caller_of(struct unwinder *unwinder, const struct walk *walk,
-			  const struct spot *callee)
+static ALWAYS_INLINE bool add_caller_of(struct unwinder *unwinder, const struct walk *walk,
+					const struct spot *callee)
 {
 	uint64_t skipped = 0;
 
