@@ -1,4 +1,5 @@
 """Checks that includes only point down the layers. Usage: check_layers.py FILE..."""
+import graphlib
 import re
 import sys
 from pathlib import Path
@@ -27,6 +28,7 @@ LAYERS = [
     "arch/",
     "util/base/",
 ]
+WITHOUT_CYCLES = "ui/tui/"
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 
 
@@ -47,5 +49,20 @@ def violations(path: str) -> list[str]:
     return found
 
 
+def cycles(paths: list[str]) -> list[str]:
+    """Within the folder, a file and its header may not come back to themselves by includes."""
+    uses: dict[str, set[str]] = {}
+    for path in (Path(each) for each in paths if each.startswith(WITHOUT_CYCLES)):
+        included = {Path(name).stem for name in INCLUDE.findall(path.read_text())
+                    if name.startswith(WITHOUT_CYCLES)}
+        uses.setdefault(path.stem, set()).update(included - {path.stem})
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return [f"{WITHOUT_CYCLES}: a cycle of includes: {', '.join(error.args[1])}"]
+    return []
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(line for path in sys.argv[1:] for line in violations(path)) or None)
+    faults = [line for path in sys.argv[1:] for line in violations(path)] + cycles(sys.argv[1:])
+    sys.exit("\n".join(faults) or None)

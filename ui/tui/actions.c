@@ -1,6 +1,12 @@
-/* The keys that work on every screen. Where perf has the action, it has perf's key. */
+#include "ui/tui/actions.h"
+
 #include "ui/tui/activity.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/code.h"
+#include "ui/tui/dialogs.h"
+#include "ui/tui/flame.h"
+#include "ui/tui/neighbours.h"
+#include "ui/tui/pages.h"
+#include "ui/tui/timeline.h"
 
 static const struct function *selected_function(const struct screen *screen)
 {
@@ -278,7 +284,7 @@ void screen__offer_actions(struct screen *screen)
 	menu__add(menu, 'g', "Flame graph", "");
 }
 
-const struct binding common_bindings[] = {
+const struct key_binding common_bindings[] = {
 	{ { 'f', 'p' }, "pause", "pause or resume the display", toggle_pause, is_live },
 	{ { 'a' },
 	  "annotate",

@@ -1,121 +1,14 @@
-/* The stack of screens, the table that they share, and the way from a key to its action. */
+#include "ui/tui/browser.h"
+
+#include "ui/tui/actions.h"
 #include "ui/tui/activity.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/chrome.h"
+#include "ui/tui/code.h"
+#include "ui/tui/pages.h"
+#include "ui/tui/rows.h"
 #include "ui/tui/terminal.h"
 #include "util/base/lock.h"
-#include "util/base/text.h"
 #include "util/profile/gaps.h"
-#include "util/profile/timeless.h"
-
-/* A table of fewer tallies is built before a word about it could be read. */
-enum { MANY_TALLIES = 100000 };
-
-void *browser__open(struct browser *browser, const struct screen_type *type, size_t size)
-{
-	struct screen *screen = mem__zalloc(1, size);
-
-	*screen = (struct screen){ .type = type, .browser = browser, .function = NO_HANDLE };
-	vec__push(&browser->screens, screen);
-	return screen;
-}
-
-void browser__close(struct browser *browser)
-{
-	struct screen *screen = browser->screens.items[--browser->screens.len];
-
-	if (screen->type->deinit)
-		screen->type->deinit(screen);
-	free(screen);
-}
-
-void screen__close(struct screen *screen)
-{
-	browser__close(screen->browser);
-}
-
-struct screen *screen__below(const struct screen *screen)
-{
-	struct screen *below = NULL;
-
-	for (struct screen **each = screen->browser->screens.items; *each != screen; each++)
-		below = *each;
-	return below;
-}
-
-void browser__say(struct browser *browser, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-
-	AUTO_FREE char *message = mem__vprintf(format, args);
-
-	va_end(args);
-	strbuf__clear(&browser->message);
-	text__escape(&browser->message, message);
-	browser->needs_drawing = true;
-}
-
-void browser__report(struct browser *browser, struct error *error)
-{
-	if (error && (int)strlen(error__message(error)) >= terminal__width())
-		notice__open(browser, error__message(error));
-	else if (error)
-		browser__say(browser, "%s", error__message(error));
-	error__free(error);
-}
-
-void browser__invalidate(struct browser *browser)
-{
-	table__free(TAKE(browser->table));
-	vec__free(&browser->timeline);
-	browser->needs_drawing = true;
-}
-
-bool browser__has_stacks(const struct browser *browser)
-{
-	const struct profile *profile = browser->profile;
-
-	return browser->view.event < profile->events.len &&
-	       profile->events.items[browser->view.event].has_stacks;
-}
-
-enum call_order browser__call_order(const struct browser *browser)
-{
-	if (browser->style.graph.order_chosen)
-		return browser->style.graph.order;
-	return browser->view.children && !browser->style.hierarchy ? ORDER_CALLER : ORDER_CALLEE;
-}
-
-static const struct tallies *tallies_for(struct browser *browser, const struct filter *filter)
-{
-	if (!(browser->profile->detail & PROFILE_TIMES))
-		return NULL;
-	if (!browser->timeless.len || browser->timeless_start != filter->start_time ||
-	    browser->timeless_end != filter->end_time) {
-		vec__free(&browser->timeless);
-		browser->timeless = profile__timeless_tallies(browser->profile, filter);
-		browser->timeless_start = filter->start_time;
-		browser->timeless_end = filter->end_time;
-	}
-	return &browser->timeless;
-}
-
-static void build_table(struct browser *browser)
-{
-	if (browser->table)
-		return;
-
-	struct view view = view__of_event(browser->view, browser->profile, browser->view.event);
-
-	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
-		activity__announce("Adding up");
-	view.filter = zooms__filter(&browser->zooms, browser->view.filter);
-	view.tallies = tallies_for(browser, view.filter);
-	view.children &= !browser->style.hierarchy;
-	browser->table = table__new(browser->profile, &view);
-	browser->generation++;
-}
 
 static void mention_largest_gap(struct browser *browser)
 {
@@ -140,6 +33,7 @@ struct browser *browser__new(struct profile *profile, const struct browser_optio
 	browser->options = options;
 	browser->view = options->view;
 	browser->style = options->style;
+	browser->common_bindings = common_bindings;
 	browser->needs_drawing = true;
 	while (!options->live && browser->view.event + 1 < profile->events.len &&
 	       !profile->events.items[browser->view.event].total.samples)
@@ -154,7 +48,7 @@ struct browser *browser__new(struct profile *profile, const struct browser_optio
 struct error *browser__start_with(struct browser *browser, uint32_t function)
 {
 	strbuf__clear(&browser->message);
-	build_table(browser);
+	browser__build_table(browser);
 	if (browser->options->no_rows) {
 		browser__close(browser);
 		return code__open(browser, function);
@@ -215,63 +109,6 @@ bool browser__take_reset(struct browser *browser)
 	return wanted;
 }
 
-struct function_mark function_mark__of(const struct profile *profile, uint32_t handle)
-{
-	const struct function *function = profile__function(profile, handle);
-	const char *name = function->mangled ?: function->name;
-	uint64_t hash = hash__mix(hash__bytes(name, strlen(name)), function->inlined);
-
-	hash = hash__mix(hash, hash__bytes(function->dso_name, strlen(function->dso_name)));
-	return (struct function_mark){ hash__mix(hash,
-						 function->symbol ? function->symbol->start : 0) };
-}
-
-uint32_t function_mark__find(struct function_mark mark, const struct profile *profile)
-{
-	for (uint32_t function = 0; function < profile->names->functions.len; function++)
-		if (function_mark__of(profile, function).hash == mark.hash)
-			return function;
-	return NO_HANDLE;
-}
-
-void screen__binding_tables(const struct screen *screen,
-			    const struct binding *tables[MOST_BINDING_TABLES])
-{
-	*tables++ = screen->type->bindings;
-	if (screen->outline)
-		*tables++ = outline_bindings;
-	if (!screen->type->modal)
-		*tables++ = common_bindings;
-	if (screen->scroll)
-		*tables++ = scroll_bindings;
-	*tables = NULL;
-}
-
-const struct binding *screen__binding_of(const struct screen *screen, int key)
-{
-	const struct binding *tables[MOST_BINDING_TABLES];
-
-	screen__binding_tables(screen, tables);
-	for (const struct binding **table = tables; *table; table++)
-		for (const struct binding *binding = *table; binding->run; binding++)
-			array__for_each(bound, binding->keys)
-				if (*bound == key &&
-				    (!binding->applies || binding->applies(screen)))
-					return binding;
-	return NULL;
-}
-
-void screen__press(struct screen *screen, int key)
-{
-	if (screen->type->take_key && screen->type->take_key(screen, key))
-		return;
-
-	const struct binding *binding = screen__binding_of(screen, key);
-
-	if (binding)
-		binding->run(screen);
-}
-
 static void mention_new_warning(struct browser *browser)
 {
 	SCOPED(words) struct words warnings = { 0 };
@@ -286,7 +123,7 @@ static void draw(struct browser *browser)
 {
 	struct screen **top = vec__last(&browser->screens), **lowest = top;
 
-	build_table(browser);
+	browser__build_table(browser);
 	while ((*lowest)->type->overlay)
 		lowest--;
 	for (struct screen **each = lowest; each <= top; each++) {

@@ -1,17 +1,7 @@
 /* The interactive view of a profile. Call activity__start() first, and activity__stop() after. */
 #pragma once
 
-#include "ui/stdio/report.h"
-#include "util/annotate/annotation.h"
-
-struct browser_options {
-	struct view view; /* to start with */
-	struct report_style style;
-	struct annotate_config annotate;
-	bool live; /* the profile will be replaced as time goes by */
-	bool no_rows; /* leaving the screen of browser__start_with() quits */
-	bool no_source, source_first; /* how annotations start */
-};
+#include "ui/tui/options.h"
 
 struct browser;
 
@@ -22,9 +12,6 @@ DEFINE_AUTO(browser);
 
 /* Opens on a function's annotation. */
 struct error *browser__start_with(struct browser *browser, uint32_t function);
-
-/* Shows a line until the next key. */
-void browser__say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /*
  * Draws, and answers at most one key. Returns sooner if @fd (or -1) is readable or @timeout_ms

@@ -1,8 +1,9 @@
-/* What surrounds every screen: the title, the status line and the key bar. */
+#include "ui/tui/chrome.h"
+
 #include <inttypes.h>
 
-#include "ui/tui/screen.h"
 #include "ui/tui/terminal.h"
+#include "ui/tui/timeline.h"
 #include "util/base/text.h"
 
 enum { BOTTOM_ROWS = 2, LEAST_HEIGHT_FOR_TIMELINE = 12 };
@@ -108,7 +109,7 @@ void pen__describe_function(struct pen *pen, const struct browser *browser, uint
 	pen__write(pen, STYLE_FAINT, place);
 }
 
-static void write_key(struct pen *pen, const struct binding *binding)
+static void write_key(struct pen *pen, const struct key_binding *binding)
 {
 	SCOPED(strbuf) struct strbuf name = { 0 };
 
@@ -121,15 +122,15 @@ static void write_key(struct pen *pen, const struct binding *binding)
 
 static void draw_key_bar(const struct screen *screen, struct pen *pen)
 {
-	const struct binding *tables[MOST_BINDING_TABLES];
+	const struct key_binding *tables[MOST_BINDING_TABLES];
 
 	if (screen__binding_of(screen, '?')) {
 		pen__write_right(pen, STYLE_PLAIN, " help ");
 		pen__write_right(pen, STYLE_KEY, "?");
 	}
 	screen__binding_tables(screen, tables);
-	for (const struct binding **table = tables; *table; table++)
-		for (const struct binding *binding = *table; binding->run; binding++)
+	for (const struct key_binding **table = tables; *table; table++)
+		for (const struct key_binding *binding = *table; binding->run; binding++)
 			if (binding->label &&
 			    screen__binding_of(screen, binding->keys[0]) == binding)
 				write_key(pen, binding);

@@ -1,7 +1,8 @@
-/* Drawing an annotation: instructions with their jumps, or the source. */
+#include "ui/tui/code-draw.h"
+
 #include <inttypes.h>
 
-#include "ui/tui/code.h"
+#include "ui/tui/chrome.h"
 #include "util/base/text.h"
 #include "util/symbol/kinds.h"
 
@@ -13,12 +14,23 @@ struct arrow {
 	bool shown;
 };
 
-static int share_width(const struct code *code)
+size_t code__line_of(const struct code_screen *code, uint32_t index)
+{
+	size_t line = 0;
+
+	while (line + 1 < code->lines.len &&
+	       (code->lines.items[line] == NO_HANDLE || code->lines.items[line] < index))
+		line++;
+	return line;
+}
+
+static int share_width(const struct code_screen *code)
 {
 	return code->style.unit == SHOW_PERIOD ? PERIOD_WIDTH : SHARE_WIDTH;
 }
 
-static void write_share(const struct code *code, struct pen *pen, const struct weight *weight)
+static void write_share(const struct code_screen *code, struct pen *pen,
+			const struct weight *weight)
 {
 	double percent = annotation__percent(code->annotation, weight);
 	enum style style = style_of_share(percent);
@@ -34,13 +46,13 @@ static void write_share(const struct code *code, struct pen *pen, const struct w
 	pen__printf(pen, STYLE_FAINT, " %s", glyphs->vertical);
 }
 
-static const char *shifted(const struct code *code, const char *text)
+static const char *shifted(const struct code_screen *code, const char *text)
 {
 	return text + text__prefix_within(text, code->shift);
 }
 
 /* The selected jump; or at a target, the last jump to it, which in a loop is the one back. */
-static struct arrow find_arrow(const struct code *code)
+static struct arrow find_arrow(const struct code_screen *code)
 {
 	const struct listing_line *listing = code->annotation->listing.items;
 	uint32_t selected = code->lines.items[code->scroll.selected], from = selected;
@@ -69,7 +81,7 @@ static void write_arrow(struct pen *pen, const struct arrow *arrow, size_t line)
 	pen->x = end;
 }
 
-static const char *flow_mark(const struct code *code, const struct listing_line *line)
+static const char *flow_mark(const struct code_screen *code, const struct listing_line *line)
 {
 	if (line->jump != NO_HANDLE)
 		return &code->annotation->listing.items[line->jump] > line ? glyphs->down :
@@ -77,14 +89,15 @@ static const char *flow_mark(const struct code *code, const struct listing_line 
 	return line->callee ? glyphs->out : " ";
 }
 
-static uint64_t shown_address(const struct code *code, const struct listing_line *line)
+static uint64_t shown_address(const struct code_screen *code, const struct listing_line *line)
 {
 	uint64_t start = dso__shown_address(code->subject.dso, code->subject.start);
 
 	return line->address - (code->style.offsets ? start : 0);
 }
 
-static void write_line_number(const struct code *code, struct pen *pen, uint32_t line, int width)
+static void write_line_number(const struct code_screen *code, struct pen *pen, uint32_t line,
+			      int width)
 {
 	if (code->style.no_line_numbers)
 		pen->x += width + 2;
@@ -92,7 +105,7 @@ static void write_line_number(const struct code *code, struct pen *pen, uint32_t
 		pen__printf(pen, STYLE_FAINT, "%*u  ", width, line);
 }
 
-static void write_listing_line(const struct code *code, struct pen *pen,
+static void write_listing_line(const struct code_screen *code, struct pen *pen,
 			       const struct listing_line *line, int address_width)
 {
 	if (line->kind == LISTING_LABEL) {
@@ -118,7 +131,7 @@ static void write_listing_line(const struct code *code, struct pen *pen,
 	}
 }
 
-static void draw_listing(struct code *code, struct area area)
+static void draw_listing(struct code_screen *code, struct area area)
 {
 	const struct scroll *scroll = &code->scroll;
 	const struct listing_line *last = vec__last(&code->annotation->listing);
@@ -138,7 +151,7 @@ static void draw_listing(struct code *code, struct area area)
 	}
 }
 
-static void draw_source(struct code *code, struct area area)
+static void draw_source(struct code_screen *code, struct area area)
 {
 	const struct source_line *source = code->annotation->source.items;
 	const struct scroll *scroll = &code->scroll;
@@ -166,7 +179,7 @@ static void draw_source(struct code *code, struct area area)
 }
 
 /* Returns how many rows it took. */
-static int draw_heading(const struct code *code, struct area area)
+static int draw_heading(const struct code_screen *code, struct area area)
 {
 	static const char *const units[] = { "Percent", "Samples", "Period" };
 	const struct annotation *annotation = code->annotation;
@@ -192,7 +205,7 @@ static int draw_heading(const struct code *code, struct area area)
 
 void code__draw(struct screen *screen, struct area area)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 
 	code->cut_off = false;
 	if (code->failure) {
@@ -217,7 +230,7 @@ void code__draw(struct screen *screen, struct area area)
 
 void code__draw_status(struct screen *screen, struct pen *pen)
 {
-	const struct code *code = (struct code *)screen;
+	const struct code_screen *code = (struct code_screen *)screen;
 	const struct annotation *annotation = code->annotation;
 	uint32_t index = annotation ? code->lines.items[code->scroll.selected] : NO_HANDLE;
 

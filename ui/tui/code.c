@@ -1,20 +1,22 @@
-/* The annotation screen: moving about in one function's instructions or source. */
 #include "ui/tui/code.h"
 
 #include <inttypes.h>
 
 #include "ui/tui/activity.h"
+#include "ui/tui/code-draw.h"
+#include "ui/tui/dialogs.h"
+#include "ui/tui/pages.h"
 
 enum { SHIFT_STEP = 8 };
 
 static const struct screen_type type;
 
-static bool is_shown(const struct code *code, const struct listing_line *line)
+static bool is_shown(const struct code_screen *code, const struct listing_line *line)
 {
 	return line->kind == LISTING_INSTRUCTION || (!code->style.no_source && !line->missing);
 }
 
-static void lay_out(struct code *code)
+static void lay_out(struct code_screen *code)
 {
 	const struct annotation *annotation = code->annotation;
 
@@ -36,29 +38,19 @@ static void lay_out(struct code *code)
 	code->scroll.count = code->lines.len;
 }
 
-size_t code__line_of(const struct code *code, uint32_t index)
-{
-	size_t line = 0;
-
-	while (line + 1 < code->lines.len &&
-	       (code->lines.items[line] == NO_HANDLE || code->lines.items[line] < index))
-		line++;
-	return line;
-}
-
-static uint32_t selected_index(const struct code *code)
+static uint32_t selected_index(const struct code_screen *code)
 {
 	const uint32_t *line = &code->lines.items[code->scroll.selected];
 
 	return *line == NO_HANDLE ? line[1] : *line;
 }
 
-static void go_to(struct code *code, uint32_t index)
+static void go_to(struct code_screen *code, uint32_t index)
 {
 	scroll__jump(&code->scroll, code__line_of(code, index));
 }
 
-static uint64_t value_at(const struct code *code, size_t line)
+static uint64_t value_at(const struct code_screen *code, size_t line)
 {
 	const struct annotation *annotation = code->annotation;
 	uint32_t index = code->lines.items[line];
@@ -71,14 +63,14 @@ static uint64_t value_at(const struct code *code, size_t line)
 }
 
 /* Whether line @a comes before @b when lines are ranked by heat. */
-static bool is_hotter(const struct code *code, size_t a, size_t b)
+static bool is_hotter(const struct code_screen *code, size_t a, size_t b)
 {
 	return value_at(code, a) != value_at(code, b) ? value_at(code, a) > value_at(code, b) :
 							a < b;
 }
 
 /* Goes to the neighbour in that ranking, round from its end to its start; or just to its start. */
-static void step_by_heat(struct code *code, bool colder, bool from_start)
+static void step_by_heat(struct code_screen *code, bool colder, bool from_start)
 {
 	size_t from = code->scroll.selected, next = SIZE_MAX, first = SIZE_MAX;
 
@@ -98,17 +90,17 @@ static void step_by_heat(struct code *code, bool colder, bool from_start)
 
 static void hottest(struct screen *screen)
 {
-	step_by_heat((struct code *)screen, true, true);
+	step_by_heat((struct code_screen *)screen, true, true);
 }
 
 static void next_hottest(struct screen *screen)
 {
-	step_by_heat((struct code *)screen, true, false);
+	step_by_heat((struct code_screen *)screen, true, false);
 }
 
 static void previous_hottest(struct screen *screen)
 {
-	step_by_heat((struct code *)screen, false, false);
+	step_by_heat((struct code_screen *)screen, false, false);
 }
 
 static struct annotator *new_annotator(struct browser *browser)
@@ -126,7 +118,7 @@ static struct error *open_subject(struct browser *browser, struct annotator *ann
 	activity__announce("Annotating");
 	TRY(annotator__annotate(annotator, subject, &annotation));
 
-	struct code *code = OPEN_SCREEN(browser, &type, struct code);
+	struct code_screen *code = OPEN_SCREEN(browser, &type, struct code_screen);
 
 	code->screen.generation = browser->generation;
 	code->screen.function = function;
@@ -158,7 +150,7 @@ struct error *code__open(struct browser *browser, uint32_t function)
 
 static void refresh(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 	struct profile *profile = screen->browser->profile;
 	bool inlined = code->subject.inlined != NO_HANDLE;
 
@@ -180,27 +172,27 @@ static void refresh(struct screen *screen)
 
 static bool has_code(const struct screen *screen)
 {
-	return ((const struct code *)screen)->annotation;
+	return ((const struct code_screen *)screen)->annotation;
 }
 
 static bool shows_listing(const struct screen *screen)
 {
-	return has_code(screen) && !((const struct code *)screen)->style.source_first;
+	return has_code(screen) && !((const struct code_screen *)screen)->style.source_first;
 }
 
 static bool has_jumped(const struct screen *screen)
 {
-	return shows_listing(screen) && ((const struct code *)screen)->jumped_from.len;
+	return shows_listing(screen) && ((const struct code_screen *)screen)->jumped_from.len;
 }
 
 static bool is_cut_off(const struct screen *screen)
 {
-	return ((const struct code *)screen)->cut_off;
+	return ((const struct code_screen *)screen)->cut_off;
 }
 
 static bool is_shifted(const struct screen *screen)
 {
-	return ((const struct code *)screen)->shift;
+	return ((const struct code_screen *)screen)->shift;
 }
 
 static uint32_t function_at(const struct profile *profile, const struct annotation_subject *subject)
@@ -212,7 +204,8 @@ static uint32_t function_at(const struct profile *profile, const struct annotati
 	return NO_HANDLE;
 }
 
-static struct error *open_callee(const struct code *code, const struct annotation_subject *callee)
+static struct error *open_callee(const struct code_screen *code,
+				 const struct annotation_subject *callee)
 {
 	struct browser *browser = code->screen.browser;
 	AUTO(annotator) struct annotator *annotator = new_annotator(browser);
@@ -223,7 +216,7 @@ static struct error *open_callee(const struct code *code, const struct annotatio
 
 static void follow(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 	const struct listing_line *line = &code->annotation->listing.items[selected_index(code)];
 
 	if (line->jump != NO_HANDLE) {
@@ -238,14 +231,14 @@ static void follow(struct screen *screen)
 
 static void jump_back(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 
 	go_to(code, code->jumped_from.items[--code->jumped_from.len]);
 }
 
 static void toggle_source(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 	size_t on_screen = code->scroll.selected - code->scroll.top;
 	uint32_t index = selected_index(code);
 
@@ -281,7 +274,7 @@ static uint32_t hottest_of_source(const struct annotation *annotation, uint32_t 
 /* Keeps the place, where the other view has it. */
 static void toggle_view(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 	uint32_t index = (code->style.source_first ?
 				  hottest_of_source :
 				  source_of_instruction)(code->annotation, selected_index(code));
@@ -304,7 +297,7 @@ static void toggle_view(struct screen *screen)
 		go_to(code, index);
 }
 
-static bool line_matches(const struct code *code, size_t line)
+static bool line_matches(const struct code_screen *code, size_t line)
 {
 	uint32_t index = code->lines.items[line];
 	char address[sizeof("0123456789abcdef")];
@@ -321,7 +314,7 @@ static bool line_matches(const struct code *code, size_t line)
 	       (listed->kind == LISTING_INSTRUCTION && !strcmp(address, code->sought));
 }
 
-static void find(struct code *code, bool forwards)
+static void find(struct code_screen *code, bool forwards)
 {
 	size_t count = code->lines.len, line = code->scroll.selected;
 
@@ -338,7 +331,7 @@ static void find(struct code *code, bool forwards)
 
 static void accept_search(struct screen *screen, const char *text)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 
 	if (*text) {
 		free(code->sought);
@@ -354,49 +347,49 @@ static void search(struct screen *screen)
 
 static void find_next(struct screen *screen)
 {
-	find((struct code *)screen, true);
+	find((struct code_screen *)screen, true);
 }
 
 static void find_previous(struct screen *screen)
 {
-	find((struct code *)screen, false);
+	find((struct code_screen *)screen, false);
 }
 
 static void toggle_arrows(struct screen *screen)
 {
-	((struct code *)screen)->style.no_arrows ^= true;
+	((struct code_screen *)screen)->style.no_arrows ^= true;
 }
 
 static void toggle_line_numbers(struct screen *screen)
 {
-	((struct code *)screen)->style.no_line_numbers ^= true;
+	((struct code_screen *)screen)->style.no_line_numbers ^= true;
 }
 
 static void toggle_offsets(struct screen *screen)
 {
-	((struct code *)screen)->style.offsets ^= true;
+	((struct code_screen *)screen)->style.offsets ^= true;
 }
 
 static void cycle_unit(struct screen *screen)
 {
-	struct code_style *style = &((struct code *)screen)->style;
+	struct code_style *style = &((struct code_screen *)screen)->style;
 
 	style->unit = (style->unit + 1) % SHOW_CHOICES;
 }
 
 static void shift_right(struct screen *screen)
 {
-	((struct code *)screen)->shift += SHIFT_STEP;
+	((struct code_screen *)screen)->shift += SHIFT_STEP;
 }
 
 static void shift_left(struct screen *screen)
 {
-	((struct code *)screen)->shift -= SHIFT_STEP;
+	((struct code_screen *)screen)->shift -= SHIFT_STEP;
 }
 
 static void deinit(struct screen *screen)
 {
-	struct code *code = (struct code *)screen;
+	struct code_screen *code = (struct code_screen *)screen;
 
 	annotation__free(code->annotation);
 	error__free(code->failure);
@@ -406,7 +399,7 @@ static void deinit(struct screen *screen)
 	free(code->sought);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { KEY_TAB }, "next hot", "go to the next hottest line", next_hottest, has_code },
 	{ { KEY_BACKTAB }, NULL, "go to the previous hottest line", previous_hottest, has_code },
 	{ { 'H' }, NULL, "go to the hottest line", hottest, has_code },

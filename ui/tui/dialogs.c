@@ -1,5 +1,5 @@
-/* What opens over a screen: a prompt, and a menu of actions. */
-#include "ui/tui/screen.h"
+#include "ui/tui/dialogs.h"
+
 #include "util/base/text.h"
 
 enum { LONGEST_ANSWER = 1000, WIDEST_MENU = 72 };
@@ -60,7 +60,7 @@ static void prompt__deinit(struct screen *screen)
 
 static const struct screen_type prompt_type = {
 	.bindings =
-		(const struct binding[]){
+		(const struct key_binding[]){
 			{ { KEY_ENTER }, "accept", "use the text", prompt__accept, NULL },
 			{ { KEY_ESCAPE }, "cancel", "change nothing", screen__close, NULL },
 			{ .run = NULL },
@@ -153,7 +153,7 @@ static void menu__deinit(struct screen *screen)
 
 static const struct screen_type menu_type = {
 	.bindings =
-		(const struct binding[]){
+		(const struct key_binding[]){
 			{ { KEY_ENTER, KEY_RIGHT }, "choose", "do it", menu__choose, NULL },
 			{ { KEY_ESCAPE, 'q', KEY_LEFT },
 			  "cancel",

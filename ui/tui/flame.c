@@ -1,7 +1,10 @@
-/* A flame graph that hangs from the top: each frame is as wide as its share of the samples. */
+#include "ui/tui/flame.h"
+
 #include <inttypes.h>
 
-#include "ui/tui/screen.h"
+#include "ui/tui/chrome.h"
+#include "ui/tui/dialogs.h"
+#include "ui/tui/mark.h"
 #include "util/base/shorten.h"
 
 struct flame_cell {
@@ -10,7 +13,7 @@ struct flame_cell {
 	size_t depth;
 };
 
-struct flame {
+struct flame_screen {
 	struct screen screen;
 	struct call_tree *tree;
 	enum call_order order;
@@ -39,7 +42,7 @@ static struct branch *ancestor_at(struct branch *branch, size_t depth)
 	return branch;
 }
 
-static void select_branch(struct flame *flame, struct branch *branch)
+static void select_branch(struct flame_screen *flame, struct branch *branch)
 {
 	size_t depth = depth_of(branch);
 
@@ -52,7 +55,7 @@ static void select_branch(struct flame *flame, struct branch *branch)
 			function_mark__of(flame->screen.browser->profile, branch->function).hash;
 }
 
-static struct branch *child_marked(struct flame *flame, struct branch *parent, uint64_t mark)
+static struct branch *child_marked(struct flame_screen *flame, struct branch *parent, uint64_t mark)
 {
 	for (uint32_t i = 0; i < call_tree__children(flame->tree, parent); i++)
 		if (function_mark__of(flame->screen.browser->profile, parent->children[i].function)
@@ -61,7 +64,7 @@ static struct branch *child_marked(struct flame *flame, struct branch *parent, u
 	return NULL;
 }
 
-static bool matches(const struct flame *flame, uint32_t function)
+static bool matches(const struct flame_screen *flame, uint32_t function)
 {
 	return flame->sought && function != NO_HANDLE &&
 	       strstr(profile__function(flame->screen.browser->profile, function)->name,
@@ -69,7 +72,7 @@ static bool matches(const struct flame *flame, uint32_t function)
 }
 
 /* Counts each stack once, however many of its frames match. */
-static void sum_matches(struct flame *flame)
+static void sum_matches(struct flame_screen *flame)
 {
 	const struct table *table = flame->screen.browser->table;
 	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
@@ -87,7 +90,7 @@ static void sum_matches(struct flame *flame)
 
 static void refresh(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	call_tree__free(flame->tree);
 	flame->tree = call_tree__of_table(screen->browser->table, flame->order);
@@ -102,7 +105,7 @@ static void refresh(struct screen *screen)
 	sum_matches(flame);
 }
 
-static void place(struct flame *flame, struct flame_cell cell, double start, double scale)
+static void place(struct flame_screen *flame, struct flame_cell cell, double start, double scale)
 {
 	const struct table *table = flame->screen.browser->table;
 
@@ -122,7 +125,7 @@ static void place(struct flame *flame, struct flame_cell cell, double start, dou
 	}
 }
 
-static const struct flame_cell *selected_cell(const struct flame *flame)
+static const struct flame_cell *selected_cell(const struct flame_screen *flame)
 {
 	vec__for_each(cell, &flame->cells)
 		if (cell->branch == flame->selected)
@@ -130,7 +133,7 @@ static const struct flame_cell *selected_cell(const struct flame *flame)
 	return NULL;
 }
 
-static void lay_out(struct flame *flame, int width)
+static void lay_out(struct flame_screen *flame, int width)
 {
 	struct branch *zoomed = ancestor_at(flame->selected, flame->zoom_depth);
 	uint64_t whole = table__value(flame->screen.browser->table, &zoomed->weight);
@@ -145,7 +148,7 @@ static void lay_out(struct flame *flame, int width)
 		select_branch(flame, flame->selected->parent);
 }
 
-static enum style style_of(const struct flame *flame, const struct flame_cell *cell)
+static enum style style_of(const struct flame_screen *flame, const struct flame_cell *cell)
 {
 	if (cell->branch->function == NO_HANDLE)
 		return STYLE_FLAME_UNKNOWN;
@@ -164,7 +167,8 @@ static enum style style_of(const struct flame *flame, const struct flame_cell *c
 	return STYLE_FLAME + hash__bytes(function->name, strlen(function->name)) % FLAME_SHADES;
 }
 
-static void draw_cell(const struct flame *flame, const struct flame_cell *cell, struct area area)
+static void draw_cell(const struct flame_screen *flame, const struct flame_cell *cell,
+		      struct area area)
 {
 	SCOPED(strbuf) struct strbuf label = { 0 };
 	uint32_t function = cell->branch->function;
@@ -189,7 +193,7 @@ static void draw_cell(const struct flame *flame, const struct flame_cell *cell, 
 
 static void draw(struct screen *screen, struct area area)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	lay_out(flame, area.width);
 	screen->function = flame->selected->function;
@@ -208,7 +212,7 @@ static void draw(struct screen *screen, struct area area)
 
 static void draw_status(struct screen *screen, struct pen *pen)
 {
-	const struct flame *flame = (struct flame *)screen;
+	const struct flame_screen *flame = (struct flame_screen *)screen;
 	const struct table *table = screen->browser->table;
 	const struct weight *weight = &flame->selected->weight;
 
@@ -225,20 +229,20 @@ static void draw_status(struct screen *screen, struct pen *pen)
 
 static void up(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	select_branch(flame, flame->selected->parent ?: flame->selected);
 }
 
 static void down(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	if (call_tree__children(flame->tree, flame->selected))
 		select_branch(flame, flame->selected->children);
 }
 
-static void sideways(struct flame *flame, int step)
+static void sideways(struct flame_screen *flame, int step)
 {
 	const struct flame_cell *from = selected_cell(flame), *cell = from;
 
@@ -253,17 +257,17 @@ static void sideways(struct flame *flame, int step)
 
 static void left(struct screen *screen)
 {
-	sideways((struct flame *)screen, -1);
+	sideways((struct flame_screen *)screen, -1);
 }
 
 static void right(struct screen *screen)
 {
-	sideways((struct flame *)screen, 1);
+	sideways((struct flame_screen *)screen, 1);
 }
 
 static void to_root(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	select_branch(flame, call_tree__root(flame->tree));
 }
@@ -271,7 +275,7 @@ static void to_root(struct screen *screen)
 /* Down to where the heaviest path next divides. */
 static void to_fork(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 	struct branch *branch = flame->selected;
 
 	while (call_tree__children(flame->tree, branch)) {
@@ -284,24 +288,24 @@ static void to_fork(struct screen *screen)
 
 static void zoom_in(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	flame->zoom_depth = flame->path.len;
 }
 
 static void zoom_out(struct screen *screen)
 {
-	((struct flame *)screen)->zoom_depth = 0;
+	((struct flame_screen *)screen)->zoom_depth = 0;
 }
 
 static bool is_zoomed(const struct screen *screen)
 {
-	return ((const struct flame *)screen)->zoom_depth;
+	return ((const struct flame_screen *)screen)->zoom_depth;
 }
 
 static void invert(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	flame->order = flame->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
 	flame->path.len = 0;
@@ -310,7 +314,7 @@ static void invert(struct screen *screen)
 
 static void accept_search(struct screen *screen, const char *text)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	free(flame->sought);
 	flame->sought = *text ? mem__strdup(text) : NULL;
@@ -324,7 +328,7 @@ static void search(struct screen *screen)
 
 static void deinit(struct screen *screen)
 {
-	struct flame *flame = (struct flame *)screen;
+	struct flame_screen *flame = (struct flame_screen *)screen;
 
 	call_tree__free(flame->tree);
 	vec__free(&flame->path);
@@ -332,7 +336,7 @@ static void deinit(struct screen *screen)
 	free(flame->sought);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { KEY_UP }, NULL, "go to the frame above", up, NULL },
 	{ { KEY_DOWN }, NULL, "go to the widest frame below", down, NULL },
 	{ { KEY_LEFT }, NULL, "go to the frame on the left", left, NULL },
@@ -362,5 +366,5 @@ static const struct screen_type type = {
 
 void flame__open(struct browser *browser)
 {
-	OPEN_SCREEN(browser, &type, struct flame)->order = ORDER_CALLER;
+	OPEN_SCREEN(browser, &type, struct flame_screen)->order = ORDER_CALLER;
 }

@@ -1,4 +1,7 @@
-/* One function's callers and callees, side by side. */
+#include "ui/tui/neighbours.h"
+
+#include "ui/tui/chrome.h"
+#include "ui/tui/mark.h"
 #include "ui/tui/outline.h"
 
 struct pane {
@@ -111,7 +114,7 @@ static void draw(struct screen *screen, struct area area)
 
 	const struct outline_line *line = outline__selected(&active_pane(screen)->outline);
 
-	screen->outline = &active_pane(screen)->outline;
+	screen__set_outline(screen, &active_pane(screen)->outline);
 	screen->scroll = &screen->outline->scroll;
 	screen->function = line ? line->branch->function : neighbours->centre;
 }
@@ -142,7 +145,7 @@ static void deinit(struct screen *screen)
 	}
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { KEY_TAB, KEY_BACKTAB },
 	  "other side",
 	  "switch between callers and callees",

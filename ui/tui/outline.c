@@ -1,5 +1,7 @@
 #include "ui/tui/outline.h"
 
+#include "ui/tui/mark.h"
+
 enum { ROOM_FOR_NAME = 40 };
 
 const struct outline_line *outline__selected(const struct outline *outline)
@@ -182,7 +184,7 @@ static void collapse_all(struct screen *screen)
 	outline->owner->lay_out(screen);
 }
 
-const struct binding outline_bindings[] = {
+static const struct key_binding outline_bindings[] = {
 	{ { '+' }, "expand", "expand or collapse one level", toggle, NULL },
 	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold_or_enter, NULL },
 	{ { KEY_LEFT, '-' }, NULL, "collapse, or step outside", fold_or_rise, NULL },
@@ -190,3 +192,9 @@ const struct binding outline_bindings[] = {
 	{ { 'C' }, NULL, "collapse everything", collapse_all, NULL },
 	{ .run = NULL },
 };
+
+void screen__set_outline(struct screen *screen, struct outline *outline)
+{
+	screen->outline = outline;
+	screen->folding_bindings = outline ? outline_bindings : NULL;
+}

@@ -65,3 +65,6 @@ static inline const char *outline_line__sign(const struct outline_line *line)
 }
 
 void outline__deinit(struct outline *outline);
+
+/* Gives @screen the keys that fold @outline; NULL takes them away. */
+void screen__set_outline(struct screen *screen, struct outline *outline);

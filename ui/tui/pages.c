@@ -1,8 +1,9 @@
-/* Screens of text: the help, what is unresolved, and a function's full name. */
+#include "ui/tui/pages.h"
+
 #include <inttypes.h>
 
 #include "ui/tui/activity.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/terminal.h"
 #include "util/base/text.h"
 #include "util/profile/gaps.h"
 #include "util/symbol/kinds.h"
@@ -12,7 +13,7 @@ struct paragraph {
 	const char *label, *text;
 };
 
-struct page {
+struct text_page {
 	struct screen screen;
 	struct screen_type type;
 	struct scroll scroll; /* its lines are the places where the page can start */
@@ -21,7 +22,7 @@ struct page {
 	struct arena arena;
 };
 
-static void add(struct page *page, const char *label, const char *text)
+static void add(struct text_page *page, const char *label, const char *text)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
 
@@ -33,7 +34,7 @@ static void add(struct page *page, const char *label, const char *text)
 }
 
 /* Returns how many lines there are in all. */
-static int draw_from(const struct page *page, struct area area, int first)
+static int draw_from(const struct text_page *page, struct area area, int first)
 {
 	int line = 0;
 
@@ -56,7 +57,7 @@ static int draw_from(const struct page *page, struct area area, int first)
 
 static void draw(struct screen *screen, struct area area)
 {
-	struct page *page = (struct page *)screen;
+	struct text_page *page = (struct text_page *)screen;
 	int lines = draw_from(page, (struct area){ .width = area.width }, 0);
 
 	page->scroll.count = MAX(lines - area.height, 0) + 1;
@@ -72,20 +73,20 @@ static void draw_status(struct screen *screen, struct pen *pen)
 
 static void deinit(struct screen *screen)
 {
-	struct page *page = (struct page *)screen;
+	struct text_page *page = (struct text_page *)screen;
 
 	vec__free(&page->paragraphs);
 	arena__deinit(&page->arena);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { 'q', KEY_ESCAPE, KEY_ENTER }, "back", "go back", screen__close, NULL },
 	{ .run = NULL },
 };
 
-static struct page *open_page(struct browser *browser, const char *title)
+static struct text_page *open_page(struct browser *browser, const char *title)
 {
-	struct page *page = OPEN_SCREEN(browser, NULL, struct page);
+	struct text_page *page = OPEN_SCREEN(browser, NULL, struct text_page);
 
 	page->type = (struct screen_type){ .title = title,
 					   .bindings = bindings,
@@ -108,14 +109,14 @@ static bool close_unless_bound(struct screen *screen, int key)
 
 void help__open(struct screen *about)
 {
-	struct page *page = open_page(about->browser, "Help");
-	const struct binding *tables[MOST_BINDING_TABLES];
+	struct text_page *page = open_page(about->browser, "Help");
+	const struct key_binding *tables[MOST_BINDING_TABLES];
 	SCOPED(strbuf) struct strbuf names = { 0 };
 
 	page->type.take_key = close_unless_bound;
 	screen__binding_tables(about, tables);
-	for (const struct binding **table = tables; *table; table++) {
-		for (const struct binding *binding = *table; binding->run; binding++) {
+	for (const struct key_binding **table = tables; *table; table++) {
+		for (const struct key_binding *binding = *table; binding->run; binding++) {
 			strbuf__clear(&names);
 			array__for_each(key, binding->keys) {
 				if (*key && screen__binding_of(about, *key) == binding) {
@@ -133,7 +134,7 @@ void help__open(struct screen *about)
 
 void gaps__open(struct browser *browser)
 {
-	struct page *page = open_page(browser, "Unresolved");
+	struct text_page *page = open_page(browser, "Unresolved");
 	SCOPED(gaps)
 	struct gaps gaps = profile__event_gaps(browser->profile, browser->view.event,
 					       view__naming_detail(&browser->view));
@@ -153,7 +154,7 @@ void details__open(struct browser *browser, uint32_t handle)
 {
 	const struct function *function = profile__function(browser->profile, handle);
 	struct dso *dso = profile__dso(browser->profile, function->dso);
-	struct page *page = open_page(browser, "Full name");
+	struct text_page *page = open_page(browser, "Full name");
 	const char *explanation;
 
 	add(page, function->inlined ? "Inlined" : "Function",
@@ -176,8 +177,17 @@ void details__open(struct browser *browser, uint32_t handle)
 		add(page, "Unverified", dso__doubt(dso));
 }
 
-void notice__open(struct browser *browser, const char *text)
+static void notice__open(struct browser *browser, const char *text)
 {
 	strbuf__clear(&browser->message);
 	add(open_page(browser, "Notice"), "", text);
+}
+
+void browser__report(struct browser *browser, struct error *error)
+{
+	if (error && (int)strlen(error__message(error)) >= terminal__width())
+		notice__open(browser, error__message(error));
+	else if (error)
+		browser__say(browser, "%s", error__message(error));
+	error__free(error);
 }

@@ -19,13 +19,13 @@ static const struct glyphs ascii = {
 
 const struct glyphs *glyphs = &ascii;
 
-struct colours {
+struct colour_pair {
 	const char *text, *background; /* NULL for the terminal's own */
 };
 
 static const struct look {
-	struct colours basic;
-	struct colours rich; /* with 256 colours, if it differs */
+	struct colour_pair basic;
+	struct colour_pair rich; /* with 256 colours, if it differs */
 	SLtt_Char_Type attributes;
 	SLtt_Char_Type without_colour; /* more attributes */
 } looks[] = {
@@ -75,8 +75,8 @@ void paint__init(void)
 	glyphs = locale_is_utf8() ? &unicode : &ascii;
 	SLtt_Use_Ansi_Colors = SLtt_Use_Ansi_Colors && *console__colour(COLOUR_RED);
 	array__for_each(look, looks) {
-		const struct colours *colours = rich && look->rich.text ? &look->rich :
-									  &look->basic;
+		const struct colour_pair *colours = rich && look->rich.text ? &look->rich :
+									      &look->basic;
 		int style = (int)(look - looks);
 
 		SLtt_set_color(style, NULL, (char *)colours->text ?: "default",

@@ -1,5 +1,11 @@
-/* The first screen: the report's rows, each of which unfolds into its call tree. */
+#include "ui/tui/rows.h"
+
+#include "ui/tui/actions.h"
+#include "ui/tui/chrome.h"
+#include "ui/tui/dialogs.h"
 #include "ui/tui/outline.h"
+#include "ui/tui/pages.h"
+#include "ui/tui/sorter.h"
 #include "util/base/text.h"
 
 enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
@@ -11,7 +17,7 @@ struct item {
 	struct call_tree *tree; /* made when it is first opened */
 };
 
-struct rows {
+struct rows_screen {
 	struct screen screen;
 	struct outline outline;
 	VEC(struct item) items;
@@ -21,7 +27,7 @@ struct rows {
 	struct strbuf cell;
 };
 
-static const char *cell_text(struct rows *rows, const struct row *row, size_t column)
+static const char *cell_text(struct rows_screen *rows, const struct row *row, size_t column)
 {
 	strbuf__clear(&rows->cell);
 	table__format_cell(rows->screen.browser->table, row, column, &rows->cell);
@@ -29,12 +35,12 @@ static const char *cell_text(struct rows *rows, const struct row *row, size_t co
 }
 
 /* Whether the item stands for one row, and not for a group. */
-static bool is_row(const struct rows *rows, const struct item *item)
+static bool is_row(const struct rows_screen *rows, const struct item *item)
 {
 	return item->entry.level + 1 == rows->screen.browser->view.order.count;
 }
 
-static void add_item(struct rows *rows, struct hierarchy_entry entry)
+static void add_item(struct rows_screen *rows, struct hierarchy_entry entry)
 {
 	const struct browser *browser = rows->screen.browser;
 	struct item item = { .entry = entry };
@@ -52,7 +58,7 @@ static void add_item(struct rows *rows, struct hierarchy_entry entry)
 }
 
 /* Static functions in different files can make rows that read alike. */
-static void make_keys_unique(struct rows *rows)
+static void make_keys_unique(struct rows_screen *rows)
 {
 	SCOPED(u64_map) struct u64_map seen = { 0 };
 
@@ -60,7 +66,7 @@ static void make_keys_unique(struct rows *rows)
 		item->key += (*u64_map__at(&seen, item->key))++;
 }
 
-static struct outline_line line_of_item(struct rows *rows, struct item *item)
+static struct outline_line line_of_item(struct rows_screen *rows, struct item *item)
 {
 	const struct browser *browser = rows->screen.browser;
 	bool has_tree = browser__has_stacks(browser) && browser->style.graph.layout != LAYOUT_NONE;
@@ -72,7 +78,7 @@ static struct outline_line line_of_item(struct rows *rows, struct item *item)
 }
 
 /* @line with the tree that is below it. */
-static struct outline_line with_tree(struct rows *rows, struct outline_line line)
+static struct outline_line with_tree(struct rows_screen *rows, struct outline_line line)
 {
 	struct browser *browser = rows->screen.browser;
 	struct item *item = &rows->items.items[line.item];
@@ -89,7 +95,7 @@ static struct outline_line with_tree(struct rows *rows, struct outline_line line
 
 static void lay_out(struct screen *screen)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 	uint32_t deepest_shown = UINT32_MAX;
 
 	outline__begin(&rows->outline);
@@ -108,7 +114,7 @@ static void lay_out(struct screen *screen)
 	outline__end(&rows->outline);
 }
 
-static void forget_items(struct rows *rows)
+static void forget_items(struct rows_screen *rows)
 {
 	vec__for_each(item, &rows->items)
 		call_tree__free(item->tree);
@@ -122,11 +128,11 @@ static bool can_fold(const struct screen *screen)
 
 static void refresh(struct screen *screen)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 	const struct table *table = screen->browser->table;
 	const struct sort_order *order = &table->view.order;
 
-	screen->outline = can_fold(screen) ? &rows->outline : NULL;
+	screen__set_outline(screen, can_fold(screen) ? &rows->outline : NULL);
 	forget_items(rows);
 	for (size_t column = 0; column < order->count; column++)
 		rows->widths[column] = (int)strlen(order->keys[column]->heading);
@@ -151,7 +157,7 @@ static void refresh(struct screen *screen)
 	lay_out(screen);
 }
 
-static int width_before_last(const struct rows *rows)
+static int width_before_last(const struct rows_screen *rows)
 {
 	int sum = 0;
 
@@ -161,7 +167,7 @@ static int width_before_last(const struct rows *rows)
 }
 
 /* The columns before the last share two fifths of the screen, and the widest give way first. */
-static void fit_columns(struct rows *rows, int screen_width)
+static void fit_columns(struct rows_screen *rows, int screen_width)
 {
 	int budget = screen_width * 2 / 5;
 
@@ -171,7 +177,7 @@ static void fit_columns(struct rows *rows, int screen_width)
 }
 
 /* The last column takes what is left. */
-static void write_cell(struct rows *rows, struct pen *pen, enum style style, size_t column,
+static void write_cell(struct rows_screen *rows, struct pen *pen, enum style style, size_t column,
 		       const char *text)
 {
 	size_t count = rows->screen.browser->view.order.count;
@@ -183,7 +189,7 @@ static void write_cell(struct rows *rows, struct pen *pen, enum style style, siz
 }
 
 /* On a narrow screen names need the room, unless shares mean little without amounts. */
-static void choose_figures(struct rows *rows, int screen_width)
+static void choose_figures(struct rows_screen *rows, int screen_width)
 {
 	const struct browser *browser = rows->screen.browser;
 	bool has_room = screen_width >= WIDTH_FOR_AMOUNTS && !browser->options->live;
@@ -194,7 +200,7 @@ static void choose_figures(struct rows *rows, int screen_width)
 			   &rows->figures);
 }
 
-static void draw_figure(struct rows *rows, struct pen *pen, const struct column *figure,
+static void draw_figure(struct rows_screen *rows, struct pen *pen, const struct column *figure,
 			const struct table_line *line)
 {
 	struct cell cell = figure->read(figure, line, &rows->cell);
@@ -208,7 +214,7 @@ static void draw_figure(struct rows *rows, struct pen *pen, const struct column 
 	pen__printf(pen, STYLE_PLAIN, " %*s", (int)figure->width - 1, strbuf__text(&rows->cell));
 }
 
-static void draw_heading(struct rows *rows, struct area area)
+static void draw_heading(struct rows_screen *rows, struct area area)
 {
 	const struct browser *browser = rows->screen.browser;
 	const struct sort_order *order = &browser->view.order;
@@ -228,7 +234,7 @@ static void draw_heading(struct rows *rows, struct area area)
 	}
 }
 
-static void draw_item(struct rows *rows, struct pen *pen, const struct outline_line *line,
+static void draw_item(struct rows_screen *rows, struct pen *pen, const struct outline_line *line,
 		      int width)
 {
 	const struct browser *browser = rows->screen.browser;
@@ -261,7 +267,7 @@ static bool names_a_function(const struct browser *browser, const struct item *i
 	return false;
 }
 
-static void note_selection(struct rows *rows)
+static void note_selection(struct rows_screen *rows)
 {
 	const struct outline_line *line = outline__selected(&rows->outline);
 	const struct item *item = line ? &rows->items.items[line->item] : NULL;
@@ -278,7 +284,7 @@ static void note_selection(struct rows *rows)
 
 static void draw(struct screen *screen, struct area area)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 	struct scroll *scroll = &rows->outline.scroll;
 
 	scroll__settle(scroll, area.height - 1);
@@ -304,7 +310,7 @@ static void draw(struct screen *screen, struct area area)
 
 static void open_deeply(struct screen *screen, struct outline_line line)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 	const struct browser *browser = screen->browser;
 
 	if (line.foldable && is_row(rows, &rows->items.items[line.item]))
@@ -316,7 +322,7 @@ static void open_deeply(struct screen *screen, struct outline_line line)
 
 static void expand_all(struct screen *screen)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 
 	for (size_t i = 0; i < MIN(rows->items.len, MOST_OPENED_ROWS); i++)
 		open_deeply(screen, line_of_item(rows, &rows->items.items[i]));
@@ -369,7 +375,7 @@ static void limit(struct screen *screen)
 
 static void deinit(struct screen *screen)
 {
-	struct rows *rows = (struct rows *)screen;
+	struct rows_screen *rows = (struct rows_screen *)screen;
 
 	forget_items(rows);
 	outline__deinit(&rows->outline);
@@ -377,7 +383,7 @@ static void deinit(struct screen *screen)
 	strbuf__deinit(&rows->cell);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { KEY_ENTER, 'm' }, NULL, "list what can be done here", screen__offer_actions, NULL },
 	{ { 'E' }, NULL, "expand all rows", expand_all, can_fold },
 	{ { 's' }, "sort", "choose the sort keys", sort, NULL },
@@ -404,7 +410,7 @@ static const struct outline_owner owner = { lay_out, open_deeply };
 
 void rows__open(struct browser *browser)
 {
-	struct rows *rows = OPEN_SCREEN(browser, &type, struct rows);
+	struct rows_screen *rows = OPEN_SCREEN(browser, &type, struct rows_screen);
 
 	rows->outline.owner = &owner;
 	rows->screen.scroll = &rows->outline.scroll;

@@ -1,5 +1,4 @@
-/* Moving through a list. */
-#include "ui/tui/screen.h"
+#include "ui/tui/scroll.h"
 
 void scroll__settle(struct scroll *scroll, int height)
 {
@@ -21,47 +20,3 @@ void scroll__jump(struct scroll *scroll, size_t line)
 	if (line < scroll->top || line >= scroll->top + scroll->page)
 		scroll->top = line - MIN(line, (size_t)scroll->page / 2);
 }
-
-static void up(struct screen *screen)
-{
-	screen->scroll->selected -= !!screen->scroll->selected;
-}
-
-static void down(struct screen *screen)
-{
-	screen->scroll->selected++;
-}
-
-static void page_up(struct screen *screen)
-{
-	struct scroll *scroll = screen->scroll;
-
-	scroll->selected -= MIN(scroll->selected, (size_t)scroll->page);
-	scroll->top -= MIN(scroll->top, (size_t)scroll->page);
-}
-
-static void page_down(struct screen *screen)
-{
-	screen->scroll->selected += screen->scroll->page;
-	screen->scroll->top += screen->scroll->page;
-}
-
-static void first(struct screen *screen)
-{
-	screen->scroll->selected = 0;
-}
-
-static void last(struct screen *screen)
-{
-	screen->scroll->selected = screen->scroll->count;
-}
-
-const struct binding scroll_bindings[] = {
-	{ { KEY_UP }, .help = "move up", .run = up },
-	{ { KEY_DOWN }, .help = "move down", .run = down },
-	{ { KEY_PAGE_UP }, .help = "move up a page", .run = page_up },
-	{ { KEY_PAGE_DOWN, ' ' }, .help = "move down a page", .run = page_down },
-	{ { KEY_HOME }, .help = "go to the top", .run = first },
-	{ { KEY_END }, .help = "go to the bottom", .run = last },
-	{ .run = NULL },
-};

@@ -1,5 +1,4 @@
-/* The choice of sort keys. */
-#include "ui/tui/screen.h"
+#include "ui/tui/sorter.h"
 
 enum { SORTER_WIDTH = 36 };
 
@@ -57,7 +56,7 @@ static void sorter__toggle(struct screen *screen)
 
 static const struct screen_type sorter_type = {
 	.bindings =
-		(const struct binding[]){
+		(const struct key_binding[]){
 			{ { ' ' }, "add or remove", "switch the key", sorter__toggle, NULL },
 			{ { KEY_ENTER, KEY_ESCAPE, 'q' }, "done", "close", screen__close, NULL },
 			{ .run = NULL },

@@ -14,20 +14,20 @@
 enum { ESCAPE_WAIT_MS = 25 };
 
 /* All that a signal handler needs to switch the terminal to one of its two states. */
-struct mode {
+struct terminal_mode {
 	struct termios settings;
 	struct strbuf sequence;
 };
 
 static struct {
 	volatile sig_atomic_t started, disturbed;
-	struct mode shell, ours;
+	struct terminal_mode shell, ours;
 	int wake_up; /* written by the handlers */
 	struct strbuf input;
 	bool unshown;
 } terminal;
 
-static void enter_mode(const struct mode *mode)
+static void enter_mode(const struct terminal_mode *mode)
 {
 	tcsetattr(SLang_TT_Read_FD, TCSADRAIN, &mode->settings);
 	if (write(STDOUT_FILENO, mode->sequence.items, mode->sequence.len) < 0)
@@ -83,7 +83,7 @@ static void handle_fatal_signals(void)
 }
 
 /* @capabilities are termcap's two-letter names. */
-static void learn_mode(struct mode *mode, const char *const *capabilities)
+static void learn_mode(struct terminal_mode *mode, const char *const *capabilities)
 {
 	tcgetattr(SLang_TT_Read_FD, &mode->settings);
 	for (; *capabilities; capabilities++)

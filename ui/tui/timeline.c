@@ -1,23 +1,17 @@
-/* The strip that shows when the samples fell, and the choosing of a range on it. */
-#include "ui/tui/screen.h"
+#include "ui/tui/timeline.h"
+
+#include "ui/tui/pages.h"
 #include "ui/tui/terminal.h"
 
 enum { LEAP = 10 };
 
-struct timeline {
+struct timeline_screen {
 	struct screen screen;
 	int cursor, anchor; /* columns; the range lies between them */
 	bool anchored;
 };
 
 static const struct screen_type type;
-
-bool browser__has_timeline(const struct browser *browser)
-{
-	const struct profile *profile = browser->profile;
-
-	return profile->detail & PROFILE_TIMES && profile->last_time > profile->first_time;
-}
 
 static int column_count(void)
 {
@@ -113,7 +107,7 @@ static void sum_columns(struct browser *browser)
 	spread(browser, summed, sum);
 }
 
-static void range_of(const struct timeline *timeline, int *first, int *last)
+static void range_of(const struct timeline_screen *timeline, int *first, int *last)
 {
 	int anchor = timeline->anchored ? timeline->anchor : timeline->cursor;
 
@@ -134,7 +128,7 @@ void browser__draw_timeline(struct browser *browser, struct area area)
 	vec__for_each(value, &browser->timeline)
 		highest = MAX(highest, *value);
 	if (top->type == &type) {
-		range_of((const struct timeline *)top, &first, &last);
+		range_of((const struct timeline_screen *)top, &first, &last);
 	} else if (zoom) {
 		first = column_of(browser->profile, zoom->start_time);
 		last = column_of(browser->profile, zoom->end_time - 1);
@@ -151,7 +145,7 @@ void browser__draw_timeline(struct browser *browser, struct area area)
 	}
 }
 
-static struct zoom zoom_of(const struct timeline *timeline)
+static struct zoom zoom_of(const struct timeline_screen *timeline)
 {
 	const struct profile *profile = timeline->screen.browser->profile;
 	struct zoom zoom = { .kind = ZOOM_TIME };
@@ -172,7 +166,7 @@ static void draw(struct screen *screen, struct area area)
 	struct pen pen = pen__on_row(area, 0, false);
 	int first, last;
 
-	range_of((struct timeline *)screen, &first, &last);
+	range_of((struct timeline_screen *)screen, &first, &last);
 	pen__repeat(&pen, STYLE_PLAIN, " ", first + 1);
 	pen__repeat(&pen, STYLE_KEY, "^", last - first + 1);
 	pen__repeat(&pen, STYLE_PLAIN, " ", pen__room(&pen));
@@ -180,7 +174,7 @@ static void draw(struct screen *screen, struct area area)
 
 static void draw_status(struct screen *screen, struct pen *pen)
 {
-	const struct timeline *timeline = (struct timeline *)screen;
+	const struct timeline_screen *timeline = (struct timeline_screen *)screen;
 	AUTO_FREE char *label = zoom_of(timeline).label;
 
 	pen__write(pen, STYLE_STRONG, label);
@@ -191,7 +185,7 @@ static void draw_status(struct screen *screen, struct pen *pen)
 
 static void move(struct screen *screen, int columns)
 {
-	struct timeline *timeline = (struct timeline *)screen;
+	struct timeline_screen *timeline = (struct timeline_screen *)screen;
 
 	timeline->cursor = MAX(MIN(timeline->cursor + columns, column_count() - 1), 0);
 }
@@ -228,7 +222,7 @@ static void to_end(struct screen *screen)
 
 static void anchor(struct screen *screen)
 {
-	struct timeline *timeline = (struct timeline *)screen;
+	struct timeline_screen *timeline = (struct timeline_screen *)screen;
 
 	timeline->anchor = timeline->cursor;
 	timeline->anchored = true;
@@ -236,7 +230,7 @@ static void anchor(struct screen *screen)
 
 static void apply(struct screen *screen)
 {
-	zooms__push(&screen->browser->zooms, zoom_of((struct timeline *)screen));
+	zooms__push(&screen->browser->zooms, zoom_of((struct timeline_screen *)screen));
 	browser__invalidate(screen->browser);
 	screen__close(screen);
 }
@@ -248,7 +242,7 @@ static void clear(struct screen *screen)
 	screen__close(screen);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{ { ' ' }, "mark one end", "start the range here", anchor, NULL },
 	{ { KEY_ENTER }, "zoom", "narrow everything to the range", apply, NULL },
 	{ { KEY_ESCAPE, 'q', 'T' }, "cancel", "leave the timeline", screen__close, NULL },
@@ -275,6 +269,6 @@ void timeline__open(struct browser *browser)
 {
 	const struct zoom *zoom = zooms__find(&browser->zooms, ZOOM_TIME);
 
-	OPEN_SCREEN(browser, &type, struct timeline)->cursor =
+	OPEN_SCREEN(browser, &type, struct timeline_screen)->cursor =
 		zoom ? column_of(browser->profile, zoom->start_time) : 0;
 }

@@ -196,7 +196,8 @@ struct error *annotator__find(struct annotator *annotator, uint32_t handle,
 }
 
 /* The level of @step's chain at which the inlined function is, or NO_HANDLE. */
-static uint32_t level_of(const struct profile *profile, const struct step *step, uint32_t inlined)
+static uint32_t level_of(const struct profile *profile, const struct draft_step *step,
+			 uint32_t inlined)
 {
 	for (uint32_t level = step->frame_count - !!step->frame_count; level--;)
 		if (profile__is_inlined_copy(profile, inlined, &step->frames[level]))
@@ -205,7 +206,7 @@ static uint32_t level_of(const struct profile *profile, const struct step *step,
 }
 
 /* Adds the instructions of @host; only those of the function @inlined, unless it is NO_HANDLE. */
-static struct error *add_steps(const struct annotator *annotator, struct draft *draft,
+static struct error *add_steps(const struct annotator *annotator, struct annotation_draft *draft,
 			       const struct annotation_subject *host, uint32_t inlined)
 {
 	AUTO_VEC struct instructions instructions = { 0 };
@@ -222,10 +223,10 @@ static struct error *add_steps(const struct annotator *annotator, struct draft *
 			       SRCLINE_INLINES | SRCLINE_LINES, queries, instructions.len);
 	for (size_t i = 0; i < instructions.len; i++) {
 		uint64_t end = i + 1 < instructions.len ? queries[i + 1].address : host->end;
-		struct step step = { .instruction = instructions.items[i],
-				     .frames = queries[i].frames,
-				     .frame_count = queries[i].frame_count,
-				     .host = host->name };
+		struct draft_step step = { .instruction = instructions.items[i],
+					   .frames = queries[i].frames,
+					   .frame_count = queries[i].frame_count,
+					   .host = host->name };
 
 		for (; hit < hits.len && hits.items[hit].address < end; hit++)
 			weight__add(&step.weight, &hits.items[hit].weight);
@@ -240,19 +241,20 @@ static struct error *add_steps(const struct annotator *annotator, struct draft *
 	return NULL;
 }
 
-static void add_line(const struct annotator *annotator, struct draft *draft, struct hit hit)
+static void add_line(const struct annotator *annotator, struct annotation_draft *draft,
+		     struct hit hit)
 {
 	struct srcline_query query = { .address = hit.address };
 
 	srcline_chain__resolve(annotator->profile->srclines, draft->dso, SRCLINE_LINES, &query, 1);
 	weight__add(&draft->annotation->weight, &hit.weight);
-	vec__push(&draft->steps, (struct step){ .weight = hit.weight,
-						.frames = query.frames,
-						.frame_count = query.frame_count });
+	vec__push(&draft->steps, (struct draft_step){ .weight = hit.weight,
+						      .frames = query.frames,
+						      .frame_count = query.frame_count });
 }
 
 /* A function with no instructions has a step for its definition, and for each sampled line. */
-static struct error *write_lines(const struct annotator *annotator, struct draft *draft,
+static struct error *write_lines(const struct annotator *annotator, struct annotation_draft *draft,
 				 const struct annotation_subject *subject)
 {
 	AUTO_VEC struct hits hits = hits_in(annotator, subject->dso);
@@ -280,7 +282,7 @@ static bool passes_through(const struct profile *profile, const struct frame_sit
 }
 
 /* Adds the code of a split or inlined function, in each symbol where a stack passed through it. */
-static struct error *add_copies(const struct annotator *annotator, struct draft *draft,
+static struct error *add_copies(const struct annotator *annotator, struct annotation_draft *draft,
 				const struct annotation_subject *subject)
 {
 	struct profile *profile = annotator->profile;
@@ -322,7 +324,8 @@ static struct error *add_copies(const struct annotator *annotator, struct draft 
 	return NULL;
 }
 
-static struct error *write_instructions(const struct annotator *annotator, struct draft *draft,
+static struct error *write_instructions(const struct annotator *annotator,
+					struct annotation_draft *draft,
 					const struct annotation_subject *subject)
 {
 	bool is_one_range = subject->inlined == NO_HANDLE && subject->split == NO_HANDLE;
@@ -336,7 +339,7 @@ static struct error *write_instructions(const struct annotator *annotator, struc
 	return NULL;
 }
 
-static void draft__deinit(struct draft *draft)
+static void draft__deinit(struct annotation_draft *draft)
 {
 	annotation__free(draft->annotation);
 	vec__free(&draft->steps);
@@ -349,7 +352,7 @@ struct error *annotator__annotate(struct annotator *annotator,
 {
 	struct annotation *new = NEW(struct annotation);
 	SCOPED(draft)
-	struct draft draft = {
+	struct annotation_draft draft = {
 		.annotation = new,
 		.profile = annotator->profile,
 		.dso = subject->dso,

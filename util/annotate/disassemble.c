@@ -17,8 +17,8 @@ static struct error *explain_missing_code(struct dso *dso)
 	return error__new("the code of %s cannot be read: %s", dso__name(dso), why);
 }
 
-static void decode_all(const struct annotate_config *config, const struct code *code, uint64_t end,
-		       struct instructions *out)
+static void decode_all(const struct annotate_config *config, const struct machine_code *code,
+		       uint64_t end, struct instructions *out)
 {
 	for (size_t at = 0; at < code->size && code->address + at < end;) {
 		struct instruction *instruction = vec__extend(out, 1);
@@ -41,7 +41,8 @@ struct error *disassemble(const struct annotate_config *config, struct dso *dso,
 		return error__new("it is larger than the limit of %d MB", LARGEST_FUNCTION >> 20);
 
 	/* Where there is no symbol, @end may fall inside an instruction. */
-	struct code code = { dso, .size = end - start + LONGEST_INSTRUCTION, .address = start };
+	struct machine_code code = { dso, .size = end - start + LONGEST_INSTRUCTION,
+				     .address = start };
 
 	code.bytes = dso__code(dso, start, &code.size);
 	if (!code.bytes)

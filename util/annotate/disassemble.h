@@ -12,7 +12,7 @@ struct error *disassemble(const struct annotate_config *config, struct dso *dso,
 			  uint64_t end, struct instructions *out);
 
 /* The parts of disassemble(). */
-struct code {
+struct machine_code {
 	struct dso *dso;
 	const uint8_t *bytes;
 	size_t size;
@@ -21,8 +21,8 @@ struct code {
 	const struct arch_disassembly *arch; /* NULL if we do not know the architecture */
 };
 
-struct error *objdump__disassemble(const struct annotate_config *config, const struct code *code,
-				   struct instructions *out);
+struct error *objdump__disassemble(const struct annotate_config *config,
+				   const struct machine_code *code, struct instructions *out);
 
 /* Appends the instructions in objdump's output, which it changes. */
 void objdump__parse(const struct arch_disassembly *arch, char *output, struct instructions *out);

@@ -6,7 +6,7 @@
 #include "util/annotate/source-files.h"
 
 /* An instruction of the subject, with all that is known about it. */
-struct step {
+struct draft_step {
 	struct instruction instruction;
 	struct weight weight;
 	const struct source_frame *frames; /* innermost first */
@@ -15,16 +15,16 @@ struct step {
 	const char *host; /* the name of the symbol that holds it */
 };
 
-struct draft {
+struct annotation_draft {
 	struct annotation *annotation;
 	struct profile *profile;
 	struct dso *dso;
-	VEC(struct step) steps; /* by address */
+	VEC(struct draft_step) steps; /* by address */
 	struct source_files files;
 };
 
-void draft__write_listing(struct draft *draft);
-void draft__write_source(struct draft *draft);
+void draft__write_listing(struct annotation_draft *draft);
+void draft__write_source(struct annotation_draft *draft);
 
 /* The subject that is @symbol. Its name is kept in @profile. */
 struct annotation_subject subject_of_symbol(struct profile *profile, struct dso *dso,

@@ -9,7 +9,7 @@
 enum { WIDEST_NAME = 100 };
 
 struct lister {
-	struct draft *draft;
+	struct annotation_draft *draft;
 	struct annotation *annotation;
 	struct u32_vec line_of_step;
 	const char *label; /* the last one, and the last source line */
@@ -32,7 +32,7 @@ static const char *keep_text(struct lister *lister)
 }
 
 static struct listing_line *add_line(struct lister *lister, enum listing_kind kind,
-				     const char *text, const struct step *step)
+				     const char *text, const struct draft_step *step)
 {
 	struct listing_line *line = vec__extend(&lister->annotation->listing, 1);
 	struct source_files *files = &lister->draft->files;
@@ -55,7 +55,7 @@ static const char *name_of_level(struct dso *dso, const struct source_frame *lev
 }
 
 /* "inner (inlined) < middle (inlined) < outer" */
-static void add_label(struct lister *lister, const struct step *step)
+static void add_label(struct lister *lister, const struct draft_step *step)
 {
 	for (uint32_t i = 0; i + 1 < step->frame_count; i++) {
 		add_name(lister, name_of_level(lister->draft->dso, &step->frames[i]));
@@ -71,7 +71,7 @@ static void add_label(struct lister *lister, const struct step *step)
 	add_line(lister, LISTING_LABEL, lister->label, step);
 }
 
-static void add_source(struct lister *lister, const struct step *step)
+static void add_source(struct lister *lister, const struct draft_step *step)
 {
 	const struct source_frame *source = step->frames, *last = lister->source;
 	struct source_files *files = &lister->draft->files;
@@ -93,7 +93,7 @@ static void add_source(struct lister *lister, const struct step *step)
 }
 
 /* The index of the step at exactly @address, or NO_HANDLE. */
-static uint32_t step_at(const struct draft *draft, uint64_t address)
+static uint32_t step_at(const struct annotation_draft *draft, uint64_t address)
 {
 	size_t after = vec__upper_bound(&draft->steps, instruction.address, address);
 
@@ -102,7 +102,7 @@ static uint32_t step_at(const struct draft *draft, uint64_t address)
 }
 
 /* Which of a JIT's functions lay at another address when this one ran is not known. */
-static const struct symbol *target_symbol(const struct draft *draft, uint64_t target)
+static const struct symbol *target_symbol(const struct annotation_draft *draft, uint64_t target)
 {
 	if (dso__traits(draft->dso)->generated && step_at(draft, target) == NO_HANDLE)
 		return NULL;
@@ -111,7 +111,7 @@ static const struct symbol *target_symbol(const struct draft *draft, uint64_t ta
 
 static const struct symbol *add_target(struct lister *lister, const struct instruction *instruction)
 {
-	const struct draft *draft = lister->draft;
+	const struct annotation_draft *draft = lister->draft;
 	const struct symbol *symbol = target_symbol(draft, instruction->target);
 
 	strbuf__printf(&lister->text, "%s%" PRIx64,
@@ -128,7 +128,7 @@ static const struct symbol *add_target(struct lister *lister, const struct instr
 }
 
 /* In a module, a call to anything but itself is still waiting for its relocation. */
-static bool is_unrelocated(const struct draft *draft, const struct step *step)
+static bool is_unrelocated(const struct annotation_draft *draft, const struct draft_step *step)
 {
 	const struct instruction *instruction = &step->instruction;
 
@@ -138,11 +138,11 @@ static bool is_unrelocated(const struct draft *draft, const struct step *step)
 		instruction->target == step[1].instruction.address);
 }
 
-static void add_instruction(struct lister *lister, const struct step *step)
+static void add_instruction(struct lister *lister, const struct draft_step *step)
 {
 	const struct instruction *instruction = &step->instruction;
 	const struct symbol *symbol = NULL;
-	struct draft *draft = lister->draft;
+	struct annotation_draft *draft = lister->draft;
 	bool leads_on = instruction->flow != FLOW_ONWARD && !is_unrelocated(draft, step);
 
 	strbuf__puts(&lister->text, instruction->text);
@@ -184,7 +184,7 @@ static void link_lines(struct lister *lister)
 	}
 }
 
-void draft__write_listing(struct draft *draft)
+void draft__write_listing(struct annotation_draft *draft)
 {
 	struct lister lister = { .draft = draft, .annotation = draft->annotation };
 

@@ -18,7 +18,7 @@ struct wrapper {
 	char names[8];
 };
 
-static struct error *wrap_code(const struct code *code, int *fd)
+static struct error *wrap_code(const struct machine_code *code, int *fd)
 {
 	struct wrapper wrapper = {
 		.header = {
@@ -96,7 +96,8 @@ void objdump__parse(const struct arch_disassembly *arch, char *output, struct in
 }
 
 static struct error *run(const struct objdump_choice *choice, bool intel_syntax,
-			 const struct code *code, const char *path, struct instructions *out)
+			 const struct machine_code *code, const char *path,
+			 struct instructions *out)
 {
 	AUTO_FREE char *start = mem__printf("--start-address=%#" PRIx64, code->address);
 	AUTO_FREE char *stop = mem__printf("--stop-address=%#" PRIx64, code->address + code->size);
@@ -120,7 +121,7 @@ static struct error *run(const struct objdump_choice *choice, bool intel_syntax,
 }
 
 static struct error *run_first_that_works(const struct annotate_config *config,
-					  const struct code *code, const char *path,
+					  const struct machine_code *code, const char *path,
 					  struct instructions *out)
 {
 	static const struct objdump_choice usual[] = { { "objdump", NULL },
@@ -148,8 +149,8 @@ static struct error *run_first_that_works(const struct annotate_config *config,
 					  "this architecture");
 }
 
-struct error *objdump__disassemble(const struct annotate_config *config, const struct code *code,
-				   struct instructions *out)
+struct error *objdump__disassemble(const struct annotate_config *config,
+				   const struct machine_code *code, struct instructions *out)
 {
 	const struct elf_file *binary = dso__binary(code->dso);
 	AUTO_CLOSE int fd = -1;

@@ -10,7 +10,7 @@ struct tallied_line {
 	uint32_t file, line;
 	bool own; /* it is in the subject itself, and not in something inlined there */
 	struct weight self, total;
-	const struct step *last_counted;
+	const struct draft_step *last_counted;
 };
 
 struct tallied_lines {
@@ -18,7 +18,7 @@ struct tallied_lines {
 	uint32_t own_file;
 };
 
-static void tally_lines(struct draft *draft, struct tallied_lines *lines)
+static void tally_lines(struct annotation_draft *draft, struct tallied_lines *lines)
 {
 	SCOPED(u64_map) struct u64_map numbers = { 0 };
 
@@ -64,7 +64,7 @@ static int in_reading_order(const void *a, const void *b, void *context)
 	return COMPARE(left->file, right->file);
 }
 
-static struct source_line *add_line(struct draft *draft, uint32_t file, uint32_t number)
+static struct source_line *add_line(struct annotation_draft *draft, uint32_t file, uint32_t number)
 {
 	struct source_line *line = vec__extend(&draft->annotation->source, 1);
 
@@ -75,7 +75,7 @@ static struct source_line *add_line(struct draft *draft, uint32_t file, uint32_t
 }
 
 /* Adds the lines in [@first, @end) that the file has. */
-static void add_context(struct draft *draft, uint32_t file, uint64_t first, uint64_t end)
+static void add_context(struct annotation_draft *draft, uint32_t file, uint64_t first, uint64_t end)
 {
 	for (uint64_t line = first; line < end && line <= draft->files.list.items[file].lines.len;
 	     line++)
@@ -83,7 +83,7 @@ static void add_context(struct draft *draft, uint32_t file, uint64_t first, uint
 }
 
 /* Adds what is shown between two lines with code. Either may be NULL. */
-static void bridge(struct draft *draft, const struct tallied_line *above,
+static void bridge(struct annotation_draft *draft, const struct tallied_line *above,
 		   const struct tallied_line *below)
 {
 	if (above && below && above->file == below->file &&
@@ -111,7 +111,7 @@ static int heaviest_first(const void *a, const void *b, void *context)
 	return COMPARE(right_value, left_value) ?: COMPARE(left, right);
 }
 
-void draft__write_source(struct draft *draft)
+void draft__write_source(struct annotation_draft *draft)
 {
 	struct annotation *annotation = draft->annotation;
 	struct tallied_lines lines = { .own_file = NO_HANDLE };

@@ -1,0 +1,9 @@
+/* The keys that work on every screen. Where perf has the action, it has perf's key. */
+#pragma once
+
+#include "ui/tui/screen.h"
+
+extern const struct key_binding common_bindings[];
+
+/* Opens a menu of those that apply to what is selected. */
+void screen__offer_actions(struct screen *screen);

@@ -1,0 +1,14 @@
+/* What a command tells the browser. */
+#pragma once
+
+#include "ui/stdio/report.h"
+#include "util/annotate/config.h"
+
+struct browser_options {
+	struct view view; /* to start with */
+	struct report_style style;
+	struct annotate_config annotate;
+	bool live; /* the profile will be replaced as time goes by */
+	bool no_rows; /* leaving the screen of browser__start_with() quits */
+	bool no_source, source_first; /* how annotations start */
+};

@@ -1,0 +1,81 @@
+#include "ui/tui/state.h"
+
+#include "ui/tui/activity.h"
+#include "util/base/text.h"
+#include "util/profile/timeless.h"
+
+/* A table of fewer tallies is built before a word about it could be read. */
+enum { MANY_TALLIES = 100000 };
+
+void browser__say(struct browser *browser, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+
+	AUTO_FREE char *message = mem__vprintf(format, args);
+
+	va_end(args);
+	strbuf__clear(&browser->message);
+	text__escape(&browser->message, message);
+	browser->needs_drawing = true;
+}
+
+void browser__invalidate(struct browser *browser)
+{
+	table__free(TAKE(browser->table));
+	vec__free(&browser->timeline);
+	browser->needs_drawing = true;
+}
+
+bool browser__has_stacks(const struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+
+	return browser->view.event < profile->events.len &&
+	       profile->events.items[browser->view.event].has_stacks;
+}
+
+enum call_order browser__call_order(const struct browser *browser)
+{
+	if (browser->style.graph.order_chosen)
+		return browser->style.graph.order;
+	return browser->view.children && !browser->style.hierarchy ? ORDER_CALLER : ORDER_CALLEE;
+}
+
+static const struct tallies *tallies_for(struct browser *browser, const struct filter *filter)
+{
+	if (!(browser->profile->detail & PROFILE_TIMES))
+		return NULL;
+	if (!browser->timeless.len || browser->timeless_start != filter->start_time ||
+	    browser->timeless_end != filter->end_time) {
+		vec__free(&browser->timeless);
+		browser->timeless = profile__timeless_tallies(browser->profile, filter);
+		browser->timeless_start = filter->start_time;
+		browser->timeless_end = filter->end_time;
+	}
+	return &browser->timeless;
+}
+
+void browser__build_table(struct browser *browser)
+{
+	if (browser->table)
+		return;
+
+	struct view view = view__of_event(browser->view, browser->profile, browser->view.event);
+
+	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
+		activity__announce("Adding up");
+	view.filter = zooms__filter(&browser->zooms, browser->view.filter);
+	view.tallies = tallies_for(browser, view.filter);
+	view.children &= !browser->style.hierarchy;
+	browser->table = table__new(browser->profile, &view);
+	browser->generation++;
+}
+
+bool browser__has_timeline(const struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+
+	return profile->detail & PROFILE_TIMES && profile->last_time > profile->first_time;
+}
