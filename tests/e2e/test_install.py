@@ -12,9 +12,11 @@ from harness import PROFILER, ROOT, build, profiler, run, written
 from recording import NOBODY, ordinary_user
 
 COMMANDS = profiler("--list-cmds").stdout.split()
+LIBRARIES = [row.split() for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
+             if row[:1].isalpha()]
 # The make that runs the tests must not pass its own settings on.
 OWN_ENVIRONMENT = {name: value for name, value in os.environ.items()
-                   if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE")}
+                   if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "PROGRAM")}
 
 
 def make(folder, *words):
@@ -36,6 +38,15 @@ def assert_it_works(program):
     assert "twice(21) = 42;" in run(program, "calls", "-a", traced).stdout
 
 
+def assert_it_builds_without_extras(clone):
+    make(clone, *(f"NO_{row[3]}=1" for row in LIBRARIES if row[3] != "-"))
+    bare = clone / "profiler"
+    assert "slang" not in run("ldd", bare).stdout
+    assert_it_works(bare)
+    assert "built without the TUI" in run(bare, "report", "--tui", status=1).stderr
+
+
+# One test, because the clone takes long to build.
 @pytest.mark.extended
 def test_installing_from_a_clone_and_from_a_package(tmp_path):
     run("git", "-c", f"safe.directory={ROOT}", "clone", ROOT.as_uri(), "clone")
@@ -56,6 +67,7 @@ def test_installing_from_a_clone_and_from_a_package(tmp_path):
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     assert all(library in depends for library in ("libdw1", "libslang2", "libzydis", "libtracefs1"))
     run("dpkg-deb", "--extract", package, "unpacked")
+    assert_it_builds_without_extras(tmp_path / "clone")
     shutil.rmtree("clone")
 
     for command in COMMANDS:
@@ -64,17 +76,6 @@ def test_installing_from_a_clone_and_from_a_package(tmp_path):
     assert Path("unpacked/usr/share/man/man1/profiler.1.gz").exists()
     assert_it_works(tmp_path / "local/bin/profiler")
     assert_it_works(tmp_path / "unpacked/usr/bin/profiler")
-
-
-@pytest.mark.extended
-def test_building_without_the_optional_parts(tmp_path):
-    extras = {row.split()[3] for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
-              if row[:1].isalpha()} - {"-"}
-    bare = tmp_path / "bare"
-    make(ROOT, f"BUILD={tmp_path}/build", f"PROGRAM={bare}", *(f"NO_{name}=1" for name in extras))
-    assert "slang" not in run("ldd", bare).stdout
-    assert_it_works(bare)
-    assert "built without the TUI" in run(bare, "report", "--tui", status=1).stderr
 
 
 @pytest.mark.parametrize("distribution, package", [
@@ -105,10 +106,8 @@ def test_the_demo_asks_for_root_only_where_it_must(paranoia, through_sudo):
 
 def test_the_install_page_names_every_package():
     words = set(re.findall(r"[\w+.-]+", (ROOT / "Documentation/install.md").read_text()))
-    rows = [row.split() for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
-            if row[:1].isalpha()]
-    assert {package for row in rows for package in row[5:]} - {"-"} <= words
-    assert {f"NO_{row[3]}" for row in rows if row[3] != "-"} <= words
+    assert {package for row in LIBRARIES for package in row[5:]} - {"-"} <= words
+    assert {f"NO_{row[3]}" for row in LIBRARIES if row[3] != "-"} <= words
 
 
 def undocumented(command, page):
