@@ -16,7 +16,7 @@ LIBRARIES = [row.split() for row in (ROOT / "tools/libraries.txt").read_text().s
              if row[:1].isalpha()]
 # The make that runs the tests must not pass its own settings on.
 OWN_ENVIRONMENT = {name: value for name, value in os.environ.items()
-                   if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "PROGRAM")}
+                   if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE")}
 
 
 def make(folder, *words):

@@ -13,3 +13,4 @@ $(PYTHON_BPF): util/record/python/agent/walk.bpf.c | build-packages
 $(BUILD)/util/record/python/bpf.o: $(PYTHON_BPF)
 $(BUILD)/util/record/python/bpf.o: private LANGUAGE += -DPYTHON_BPF_FILE='"$(PYTHON_BPF)"'
 endif
+$(BUILD)/util/record/python/bpf.o: $(BUILD)/config.mk
