@@ -18,7 +18,7 @@ enum { MB = 1 << 20 };
 
 static void *volatile sink;
 
-/* NOLINTBEGIN(clang-analyzer-unix.Malloc) */
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI) */
 
 SITE void churn(size_t size, size_t count)
 {
@@ -175,4 +175,4 @@ int main(int argc, char **argv)
 	return 0;
 }
 
-/* NOLINTEND(clang-analyzer-unix.Malloc) */
+/* NOLINTEND(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI) */

@@ -20,6 +20,8 @@ void annotation__add_jump_rates(struct annotation *annotation, const struct prof
 	vec__for_each(line, &annotation->listing)
 		if (line->kind == LISTING_INSTRUCTION)
 			vec__push(&jumps, (struct jump_counts){ .address = line->address });
+	if (!jumps.len)
+		return;
 	vec__sort(&jumps, by_address);
 	profile__count_jumps(profile, event, annotation->subject.dso, jumps.items, jumps.len);
 	vec__for_each(line, &annotation->listing) {

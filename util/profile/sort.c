@@ -188,10 +188,11 @@ static struct sort_subject at_held_frame(const struct sort_key **key, struct sor
 	return subject;
 }
 
-uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *given)
+uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *subject)
 {
-	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+	const struct sort_subject found = at_held_frame(&key, *subject);
 
+	subject = &found;
 	if (key->identify)
 		return key->identify(subject);
 
@@ -200,22 +201,24 @@ uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subjec
 	return value ? hash__bytes(value, sizeof(*value)) : 0;
 }
 
-void sort_key__format(const struct sort_key *key, const struct sort_subject *given,
+void sort_key__format(const struct sort_key *key, const struct sort_subject *subject,
 		      struct strbuf *out)
 {
-	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+	const struct sort_subject found = at_held_frame(&key, *subject);
 
+	subject = &found;
 	if (key->format)
 		key->format(subject, out);
 	else
 		attribute_value__format(value_under(key, subject), out);
 }
 
-struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *given,
+struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *subject,
 			   struct strbuf *scratch)
 {
-	const struct sort_subject found = at_held_frame(&key, *given), *subject = &found;
+	const struct sort_subject found = at_held_frame(&key, *subject);
 
+	subject = &found;
 	strbuf__clear(scratch);
 	sort_key__format(key, subject, scratch);
 

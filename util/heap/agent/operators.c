@@ -34,7 +34,7 @@ static inline bool is_passed_on(struct cxx_operator *op)
 {
 	if (unlikely(op->treatment == UNKNOWN))
 		examine(op);
-	return op->treatment == PASSED_ON;
+	return op->treatment == PASSED_ON && op->original;
 }
 
 /* Without memory, it is for the real one to call the new-handler and to throw. */

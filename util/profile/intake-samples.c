@@ -1,0 +1,257 @@
+/*
+ * One sample's way into a profile: it is selected, weighed, and given its stack and attributes.
+ * Most come out whole. A duration comes out as the pieces that the selection keeps or tells apart,
+ * and where branches are counted, a sample comes out as each of its branches.
+ */
+#include "util/profile/branch-blocks.h"
+#include "util/profile/intake-state.h"
+#include "util/profile/selection.h"
+
+/* A thread's first and last switches may go unrecorded, so its samples and exit count too. */
+void intake__set_running(struct intake *intake, uint32_t tid, bool running)
+{
+	if (!tid)
+		return;
+
+	uint64_t *was_running = u64_map__at(&intake->running, tid);
+
+	intake->context.parallelism += running - *was_running;
+	*was_running = running;
+}
+
+static struct weight weigh(struct intake *intake, struct profile_event *event)
+{
+	const struct record *record = intake->context.record;
+	struct weight weight = { 1, record->sample.period, 0 };
+
+	if (unlikely(intake->running.entries.len) && !event->metric->is_duration &&
+	    !u64_map__find(&intake->running, record->tid))
+		intake__set_running(intake, record->tid, true);
+	if (unlikely(event->metric == &weights_metric))
+		weight.period = record->sample.weight ?: 1;
+	if (event->second)
+		event->has_second |= event->second->weigh(&intake->context, &weight.second);
+	return weight;
+}
+
+/* A process goes by the name of its first thread, which may never be sampled. */
+static uint32_t add_task(const struct sample_context *context, const struct thread *thread)
+{
+	uint32_t pid = thread->pid;
+	uint32_t task = profile__task(context->profile, pid, thread->tid, thread->comm);
+
+	if (!u64_map__find(&context->profile->leaders, pid)) {
+		const struct thread *leader = machine__thread(context->machine, pid, pid);
+
+		if (leader->named)
+			profile__task(context->profile, pid, pid, leader->comm);
+	}
+	return task;
+}
+
+static uint32_t task_of(struct intake *intake, const struct thread *thread)
+{
+	if (likely(thread->serial == intake->last_serial))
+		return intake->last_task;
+	if (!u64_map__find(&intake->tasks, thread->serial))
+		*u64_map__at(&intake->tasks, thread->serial) = add_task(&intake->context, thread);
+	intake->last_serial = thread->serial;
+	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
+}
+
+static uint32_t read_values(struct intake *intake, const struct attribute_list *attributes)
+{
+	struct profile *profile = intake->context.profile;
+
+	intake->values.len = 0;
+	vec__for_each(attribute, attributes) {
+		struct attribute_value value = { .attribute = *attribute };
+
+		if (!(*attribute)->read(&intake->context, &value))
+			continue;
+		if (value.text)
+			value.text = profile__keep(profile, value.text);
+		vec__push(&intake->values, value);
+	}
+	if (!intake->values.len)
+		return NO_VALUES;
+	return profile__add_values(profile, (struct attribute_values){ intake->values.items,
+								       intake->values.len });
+}
+
+static bool selects_cpu(const struct intake *intake, const struct record *record)
+{
+	const struct u32_vec *cpus = &intake->context.selection->cpus;
+	bool on_cpu = !cpus->len;
+
+	vec__for_each(cpu, cpus)
+		on_cpu |= *cpu == record->cpu;
+	return on_cpu;
+}
+
+bool intake__selects(const struct intake *intake, const struct record *record)
+{
+	return selects_cpu(intake, record) && time_ranges__hold(&intake->times, record->time);
+}
+
+/* Fills in what all the pieces of a sample share. */
+static void take_sample(struct intake *intake, const struct record *record, uint32_t event)
+{
+	struct sample_context *context = &intake->context;
+	const struct thread *thread = machine__thread(context->machine, record->pid, record->tid);
+	struct profile_sample *sample = &intake->sample;
+
+	context->record = record;
+	context->thread = thread;
+	context->branch = NULL;
+	sample->event = event;
+	sample->sum_event = context->profile->events.items[event].metric->in_wall_time ?
+				    intake->wall_event :
+				    0;
+	sample->task = task_of(intake, thread);
+	sample->weight = weigh(intake, &context->profile->events.items[event]);
+
+	stack_reader__read(&intake->stacks, sample);
+	context->frames = sample->frames;
+	context->depth = sample->depth;
+	if (unlikely(record->sample.branch_count) && context->profile->detail & PROFILE_JUMPS &&
+	    event_attr__has_branches(&context->header->events.items[record->event].attr))
+		sample_context__count_blocks(context, event);
+}
+
+static inline const struct profile_sample *give_out(struct intake *intake, uint64_t start,
+						    uint64_t end)
+{
+	const struct attribute_list *attributes =
+		&intake->attributes.items[intake->context.record->event];
+
+	intake->context.time = start;
+	intake->sample.time = end;
+	intake->sample.values = attributes->len ? read_values(intake, attributes) : NO_VALUES;
+	return &intake->sample;
+}
+
+static const struct profile_sample *next_branch(struct intake *intake)
+{
+	struct sample_context *context = &intake->context;
+	const struct record *record = context->record;
+
+	intake->branch = sample__branch(&record->sample,
+					record->sample.branch_count - intake->branches_left--);
+	intake->sample.weight = (struct weight){ 1, 1, 0 };
+	context->branch = &intake->branch;
+	context->branch_target = stack_reader__read_branch(&intake->stacks, &intake->sample);
+	context->frames = intake->sample.frames;
+	context->depth = intake->sample.depth;
+	return give_out(intake, record->time, record->time);
+}
+
+const struct profile_sample *intake__next_piece(struct intake *intake)
+{
+	uint64_t start = intake->rest_start, end = intake->rest_end;
+
+	if (intake->branches_left)
+		return next_branch(intake);
+	if (start == end || !time_ranges__clip(&intake->times, &start, &end)) {
+		intake->rest_start = intake->rest_end;
+		return NULL;
+	}
+	if (intake->quantum)
+		end = start + MIN(end - start, intake->quantum - start % intake->quantum);
+	intake->rest_start = end;
+	intake->sample.weight = weight__part(&intake->whole, end - start, intake->whole.period);
+	return give_out(intake, start, end);
+}
+
+static const struct profile_sample *first_piece(struct intake *intake, const struct record *record,
+						uint32_t event)
+{
+	uint64_t start = record->time - record->sample.period, end = record->time;
+
+	if (!selects_cpu(intake, record) || !time_ranges__clip(&intake->times, &start, &end))
+		return NULL;
+	take_sample(intake, record, event);
+	if (intake->context.selection->hides_idle && sample_context__is_idle(&intake->context))
+		return NULL;
+	intake->whole = intake->sample.weight;
+	intake->rest_start = start;
+	intake->rest_end = record->time;
+	return intake__next_piece(intake);
+}
+
+/*
+ * A thread passes the start and the end of a span while it runs, so a wait lies wholly within the
+ * span or wholly outside, and its end tells which.
+ */
+static bool is_slow_enough(const struct sample_context *context, const struct record *record)
+{
+	if (recorded_event__span_name(&context->header->events.items[record->event]))
+		return record->sample.period >= context->selection->slower_than;
+	return span_index__find(&context->spans, record->tid, record->time);
+}
+
+/* The ledger needs every block, also those outside the selection. */
+static const struct profile_sample *follow_heap(struct intake *intake, const struct record *record,
+						uint32_t event)
+{
+	take_sample(intake, record, event);
+	heap_ledger__allocate(intake->heap, record, give_out(intake, record->time, record->time));
+	if (intake->context.selection->slower_than && !is_slow_enough(&intake->context, record))
+		return NULL;
+	return intake__selects(intake, record) ? &intake->sample : NULL;
+}
+
+const struct profile_sample *intake__next_of_heap(struct intake *intake)
+{
+	static const struct record none = { RECORD_SAMPLE, .cpu = RECORD_UNKNOWN };
+	enum heap_outcome outcome;
+
+	if (!intake->heap || !heap_ledger__next(intake->heap, &intake->sample, &outcome))
+		return NULL;
+	intake->context.record = &none;
+	intake->sample.event = intake->heap_events[outcome];
+	intake->sample.sum_event = 0;
+	intake->context.profile->events.items[intake->sample.event].has_second = true;
+	return &intake->sample;
+}
+
+const struct profile_sample *intake__take(struct intake *intake, const struct record *record)
+{
+	if (unlikely(intake->is_unwanted.items[record->event]))
+		return NULL;
+
+	uint32_t event = intake->events.items[record->event];
+	uint64_t period = record->sample.period;
+
+	if (unlikely(intake->heap)) {
+		const struct recorded_event *of =
+			&intake->context.header->events.items[record->event];
+		enum made_up_event kind = event_attr__made_up(&of->attr, of->name);
+
+		if (kind == MADE_UP_HEAP_ALLOCATED)
+			return follow_heap(intake, record, event);
+		if (kind == MADE_UP_HEAP_FREED) {
+			heap_ledger__follow(intake->heap, record);
+			return NULL;
+		}
+	}
+	if (unlikely(!period) &&
+	    recorded_event__span_name(&intake->context.header->events.items[record->event])) {
+		intake->context.profile->events.items[event].unpaired++;
+		return NULL;
+	}
+	if (unlikely(intake->context.selection->slower_than) &&
+	    !is_slow_enough(&intake->context, record))
+		return NULL;
+	/* A duration that cannot be placed in time counts whole, like any other sample. */
+	if (intake->context.profile->events.items[event].metric->is_duration && period &&
+	    period <= record->time && record->time <= INT64_MAX)
+		return first_piece(intake, record, event);
+	if (!intake__selects(intake, record))
+		return NULL;
+	take_sample(intake, record, event);
+	if (likely(intake->context.profile->events.items[event].metric != &branches_metric))
+		return give_out(intake, record->time, record->time);
+	intake->branches_left = record->sample.branch_count;
+	return intake__next_piece(intake);
+}

@@ -1,0 +1,51 @@
+/* What intake.c, which follows a recording, shares with intake-samples.c, which takes its samples.
+ */
+#pragma once
+
+#include "util/profile/attribute.h"
+#include "util/profile/heap-ledger.h"
+#include "util/profile/stack-reader.h"
+
+struct intake {
+	struct sample_context context;
+	struct time_ranges times;
+	bool began_reading;
+	uint64_t quantum; /* durations are cut at its multiples; 0 for nowhere */
+
+	struct u32_vec events; /* the profile's event for each of the header's */
+	VEC(struct attribute_list) attributes; /* likewise, those to read */
+	VEC(bool) is_unwanted; /* for each of the header's events */
+	uint32_t wall_event; /* the profile's; 0 if the recording lacks its parts */
+	struct u64_map tasks; /* by thread serial */
+	uint32_t last_serial, last_task;
+	struct u64_map running; /* by tid, whether it is on a CPU */
+
+	struct profile_sample sample;
+	struct stack_reader stacks;
+	VEC(struct attribute_value) values;
+
+	struct heap_ledger *heap; /* NULL unless the recording has the heap's events */
+	uint32_t heap_events[HEAP_OUTCOMES]; /* the profile's */
+
+	/* Of a duration, what it weighs in all, and the part that is still to be given out. */
+	struct weight whole;
+	uint64_t rest_start, rest_end;
+
+	/* Of a sample that is given out as its branches. */
+	struct branch_record branch;
+	uint32_t branches_left;
+};
+
+/* Returns @record's sample, or the first piece of it; NULL if there is none to take. */
+const struct profile_sample *intake__take(struct intake *intake, const struct record *record);
+
+/* The next branch of that sample, or the next piece of its duration; or NULL. */
+const struct profile_sample *intake__next_piece(struct intake *intake);
+
+/* After the last record: the next block that was live at the heap's peak or end; or NULL. */
+const struct profile_sample *intake__next_of_heap(struct intake *intake);
+
+/* Whether @record is within the selection's CPUs and times. */
+bool intake__selects(const struct intake *intake, const struct record *record);
+
+void intake__set_running(struct intake *intake, uint32_t tid, bool running);
