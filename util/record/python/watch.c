@@ -5,6 +5,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/lock.h"
+#include "util/base/parse.h"
 #include "util/base/text.h"
 #include "util/record/procfs.h"
 #include "util/record/python/bpf.h"
@@ -88,17 +89,32 @@ static void choose_reader(struct python_watch *watch)
 				       geteuid() ? "run as root" : error__message(without_bpf));
 }
 
-/* By its name or its first line. */
-static bool looks_like_python(const char *command)
+static bool is_python_script(const char *path)
 {
 	AUTO_CLOSE int fd = -1;
 	char start[128] = "";
 
-	if (text__starts_with(text__basename(command), "python"))
-		return true;
-	return succeeded(file__open_regular(command, &fd, NULL)) &&
+	return succeeded(file__open_regular(path, &fd, NULL)) &&
 	       read(fd, start, sizeof(start) - 1) > 0 && text__starts_with(start, "#!") &&
 	       strstr(start, "python");
+}
+
+static bool looks_like_python(const char *command)
+{
+	SCOPED(words) struct words folders = { 0 };
+
+	if (text__starts_with(text__basename(command), "python"))
+		return true;
+	if (strchr(command, '/'))
+		return is_python_script(command);
+	words__split(&folders, getenv("PATH") ?: "", ":");
+	vec__for_each(folder, &folders) {
+		AUTO_FREE char *path = mem__printf("%s/%s", *folder, command);
+
+		if (!access(path, X_OK))
+			return is_python_script(path);
+	}
+	return false;
 }
 
 static bool runs_python(uint32_t pid)
