@@ -345,8 +345,10 @@ def test_threads_shorter_than_a_period_get_their_share():
 
 @needs_usual_paranoia
 @pytest.mark.extended
-def test_a_program_under_a_debugger_stays_native_and_one_line_says_why():
+@pytest.mark.parametrize("words, reason", [(["strace", "-e", "none"], "we may not trace"),
+                                           (["-d"], "a tracer's samples would lack")])
+def test_where_a_tracer_cannot_serve_one_line_says_why(words, reason):
     with ordinary_user() as as_user:
-        said = as_user("record", "-g", "strace", "-e", "none", *known(0.1, "calls")).stderr
-        assert said.count("Python frames are missing: we may not trace") == 1
+        said = as_user("record", "-g", *words, *known(0.1, "calls")).stderr
+        assert said.count(f"Python frames are missing: {reason}") == 1
         assert not under("calls", samples(by=as_user))

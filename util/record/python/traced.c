@@ -8,6 +8,10 @@
 enum { SILENCE = 16 };
 
 #define TRACER_ID UINT64_MAX
+#define TRACERS_FIELDS                                                                          \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |         \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_STACK_USER)
 #define RUN_AS_ROOT "run as root"
 
 struct traced_thread {
@@ -54,6 +58,9 @@ struct error *python_traced__new(const struct stage_context *context, struct pyt
 
 	if (event == NO_HANDLE || sampling->events.events.items[event].attr.exclude_user)
 		return error__new("only a clock or cycles can be traced");
+	if (sampling->events.events.items[event].attr.sample_type & ~TRACERS_FIELDS)
+		return error__new(
+			"a tracer's samples would lack branches, weights and data addresses");
 	TRY(check_target(context));
 
 	const struct evsel *timer = &sampling->events.events.items[event];
