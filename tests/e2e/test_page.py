@@ -345,6 +345,24 @@ def test_a_huge_tree_is_thinned_and_keeps_its_self_costs(page):
     assert {name: own for name, (own, _) in page.shares().items() if own} == shares("symbol")
 
 
+@pytest.mark.extended
+def test_a_long_recording_keeps_exact_totals_and_fair_parts(page):
+    scene = Scene([Event(), WAITS], clock=START - MS).load()
+    quarter = 125 << 21
+    for number in range(4):
+        for thread in range(1400):
+            for name in "parse", "lex" if number < 2 else "emit" if thread % 4 else "walk":
+                scene.stack(name, event=1, tid=101 + thread, period=quarter,
+                            time=START + (number + 1) * quarter)
+    scene.write()
+    assert "are estimates" in profiler("export", "-o", "page.html").stderr
+    page.load("page.html")
+    assert {name: own for name, (own, _) in page.shares().items()} == \
+        {"parse": 50, "lex": 25, "emit": 18.75, "walk": 6.25}
+    page.go("time=0.6,0.9")
+    assert page.shares()["walk"][0] == pytest.approx(12.5, abs=1) and "lex" not in page.table()
+
+
 # A pattern, and the share of the stacks that it matches.
 PATTERNS = {
     "json": 3, "JSON": 0, "Json": 1, "É": 0, "é": 1, " named ": 100,

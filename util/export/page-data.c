@@ -25,6 +25,10 @@ enum {
 	LEVELS = 100, /* in the height of a lane that one thread fills */
 };
 
+#define POOLED                                                                                   \
+	"The recording is too long for the page to know where each sample fell, so figures for " \
+	"some threads or a range of time are estimates; for exact ones, export that part with --time or --tid"
+
 struct page {
 	struct export_job job; /* with a node for each line */
 	int naming_detail; /* as the user asked: the lack of lines is no gap */
@@ -67,6 +71,8 @@ static void write_gaps(const struct page *page, uint32_t event, struct json *jso
 	}
 	if (page->thinning)
 		json__string(json, NULL, page->thinning);
+	if (page->tallies.are_pooled)
+		json__string(json, NULL, POOLED);
 	json__end_array(json);
 }
 
@@ -273,7 +279,6 @@ static void write_time(const struct page *page, struct json *json)
 	json__begin_object(json, "time");
 	json__integer(json, "columns", timeline->columns);
 	json__double(json, "columnLength", (double)timeline->column_length);
-	json__integer(json, "grain", page->tallies.grain);
 	json__end_object(json);
 	JSON_ARRAY(json, "lanes", lane, &timeline->lanes, write_lane(lane, json));
 	json__begin_array(json, "timelines");
@@ -362,5 +367,6 @@ void page__make_data(const struct export_job *job, struct strbuf *text)
 	write_time(&page, json);
 	json__end_object(json);
 	export_job__remark(job, TAKE(page.thinning));
+	export_job__remark(job, page.tallies.are_pooled ? mem__strdup(POOLED) : NULL);
 	export_job__remark(job, page_sources__remark(&page.sources));
 }

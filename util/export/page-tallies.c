@@ -1,12 +1,13 @@
 /*
  * The page filters by event, thread, attribute and time, so it gets a tally for each combination of
- * those with a stack. Where that makes too many, time gets coarser first, and then rare stacks.
+ * those with a stack. A long recording has too many. Then each stack's light tallies are pooled, a
+ * few at a time, and one drawn by weight stands for its pool. What a stack weighs in all stays
+ * exact. What it weighs in a thread or a range of time is as if it had been sampled less often.
  */
 #include "util/export/page.h"
 
-/* With these, the packed data stays under 10 MB and a choice is answered in 100 ms. */
+/* With these, the packed data stays under 10 MB. */
 enum { MOST_NODES = 400000, MOST_TALLIES = 600000 };
-enum { FEWEST_COLUMNS = 24, FEWEST_NODES = 1000 };
 
 static uint32_t context_of(struct page_tallies *tallies, struct intern_table *known,
 			   struct page_context context)
@@ -56,7 +57,12 @@ static void collect(struct page_tallies *tallies, const struct flame *flame,
 	}
 }
 
-static int in_order(const void *a, const void *b)
+static uint32_t layer_of(const struct page_tallies *tallies, const struct page_tally *tally)
+{
+	return tallies->contexts.items[tally->context].layer;
+}
+
+static int by_context(const void *a, const void *b)
 {
 	const struct page_tally *left = a, *right = b;
 
@@ -65,55 +71,63 @@ static int in_order(const void *a, const void *b)
 							    COMPARE(left->column, right->column);
 }
 
-/* Rounds columns down to the grain, which keeps the order, and adds up what then is equal. */
-static void merge(struct page_tallies *tallies)
+/* Contexts are numbered layer by layer, so a pool's tallies are near in thread and in time. */
+static int by_place(const void *a, const void *b)
+{
+	return COMPARE(((const struct page_tally *)a)->place, ((const struct page_tally *)b)->place) ?:
+		       by_context(a, b);
+}
+
+/* Adds up equal tallies, and pools those of a stack while they weigh at most @most in its layer. */
+static void pool(struct page_tallies *tallies, const uint64_t *most)
 {
 	struct page_tally *list = tallies->list.items;
 	size_t kept = 0;
 
 	vec__for_each(tally, &tallies->list) {
-		tally->column -= tally->column % tallies->grain;
-		if (kept && !in_order(&list[kept - 1], tally)) {
-			list[kept - 1].samples += tally->samples;
-			list[kept - 1].amount += tally->amount;
-		} else {
+		struct page_tally *last = &list[kept ? kept - 1 : 0];
+		uint64_t sum = last->amount + tally->amount;
+		uint32_t layer = layer_of(tallies, tally);
+
+		if (!kept || last->place != tally->place || layer_of(tallies, last) != layer ||
+		    (by_context(last, tally) && (!most[layer] || sum > most[layer]))) {
 			list[kept++] = *tally;
+			continue;
 		}
+		if (sum && hash__pair(tally - list, most[layer]) % sum < tally->amount) {
+			last->context = tally->context;
+			last->column = tally->column;
+		}
+		last->samples += tally->samples;
+		last->amount = sum;
 	}
 	tallies->list.len = kept;
-}
-
-static void build(struct page_tallies *tallies, const struct flame *flame,
-		  const struct timeline *timeline)
-{
-	page_tallies__deinit(tallies);
-	tallies->order = flame__in_order(flame);
-	tallies->grain = 1;
-	collect(tallies, flame, timeline);
-	vec__sort(&tallies->list, in_order);
-	merge(tallies);
-	while (tallies->list.len > MOST_TALLIES &&
-	       timeline->columns / tallies->grain >= 2 * FEWEST_COLUMNS) {
-		tallies->grain *= 2;
-		merge(tallies);
-	}
 }
 
 void page_tallies__init(struct page_tallies *tallies, struct flame *flame,
 			const struct timeline *timeline)
 {
-	size_t most_nodes = MOST_NODES;
+	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, flame->layers.len);
 
-	*tallies = (struct page_tallies){ 0 };
-	for (;;) {
-		flame__thin(flame, most_nodes);
-		build(tallies, flame, timeline);
-		/* The last time, no thinning could get it down to what was asked. */
-		if (tallies->list.len <= MOST_TALLIES || flame->tree.nodes.len > most_nodes ||
-		    most_nodes < FEWEST_NODES)
-			return;
-		most_nodes = flame->tree.nodes.len * MOST_TALLIES / tallies->list.len * 2 / 3;
+	flame__thin(flame, MOST_NODES);
+	*tallies = (struct page_tallies){ .order = flame__in_order(flame) };
+	collect(tallies, flame, timeline);
+	vec__sort(&tallies->list, by_place);
+	pool(tallies, most);
+
+	size_t distinct = tallies->list.len;
+
+	for (uint64_t pools = 4UL * MOST_TALLIES; pools && tallies->list.len > MOST_TALLIES;
+	     pools /= 2) {
+		for (size_t i = 0; i < flame->layers.len; i++) {
+			const struct table *table = flame->layers.items[i].table;
+
+			most[i] = table__value(table, &table->passed) / pools;
+		}
+		pool(tallies, most);
 	}
+	tallies->are_pooled = tallies->list.len < distinct && timeline->lanes.len;
+	vec__sort(&tallies->list, by_context);
 }
 
 void page_tallies__deinit(struct page_tallies *tallies)
@@ -176,6 +190,8 @@ void page_tallies__write(const struct page_tallies *tallies, const struct flame 
 
 		for (; next <= vec__last(&tallies->list) && next->context == number; next++)
 			run.len++;
+		if (!run.len)
+			continue;
 		json__begin_object(json, NULL);
 		json__integer(json, "event", layer->event);
 		json__bool(json, "inBaseline", layer->is_baseline);

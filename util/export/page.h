@@ -27,7 +27,7 @@ struct page_tallies {
 	VEC(struct page_context) contexts;
 	VEC(struct page_tally) list; /* sorted by their first three members */
 	struct u32_vec order; /* of the flame's nodes */
-	uint32_t grain; /* a tally's column stands for this many, and is a multiple of it */
+	bool are_pooled; /* so the weight of a part of the recording is an estimate */
 };
 
 /* To stay within the page's size, it may thin @flame. @timeline may have no lanes. */

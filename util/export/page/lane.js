@@ -53,12 +53,11 @@ export class LanePicture {
   }
 
   #drawMatches(pen, heights) {
-    const { matched, event, timeline, data } = this.model, { grain } = this.time;
+    const { matched, event, timeline, data } = this.model;
     pen.beginPath();
-    matched?.byLane.get(data.lanes[this.index])?.forEach((amount, first) => {
-      const level = amount * event.timelineFactor / timeline.amountPerLevel / grain;
-      for (let column = first; amount && column < first + grain; column++)
-        this.#addBar(pen, column, 0, Math.min(this.#heightOf(level), heights[column]));
+    matched?.byLane.get(data.lanes[this.index])?.forEach((amount, column) => {
+      const height = this.#heightOf(amount * event.timelineFactor / timeline.amountPerLevel);
+      if (amount) this.#addBar(pen, column, 0, Math.min(height, heights[column]));
     });
     pen.fillStyle = themed(data.colours.match);
     pen.fill();

@@ -102,10 +102,9 @@ export class Model extends Memory {
 
   // The chosen columns of the timeline, from the first to before the second; or null.
   get range() {
-    const { columns, columnLength, grain } = this.data.time;
+    const { columns, columnLength } = this.data.time;
     const [from, to] = this.state.time.split(",")
-      .map(seconds => Math.max(Math.round(1e9 * seconds / columnLength), 0))
-      .map(column => Math.min(grain * Math.ceil(column / grain), columns));
+      .map(seconds => Math.min(Math.max(Math.round(1e9 * seconds / columnLength), 0), columns));
     return from < to ? [from, to] : null;
   }
 

@@ -147,10 +147,9 @@ export class Timeline {
 
   // The least range that can be chosen, and holds two times.
   #rangeAround(...times) {
-    const { columns, columnLength, grain } = this.time;
-    const steps = times.map(time => time / columnLength / grain), last = (columns - 1) / grain;
-    const from = grain * Math.floor(Math.min(Math.max(Math.min(...steps), 0), last));
-    return [from, Math.min(Math.max(grain * Math.ceil(Math.max(...steps)), from + grain), columns)];
+    const { columns, columnLength } = this.time, edges = times.map(time => time / columnLength);
+    const from = Math.min(Math.max(Math.floor(Math.min(...edges)), 0), columns - 1);
+    return [from, Math.min(Math.max(Math.ceil(Math.max(...edges)), from + 1), columns)];
   }
 
   #choiceOf([from, to]) {
@@ -160,13 +159,13 @@ export class Timeline {
 
   // Moves the range, or with `resizes` just its end.
   #nudge(direction, resizes) {
-    const { columns, grain } = this.time, step = grain * Math.ceil(columns / KEY_STEPS / grain);
+    const { columns } = this.time, step = Math.ceil(columns / KEY_STEPS);
     if (!this.model.range) {
       this.choose(this.#choiceOf(direction > 0 ? [0, step] : [columns - step, columns]));
       return;
     }
     const [from, to] = this.model.range;
-    const least = resizes ? Math.min(from + grain - to, 0) : -from;
+    const least = resizes ? from + 1 - to : -from;
     const shift = Math.min(Math.max(direction * step, least), columns - to);
     this.choose(this.#choiceOf([resizes ? from : from + shift, to + shift]), { minor: true });
   }
