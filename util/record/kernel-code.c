@@ -70,7 +70,7 @@ static void announce_programs(struct stage *stage, uint64_t time)
 		struct record record = {
 			.kind = RECORD_KSYMBOL,
 			.time = time,
-			.ksymbol = { function->start, function->size, function->name },
+			.ksymbol = { function->start, function->size, .name = function->name },
 		};
 
 		/* Where the kernel has told of it, it gave the name in full. */
