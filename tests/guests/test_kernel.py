@@ -37,7 +37,8 @@ def check_frames_in_modules(guest, listed):
         for depth, (address, name, module) in enumerate(frames):
             if module != "[kernel.kallsyms]" or name == "[unknown]":
                 within_call = int(address, 16) - (depth > 0)
-                assert (name, module) in listed[starts[bisect(starts, within_call) - 1]], stack
+                start = starts[bisect(starts, within_call) - 1]
+                assert (name.split(".")[0], module) in listed[start], stack
                 seen.add(module)
     assert {"[brd]", "[zram]"} <= seen
 
@@ -51,7 +52,7 @@ def test_modules_loaded_before_and_while_recording(guest):
     listed = {}
     for address, name, module in re.findall(r"(?m)^(\w+) [tT] ([^$\s]+)\t(\S+)",
                                             guest.shell("tail -n 5000 /proc/kallsyms").stdout):
-        listed.setdefault(int(address, 16), set()).add((name, module))
+        listed.setdefault(int(address, 16), set()).add((name.split(".")[0], module))
     check_frames_in_modules(guest, listed)
 
     # Without their files, modules are named from the lists that were cached.

@@ -14,7 +14,7 @@
 #define SMALL_SWITCH_RING KB(128)
 #define LARGE_SWITCH_RING MB(2)
 
-enum { WAKEUPS_PER_LAP = 4 };
+enum { WAKEUPS_PER_LAP = 4, CRAMPED_RING_FACTOR = 8 };
 
 static void ring_list__deinit(struct ring_list *list)
 {
@@ -42,14 +42,22 @@ static bool wants_less(struct error *error)
 	return true;
 }
 
-static struct error *open_both(struct rings *rings, const struct u32_vec *sampled,
-			       const struct u32_vec *tracked, size_t sample_ring_size)
+/* A ring that holds only a few samples cannot wait until a part of it is full. */
+static bool is_cramped(const struct sampling *sampling, size_t size)
+{
+	return size <= CRAMPED_RING_FACTOR * sampling__least_ring_size(sampling);
+}
+
+static struct error *open_both(struct rings *rings, const struct sampling *sampling,
+			       const struct u32_vec *sampled, const struct u32_vec *tracked,
+			       size_t sample_ring_size)
 {
 	size_t size = LARGE_TRACKING_RING, least = MAX(SMALL_TRACKING_RING, (size_t)getpagesize());
 	struct error *error;
 
 	ring_list__deinit(&rings->tracking);
-	TRY(ring_list__open(&rings->samples, sampled, sample_ring_size, false));
+	TRY(ring_list__open(&rings->samples, sampled, sample_ring_size,
+			    is_cramped(sampling, sample_ring_size)));
 	do {
 		error = ring_list__open(&rings->tracking, tracked, size, true);
 		size /= 2;
@@ -93,7 +101,7 @@ struct error *rings__open(struct rings *rings, const struct sampling *sampling,
 			"-m: samples with this much stack need a buffer of %zu KB or more",
 			roundup(least, KB(1)) / KB(1));
 	do {
-		error = open_both(rings, &sampled.cpus, &tracked.cpus, size);
+		error = open_both(rings, sampling, &sampled.cpus, &tracked.cpus, size);
 		size /= 2;
 	} while (!sampling->ring_size && size >= least && wants_less(error));
 	if (!error && sampling->stages_need_switches)
