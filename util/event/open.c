@@ -61,7 +61,7 @@ static void leave_out_kernel(struct evsel *evsel)
 	evsel->attr.exclude_callchain_kernel = true;
 }
 
-static void use_clock(struct evsel *evsel)
+void evsel__use_clock(struct evsel *evsel)
 {
 	const char *level = evsel->attr.exclude_kernel ? ":u" :
 			    evsel->attr.exclude_user   ? ":k" :
@@ -110,7 +110,7 @@ static bool ask_for_less(struct opening *opening, struct attempt *attempt)
 	}
 	if (attr->sample_period && attr->type == PERF_TYPE_HARDWARE &&
 	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
-		use_clock(evsel);
+		evsel__use_clock(evsel);
 		opening->cycles_missing |= !evsel->implicit;
 		return true;
 	}

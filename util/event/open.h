@@ -25,6 +25,9 @@ void event_scope__deinit(struct event_scope *scope);
 struct error *evlist__open(struct evlist *evlist, const struct event_scope *scope,
 			   struct feedback *feedback);
 
+/* Turns an event that is not open yet into cpu-clock. */
+void evsel__use_clock(struct evsel *evsel);
+
 bool evsel__counts_on(const struct evsel *evsel, uint32_t cpu);
 
 /* An event that counts nothing, that any user may open, and whose times are CLOCK_MONOTONIC. */

@@ -23,6 +23,10 @@ enum {
 
 	/* A default rate that has to be lowered this far is not worth a warning. */
 	GOOD_FREQUENCY = 1000,
+
+	/* The samples that a counter gives at once, while the kernel seeks the period for its rate.
+	 */
+	FIRST_BURST = 16,
 };
 
 /* What lets us tell records apart and put them in order. */
@@ -319,6 +323,16 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 	}
 }
 
+/* A ring that cannot hold a counter's first burst would lose samples on every run. */
+static void avoid_burst(struct sampling *sampling, size_t ring_size)
+{
+	vec__for_each(evsel, &sampling->events.events)
+		if (evsel->implicit && evsel->attr.type == PERF_TYPE_HARDWARE && evsel->attr.freq &&
+		    !evsel->attr.precise_ip && !evsel->attr.branch_sample_type &&
+		    ring_size < FIRST_BURST * sample_size(sampling))
+			evsel__use_clock(evsel);
+}
+
 void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
 			 struct feedback *feedback)
 {
@@ -331,6 +345,7 @@ void sampling__configure(struct sampling *sampling, const struct target *target,
 	configure_list(sampling, &sampling->inputs, target, frequency);
 	configure_list(sampling, &sampling->made_up, target, frequency);
 	limit_frequencies(&sampling->events, feedback);
+	avoid_burst(sampling, ring_size);
 }
 
 static struct perf_event_attr *add_dummy(const struct target *target, struct evlist *evlist)
