@@ -8,6 +8,7 @@
 #include "ui/stdio/console.h"
 #include "util/data/branch.h"
 #include "util/profile/hardware-attributes.h"
+#include "util/profile/own-code.h"
 
 struct error *option__latency(void *metric, UNUSED const char *value)
 {
@@ -84,6 +85,9 @@ const struct option_spec filter_options[] = {
 const struct option_spec naming_options[] = {
 	{ 0, "no-inline", NULL, "count inlined code as part of the function that holds it",
 	  ARG(no_inline) },
+	{ 0, "own-code", NULL,
+	  "give the time of libraries and runtimes to my code that called them",
+	  ARG(symbol_config.own_code) },
 	{ 0, "library-inlines", NULL, "inlines from system headers keep their self time",
 	  ARG(symbol_config.library_inlines) },
 	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
@@ -155,6 +159,12 @@ static struct error *check_counted(const struct session *session)
 	return NULL;
 }
 
+static bool has_stacks(const struct perf_event_attr *attr)
+{
+	return attr->sample_type &
+	       (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK);
+}
+
 struct error *session__prepare(struct session *session)
 {
 	if (!session->feedback)
@@ -173,6 +183,8 @@ struct error *session__open(struct session *session)
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
 	TRY(check_counted(session));
+	if (session->symbol_config.own_code && !session__any_event(session, has_stacks))
+		return error__new("--own-code: the samples have no callers; record with -g");
 	if (session->selection.cpus.len && !session__any_event(session, has_cpus))
 		return error__new("--cpu: %s", attribute__named("cpu")->remedy);
 	vec__for_each(reader, &session->readers)
@@ -199,12 +211,14 @@ static struct error *read_into(struct session *session, struct reader *reader,
 
 struct error *session__read(struct session *session, int detail)
 {
-	if (session->filter.parent || session->selection.hides_idle)
+	if (session->filter.parent || session->selection.hides_idle ||
+	    session->symbol_config.own_code)
 		detail |= PROFILE_STACKS;
 	session->profile = profile__new(session->dsos, session->srclines, detail,
 					session->feedback);
 	vec__for_each(reader, &session->readers)
 		TRY(read_into(session, *reader, session->profile));
+	profile__keep_own_code(session->profile, session__inlines(session));
 	return NULL;
 }
 
@@ -216,7 +230,9 @@ struct error *session__read_another(struct session *session, const char *path,
 	TRY(reader__open(path, session->feedback, reader));
 	*profile = profile__new(session->dsos, session->srclines, session->profile->detail,
 				session->feedback);
-	return read_into(session, *reader, *profile);
+	TRY(read_into(session, *reader, *profile));
+	profile__keep_own_code(*profile, session__inlines(session));
+	return NULL;
 }
 
 struct error *session__complete_view(struct session *session, struct view *view,

@@ -11,6 +11,7 @@
 #include "util/probe/target-probes.h"
 #include "util/profile/events.h"
 #include "util/profile/monitor.h"
+#include "util/profile/own-code.h"
 
 enum { DEFAULT_TEXT_ROWS = 20 };
 
@@ -84,8 +85,11 @@ static const struct option_spec options[] = {
 
 static struct profile *take_profile(struct top *top, bool forget)
 {
-	return monitor__take(top->monitor,
-			     forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
+	struct profile *taken = monitor__take(
+		top->monitor, forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
+
+	profile__keep_own_code(taken, session__inlines(&top->session));
+	return taken;
 }
 
 /* Once the browser has let go of the old profile, a JIT's symbols can be read afresh. */

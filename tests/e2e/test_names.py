@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from binaries import address_of, names_at
-from harness import build, profiler, refusal, report_rows, run, written
+from harness import build, profiler, refusal, report_rows, run, shares, stacks, written
 from perfdata import Recording
 from scene import BASE, Scene, usual_scene
 
@@ -23,7 +23,7 @@ def counts(*flags, sort="symbol"):
 
 def compared(*flags):
     lines = profiler("diff", "-q", "-t", "\t", "-s", "symbol", *flags).stdout.splitlines()
-    return {re.search(r"\[\.\] ([^\t]*)", line)[1] for line in lines if line}
+    return {re.search(r"\[.\] ([^\t]*)", line)[1] for line in lines if line}
 
 
 def marked(sources, *flags, cc=None, path="perf.data"):
@@ -227,3 +227,36 @@ def test_a_list_of_names_may_be_a_file():
     Path("list").write_bytes(b"\xef\xbb\xbflex\r\n\r\n  parse \r\n")
     assert counts("-S", "file://list,walk") == {"lex": 40, "parse": 10, "walk": 5}
     assert "absent: No such file" in refusal("report", "-S", "file://absent")
+
+
+OWN = """#include <algorithm>
+#include <ctime>
+#include <vector>
+#include <unistd.h>
+std::vector<int> numbers(50000);
+__attribute__((noinline)) void sorting() {
+    for (int &number : numbers) number = rand();
+    std::sort(numbers.begin(), numbers.end());
+}
+__attribute__((noinline)) void calling() {
+    for (int i = 0; i < 10000; i++) getppid();
+}
+int main() { while (clock() < 300000) sorting(), calling(); }"""
+
+
+@pytest.mark.parametrize("flags", [(), ("-static",)])
+def test_own_code_takes_the_time_of_what_it_calls(flags):
+    profiler("record", "-g", build(written("own.cpp", OWN), *flags))
+    split = shares("symbol", "--own-code")
+    assert split["sorting"] + split["calling"] + split.get("main", 0) > 90
+    assert shares("srcline", "--own-code")["own.cpp:8"] > 10
+    mine = [stack for stack in stacks("--own-code") if "main" in stack]
+    assert {name for stack in mine for name in stack} == {"main", "sorting", "calling"}
+    folded = profiler("export", "--own-code", "--format", "folded", "-o", "-").stdout
+    assert "own;main;sorting " in folded and "sorting;" not in folded
+    assert "sorting" in compared("--own-code", "perf.data", "perf.data")
+
+
+def test_own_code_needs_stacks():
+    profiler("record", "true")
+    assert "record with -g" in refusal("report", "--own-code")

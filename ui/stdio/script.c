@@ -5,6 +5,7 @@
 
 #include "ui/stdio/script-hardware.h"
 #include "util/base/text.h"
+#include "util/profile/own-code.h"
 #include "util/symbol/demangle.h"
 #include "util/symbol/kinds.h"
 
@@ -220,12 +221,32 @@ static ALWAYS_INLINE void put_address(struct strbuf *out, const struct frame_tex
 		put_number(out, address, 16, ADDRESS_WIDTH, ' ');
 }
 
+static bool is_own(const struct script *script, uint32_t index)
+{
+	return naming__is_own(script->naming, script->profile, script->batch.handles.items[index]);
+}
+
+/* As profile__keep_own_code(). */
+static bool is_kept(const struct script *script, const struct held_sample *sample, uint32_t index)
+{
+	if (is_own(script, index) || script->batch.handles.items[index] == FRAME_TRUNCATED)
+		return true;
+	for (uint32_t i = 0; index == sample->first_frame && i < sample->depth; i++)
+		if (is_own(script, index + i))
+			return false;
+	return index == sample->first_frame;
+}
+
 static void put_stack(struct script *script, const struct held_sample *sample, unsigned int fields)
 {
 	struct strbuf *out = &script->out;
+	bool own_code = dsos__config(script->profile->dsos)->own_code;
 
 	strbuf__putc(out, '\n');
 	for (uint32_t i = sample->first_frame; i < sample->first_frame + sample->depth; i++) {
+		if (own_code && !is_kept(script, sample, i))
+			continue;
+
 		const struct frame_text *frame = text_of(script, i, fields);
 		const char *end = frame->text + frame->length;
 

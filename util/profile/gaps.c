@@ -4,6 +4,7 @@
 
 #include "util/profile/table.h"
 #include "util/symbol/kinds.h"
+#include "util/symbol/runtimes.h"
 
 /* Smaller gaps that no one could have avoided, such as a stripped helper, would be noise. */
 #define NOTABLE_PERCENT 1.0
@@ -229,6 +230,23 @@ static bool explain_cut(struct census *census, struct dso *dso, uint64_t weight)
 	return why;
 }
 
+/* Where a runtime has generated code, its interpreter is only part of the story. */
+static void explain_interpreters(struct census *census)
+{
+	struct dsos *dsos = census->profile->dsos;
+
+	for (uint32_t id = 0; id < dsos__count(dsos); id++)
+		if (census->dsos[id].self && dso__traits(dsos__at(dsos, id))->generated)
+			return;
+	for (uint32_t id = 0; id < dsos__count(dsos); id++) {
+		const struct runtime *runtime = runtime__of_binary(dso__path(dsos__at(dsos, id)));
+
+		if (runtime && runtime->interpreter)
+			add_gap(census, census->dsos[id].self, false, "are in %s",
+				runtime->interpreter);
+	}
+}
+
 static void explain_event(struct census *census)
 {
 	struct dsos *dsos = census->profile->dsos;
@@ -246,6 +264,7 @@ static void explain_event(struct census *census)
 		else if (sums->cut && !explain_cut(census, dsos__at(dsos, id), sums->cut))
 			cut += sums->cut;
 	}
+	explain_interpreters(census);
 	add_gap(census, census->unmapped, false,
 		"are at addresses where the recording has nothing mapped: its mapping records "
 		"were lost or left out, or the kernel's addresses were hidden");

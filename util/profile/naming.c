@@ -256,6 +256,19 @@ static bool repeats_holder(const struct lookup *lookup, const struct source_fram
 	       lookup->symbol && strstr(lookup->symbol->name, ".part.");
 }
 
+/* The function that holds the code stays, whosever it is. */
+static void drop_foreign_inlines(const struct profile *profile, uint32_t *sites,
+				 struct frame_sites *named)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < named->count; i++)
+		if (i + 1 == named->count ||
+		    profile__function(profile, profile__site(profile, sites[i])->function)->own)
+			sites[kept++] = sites[i];
+	*named = (struct frame_sites){ sites, kept, 0 };
+}
+
 static void name_frame(struct profile *profile, struct naming *naming, const struct lookup *lookup,
 		       const struct srcline_query *query)
 {
@@ -286,6 +299,8 @@ static void name_frame(struct profile *profile, struct naming *naming, const str
 					 knows_holder ? &sources[levels - 1] : NULL);
 
 	sites[named.count++] = add_site(profile, holder, lines ? &sources[inlined] : NULL);
+	if (named.count > 1 && dsos__config(profile->dsos)->own_code)
+		drop_foreign_inlines(profile, sites, &named);
 	naming->frames.items[lookup->frame] = named;
 }
 
