@@ -1,9 +1,21 @@
-/* Every linker's stub opens with `[endbr] [bnd] jmp *SLOT`. */
+/* Every linker's stub opens with `[endbr] [bnd] jmp *SLOT`. mold loads an index before the jump. */
 #include "arch/plt.h"
 
 #include <Zydis/Zydis.h>
 #include <elf.h>
+
+enum { LONGEST_STUB = 16 };
 #include <string.h>
+
+static bool comes_before_jump(const ZydisDecodedInstruction *instruction,
+			      const ZydisDecodedOperand *operands)
+{
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV)
+		return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	return instruction->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+	       instruction->mnemonic == ZYDIS_MNEMONIC_ENDBR32;
+}
 
 static size_t read_stub(const ZydisDecoder *decoder, const struct plt_stub *stub, uint64_t *slot)
 {
@@ -17,8 +29,7 @@ static size_t read_stub(const ZydisDecoder *decoder, const struct plt_stub *stub
 						       stub->size - used, &instruction, operands)))
 			return 0;
 		used += instruction.length;
-	} while (used == instruction.length && (instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
-						instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR32));
+	} while (used < LONGEST_STUB && comes_before_jump(&instruction, operands));
 
 	if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP || target->type != ZYDIS_OPERAND_TYPE_MEMORY)
 		return 0;

@@ -12,7 +12,8 @@
 #define EXTENSION_MAGIC UINT32_C(0x464f5250) /* "PROF" if little-endian */
 
 enum {
-	EXTENSION_VERSION = 1,
+	EXTENSION_VERSION = 2,
+	FIRST_VERSION_WITH_LAYOUT = 2,
 	MISC_HAS_ID_SIZE = 1 << 15,
 	ID_FIELD_SIZE = 24,
 };
@@ -35,7 +36,9 @@ static void write_id(const struct build_id *id, struct strbuf *out)
 /* Later versions may only add fields. */
 static void read_extension(struct recorded_file *file, struct scanner *in)
 {
-	if (scanner__u32(in) != EXTENSION_MAGIC || scanner__u32(in) < EXTENSION_VERSION)
+	uint32_t version = scanner__u32(in) == EXTENSION_MAGIC ? scanner__u32(in) : 0;
+
+	if (!version)
 		return;
 	file->cpumode = scanner__u32(in);
 	file->identity.major = scanner__u32(in);
@@ -45,6 +48,8 @@ static void read_extension(struct recorded_file *file, struct scanner *in)
 	file->size = scanner__u64(in);
 	file->mtime_ns = scanner__u64(in);
 	file->cached_as = read_id(in, true);
+	if (version >= FIRST_VERSION_WITH_LAYOUT)
+		file->layout = scanner__u64(in);
 }
 
 static void write_extension(const struct recorded_file *file, struct strbuf *out)
@@ -57,6 +62,7 @@ static void write_extension(const struct recorded_file *file, struct strbuf *out
 	strbuf__add(out, halves, sizeof(halves));
 	strbuf__add(out, words, sizeof(words));
 	write_id(&file->cached_as, out);
+	strbuf__add_u64(out, file->layout);
 }
 
 void recorded_file__read(struct header *header, struct scanner *in)

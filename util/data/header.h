@@ -22,6 +22,7 @@ struct recorded_file {
 	/* For a file without a build id, which only our recordings describe; else 0. */
 	uint64_t size, mtime_ns;
 	struct build_id cached_as; /* the hash of its contents, under which the cache holds it */
+	uint64_t layout; /* of a file with a build id, which a rewritten one keeps; or 0 */
 };
 
 /* Strings are NULL and numbers 0 where the recording is silent. A zeroed header is empty. */

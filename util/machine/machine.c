@@ -120,6 +120,20 @@ static void stop_at_next_module(const struct kernel *kernel, struct map *map)
 	}
 }
 
+/* A copy in huge pages may reach beyond the code on either side. */
+static void insert_user_map(struct maps *maps, struct map map, const struct mapping *mapping)
+{
+	const struct map *first = maps__search(maps, map.start);
+	const struct map *middle = maps__search(maps, map.start + mapping->size / 2);
+	struct map code;
+	bool is_copy = (first && map__is_copied_by(first, mapping, &code)) ||
+		       (middle && map__is_copied_by(middle, mapping, &code));
+
+	maps__insert(maps, map);
+	if (is_copy)
+		maps__insert(maps, code);
+}
+
 static void apply_mapping(struct machine *machine, const struct record *record)
 {
 	struct map map = dsos__map(machine->dsos, machine->header, record);
@@ -136,7 +150,8 @@ static void apply_mapping(struct machine *machine, const struct record *record)
 	case PERF_RECORD_MISC_GUEST_USER:
 		break; /* samples do not say which of a guest's processes they are from */
 	default:
-		maps__insert(machine__thread(machine, record->pid, record->tid)->maps, map);
+		insert_user_map(machine__thread(machine, record->pid, record->tid)->maps, map,
+				&record->mapping);
 	}
 }
 

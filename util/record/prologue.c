@@ -61,7 +61,7 @@ void prologue__add_kernel(struct prologue *prologue)
 				      .identity.build_id = running_kernel__build_id() });
 }
 
-/* Returns whether @line, from a maps file, is code. The path then points into it. */
+/* @line is from a maps file. The path points into it. */
 static bool parse_mapping(char *line, struct mapping *mapping)
 {
 	struct file_identity *identity = &mapping->identity;
@@ -78,10 +78,30 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 		return false;
 	mapping->size = end - mapping->start;
 	mapping->path = line[path_at] ? line + path_at : "//anon";
-	mapping->protection = PROT_EXEC | (access[0] == 'r' ? PROT_READ : 0) |
+	mapping->protection = (access[2] == 'x' ? PROT_EXEC : 0) |
+			      (access[0] == 'r' ? PROT_READ : 0) |
 			      (access[1] == 'w' ? PROT_WRITE : 0);
 	mapping->flags = access[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	return access[2] == 'x';
+	return true;
+}
+
+/* Anonymous code that exactly fills a hole in a file's mappings was copied there, for huge pages.
+ */
+static struct mapping with_origin(const struct mapping *before, struct mapping mapping,
+				  const struct mapping *after)
+{
+	uint64_t bias = before->start - before->pgoff;
+
+	if ((mapping.identity.inode && !strstr(mapping.path, "/anon_hugepage")) ||
+	    !before->identity.inode || before->identity.inode != after->identity.inode ||
+	    strcmp(before->path, after->path) || before->start + before->size != mapping.start ||
+	    mapping.start + mapping.size != after->start ||
+	    (!(before->protection & PROT_EXEC) && after->start - after->pgoff != bias))
+		return mapping;
+	mapping.path = before->path;
+	mapping.identity = before->identity;
+	mapping.pgoff = mapping.start - bias;
+	return mapping;
 }
 
 /* Sets @found unless the thread has no memory, as a leader that has exited has none. */
@@ -89,6 +109,8 @@ static struct error *add_code(struct prologue *prologue, uint32_t pid, uint32_t 
 {
 	AUTO_FREE char *path = mem__printf("/proc/%u/task/%u/maps", pid, tid), *line = NULL;
 	AUTO_FCLOSE FILE *maps = fopen(path, "re");
+	SCOPED(arena) struct arena lines = { 0 };
+	AUTO_VEC VEC(struct mapping) all = { 0 };
 	size_t room = 0;
 
 	if (!maps)
@@ -97,8 +119,16 @@ static struct error *add_code(struct prologue *prologue, uint32_t pid, uint32_t 
 		struct mapping mapping = { 0 };
 
 		*found = true;
-		if (parse_mapping(line, &mapping))
-			add_mapping(prologue, pid, mapping);
+		if (parse_mapping(arena__strdup(&lines, line), &mapping))
+			vec__push(&all, mapping);
+	}
+	vec__for_each(each, &all) {
+		bool has_neighbours = each > all.items && each < vec__last(&all);
+
+		if (each->protection & PROT_EXEC)
+			add_mapping(prologue, pid,
+				    has_neighbours ? with_origin(each - 1, *each, each + 1) :
+						     *each);
 	}
 	return NULL;
 }

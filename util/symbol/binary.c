@@ -88,6 +88,11 @@ static void read_section(struct binary *binary, const struct section *section)
 
 	if (is_code && binary->is_module)
 		lay_out_module_section(binary, section);
+	if (is_code && !binary->is_module && !strcmp(section->name, ".text"))
+		binary->text = (struct segment){
+			header->sh_offset, header->sh_addr, header->sh_size,
+			.file_size = header->sh_type == SHT_NOBITS ? 0 : header->sh_size
+		};
 	if (header->sh_type == SHT_NOBITS || !header->sh_size)
 		return;
 	binary->has_code |= is_code;
@@ -295,6 +300,25 @@ struct build_id binary__content_hash(const struct binary *binary)
 		return binary->pinned_hash;
 	XXH128_canonicalFromHash(&hash, XXH3_128bits(binary->bytes, binary->size));
 	return build_id__from(&hash, sizeof(hash));
+}
+
+/* Recordings hold it, so it must never change. */
+uint64_t binary__layout(const struct binary *binary)
+{
+	enum { PIECES = 16, PIECE_SIZE = 1024 };
+	const struct segment *text = &binary->text;
+	uint64_t place[] = { htole64(text->offset), htole64(text->address), htole64(text->size) };
+	uint64_t hash = XXH3_64bits(place, sizeof(place));
+
+	if (!text->file_size)
+		return 0;
+	for (uint64_t i = 0; i < PIECES; i++) {
+		uint64_t at = text->size / PIECES * i;
+
+		hash = XXH3_64bits_withSeed(binary->bytes + text->offset + at,
+					    MIN(PIECE_SIZE, text->size - at), hash);
+	}
+	return hash ?: 1;
 }
 
 const struct segment *binary__segment_at_address(const struct binary *binary, uint64_t address)

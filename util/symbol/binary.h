@@ -30,8 +30,10 @@ struct binary {
 	struct build_id build_id;
 	struct build_id_text uncut_id;
 	struct build_id pinned_hash; /* binary__content_hash() before any change; or none */
+	uint64_t pinned_layout; /* the same for binary__layout() */
 	bool is_module, is_program, has_interpreter, has_go;
 	bool has_code, has_symtab, has_dwarf;
+	struct segment text; /* the section; zero if there is none */
 	VEC(struct segment) segments;
 	const char *debuglink; /* or NULL */
 	uint32_t debuglink_crc;
@@ -61,6 +63,12 @@ bool binary__is_at(const struct binary *binary, const char *path);
 
 /* Stands in for a build id where there is none. */
 struct build_id binary__content_hash(const struct binary *binary);
+
+/*
+ * patchelf and BOLT move code and keep the build id. This tells such files apart, and is the same
+ * once one is stripped: it is a hash of where .text lies, and of pieces of it. 0 if it has none.
+ */
+uint64_t binary__layout(const struct binary *binary);
 
 /* NULL if no segment holds it. */
 const struct segment *binary__segment_at_address(const struct binary *binary, uint64_t address);

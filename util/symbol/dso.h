@@ -103,7 +103,13 @@ DEFINE_AUTO(dsos);
 /* The map for a RECORD_MAPPING. @header is its recording's, or NULL if it is happening now. */
 struct map dsos__map(struct dsos *dsos, const struct header *header, const struct record *record);
 
-/* The same for a RECORD_KSYMBOL, such as a BPF program. */
+/*
+ * Whether @mapping, over @old, is a copy of its code that a loader has put in its place. @code is
+ * then the part of @old that still holds.
+ */
+bool map__is_copied_by(const struct map *old, const struct mapping *mapping, struct map *code);
+
+/* The map for a RECORD_KSYMBOL, such as a BPF program. */
 struct map dsos__map_ksymbol(struct dsos *dsos, const struct record *record);
 
 /* The offsets that stand for @function: the map's start plus a line. */

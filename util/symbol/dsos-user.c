@@ -142,6 +142,16 @@ static const struct recorded_file *find_recorded(const struct header *header, co
 	return best;
 }
 
+static uint64_t find_layout(const struct header *header, const char *path,
+			    const struct build_id *id)
+{
+	vec__for_each(file, &header->files)
+		if (file->layout && build_id__equal(&file->identity.build_id, id) &&
+		    !strcmp(file->path, path))
+			return file->layout;
+	return 0;
+}
+
 static void identify_recorded(struct origin *origin, const struct header *header,
 			      const struct record *record)
 {
@@ -154,11 +164,15 @@ static void identify_recorded(struct origin *origin, const struct header *header
 						   NULL;
 
 	origin->written_ns = limit ?: header->written_ns;
-	if (recorded->identity.build_id.size)
+	if (recorded->identity.build_id.size) {
+		recorded->layout = find_layout(header, record->mapping.path,
+					       &recorded->identity.build_id);
 		return;
+	}
 	file = file ?: find_recorded(header, record->mapping.path, recorded->identity.inode, limit);
 	if (file) {
 		recorded->identity.build_id = file->identity.build_id;
+		recorded->layout = file->layout;
 		recorded->size = file->size;
 		recorded->cached_as = file->cached_as;
 	}
@@ -195,7 +209,8 @@ static char *key_of(const struct origin *origin, const struct header *header, bo
 	const struct file_identity *identity = &origin->recorded.identity;
 
 	if (origin__cache_id(origin)->size)
-		return mem__strdup(build_id__text(origin__cache_id(origin)).hex);
+		return mem__printf("%s %" PRIx64, build_id__text(origin__cache_id(origin)).hex,
+				   origin->recorded.layout);
 	return mem__printf("%p %p %" PRIu64 " %" PRIu64 " %d", (const void *)header,
 			   (const void *)origin->held, identity->inode, identity->generation,
 			   origin->kind == DSO_VDSO && low);
@@ -209,23 +224,26 @@ static void set_file_path(struct dso *dso, const char *path)
 }
 
 /* The same binary in an earlier recording, or NULL. If it was not found there, it may be here. */
-static struct dso *find_twin(struct dsos *dsos, const struct header *header,
-			     const struct build_id *id, const char *path)
+static struct dso *find_earlier(struct dsos *dsos, const struct header *header,
+				const struct recorded_file *file, const char *path)
 {
+	const struct build_id *id = &file->identity.build_id;
 	const uint64_t *known = u64_map__find(&dsos->by_build_id,
 					      hash__bytes(id->bytes, sizeof(id->bytes)));
-	struct dso *twin = known ? dsos->list.items[*known] : NULL;
+	struct dso *earlier = known ? dsos->list.items[*known] : NULL;
 	size_t symbols;
 
-	if (!twin || twin->header == header || !build_id__equal(dso__build_id(twin), id))
+	if (!earlier || earlier->header == header || !build_id__equal(dso__build_id(earlier), id) ||
+	    (file->layout && earlier->origin.recorded.layout &&
+	     file->layout != earlier->origin.recorded.layout))
 		return NULL;
-	if (strcmp(twin->origin.path, path) && (dso__symbols(twin, &symbols), !symbols) &&
-	    !twin->search.binary) {
+	if (strcmp(earlier->origin.path, path) && (dso__symbols(earlier, &symbols), !symbols) &&
+	    !earlier->search.binary) {
 		dsos__stop_prefetching(dsos);
-		dso__unload(twin);
-		set_file_path(twin, path);
+		dso__unload(earlier);
+		set_file_path(earlier, path);
 	}
-	return twin;
+	return earlier;
 }
 
 static void note_code(struct origin *origin, const struct mapping *mapping)
@@ -247,10 +265,10 @@ static struct dso *intern_file(struct dsos *dsos, const struct header *header,
 		identify_live(&found, dsos->live, record);
 
 	const struct build_id *id = &found.recorded.identity.build_id;
-	struct dso *twin = find_twin(dsos, header, id, mapping->path);
+	struct dso *earlier = find_earlier(dsos, header, &found.recorded, mapping->path);
 
-	if (twin)
-		return twin;
+	if (earlier)
+		return earlier;
 
 	AUTO_FREE char *key = key_of(&found, header, mapping->start <= UINT32_MAX);
 	struct dso *dso = dsos__intern(dsos, key, mapping->path, &is_new);
@@ -310,4 +328,32 @@ struct map dsos__map(struct dsos *dsos, const struct header *header, const struc
 		map.bias = mapping->start - (kind == DSO_VDSO ? 0 : mapping->pgoff);
 	}
 	return map;
+}
+
+/*
+ * The kernel reports no munmap, so the memory may also be new, where a library once was. But a
+ * program is never unloaded, and a library's code is moved only for the sake of huge pages.
+ */
+bool map__is_copied_by(const struct map *old, const struct mapping *mapping, struct map *code)
+{
+	const uint64_t page = 4096, huge_page = 2 << 20;
+
+	if (dso__kind(old->dso) != DSO_FILE ||
+	    (!is_anonymous(mapping) && !strstr(mapping->path, "/libhugetlbfs.tmp")) ||
+	    ((mapping->start | mapping->size) % huge_page && !dso__is_program(old->dso)))
+		return false;
+
+	const struct binary *binary = dso__found_binary(old->dso);
+
+	if (!binary)
+		return false;
+	vec__for_each(segment, &binary->segments) {
+		*code = *old;
+		code->start = MAX(old->start, old->bias + segment->offset / page * page);
+		code->end = MIN(old->end,
+				old->bias + roundup(segment->offset + segment->file_size, page));
+		if (segment->executable && code->start < code->end)
+			return true;
+	}
+	return false;
 }

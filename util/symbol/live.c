@@ -10,6 +10,7 @@
 #include "util/base/intern.h"
 #include "util/base/lock.h"
 #include "util/base/text.h"
+#include "util/symbol/copier.h"
 #include "util/symbol/origin.h"
 
 enum {
@@ -37,6 +38,7 @@ struct live {
 	struct intern_table keys;
 	VEC(struct versions) files; /* by key */
 	size_t snapshot_bytes;
+	struct copier copier;
 	struct binary *own_vdso, *compat_vdso;
 	struct u64_map jit_by_pid;
 	VEC(struct pinned_directory) pinned;
@@ -48,11 +50,13 @@ struct live *live__new(void)
 	struct live *live = NEW(struct live);
 
 	pthread_mutex_init(&live->lock, NULL);
+	copier__init(&live->copier);
 	return live;
 }
 
 void live__free(struct live *live)
 {
+	copier__deinit(&live->copier);
 	vec__for_each(versions, &live->files) {
 		vec__for_each(version, versions)
 			binary__free(version->file);
@@ -70,16 +74,18 @@ void live__free(struct live *live)
 	free(live);
 }
 
-/*
- * A mapping follows a file that is overwritten in place. Packages are replaced by renaming, so
- * only other files are worth the memory of a snapshot.
- */
+/* Packages are replaced by renaming, which leaves a mapping as it was. See copier.h. */
+static bool may_be_overwritten(const char *name)
+{
+	return !text__starts_with(name, "/usr/") && !text__starts_with(name, "/lib");
+}
+
 static bool wants_snapshot(const struct live *live, const char *name, const char *path)
 {
 	struct stat status;
 
-	return !text__starts_with(name, "/usr/") && !text__starts_with(name, "/lib") &&
-	       !stat(path, &status) && status.st_size <= LARGEST_SNAPSHOT &&
+	return may_be_overwritten(name) && !stat(path, &status) &&
+	       status.st_size <= LARGEST_SNAPSHOT &&
 	       live->snapshot_bytes + status.st_size <= SNAPSHOT_BUDGET;
 }
 
@@ -102,6 +108,7 @@ static struct binary *open_if_mapped(struct live *live, const struct record *rec
 		return TAKE(file);
 	if (!file->build_id.size && !snapshot)
 		file->pinned_hash = binary__content_hash(file);
+	file->pinned_layout = binary__layout(file);
 	live->snapshot_bytes += snapshot ? file->size : 0;
 	return TAKE(file);
 }
@@ -163,6 +170,9 @@ static const struct binary *hold_file(struct live *live, const struct record *re
 	}
 	if (file)
 		vec__push(versions, (struct version){ file, record->time });
+	/* What was mapped before the recording may be all the large files of the machine. */
+	if (file && record->time && may_be_overwritten(record->mapping.path))
+		copier__add(&live->copier, file);
 	return file;
 }
 

@@ -1,6 +1,7 @@
 #include "util/symbol/locations.h"
 
 #include <fts.h>
+#include <inttypes.h>
 
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
@@ -23,6 +24,7 @@ static const struct location {
 } locations[] = {
 	{ "{given}", ANY, HOLDS_CODE | PRESUMED },
 	{ "{cache}/elf", ANY, HOLDS_CODE },
+	{ "{cache}/elf-{layout}", ANY, HOLDS_CODE },
 	{ "{cache}/vdso", VDSO, HOLDS_CODE },
 	{ "{cache}/debug", ANY, HOLDS_DEBUG_INFO },
 	{ "{cache}/alt", ANY, HOLDS_ALT },
@@ -30,7 +32,7 @@ static const struct location {
 	{ "{root}{module}", MODULE, HOLDS_CODE | PRESUMED },
 	{ "{symfs}/.debug/.build-id/{id}/elf", ANY, HOLDS_CODE },
 	{ "{symfs}/.debug/.build-id/{id}/debug", ANY, HOLDS_DEBUG_INFO },
-	{ "{symfs}/{name}", ANY, HOLDS_CODE },
+	{ "{symfs}/{name}", ANY, HOLDS_CODE | PRESUMED },
 	{ "{root}/usr/lib/debug/.build-id/{id}.debug", ANY, HOLDS_DEBUG_INFO },
 	{ "{root}{dir}/{link}", ANY, HOLDS_DEBUG_INFO | BY_DEBUGLINK },
 	{ "{root}{dir}/.debug/{link}", ANY, HOLDS_DEBUG_INFO | BY_DEBUGLINK },
@@ -125,6 +127,9 @@ static void define_origin(struct variables *variables, const struct origin *orig
 	AUTO_FREE char *entry = cache_id->size ? cache__entry_path(origin->cache, cache_id) : NULL;
 
 	define(variables, "cache", entry);
+	if (origin->recorded.layout)
+		define(variables, "layout",
+		       arena__printf(&variables->arena, "%" PRIx64, origin->recorded.layout));
 	define(variables, "given", origin->given);
 	define(variables, "symfs", origin->symfs);
 	define(variables, "release", origin->release);

@@ -22,6 +22,30 @@ struct error *origin__check_build_id(const struct build_id *wanted, const struct
 			  build_id__text(wanted).hex);
 }
 
+static struct error *check_layout(const struct recorded_file *recorded, const struct binary *file)
+{
+	uint64_t layout = recorded->layout ? binary__layout(file) : 0;
+
+	if (layout && layout != recorded->layout)
+		return error__new("the same build id, but its code has been moved or changed");
+	return NULL;
+}
+
+bool origin__fits_mapping(const struct origin *origin, const struct binary *file)
+{
+	enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536 };
+
+	if (origin->kind != DSO_FILE || !origin->code_offset || origin->recorded.layout ||
+	    !origin->recorded.identity.build_id.size)
+		return true;
+	vec__for_each(segment, &file->segments)
+		for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4)
+			if (segment->executable &&
+			    segment->offset / page * page == origin->code_offset)
+				return true;
+	return false;
+}
+
 static struct error *check_contents(const struct recorded_file *recorded, const struct binary *file)
 {
 	if (file->size != recorded->size)
@@ -56,7 +80,8 @@ struct error *origin__check(const struct origin *origin, const struct binary *fi
 
 	*proven = true;
 	if (recorded->identity.build_id.size)
-		return origin__check_build_id(&recorded->identity.build_id, file);
+		return origin__check_build_id(&recorded->identity.build_id, file) ?:
+			       check_layout(recorded, file);
 	if (recorded->cached_as.size)
 		return check_contents(recorded, file);
 	in_place &= origin->local;

@@ -37,6 +37,9 @@ struct build_id_text origin__id_text(const struct origin *origin, const struct b
 struct error *origin__check(const struct origin *origin, const struct binary *file, bool in_place,
 			    bool *proven);
 
+/* Where only the build id was recorded: whether @file has its code where the mapping began. */
+bool origin__fits_mapping(const struct origin *origin, const struct binary *file);
+
 /* Fails, naming both, unless @file has the build id @wanted. */
 struct error *origin__check_build_id(const struct build_id *wanted, const struct binary *file);
 

@@ -62,6 +62,20 @@ static struct error *entry__save(struct entry *entry, const char *member, const 
 	return cache__write(entry->directory, member, file->bytes, file->size, file->file.mtime_ns);
 }
 
+/* Earlier recordings need the file that has the build id already, so another layout lies beside. */
+static struct error *entry__save_code(struct entry *entry, const struct binary *file)
+{
+	AUTO_FREE char *path = cache__member_path(entry->root, &entry->id, "elf");
+	AUTO_FREE char *beside = mem__printf("elf-%" PRIx64, binary__layout(file));
+	AUTO(binary) struct binary *first = NULL;
+	bool is_taken = succeeded(binary__open(path, &first)) && first->status.st_nlink == 1 &&
+			build_id__equal(&first->build_id, &file->build_id) &&
+			binary__layout(first) && binary__layout(file) &&
+			binary__layout(first) != binary__layout(file);
+
+	return entry__save(entry, is_taken ? beside : "elf", file);
+}
+
 static struct error *save_files(const struct dso *dso, struct entry *entry)
 {
 	SCOPED(search) struct search search = { .origin = &dso->origin, .offline = true };
@@ -76,13 +90,15 @@ static struct error *save_files(const struct dso *dso, struct entry *entry)
 		return NULL;
 	/* Without a build id, a binary is known by its contents, and no other can stand in. */
 	if (binary && binary->build_id.size && debug && debug->has_code &&
-	    richness(debug) > richness(binary))
+	    richness(debug) > richness(binary) && binary__layout(debug) == binary__layout(binary))
 		binary = debug;
 	if (binary && !binary->has_code) {
 		debug = binary;
 		binary = NULL;
 	}
-	TRY(entry__save(entry, dso->origin.kind == DSO_VDSO ? "vdso" : "elf", binary));
+	if (binary)
+		TRY(dso->origin.kind == DSO_VDSO ? entry__save(entry, "vdso", binary) :
+						   entry__save_code(entry, binary));
 	TRY(entry__save(entry, "debug", debug == binary ? NULL : debug));
 	return entry__save(entry, "alt", search.alt);
 }
@@ -223,6 +239,8 @@ bool dso__describe(const struct dso *dso, struct recorded_file *file)
 	*file = dso->origin.recorded;
 	if (held && dso->origin.kind == DSO_VDSO && held->bytes[EI_CLASS] == ELFCLASS32)
 		file->path = "[vdso32]";
+	if (held && held->build_id.size && dso->origin.kind == DSO_FILE)
+		file->layout = held->pinned_layout;
 	if (held && !held->build_id.size) {
 		file->size = held->size;
 		file->mtime_ns = held->file.mtime_ns;

@@ -50,8 +50,20 @@ static void try_binary(struct search *search, const struct place *place)
 	failure = origin__check(search->origin, file, place->flags & IN_PLACE, &proven);
 	if (failure) {
 		search__note(search, place->path, failure, NULL);
+		/* With its code moved, it may still have the debug info. */
+		vec__last(&search->attempts)->lacks_code =
+			search->origin->recorded.layout &&
+			build_id__equal(&file->build_id,
+					&search->origin->recorded.identity.build_id);
 		if (presumed)
 			search->mismatch = last_outcome(search);
+		return;
+	}
+	if (file->has_code && !origin__fits_mapping(search->origin, file)) {
+		search__note(search, place->path,
+			     error__new("its code is not where the mapping was"), NULL);
+		vec__last(&search->attempts)->lacks_code = true;
+		search->misfit = search->misfit ?: keep(search, TAKE(file));
 		return;
 	}
 	if (!proven && !presumed)
@@ -119,6 +131,7 @@ void search__find_binary(struct search *search)
 		return;
 	}
 	try_places(search, HOLDS_CODE, try_binary, &search->binary);
+	search->binary = search->binary ?: search->misfit;
 	/* For the kernel, kallsyms serves without a download of hundreds of megabytes. */
 	if (!search->binary && origin->kind == DSO_FILE)
 		try_server(search, DEBUGINFOD_EXECUTABLE, origin__id_text(origin, NULL),
@@ -136,6 +149,10 @@ static struct error *check_debug_file(const struct search *search, const struct 
 	const struct binary *binary = search->binary;
 	bool has_link = binary && binary->debuglink;
 
+	if (binary && binary->text.size && file->text.size &&
+	    build_id__equal(&binary->build_id, &file->build_id) && file->build_id.size &&
+	    (binary->text.address != file->text.address || binary->text.size != file->text.size))
+		return error__new("the same build id, but its code is at other addresses");
 	if (wanted_id(search)->size && (file->build_id.size || !has_link))
 		return origin__check_build_id(wanted_id(search), file);
 	if (!has_link)

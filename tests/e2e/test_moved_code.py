@@ -1,0 +1,110 @@
+"""Code that is not where its file, or its build id, suggests."""
+import os
+import shutil
+from pathlib import Path
+
+from binaries import address_of, complaints, named, names_at, record, section, spinner
+from harness import build, profiler, run, stacks, written
+from perfdata import Recording
+from recording import running, wait_until
+
+MOVER = """#define _GNU_SOURCE
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+extern char etext[], _init[];
+__attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 1000000; i++); }
+int main(int count, char **words) {
+    char *from = (char *)((long)_init & -4096L);
+    long size = (etext - from + 4095) & -4096L;
+    char *copy = mmap(0, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
+    memcpy(copy, from, size);
+    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, from);
+    mprotect(from, size, PROT_EXEC);
+    mprotect(from, size, PROT_READ | PROT_EXEC);
+    fclose(fopen("moved", "w"));
+    while (count > 1 || clock() < 100000) spin();
+}"""
+
+
+def whole_share():
+    whole = [stack[:2] == ["spin", "main"] and stack[-1] == "_start" for stack in stacks()]
+    return sum(whole) / len(whole)
+
+
+def test_code_that_is_copied_over_itself_keeps_its_names():
+    binary = build(written("mover.c", MOVER))
+    record("-g", binary)
+    assert whole_share() > 0.8
+    os.unlink("moved")
+    with running(binary, "for ever") as process:
+        wait_until(Path("moved").exists)
+        record("-g", "-p", process.pid, "sleep", "0.5")
+    assert whole_share() > 0.8
+
+
+def with_one_id(function, *flags, output):
+    return spinner(function, "-Wl,--build-id=0x" + "ab" * 20, *flags, output=output)
+
+
+def test_two_layouts_with_one_build_id_keep_their_own_names():
+    record("-o", "old", with_one_id("first", output="one"))
+    record("-o", "new", with_one_id("second", "-Wl,-Ttext=0x9000", output="two"))
+    for binary in "one", "two":
+        os.unlink(binary)
+    assert (named("-i", "old"), named("-i", "new")) == ({"first"}, {"second"})
+    assert named("-i", "old", "-i", "new") == {"first", "second"}
+
+
+def test_perfs_recording_takes_the_file_that_fits_its_mapping():
+    profiler("buildid-cache", "--add", with_one_id("first", output="one"))
+    run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u",
+        with_one_id("second", "-Wl,-z,max-page-size=0x4000", output="two"))
+    assert named() == {"second"}
+
+
+def test_a_large_library_that_is_overwritten_while_recording():
+    for name in "first", "second":
+        build(written("plugin.c", f"""const char padding[33 << 20] = {{ 1 }};
+            __attribute__((noinline)) void {name}() {{ for (volatile int i = 0; i < 1e8; i++); }}
+            void run(void) {{ {name}(); }}"""), "-shared", "-fPIC", output=f"{name}.so")
+    # The recorder's copy is the file with no name that it has mapped.
+    record(build(written("host.c", """#include <dlfcn.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            for (int i = 1; i < count; i++) {
+                char command[200];
+                sprintf(command, "cp %s plugin.so", words[i]);
+                system(command);
+                void *plugin = dlopen("./plugin.so", RTLD_NOW);
+                ((void (*)(void))dlsym(plugin, "run"))();
+                dlclose(plugin);
+                sprintf(command,
+                        "until [ $(grep -c /#[0-9] /proc/%d/maps) -ge %d ]; do sleep .1; done",
+                        getppid(), i);
+                system(command);
+            }
+            truncate("plugin.so", 0);
+        }"""), "-w"), "first.so", "second.so")
+    assert {"first", "second"} <= named("-d", "plugin.so", "--percentage", "relative")
+
+
+def test_a_loose_file_under_symfs_is_used_and_marked():
+    Path("loose").mkdir()
+    binary = shutil.move(build("named.c", "-pie", "-fPIE", "-Wl,--build-id=none"), "loose")
+    recording = Recording()
+    recording.mmap("/elsewhere/named", 0x10000, 0x10000)
+    recording.sample(0x10000 + address_of(binary, "lex"))
+    recording.write()
+    assert named("--symfs", "loose") == {"lex"}
+    assert "unverified" in complaints("--symfs", "loose")
+
+
+def test_molds_stubs_are_named():
+    binary = build(written("app.c", "int puts(); int main() { puts(\"\"); }"), "-fuse-ld=mold",
+                   "-fno-builtin")
+    start, size = section(binary, ".plt")
+    assert "puts@plt" in names_at(binary, range(start, start + size, 4))
