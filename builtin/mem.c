@@ -1,5 +1,6 @@
 /* profiler mem and c2c: record and report, with the options that memory accesses need. */
 #include "builtin/command.h"
+#include "util/base/text.h"
 #include "util/event/memory.h"
 
 enum { DEFAULT_LATENCY = 30 };
@@ -48,11 +49,12 @@ static struct error *hand_over(struct invocation *call, const struct command *co
 /* perf takes --ldlat after the word "record". */
 static struct error *take_latency(struct invocation *call, struct memory_request *request)
 {
-	const char *word = call->argv[1] ?: "", *value = strchr(word, '=');
+	if (call->argc < 3 || !text__starts_with(call->argv[1], "--ldlat"))
+		return NULL;
+
+	const char *value = strchr(call->argv[1], '=');
 	int used = value ? 1 : 2;
 
-	if (strncmp(word, "--ldlat", strlen("--ldlat")) || call->argc <= used)
-		return NULL;
 	TRY(error__wrap(option__unsigned(&request->least_latency,
 					 value ? value + 1 : call->argv[2]),
 			"--ldlat"));
