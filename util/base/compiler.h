@@ -15,6 +15,7 @@
 
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

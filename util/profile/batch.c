@@ -73,7 +73,7 @@ static inline uint64_t frame__hash(const struct frame *frame)
 	return hash__mix(frame->offset, (uint64_t)frame->dso << 33 ^ frame->is_return);
 }
 
-static inline uint32_t find_frame(struct profile *profile, const struct frame *frame)
+static ALWAYS_INLINE uint32_t find_frame(struct profile *profile, const struct frame *frame)
 {
 	uint64_t hash = frame__hash(frame);
 

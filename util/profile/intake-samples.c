@@ -49,7 +49,7 @@ static uint32_t add_task(const struct sample_context *context, const struct thre
 	return task;
 }
 
-static uint32_t task_of(struct intake *intake, const struct thread *thread)
+static inline uint32_t task_of(struct intake *intake, const struct thread *thread)
 {
 	if (likely(thread->serial == intake->last_serial))
 		return intake->last_task;
@@ -123,7 +123,7 @@ static inline const struct profile_sample *give_out(struct intake *intake, uint6
 						    uint64_t end)
 {
 	const struct attribute_list *attributes =
-		&intake->attributes.items[intake->context.record->event];
+		&intake->taken.items[intake->context.record->event].attributes;
 
 	intake->context.time = start;
 	intake->sample.time = end;
@@ -215,43 +215,62 @@ const struct profile_sample *intake__next_of_heap(struct intake *intake)
 	return &intake->sample;
 }
 
-const struct profile_sample *intake__take(struct intake *intake, const struct record *record)
+static const struct profile_sample *take_instant(struct intake *intake, const struct record *record,
+						 uint32_t event)
 {
-	if (unlikely(intake->is_unwanted.items[record->event]))
-		return NULL;
-
-	uint32_t event = intake->events.items[record->event];
-	uint64_t period = record->sample.period;
-
-	if (unlikely(intake->heap)) {
-		const struct recorded_event *of =
-			&intake->context.header->events.items[record->event];
-		enum made_up_event kind = event_attr__made_up(&of->attr, of->name);
-
-		if (kind == MADE_UP_HEAP_ALLOCATED)
-			return follow_heap(intake, record, event);
-		if (kind == MADE_UP_HEAP_FREED) {
-			heap_ledger__follow(intake->heap, record);
-			return NULL;
-		}
-	}
-	if (unlikely(!period) &&
-	    recorded_event__span_name(&intake->context.header->events.items[record->event])) {
-		intake->context.profile->events.items[event].unpaired++;
-		return NULL;
-	}
-	if (unlikely(intake->context.selection->slower_than) &&
-	    !is_slow_enough(&intake->context, record))
-		return NULL;
-	/* A duration that cannot be placed in time counts whole, like any other sample. */
-	if (intake->context.profile->events.items[event].metric->is_duration && period &&
-	    period <= record->time && record->time <= INT64_MAX)
-		return first_piece(intake, record, event);
 	if (!intake__selects(intake, record))
 		return NULL;
 	take_sample(intake, record, event);
-	if (likely(intake->context.profile->events.items[event].metric != &branches_metric))
+	if (intake->taken.items[record->event].treatment != TAKE_BRANCHES)
 		return give_out(intake, record->time, record->time);
 	intake->branches_left = record->sample.branch_count;
 	return intake__next_piece(intake);
+}
+
+static NOINLINE const struct profile_sample *take_with_care(struct intake *intake,
+							    const struct record *record,
+							    uint32_t event)
+{
+	enum treatment treatment = intake->taken.items[record->event].treatment;
+	uint64_t period = record->sample.period;
+
+	if (treatment == TAKE_ALLOCATIONS)
+		return follow_heap(intake, record, event);
+	if (treatment == TAKE_FREES && intake->heap)
+		heap_ledger__follow(intake->heap, record);
+	if (treatment == TAKE_FREES || treatment == TAKE_NONE)
+		return NULL;
+	if (treatment == TAKE_SPANS && !period) {
+		intake->context.profile->events.items[event].unpaired++;
+		return NULL;
+	}
+	if (intake->context.selection->slower_than && !is_slow_enough(&intake->context, record))
+		return NULL;
+	/* A duration that cannot be placed in time counts whole, like any other sample. */
+	if ((treatment == TAKE_DURATIONS || treatment == TAKE_SPANS) && period &&
+	    period <= record->time && record->time <= INT64_MAX)
+		return first_piece(intake, record, event);
+	return take_instant(intake, record, event);
+}
+
+const struct profile_sample *intake__take(struct intake *intake, const struct record *record)
+{
+	struct profile_sample *sample = &intake->sample;
+	struct sample_context *context = &intake->context;
+	uint32_t event = intake->events.items[record->event];
+
+	/* Without context switches, each thread is taken to run alone, so latency is period. */
+	if (unlikely(intake->taken.items[record->event].treatment != TAKE_PLAINLY ||
+		     context->profile->has_switches))
+		return take_with_care(intake, record, event);
+	context->record = record;
+	context->thread = machine__thread(context->machine, record->pid, record->tid);
+	sample->event = event;
+	sample->sum_event = 0;
+	sample->task = task_of(intake, context->thread);
+	sample->values = NO_VALUES;
+	sample->time = record->time;
+	sample->weight = (struct weight){ 1, record->sample.period, record->sample.period };
+	stack_reader__read(&intake->stacks, sample);
+	return sample;
 }

@@ -6,6 +6,24 @@
 #include "util/profile/heap-ledger.h"
 #include "util/profile/stack-reader.h"
 
+/* What becomes of an event's samples. It is decided once, as most need none of the tests. */
+enum treatment {
+	TAKE_PLAINLY, /* each counts as it is: nothing selects among them, or reads their attributes
+		       */
+	TAKE_INSTANTS,
+	TAKE_DURATIONS,
+	TAKE_SPANS,
+	TAKE_BRANCHES,
+	TAKE_ALLOCATIONS,
+	TAKE_FREES,
+	TAKE_NONE,
+};
+
+struct taken_event {
+	enum treatment treatment;
+	struct attribute_list attributes; /* those to read */
+};
+
 struct intake {
 	struct sample_context context;
 	struct time_ranges times;
@@ -13,8 +31,7 @@ struct intake {
 	uint64_t quantum; /* durations are cut at its multiples; 0 for nowhere */
 
 	struct u32_vec events; /* the profile's event for each of the header's */
-	VEC(struct attribute_list) attributes; /* likewise, those to read */
-	VEC(bool) is_unwanted; /* for each of the header's events */
+	VEC(struct taken_event) taken; /* likewise */
 	uint32_t wall_event; /* the profile's; 0 if the recording lacks its parts */
 	struct u64_map tasks; /* by thread serial */
 	uint32_t last_serial, last_task;

@@ -59,18 +59,45 @@ static bool is_unwanted(const struct selection *selection, const struct recorded
 	       metric__of_periods(&event->attr, event->name)->in_wall_time;
 }
 
+static enum treatment treatment_of(const struct intake *intake, const struct recorded_event *event,
+				   const struct metric *metric, bool has_attributes)
+{
+	const struct selection *selection = intake->context.selection;
+	enum made_up_event made_up = event_attr__made_up(&event->attr, event->name);
+
+	if (is_unwanted(selection, event))
+		return TAKE_NONE;
+	if (made_up == MADE_UP_HEAP_ALLOCATED)
+		return TAKE_ALLOCATIONS;
+	if (made_up == MADE_UP_HEAP_FREED)
+		return TAKE_FREES;
+	if (metric->is_duration)
+		return recorded_event__span_name(event) ? TAKE_SPANS : TAKE_DURATIONS;
+	if (metric == &branches_metric)
+		return TAKE_BRANCHES;
+	if (has_attributes || selection->time || selection->cpus.len || selection->slower_than ||
+	    metric == &weights_metric || event_attr__has_branches(&event->attr))
+		return TAKE_INSTANTS;
+	return TAKE_PLAINLY;
+}
+
 static void learn_events(struct intake *intake)
 {
 	const struct header *header = intake->context.header;
 
 	while (intake->events.len < header->events.len) {
 		const struct recorded_event *event = &header->events.items[intake->events.len];
+		struct profile *profile = intake->context.profile;
+		uint32_t handle = profile__join_event(profile, header, event,
+						      intake->context.selection->counted,
+						      &intake->events);
+		struct taken_event taken = { .attributes = attributes_to_read(&intake->context,
+									      event) };
 
-		vec__push(&intake->events,
-			  profile__join_event(intake->context.profile, header, event,
-					      intake->context.selection->counted, &intake->events));
-		vec__push(&intake->is_unwanted, is_unwanted(intake->context.selection, event));
-		vec__push(&intake->attributes, attributes_to_read(&intake->context, event));
+		taken.treatment = treatment_of(intake, event, profile->events.items[handle].metric,
+					       taken.attributes.len);
+		vec__push(&intake->events, handle);
+		vec__push(&intake->taken, taken);
 		add_derived_events(intake, event);
 	}
 }
@@ -108,11 +135,10 @@ void intake__free(struct intake *intake)
 		return;
 	sample_context__deinit(&intake->context);
 	vec__free(&intake->times);
-	vec__for_each(attributes, &intake->attributes)
-		vec__free(attributes);
-	vec__free(&intake->attributes);
+	vec__for_each(taken, &intake->taken)
+		vec__free(&taken->attributes);
+	vec__free(&intake->taken);
 	vec__free(&intake->events);
-	vec__free(&intake->is_unwanted);
 	u64_map__deinit(&intake->tasks);
 	u64_map__deinit(&intake->running);
 	stack_reader__deinit(&intake->stacks);
@@ -140,15 +166,8 @@ static void name_earlier_samples(struct intake *intake, const struct record *rec
 			profile__keep(intake->context.profile, record->comm.name);
 }
 
-/* Returns @record's sample, or the first piece of it; NULL if there is none to take. */
-static const struct profile_sample *follow(struct intake *intake, const struct record *record)
+static void follow_other(struct intake *intake, const struct record *record)
 {
-	if (likely(record->kind == RECORD_SAMPLE)) {
-		if (unlikely(record->event >= intake->events.len))
-			learn_events(intake);
-		return intake__take(intake, record);
-	}
-
 	if (record->kind == RECORD_LOST && record->lost.tracking)
 		intake->context.profile->lost_tracking += record->lost.count;
 	else if (record->kind == RECORD_LOST && (!record->time || intake__selects(intake, record)))
@@ -164,7 +183,19 @@ static const struct profile_sample *follow(struct intake *intake, const struct r
 	if (intake->heap)
 		heap_ledger__follow(intake->heap, record);
 	machine__apply(intake->context.machine, record);
-	return NULL;
+}
+
+/* Returns @record's sample, or the first piece of it; NULL if there is none to take. */
+static inline const struct profile_sample *follow(struct intake *intake,
+						  const struct record *record)
+{
+	if (unlikely(record->kind != RECORD_SAMPLE)) {
+		follow_other(intake, record);
+		return NULL;
+	}
+	if (unlikely(record->event >= intake->events.len))
+		learn_events(intake);
+	return intake__take(intake, record);
 }
 
 static inline void add_to_batch(struct batch *batch, const struct profile_sample *sample)
@@ -196,22 +227,24 @@ static struct error *index_spans(struct sample_context *context, const struct re
 	return wanted && has_spans ? span_index__build(&context->spans, reader, least) : NULL;
 }
 
-struct error *intake__read(struct intake *intake, struct reader *reader,
-			   const struct profile_sample **sample)
+static struct error *read_piece(struct intake *intake, const struct profile_sample **sample)
 {
-	uint64_t rest = intake->context.record ? intake->rest_end - intake->rest_start : 0;
-
-	if (unlikely(!intake->began_reading)) {
-		intake->began_reading = true;
-		learn_events(intake);
-		TRY(index_spans(&intake->context, reader));
-	}
-	if (unlikely(rest && intake->quantum && rest / intake->quantum > MOST_PIECES))
+	if (intake->quantum &&
+	    (intake->rest_end - intake->rest_start) / intake->quantum > MOST_PIECES)
 		return error__new("one sample lasts for more than %d steps of time; "
 				  "raise --time-quantum",
 				  MOST_PIECES);
-	for (*sample = rest || intake->branches_left ? intake__next_piece(intake) : NULL;
-	     !*sample;) {
+	*sample = intake__next_piece(intake);
+	return NULL;
+}
+
+static ALWAYS_INLINE struct error *read_sample(struct intake *intake, struct reader *reader,
+					       const struct profile_sample **sample)
+{
+	*sample = NULL;
+	if (unlikely(intake->rest_start != intake->rest_end || intake->branches_left))
+		TRY(read_piece(intake, sample));
+	while (!*sample) {
 		const struct record *record;
 
 		TRY(reader__next(reader, &record));
@@ -223,6 +256,21 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 		*sample = follow(intake, record);
 	}
 	return NULL;
+}
+
+static struct error *begin_reading(struct intake *intake, const struct reader *reader)
+{
+	intake->began_reading = true;
+	learn_events(intake);
+	return index_spans(&intake->context, reader);
+}
+
+struct error *intake__read(struct intake *intake, struct reader *reader,
+			   const struct profile_sample **sample)
+{
+	if (unlikely(!intake->began_reading))
+		TRY(begin_reading(intake, reader));
+	return read_sample(intake, reader, sample);
 }
 
 /* A piped recording says this only at its end, and some never do. */
@@ -248,7 +296,8 @@ struct error *profile__read(struct profile *profile, struct reader *reader,
 	struct error *error;
 
 	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
-	while (!(error = intake__read(intake, reader, &sample)) && sample)
+	TRY(begin_reading(intake, reader));
+	while (!(error = read_sample(intake, reader, &sample)) && sample)
 		add_to_batch(&batch, sample);
 	batch__count(&batch); /* even after an error: the user may only have stopped the reading */
 	note_what_was_watched(intake);

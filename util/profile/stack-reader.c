@@ -83,7 +83,7 @@ static void push_callers(struct stack_reader *reader, const struct thread *threa
 }
 
 /* A language's frames may replace the sampled address too, so they always need the whole chain. */
-void stack_reader__read(struct stack_reader *reader, struct profile_sample *sample)
+static NOINLINE void read_chain(struct stack_reader *reader, struct profile_sample *sample)
 {
 	const struct record *record = reader->context->record;
 	const struct thread *thread = reader->context->thread;
@@ -105,6 +105,21 @@ void stack_reader__read(struct stack_reader *reader, struct profile_sample *samp
 	language_frames__apply(&reader->language, edits.words, edits.size / sizeof(uint64_t),
 			       sample);
 	sample->depth = MIN(sample->depth, most);
+}
+
+void stack_reader__read(struct stack_reader *reader, struct profile_sample *sample)
+{
+	const struct record *record = reader->context->record;
+
+	if (reader->context->profile->detail & PROFILE_STACKS || record->sample.extra_words) {
+		read_chain(reader, sample);
+		return;
+	}
+	reader->frames.len = reader->addresses.len = 0;
+	push_frame(reader, reader->context->thread, record->cpumode, record->sample.ip, false);
+	sample->frames = reader->frames.items;
+	sample->addresses = reader->addresses.items;
+	sample->depth = 1;
 }
 
 struct frame stack_reader__read_branch(struct stack_reader *reader, struct profile_sample *sample)

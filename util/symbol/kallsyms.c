@@ -16,13 +16,17 @@ enum {
 /* strtoull() would take most of the time that the whole list does. */
 static char *read_hex(char *text, uint64_t *value)
 {
-	for (*value = 0;; text++) {
-		unsigned int digit = *text - '0', letter = (*text | ' ') - 'a';
+	/* One more than each digit's value, so that 0 is no digit. */
+	static const uint8_t digits[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+	};
+	uint64_t sum = 0;
 
-		if (digit > 9 && letter > 5)
-			return text;
-		*value = *value << 4 | (digit > 9 ? letter + 10 : digit);
-	}
+	for (; digits[(uint8_t)*text]; text++)
+		sum = sum * 16 + digits[(uint8_t)*text] - 1;
+	*value = sum;
+	return text;
 }
 
 static bool binding_of_code(char type, uint8_t *binding)
@@ -34,7 +38,7 @@ static bool binding_of_code(char type, uint8_t *binding)
 /* These mark the padding before a function, and on arm64 where code or data begins. */
 static bool is_only_a_mark(const char *name)
 {
-	return text__starts_with(name, "__pfx_") || name[0] == '$';
+	return name[0] == '$' || (name[0] == '_' && text__starts_with(name, "__pfx_"));
 }
 
 static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
@@ -48,9 +52,9 @@ static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 
 	char *name = rest + 3;
 
-	if (!strcmp(name, "_text"))
+	if (name[0] == '_' && name[1] == 't' && !strcmp(name, "_text"))
 		kallsyms->text = address;
-	else if (!strcmp(name, "_stext"))
+	else if (name[0] == '_' && name[1] == 's' && !strcmp(name, "_stext"))
 		kallsyms->stext = address;
 	if (!binding_of_code(rest[1], &candidate.binding) || is_only_a_mark(name))
 		return;

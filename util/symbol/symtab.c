@@ -70,7 +70,9 @@ void symtab__settle(struct symtab *symtab)
 		while (next < count && all[next].symbol.start == first->symbol.start)
 			next++;
 
-		const struct candidate *best = choose(symtab, first, &all[next]);
+		const struct candidate *best = first + 1 == &all[next] ?
+						       first :
+						       choose(symtab, first, &all[next]);
 		struct symbol symbol = best->symbol;
 
 		if (best->sizeless && symbol.start < covered)

@@ -12,7 +12,6 @@
 #include "util/heap/protocol.h"
 
 #define EXPORTED __attribute__((visibility("default")))
-#define NOINLINE __attribute__((noinline))
 /* Any other model may call malloc on a thread's first use. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
