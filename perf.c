@@ -1,4 +1,6 @@
 /* The command table, and dispatch. */
+#include <build-config.h>
+
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
@@ -17,13 +19,34 @@ static const struct command *const commands[] = {
 	&buildid_list_command, &buildid_cache_command, &archive_command,
 };
 
-/* perf's commands whose job one recording and the usual views do here. */
+#define AFTER_OFF_CPU "run 'profiler record --off-cpu COMMAND' and then 'profiler report "
+
+/* perf's other commands, and what does their job here. */
 static const struct signpost {
-	const char *name, *job, *report;
+	const char *name, *advice;
 } signposts[] = {
-	{ "sched", "how long threads waited for a CPU", "-e runqueue-time --sort tid" },
-	{ "lock", "which locks threads waited for, and who held them",
-	  "-e offcpu-time --sort lock,waker" },
+	{ "sched", "to see how long threads waited for a CPU, " AFTER_OFF_CPU
+		   "-e runqueue-time --sort tid'" },
+	{ "lock", "to see which locks threads waited for, and who held them, " AFTER_OFF_CPU
+		  "-e offcpu-time --sort lock,waker'" },
+	{ "inject",
+	  "jitdump files and build ids need no such step: report the recording as it is" },
+	{ "data", "'profiler export' converts a recording for other tools" },
+	{ "timechart", "record with --off-cpu, and 'profiler export --open' shows a timeline" },
+	{ "ftrace",
+	  "'profiler calls' traces a program's calls, and 'profiler probe' the kernel's" },
+	{ "kmem",
+	  "use 'profiler record -g -e kmem:kmalloc', or --heap for a program's own memory" },
+	{ "kvm", "record with -e cycles:G, and report with --guestmount or --guestkallsyms" },
+	{ "kwork", "record the tracepoints 'irq:*' and 'workqueue:*'" },
+	{ "daemon", "run 'profiler record --switch-output' as a service" },
+	{ "config", "no file of settings is read, so give options" },
+	{ "kallsyms", "look the name up in /proc/kallsyms" },
+	{ "bench", "'profiler stat -r 10 COMMAND' times a benchmark of your own" },
+	{ "iostat",
+	  "'profiler list pmu' shows the machine's own counters, for 'profiler stat -e'" },
+	{ "test", "'make test' in the source runs the tests" },
+	{ "check", "'profiler version --build-options' lists the features" },
 };
 
 static void print_overview(void)
@@ -48,10 +71,7 @@ static struct error *find_command(const char *name, const struct command **found
 	}
 	array__for_each(signpost, signposts)
 		if (!strcmp(signpost->name, name))
-			return error__new(
-				"there is no '%s'; to see %s, run 'profiler record --off-cpu COMMAND' "
-				"and then 'profiler report %s'",
-				name, signpost->job, signpost->report);
+			return error__new("there is no '%s'; %s", name, signpost->advice);
 	return suggestion__error(&suggestion, "command", "see 'profiler help'");
 }
 
@@ -64,12 +84,44 @@ static struct error *help(const char *topic)
 		return NULL;
 	}
 	TRY(find_command(topic, &command));
-	command__print_help(command);
+	command__print_help(command, true);
+	return NULL;
+}
+
+/* In perf's layout, where Hotspot looks for what it may ask of 'record'. */
+static void print_version(const char *option)
+{
+	puts("profiler version " PROFILER_VERSION);
+	if (!option || strcmp(option, "--build-options"))
+		return;
+	printf("%22s: [ on  ]\n%22s: [ on  ]\n", "dwarf", "zstd");
+	printf("%22s: [ %s ]\n", "libslang", HAVE_TUI ? "on " : "OFF");
+}
+
+/* Those that come before the command. */
+static struct error *take_global_options(struct invocation *call)
+{
+	for (; call->argc > 0; call->argc--, call->argv++) {
+		const char *word = call->argv[0];
+
+		if (!strcmp(word, "--no-pager")) {
+			console__forgo_pager();
+		} else if (!strcmp(word, "--buildid-dir")) {
+			if (call->argc < 2)
+				return error__new("--buildid-dir: needs a value (DIR)");
+			call->argc--;
+			setenv("PERF_BUILDID_DIR", *++call->argv, true);
+		} else if (strcmp(word, "--paginate") && strcmp(word, "-p")) {
+			break;
+		}
+	}
 	return NULL;
 }
 
 static struct error *dispatch(struct invocation *call)
 {
+	TRY(take_global_options(call));
+
 	const char *word = call->argc > 0 ? call->argv[0] : NULL;
 
 	if (!word) {
@@ -79,7 +131,7 @@ static struct error *dispatch(struct invocation *call)
 	if (!strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h"))
 		return help(call->argv[1]);
 	if (!strcmp(word, "version") || !strcmp(word, "--version") || !strcmp(word, "-v")) {
-		puts("profiler version " PROFILER_VERSION);
+		print_version(call->argv[1]);
 		return NULL;
 	}
 	if (!strcmp(word, "--list-cmds")) {

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <limits.h>
 
+#include "builtin/perf-options.h"
 #include "util/base/arena.h"
 #include "util/base/text.h"
 
@@ -18,6 +19,7 @@ struct binding {
 	void *field;
 	const char *name;
 	bool negated;
+	enum { ROLE_OPTION, ROLE_HELP, ROLE_NEEDLESS, ROLE_ABSENT } role;
 };
 
 /* A command's tables, flattened into what getopt_long() takes. */
@@ -28,7 +30,17 @@ struct grammar {
 	struct arena names;
 };
 
-static const struct option_spec help_option = { 'h', "help", NULL, "show this help", .offset = 0 };
+/* Programs look in --help for the options that they need, so that has them all. */
+static const struct option_spec help_options[] = {
+	{ 'h', NULL, NULL, "show the common options", .offset = 0 },
+	{ 0, "help", NULL, "show all options", .offset = 0 },
+	{ 0, "help-all", NULL, "the same as --help", .rare = true },
+};
+
+struct error *option__ignore(UNUSED void *field, UNUSED const char *value)
+{
+	return NULL;
+}
 
 struct error *option__flag(void *field, UNUSED const char *value)
 {
@@ -108,15 +120,38 @@ static void grammar__add(struct grammar *grammar, const struct option_spec *tabl
 			grammar__add(grammar, spec->group, field);
 			continue;
 		}
-		grammar__bind(grammar, (struct binding){ spec, field, spec->name, false });
+		grammar__bind(grammar, (struct binding){ spec, field, .name = spec->name });
 		if (spec->name && spec->parse == option__flag) {
 			const char *opposite = text__starts_with(spec->name, "no-") ?
 						       spec->name + strlen("no-") :
 						       arena__printf(&grammar->names, "no-%s",
 								     spec->name);
 
-			grammar__bind(grammar, (struct binding){ spec, field, opposite, true });
+			grammar__bind(grammar,
+				      (struct binding){ spec, field, opposite, .negated = true });
 		}
+	}
+}
+
+static bool grammar__has(const struct grammar *grammar, const char *name)
+{
+	vec__for_each(binding, &grammar->bindings)
+		if (binding->name && !strcmp(binding->name, name))
+			return true;
+	return false;
+}
+
+static void grammar__add_perfs(struct grammar *grammar, const struct command *command,
+			       const struct perf_option *table, int role)
+{
+	for (const struct perf_option *option = table; option->commands; option++) {
+		SCOPED(words) struct words commands = { 0 };
+		const struct option_spec *spec = &option->spec;
+
+		words__split(&commands, option->commands, " ");
+		if (words__contain(&commands, command->name) && !grammar__has(grammar, spec->name))
+			grammar__bind(grammar,
+				      (struct binding){ spec, .name = spec->name, .role = role });
 	}
 }
 
@@ -124,7 +159,11 @@ static void grammar__init(struct grammar *grammar, const struct command *command
 {
 	strbuf__puts(&grammar->letters, command->operands == OPERANDS_END_OPTIONS ? "+:" : ":");
 	grammar__add(grammar, command->options, args);
-	grammar__bind(grammar, (struct binding){ .spec = &help_option, .name = help_option.name });
+	array__for_each(spec, help_options)
+		grammar__bind(grammar,
+			      (struct binding){ spec, .name = spec->name, .role = ROLE_HELP });
+	grammar__add_perfs(grammar, command, needless_options, ROLE_NEEDLESS);
+	grammar__add_perfs(grammar, command, absent_options, ROLE_ABSENT);
 	vec__extend(&grammar->long_options, 1);
 }
 
@@ -154,11 +193,21 @@ static struct error *about(const struct binding *binding, struct error *error)
 	return error__wrap(error, "-%c", binding->spec->letter);
 }
 
+static struct error *absence(const struct option_spec *spec)
+{
+	if (spec->letter)
+		return error__new("perf's -%c (--%s) is not supported; %s", spec->letter,
+				  spec->name, spec->help);
+	return error__new("perf's --%s is not supported; %s", spec->name, spec->help);
+}
+
 /* Explains why getopt_long() refused the word that it just read. */
 static struct error *refusal(const struct grammar *grammar, const struct invocation *call)
 {
 	const struct binding *known = grammar__find(grammar, optopt);
 
+	if (known && known->role == ROLE_ABSENT)
+		return absence(known->spec);
 	if (known && known->spec->value)
 		return about(known, error__new("needs a value (%s)", known->spec->value));
 	if (known)
@@ -167,12 +216,12 @@ static struct error *refusal(const struct grammar *grammar, const struct invocat
 	const char *word = call->argv[optind - 1];
 	AUTO_FREE char *typed = optopt ? mem__printf("-%c", optopt) :
 					 mem__strndup(word, strcspn(word, "="));
-	AUTO_FREE char *advice = mem__printf("see 'profiler %s -h'", call->command->name);
+	AUTO_FREE char *advice = mem__printf("see 'profiler %s --help'", call->command->name);
 	SCOPED(arena) struct arena spellings = { 0 };
 	struct suggestion suggestion = { .typed = typed };
 
 	vec__for_each(binding, &grammar->bindings)
-		if (binding->name)
+		if (binding->name && binding->role != ROLE_ABSENT)
 			suggestion__consider(&suggestion,
 					     arena__printf(&spellings, "--%s", binding->name));
 	return suggestion__error(&suggestion, "option", advice);
@@ -183,6 +232,8 @@ static struct error *apply(const struct binding *binding, struct invocation *cal
 	const struct option_spec *spec = binding->spec;
 	const char *value = optarg, *next = call->argv[optind];
 
+	if (binding->role == ROLE_ABSENT)
+		return absence(spec);
 	if (binding->negated) {
 		*(bool *)binding->field = false;
 		return NULL;
@@ -196,7 +247,7 @@ static struct error *apply(const struct binding *binding, struct invocation *cal
 static void list_options(const struct grammar *grammar)
 {
 	vec__for_each(binding, &grammar->bindings)
-		if (binding->name)
+		if (binding->name && binding->role != ROLE_ABSENT)
 			printf("--%s\n", binding->name);
 }
 
@@ -217,8 +268,8 @@ struct error *invocation__parse(struct invocation *call, void *args)
 
 		if (!binding)
 			return refusal(&grammar, call);
-		if (binding->spec == &help_option) {
-			command__print_help(call->command);
+		if (binding->role == ROLE_HELP) {
+			command__print_help(call->command, binding->name != NULL);
 			exit(EXIT_SUCCESS);
 		}
 		TRY(apply(binding, call));
@@ -265,22 +316,44 @@ static void print_option(const struct option_spec *spec)
 		print_choices(spec);
 }
 
-static void print_options(const struct option_spec *table)
+/* @heading is printed before the next option, so a group that shows none has no heading. */
+static void print_options(const struct option_spec *table, bool all, const char **heading)
 {
 	for (const struct option_spec *spec = table; spec && spec->help; spec++) {
+		if (spec->rare && !all)
+			continue;
 		if (spec->group) {
-			if (*spec->help)
-				printf("\n%s:\n", spec->help);
-			print_options(spec->group);
-		} else {
-			print_option(spec);
+			*heading = *spec->help ? spec->help : *heading;
+			print_options(spec->group, all, heading);
+			continue;
 		}
+		if (*heading)
+			printf("\n%s:\n", TAKE(*heading));
+		print_option(spec);
 	}
 }
 
-void command__print_help(const struct command *command)
+static void print_needless_options(const struct command *command)
 {
+	const char *heading = "\nAccepted for perf's sake; they change nothing:\n";
+	SCOPED(grammar) struct grammar grammar = { 0 };
+
+	grammar__add_perfs(&grammar, command, needless_options, ROLE_NEEDLESS);
+	vec__for_each(binding, &grammar.bindings) {
+		fputs(TAKE(heading) ?: "", stdout);
+		print_option(binding->spec);
+	}
+}
+
+void command__print_help(const struct command *command, bool all)
+{
+	const char *heading = NULL;
+
 	printf("usage: profiler %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
-	print_option(&help_option);
-	print_options(command->options);
+	array__for_each(spec, help_options)
+		if (all || !spec->rare)
+			print_option(spec);
+	print_options(command->options, all, &heading);
+	if (all)
+		print_needless_options(command);
 }

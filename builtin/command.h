@@ -29,6 +29,7 @@ struct option_spec {
 	size_t offset;
 	option_parser *parse;
 	void (*choices)(struct strbuf *out); /* lists the values, from their own table; or NULL */
+	bool rare; /* -h leaves it out, or the whole of its group */
 };
 
 /* Without a parser, the field's type picks one. */
@@ -51,6 +52,7 @@ struct option_spec {
 /* clang-format on */
 
 option_parser option__flag; /* also accepts --no-NAME, or --NAME if the name starts with no- */
+option_parser option__ignore;
 option_parser option__string;
 option_parser option__unsigned;
 option_parser option__u64;
@@ -86,4 +88,5 @@ struct command {
 /* Fills @args, which holds the defaults. For -h and --list-opts, it answers and exits. */
 struct error *invocation__parse(struct invocation *call, void *args);
 
-void command__print_help(const struct command *command);
+/* The common options, or @all. */
+void command__print_help(const struct command *command, bool all);

@@ -52,7 +52,7 @@ static struct error *run(struct invocation *call)
 const struct command evlist_command = {
 	.name = "evlist",
 	.usage = "[OPTIONS]",
-	.summary = "list the events in a recording",
+	.summary = "List the events in a recording",
 	.options = options,
 	.run = run,
 };

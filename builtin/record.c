@@ -84,17 +84,12 @@ static struct error *parse_clock(UNUSED void *field, const char *value)
 	return error__new("'%s' is not supported; times are always CLOCK_MONOTONIC", value);
 }
 
-/* For perf's options that ask for what we do anyway. */
-static struct error *grant(UNUSED void *field, UNUSED const char *value)
-{
-	return NULL;
-}
-
 #define ARG(...) OPTION_FIELD(struct record_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ 'q', "quiet", NULL, "print nothing but errors", ARG(quiet) },
-	{ 'v', "verbose", NULL, "say which events were opened, at what rates", ARG(verbose) },
+	{ 'v', "verbose", NULL, "say which events were opened, at what rates", ARG(verbose),
+	  .rare = true },
 
 	{ .help = "What to profile", .group = target_options, ARG(recorder.target, NULL) },
 	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
@@ -105,7 +100,7 @@ static const struct option_spec options[] = {
 	  .group = sampling_options,
 	  ARG(recorder.sampler.sampling, NULL) },
 	{ 0, "no-language-frames", NULL, "leave Python's and Java's frames out of the stacks",
-	  ARG(recorder.sampler.sampling.no_language_frames) },
+	  ARG(recorder.sampler.sampling.no_language_frames), .rare = true },
 	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
 	  ARG(recorder.sampler.sampling.off_cpu) },
 	{ 0, "heap", "[=BYTES]",
@@ -117,18 +112,15 @@ static const struct option_spec options[] = {
 	{ 0, "latency", NULL, "also context switches, for 'report --latency'",
 	  ARG(recorder.sampler.sampling.switch_events) },
 	{ 0, "switch-events", NULL, "the same as --latency",
-	  ARG(recorder.sampler.sampling.switch_events) },
+	  ARG(recorder.sampler.sampling.switch_events), .rare = true },
 	{ 0, "sample-cpu", NULL, "each sample's CPU", ARG(recorder.sampler.sampling.sample_cpu) },
 	{ 'P', "period", NULL, "each sample's period, even where it is fixed",
-	  ARG(recorder.sampler.sampling.sample_period) },
+	  ARG(recorder.sampler.sampling.sample_period), .rare = true },
 	{ 'R', "raw-samples", NULL,
 	  "the same as --sample-cpu; tracepoints always have their fields",
-	  ARG(recorder.sampler.sampling.sample_cpu) },
-	{ 'T', "timestamp", NULL, "each sample's time; always on", .parse = grant },
-	{ 0, "no-bpf-event", NULL, "leave out the loading of BPF programs; always so",
-	  .parse = grant },
-	{ 'k', "clockid", "CLOCK", "the clock of the samples; always 'mono'",
-	  .parse = parse_clock },
+	  ARG(recorder.sampler.sampling.sample_cpu), .rare = true },
+	{ 'k', "clockid", "CLOCK", "the clock of the samples; always 'mono'", .parse = parse_clock,
+	  .rare = true },
 
 	{ .help = "Branches and memory accesses",
 	  .group = hardware_options,
@@ -142,9 +134,11 @@ static const struct option_spec options[] = {
 	{ 0, "switch-output", "[=WHEN]", "a new file after a time, at a size, or on SIGUSR2",
 	  ARG(recorder.rotation, parse_rotation) },
 	{ 0, "switch-max-files", "N", "keep only the newest N of those files",
-	  ARG(recorder.rotation.most_files) },
-	{ 'N', "no-buildid-cache", NULL, "copy no binaries to the build-id cache", ARG(no_cache) },
-	{ 'B', "no-buildid", NULL, "the same as -N; build ids cost nothing", ARG(no_cache) },
+	  ARG(recorder.rotation.most_files), .rare = true },
+	{ 'N', "no-buildid-cache", NULL, "copy no binaries to the build-id cache", ARG(no_cache),
+	  .rare = true },
+	{ 'B', "no-buildid", NULL, "the same as -N; build ids cost nothing", ARG(no_cache),
+	  .rare = true },
 	{ 0 },
 };
 

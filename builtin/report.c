@@ -33,12 +33,6 @@ static struct error *parse_inverted(void *style, UNUSED const char *value)
 	return graph_style__parse(style, "caller");
 }
 
-/* For perf's flags that ask for what we always do. Their opposites stay unknown. */
-static struct error *agree(UNUSED void *field, UNUSED const char *value)
-{
-	return NULL;
-}
-
 #define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
@@ -50,17 +44,19 @@ static const struct option_spec options[] = {
 	{ 'g', "call-graph", "[STYLE]",
 	  "graph, fractal, flat, folded or none; a threshold; caller or callee; percent, period or count",
 	  ARG(style.graph, parse_call_graph) },
-	{ 'G', "inverted", NULL, "the same as -g caller", ARG(style.graph, parse_inverted) },
+	{ 'G', "inverted", NULL, "the same as -g caller", ARG(style.graph, parse_inverted),
+	  .rare = true },
 	{ 'H', "hierarchy", NULL, "nest the rows by sort key", ARG(style.hierarchy) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
 	  ARG(view.metric, option__latency) },
 	{ 0, "percentage", "BASE", "of all samples (absolute), or of those filtered in (relative)",
-	  ARG(view.relative, option__percentage) },
+	  ARG(view.relative, option__percentage), .rare = true },
 	{ 0, "percent-limit", "PERCENT", "leave out lighter rows", ARG(style.percent_limit) },
 	{ 'n', "show-nr-samples", NULL, "add a column of sample counts", ARG(style.show_samples) },
-	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period) },
+	{ 0, "show-total-period", NULL, "add a column of event counts", ARG(style.show_period),
+	  .rare = true },
 	{ 0, "show-amounts", NULL, "add a column in the event's unit (default on a terminal)",
-	  ARG(style.show_amounts) },
+	  ARG(style.show_amounts), .rare = true },
 	{ 0, "spans", "[=N]", "only how long spans took, and the N slowest (default: 10)",
 	  ARG(spans, option__spans) },
 	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
@@ -68,9 +64,8 @@ static const struct option_spec options[] = {
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
 	{ .help = "", .group = interface_options, ARG(interface, NULL) },
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
-	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
-	{ 0, "stats", NULL, "only count the records", ARG(stats) },
-	{ 0, "no-group", NULL, "as in perf; each event always has its own table", .parse = agree },
+	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only), .rare = true },
+	{ 0, "stats", NULL, "only count the records", ARG(stats), .rare = true },
 	{ .help = "Branches and memory accesses",
 	  .group = counting_options,
 	  ARG(session.selection.counted, NULL) },
@@ -79,7 +74,10 @@ static const struct option_spec options[] = {
 	{ 0, "cache-lines", NULL, "the cache lines that threads share, falsely or truly",
 	  ARG(cache_lines) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
-	{ .help = "Annotating in the TUI", .group = annotate_options, ARG(annotate, NULL) },
+	{ .help = "Annotating in the TUI",
+	  .group = annotate_options,
+	  ARG(annotate, NULL),
+	  .rare = true },
 	{ 0 },
 };
 
@@ -264,7 +262,7 @@ static struct error *run(struct invocation *call)
 const struct command report_command = {
 	.name = "report",
 	.usage = "[OPTIONS]",
-	.summary = "show where a recording's samples fell",
+	.summary = "Show where a recording's samples fell",
 	.options = options,
 	.run = run,
 };

@@ -96,7 +96,7 @@ static struct error *run(struct invocation *call)
 const struct command script_command = {
 	.name = "script",
 	.usage = "[OPTIONS]",
-	.summary = "print every sample of a recording",
+	.summary = "Print every sample of a recording",
 	.options = options,
 	.run = run,
 };

@@ -50,7 +50,8 @@ struct error *option__hide_idle(void *field, const char *value)
 const struct option_spec input_options[] = {
 	{ 'i', "input", "FILE", "the recording (default: perf.data); repeat to merge several",
 	  ARG(inputs) },
-	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked", ARG(force) },
+	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked", ARG(force),
+	  .rare = true },
 	{ 0 },
 };
 
@@ -61,10 +62,11 @@ const struct option_spec filter_options[] = {
 	{ 'd', "dsos", "LIST", "only these binaries", ARG(filter.dsos) },
 	{ 'S', "symbols", "LIST", "only these functions", ARG(filter.symbols) },
 	{ 0, "symbol-filter", "TEXT", "only functions whose names contain TEXT",
-	  ARG(filter.symbol_part) },
+	  ARG(filter.symbol_part), .rare = true },
 	{ 'p', "parent", "REGEX", "a sample's parent is its nearest caller that matches",
-	  ARG(filter, parse_parent) },
-	{ 'x', "exclude-other", NULL, "only samples that have a parent", ARG(filter.needs_parent) },
+	  ARG(filter, parse_parent), .rare = true },
+	{ 'x', "exclude-other", NULL, "only samples that have a parent", ARG(filter.needs_parent),
+	  .rare = true },
 	{ 'C', "cpu", "LIST", "only these CPUs", ARG(selection.cpus) },
 	{ 0, "time", "RANGES", "only these times: START,STOP in seconds, 10%-20%, or 25%/2",
 	  ARG(selection.time) },
@@ -76,9 +78,9 @@ const struct option_spec filter_options[] = {
 	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
 	  .parse = option__hide_idle },
 	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
-	  ARG(selection.time_quantum, option__duration) },
+	  ARG(selection.time_quantum, option__duration), .rare = true },
 	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
-	  ARG(selection.max_stack) },
+	  ARG(selection.max_stack), .rare = true },
 	{ 0 },
 };
 
@@ -89,9 +91,9 @@ const struct option_spec naming_options[] = {
 	  "give the time of libraries and runtimes to my code that called them",
 	  ARG(symbol_config.own_code) },
 	{ 0, "library-inlines", NULL, "inlines from system headers keep their self time",
-	  ARG(symbol_config.library_inlines) },
+	  ARG(symbol_config.library_inlines), .rare = true },
 	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
-	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL) },
+	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL), .rare = true },
 	{ 0 },
 };
 
@@ -116,7 +118,8 @@ static struct error *count_samples(void *counted, UNUSED const char *value)
 const struct option_spec counting_options[] = {
 	{ 0, "branch-stack", NULL, "count the branches that 'record -b' saw, not the samples",
 	  .parse = option__count_branches },
-	{ 0, "no-branch-stack", NULL, "count the samples (default)", .parse = count_samples },
+	{ 0, "no-branch-stack", NULL, "count the samples (default)", .parse = count_samples,
+	  .rare = true },
 	{ 0, "mem-mode", NULL, "weigh each memory access by its latency", .parse = count_weights },
 	{ 0 },
 };

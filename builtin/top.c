@@ -79,7 +79,10 @@ static const struct option_spec options[] = {
 	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
 	  ARG(session, option__hide_idle) },
 	{ .help = "Names and source lines", .group = naming_options, ARG(session, NULL) },
-	{ .help = "Annotating", .group = annotate_options, ARG(display.annotate, NULL) },
+	{ .help = "Annotating",
+	  .group = annotate_options,
+	  ARG(display.annotate, NULL),
+	  .rare = true },
 	{ 0 },
 };
 

@@ -17,6 +17,6 @@ def test_a_mistyped_command_gets_a_suggestion():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help_and_refuses_what_it_does_not_know(command):
     assert f"  {command} " in profiler("help").stdout
-    assert profiler(command, "-h").stdout == profiler("help", command).stdout
+    assert profiler(command, "--help").stdout == profiler("help", command).stdout
     assert profiler(command, "-h").stdout.startswith(f"usage: profiler {command} ")
     assert "unknown option '--zzzzzz'" in refusal(command, "--zzzzzz")

@@ -114,10 +114,11 @@ def undocumented(command, page):
     """The options of a command that have no entry in its page, or in the page it refers to."""
     shared = (ROOT / "Documentation/profiler.md").read_text() if "profiler(1)" in page else ""
     terms = "".join(re.findall(r"^((?:[`*].*\n)+): ", page + shared, re.M))
-    lines = re.findall(r"^ {2,6}-.*", profiler(command, "-h").stdout, re.M)
+    listed = profiler(command, "--help").stdout.split("Accepted for perf's sake")[0]
+    lines = re.findall(r"^ {2,6}-.*", listed, re.M)
     options = {re.match(r" +(?:-\w, )?(-[\w-]+)", line)[1] for line in lines}
     assert "--help" in options
-    return options - {"--help", *re.findall(r"(?<![\w-])-[\w-]+", terms)}
+    return options - {"-h", "--help", "--help-all", *re.findall(r"(?<![\w-])-[\w-]+", terms)}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

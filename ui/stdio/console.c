@@ -16,6 +16,8 @@
 enum { BAR_WIDTH = 30 };
 
 static struct subprocess pager;
+static bool forgoes_pager;
+static enum colour_mode colour_mode;
 static int terminal_fd = -1; /* standard output, while the pager has its place */
 
 static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -112,6 +114,11 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
+void console__choose_colours(enum colour_mode mode)
+{
+	colour_mode = mode;
+}
+
 const char *console__colour(enum colour colour)
 {
 	static const char *const escapes[] = {
@@ -121,6 +128,8 @@ const char *console__colour(enum colour colour)
 		[COLOUR_FAINT] = "\033[2m",
 	};
 
+	if (colour_mode != COLOURS_AUTO)
+		return colour_mode == COLOURS_ALWAYS ? escapes[colour] : "";
 	return console__is_terminal() && !is_set("NO_COLOR") ? escapes[colour] : "";
 }
 
@@ -131,13 +140,18 @@ enum colour console__heat(double percent)
 	return percent >= 0.5 ? COLOUR_GREEN : COLOUR_NONE;
 }
 
+void console__forgo_pager(void)
+{
+	forgoes_pager = true;
+}
+
 void console__start_pager(void)
 {
 	const char *command = getenv("PERF_PAGER") ?: getenv("PAGER") ?: "less";
 	SCOPED(words) struct words argv = { 0 };
 
 	words__split(&argv, command, " \t");
-	if (pager.pid || !argv.len || !console__is_terminal())
+	if (pager.pid || forgoes_pager || !argv.len || !console__is_terminal())
 		return;
 	vec__push(&argv, NULL);
 	/* Quit if one screen suffices, pass colours, do not fold lines, leave the text behind. */

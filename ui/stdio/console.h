@@ -22,7 +22,11 @@ enum colour {
 	COLOUR_FAINT,
 };
 
-/* The escape that switches to @colour; empty unless on a terminal and without NO_COLOR. */
+/* By default, colours are used on a terminal, unless NO_COLOR is set. */
+enum colour_mode { COLOURS_AUTO, COLOURS_ALWAYS, COLOURS_NEVER };
+void console__choose_colours(enum colour_mode mode);
+
+/* The escape that switches to @colour; empty if colours are not used. */
 const char *console__colour(enum colour colour);
 
 /* perf's colours for a share: red from 5%, green from 0.5%. */
@@ -30,6 +34,7 @@ enum colour console__heat(double percent);
 
 /* On a terminal, sends standard output through $PERF_PAGER, $PAGER or less. */
 void console__start_pager(void);
+void console__forgo_pager(void);
 
 /* Flushes standard output and waits for the pager. Fails if any output was lost. */
 struct error *console__finish(void);
