@@ -19,7 +19,8 @@ def plain(key):
     """A key without what the two spell differently: see Documentation/from-perf.md."""
     if re.search(UNKNOWN, key):
         return "[unknown]"
-    key = re.sub(r"^\[.\] |@@\w[\w.]*", "", key)
+    key = re.sub(r"^\[.\] |@@\w[\w.]*|\.(cold|part|isra|constprop|lto_priv)\b[\w.]*", "", key)
+    key = re.sub(r"^\S*/(?=[^/]*:\d+$)", "", key)
     if "(" in key or "<" in key:
         # perf keeps a C++ function's result type and parameters.
         while (simpler := re.sub(r"<[^<>]*>|\([^()]*\)|\[[^][]*\]| const$", "", key)) != key:

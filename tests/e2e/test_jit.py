@@ -255,6 +255,16 @@ def test_nodes_lines_are_those_that_ran(node):
     assert all(line.startswith(("grind.js", "[JIT]")) for line in lines)
 
 
+@pytest.mark.extended
+def test_ruby():
+    ruby = conda("ruby=3.4") / "bin/ruby"
+    script = "def fib(n) = n < 2 ? n : fib(n - 1) + fib(n - 2); 9.times { fib(28) }; puts $$"
+    record(ruby, "-e", script)
+    assert "--yjit --yjit-perf" in complaints()
+    remove_map_of(record(ruby, "--yjit", "--yjit-perf", "-e", script))
+    assert "fib (-e:1)" in named() and "--yjit" not in complaints()
+
+
 @pytest.mark.once
 def test_java():
     Path("Mill.java").write_text("""class Mill {

@@ -217,9 +217,10 @@ def test_a_jits_function_is_one_across_processes_tiers_and_runs():
 
 def test_a_jits_functions_of_one_name_stay_apart():
     jit_recording({100: ["JS:* /a.js:1:5", "JS:* /a.js:1:90", "JS:~get /a.js:2:1",
-                         "JS:~get /b.js:2:1"]})
+                         "JS:~get /b.js:2:1", "[JIT] get@/c.rb:7"]})
     assert set(counts(*SYMFS)) == \
-        {"(anonymous) (a.js:1:5)", "(anonymous) (a.js:1:90)", "get (a.js:2)", "get (b.js:2)"}
+        {"(anonymous) (a.js:1:5)", "(anonymous) (a.js:1:90)", "get (a.js:2)", "get (b.js:2)",
+         "get (c.rb:7)"}
 
 
 def test_a_list_of_names_may_be_a_file():

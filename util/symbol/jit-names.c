@@ -2,6 +2,8 @@
 
 #include "util/base/text.h"
 
+#define RUBY_TAG "[JIT] "
+
 /* What follows V8's "JS:~", "LazyCompile:*" and so on; NULL for any other name. */
 static const char *after_v8_tier(const char *name)
 {
@@ -68,6 +70,20 @@ static void identify_v8(const char *name, struct arena *arena, struct function_i
 	identity->shows_place = true;
 }
 
+/* YJIT's "[JIT] total@/srv/cart.rb:12", with the line on which the method starts. */
+static void identify_ruby(const char *name, struct arena *arena, struct function_identity *identity)
+{
+	const char *at = strchr(name + 1, '@');
+	char *file = at ? arena__strdup(arena, at + 1) : NULL;
+	uint32_t line = file ? take_number(file) : 0;
+
+	if (!line)
+		return;
+	identity->stem = arena__strndup(arena, name, at - name);
+	identity->declaration = (struct declaration){ .file = file, .line = line };
+	identity->shows_place = true;
+}
+
 /* WebAssembly's "sum-3-liftoff", and .NET's "int32 [app] Cart::Sum()[OptimizedTier1]". */
 static size_t length_without_tier(const char *name)
 {
@@ -90,4 +106,6 @@ void jit_name__identify(const char *name, struct arena *arena, struct function_i
 	identity->whole = identity->stem = arena__strndup(arena, name, length_without_tier(name));
 	if (v8)
 		identify_v8(identity->whole, arena, identity);
+	else if (text__starts_with(name, RUBY_TAG) && name[strlen(RUBY_TAG)])
+		identify_ruby(name + strlen(RUBY_TAG), arena, identity);
 }
