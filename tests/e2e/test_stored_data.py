@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT, profiler, report_rows, run, stacks
 
 VERSION_1 = ROOT / "tests/data/version-1"
+VERSION_2 = ROOT / "tests/data/version-2"
 WHOLE = ["inner", "outer", "_start"]
 
 
@@ -69,3 +70,8 @@ def test_waits_with_their_wakers_and_locks():
         ("running", None, 4144715)]
     [event] = json.loads(profiler(*wall, "-s", "lock").stdout)["events"]
     assert sum(row["lock"] is not None for row in event["rows"]) == 2
+
+
+def test_file_entries_with_layouts():
+    run("tar", "xf", VERSION_2 / "cache.tar.gz", "--one-top-level=cache")
+    assert stacks("-i", VERSION_2 / "layout.data") == [WHOLE] * 8

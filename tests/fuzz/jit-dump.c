@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	strbuf__add(&jit.dump, bytes, size);
 	error__free(jit__parse_dump(&jit));
-	symtab__settle(&jit.symtab);
+	symtab__build(&jit.symtab);
 	vec__for_each(function, &jit.functions) {
 		uint64_t place = jit__place(&jit, function->start, function->time);
 		const struct jit_line *line = jit__line(&jit, place);

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	strbuf__add(&jit.map, bytes, size);
 	error__free(jit__parse_map(&jit));
-	symtab__settle(&jit.symtab);
+	symtab__build(&jit.symtab);
 	vec__for_each(symbol, &jit.symtab.symbols) {
 		if (symbol->start < covered || !symbol->name[0])
 			abort();

@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 			abort();
 	if (list.modules.len)
 		kallsyms__add_module(&list, list.modules.items->module, &module);
-	symtab__settle(&module);
+	symtab__build(&module);
 	return 0;
 }

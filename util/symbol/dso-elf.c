@@ -153,7 +153,7 @@ void dso__load_elf(struct dso *dso)
 	if (binary)
 		elf_symbols__read_plt(binary, &ifuncs, &dso->own_symtab);
 	dso->own_symtab.has_ada |= text__starts_with(dso->name, "libgna"); /* gnat and gnarl */
-	symtab__settle(&dso->own_symtab);
+	symtab__build(&dso->own_symtab);
 	explain(dso);
 }
 

@@ -155,7 +155,7 @@ void dso__load_jit(struct dso *dso)
 	if (dump)
 		load_dump(dso, dump);
 	load_map(dso);
-	symtab__settle(&jit->symtab);
+	symtab__build(&jit->symtab);
 	dso->symtab = &jit->symtab;
 	if (!dso->trouble && !jit->symtab.symbols.len)
 		dso__set_trouble(dso, DSO_MISSING, "the JIT left no %s; %s", dso->path,

@@ -111,7 +111,7 @@ static struct error *take_module(struct dso *dso, const struct kallsyms *list, b
 	if (!proven && start != dso->kernel.start)
 		return error__new("lists the module at another address");
 	kallsyms__add_module(list, dso->origin.module, start, &dso->own_symtab);
-	symtab__settle(&dso->own_symtab);
+	symtab__build(&dso->own_symtab);
 	return NULL;
 }
 

@@ -79,7 +79,7 @@ static void load_unnamed(struct dso *dso)
 {
 	if (dso__traits(dso)->frames == DSO_FRAMES_CFI && dso__found_binary(dso))
 		unnamed__read(dso->search.binary, &dso->unnamed);
-	symtab__settle(&dso->unnamed);
+	symtab__build(&dso->unnamed);
 }
 
 const struct symbol *dso__find_unnamed(struct dso *dso, uint64_t address)

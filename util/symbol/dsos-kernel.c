@@ -147,7 +147,7 @@ struct map dsos__map_ksymbol(struct dsos *dsos, const struct record *record)
 		dso->origin.kind = DSO_MODULE;
 		symtab__add(&dso->own_symtab,
 			    (struct candidate){ .symbol = { 0, size, dso->path } });
-		symtab__settle(&dso->own_symtab);
+		symtab__build(&dso->own_symtab);
 		dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = true;
 	}
 	return (struct map){ start, start + size, start, dso };

@@ -85,7 +85,7 @@ void kallsyms__parse(struct kallsyms *kallsyms)
 		*stop = '\0';
 		parse_line(kallsyms, line, stop);
 	}
-	symtab__settle(&kallsyms->kernel);
+	symtab__build(&kallsyms->kernel);
 }
 
 struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path)

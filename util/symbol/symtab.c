@@ -55,7 +55,7 @@ static const struct candidate *choose(struct symtab *symtab, const struct candid
 	return best;
 }
 
-void symtab__settle(struct symtab *symtab)
+void symtab__build(struct symtab *symtab)
 {
 	size_t count = symtab->candidates.len;
 	size_t outer = 0; /* the symbol that reaches furthest so far */

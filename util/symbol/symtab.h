@@ -33,7 +33,7 @@ static inline void symtab__add(struct symtab *symtab, struct candidate candidate
 }
 
 /* Turns the candidates into symbols: one for each address, and each with an end. */
-void symtab__settle(struct symtab *symtab);
+void symtab__build(struct symtab *symtab);
 
 /* The innermost symbol that covers @address, or NULL. */
 const struct symbol *symtab__find(const struct symtab *symtab, uint64_t address);
