@@ -296,7 +296,7 @@ int main(int argc, char **) { return total(argc); }
 """
 
 
-def test_self_time_is_that_of_report(page):
+def test_self_time_and_own_code_are_those_of_report(page):
     scene = Scene().load(binary=build(written("count.cpp", LIBRARY_CALLS), "-pie", "-fPIE"))
     for offset in range(-4, 40):
         scene.sample(scene.at["_Z5totali"] + offset, [scene.at["main"]])
@@ -304,6 +304,8 @@ def test_self_time_is_that_of_report(page):
     page.open()
     assert any(name.startswith("std::count") for name in page.table())
     assert {name: own for name, (own, _) in page.shares().items() if own} == shares("symbol")
+    page.find("#own").click()
+    assert page.shares() == folded_shares("--own-code") and list(page.table()) == ["total", "main"]
 
 
 def folded_shares(*flags):

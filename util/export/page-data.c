@@ -62,6 +62,10 @@ static void write_gaps(const struct page *page, uint32_t event, struct json *jso
 	struct gaps gaps = profile__event_gaps(page->job.profile, event, page->naming_detail);
 
 	json__begin_array(json, "gaps");
+	if (page->thinning)
+		json__string(json, NULL, page->thinning);
+	if (page->tallies.are_pooled)
+		json__string(json, NULL, POOLED);
 	vec__for_each(gap, &gaps) {
 		AUTO_FREE char *text = mem__printf("%.1f%% of samples %s", MAX(gap->percent, 0.1),
 						   gap->text);
@@ -69,10 +73,6 @@ static void write_gaps(const struct page *page, uint32_t event, struct json *jso
 		if (gap->notable)
 			json__string(json, NULL, text);
 	}
-	if (page->thinning)
-		json__string(json, NULL, page->thinning);
-	if (page->tallies.are_pooled)
-		json__string(json, NULL, POOLED);
 	json__end_array(json);
 }
 

@@ -43,7 +43,7 @@ function entryOf(map, key, makeEntry) {
 }
 
 // A function over what it calls. It has several `nodes` where it is called from several lines, or
-// by several ways of starting up.
+// where frames that told them apart are folded away.
 export class CallerBox extends Box {
   // Of the nodes that are `skipped`, only the self counts: what they call is drawn beside them.
   constructor(flame, frame, parent, { nodes, skipped }) {

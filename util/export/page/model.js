@@ -141,7 +141,7 @@ export class Model extends Memory {
       new Weights(tree, this.tallies, sides, this.compares));
   }
 
-  // The stacks as the user has shaped them. Siblings may yet be lines of one function.
+  // The stacks as the user has shaped them.
   get tree() {
     const shaped = this.steps.reduce((tree, { text, field, name, apply }, i) =>
       this.keep(`step ${i}`, [tree, text], () =>

@@ -56,7 +56,9 @@ export class Toolbar {
 
   #showGaps({ gaps }) {
     if (!this.model.hasChanged("gaps", [gaps])) return;
-    $("#gaps").replaceChildren(...gaps.map((gap, index) => make(index ? "div" : "summary", gap)));
+    const more = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
+    $("#gaps").replaceChildren(...gaps.map((gap, index) =>
+      index ? make("div", gap) : make("summary", gap, more)));
   }
 
   show(flame, table) {

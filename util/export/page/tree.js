@@ -25,42 +25,35 @@ export class Tree {
   }
 }
 
-// A tree under construction. A Map would take several times as long as this hash table.
+function doubled(numbers) {
+  const larger = new Int32Array(2 * numbers.length);
+  larger.set(numbers);
+  return larger;
+}
+
+// A tree under construction. Only the root's children are sure to differ in their functions: the
+// views add up the others as they need to, which is quicker than to merge them all here.
 class TreeBuilder {
   size = 1;
+  #outermost = new Map();
 
   constructor(expectedSize) {
-    this.#reserve(2 ** Math.ceil(Math.log2(expectedSize + 1)));
-  }
-
-  #reserve(capacity) {
-    const { parent = [NONE], frame = [0] } = this;
-    this.parent = new Int32Array(capacity);
-    this.frame = new Int32Array(capacity);
-    this.slots = new Int32Array(2 * capacity);
-    this.parent.set(parent);
-    this.frame.set(frame);
-    for (let node = 1; node < this.size; node++)
-      this.slots[this.#slotOf(parent[node], frame[node])] = node;
-  }
-
-  #slotOf(parent, frame) {
-    const mask = this.slots.length - 1;
-    let slot = Math.imul(parent ^ Math.imul(frame, 0x85ebca6b), 0x9e3779b1) >>> Math.clz32(mask);
-    for (let node; (node = this.slots[slot]); slot = (slot + 1) & mask)
-      if (this.parent[node] === parent && this.frame[node] === frame) break;
-    return slot;
+    this.parent = new Int32Array(expectedSize);
+    this.frame = new Int32Array(expectedSize);
   }
 
   child(parent, frame) {
-    if (this.size === this.parent.length) this.#reserve(2 * this.size);
-    const slot = this.#slotOf(parent, frame);
-    if (!this.slots[slot]) {
-      this.parent[this.size] = parent;
-      this.frame[this.size] = frame;
-      this.slots[slot] = this.size++;
+    if (parent === 0) {
+      if (this.#outermost.has(frame)) return this.#outermost.get(frame);
+      this.#outermost.set(frame, this.size);
     }
-    return this.slots[slot];
+    if (this.size === this.parent.length) {
+      this.parent = doubled(this.parent);
+      this.frame = doubled(this.frame);
+    }
+    this.parent[this.size] = parent;
+    this.frame[this.size] = frame;
+    return this.size++;
   }
 
   // Renumbers the nodes, and `leaves` with them, depth first.
