@@ -112,10 +112,30 @@ static void drop_events(struct export_job *job, const struct exporter *exporter)
 	job->events = kept;
 }
 
+static struct error *keep_comparable_events(struct export_args *args)
+{
+	struct u32_vec *events = &args->job.events;
+	size_t kept = 0;
+
+	vec__for_each(handle, events) {
+		const struct profile_event *event = &args->job.profile->events.items[*handle];
+
+		if (profile__matching_event(args->job.baseline, event) != NO_HANDLE)
+			events->items[kept++] = *handle;
+		else if (args->events.len || (!kept && handle == vec__last(events)))
+			return error__new("%s has no samples of %s; choose another with --event",
+					  args->baseline, event->name);
+		else
+			console__say("Leaving out %s, of which %s has no samples.", event->name,
+				     args->baseline);
+	}
+	events->len = kept;
+	return NULL;
+}
+
 static struct error *choose_events(struct export_args *args, const struct exporter *exporter)
 {
 	struct export_job *job = &args->job;
-	const struct profile *profile = job->profile;
 
 	if (args->events.len > 1 && !exporter->several_events)
 		return error__new("--event: %s holds one event; for several, use html or firefox",
@@ -125,13 +145,7 @@ static struct error *choose_events(struct export_args *args, const struct export
 		return error__new("there are no samples to export");
 	if (!args->events.len && !exporter->several_events)
 		drop_events(job, exporter);
-	vec__for_each(event, &job->events)
-		if (job->baseline &&
-		    profile__matching_event(job->baseline, &profile->events.items[*event]) ==
-			    NO_HANDLE)
-			return error__new("%s has no samples of %s; choose another with --event",
-					  args->baseline, profile->events.items[*event].name);
-	return NULL;
+	return job->baseline ? keep_comparable_events(args) : NULL;
 }
 
 /* The name of the heaviest thread's process. */

@@ -49,6 +49,14 @@ def test_every_event_that_is_left_out_is_named(name):
     assert "for page-faults, cs, give --event" in profiler("export", "-o", name).stderr
 
 
+def test_a_comparison_leaves_out_an_event_that_the_baseline_lacks():
+    usual_scene(path="old")
+    Scene([Event(), Event("cs", config=3)]).load().stack("lex").stack("emit", event=1).write()
+    flags = "export", "-o", "a.html", "--baseline", "old"
+    assert "Leaving out cs, of which old has no samples" in profiler(*flags).stderr
+    assert "old has no samples of cs" in refusal(*flags, "-e", "cs")
+
+
 def test_unequal_periods_are_weighed_in_every_format(pprof):
     scene = Scene([Event("page-faults", config=2)]).load()
     scene.stack("lex", 9, period=1).stack("emit", period=91).write()
