@@ -1,7 +1,7 @@
 /* profiler diff: what costs more or less than it did. */
 #include "ui/stdio/diff.h"
 
-#include "builtin/session.h"
+#include "builtin/interface.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/report-json.h"
@@ -18,13 +18,13 @@ struct comparison {
 struct diff_args {
 	struct session session;
 	struct view view;
-	enum diff_method method;
 	struct diff_style style;
 	struct string_vec events;
 	bool json, markdown;
+	struct interface interface;
 
 	struct string_vec paths[SIDES];
-	VEC(struct profile *) profiles[SIDES]; /* the first after is the session's */
+	struct compared_runs runs; /* the first after is the session's */
 	VEC(struct comparison) comparisons;
 };
 
@@ -53,13 +53,14 @@ static struct error *parse_gate(void *percent, const char *value)
 /* perf diff spells some of these unlike perf report, so it cannot share the filter options. */
 static const struct option_spec options[] = {
 	{ 'c', "compute", "METHOD", "cost (default), or as in perf: delta-abs, delta or ratio",
-	  ARG(method, parse_method) },
+	  ARG(runs.method, parse_method) },
 	{ 's', "sort", "KEYS", "what makes a row (default: dso,symbol)", ARG(session.sort) },
 	{ 'e', "event", "NAME", "only this event; repeat for several", ARG(events) },
 	{ 0, "fail-above", "PERCENT", "exit with 2 if the total or a row grew by this much",
 	  ARG(style.fail_above, parse_gate) },
 	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
 	{ 0, "markdown", NULL, "print a summary for a pull request", ARG(markdown) },
+	{ 0, "tui", NULL, "browse the comparison", ARG(interface.tui) },
 	{ 0, "children", NULL, "add what a function calls to its share", ARG(view.children) },
 	{ 'b', "baseline-only", NULL, "only rows that OLD has", ARG(style.baseline_only) },
 	{ 'p', "period", NULL, "add columns of event counts", ARG(style.show_period) },
@@ -110,15 +111,6 @@ static struct error *take_paths(struct diff_args *args, const struct invocation 
 	return NULL;
 }
 
-static void match_names(struct diff_args *args)
-{
-	AUTO_VEC VEC(struct profile *) all = { 0 };
-
-	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		vec__append(&all, args->profiles[side].items, args->profiles[side].len);
-	profiles__match_names(all.items, all.len, view__naming_detail(&args->view));
-}
-
 static struct error *read_profiles(struct diff_args *args)
 {
 	struct session *session = &args->session;
@@ -126,14 +118,16 @@ static struct error *read_profiles(struct diff_args *args)
 	vec__push(&session->inputs, args->paths[AFTER].items[0]);
 	TRY(session__open(session));
 	TRY(session__complete_view(session, &args->view, "dso,symbol"));
-	TRY(session__read(session, sort_order__detail(&args->view.order) |
-					   (args->view.children ? PROFILE_STACKS : 0)));
-	vec__push(&args->profiles[AFTER], session->profile);
+	TRY(session__read(session,
+			  sort_order__detail(&args->view.order) |
+				  (args->view.children || args->interface.tui ? PROFILE_STACKS :
+										0)));
+	vec__push(&args->runs.profiles[AFTER], session->profile);
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		for (size_t i = args->profiles[side].len; i < args->paths[side].len; i++)
+		for (size_t i = args->runs.profiles[side].len; i < args->paths[side].len; i++)
 			TRY(session__read_another(session, args->paths[side].items[i],
-						  vec__extend(&args->profiles[side], 1)));
-	match_names(args);
+						  vec__extend(&args->runs.profiles[side], 1)));
+	compared_runs__match_names(&args->runs, &args->view);
 	return session__check_view(session, &args->view);
 }
 
@@ -141,8 +135,8 @@ static struct error *read_profiles(struct diff_args *args)
 static const char *lacking(const struct diff_args *args, const struct profile_event *event)
 {
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		for (size_t i = 0; i < args->profiles[side].len; i++)
-			if (profile__matching_event(args->profiles[side].items[i], event) ==
+		for (size_t i = 0; i < args->runs.profiles[side].len; i++)
+			if (profile__matching_event(args->runs.profiles[side].items[i], event) ==
 			    NO_HANDLE)
 				return args->paths[side].items[i];
 	return NULL;
@@ -155,14 +149,14 @@ static void compare_event(struct diff_args *args, uint32_t handle)
 	struct view view = args->view;
 
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {
-		vec__for_each(profile, &args->profiles[side]) {
+		vec__for_each(profile, &args->runs.profiles[side]) {
 			view.event = *profile == args->session.profile ?
 					     handle :
 					     profile__matching_event(*profile, event);
 			vec__push(&comparison->runs[side], table__new(*profile, &view));
 		}
 	}
-	diff__init(&comparison->diff, comparison->runs, args->method);
+	diff__init(&comparison->diff, comparison->runs, args->runs.method);
 }
 
 static struct error *compare(struct diff_args *args)
@@ -214,8 +208,17 @@ static struct error *print(const struct diff_args *args)
 	}
 	TRY(console__finish());
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		gaps__print(args->profiles[side].items[0], view__naming_detail(&args->view));
+		gaps__print(args->runs.profiles[side].items[0], view__naming_detail(&args->view));
 	return NULL;
+}
+
+static struct error *browse(struct diff_args *args)
+{
+	struct browser_options start = { args->view, .style.graph = GRAPH_STYLE_DEFAULT,
+					 .compared = &args->runs };
+
+	start.view.event = args->comparisons.items->diff.tables[AFTER]->view.event;
+	return session__browse(&args->session, 0, &start, NULL, NULL);
 }
 
 static bool fails_gate(const struct diff_args *args)
@@ -246,10 +249,10 @@ static void diff_args__deinit(struct diff_args *args)
 		comparison__deinit(comparison);
 	vec__free(&args->comparisons);
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {
-		vec__for_each(profile, &args->profiles[side])
+		vec__for_each(profile, &args->runs.profiles[side])
 			if (*profile != args->session.profile)
 				profile__free(*profile);
-		vec__free(&args->profiles[side]);
+		vec__free(&args->runs.profiles[side]);
 		vec__free(&args->paths[side]);
 	}
 	vec__free(&args->events);
@@ -263,9 +266,16 @@ static struct error *run(struct invocation *call)
 	TRY(invocation__parse(call, &args));
 	if (args.json + args.markdown + !!args.style.separator > 1)
 		return error__new("choose one of --json, --markdown and -t");
+	if (args.interface.tui &&
+	    (args.json || args.markdown || args.style.separator || args.style.fail_above >= 0))
+		return error__new("--tui does not go with --json, --markdown, -t or --fail-above");
+	args.interface.stdio = !args.interface.tui;
+	TRY(interface__choose(&args.interface, &args.session));
 	TRY(take_paths(&args, call));
 	TRY(read_profiles(&args));
 	TRY(compare(&args));
+	if (args.interface.tui)
+		return browse(&args);
 	TRY(print(&args));
 	if (fails_gate(&args))
 		call->status = EXIT_REGRESSED;

@@ -38,8 +38,11 @@ static struct error *browse(struct session *session, int detail, struct browser_
 			    browse_preparer *prepare, void *context)
 {
 	AUTO(error)
-	struct error *error = session__read(session, detail | PROFILE_STACKS | PROFILE_TIMES |
-							     PROFILE_ATTRIBUTES | PROFILE_JUMPS);
+	struct error *error = session->profile ?
+				      NULL :
+				      session__read(session,
+						    detail | PROFILE_STACKS | PROFILE_TIMES |
+							    PROFILE_ATTRIBUTES | PROFILE_JUMPS);
 	int cancelled_by = activity__end_reading();
 	uint32_t function = NO_HANDLE;
 
@@ -48,6 +51,8 @@ static struct error *browse(struct session *session, int detail, struct browser_
 	if (cancelled_by == 'q')
 		return NULL;
 	TRY(session__check_view(session, &options->view));
+	options->readers = (const struct reader *const *)session->readers.items;
+	options->reader_count = session->readers.len;
 	if (prepare)
 		TRY(prepare(context, options, &function));
 

@@ -109,8 +109,8 @@ def test_the_timeline_narrows_every_view():
     two_programs().write()
     with terminal("report", size=(102, 30)) as tui:
         tui.shows("^ [▁-█]{90}")
-        tui.press("T", "End", "Space", "PageUp", "PageUp").shows(r"time 0.78\d-0.990 s", r"\^{21}")
-        tui.press("Enter").shows("21 of 100 samples.* › time", "100.00%.*hash", without="lex")
+        tui.press("T", "End", "Space", "PageUp", "PageUp").shows(r"time 0.74\d-0.990 s", r"\^{21}")
+        tui.press("Enter").shows("25 of 100 samples.* › time", "100.00%.*hash", without="lex")
         tui.press("g").shows("▏hash", without="lex")
         tui.press("T", "BSpace").shows("▏lex +▏hash")
         tui.press("q", "d").shows(r"^ [▁-█]{58,62}$")
@@ -121,10 +121,10 @@ def test_a_range_of_time_is_the_whole_for_other_zooms():
     two_programs().write()
     with terminal("report", size=(102, 30)) as tui:
         tui.shows(READY)
-        tui.press("T", "End", "Space", *["PageUp"] * 5, "Enter").shows("51 of 100", "78.43%.*hash")
-        tui.press("d").shows("40 of 100", "78.43%.*hash", without="lex")
+        tui.press("T", "End", "Space", *["PageUp"] * 5, "Enter").shows("59 of 100", "67.80%.*hash")
+        tui.press("d").shows("40 of 100", "67.80%.*hash", without="lex")
         tui.press("F").shows("100.00%.*hash", "of what is zoomed")
-        tui.press("F").shows("78.43%.*hash", "of all samples in the range of time")
+        tui.press("F").shows("67.80%.*hash", "of all samples in the range of time")
 
 
 def test_a_zoom_narrows_the_filter_of_the_command_line():
@@ -146,7 +146,7 @@ def test_a_narrow_title_keeps_the_newest_zoom():
         tui.press("d").shows("samples of cpu-clock, 60.0 us › dso named$")
         tui.press("t", "/", "lex", "Enter")
         tui.shows(r"samples › dso named › thread app › name \*lex\*$")
-        tui.press("T", "Enter").shows(r"› … › thread app › name \*lex\* › time 0.000-0.013 s$")
+        tui.press("T", "Enter").shows(r"› … › thread app › name \*lex\* › time 0.000-0.016 s$")
 
 
 def test_switching_events():
@@ -286,7 +286,7 @@ def test_help_and_what_is_unresolved():
         tui.press("q", "?").shows("Help", r"d  zoom into the dso", r"PgDn Space  move down a page")
         tui.press("Down").shows("Help")
         tui.press("x", "T").shows("Left earlier  Right later", READY)
-        tui.press("?").shows("PgUp Up  move ten columns earlier")
+        tui.press("?").shows("PgUp  move ten columns earlier")
         tui.press("?", "q", "g", "?").shows("widen the frame", without="sort keys")
         tui.press("q", "q").shows("Report")
         leave(tui)

@@ -46,17 +46,26 @@ static char *describe_change(const struct diff *diff, const struct diff_row *row
 	return strbuf__take(&text);
 }
 
-static void print_total(const struct diff *diff)
+char *diff__describe_total(const struct diff *diff)
 {
 	const struct cost *costs = diff->total.costs;
 	AUTO_FREE char *change = describe_change(diff, &diff->total);
+	struct strbuf text = { 0 };
 
-	printf("Total %s%s: %s, %s noise", diff->tables[AFTER]->metric->meaning,
-	       diff->per_second ? " for each second" : "", change,
-	       cost__verdict(&costs[BEFORE], &costs[AFTER]) ? "beyond" : "within");
+	strbuf__printf(&text, "Total %s%s: %s, %s noise", diff->tables[AFTER]->metric->meaning,
+		       diff->per_second ? " for each second" : "", change,
+		       cost__verdict(&costs[BEFORE], &costs[AFTER]) ? "beyond" : "within");
 	if (costs[BEFORE].runs + costs[AFTER].runs > 2)
-		printf(" (means of %u and %u runs)", costs[BEFORE].runs, costs[AFTER].runs);
-	putchar('\n');
+		strbuf__printf(&text, " (means of %u and %u runs)", costs[BEFORE].runs,
+			       costs[AFTER].runs);
+	return strbuf__take(&text);
+}
+
+static void print_total(const struct diff *diff)
+{
+	AUTO_FREE char *total = diff__describe_total(diff);
+
+	puts(total);
 }
 
 static void print_title(const struct diff *diff)

@@ -10,6 +10,9 @@ struct diff_style {
 	bool quiet, show_period, baseline_only;
 };
 
+/* One line on how the total changed, for the caller to free. */
+char *diff__describe_total(const struct diff *diff);
+
 void diff__print(const struct diff *diff, const struct diff_style *style);
 
 /* The total, and only the rows that changed beyond noise. */

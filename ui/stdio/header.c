@@ -6,42 +6,42 @@
 #include "util/base/text.h"
 
 /* @names has a blank between the names of the bits, from the lowest up. */
-static void print_bits(const char *label, uint64_t bits, const char *names)
+static void print_bits(FILE *out, const char *label, uint64_t bits, const char *names)
 {
 	const char *separator = "";
 
 	if (bits)
-		printf(", %s: ", label);
+		fprintf(out, ", %s: ", label);
 	for (uint64_t bit = 1; bit && bit <= bits; bit <<= 1) {
 		int length = (int)strcspn(names, " ");
 
 		if (bits & bit && length)
-			printf("%s%.*s", separator, length, names);
+			fprintf(out, "%s%.*s", separator, length, names);
 		else if (bits & bit)
-			printf("%s%#" PRIx64, separator, bit);
+			fprintf(out, "%s%#" PRIx64, separator, bit);
 		if (bits & bit)
 			separator = "|";
 		names += length + !!names[length];
 	}
 }
 
-static void print_field(const char *name, uint64_t value)
+static void print_field(FILE *out, const char *name, uint64_t value)
 {
 	if (value)
-		printf(", %s: %" PRIu64, name, value);
+		fprintf(out, ", %s: %" PRIu64, name, value);
 }
 
-#define PRINT_FIELD(name) print_field(#name, attr->name)
+#define PRINT_FIELD(name) print_field(out, #name, attr->name)
 
-void event_attr__print(const struct perf_event_attr *attr)
+static void print_attr(FILE *out, const struct perf_event_attr *attr)
 {
-	printf("type: %u, size: %u, config: %#llx, { sample_period, sample_freq }: %llu",
-	       attr->type, attr->size, attr->config, attr->sample_period);
-	print_bits("sample_type", attr->sample_type,
+	fprintf(out, "type: %u, size: %u, config: %#llx, { sample_period, sample_freq }: %llu",
+		attr->type, attr->size, attr->config, attr->sample_period);
+	print_bits(out, "sample_type", attr->sample_type,
 		   "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK "
 		   "REGS_USER STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR "
 		   "PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT");
-	print_bits("read_format", attr->read_format,
+	print_bits(out, "read_format", attr->read_format,
 		   "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST");
 	PRINT_FIELD(disabled);
 	PRINT_FIELD(inherit);
@@ -76,27 +76,27 @@ void event_attr__print(const struct perf_event_attr *attr)
 	PRINT_FIELD(clockid);
 }
 
-static void print_text(const char *label, const char *text)
+static void print_text(FILE *out, const char *label, const char *text)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
 
 	if (text)
-		printf("# %s : %s\n", label, text__printable(&scratch, text));
+		fprintf(out, "# %s : %s\n", label, text__printable(&scratch, text));
 }
 
-static void print_number(const char *label, uint64_t number, const char *unit)
+static void print_number(FILE *out, const char *label, uint64_t number, const char *unit)
 {
 	if (number)
-		printf("# %s : %" PRIu64 "%s\n", label, number, unit);
+		fprintf(out, "# %s : %" PRIu64 "%s\n", label, number, unit);
 }
 
-static void print_time(const char *label, uint64_t time)
+static void print_time(FILE *out, const char *label, uint64_t time)
 {
-	printf("# %s : %" PRIu64 ".%06" PRIu64 "\n", label, time / NSEC_PER_SEC,
-	       time % NSEC_PER_SEC / NSEC_PER_USEC);
+	fprintf(out, "# %s : %" PRIu64 ".%06" PRIu64 "\n", label, time / NSEC_PER_SEC,
+		time % NSEC_PER_SEC / NSEC_PER_USEC);
 }
 
-static void print_date(uint64_t nanoseconds)
+static void print_date(FILE *out, uint64_t nanoseconds)
 {
 	time_t seconds = (time_t)(nanoseconds / NSEC_PER_SEC);
 	char date[64];
@@ -104,41 +104,51 @@ static void print_date(uint64_t nanoseconds)
 
 	if (seconds && localtime_r(&seconds, &local) &&
 	    strftime(date, sizeof(date), "%a %b %e %T %Y", &local))
-		print_text("captured on   ", date);
+		print_text(out, "captured on   ", date);
+}
+
+void header__write(const struct header *header, FILE *out)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	fputs("# ========\n", out);
+	print_date(out, header->wall_clock_ns ?: header->written_ns);
+	print_text(out, "hostname", header->hostname);
+	print_text(out, "os release", header->os_release);
+	print_text(out, "perf version", header->version);
+	print_text(out, "arch", header->arch);
+	print_number(out, "nrcpus online", header->cpus_online, "");
+	print_number(out, "nrcpus avail", header->cpus_available, "");
+	print_text(out, "cpudesc", header->cpu_description);
+	print_text(out, "cpuid", header->cpuid);
+	print_number(out, "total memory", header->total_memory_kb, " kB");
+	vec__for_each(word, &header->command_line)
+		strbuf__printf(&text, "%s%s", text.len ? " " : "", *word);
+	print_text(out, "cmdline", text.len ? strbuf__text(&text) : NULL);
+	vec__for_each(event, &header->events) {
+		fprintf(out, "# event : name = %s, ", text__printable(&text, event->name));
+		print_attr(out, &event->attr);
+		putc('\n', out);
+	}
+	if (header->last_sample_time) {
+		print_time(out, "time of first sample", header->first_sample_time);
+		print_time(out, "time of last sample", header->last_sample_time);
+		fprintf(out, "# sample duration : %10.3f ms\n",
+			(double)(header->last_sample_time - header->first_sample_time) /
+				NSEC_PER_MSEC);
+	}
+	if (header->compression_level)
+		fprintf(out, "# compressed : Zstd, level = %u, ratio = %u\n",
+			header->compression_level, header->compression_ratio);
+	fputs("# ========\n#\n", out);
 }
 
 void header__print(const struct header *header)
 {
-	SCOPED(strbuf) struct strbuf text = { 0 };
+	header__write(header, stdout);
+}
 
-	puts("# ========");
-	print_date(header->wall_clock_ns ?: header->written_ns);
-	print_text("hostname", header->hostname);
-	print_text("os release", header->os_release);
-	print_text("perf version", header->version);
-	print_text("arch", header->arch);
-	print_number("nrcpus online", header->cpus_online, "");
-	print_number("nrcpus avail", header->cpus_available, "");
-	print_text("cpudesc", header->cpu_description);
-	print_text("cpuid", header->cpuid);
-	print_number("total memory", header->total_memory_kb, " kB");
-	vec__for_each(word, &header->command_line)
-		strbuf__printf(&text, "%s%s", text.len ? " " : "", *word);
-	print_text("cmdline", text.len ? strbuf__text(&text) : NULL);
-	vec__for_each(event, &header->events) {
-		printf("# event : name = %s, ", text__printable(&text, event->name));
-		event_attr__print(&event->attr);
-		putchar('\n');
-	}
-	if (header->last_sample_time) {
-		print_time("time of first sample", header->first_sample_time);
-		print_time("time of last sample", header->last_sample_time);
-		printf("# sample duration : %10.3f ms\n",
-		       (double)(header->last_sample_time - header->first_sample_time) /
-			       NSEC_PER_MSEC);
-	}
-	if (header->compression_level)
-		printf("# compressed : Zstd, level = %u, ratio = %u\n", header->compression_level,
-		       header->compression_ratio);
-	puts("# ========\n#");
+void event_attr__print(const struct perf_event_attr *attr)
+{
+	print_attr(stdout, attr);
 }

@@ -1,4 +1,6 @@
 #include "ui/tui/actions.h"
+#include "ui/tui/printing.h"
+#include "ui/tui/terminal.h"
 
 #include "ui/tui/activity.h"
 #include "ui/tui/code.h"
@@ -35,7 +37,21 @@ static bool has_timeline(const struct screen *screen)
 
 static bool has_events(const struct screen *screen)
 {
-	return screen->browser->profile->events.len > 1;
+	for (uint32_t event = 0; event < screen->browser->profile->events.len; event++)
+		if (event != screen->browser->view.event &&
+		    browser__offers_event(screen->browser, event))
+			return true;
+	return false;
+}
+
+static bool has_headers(const struct screen *screen)
+{
+	return screen->browser->options->reader_count;
+}
+
+static bool can_find(const struct screen *screen)
+{
+	return screen->browser->search.text && screen->type->find;
 }
 
 static bool can_zoom_dso(const struct screen *screen)
@@ -84,29 +100,20 @@ static void show_timeline(struct screen *screen)
 	timeline__open(screen->browser);
 }
 
+static void show_headers(struct screen *screen)
+{
+	headers__open(screen->browser);
+}
+
 static void show_gaps(struct screen *screen)
 {
 	gaps__open(screen->browser);
 }
 
-static void zoom_in(struct browser *browser, struct zoom zoom)
-{
-	zooms__push(&browser->zooms, zoom);
-	browser__invalidate(browser);
-}
-
-static bool zoom_out(struct browser *browser, enum zoom_kind kind)
-{
-	if (!zooms__remove(&browser->zooms, kind))
-		return false;
-	browser__invalidate(browser);
-	return true;
-}
-
 static void zoom_to_dso(struct browser *browser, const char *name)
 {
-	zoom_in(browser,
-		(struct zoom){ ZOOM_DSO, mem__printf("dso %s", name), .text = mem__strdup(name) });
+	browser__zoom_in(browser, (struct zoom){ ZOOM_DSO, mem__printf("dso %s", name),
+						 .text = mem__strdup(name) });
 }
 
 static void zoom_dso(struct screen *screen)
@@ -114,7 +121,7 @@ static void zoom_dso(struct screen *screen)
 	struct browser *browser = screen->browser;
 	uint32_t function = screen->function;
 
-	if (zoom_out(browser, ZOOM_DSO))
+	if (browser__zoom_out(browser, ZOOM_DSO))
 		return;
 	if (function == NO_HANDLE && screen->row && sort_order__has(&browser->view.order, KEY_DSO))
 		function = profile__site(browser->profile, screen->row->site)->function;
@@ -126,7 +133,7 @@ static void zoom_dso(struct screen *screen)
 
 static void zoom_kernel(struct screen *screen)
 {
-	if (!zoom_out(screen->browser, ZOOM_DSO))
+	if (!browser__zoom_out(screen->browser, ZOOM_DSO))
 		zoom_to_dso(screen->browser, "[kernel.kallsyms]");
 }
 
@@ -158,27 +165,101 @@ static void zoom_thread(struct screen *screen)
 {
 	struct zoom zoom;
 
-	if (zoom_out(screen->browser, ZOOM_THREAD))
+	if (browser__zoom_out(screen->browser, ZOOM_THREAD))
 		return;
 	if (zoom_of_thread(screen, &zoom))
-		zoom_in(screen->browser, zoom);
+		browser__zoom_in(screen->browser, zoom);
 	else
 		browser__say(screen->browser,
 			     "The row is not of one thread; s adds 'comm' or 'tid' to the keys");
 }
 
-static void accept_name(struct screen *screen, const char *name)
+static void focus_or_fold(struct screen *screen, enum zoom_kind kind, bool of_dso)
 {
-	if (*name)
-		zoom_in(screen->browser, (struct zoom){ ZOOM_NAME, mem__printf("name *%s*", name),
-							.text = mem__strdup(name) });
+	const struct function *function = selected_function(screen);
+	const char *name = of_dso ? function->dso_name : function->name;
+
+	browser__zoom_in(screen->browser,
+			 (struct zoom){
+				 kind,
+				 mem__printf("%s %s", kind == ZOOM_FOCUS ? "focus" : "fold", name),
+				 mem__strdup(name), .of_dso = of_dso });
+}
+
+static void focus_function(struct screen *screen)
+{
+	focus_or_fold(screen, ZOOM_FOCUS, false);
+}
+
+static void focus_dso(struct screen *screen)
+{
+	focus_or_fold(screen, ZOOM_FOCUS, true);
+}
+
+static void fold_function(struct screen *screen)
+{
+	focus_or_fold(screen, ZOOM_FOLD, false);
+}
+
+static void fold_dso(struct screen *screen)
+{
+	focus_or_fold(screen, ZOOM_FOLD, true);
+}
+
+static void toggle_zoom(struct browser *browser, enum zoom_kind kind, const char *label)
+{
+	if (!browser__zoom_out(browser, kind))
+		browser__zoom_in(browser, (struct zoom){ kind, .label = mem__strdup(label) });
+}
+
+static void toggle_own_code(struct screen *screen)
+{
+	if (dsos__config(screen->browser->profile->dsos)->own_code)
+		browser__say(screen->browser,
+			     "--own-code has left out the rest; start without it to switch");
 	else
-		zoom_out(screen->browser, ZOOM_NAME);
+		toggle_zoom(screen->browser, ZOOM_OWN_CODE, "own code");
+}
+
+static void toggle_recursion(struct screen *screen)
+{
+	toggle_zoom(screen->browser, ZOOM_RECURSION, "no recursion");
+}
+
+static void toggle_start_up(struct screen *screen)
+{
+	struct browser *browser = screen->browser;
+
+	browser->shows_start_up = !browser->shows_start_up;
+	browser__invalidate(browser);
+	browser__say(browser, "Start-up frames are %s",
+		     browser->shows_start_up ? "shown" : "left out");
+}
+
+static void toggle_mouse(struct screen *screen)
+{
+	browser__say(screen->browser, terminal__toggle_mouse() ? "The mouse works the browser" :
+								 "The mouse selects text");
+}
+
+static void accept_search(struct screen *screen, const char *text)
+{
+	browser__search(screen->browser, text, false);
 }
 
 static void search(struct screen *screen)
 {
-	prompt__open(screen->browser, "Symbol to show", accept_name);
+	prompt__open(screen->browser, "Function, binary or file to highlight", accept_search);
+}
+
+static void find_next(struct screen *screen)
+{
+	screen->type->find(screen, 1);
+}
+
+static void find_previous(struct screen *screen)
+{
+	screen->type->find(screen, -1);
 }
 
 static void back_out(struct screen *screen)
@@ -187,15 +268,19 @@ static void back_out(struct screen *screen)
 
 	if (is_nested(screen))
 		browser__close(browser);
-	else if (browser->zooms.count)
-		zoom_out(browser, browser->zooms.stack[browser->zooms.count - 1].kind);
+	else if (browser->search.text && !zooms__find(&browser->zooms, ZOOM_NAME))
+		browser__search(browser, "", false);
+	else if (browser->zooms.stack.len)
+		browser__zoom_out(browser, vec__last(&browser->zooms.stack)->kind);
 	else
 		browser__say(browser, "Nothing is zoomed; q quits");
 }
 
 static void step_event(struct browser *browser, size_t step)
 {
-	browser->view.event = (browser->view.event + step) % browser->profile->events.len;
+	do
+		browser->view.event = (browser->view.event + step) % browser->profile->events.len;
+	while (!browser__offers_event(browser, browser->view.event));
 	browser__invalidate(browser);
 }
 
@@ -256,6 +341,18 @@ static void reset(struct screen *screen)
 	screen->browser->wants_reset = true;
 }
 
+bool screen__can_have_children(const struct screen *screen)
+{
+	return browser__has_stacks(screen->browser) && !screen->browser->style.hierarchy;
+}
+
+void screen__toggle_children(struct screen *screen)
+{
+	screen->browser->view.children = !screen->browser->view.children;
+	screen->scroll->selected = 0;
+	browser__invalidate(screen->browser);
+}
+
 void screen__offer_actions(struct screen *screen)
 {
 	const struct zooms *zooms = &screen->browser->zooms;
@@ -275,16 +372,23 @@ void screen__offer_actions(struct screen *screen)
 		menu__add(menu, 'd', "Zoom out of", dso->label);
 	else if (function)
 		menu__add(menu, 'd', "Zoom into dso", function->dso_name);
-	if (has_stacks(screen))
+	if (screen->folding_bindings)
 		menu__add(menu, '+', "Expand or collapse", "one level");
-	if (function && has_stacks(screen))
+	if (function && has_stacks(screen)) {
 		menu__add(menu, 'c', "Callers and callees of", function->name);
+		menu__add(menu, '>', "Focus on", function->name);
+		menu__add(menu, 'x', "Fold", function->name);
+		menu__add(menu, 'D', "Focus on dso", function->dso_name);
+		menu__add(menu, 'X', "Fold dso", function->dso_name);
+	}
 	if (function)
 		menu__add(menu, 'V', "Full name of", function->name);
 	menu__add(menu, 'g', "Flame graph", "");
 }
 
 const struct key_binding common_bindings[] = {
+	{ { 'n' }, "next", "go to the next match", find_next, can_find },
+	{ { 'N' }, NULL, "go to the previous match", find_previous, can_find },
 	{ { 'f', 'p' }, "pause", "pause or resume the display", toggle_pause, is_live },
 	{ { 'a' },
 	  "annotate",
@@ -297,7 +401,12 @@ const struct key_binding common_bindings[] = {
 	  "show callers and callees side by side",
 	  show_neighbours,
 	  has_neighbours },
-	{ { '/' }, "search", "show only the functions whose names hold a text", search, NULL },
+	{ { 'T' },
+	  "timeline",
+	  "show each thread's time; choose a lane or a range",
+	  show_timeline,
+	  has_timeline },
+	{ { '/' }, "search", "highlight functions by a pattern, and add them up", search, NULL },
 	{ { KEY_TAB }, "event", "go to the next event", next_event, has_events },
 	{ { KEY_BACKTAB }, NULL, "go to the previous event", previous_event, has_events },
 	{ { 'q' }, "back", "leave this screen; Ctrl-C leaves them all", screen__close, is_nested },
@@ -305,7 +414,25 @@ const struct key_binding common_bindings[] = {
 	{ { 'd' }, "dso", "zoom into the dso, or out of it", zoom_dso, can_zoom_dso },
 	{ { 't' }, "thread", "zoom into the thread, or out of it", zoom_thread, can_zoom_thread },
 	{ { 'k' }, NULL, "zoom into the kernel, or out of it", zoom_kernel, NULL },
-	{ { 'T' }, "time", "zoom into a range of the timeline", show_timeline, has_timeline },
+	{ { 'O' },
+	  "own code",
+	  "count other code as part of your own that called it",
+	  toggle_own_code,
+	  has_stacks },
+	{ { '>' }, "focus", "start the stacks at the function", focus_function, has_neighbours },
+	{ { 'D' }, NULL, "start the stacks where they enter its dso", focus_dso, has_neighbours },
+	{ { 'x' },
+	  "fold",
+	  "count the function as part of its callers",
+	  fold_function,
+	  has_neighbours },
+	{ { 'X' }, NULL, "count its dso as part of the callers", fold_dso, has_neighbours },
+	{ { 'R' }, NULL, "collapse recursion, or show it", toggle_recursion, has_stacks },
+	{ { 'U' },
+	  NULL,
+	  "show or hide start-up frames such as _start",
+	  toggle_start_up,
+	  has_stacks },
 	{ { 'o' }, "order", "switch between caller and callee order", toggle_order, has_stacks },
 	{ { 'I' }, "inlines", "show or hide inlined functions", toggle_inlines, NULL },
 	{ { 'F' },
@@ -315,6 +442,9 @@ const struct key_binding common_bindings[] = {
 	  NULL },
 	{ { 'V' }, NULL, "show the function's full name and its file", show_details, has_function },
 	{ { 'u' }, "unresolved", "show what is unresolved, and why", show_gaps, NULL },
+	{ { 'i' }, NULL, "show the recording's header", show_headers, has_headers },
+	{ { 'P' }, NULL, "print all of this screen to perf.hist.N", screen__print, NULL },
+	{ { 'M' }, NULL, "give the mouse back to the terminal, or take it", toggle_mouse, NULL },
 	{ { 'z' }, NULL, "start the counts again", reset, is_live },
 	{ { KEY_ESCAPE }, NULL, "go back, or undo the last zoom", back_out, NULL },
 	{ { '?', 'h', KEY_F1 }, NULL, "show this help", help__open, NULL },

@@ -7,3 +7,7 @@ extern const struct key_binding common_bindings[];
 
 /* Opens a menu of those that apply to what is selected. */
 void screen__offer_actions(struct screen *screen);
+
+/* For the screens that rank rows. */
+bool screen__can_have_children(const struct screen *screen);
+void screen__toggle_children(struct screen *screen);

@@ -1,4 +1,7 @@
 #include "ui/tui/browser.h"
+#include "ui/tui/comparison.h"
+#include "ui/tui/strip.h"
+#include "ui/tui/timeline.h"
 
 #include "ui/tui/actions.h"
 #include "ui/tui/activity.h"
@@ -25,6 +28,19 @@ static void mention_largest_gap(struct browser *browser)
 	}
 }
 
+static void choose_first_event(struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+
+	for (uint32_t event = browser->view.event; event < profile->events.len; event++) {
+		if (browser__offers_event(browser, event) &&
+		    (browser->options->live || profile->events.items[event].total.samples)) {
+			browser->view.event = event;
+			return;
+		}
+	}
+}
+
 struct browser *browser__new(struct profile *profile, const struct browser_options *options)
 {
 	struct browser *browser = NEW(struct browser);
@@ -35,13 +51,14 @@ struct browser *browser__new(struct profile *profile, const struct browser_optio
 	browser->style = options->style;
 	browser->common_bindings = common_bindings;
 	browser->needs_drawing = true;
-	while (!options->live && browser->view.event + 1 < profile->events.len &&
-	       !profile->events.items[browser->view.event].total.samples)
-		browser->view.event++;
+	choose_first_event(browser);
 	activity__end_reading();
 	activity__announce("Naming addresses");
 	mention_largest_gap(browser);
-	rows__open(browser);
+	if (options->compared)
+		comparison__open(browser);
+	else
+		rows__open(browser);
 	return browser;
 }
 
@@ -65,6 +82,8 @@ void browser__free(struct browser *browser)
 		browser__close(browser);
 	browser__invalidate(browser);
 	zooms__deinit(&browser->zooms);
+	name_search__deinit(&browser->search);
+	vec__free(&browser->buttons);
 	vec__free(&browser->screens);
 	vec__free(&browser->timeless);
 	strbuf__deinit(&browser->message);
@@ -75,6 +94,7 @@ void browser__show(struct browser *browser, struct profile *profile)
 {
 	browser__invalidate(browser);
 	vec__free(&browser->timeless);
+	vec__free(&browser->search.found);
 	browser->profile = profile;
 }
 
@@ -153,6 +173,22 @@ static int next_key(int fd, int timeout_ms)
 	return terminal__wait(fd, timeout_ms);
 }
 
+static void point(struct browser *browser, int key, struct spot spot)
+{
+	struct screen *screen = *vec__last(&browser->screens);
+	int button = key == KEY_CLICK ? browser__button_at(browser, spot) : KEY_NONE;
+	enum strip_answer answer = screen->type->modal ?
+					   STRIP_UNTOUCHED :
+					   browser__point_at_strip(browser, key, spot);
+
+	if (button)
+		screen__press(screen, button);
+	else if (answer == STRIP_CLICKED)
+		timeline__open(browser);
+	else if (answer == STRIP_UNTOUCHED)
+		screen__point(screen, key, spot);
+}
+
 bool browser__step(struct browser *browser, int fd, int timeout_ms)
 {
 	if (browser->needs_drawing)
@@ -163,9 +199,11 @@ bool browser__step(struct browser *browser, int fd, int timeout_ms)
 	browser->needs_drawing = key || terminal__needs_drawing();
 	if (key == KEY_CONTROL('C'))
 		return false;
-	if (key) {
+	if (key && key != KEY_RELEASE)
 		strbuf__clear(&browser->message);
+	if (key_is_mouse(key))
+		point(browser, key, terminal__mouse());
+	else if (key)
 		screen__press(*vec__last(&browser->screens), key);
-	}
 	return browser->screens.len;
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "ui/tui/strip.h"
 #include "ui/tui/terminal.h"
-#include "ui/tui/timeline.h"
 #include "util/base/text.h"
 
 enum { BOTTOM_ROWS = 2, LEAST_HEIGHT_FOR_TIMELINE = 12 };
@@ -18,6 +18,18 @@ static void put_count(struct strbuf *out, uint64_t count)
 	if (count >= 1000)
 		put_count(out, count / 1000);
 	strbuf__printf(out, count >= 1000 ? ",%03" PRIu64 : "%" PRIu64, count % 1000);
+}
+
+static void put_event_number(struct strbuf *out, const struct browser *browser)
+{
+	uint32_t number = 0, count = 0;
+
+	for (uint32_t event = 0; event < browser->profile->events.len; event++) {
+		count += browser__offers_event(browser, event);
+		number = event == browser->view.event ? count : number;
+	}
+	if (count > 1)
+		strbuf__printf(out, " (%u/%u)", number, count);
 }
 
 static void put_samples(struct strbuf *out, const struct browser *browser, bool briefly)
@@ -40,8 +52,7 @@ static void put_samples(struct strbuf *out, const struct browser *browser, bool 
 	strbuf__puts(out, event->total.samples == 1 ? " sample" : " samples");
 	if (!briefly)
 		strbuf__printf(out, " of %s", event->name);
-	if (profile->events.len > 1)
-		strbuf__printf(out, " (%u/%zu)", browser->view.event + 1, profile->events.len);
+	put_event_number(out, browser);
 	if (!briefly && table->metric->unit != UNIT_COUNT && !browser->options->live) {
 		strbuf__puts(out, ", ");
 		unit__format(table->metric->unit, (double)table__value(table, &table->passed), out);
@@ -56,25 +67,23 @@ static void write_summary(struct pen *pen, const struct browser *browser)
 	const struct zooms *zooms = &browser->zooms;
 	SCOPED(strbuf) struct strbuf text = { 0 };
 
-	for (size_t omitted = 0; omitted <= zooms->count; omitted++) {
+	for (size_t omitted = 0; omitted <= zooms->stack.len; omitted++) {
 		strbuf__clear(&text);
 		put_samples(&text, browser, omitted);
-		for (size_t i = 0; i < zooms->count; i++)
+		for (size_t i = 0; i < zooms->stack.len; i++)
 			strbuf__printf(&text, "%s%s", glyphs->separator,
-				       i + 1 < omitted ? glyphs->ellipsis : zooms->stack[i].label);
+				       i + 1 < omitted ? glyphs->ellipsis :
+							 zooms->stack.items[i].label);
 		if ((int)text__width(strbuf__text(&text)) <= pen__room(pen))
 			break;
 	}
 	pen__write(pen, STYLE_BAR, strbuf__text(&text));
 }
 
-static void draw_title(struct browser *browser)
+static void draw_title(struct browser *browser, const struct screen *screen)
 {
-	struct screen *screen = *vec__last(&browser->screens);
 	struct pen pen = pen__on_row(whole_row(0), 0, false);
 
-	while (screen->type->overlay)
-		screen = screen__below(screen);
 	paint__fill(whole_row(0), STYLE_BAR);
 	if (browser->options->live)
 		pen__write_right(&pen, STYLE_BAR,
@@ -87,11 +96,16 @@ static void draw_title(struct browser *browser)
 
 struct area browser__draw_top(struct browser *browser)
 {
+	const struct screen *screen = *vec__last(&browser->screens);
 	int top = 1;
 
-	draw_title(browser);
-	if (browser__has_timeline(browser) && terminal__height() >= LEAST_HEIGHT_FOR_TIMELINE)
-		browser__draw_timeline(browser, whole_row(top++));
+	while (screen->type->overlay)
+		screen = screen__below(screen);
+	draw_title(browser, screen);
+	browser->strip.area = (struct area){ 0 };
+	if (browser__has_timeline(browser) && !screen->type->without_strip &&
+	    terminal__height() >= LEAST_HEIGHT_FOR_TIMELINE)
+		browser__draw_strip(browser, whole_row(top++));
 	return (struct area){ 0, top, terminal__width(), terminal__height() - top - BOTTOM_ROWS };
 }
 
@@ -109,31 +123,54 @@ void pen__describe_function(struct pen *pen, const struct browser *browser, uint
 	pen__write(pen, STYLE_FAINT, place);
 }
 
-static void write_key(struct pen *pen, const struct key_binding *binding)
+static void write_key(struct browser *browser, struct pen *pen, const struct key_binding *binding)
 {
 	SCOPED(strbuf) struct strbuf name = { 0 };
 
 	keys__name(binding->keys[0], &name);
 	if ((int)(name.len + strlen(binding->label) + strlen("   ")) > pen__room(pen))
 		return;
+
+	int start = pen->x;
+
 	pen__printf(pen, STYLE_KEY, " %s", strbuf__text(&name));
 	pen__printf(pen, STYLE_PLAIN, " %s ", binding->label);
+	vec__push(&browser->buttons, (struct key_button){ binding->keys[0], start, pen->x });
 }
 
 static void draw_key_bar(const struct screen *screen, struct pen *pen)
 {
 	const struct key_binding *tables[MOST_BINDING_TABLES];
 
+	screen->browser->buttons.len = 0;
 	if (screen__binding_of(screen, '?')) {
 		pen__write_right(pen, STYLE_PLAIN, " help ");
 		pen__write_right(pen, STYLE_KEY, "?");
+		vec__push(&screen->browser->buttons,
+			  (struct key_button){ '?', pen->end, terminal__width() });
 	}
 	screen__binding_tables(screen, tables);
 	for (const struct key_binding **table = tables; *table; table++)
 		for (const struct key_binding *binding = *table; binding->run; binding++)
 			if (binding->label &&
 			    screen__binding_of(screen, binding->keys[0]) == binding)
-				write_key(pen, binding);
+				write_key(screen->browser, pen, binding);
+}
+
+int browser__button_at(const struct browser *browser, struct spot spot)
+{
+	vec__for_each(button, &browser->buttons)
+		if (spot.y == terminal__height() - 1 && spot.x >= button->x && spot.x < button->end)
+			return button->key;
+	return KEY_NONE;
+}
+
+static void write_search(struct pen *pen, const struct browser *browser)
+{
+	AUTO_FREE char *text = mem__printf("  '%s' %.2f%% ", browser->search.text,
+					   table__percent(browser->table, &browser->matched));
+
+	pen__write_right(pen, STYLE_MATCH, text);
 }
 
 void browser__draw_bottom(struct browser *browser, struct screen *screen)
@@ -147,6 +184,8 @@ void browser__draw_bottom(struct browser *browser, struct screen *screen)
 	struct pen keys = pen__on_row(whole_row(y + 1), 0, false);
 
 	pen__write(&status, STYLE_PLAIN, " ");
+	if (browser->search.text && !screen->type->modal && !browser->message.len)
+		write_search(&status, browser);
 	if (browser->message.len)
 		pen__write(&status, STYLE_WARNING, strbuf__text(&browser->message));
 	else if (screen->type->draw_status)
@@ -171,7 +210,7 @@ void paint__notice(struct area area, const char *text)
 
 void paint__no_samples(const struct browser *browser, struct area area)
 {
-	if (browser->zooms.count)
+	if (browser->zooms.stack.len)
 		paint__notice(area, "No samples match. Esc undoes the last zoom.");
 	else if (browser->options->live && !browser->ended)
 		paint__notice(area, "Waiting for samples.");

@@ -217,11 +217,8 @@ void code__draw(struct screen *screen, struct area area)
 		return;
 	}
 
-	int used = draw_heading(code, area);
-
-	area.y += used;
-	area.height -= used;
-	scroll__settle(&code->scroll, area.height);
+	area = area__below(area, draw_heading(code, area));
+	scroll__fit(&code->scroll, area);
 	if (code->style.source_first)
 		draw_source(code, area);
 	else

@@ -29,7 +29,7 @@ struct code_screen {
 	int shift; /* columns scrolled off to the left */
 	bool cut_off; /* a line ran past the right edge when it was last drawn */
 	struct u32_vec jumped_from; /* indices in the listing */
-	char *sought;
+	struct name_search search;
 };
 
 /* Where @index is among the lines; if it is not shown, the next that is. */

@@ -297,47 +297,38 @@ static void toggle_view(struct screen *screen)
 		go_to(code, index);
 }
 
-static bool line_matches(const struct code_screen *code, size_t line)
+static bool line_matches(const struct screen *screen, size_t line)
 {
+	const struct code_screen *code = (const struct code_screen *)screen;
+	const struct pattern *pattern = &code->search.pattern;
 	uint32_t index = code->lines.items[line];
 	char address[sizeof("0123456789abcdef")];
 
 	if (index == NO_HANDLE)
 		return false;
 	if (code->style.source_first)
-		return strstr(code->annotation->source.items[index].text ?: "", code->sought);
+		return pattern__matches(pattern, code->annotation->source.items[index].text);
 
 	const struct listing_line *listed = &code->annotation->listing.items[index];
 
 	snprintf(address, sizeof(address), "%" PRIx64, listed->address);
-	return strstr(listed->text, code->sought) ||
-	       (listed->kind == LISTING_INSTRUCTION && !strcmp(address, code->sought));
+	return pattern__matches(pattern, listed->text) ||
+	       (listed->kind == LISTING_INSTRUCTION && !strcmp(address, code->search.text));
 }
 
-static void find(struct code_screen *code, bool forwards)
+static void find(struct screen *screen, int step)
 {
-	size_t count = code->lines.len, line = code->scroll.selected;
+	const char *sought = ((struct code_screen *)screen)->search.text;
 
-	for (size_t tried = 0; code->sought && tried < count; tried++) {
-		line = (line + (forwards ? 1 : count - 1)) % count;
-		if (line_matches(code, line)) {
-			scroll__jump(&code->scroll, line);
-			return;
-		}
-	}
-	if (code->sought)
-		browser__say(code->screen.browser, "'%s' was not found", code->sought);
+	if (sought && !screen__seek(screen, step, line_matches))
+		browser__say(screen->browser, "'%s' was not found", sought);
 }
 
 static void accept_search(struct screen *screen, const char *text)
 {
-	struct code_screen *code = (struct code_screen *)screen;
-
-	if (*text) {
-		free(code->sought);
-		code->sought = mem__strdup(text);
-	}
-	find(code, true);
+	if (*text)
+		name_search__set(&((struct code_screen *)screen)->search, text);
+	find(screen, 1);
 }
 
 static void search(struct screen *screen)
@@ -347,12 +338,12 @@ static void search(struct screen *screen)
 
 static void find_next(struct screen *screen)
 {
-	find((struct code_screen *)screen, true);
+	find(screen, 1);
 }
 
 static void find_previous(struct screen *screen)
 {
-	find((struct code_screen *)screen, false);
+	find(screen, -1);
 }
 
 static void toggle_arrows(struct screen *screen)
@@ -396,7 +387,7 @@ static void deinit(struct screen *screen)
 	vec__free(&code->lines);
 	vec__free(&code->jumped_from);
 	free(code->name);
-	free(code->sought);
+	name_search__deinit(&code->search);
 }
 
 static const struct key_binding bindings[] = {
@@ -407,7 +398,7 @@ static const struct key_binding bindings[] = {
 	{ { KEY_ESCAPE, KEY_BACKSPACE }, NULL, "go back to the jump", jump_back, has_jumped },
 	{ { 's' }, "source", "show or hide the source", toggle_source, shows_listing },
 	{ { 'v' }, "view", "put the source first, or the instructions", toggle_view, has_code },
-	{ { '/' }, "search", "search for a text or an address", search, has_code },
+	{ { '/' }, "search", "search for a pattern or an address", search, has_code },
 	{ { 'n' }, NULL, "find the next match", find_next, has_code },
 	{ { 'N' }, NULL, "find the previous match", find_previous, has_code },
 	{ { 't' }, "units", "show percentages, samples or periods", cycle_unit, NULL },
@@ -425,6 +416,7 @@ static const struct screen_type type = {
 	.title = "Annotate",
 	.bindings = bindings,
 	.needs_dsos = true,
+	.click_key = KEY_ENTER,
 	.refresh = refresh,
 	.draw = code__draw,
 	.draw_status = code__draw_status,

@@ -109,7 +109,7 @@ static void menu__draw(struct screen *screen, struct area area)
 	struct menu *menu = (struct menu *)screen;
 
 	area = paint__centred_box(area, menu->width, menu->choices.len, NULL);
-	scroll__settle(&menu->scroll, area.height);
+	scroll__fit(&menu->scroll, area);
 	for (size_t i = menu->scroll.top; i < menu->choices.len; i++) {
 		const struct choice *choice = &menu->choices.items[i];
 		struct pen pen = pen__on_row(area, (int)(i - menu->scroll.top),
@@ -164,6 +164,7 @@ static const struct screen_type menu_type = {
 		},
 	.modal = true,
 	.overlay = true,
+	.click_key = KEY_ENTER,
 	.draw = menu__draw,
 	.take_key = menu__take_key,
 	.deinit = menu__deinit,

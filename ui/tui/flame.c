@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "ui/tui/chrome.h"
-#include "ui/tui/dialogs.h"
 #include "ui/tui/mark.h"
 #include "util/base/shorten.h"
 
@@ -11,6 +10,16 @@ struct flame_cell {
 	struct branch *branch;
 	int x, width;
 	size_t depth;
+};
+
+static const struct grouping {
+	const char *keys; /* NULL for none */
+	const char *message;
+	bool of_threads;
+} groupings[] = {
+	{ NULL, "All stacks are merged", false },
+	{ "tgid,symbol", "Each process has a root of its own", false },
+	{ "tid,symbol", "Each thread has a root of its own", true },
 };
 
 struct flame_screen {
@@ -22,8 +31,10 @@ struct flame_screen {
 	struct u64_vec path; /* the marks of the way to the selection, for a new table */
 	VEC(struct flame_cell) cells; /* as last drawn; those of one depth go from left to right */
 	struct scroll depths;
-	char *sought;
-	struct weight matched;
+	const struct branch
+		*was_clicked; /* while it is selected, the graph stays under the mouse */
+	size_t grouping; /* an index in groupings[] */
+	struct table *grouped; /* NULL without groups */
 };
 
 static size_t depth_of(const struct branch *branch)
@@ -42,6 +53,41 @@ static struct branch *ancestor_at(struct branch *branch, size_t depth)
 	return branch;
 }
 
+static const struct task *task_of(const struct flame_screen *flame, const struct branch *group)
+{
+	return &flame->screen.browser->profile->tasks.items[group->task];
+}
+
+static uint32_t id_of(const struct flame_screen *flame, const struct branch *group)
+{
+	return groupings[flame->grouping].of_threads ? task_of(flame, group)->tid :
+						       task_of(flame, group)->pid;
+}
+
+static uint64_t mark_of(const struct flame_screen *flame, const struct branch *branch)
+{
+	if (branch->function == NO_HANDLE)
+		return id_of(flame, branch);
+	return function_mark__of(flame->screen.browser->profile, branch->function).hash;
+}
+
+static const char *name_of(const struct flame_screen *flame, const struct branch *branch,
+			   struct strbuf *scratch)
+{
+	const struct profile *profile = flame->screen.browser->profile;
+
+	if (branch->function != NO_HANDLE)
+		return profile__function(profile, branch->function)->name;
+	if (!branch->parent)
+		return "all";
+	strbuf__printf(scratch, "%s %u",
+		       groupings[flame->grouping].of_threads ?
+			       task_of(flame, branch)->comm :
+			       profile__process_name(profile, task_of(flame, branch)),
+		       id_of(flame, branch));
+	return strbuf__text(scratch);
+}
+
 static void select_branch(struct flame_screen *flame, struct branch *branch)
 {
 	size_t depth = depth_of(branch);
@@ -51,49 +97,41 @@ static void select_branch(struct flame_screen *flame, struct branch *branch)
 	flame->path.len = 0;
 	vec__extend(&flame->path, depth);
 	for (; branch->parent; branch = branch->parent)
-		flame->path.items[--depth] =
-			function_mark__of(flame->screen.browser->profile, branch->function).hash;
+		flame->path.items[--depth] = mark_of(flame, branch);
 }
 
 static struct branch *child_marked(struct flame_screen *flame, struct branch *parent, uint64_t mark)
 {
 	for (uint32_t i = 0; i < call_tree__children(flame->tree, parent); i++)
-		if (function_mark__of(flame->screen.browser->profile, parent->children[i].function)
-			    .hash == mark)
+		if (mark_of(flame, &parent->children[i]) == mark)
 			return &parent->children[i];
 	return NULL;
 }
 
-static bool matches(const struct flame_screen *flame, uint32_t function)
+static void make_tree(struct flame_screen *flame)
 {
-	return flame->sought && function != NO_HANDLE &&
-	       strstr(profile__function(flame->screen.browser->profile, function)->name,
-		      flame->sought);
-}
+	const struct browser *browser = flame->screen.browser;
+	const char *keys = groupings[flame->grouping].keys;
+	struct view view = browser->table->view;
 
-/* Counts each stack once, however many of its frames match. */
-static void sum_matches(struct flame_screen *flame)
-{
-	const struct table *table = flame->screen.browser->table;
-	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
-
-	flame->matched = (struct weight){ 0 };
-	for (size_t i = 0; flame->sought && i < table->nodes.len; i++) {
-		const struct node *node = &table->nodes.items[i];
-		bool counted = node->parent != NO_HANDLE && within[node->parent];
-
-		within[i] = counted || matches(flame, node->function);
-		if (within[i] && !counted)
-			weight__add(&flame->matched, &node->total);
+	call_tree__free(flame->tree);
+	table__free(TAKE(flame->grouped));
+	if (!keys) {
+		flame->tree = call_tree__of_table(browser->table, flame->order);
+		return;
 	}
+	view.order.count = 0;
+	error__free(sort_order__parse(&view.order, keys, NULL));
+	flame->grouped = browser__new_table(browser, &view);
+	flame->tree = call_tree__of_groups(flame->grouped, flame->order);
 }
 
 static void refresh(struct screen *screen)
 {
 	struct flame_screen *flame = (struct flame_screen *)screen;
 
-	call_tree__free(flame->tree);
-	flame->tree = call_tree__of_table(screen->browser->table, flame->order);
+	make_tree(flame);
+	flame->was_clicked = NULL;
 
 	struct branch *branch = call_tree__root(flame->tree), *child;
 
@@ -102,7 +140,6 @@ static void refresh(struct screen *screen)
 	     i++)
 		branch = child;
 	select_branch(flame, branch);
-	sum_matches(flame);
 }
 
 static void place(struct flame_screen *flame, struct flame_cell cell, double start, double scale)
@@ -156,7 +193,7 @@ static enum style style_of(const struct flame_screen *flame, const struct flame_
 	const struct function *function = profile__function(flame->screen.browser->profile,
 							    cell->branch->function);
 
-	if (matches(flame, cell->branch->function))
+	if (browser__matches(flame->screen.browser, cell->branch->function))
 		return STYLE_FLAME_MATCH;
 	if (!function->mangled || cell->depth < flame->zoom_depth)
 		return STYLE_FLAME_UNKNOWN;
@@ -170,12 +207,8 @@ static enum style style_of(const struct flame_screen *flame, const struct flame_
 static void draw_cell(const struct flame_screen *flame, const struct flame_cell *cell,
 		      struct area area)
 {
-	SCOPED(strbuf) struct strbuf label = { 0 };
-	uint32_t function = cell->branch->function;
-	const char *name =
-		function == NO_HANDLE ?
-			"all" :
-			profile__function(flame->screen.browser->profile, function)->name;
+	SCOPED(strbuf) struct strbuf label = { 0 }, scratch = { 0 };
+	const char *name = name_of(flame, cell->branch, &scratch);
 	int row = (int)cell->depth - (int)flame->depths.top;
 	enum style style = style_of(flame, cell);
 
@@ -203,9 +236,11 @@ static void draw(struct screen *screen, struct area area)
 	}
 
 	/* What the selection calls stays in sight below it. */
-	flame->depths.selected = flame->path.len + area.height / 2;
-	scroll__settle(&flame->depths, area.height);
-	flame->depths.top = MIN(flame->depths.top, flame->path.len - !!flame->path.len);
+	flame->depths.selected = flame->path.len +
+				 (flame->was_clicked == flame->selected ? 0 : area.height / 2);
+	scroll__fit(&flame->depths, area);
+	if (flame->was_clicked != flame->selected)
+		flame->depths.top = MIN(flame->depths.top, flame->path.len - !!flame->path.len);
 	vec__for_each(cell, &flame->cells)
 		draw_cell(flame, cell, area);
 }
@@ -215,15 +250,12 @@ static void draw_status(struct screen *screen, struct pen *pen)
 	const struct flame_screen *flame = (struct flame_screen *)screen;
 	const struct table *table = screen->browser->table;
 	const struct weight *weight = &flame->selected->weight;
+	SCOPED(strbuf) struct strbuf scratch = { 0 };
 
-	if (flame->sought) {
-		AUTO_FREE char *text = mem__printf("  '%s' %.2f%% ", flame->sought,
-						   table__percent(table, &flame->matched));
-
-		pen__write_right(pen, STYLE_WARNING, text);
-	}
 	pen__printf(pen, STYLE_STRONG, "%.2f%%", table__percent(table, weight));
 	pen__printf(pen, STYLE_FAINT, " (%" PRIu64 " samples) ", weight->samples);
+	if (screen->function == NO_HANDLE)
+		pen__write(pen, STYLE_PLAIN, name_of(flame, flame->selected, &scratch));
 	pen__describe_function(pen, screen->browser, screen->function);
 }
 
@@ -312,18 +344,71 @@ static void invert(struct screen *screen)
 	refresh(screen);
 }
 
-static void accept_search(struct screen *screen, const char *text)
+static void regroup(struct screen *screen)
 {
 	struct flame_screen *flame = (struct flame_screen *)screen;
 
-	free(flame->sought);
-	flame->sought = *text ? mem__strdup(text) : NULL;
-	sum_matches(flame);
+	flame->grouping = (flame->grouping + 1) % ARRAY_SIZE(groupings);
+	flame->path.len = 0;
+	refresh(screen);
+	browser__say(screen->browser, "%s", groupings[flame->grouping].message);
 }
 
-static void search(struct screen *screen)
+/* The first match under @branch, by the heaviest paths; or NULL. */
+static struct branch *first_match(struct flame_screen *flame, struct branch *branch)
 {
-	prompt__open(screen->browser, "Highlight names that hold", accept_search);
+	struct branch *found = browser__matches(flame->screen.browser, branch->function) ? branch :
+											   NULL;
+
+	for (uint32_t i = 0; !found && i < call_tree__children(flame->tree, branch); i++)
+		found = first_match(flame, &branch->children[i]);
+	return found;
+}
+
+/* Goes round the matches that are drawn. If all are too narrow for that, it widens one. */
+static void find(struct screen *screen, int step)
+{
+	struct flame_screen *flame = (struct flame_screen *)screen;
+	size_t count = flame->cells.len, at = selected_cell(flame) - flame->cells.items;
+
+	for (size_t tried = 0; tried < count; tried++) {
+		at = (at + count + step) % count;
+		if (browser__matches(screen->browser, flame->cells.items[at].branch->function)) {
+			select_branch(flame, flame->cells.items[at].branch);
+			return;
+		}
+	}
+
+	struct branch *hidden = screen->browser->matched.samples ?
+					first_match(flame, call_tree__root(flame->tree)) :
+					NULL;
+
+	if (hidden) {
+		select_branch(flame, hidden);
+		zoom_in(screen);
+	} else {
+		browser__say(screen->browser, "No frame of the graph matches");
+	}
+}
+
+/* A click selects a frame, and a second one widens it. */
+static bool point(struct screen *screen, int key, struct spot spot)
+{
+	struct flame_screen *flame = (struct flame_screen *)screen;
+	size_t depth = scroll__line_at(&flame->depths, spot);
+
+	if (key == KEY_WHEEL_UP || key == KEY_WHEEL_DOWN)
+		(key == KEY_WHEEL_UP ? up : down)(screen);
+	vec__for_each(cell, &flame->cells) {
+		if (key != KEY_CLICK || cell->depth != depth || spot.x < cell->x ||
+		    spot.x >= cell->x + cell->width)
+			continue;
+		if (cell->branch == flame->selected)
+			zoom_in(screen);
+		select_branch(flame, cell->branch);
+		flame->was_clicked = flame->selected;
+	}
+	return true;
 }
 
 static void deinit(struct screen *screen)
@@ -333,7 +418,7 @@ static void deinit(struct screen *screen)
 	call_tree__free(flame->tree);
 	vec__free(&flame->path);
 	vec__free(&flame->cells);
-	free(flame->sought);
+	table__free(flame->grouped);
 }
 
 static const struct key_binding bindings[] = {
@@ -349,7 +434,7 @@ static const struct key_binding bindings[] = {
 	  "show the whole graph",
 	  zoom_out,
 	  is_zoomed },
-	{ { '/' }, "highlight", "highlight functions by name, and add them up", search, NULL },
+	{ { 'r' }, "roots", "give each process or thread a root, or merge them", regroup, NULL },
 	{ { 'o' }, "invert", "start from the outermost frames, or the innermost", invert, NULL },
 	{ { 'g' }, NULL, "leave the flame graph", screen__close, NULL },
 	{ .run = NULL },
@@ -361,6 +446,8 @@ static const struct screen_type type = {
 	.refresh = refresh,
 	.draw = draw,
 	.draw_status = draw_status,
+	.find = find,
+	.point = point,
 	.deinit = deinit,
 };
 

@@ -20,15 +20,32 @@ enum key {
 	KEY_PAGE_DOWN,
 	KEY_BACKTAB,
 	KEY_F1,
+	/* The mouse. The first three are of its left button. */
+	KEY_CLICK,
+	KEY_DRAG,
+	KEY_RELEASE,
+	KEY_WHEEL_UP,
+	KEY_WHEEL_DOWN,
 };
+
+/* Where the mouse is, from 0. */
+struct spot {
+	int x, y;
+};
+
+static inline bool key_is_mouse(int key)
+{
+	return key >= KEY_CLICK;
+}
 
 #define KEY_CONTROL(letter) ((letter)&0x1f)
 
 /* Whether @input is only the start of a key's bytes, so that the rest is worth a short wait. */
 bool keys__incomplete(const struct strbuf *input);
 
-/* Removes the first key from @input. Gives KEY_NONE for one that we do not know. */
-int keys__take(struct strbuf *input);
+/* Removes the first key from @input. Gives KEY_NONE for one that we do not know. The mouse
+ * sets @spot. */
+int keys__take(struct strbuf *input, struct spot *spot);
 
 /* Appends the key as help shows it. */
 void keys__name(int key, struct strbuf *out);

@@ -80,12 +80,12 @@ static void draw_pane(struct neighbours *neighbours, enum call_order order, stru
 	struct scroll *scroll = &outline->scroll;
 
 	area = paint__box(area, order == ORDER_CALLEE ? "Callers" : "Callees");
-	scroll__settle(scroll, area.height);
+	scroll__fit(scroll, area);
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
 		struct pen pen = pen__on_row(area, (int)(i - scroll->top),
 					     order == neighbours->active && i == scroll->selected);
 
-		pen__branch(&pen, neighbours->screen.browser->table, &outline->lines.items[i]);
+		pen__branch(&pen, neighbours->screen.browser, &outline->lines.items[i]);
 	}
 	if (!scroll->count) {
 		struct pen pen = pen__on_row(area, 0, order == neighbours->active);
@@ -114,8 +114,7 @@ static void draw(struct screen *screen, struct area area)
 
 	const struct outline_line *line = outline__selected(&active_pane(screen)->outline);
 
-	screen__set_outline(screen, &active_pane(screen)->outline);
-	screen->scroll = &screen->outline->scroll;
+	screen__set_outline(screen, &active_pane(screen)->outline, true);
 	screen->function = line ? line->branch->function : neighbours->centre;
 }
 
@@ -124,6 +123,20 @@ static void switch_pane(struct screen *screen)
 	struct neighbours *neighbours = (struct neighbours *)screen;
 
 	neighbours->active = neighbours->active == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+}
+
+/* The mouse makes the side that it is on the active one. */
+static bool point(struct screen *screen, int key, struct spot spot)
+{
+	struct neighbours *neighbours = (struct neighbours *)screen;
+	struct scroll *other = &neighbours->panes[!neighbours->active].outline.scroll;
+
+	if (key == KEY_DRAG || key == KEY_RELEASE || !area__holds(other->area, spot))
+		return false;
+	switch_pane(screen);
+	if (key == KEY_CLICK && scroll__line_at(other, spot) != SIZE_MAX)
+		other->selected = scroll__line_at(other, spot);
+	return true;
 }
 
 static void recentre(struct screen *screen)
@@ -158,8 +171,11 @@ static const struct key_binding bindings[] = {
 static const struct screen_type type = {
 	.title = "Callers and callees",
 	.bindings = bindings,
+	.click_key = '+',
+	.point = point,
 	.refresh = refresh,
 	.draw = draw,
+	.find = screen__find_in_outline,
 	.deinit = deinit,
 };
 

@@ -3,11 +3,18 @@
 
 #include "ui/stdio/report.h"
 #include "util/annotate/config.h"
+#include "util/profile/diff.h"
+
+struct reader;
 
 struct browser_options {
 	struct view view; /* to start with */
 	struct report_style style;
 	struct annotate_config annotate;
+	const struct reader *const *readers; /* for their headers */
+	size_t reader_count;
+	const struct compared_runs *
+		compared; /* opens on a comparison, whose first run after is the profile; or NULL */
 	bool live; /* the profile will be replaced as time goes by */
 	bool no_rows; /* leaving the screen of browser__start_with() quits */
 	bool no_source, source_first; /* how annotations start */

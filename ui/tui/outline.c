@@ -59,6 +59,7 @@ static struct outline_line line_of_child(const struct table *table,
 
 	return (struct outline_line){ .key = hash__pair(parent->key, mark),
 				      .item = parent->item,
+				      .function = child->function,
 				      .depth = parent->depth + 1,
 				      .tree = parent->tree,
 				      .branch = child };
@@ -97,8 +98,9 @@ void outline__open_deeply(struct outline *outline, const struct table *table,
 					     least_percent);
 }
 
-void pen__branch(struct pen *pen, const struct table *table, const struct outline_line *line)
+void pen__branch(struct pen *pen, const struct browser *browser, const struct outline_line *line)
 {
+	const struct table *table = browser->table;
 	const struct function *function = profile__function(table->profile, line->branch->function);
 	const char *suffix = function__suffix(function);
 
@@ -110,7 +112,8 @@ void pen__branch(struct pen *pen, const struct table *table, const struct outlin
 	else
 		pen__percent(pen, table__percent(table, &line->branch->weight));
 	pen->x++;
-	pen__name(pen, STYLE_PLAIN, function->name, pen__room(pen) - (int)strlen(suffix));
+	pen__name(pen, browser__matches(browser, line->function) ? STYLE_MATCH : STYLE_PLAIN,
+		  function->name, pen__room(pen) - (int)strlen(suffix));
 	pen__write(pen, STYLE_FAINT, suffix);
 }
 
@@ -184,6 +187,17 @@ static void collapse_all(struct screen *screen)
 	outline->owner->lay_out(screen);
 }
 
+static bool line_matches(const struct screen *screen, size_t line)
+{
+	return browser__matches(screen->browser, screen->outline->lines.items[line].function);
+}
+
+void screen__find_in_outline(struct screen *screen, int step)
+{
+	if (!screen__seek(screen, step, line_matches))
+		browser__say(screen->browser, "No line that is shown matches; e expands a tree");
+}
+
 static const struct key_binding outline_bindings[] = {
 	{ { '+' }, "expand", "expand or collapse one level", toggle, NULL },
 	{ { KEY_RIGHT }, NULL, "expand, or step inside", unfold_or_enter, NULL },
@@ -193,8 +207,9 @@ static const struct key_binding outline_bindings[] = {
 	{ .run = NULL },
 };
 
-void screen__set_outline(struct screen *screen, struct outline *outline)
+void screen__set_outline(struct screen *screen, struct outline *outline, bool can_fold)
 {
 	screen->outline = outline;
-	screen->folding_bindings = outline ? outline_bindings : NULL;
+	screen->scroll = &outline->scroll;
+	screen->folding_bindings = can_fold ? outline_bindings : NULL;
 }

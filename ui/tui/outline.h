@@ -11,6 +11,7 @@ enum { OUTLINE_INDENT = 2 }; /* columns for each level of depth */
 struct outline_line {
 	uint64_t key;
 	uint32_t item; /* the owner's number for the line at the top of its tree */
+	uint32_t function; /* that it names, or NO_HANDLE */
 	uint32_t depth;
 	bool foldable, open;
 	bool continues; /* it has all the samples of the line above, so it is not set in from that
@@ -57,7 +58,7 @@ void outline__open_deeply(struct outline *outline, const struct table *table,
 			  struct outline_line line, double least_percent);
 
 /* Writes a branch's line, from its indentation on. */
-void pen__branch(struct pen *pen, const struct table *table, const struct outline_line *line);
+void pen__branch(struct pen *pen, const struct browser *browser, const struct outline_line *line);
 
 static inline const char *outline_line__sign(const struct outline_line *line)
 {
@@ -66,5 +67,8 @@ static inline const char *outline_line__sign(const struct outline_line *line)
 
 void outline__deinit(struct outline *outline);
 
-/* Gives @screen the keys that fold @outline; NULL takes them away. */
-void screen__set_outline(struct screen *screen, struct outline *outline);
+/* Makes @outline what @screen's keys move in, and if @can_fold, what they fold. */
+void screen__set_outline(struct screen *screen, struct outline *outline, bool can_fold);
+
+/* A screen type's @find, for one that has an outline. */
+void screen__find_in_outline(struct screen *screen, int step);

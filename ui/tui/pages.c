@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "ui/stdio/header.h"
 #include "ui/tui/activity.h"
 #include "ui/tui/terminal.h"
 #include "util/base/text.h"
+#include "util/data/reader.h"
 #include "util/profile/gaps.h"
 #include "util/symbol/kinds.h"
 
@@ -61,7 +63,8 @@ static void draw(struct screen *screen, struct area area)
 	int lines = draw_from(page, (struct area){ .width = area.width }, 0);
 
 	page->scroll.count = MAX(lines - area.height, 0) + 1;
-	scroll__settle(&page->scroll, area.height);
+	scroll__fit(&page->scroll, area);
+	page->scroll.area = (struct area){ 0 }; /* there is no line to click on */
 	draw_from(page, area, (int)page->scroll.selected);
 }
 
@@ -129,6 +132,29 @@ void help__open(struct screen *about)
 		}
 		if (table[1])
 			add(page, "", "");
+	}
+}
+
+void headers__open(struct browser *browser)
+{
+	struct text_page *page = open_page(browser, "Header");
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	for (size_t i = 0; stream && i < browser->options->reader_count; i++)
+		header__write(reader__header(browser->options->readers[i]), stream);
+	if (stream)
+		fclose(stream);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		char *colon = strstr(line, " : ");
+
+		if (colon) {
+			*colon = '\0';
+			add(page, line + strlen("# "), colon + 2 + strspn(colon + 2, " "));
+		} else if (!strcmp(line, "#")) {
+			add(page, "", "");
+		}
 	}
 }
 

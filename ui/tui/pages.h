@@ -1,9 +1,11 @@
-/* Screens of text: the help, what is unresolved, and a function's full name. */
+/* Screens of text: the help, the recording's header, what is unresolved, and a function's full
+ * name. */
 #pragma once
 
 #include "ui/tui/screen.h"
 
 void help__open(struct screen *about);
+void headers__open(struct browser *browser);
 void gaps__open(struct browser *browser);
 void details__open(struct browser *browser, uint32_t handle);
 

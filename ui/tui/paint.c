@@ -10,11 +10,13 @@
 static const struct glyphs unicode = {
 	"…", " › ", "▏", "─", "│", "┌", "┐",
 	"└", "┘",   "↑", "↓", "→", "▸", { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+	"▒", "┈",   "┬", "├", "┤",
 };
 
 static const struct glyphs ascii = {
 	"..", " > ", "|", "-", "|", "+", "+",
 	"+",  "+",   "^", "v", ">", ">", { " ", "_", ".", ",", ":", "=", "*", "%", "#" },
+	"r",  "-",   "+", "[", "]",
 };
 
 const struct glyphs *glyphs = &ascii;
@@ -40,6 +42,14 @@ static const struct look {
 	[STYLE_SOURCE] = { { "cyan", NULL }, .rich = { "color32", NULL } },
 	[STYLE_ADDRESS] = { { "magenta", NULL }, .rich = { "color244", NULL } },
 	[STYLE_WARNING] = { { "brown", NULL }, { "color166", NULL }, 0, SLTT_BOLD_MASK },
+	[STYLE_MATCH] = { { "magenta", NULL },
+			  { "color164", NULL },
+			  SLTT_BOLD_MASK,
+			  SLTT_ULINE_MASK },
+	[STYLE_RUNNING] = { { "green", NULL }, .rich = { "color34", NULL } },
+	[STYLE_RUNNABLE] = { { "brown", NULL }, .rich = { "color172", NULL } },
+	[STYLE_BLOCKED] = { { "blue", NULL }, .rich = { "color68", NULL } },
+	[STYLE_SPAN] = { { "magenta", NULL }, .rich = { "color134", NULL } },
 	[STYLE_FLAME_KERNEL] = { { "black", "cyan" }, .rich = { "color16", "color110" } },
 	[STYLE_FLAME_INLINED] = { { "black", "green" }, .rich = { "color16", "color151" } },
 	[STYLE_FLAME_UNKNOWN] = { { "black", "lightgray" }, .rich = { "color16", "color250" } },
@@ -86,10 +96,58 @@ void paint__init(void)
 	}
 }
 
+struct piece {
+	int x, y;
+	char *text;
+};
+
+static struct {
+	bool is_on;
+	VEC(struct piece) pieces;
+} capture;
+
+void paint__start_capture(void)
+{
+	capture.is_on = true;
+}
+
+static int in_reading_order(const void *a, const void *b)
+{
+	const struct piece *left = a, *right = b;
+
+	return COMPARE(left->y, right->y) ?: COMPARE(left->x, right->x);
+}
+
+static void end_line(struct strbuf *lines)
+{
+	while (lines->len && *vec__last(lines) == ' ')
+		lines->len--;
+	strbuf__putc(lines, '\n');
+}
+
+void paint__end_capture(struct strbuf *lines)
+{
+	int x = 0;
+
+	vec__sort(&capture.pieces, in_reading_order);
+	vec__for_each(piece, &capture.pieces) {
+		strbuf__repeat(lines, ' ', MAX(piece->x - x, 0));
+		strbuf__puts(lines, piece->text);
+		x = piece->x + (int)text__width(piece->text);
+		free(piece->text);
+		if (piece == vec__last(&capture.pieces) || piece[1].y != piece->y) {
+			end_line(lines);
+			x = 0;
+		}
+	}
+	vec__free(&capture.pieces);
+	capture.is_on = false;
+}
+
 void paint__fill(struct area area, enum style style)
 {
 	SLsmg_set_color(style);
-	if (area.width > 0 && area.height > 0)
+	if (area.width > 0 && area.height > 0 && !capture.is_on)
 		SLsmg_fill_region(area.y, area.x, area.height, area.width, ' ');
 }
 
@@ -129,6 +187,11 @@ struct area paint__centred_box(struct area area, int width, size_t rows, const c
 	return paint__box(box, title);
 }
 
+const char *glyph_of_level(double part)
+{
+	return glyphs->levels[part > 0 ? 1 + (int)(MIN(part, 1.0) * (LEVELS - 2) + 0.5) : 0];
+}
+
 enum style style_of_share(double percent)
 {
 	enum colour heat = console__heat(percent);
@@ -149,9 +212,17 @@ void pen__write(struct pen *pen, enum style style, const char *text)
 {
 	if (!pen__room(pen))
 		return;
-	SLsmg_gotorc(pen->y, pen->x);
-	SLsmg_set_color(pen->selected ? STYLE_SELECTED : style);
-	SLsmg_write_nchars(text, text__prefix_within(text, pen__room(pen)));
+
+	size_t length = text__prefix_within(text, pen__room(pen));
+
+	if (!capture.is_on) {
+		SLsmg_gotorc(pen->y, pen->x);
+		SLsmg_set_color(pen->selected ? STYLE_SELECTED : style);
+		SLsmg_write_nchars(text, length);
+	} else if (length) {
+		vec__push(&capture.pieces,
+			  (struct piece){ pen->x, pen->y, mem__strndup(text, length) });
+	}
 	pen->x += (int)text__width(text);
 }
 

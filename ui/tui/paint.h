@@ -1,11 +1,23 @@
 /* Putting text on the screen. All text is printable, and is cut at the edge of its area. */
 #pragma once
 
-#include "util/base/strbuf.h"
+#include "ui/tui/keys.h"
 
 struct area {
 	int x, y, width, height;
 };
+
+static inline bool area__holds(struct area area, struct spot spot)
+{
+	return spot.x >= area.x && spot.x < area.x + area.width && spot.y >= area.y &&
+	       spot.y < area.y + area.height;
+}
+
+/* What is left of @area under its first @rows. */
+static inline struct area area__below(struct area area, int rows)
+{
+	return (struct area){ area.x, area.y + rows, area.width, area.height - rows };
+}
 
 /* Text keeps the terminal's own background, so light and dark ones both work. */
 enum style {
@@ -20,6 +32,11 @@ enum style {
 	STYLE_SOURCE,
 	STYLE_ADDRESS,
 	STYLE_WARNING,
+	STYLE_MATCH,
+	STYLE_RUNNING,
+	STYLE_RUNNABLE,
+	STYLE_BLOCKED,
+	STYLE_SPAN,
 	STYLE_FLAME_KERNEL,
 	STYLE_FLAME_INLINED,
 	STYLE_FLAME_UNKNOWN,
@@ -35,11 +52,17 @@ struct glyphs {
 	const char *horizontal, *vertical, *top_left, *top_right, *bottom_left, *bottom_right;
 	const char *up, *down, *out, *pointer;
 	const char *levels[LEVELS + 1]; /* from blank to full */
+	const char *runnable, *blocked, *tick, *span_start, *span_end;
 };
 
 extern const struct glyphs *glyphs;
 
 void paint__init(void);
+
+/* Between these two, what is written goes to @lines, and not to the screen. */
+void paint__start_capture(void);
+void paint__end_capture(struct strbuf *lines);
+
 void paint__fill(struct area area, enum style style);
 
 /* Draws a box with @title around @area's edge, and returns what is inside, blanked. */
@@ -47,6 +70,9 @@ struct area paint__box(struct area area, const char *title);
 
 /* The same in the middle of @area, with room inside for @width columns and @rows if they fit. */
 struct area paint__centred_box(struct area area, int width, size_t rows, const char *title);
+
+/* A bar for a part from 0 to 1. Only 0 is blank, and a full one leaves a gap above it. */
+const char *glyph_of_level(double part);
 
 /* perf's colours for a share. */
 enum style style_of_share(double percent);

@@ -7,6 +7,7 @@
 #include "ui/tui/pages.h"
 #include "ui/tui/sorter.h"
 #include "util/base/text.h"
+#include "util/profile/start-up.h"
 
 enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
 
@@ -25,6 +26,8 @@ struct rows_screen {
 	int widths[SORT_ORDER_MAX]; /* of the longest text in each column */
 	int widest; /* what a column is cut to, on a screen of this width */
 	struct strbuf cell;
+	size_t first_worth_reading; /* a line */
+	size_t start_up_rows; /* which are left out */
 };
 
 static const char *cell_text(struct rows_screen *rows, const struct row *row, size_t column)
@@ -66,6 +69,17 @@ static void make_keys_unique(struct rows_screen *rows)
 		item->key += (*u64_map__at(&seen, item->key))++;
 }
 
+static uint32_t function_of(const struct browser *browser, const struct hierarchy_entry *entry)
+{
+	for (size_t column = 0; column <= entry->level; column++) {
+		enum key_kind kind = browser->view.order.keys[column]->kind;
+
+		if (kind == KEY_FUNCTION || kind == KEY_LINE)
+			return profile__site(browser->profile, entry->row->site)->function;
+	}
+	return NO_HANDLE;
+}
+
 static struct outline_line line_of_item(struct rows_screen *rows, struct item *item)
 {
 	const struct browser *browser = rows->screen.browser;
@@ -73,6 +87,7 @@ static struct outline_line line_of_item(struct rows_screen *rows, struct item *i
 
 	return (struct outline_line){ .key = item->key,
 				      .item = item - rows->items.items,
+				      .function = function_of(browser, &item->entry),
 				      .depth = browser->style.hierarchy ? item->entry.level : 0,
 				      .foldable = has_tree || !is_row(rows, item) };
 }
@@ -126,14 +141,54 @@ static bool can_fold(const struct screen *screen)
 	return browser__has_stacks(screen->browser) || screen->browser->style.hierarchy;
 }
 
+static void add_rows(struct rows_screen *rows)
+{
+	const struct browser *browser = rows->screen.browser;
+	const struct table *table = browser->table;
+	bool is_sought = filter__picks_functions(browser->view.filter) ||
+			 zooms__find(&browser->zooms, ZOOM_NAME);
+	AUTO_FREE bool *starts_up = table__start_up_rows(table);
+
+	vec__for_each(rank, &table->ranking) {
+		const struct row *row = &table->rows.items[*rank];
+		struct hierarchy_entry entry = { row, *table__rank_weight(table, row), row->longest,
+						 table->view.order.count - 1 };
+
+		if (starts_up[*rank] && !is_sought && function_of(browser, &entry) != NO_HANDLE)
+			rows->start_up_rows++;
+		else
+			add_item(rows, entry);
+	}
+}
+
+/* The first rows are often callers that each pass nearly everything on. This is the last of them.
+ */
+static void select_first_worth_reading(struct rows_screen *rows)
+{
+	const struct table *table = rows->screen.browser->table;
+	const struct item *items = rows->items.items;
+	size_t item = 0, line = 0;
+
+	while (table->view.children && item + 1 < rows->items.len &&
+	       table__value(table, &items[item].entry.row->self) <
+		       table__value(table, &items->entry.weight) / 10 &&
+	       table__value(table, &items[item + 1].entry.weight) >
+		       table__value(table, &items->entry.weight) / 10 * 9)
+		item++;
+	while (line + 1 < rows->outline.lines.len && rows->outline.lines.items[line].item != item)
+		line++;
+	rows->outline.scroll.selected = rows->first_worth_reading = line;
+}
+
 static void refresh(struct screen *screen)
 {
 	struct rows_screen *rows = (struct rows_screen *)screen;
 	const struct table *table = screen->browser->table;
 	const struct sort_order *order = &table->view.order;
 
-	screen__set_outline(screen, can_fold(screen) ? &rows->outline : NULL);
+	screen__set_outline(screen, &rows->outline, can_fold(screen));
 	forget_items(rows);
+	rows->start_up_rows = 0;
 	for (size_t column = 0; column < order->count; column++)
 		rows->widths[column] = (int)strlen(order->keys[column]->heading);
 	if (screen->browser->style.hierarchy) {
@@ -142,19 +197,18 @@ static void refresh(struct screen *screen)
 		vec__for_each(entry, &hierarchy)
 			add_item(rows, *entry);
 	} else {
-		vec__for_each(rank, &table->ranking) {
-			const struct row *row = &table->rows.items[*rank];
-
-			add_item(rows,
-				 (struct hierarchy_entry){ row, *table__rank_weight(table, row),
-							   row->longest, order->count - 1 });
-		}
+		add_rows(rows);
 	}
 	make_keys_unique(rows);
-	/* Someone who has not moved wants to see the top, whatever is there now. */
-	if (!rows->outline.scroll.selected)
-		rows->outline.lines.len = 0;
+	/* Only someone who has moved wants to stay on their line, wherever it is now. */
+	if (rows->outline.scroll.selected &&
+	    rows->outline.scroll.selected != rows->first_worth_reading) {
+		lay_out(screen);
+		return;
+	}
+	rows->outline.lines.len = 0;
 	lay_out(screen);
+	select_first_worth_reading(rows);
 }
 
 static int width_before_last(const struct rows_screen *rows)
@@ -241,6 +295,7 @@ static void draw_item(struct rows_screen *rows, struct pen *pen, const struct ou
 	const struct table *table = browser->table;
 	const struct hierarchy_entry *entry = &rows->items.items[line->item].entry;
 	struct table_line figures = table__line_of_entry(table, entry);
+	enum style style = browser__matches(browser, line->function) ? STYLE_MATCH : STYLE_PLAIN;
 
 	pen->x += (int)line->depth * OUTLINE_INDENT;
 	pen__write(pen, STYLE_KEY, outline_line__sign(line));
@@ -248,23 +303,12 @@ static void draw_item(struct rows_screen *rows, struct pen *pen, const struct ou
 		draw_figure(rows, pen, figure, &figures);
 	if (browser->style.hierarchy) {
 		pen->x += GAP;
-		pen__name(pen, STYLE_PLAIN, cell_text(rows, entry->row, entry->level), width);
+		pen__name(pen, style, cell_text(rows, entry->row, entry->level), width);
 		return;
 	}
 	for (size_t column = 0; column <= entry->level; column++)
-		write_cell(rows, pen, column == entry->level ? STYLE_PLAIN : STYLE_FAINT, column,
+		write_cell(rows, pen, column == entry->level ? style : STYLE_FAINT, column,
 			   cell_text(rows, entry->row, column));
-}
-
-static bool names_a_function(const struct browser *browser, const struct item *item)
-{
-	for (size_t column = 0; column <= item->entry.level; column++) {
-		enum key_kind kind = browser->view.order.keys[column]->kind;
-
-		if (kind == KEY_FUNCTION || kind == KEY_LINE)
-			return true;
-	}
-	return false;
 }
 
 static void note_selection(struct rows_screen *rows)
@@ -274,12 +318,7 @@ static void note_selection(struct rows_screen *rows)
 	struct screen *screen = &rows->screen;
 
 	screen->row = item ? item->entry.row : NULL;
-	screen->function = NO_HANDLE;
-	if (line && line->branch)
-		screen->function = line->branch->function;
-	else if (item && names_a_function(screen->browser, item))
-		screen->function =
-			profile__site(screen->browser->profile, screen->row->site)->function;
+	screen->function = line ? line->function : NO_HANDLE;
 }
 
 static void draw(struct screen *screen, struct area area)
@@ -287,7 +326,7 @@ static void draw(struct screen *screen, struct area area)
 	struct rows_screen *rows = (struct rows_screen *)screen;
 	struct scroll *scroll = &rows->outline.scroll;
 
-	scroll__settle(scroll, area.height - 1);
+	scroll__fit(scroll, area__below(area, 1));
 	note_selection(rows);
 	choose_figures(rows, area.width);
 	fit_columns(rows, area.width);
@@ -298,7 +337,7 @@ static void draw(struct screen *screen, struct area area)
 					     i == scroll->selected);
 
 		if (line->branch)
-			pen__branch(&pen, screen->browser->table, line);
+			pen__branch(&pen, screen->browser, line);
 		else
 			draw_item(rows, &pen, line, area.width);
 	}
@@ -306,6 +345,17 @@ static void draw(struct screen *screen, struct area area)
 		paint__notice(area, "Every row is under the percentage limit. L changes it.");
 	else if (!scroll->count)
 		paint__no_samples(screen->browser, area);
+}
+
+static void draw_status(struct screen *screen, struct pen *pen)
+{
+	size_t hidden = ((struct rows_screen *)screen)->start_up_rows;
+	AUTO_FREE char *note = mem__printf("  U: %zu start-up row%s ", hidden,
+					   hidden == 1 ? "" : "s");
+
+	if (hidden)
+		pen__write_right(pen, STYLE_FAINT, note);
+	pen__describe_function(pen, screen->browser, screen->function);
 }
 
 static void open_deeply(struct screen *screen, struct outline_line line)
@@ -332,23 +382,6 @@ static void expand_all(struct screen *screen)
 	lay_out(screen);
 }
 
-static bool can_have_children(const struct screen *screen)
-{
-	return browser__has_stacks(screen->browser) && !screen->browser->style.hierarchy;
-}
-
-static void sort(struct screen *screen)
-{
-	sorter__open(screen->browser);
-}
-
-static void toggle_children(struct screen *screen)
-{
-	screen->browser->view.children = !screen->browser->view.children;
-	screen->scroll->selected = 0;
-	browser__invalidate(screen->browser);
-}
-
 static void toggle_hierarchy(struct screen *screen)
 {
 	screen->browser->style.hierarchy = !screen->browser->style.hierarchy;
@@ -373,6 +406,21 @@ static void limit(struct screen *screen)
 	prompt__open(screen->browser, "Hide rows under this percentage", accept_limit);
 }
 
+static void accept_search(struct screen *screen, const char *text)
+{
+	browser__search(screen->browser, text, true);
+}
+
+static void search(struct screen *screen)
+{
+	prompt__open(screen->browser, "Function, binary or file to show", accept_search);
+}
+
+static bool is_not_searching(const struct screen *screen)
+{
+	return !screen->browser->search.text;
+}
+
 static void deinit(struct screen *screen)
 {
 	struct rows_screen *rows = (struct rows_screen *)screen;
@@ -386,14 +434,15 @@ static void deinit(struct screen *screen)
 static const struct key_binding bindings[] = {
 	{ { KEY_ENTER, 'm' }, NULL, "list what can be done here", screen__offer_actions, NULL },
 	{ { 'E' }, NULL, "expand all rows", expand_all, can_fold },
-	{ { 's' }, "sort", "choose the sort keys", sort, NULL },
+	{ { 's' }, "sort", "choose the sort keys", sorter__open, NULL },
 	{ { 'S' },
 	  NULL,
 	  "rank by self time, or with children",
-	  toggle_children,
-	  can_have_children },
+	  screen__toggle_children,
+	  screen__can_have_children },
 	{ { 'H' }, NULL, "nest the rows by sort key, or list them", toggle_hierarchy, NULL },
-	{ { 'n' }, NULL, "show or hide sample counts", toggle_samples, NULL },
+	{ { 'n' }, NULL, "show or hide sample counts", toggle_samples, is_not_searching },
+	{ { '/' }, "search", "show only the functions that match a pattern", search, NULL },
 	{ { 'L' }, NULL, "hide rows under a percentage", limit, NULL },
 	{ .run = NULL },
 };
@@ -401,8 +450,11 @@ static const struct key_binding bindings[] = {
 static const struct screen_type type = {
 	.title = "Report",
 	.bindings = bindings,
+	.click_key = '+',
 	.refresh = refresh,
 	.draw = draw,
+	.draw_status = draw_status,
+	.find = screen__find_in_outline,
 	.deinit = deinit,
 };
 

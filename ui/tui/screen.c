@@ -1,5 +1,7 @@
 #include "ui/tui/screen.h"
 
+enum { WHEEL_LINES = 3 };
+
 void *browser__open(struct browser *browser, const struct screen_type *type, size_t size)
 {
 	struct screen *screen = mem__zalloc(1, size);
@@ -44,16 +46,12 @@ static void down(struct screen *screen)
 
 static void page_up(struct screen *screen)
 {
-	struct scroll *scroll = screen->scroll;
-
-	scroll->selected -= MIN(scroll->selected, (size_t)scroll->page);
-	scroll->top -= MIN(scroll->top, (size_t)scroll->page);
+	scroll__roll(screen->scroll, -screen->scroll->page);
 }
 
 static void page_down(struct screen *screen)
 {
-	screen->scroll->selected += screen->scroll->page;
-	screen->scroll->top += screen->scroll->page;
+	scroll__roll(screen->scroll, screen->scroll->page);
 }
 
 static void first(struct screen *screen)
@@ -112,4 +110,36 @@ void screen__press(struct screen *screen, int key)
 
 	if (binding)
 		binding->run(screen);
+}
+
+void screen__point(struct screen *screen, int key, struct spot spot)
+{
+	struct scroll *scroll = screen->scroll;
+
+	if ((screen->type->point && screen->type->point(screen, key, spot)) || !scroll)
+		return;
+
+	size_t line = key == KEY_CLICK ? scroll__line_at(scroll, spot) : SIZE_MAX;
+
+	if (key == KEY_WHEEL_UP || key == KEY_WHEEL_DOWN)
+		scroll__roll(scroll, key == KEY_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES);
+	else if (line == scroll->selected && screen->type->click_key)
+		screen__press(screen, screen->type->click_key);
+	else if (line != SIZE_MAX)
+		scroll->selected = line;
+}
+
+bool screen__seek(struct screen *screen, int step,
+		  bool (*matches)(const struct screen *screen, size_t line))
+{
+	size_t count = screen->scroll->count, line = screen->scroll->selected;
+
+	for (size_t tried = 0; tried < count; tried++) {
+		line = (line + count + step) % count;
+		if (matches(screen, line)) {
+			scroll__jump(screen->scroll, line);
+			return true;
+		}
+	}
+	return false;
 }

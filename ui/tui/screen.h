@@ -26,6 +26,8 @@ struct screen_type {
 	const struct key_binding *bindings;
 	bool modal; /* only its own keys and the scrolling ones work */
 	bool overlay; /* the screen below shows around it */
+	bool without_strip; /* it shows time itself */
+	int click_key; /* what a click on the selected line stands for */
 	bool needs_dsos; /* it cannot outlive them */
 
 	/* Catches up with a new table, and perhaps a new profile. The old ones are gone. */
@@ -34,6 +36,10 @@ struct screen_type {
 	/* The rest may be NULL, as may @refresh. */
 	void (*draw_status)(struct screen *screen, struct pen *pen);
 	bool (*take_key)(struct screen *screen, int key); /* before the bindings; false to pass */
+	bool (*point)(struct screen *screen, int key,
+		      struct spot spot); /* the same, for the mouse */
+	/* Goes to the next match of the search (@step 1), or the previous (-1). */
+	void (*find)(struct screen *screen, int step);
 	void (*deinit)(struct screen *screen);
 };
 
@@ -72,3 +78,10 @@ const struct key_binding *screen__binding_of(const struct screen *screen, int ke
 
 /* Runs what @key is bound to on @screen. */
 void screen__press(struct screen *screen, int key);
+
+/* Answers a key of the mouse. */
+void screen__point(struct screen *screen, int key, struct spot spot);
+
+/* Selects the nearest line that @matches in the direction of @step, going round at the ends. */
+bool screen__seek(struct screen *screen, int step,
+		  bool (*matches)(const struct screen *screen, size_t line));

@@ -14,7 +14,7 @@ static void sorter__draw(struct screen *screen, struct area area)
 	const struct sort_order *order = &screen->browser->view.order;
 
 	area = paint__centred_box(area, SORTER_WIDTH, sorter->offered.count, "Sort keys");
-	scroll__settle(&sorter->scroll, area.height);
+	scroll__fit(&sorter->scroll, area);
 	for (size_t i = sorter->scroll.top; i < sorter->offered.count; i++) {
 		const struct sort_key *key = sorter->offered.keys[i];
 		size_t position = sort_order__position(order, key);
@@ -63,6 +63,7 @@ static const struct screen_type sorter_type = {
 		},
 	.modal = true,
 	.overlay = true,
+	.click_key = ' ',
 	.draw = sorter__draw,
 };
 
@@ -83,8 +84,9 @@ static void offer(struct sort_order *offered, const struct sort_key *key)
 		offered->keys[offered->count++] = key;
 }
 
-void sorter__open(struct browser *browser)
+void sorter__open(struct screen *below)
 {
+	struct browser *browser = below->browser;
 	struct sorter *sorter = OPEN_SCREEN(browser, &sorter_type, struct sorter);
 	AUTO_VEC struct sort_keys keys = sort_keys__all();
 

@@ -3,4 +3,4 @@
 
 #include "ui/tui/screen.h"
 
-void sorter__open(struct browser *browser);
+void sorter__open(struct screen *below);

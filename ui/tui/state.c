@@ -2,6 +2,7 @@
 
 #include "ui/tui/activity.h"
 #include "util/base/text.h"
+#include "util/profile/start-up.h"
 #include "util/profile/timeless.h"
 
 /* A table of fewer tallies is built before a word about it could be read. */
@@ -24,7 +25,7 @@ void browser__say(struct browser *browser, const char *format, ...)
 void browser__invalidate(struct browser *browser)
 {
 	table__free(TAKE(browser->table));
-	vec__free(&browser->timeline);
+	vec__free(&browser->strip.columns);
 	browser->needs_drawing = true;
 }
 
@@ -57,6 +58,15 @@ static const struct tallies *tallies_for(struct browser *browser, const struct f
 	return &browser->timeless;
 }
 
+struct table *browser__new_table(const struct browser *browser, const struct view *view)
+{
+	struct table *table = table__new(browser->profile, view);
+
+	if (!browser->shows_start_up && !zooms__find(&browser->zooms, ZOOM_FOCUS))
+		table__mark_start_up(table);
+	return table;
+}
+
 void browser__build_table(struct browser *browser)
 {
 	if (browser->table)
@@ -66,10 +76,12 @@ void browser__build_table(struct browser *browser)
 
 	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
 		activity__announce("Adding up");
-	view.filter = zooms__filter(&browser->zooms, browser->view.filter);
+	zooms__apply(&browser->zooms, &view);
+	name_search__update(&browser->search, browser->profile, &view);
 	view.tallies = tallies_for(browser, view.filter);
 	view.children &= !browser->style.hierarchy;
-	browser->table = table__new(browser->profile, &view);
+	browser->table = browser__new_table(browser, &view);
+	browser->matched = name_search__weigh(&browser->search, browser->table);
 	browser->generation++;
 }
 
@@ -78,4 +90,43 @@ bool browser__has_timeline(const struct browser *browser)
 	const struct profile *profile = browser->profile;
 
 	return profile->detail & PROFILE_TIMES && profile->last_time > profile->first_time;
+}
+
+bool browser__offers_event(const struct browser *browser, uint32_t event)
+{
+	return !browser->profile->events.items[event].metric->on_request ||
+	       (event && event == browser->options->view.event);
+}
+
+void browser__zoom_in(struct browser *browser, struct zoom zoom)
+{
+	zooms__push(&browser->zooms, zoom);
+	browser__invalidate(browser);
+}
+
+bool browser__zoom_out(struct browser *browser, enum zoom_kind kind)
+{
+	if (!zooms__remove(&browser->zooms, kind))
+		return false;
+	if (kind == ZOOM_NAME)
+		name_search__deinit(&browser->search);
+	browser__invalidate(browser);
+	return true;
+}
+
+void browser__search(struct browser *browser, const char *text, bool narrows)
+{
+	struct name_search *search = &browser->search;
+
+	browser__zoom_out(browser, ZOOM_NAME);
+	name_search__set(search, text);
+	if (search->text)
+		activity__announce("Searching");
+	if (search->text && narrows) {
+		browser__zoom_in(browser, (struct zoom){ ZOOM_NAME, mem__printf("name *%s*", text),
+							 .functions = &search->found });
+	} else if (browser->table) {
+		name_search__update(search, browser->profile, &browser->table->view);
+		browser->matched = name_search__weigh(search, browser->table);
+	}
 }

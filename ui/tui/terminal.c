@@ -13,6 +13,10 @@
 
 enum { ESCAPE_WAIT_MS = 25 };
 
+/* xterm's modes: report buttons and drags, in the form that has no limit on the column. */
+#define MOUSE_ON "\033[?1002h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1002l"
+
 /* All that a signal handler needs to switch the terminal to one of its two states. */
 struct terminal_mode {
 	struct termios settings;
@@ -24,7 +28,8 @@ static struct {
 	struct terminal_mode shell, ours;
 	int wake_up; /* written by the handlers */
 	struct strbuf input;
-	bool unshown;
+	struct spot mouse;
+	bool unshown, wants_mouse;
 } terminal;
 
 static void enter_mode(const struct terminal_mode *mode)
@@ -90,6 +95,26 @@ static void learn_mode(struct terminal_mode *mode, const char *const *capabiliti
 		strbuf__puts(&mode->sequence, SLtt_tgetstr(*capabilities) ?: "");
 }
 
+static void send_to_mouse(const char *sequence)
+{
+	if (SLtt_tgetstr("Km")) {
+		SLtt_write_string(sequence);
+		SLtt_flush_output();
+	}
+}
+
+bool terminal__toggle_mouse(void)
+{
+	terminal.wants_mouse = !terminal.wants_mouse;
+	send_to_mouse(terminal.wants_mouse ? MOUSE_ON : MOUSE_OFF);
+	return terminal.wants_mouse;
+}
+
+struct spot terminal__mouse(void)
+{
+	return terminal.mouse;
+}
+
 struct error *terminal__check(void)
 {
 	if (!isatty(STDOUT_FILENO))
@@ -113,6 +138,7 @@ struct error *terminal__start(void)
 	SLtty_set_suspend_state(true);
 	learn_mode(&terminal.ours, (const char *[]){ "ti", "vi", NULL });
 	learn_mode(&terminal.shell, (const char *[]){ "me", "ve", "te", NULL });
+	strbuf__puts(&terminal.shell.sequence, SLtt_tgetstr("Km") ? MOUSE_OFF : "");
 	terminal.shell.settings = original;
 	terminal.wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	terminal.started = true;
@@ -125,6 +151,7 @@ struct error *terminal__start(void)
 	SLtt_get_screen_size();
 	SLsmg_init_smg();
 	SLtt_set_cursor_visibility(false);
+	terminal__toggle_mouse();
 	paint__init();
 	return NULL;
 }
@@ -135,6 +162,8 @@ void terminal__stop(void)
 		return;
 	handle(SIGTSTP, SIG_DFL);
 	handle(SIGWINCH, SIG_DFL);
+	send_to_mouse(MOUSE_OFF);
+	terminal.wants_mouse = false;
 	SLtt_set_cursor_visibility(true);
 	SLsmg_reset_smg();
 	SLang_reset_tty();
@@ -152,6 +181,8 @@ void terminal__clear(void)
 		SLtt_get_screen_size();
 		SLsmg_reinit_smg();
 		SLsmg_touch_screen();
+		if (terminal.wants_mouse) /* being suspended turns it off */
+			send_to_mouse(MOUSE_ON);
 	}
 	paint__fill((struct area){ 0, 0, terminal__width(), terminal__height() }, STYLE_PLAIN);
 }
@@ -207,7 +238,7 @@ int terminal__wait(int fd, int timeout_ms)
 	if (keys__incomplete(&terminal.input))
 		await_input(-1, ESCAPE_WAIT_MS);
 
-	int key = keys__take(&terminal.input);
+	int key = keys__take(&terminal.input, &terminal.mouse);
 
 	terminal.disturbed |= key == KEY_CONTROL('L');
 	return key;
@@ -220,7 +251,7 @@ bool terminal__take_typed(int key)
 	await_input(-1, 0);
 	strbuf__add(&rest, terminal.input.items, terminal.input.len);
 	while (rest.len) {
-		if (keys__take(&rest) == key) {
+		if (keys__take(&rest, &terminal.mouse) == key) {
 			strbuf__clear(&terminal.input);
 			strbuf__add(&terminal.input, rest.items, rest.len);
 			return true;

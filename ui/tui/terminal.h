@@ -28,6 +28,12 @@ int terminal__height(void);
  */
 int terminal__wait(int fd, int timeout_ms);
 
+/* Where the mouse was at its last key. */
+struct spot terminal__mouse(void);
+
+/* Returns whether the mouse is now ours. If not, the terminal selects text with it. */
+bool terminal__toggle_mouse(void);
+
 /* Whether @key has been typed and not yet taken. If so, it is taken, with all before it. */
 bool terminal__take_typed(int key);
 

@@ -1,7 +1,6 @@
-/* The strip that shows when the samples fell, and the choosing of a range on it. */
+/* A lane for each process and thread, on which the user chooses a lane and a range of time. */
 #pragma once
 
 #include "ui/tui/screen.h"
 
 void timeline__open(struct browser *browser);
-void browser__draw_timeline(struct browser *browser, struct area area);

@@ -8,9 +8,9 @@ void zoom__deinit(struct zoom *zoom)
 
 const struct zoom *zooms__find(const struct zooms *zooms, enum zoom_kind kind)
 {
-	for (size_t i = 0; i < zooms->count; i++)
-		if (zooms->stack[i].kind == kind)
-			return &zooms->stack[i];
+	for (size_t i = zooms->stack.len; i--;)
+		if (zooms->stack.items[i].kind == kind)
+			return &zooms->stack.items[i];
 	return NULL;
 }
 
@@ -21,19 +21,27 @@ bool zooms__remove(struct zooms *zooms, enum zoom_kind kind)
 	if (!zoom)
 		return false;
 	zoom__deinit(zoom);
-	memmove(zoom, zoom + 1, (&zooms->stack[--zooms->count] - zoom) * sizeof(*zoom));
+	memmove(zoom, zoom + 1, (&zooms->stack.items[--zooms->stack.len] - zoom) * sizeof(*zoom));
 	return true;
 }
 
 void zooms__push(struct zooms *zooms, struct zoom zoom)
 {
-	zooms__remove(zooms, zoom.kind);
-	zooms->stack[zooms->count++] = zoom;
+	if (zoom.kind != ZOOM_FOCUS && zoom.kind != ZOOM_FOLD)
+		zooms__remove(zooms, zoom.kind);
+	vec__push(&zooms->stack, zoom);
 }
 
 /* The filter borrows all its lists, so it is never freed. */
-static void apply(struct zoom *zoom, struct filter *filter)
+static void apply(struct zoom *zoom, struct filter *filter, struct reshape_steps *steps)
 {
+	static const enum reshape_kind reshapings[] = {
+		[ZOOM_OWN_CODE] = RESHAPE_OWN_CODE,
+		[ZOOM_RECURSION] = RESHAPE_COLLAPSE_RECURSION,
+		[ZOOM_FOCUS] = RESHAPE_FOCUS,
+		[ZOOM_FOLD] = RESHAPE_FOLD,
+	};
+
 	switch (zoom->kind) {
 	case ZOOM_DSO:
 		filter->dsos = (struct words){ &zoom->text, 1, 1 };
@@ -47,26 +55,36 @@ static void apply(struct zoom *zoom, struct filter *filter)
 			filter->tids = (struct u32_vec){ &zoom->tid, 1, 1 };
 		break;
 	case ZOOM_NAME:
-		filter->symbol_part = zoom->text;
+		filter->functions = zoom->functions;
 		break;
-	default:
+	case ZOOM_TIME:
 		filter->start_time = zoom->start_time;
 		filter->end_time = zoom->end_time;
+		break;
+	default:
+		vec__push(steps, (struct reshape_step){ reshapings[zoom->kind], zoom->of_dso,
+							zoom->text });
 	}
 }
 
-const struct filter *zooms__filter(struct zooms *zooms, const struct filter *base)
+void zooms__apply(struct zooms *zooms, struct view *view)
 {
+	const struct filter *base = view->filter;
+
 	zooms->filter = (struct filter){ .within = base,
 					 .parent = base->parent,
 					 .needs_parent = base->needs_parent };
-	for (size_t i = 0; i < zooms->count; i++)
-		apply(&zooms->stack[i], &zooms->filter);
-	return &zooms->filter;
+	zooms->steps.len = 0;
+	vec__for_each(zoom, &zooms->stack)
+		apply(zoom, &zooms->filter, &zooms->steps);
+	view->filter = &zooms->filter;
+	view->steps = &zooms->steps;
 }
 
 void zooms__deinit(struct zooms *zooms)
 {
-	while (zooms->count)
-		zooms__remove(zooms, zooms->stack[0].kind);
+	vec__for_each(zoom, &zooms->stack)
+		zoom__deinit(zoom);
+	vec__free(&zooms->stack);
+	vec__free(&zooms->steps);
 }

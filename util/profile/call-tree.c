@@ -38,6 +38,14 @@ static struct weight weigh_callees(const struct call_tree *tree, const struct no
 	return weight;
 }
 
+static const struct weight *weigh_without_callees(struct call_tree *tree, const struct node *node)
+{
+	struct weight rest = node->total, callees = weigh_callees(tree, node);
+
+	weight__subtract(&rest, &callees);
+	return arena__dup(&tree->arena, &rest, sizeof(rest));
+}
+
 static struct weight weigh(const struct call_tree *tree, const struct cursor *cursor)
 {
 	const struct node *node = node_at(tree, cursor->node);
@@ -54,6 +62,12 @@ static void go_into_children(struct call_tree *tree, const struct node *node)
 		vec__push(&tree->moved, (struct cursor){ .node = child, .kind = CURSOR_SUBTREE });
 }
 
+/* Start-up frames are left out of a stack, unless it is they that are being looked at. */
+static bool is_shown_from(const struct node *node, const struct node *from)
+{
+	return node->function != NO_HANDLE && (!node->starts_up || from->starts_up);
+}
+
 static void move(struct call_tree *tree, struct cursor cursor)
 {
 	const struct node *node = node_at(tree, cursor.node);
@@ -63,7 +77,7 @@ static void move(struct call_tree *tree, struct cursor cursor)
 		return;
 	}
 	cursor.node = cursor.kind == CURSOR_OUTWARDS ? node->parent : *cursor.path++;
-	if (cursor.node != NO_HANDLE && node_at(tree, cursor.node)->function != NO_HANDLE)
+	if (cursor.node != NO_HANDLE && is_shown_from(node_at(tree, cursor.node), node))
 		vec__push(&tree->moved, cursor);
 }
 
@@ -148,15 +162,11 @@ static void start_inwards(struct call_tree *tree, uint32_t leaf)
 	const struct weight *weight = &node->self;
 	size_t depth = 0;
 
-	if (tree->table->view.children && weight->samples) {
-		struct weight rest = node->total, callees = weigh_callees(tree, node);
-
-		weight__subtract(&rest, &callees);
-		weight = arena__dup(&tree->arena, &rest, sizeof(rest));
-	}
+	if (tree->table->view.children && weight->samples)
+		weight = weigh_without_callees(tree, node);
 	if (!weight->samples)
 		return;
-	for (uint32_t at = leaf; node_at(tree, at)->parent != NO_HANDLE;
+	for (uint32_t at = leaf; is_shown_from(node_at(tree, at), node);
 	     at = node_at(tree, at)->parent)
 		depth++;
 
@@ -246,19 +256,97 @@ struct call_tree *call_tree__of_function(const struct table *table, uint32_t fun
 	return finish(tree);
 }
 
+/* Starts what @at gives to a tree of whole stacks. */
+static void start_at_node(struct call_tree *tree, uint32_t at, enum call_order order)
+{
+	static const uint32_t no_path = NO_HANDLE;
+	const struct node *node = node_at(tree, at);
+
+	if (order == ORDER_CALLEE) {
+		start_outwards(tree, at, &node->self);
+	} else if (node->starts_up) {
+		const struct weight *own = weigh_without_callees(tree, node);
+
+		if (own->samples)
+			vec__push(&tree->moved,
+				  (struct cursor){ at, CURSOR_INWARDS, own, &no_path });
+	}
+	if (order == ORDER_CALLEE || !(node->starts_up || node->parent == NO_HANDLE))
+		return;
+	for (uint32_t child = node->first_child; child != NO_HANDLE;
+	     child = node_at(tree, child)->next_sibling)
+		if (!node_at(tree, child)->starts_up)
+			vec__push(&tree->moved,
+				  (struct cursor){ .node = child, .kind = CURSOR_SUBTREE });
+}
+
 struct call_tree *call_tree__of_table(const struct table *table, enum call_order order)
 {
 	struct call_tree *tree = begin(table);
 
-	for (uint32_t at = 0; at < table->nodes.len; at++) {
-		const struct node *node = node_at(tree, at);
-
-		if (order == ORDER_CALLEE)
-			start_outwards(tree, at, &node->self);
-		else if (node->parent == NO_HANDLE)
-			go_into_children(tree, node);
-	}
+	for (uint32_t at = 0; at < table->nodes.len; at++)
+		start_at_node(tree, at, order);
 	return finish(tree);
+}
+
+/* The nodes under one root. */
+struct node_group {
+	struct u32_vec nodes; /* the root first */
+	uint32_t task;
+};
+
+struct node_groups VEC_MEMBERS(struct node_group);
+
+static struct node_groups group_nodes(const struct table *table)
+{
+	AUTO_FREE uint32_t *group_of = NEW_ARRAY(uint32_t, table->nodes.len);
+	struct node_groups groups = { 0 };
+
+	for (uint32_t at = 0; at < table->nodes.len; at++) {
+		uint32_t parent = table->nodes.items[at].parent;
+
+		group_of[at] = parent == NO_HANDLE ? groups.len : group_of[parent];
+		if (parent == NO_HANDLE)
+			vec__extend(&groups, 1);
+		vec__push(&groups.items[group_of[at]].nodes, at);
+	}
+	for (size_t i = 0; i < table->leaves.len; i++)
+		if (table->leaves.items[i] != NO_HANDLE)
+			groups.items[group_of[table->leaves.items[i]]].task =
+				table__tallies(table)->items[i].key.task;
+	return groups;
+}
+
+static int heaviest_group_first(const void *a, const void *b, void *context)
+{
+	const struct table *table = context;
+	uint32_t left = ((const struct node_group *)a)->nodes.items[0];
+	uint32_t right = ((const struct node_group *)b)->nodes.items[0];
+
+	return COMPARE(table__value(table, &table->nodes.items[right].total),
+		       table__value(table, &table->nodes.items[left].total)) ?: COMPARE(left, right);
+}
+
+struct call_tree *call_tree__of_groups(const struct table *table, enum call_order order)
+{
+	struct call_tree *tree = begin(table);
+	AUTO_VEC struct node_groups groups = group_nodes(table);
+	struct branch *root = &tree->root;
+
+	vec__sort_with(&groups, heaviest_group_first, (void *)table);
+	root->weight = table->passed;
+	root->children = arena__alloc(&tree->arena, groups.len * sizeof(*root->children));
+	vec__for_each(group, &groups) {
+		struct branch *branch = &root->children[root->child_count++];
+
+		*branch = (struct branch){ NO_HANDLE, .task = group->task, .parent = root,
+					   .weight = node_at(tree, group->nodes.items[0])->total };
+		vec__for_each(node, &group->nodes)
+			start_at_node(tree, *node, order);
+		branch_out(tree, branch);
+		vec__free(&group->nodes);
+	}
+	return tree;
 }
 
 void call_tree__free(struct call_tree *tree)

@@ -13,7 +13,8 @@ enum call_order {
 
 /* Lives as long as its tree. */
 struct branch {
-	uint32_t function; /* NO_HANDLE for the root */
+	uint32_t function; /* NO_HANDLE for the root, and for a group */
+	uint32_t task; /* of a group: the latest that it has samples of */
 	struct weight weight;
 	struct branch *parent;
 	bool unfolded; /* for the use of whoever shows the tree */
@@ -41,6 +42,9 @@ struct call_tree *call_tree__of_function(const struct table *table, uint32_t fun
 
 /* All stacks: a flame graph, or in callee order an inverted one. */
 struct call_tree *call_tree__of_table(const struct table *table, enum call_order order);
+
+/* The same, under a branch for each *group*: a combination of the keys that are not about code. */
+struct call_tree *call_tree__of_groups(const struct table *table, enum call_order order);
 
 void call_tree__free(struct call_tree *tree);
 DEFINE_AUTO(call_tree);

@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+void compared_runs__match_names(const struct compared_runs *runs, const struct view *view)
+{
+	AUTO_VEC VEC(struct profile *) all = { 0 };
+
+	array__for_each(side, runs->profiles)
+		vec__append(&all, side->items, side->len);
+	profiles__match_names(all.items, all.len, view__naming_detail(view));
+}
+
 /* A function is the same whether it was inlined or not. */
 static struct cell lasting_cell(const struct sort_key *key, const struct sort_subject *subject,
 				struct strbuf *scratch)

@@ -23,6 +23,15 @@ struct diff {
 	struct intern_table keys, texts;
 };
 
+/* The recordings that are compared. */
+struct compared_runs {
+	VEC(struct profile *) profiles[SIDES];
+	enum diff_method method;
+};
+
+/* Names them all for @view, so that their rows can be matched. */
+void compared_runs__match_names(const struct compared_runs *runs, const struct view *view);
+
 struct table_list VEC_MEMBERS(struct table *);
 
 /* Each side has a table for each of its runs. They have the same keys, and must outlive @diff. */

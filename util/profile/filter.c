@@ -157,6 +157,9 @@ bool filter__passes_function(const struct filter *filter, const struct profile *
 		return false;
 	if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
 		return false;
+	if (filter->functions &&
+	    !function_set__has(filter->functions, function - profile->names->functions.items))
+		return false;
 	return passes_dso(&filter->dsos, profile, function) &&
 	       passes_symbol(&filter->symbols, profile, function);
 }

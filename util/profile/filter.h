@@ -13,6 +13,14 @@ struct condition {
 	bool negated;
 };
 
+/* Some of a profile's functions: a flag for each handle. */
+struct function_set VEC_MEMBERS(bool);
+
+static inline bool function_set__has(const struct function_set *set, uint32_t function)
+{
+	return function < set->len && set->items[function];
+}
+
 /* A zeroed filter passes everything, and so does each empty list. */
 struct filter {
 	struct words comms;
@@ -23,6 +31,7 @@ struct filter {
 	struct words dsos; /* names or paths */
 	struct words symbols; /* demangled or not */
 	const char *symbol_part; /* a piece of the name */
+	const struct function_set *functions; /* borrowed; or NULL */
 
 	const struct filter *within; /* NULL, or a borrowed one that the above only narrow */
 
@@ -41,7 +50,7 @@ void filter__deinit(struct filter *filter);
 static inline bool filter__picks_functions(const struct filter *filter)
 {
 	return filter->dsos.len || filter->symbols.len || filter->symbol_part ||
-	       (filter->within && filter__picks_functions(filter->within));
+	       filter->functions || (filter->within && filter__picks_functions(filter->within));
 }
 
 /* False if it passes every sample. */

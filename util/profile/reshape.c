@@ -15,6 +15,8 @@ bool reshape_step__means(const struct reshape_step *step, const struct profile *
 	char *name = (char *)step->name;
 	struct filter filter = { 0 };
 
+	if (!name)
+		return step->kind == RESHAPE_OWN_CODE && !function->own;
 	*(step->of_dso ? &filter.dsos : &filter.symbols) = (struct words){ &name, 1, 1 };
 	return filter__passes_function(&filter, profile, function);
 }
@@ -27,7 +29,7 @@ struct reshaper *reshaper__new(const struct reshape_steps *steps, const struct p
 	*reshaper = (struct reshaper){ steps, profile, NEW_ARRAY(bool, steps->len *functions),
 				       NEW_ARRAY(uint32_t, functions) };
 	for (size_t i = 0; i < steps->len; i++)
-		for (size_t function = 0; steps->items[i].name && function < functions; function++)
+		for (size_t function = 0; function < functions; function++)
 			reshaper->meant[i * functions + function] = reshape_step__means(
 				&steps->items[i], profile, profile__function(profile, function));
 	return reshaper;
@@ -90,7 +92,7 @@ void reshaper__apply(struct reshaper *reshaper, struct u32_vec *sites)
 	vec__for_each(step, reshaper->steps) {
 		if (step->kind == RESHAPE_FOCUS)
 			focus(reshaper, meant, sites);
-		else if (step->kind == RESHAPE_FOLD)
+		else if (step->kind == RESHAPE_FOLD || step->kind == RESHAPE_OWN_CODE)
 			fold(reshaper, meant, sites);
 		else
 			collapse_recursion(reshaper, sites);

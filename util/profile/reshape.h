@@ -6,6 +6,8 @@
  *	fold parse		main;lex;hash		its own cost goes to its callers
  *	collapse recursion	main;parse;hash		a function takes the stack back to itself
  *
+ * Keeping to own code folds every function that is not the user's.
+ *
  * A stack that would be left empty keeps its innermost frame. The page takes the same steps, in
  * util/export/page/tree.js.
  */
@@ -13,7 +15,7 @@
 
 #include "util/profile/naming.h"
 
-enum reshape_kind { RESHAPE_FOCUS, RESHAPE_FOLD, RESHAPE_COLLAPSE_RECURSION };
+enum reshape_kind { RESHAPE_FOCUS, RESHAPE_FOLD, RESHAPE_OWN_CODE, RESHAPE_COLLAPSE_RECURSION };
 
 struct reshape_step {
 	enum reshape_kind kind;

@@ -10,6 +10,7 @@
 #include "util/base/text.h"
 
 #define NEARLY_ALL_PERCENT 90
+#define NEXT_TO_NONE_PERCENT 1
 
 /* As fnmatch() takes them. */
 static const char *const known_names[] = {
@@ -136,4 +137,40 @@ void start_up__find(const struct table *table, bool *is_start_up)
 				is_start_up[nodes[above].function] = true;
 		}
 	}
+}
+
+void table__mark_start_up(struct table *table)
+{
+	AUTO_FREE bool *is_start_up = NEW_ARRAY(bool, table->profile->names->functions.len);
+
+	start_up__find(table, is_start_up);
+	vec__for_each(node, &table->nodes) {
+		if (node->parent == NO_HANDLE || !is_start_up[node->function])
+			continue;
+
+		const struct node *parent = &table->nodes.items[node->parent];
+
+		node->starts_up = parent->starts_up || parent->parent == NO_HANDLE;
+	}
+}
+
+bool *table__start_up_rows(const struct table *table)
+{
+	AUTO_FREE uint64_t *starting = NEW_ARRAY(uint64_t, table->rows.len);
+	bool *flags = NEW_ARRAY(bool, table->rows.len);
+
+	vec__for_each(node, &table->nodes) {
+		if (!table->view.children || !node->starts_up || node->row == NO_HANDLE ||
+		    !node->outermost)
+			continue;
+
+		const struct row *row = &table->rows.items[node->row];
+		uint64_t total = table__value(table, &row->total);
+
+		starting[node->row] += table__value(table, &node->total);
+		flags[node->row] = percent_of(starting[node->row], total) >= NEARLY_ALL_PERCENT &&
+				   percent_of(table__value(table, &row->self), total) <
+					   NEXT_TO_NONE_PERCENT;
+	}
+	return flags;
 }

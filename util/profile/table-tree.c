@@ -318,6 +318,8 @@ static uint32_t add_tally(struct builder *builder, const struct tally *tally)
 	if (table->view.filter->needs_parent && parent == NO_HANDLE)
 		return NO_HANDLE;
 	enter_context(builder, tally->key, parent);
+	if (table->view.without_callers)
+		stack.depth = 1;
 
 	uint32_t leaf = find_leaf(builder, tally->key.stack, stack);
 	struct node *node = &table->nodes.items[leaf];

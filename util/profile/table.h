@@ -17,6 +17,7 @@ struct view {
 	const struct reshape_steps *steps; /* for each stack that passed; or NULL */
 	bool inlines;
 	bool by_line; /* each line of a function is a node of its own, whatever the rows are */
+	bool without_callers; /* a stack that passed counts as its innermost frame alone */
 	bool children; /* rows for callers too, ordered by total and not by self */
 	bool relative; /* percentages are of what the filter passed, not of all the tallies */
 	const char *metric; /* the name of a second metric, for the events that have it; or NULL */
@@ -44,6 +45,7 @@ struct node {
 	uint32_t site; /* one of its sites; NO_HANDLE for a root */
 	uint32_t row; /* NO_HANDLE for a root, or if it has none in this view */
 	uint32_t next_of_row;
+	bool starts_up; /* so call trees leave it out; see table__mark_start_up() */
 	bool outermost; /* no ancestor has the same row */
 	struct weight self, total;
 };
