@@ -52,6 +52,30 @@ def check_cgo():
          ("runtime.cgocall", "main._Cfunc_c_value", "main.valueFromC")}
 
 
+def check_deduced_callers():
+    def callers(phase):
+        record("-g", "./app", phase)
+        found = {tuple(stack[stack.index("runtime.asmcgocall") + 1:])
+                 for stack in stacks() if stack[0] == "spin"}
+        assert {stack[:3] for stack in found} == \
+            {("runtime.cgocall", "main._Cfunc_spin", "main.call")}
+        [only] = found
+        return list(only[3:])
+
+    assert callers("background")[:2] == ["main.large", "main.background"]
+    assert callers("large")[0] == "main.large"
+    assert callers("twins") == ["[truncated]"]
+    assert "-fno-omit-frame-pointer" in complaints()
+    record("-g", "./app", "direct")
+    assert {tuple(stack[-4:]) for stack in stacks() if stack[0] == "spin"} == \
+        {("main._Cfunc_again", "main.main", "runtime.main", "runtime.goexit")}
+
+
+def test_callers_are_deduced_where_c_spoils_the_frame_pointer():
+    go_build(WORKLOADS / "cgo-callers.go")
+    check_deduced_callers()
+
+
 def test_a_stripped_program():
     go_build("-ldflags=-s -w", SOURCE)
     check_go()
@@ -78,6 +102,5 @@ def test_the_newest_go():
     options = dict(go=prefix / "bin/go", GOCACHE=f"{prefix}-cache", CGO_ENABLED="1", CC="gcc")
     go_build("-ldflags=-s -w", SOURCE, **options)
     check_go()
-    go_build("-ldflags=-w", SOURCE, CGO, **options)
-    record("-g", "./app", "value")
-    assert "-fno-omit-frame-pointer" in complaints()
+    go_build(WORKLOADS / "cgo-callers.go", **options)
+    check_deduced_callers()

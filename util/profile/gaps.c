@@ -94,6 +94,17 @@ static uint8_t *judge_callers(const struct census *census)
 	return states;
 }
 
+static bool is_cut_under_cgo(const struct census *census, struct stack stack)
+{
+	struct dso *last = profile__dso(census->profile,
+					holder_of(census, stack.frames[stack.depth - 2])->dso);
+
+	for (uint32_t i = 0; last && dso__go_table(last) && i < stack.depth; i++)
+		if (!strcmp(holder_of(census, stack.frames[i])->bare_name, "runtime.asmcgocall"))
+			return true;
+	return false;
+}
+
 static void count_tally(struct census *census, const struct tally *tally, const uint8_t *callers)
 {
 	const struct frame *frames = census->profile->frames.items;
@@ -119,8 +130,7 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 	}
 	if (broken) {
 		census->broken += weight;
-	} else if (is_cut && !strcmp(holder_of(census, stack.frames[stack.depth - 2])->bare_name,
-				     "runtime.asmcgocall")) {
+	} else if (is_cut && is_cut_under_cgo(census, stack)) {
 		census->cut_at_cgo += weight;
 	} else if (is_cut) {
 		uint32_t last = frames[stack.frames[stack.depth - 2]].dso;
@@ -269,7 +279,7 @@ static void explain_event(struct census *census)
 		"are at addresses where the recording has nothing mapped: its mapping records "
 		"were lost or left out, or the kernel's addresses were hidden");
 	add_gap(census, cut, false, "have a truncated stack: %s", why_cut[method]);
-	add_gap(census, census->cut_at_cgo, false, "are in C without their callers in Go: %s",
+	add_gap(census, census->cut_at_cgo, false, "are in C without all their callers in Go: %s",
 		method == STACKS_UNWOUND ?
 			"only frame pointers lead there; build with "
 			"CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer', and the C libraries likewise" :

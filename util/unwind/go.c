@@ -121,3 +121,39 @@ bool go__find_skipped(const struct walk *walk, const struct spot *callee, const 
 	*skipped = call + (callee->place - address);
 	return call;
 }
+
+/*
+ * Releases differ in where asmcgocall keeps the depth. A goroutine's stack ends at a multiple of
+ * its smallest size, and the frame pointer is at most a frame above where the depth was measured.
+ */
+static bool find_depth(const struct walk *walk, uint64_t *depth)
+{
+	enum { SMALLEST_STACK = 2048, LARGEST_STACK = 1 << 30, CGOCALL_FRAME = 128 };
+	static const uint8_t slots[] = { 0, 40 };
+	unsigned int found = 0;
+	uint64_t word;
+
+	array__for_each(slot, slots)
+		if (stack_copy__read(&walk->stack, walk__sp(walk) + *slot, &word) && word &&
+		    word < LARGEST_STACK &&
+		    (walk__fp(walk) + word) % SMALLEST_STACK < CGOCALL_FRAME) {
+			*depth = word;
+			found++;
+		}
+	return found == 1;
+}
+
+const struct go_path *go__callers_of_c(const struct walk *walk, const struct spot *callee)
+{
+	const struct spot *spot = &walk->spot;
+	struct dso *dso = spot->map->dso;
+	uint64_t address = spot__address(spot), depth;
+	struct go_function function;
+
+	if (walk->arch->elf_machine != EM_X86_64 || spot->interrupted ||
+	    !go_table__find(dso__go_table(dso), address, &function) ||
+	    strcmp(function.symbol.name, "runtime.asmcgocall") || !find_depth(walk, &depth))
+		return NULL;
+	return go_callers__find(&rules__of(walk->rules, dso)->go_callers, dso, address, depth,
+				dso__find_symbol(callee->map->dso, spot__address(callee)));
+}

@@ -20,3 +20,6 @@ bool go__rule(struct dso *dso, const struct arch *arch, uint64_t address, bool i
  */
 bool go__find_skipped(const struct walk *walk, const struct spot *callee, const struct spot *next,
 		      uint64_t *skipped);
+
+/* For a walk that is stuck at a switch, having come from @callee. NULL unless Go called C there. */
+const struct go_path *go__callers_of_c(const struct walk *walk, const struct spot *callee);

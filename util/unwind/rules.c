@@ -137,6 +137,7 @@ void rules__deinit(struct rules *rules)
 		cfi__deinit(&own->cfi);
 		u64_map__deinit(&own->by_offset);
 		inference__deinit(&own->inference);
+		go_callers__deinit(&own->go_callers);
 		u64_map__deinit(&own->has_pointer);
 	}
 	vec__free(&rules->by_dso);

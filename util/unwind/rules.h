@@ -1,12 +1,14 @@
 /* Where each rule comes from, and those that have been needed so far, by dso and exact offset. */
 #pragma once
 
+#include "util/unwind/go-callers.h"
 #include "util/unwind/inference.h"
 
 struct dso_rules {
 	struct cfi cfi; /* its dso is NULL until the first rule is wanted */
 	struct u64_map by_offset;
 	struct inference inference;
+	struct go_callers go_callers;
 	struct u64_map has_pointer; /* by function: whether its address is taken */
 	uint64_t inferred_since; /* for generated code, which changes: a sample's time */
 };

@@ -216,10 +216,32 @@ static void touch_missing_pages(const struct walk *walk)
 				 count, 0);
 }
 
+/* As continue_by_kernel(), for a walk that is stuck where Go left a goroutine for @callee. */
+static bool cross_to_goroutine(struct unwinder *unwinder, const struct walk *walk,
+			       struct kernel_walk *kernel, const struct spot *callee)
+{
+	size_t before = unwinder->chain.len;
+	struct walk onwards = *walk;
+	bool is_whole = continue_by_kernel(unwinder, &onwards, kernel);
+
+	if (is_whole || unwinder->chain.len > before)
+		return is_whole;
+
+	const struct go_path *path = go__callers_of_c(walk, callee);
+	uint64_t bias = walk->spot.place - spot__address(&walk->spot);
+
+	if (!path)
+		return false;
+	vec__for_each(address, &path->returns)
+		add_entry(unwinder, *address + bias, 0);
+	return path->is_whole;
+}
+
 /* Appends the callers of the located @walk. Returns whether they reach an outermost frame. */
 static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
 	struct runtime_walker *walker = unwinder->walker;
+	struct spot previous = walk->spot;
 
 	while (unwinder->stack_pointers.len <= UNWIND_MAX_FRAMES) {
 		enum runtime_step by_runtime = RUNTIME_DECLINES;
@@ -231,12 +253,15 @@ static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct ker
 		if (by_runtime == RUNTIME_STUCK)
 			return false;
 		step = by_runtime == RUNTIME_CALLER ? STEP_CALLER : walk__step(walk);
+		if (step == STEP_STUCK && callee.rule->kind == RULE_STACK_SWITCH)
+			return cross_to_goroutine(unwinder, walk, kernel, &previous);
 		if (step == STEP_STUCK)
 			touch_missing_pages(walk);
 		if (step != STEP_CALLER)
 			return step == STEP_END || continue_by_kernel(unwinder, walk, kernel);
 		if (!add_caller_of(unwinder, walk, &callee))
 			return callee.rule->may_be_root;
+		previous = callee;
 	}
 	return false;
 }
