@@ -3,11 +3,22 @@
 #include "util/event/spec.h"
 #include "util/probe/stamp.h"
 
+static struct error *parse_cgroup(void *field, const char *value)
+{
+	if (*(const char **)field)
+		return error__new("give one cgroup; to compare several, record with -a "
+				  "--all-cgroups, and report with --sort cgroup");
+	return option__string(field, value);
+}
+
 #define ARG(...) OPTION_FIELD(struct target_options, __VA_ARGS__)
 
 const struct option_spec target_options[] = {
-	{ 'p', "pid", "PIDS", "these running processes", ARG(pids) },
+	{ 'p', "pid", "PIDS", "these running processes, and their children", ARG(pids) },
 	{ 't', "tid", "TIDS", "these running threads", ARG(tids) },
+	{ 'u', "uid", "USER", "this user's running processes", ARG(user) },
+	{ 'G', "cgroup", "CGROUP", "what runs in this cgroup: a path, a unit or a container's id",
+	  ARG(cgroup, parse_cgroup) },
 	{ 'a', "all-cpus", NULL, "everything that runs", ARG(all_cpus) },
 	{ 'C', "cpu", "CPUS", "what runs on these CPUs, such as 0,2-3", ARG(cpus) },
 	{ 0 },

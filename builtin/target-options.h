@@ -3,7 +3,7 @@
 #include "builtin/command.h"
 #include "util/record/target.h"
 
-/* -p, -t, -a and -C: a group for a struct target_options. */
+/* -p, -t, -u, -G, -a and -C: a group for a struct target_options. */
 extern const struct option_spec target_options[];
 
 /* -e and what qualifies it: a group for a struct evlist. */

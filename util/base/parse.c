@@ -97,7 +97,7 @@ struct error *parse__ranges(const char *text, uint32_t max, struct u32_vec *numb
 {
 	SCOPED(words) struct words ranges = { 0 };
 
-	words__split(&ranges, text, ",");
+	words__split(&ranges, text, ", \t\n");
 	if (!ranges.len)
 		return error__new("'%s' is not a list such as 0-3,8", text);
 	vec__for_each(range, &ranges) {

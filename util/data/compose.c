@@ -291,6 +291,13 @@ static void compose_ksymbol(struct composer *out)
 	put_string(out, record->ksymbol.name);
 }
 
+static void compose_cgroup(struct composer *out)
+{
+	begin(out, PERF_RECORD_CGROUP, 0);
+	put_word(out, out->record->cgroup.id);
+	put_string(out, out->record->cgroup.path);
+}
+
 static void put_sample_id(struct composer *out)
 {
 	uint64_t type = out->attr->sample_type;
@@ -310,6 +317,7 @@ void record__compose(const struct record *record, const struct header *header,
 		[RECORD_COMM] = compose_comm,	  [RECORD_FORK] = compose_fork,
 		[RECORD_EXIT] = compose_fork,	  [RECORD_LOST] = compose_lost,
 		[RECORD_SWITCH] = compose_switch, [RECORD_KSYMBOL] = compose_ksymbol,
+		[RECORD_CGROUP] = compose_cgroup,
 	};
 	const struct recorded_event *event = &header->events.items[record->event];
 	uint64_t first_id = event->ids.len ? event->ids.items[0] : 0;

@@ -248,6 +248,12 @@ static void parse_ksymbol(struct record *record, struct scanner *in)
 	record->ksymbol.name = scanner__string(in);
 }
 
+static void parse_cgroup(struct record *record, struct scanner *in)
+{
+	record->cgroup.id = scanner__u64(in);
+	record->cgroup.path = scanner__string(in);
+}
+
 static const struct record_type {
 	const char *name;
 	enum record_kind kind;
@@ -272,7 +278,7 @@ static const struct record_type {
 	[PERF_RECORD_NAMESPACES] = { .name = "NAMESPACES" },
 	[PERF_RECORD_KSYMBOL] = { "KSYMBOL", RECORD_KSYMBOL, parse_ksymbol },
 	[PERF_RECORD_BPF_EVENT] = { .name = "BPF_EVENT" },
-	[PERF_RECORD_CGROUP] = { .name = "CGROUP" },
+	[PERF_RECORD_CGROUP] = { "CGROUP", RECORD_CGROUP, parse_cgroup },
 	[PERF_RECORD_TEXT_POKE] = { .name = "TEXT_POKE" },
 	[PERF_RECORD_AUX_OUTPUT_HW_ID] = { .name = "AUX_OUTPUT_HW_ID" },
 	[TYPE_DEFERRED_CALLCHAIN] = { .name = "CALLCHAIN_DEFERRED" },

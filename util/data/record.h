@@ -24,6 +24,7 @@ enum record_kind {
 	RECORD_LOST, /* LOST and LOST_SAMPLES */
 	RECORD_SWITCH, /* SWITCH and SWITCH_CPU_WIDE */
 	RECORD_KSYMBOL,
+	RECORD_CGROUP,
 	RECORD_OTHER,
 	RECORD_WAKING, /* passes only between stages of recording: the thread has been made runnable
 			*/
@@ -115,6 +116,10 @@ struct record {
 			const char *name;
 			bool removed;
 		} ksymbol;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
 		const struct waker *waker; /* of a RECORD_WAKING */
 	};
 };

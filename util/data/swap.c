@@ -149,6 +149,9 @@ static void mend_other(struct words_left *words, const struct perf_event_header 
 	case PERF_RECORD_MMAP2:
 		mend(words, bytes->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? "pwwwbbbp" : "pwwwpwwp");
 		break;
+	case PERF_RECORD_CGROUP:
+		mend(words, "w");
+		break;
 	case PERF_RECORD_KSYMBOL:
 		mend(words, "wk");
 		break;

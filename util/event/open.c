@@ -39,6 +39,15 @@ static int perf_event_open(const struct perf_event_attr *attr, int tid, int cpu,
 	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
+static int open_in_scope(const struct perf_event_attr *attr, const struct event_handle *place,
+			 const int *cgroup_fd, int group_fd)
+{
+	if (!cgroup_fd)
+		return perf_event_open(attr, place->tid, place->cpu, group_fd);
+	return (int)syscall(SYS_perf_event_open, attr, *cgroup_fd, place->cpu, group_fd,
+			    PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+}
+
 static bool raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -182,12 +191,13 @@ static struct error *open_handle(struct opening *opening, struct evsel *evsel,
 	int group = group_fd(opening->evlist, evsel, &handle);
 	AUTO_FREE char *asked_for = mem__strdup(evsel->name);
 	unsigned int precision = evsel->attr.precise_ip;
+	const int *cgroup_fd = evsel->taskless ? NULL : opening->scope->cgroup_fd;
 	struct attempt attempt = { .evsel = evsel };
 
 	for (bool retry = true; retry;) {
 		struct perf_event_attr attr = core_kind__attr(handle.core, evsel->attr);
 
-		handle.fd = perf_event_open(&attr, handle.tid, handle.cpu, group);
+		handle.fd = open_in_scope(&attr, &handle, cgroup_fd, group);
 		if (handle.fd >= 0) {
 			note_precision(opening, evsel, precision);
 			return adopt(evsel, handle);

@@ -11,6 +11,7 @@
 struct event_scope {
 	struct u32_vec tids;
 	struct u32_vec cpus;
+	const int *cgroup_fd; /* narrows the thread SCOPE_ANY to those in that folder; or NULL */
 	/* An event that the machine lacks is marked as unsupported, and is no error. */
 	bool allow_unsupported;
 };

@@ -25,6 +25,8 @@ struct machine {
 	struct kernel host;
 	VEC(struct kernel) guests;
 	struct u64_map guest_by_pid;
+	struct u64_map cgroups; /* by id, each a handle in @cgroup_paths */
+	struct intern_table cgroup_paths;
 	struct unwinder *unwinder; /* made for the first stack copy */
 	struct rules link_rules; /* for chains that come with the link register and no copy */
 	struct u64_vec marked_chain, linked_chain;
@@ -54,6 +56,8 @@ void machine__free(struct machine *machine)
 	vec__free(&machine->marked_chain);
 	vec__free(&machine->linked_chain);
 	threads__deinit(&machine->threads);
+	u64_map__deinit(&machine->cgroups);
+	intern_table__deinit(&machine->cgroup_paths);
 	kernel__deinit(&machine->host);
 	vec__for_each(guest, &machine->guests)
 		kernel__deinit(guest);
@@ -174,6 +178,10 @@ void machine__apply(struct machine *machine, const struct record *record)
 	case RECORD_KSYMBOL:
 		apply_ksymbol(machine, record);
 		break;
+	case RECORD_CGROUP:
+		*u64_map__at(&machine->cgroups, record->cgroup.id) =
+			intern_table__add_string(&machine->cgroup_paths, record->cgroup.path);
+		break;
 	case RECORD_COMM:
 		threads__comm(&machine->threads, record);
 		break;
@@ -191,6 +199,13 @@ void machine__apply(struct machine *machine, const struct record *record)
 struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t tid)
 {
 	return threads__get(&machine->threads, pid, tid);
+}
+
+const char *machine__cgroup(const struct machine *machine, uint64_t id)
+{
+	const uint64_t *path = u64_map__find(&machine->cgroups, id);
+
+	return path ? intern_table__string(&machine->cgroup_paths, *path) : NULL;
 }
 
 void machine__list_threads(const struct machine *machine, struct thread_list *list)

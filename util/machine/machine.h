@@ -28,6 +28,9 @@ void machine__apply(struct machine *machine, const struct record *record);
 /* Never NULL: an unknown thread is added. Valid until the next machine__apply(). */
 struct thread *machine__thread(struct machine *machine, uint32_t pid, uint32_t tid);
 
+/* The path of a sample's cgroup; NULL if no record has named it. */
+const char *machine__cgroup(const struct machine *machine, uint64_t id);
+
 struct thread_list VEC_MEMBERS(const struct thread *);
 
 /* Appends the threads that have not exited, and the leaders of their processes before them. */

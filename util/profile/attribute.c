@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/base/text.h"
 #include "util/data/data-source.h"
 #include "util/profile/hardware-attributes.h"
 #include "util/profile/sample-context.h"
@@ -16,6 +17,14 @@ static bool read_cpu(struct sample_context *context, struct attribute_value *val
 static void format_cpu(int64_t cpu, struct strbuf *out)
 {
 	strbuf__printf(out, "%03" PRId64, cpu);
+}
+
+static bool read_cgroup(struct sample_context *context, struct attribute_value *value)
+{
+	const char *path = machine__cgroup(context->machine, context->record->sample.cgroup);
+
+	value->text = path ? text__printable(&context->printable_text, path) : NULL;
+	return path;
 }
 
 static bool read_time(struct sample_context *context, struct attribute_value *value)
@@ -89,6 +98,10 @@ static const struct attribute attributes[] = {
 	{ KEY("cpu", "CPU"), .usual = true, .sample_type = PERF_SAMPLE_CPU, .read = read_cpu,
 	  .format = format_cpu,
 	  .remedy = "the samples do not say which CPU they are from; record with --sample-cpu" },
+	{ KEY("cgroup", "Cgroup"), .usual = true, .sample_type = PERF_SAMPLE_CGROUP,
+	  .read = read_cgroup,
+	  .remedy =
+		  "the samples do not say which cgroup they are from; record with --all-cgroups" },
 	{ KEY("trace", "Trace output"), .applies = is_tracepoint, .read = read_trace },
 	{ KEY("span", "Span"), .needs_spans = true, .read = read_span,
 	  .remedy = "no sample lies in a span; record with --span" },

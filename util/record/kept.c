@@ -61,6 +61,8 @@ void kept_record__set(struct kept_record *kept, const struct record *record)
 		copy_string(&kept->storage, &copy->comm.name);
 	else if (copy->kind == RECORD_KSYMBOL)
 		copy_string(&kept->storage, &copy->ksymbol.name);
+	else if (copy->kind == RECORD_CGROUP)
+		copy_string(&kept->storage, &copy->cgroup.path);
 }
 
 void kept_record__deinit(struct kept_record *kept)

@@ -1,15 +1,12 @@
-/* The processes that have been forked since some moment, and so have inherited events. */
+/* Which running processes belong to a target. Ours, and those that are closed to us, never do. */
 #pragma once
 
-#include "util/base/hash.h"
+#include <sys/types.h>
 
-struct lineage {
-	struct u64_map earlier_pids;
-};
+#include "util/base/vec.h"
 
-/* Makes now that moment. */
-void lineage__init(struct lineage *lineage);
-void lineage__deinit(struct lineage *lineage);
+/* Appends the processes that descend from @pids. An orphan is missed. */
+void lineage__add_descendants(struct u32_vec *pids);
 
-/* Appends the new processes that descend from @pids. An orphan is missed. */
-void lineage__add_descendants(const struct lineage *lineage, struct u32_vec *pids);
+/* Appends the processes whose effective user is @user. */
+void lineage__add_processes_of(uid_t user, struct u32_vec *pids);

@@ -275,7 +275,7 @@ static void enable(struct stage *stage)
 	off_cpu->timelines.start_time = clock__now();
 	if (target__enables_on_exec(context->target) && !context->sampling->delayed)
 		return;
-	target__list_threads(context->target, context->lineage, &tids);
+	target__list_threads(context->target, &tids);
 	vec__for_each(tid, &tids) {
 		if (!procfs__status(*tid, &status) || status.exited)
 			continue;

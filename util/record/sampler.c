@@ -21,7 +21,6 @@ struct sampler {
 	struct sampler_options *options;
 	const struct target *target;
 	struct feedback *feedback;
-	struct lineage lineage;
 	struct source *source;
 	struct strbuf tracing_data;
 
@@ -171,14 +170,12 @@ struct error *sampler__new(struct sampler_options *options, const struct target 
 				     .target = target,
 				     .feedback = feedback,
 				     .renewal = PTHREAD_MUTEX_INITIALIZER };
-	sampler->stages = (struct stage_context){ &options->sampling, target, &sampler->lineage,
+	sampler->stages = (struct stage_context){ &options->sampling, target,
 						  .feedback = feedback };
+	options->sampling.sample_cgroup |= target__is_a_cgroup(target);
 	TRY(sampling__complete(&options->sampling));
 	TRY(pipeline__new(&sampler->stages, (struct pipeline_ends){ follow, finish, sampler },
 			  &sampler->pipeline));
-	/* With a delay, even a command that we launch has a family by the time that it matters. */
-	if (!target__enables_on_exec(target) || options->sampling.delayed)
-		lineage__init(&sampler->lineage);
 	TRY(source__new(&options->sampling, target, feedback, &sampler->source));
 	if (evlist__has_tracepoints(&options->sampling.events))
 		TRY(tracing_data__collect(&sampler->tracing_data, &options->sampling.events));
@@ -194,7 +191,6 @@ void sampler__free(struct sampler *sampler)
 	source__free(sampler->source);
 	pipeline__free(sampler->pipeline);
 	generation__free(sampler->current);
-	lineage__deinit(&sampler->lineage);
 	strbuf__deinit(&sampler->tracing_data);
 	free(sampler);
 }
@@ -216,7 +212,7 @@ static void describe_processes(struct sampler *sampler)
 	struct error *first = NULL;
 	size_t closed = 0;
 
-	target__list_processes(sampler->target, &sampler->lineage, &pids);
+	target__list_processes(sampler->target, &pids);
 	vec__for_each(pid, &pids) {
 		struct error *error = prologue__add_process(&sampler->current->prologue, *pid);
 

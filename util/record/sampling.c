@@ -311,6 +311,8 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 		attr->sample_type |= PERF_SAMPLE_IP;
 		if (sampling->sample_cpu)
 			attr->sample_type |= PERF_SAMPLE_CPU;
+		if (sampling->sample_cgroup)
+			attr->sample_type |= PERF_SAMPLE_CGROUP;
 		if (sampling->sample_address)
 			attr->sample_type |= PERF_SAMPLE_ADDR;
 		if (attr->type == PERF_TYPE_TRACEPOINT)
@@ -366,6 +368,7 @@ static void ask_for_tracking(const struct sampling *sampling, struct perf_event_
 	attr->comm = attr->comm_exec = true;
 	attr->task = true;
 	attr->ksymbol = true;
+	attr->cgroup = sampling->sample_cgroup;
 }
 
 void sampling__add_tracker(const struct sampling *sampling, const struct target *target,

@@ -32,7 +32,7 @@ struct sampling {
 	uint64_t frequency, period; /* at most one of them */
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
-	bool sample_cpu, sample_address, sample_period, sample_weight;
+	bool sample_cpu, sample_address, sample_period, sample_weight, sample_cgroup;
 	bool sample_physical_address, sample_data_page_size, sample_code_page_size;
 	uint64_t branch_type; /* PERF_SAMPLE_BRANCH_*; 0 for no branches */
 	bool off_cpu; /* also the time for which threads wait */

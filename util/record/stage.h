@@ -56,7 +56,6 @@ struct stage_type {
 struct stage_context {
 	struct sampling *sampling;
 	const struct target *target;
-	const struct lineage *lineage; /* for target__list_threads() */
 	struct feedback *feedback;
 
 	/* From start() on. They are replaced just before renew(). */
@@ -98,4 +97,5 @@ void stage__finish(struct stage *stage, struct record *record);
 void stage__inject(struct stage *stage, const struct record *record);
 
 extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, java_stage,
-	heap_stage, python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage;
+	heap_stage, python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage,
+	cgroup_names_stage;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pwd.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -12,6 +13,8 @@
 #include "util/base/parse.h"
 #include "util/base/signals.h"
 #include "util/base/subprocess.h"
+#include "util/record/cgroups.h"
+#include "util/record/lineage.h"
 #include "util/record/procfs.h"
 
 /* How often we look whether attached tasks have exited. */
@@ -20,12 +23,13 @@
 struct target {
 	const struct target_options *options;
 	struct u32_vec online_cpus;
+	uid_t user; /* if the options name one */
 	struct workload workload;
 	enum target_state state;
 	bool command_exited;
 	bool command_interrupted; /* by the same key, such as Ctrl-C, as we were */
 	uint64_t next_look;
-	int signal_fd;
+	int signal_fd, cgroup_fd;
 	sigset_t previous_mask;
 };
 
@@ -38,7 +42,7 @@ void target_options__deinit(struct target_options *options)
 
 static bool has_tasks(const struct target_options *options)
 {
-	return options->pids.len || options->tids.len;
+	return options->pids.len || options->tids.len || options->user;
 }
 
 static bool has_command(const struct target_options *options)
@@ -49,12 +53,22 @@ static bool has_command(const struct target_options *options)
 bool target_options__are_system_wide(const struct target_options *options)
 {
 	return !has_tasks(options) &&
-	       (options->all_cpus || options->cpus.len || !has_command(options));
+	       (options->all_cpus || options->cpus.len || options->cgroup || !has_command(options));
+}
+
+bool target_options__are_a_command(const struct target_options *options)
+{
+	return !has_tasks(options) && !target_options__are_system_wide(options);
 }
 
 bool target__is_system_wide(const struct target *target)
 {
 	return target_options__are_system_wide(target->options);
+}
+
+bool target__is_a_cgroup(const struct target *target)
+{
+	return target->options->cgroup;
 }
 
 bool target__is_on_chosen_cpus(const struct target *target)
@@ -64,7 +78,7 @@ bool target__is_on_chosen_cpus(const struct target *target)
 
 bool target__enables_on_exec(const struct target *target)
 {
-	return !has_tasks(target->options) && !target__is_system_wide(target);
+	return target_options__are_a_command(target->options);
 }
 
 const char *target__command(const struct target *target)
@@ -108,7 +122,9 @@ static struct error *check_tasks(const struct target *target)
 	struct task_status status;
 
 	if (has_tasks(target->options) && target->options->all_cpus)
-		return error__new("-a measures all tasks, so it cannot go with -p or -t");
+		return error__new("-a measures all tasks, so it cannot go with -p, -t or -u");
+	if (has_tasks(target->options) && target->options->cgroup)
+		return error__new("-G measures a whole cgroup, so it cannot go with -p, -t or -u");
 	if (has_tasks(target->options) && !procfs__is_ours())
 		return error__new("/proc is not that of this pid namespace; mount one, as "
 				  "'unshare --mount-proc' does");
@@ -119,6 +135,20 @@ static struct error *check_tasks(const struct target *target)
 		if (!procfs__status(*tid, &status))
 			return error__new("there is no thread %u", *tid);
 	return NULL;
+}
+
+static struct error *find_user(struct target *target)
+{
+	const char *name = target->options->user;
+	const struct passwd *account = getpwnam(name);
+	AUTO_VEC struct u32_vec pids = { 0 };
+	uint64_t number = account ? account->pw_uid : 0;
+
+	if (!account && !succeeded(parse__number(name, UINT32_MAX, &number)))
+		return error__new("there is no user '%s'", name);
+	target->user = (uid_t)number;
+	lineage__add_processes_of(target->user, &pids);
+	return pids.len ? NULL : error__new("user %s has no process that you may measure", name);
 }
 
 static struct error *catch_signals(struct target *target)
@@ -168,9 +198,13 @@ struct error *target__new(const struct target_options *options, struct target **
 	AUTO(target) struct target *target = NEW(struct target);
 
 	target->options = options;
-	target->signal_fd = -1;
+	target->signal_fd = target->cgroup_fd = -1;
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
+	if (options->user)
+		TRY(find_user(target));
+	if (options->cgroup)
+		TRY(cgroup__open(options->cgroup, &target->cgroup_fd));
 	if (has_command(target->options))
 		TRY(workload__prepare(&target->workload, options->command, options->command_streams,
 				      options->command_variables));
@@ -184,6 +218,7 @@ void target__free(struct target *target)
 	if (!target)
 		return;
 	target__finish(target);
+	cleanup__close(&target->cgroup_fd);
 	vec__free(&target->online_cpus);
 	free(target);
 }
@@ -205,40 +240,35 @@ static bool inherits(const struct target_options *options)
 	return !options->no_inherit && (options->pids.len || !options->tids.len);
 }
 
-void target__list_processes(const struct target *target, const struct lineage *lineage,
-			    struct u32_vec *pids)
+/* Fills an empty @pids with the processes of which every thread is measured. */
+static void list_whole_processes(const struct target *target, struct u32_vec *pids)
 {
+	AUTO_VEC struct u32_vec users = { 0 };
+
+	if (target__enables_on_exec(target))
+		vec__push(pids, target->workload.pid);
 	add_owners(pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_descendants(lineage, pids);
+		lineage__add_descendants(pids);
+	if (target->options->user)
+		lineage__add_processes_of(target->user, &users);
+	add_unique(pids, &users);
+}
+
+void target__list_processes(const struct target *target, struct u32_vec *pids)
+{
+	if (has_tasks(target->options))
+		list_whole_processes(target, pids);
 	add_owners(pids, &target->options->tids);
 	if (target__is_system_wide(target))
 		procfs__list_processes(pids);
 }
 
-void target__list_threads(const struct target *target, const struct lineage *lineage,
-			  struct u32_vec *tids)
+static void list_threads(const struct target *target, bool whole_processes, struct u32_vec *tids)
 {
 	AUTO_VEC struct u32_vec pids = { 0 };
 
-	if (target__enables_on_exec(target) && !inherits(target->options))
-		vec__push(tids, target->workload.pid);
-	else if (target__enables_on_exec(target))
-		vec__push(&pids, target->workload.pid);
-	add_owners(&pids, &target->options->pids);
-	if (inherits(target->options))
-		lineage__add_descendants(lineage, &pids);
-	vec__for_each(pid, &pids)
-		procfs__list_threads(*pid, tids);
-	add_unique(tids, &target->options->tids);
-}
-
-static void list_attached_threads(const struct target *target, bool whole_processes,
-				  struct u32_vec *tids)
-{
-	AUTO_VEC struct u32_vec pids = { 0 };
-
-	add_owners(&pids, &target->options->pids);
+	list_whole_processes(target, &pids);
 	if (whole_processes)
 		add_owners(&pids, &target->options->tids);
 	vec__for_each(pid, &pids)
@@ -246,11 +276,22 @@ static void list_attached_threads(const struct target *target, bool whole_proces
 	add_unique(tids, &target->options->tids);
 }
 
+void target__list_threads(const struct target *target, struct u32_vec *tids)
+{
+	if (target__enables_on_exec(target) && !inherits(target->options))
+		vec__push(tids, target->workload.pid);
+	else
+		list_threads(target, false, tids);
+}
+
 void target__scope(const struct target *target, enum target_purpose purpose,
 		   struct event_scope *scope)
 {
+	/* A process may be moved into the cgroup long after it has mapped its code. */
+	if (target->options->cgroup && purpose != TARGET_TRACK)
+		scope->cgroup_fd = &target->cgroup_fd;
 	if (has_tasks(target->options))
-		list_attached_threads(target, purpose == TARGET_TRACK, &scope->tids);
+		list_threads(target, purpose == TARGET_TRACK, &scope->tids);
 	else if (target__is_system_wide(target))
 		vec__push(&scope->tids, SCOPE_ANY);
 	else
@@ -295,7 +336,7 @@ static bool any_task_lives(const struct target *target)
 	vec__for_each(tid, &target->options->tids)
 		if (procfs__status(*tid, &status) && !status.exited)
 			return true;
-	return false;
+	return target->options->user;
 }
 
 static void look_at_tasks(struct target *target)

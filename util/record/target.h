@@ -9,7 +9,6 @@
 #pragma once
 
 #include "util/event/open.h"
-#include "util/record/lineage.h"
 #include "util/record/workload.h"
 
 /* Without tasks or a command, all CPUs are meant. */
@@ -17,7 +16,9 @@ struct target_options {
 	struct u32_vec pids, tids;
 	struct u32_vec cpus; /* without tasks: everything that runs on them */
 	bool all_cpus;
-	bool no_inherit; /* leave out the threads and children that start later */
+	const char *user; /* a name or a number: the processes of that user are tasks too */
+	const char *cgroup; /* as cgroup__open() takes it; system-wide, but only what runs in it */
+	bool no_inherit; /* leave out children, and the threads that start later */
 	/* Ends with NULL; or NULL or empty. Beside any of the above, it only sets the duration. */
 	char *const *command;
 	enum workload_streams command_streams;
@@ -26,6 +27,7 @@ struct target_options {
 };
 
 bool target_options__are_system_wide(const struct target_options *options);
+bool target_options__are_a_command(const struct target_options *options);
 void target_options__deinit(struct target_options *options);
 
 struct target;
@@ -59,15 +61,14 @@ bool target__is_system_wide(const struct target *target);
 
 /* The program that events wait for, as the user named it; or NULL. */
 const char *target__command(const struct target *target);
+bool target__is_a_cgroup(const struct target *target);
 bool target__is_on_chosen_cpus(const struct target *target);
 
-/* Appends the running processes that may be measured. @lineage starts before the events open. */
-void target__list_processes(const struct target *target, const struct lineage *lineage,
-			    struct u32_vec *pids);
+/* Fills an empty @pids with the running processes that may be measured. */
+void target__list_processes(const struct target *target, struct u32_vec *pids);
 
 /* Appends the threads that are measured now; none if the target is system-wide. */
-void target__list_threads(const struct target *target, const struct lineage *lineage,
-			  struct u32_vec *tids);
+void target__list_threads(const struct target *target, struct u32_vec *tids);
 
 /* Runs the command, if there is one. */
 struct error *target__start(struct target *target, struct feedback *feedback);

@@ -33,6 +33,17 @@ static void move_gap(struct maps *maps, size_t gap)
 	maps->gap = gap;
 }
 
+/* Returns whether others go on using the items. */
+static bool stop_sharing(struct maps *maps)
+{
+	size_t *users = TAKE(maps->users);
+
+	if (users && --*users)
+		return true;
+	free(users);
+	return false;
+}
+
 /* One change adds at most two maps: itself, and the second half of one that it splits. */
 static void make_room(struct maps *maps)
 {
@@ -58,6 +69,8 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 	if (start >= end)
 		return;
 	memset(maps->recent, 0, sizeof(maps->recent));
+	if (stop_sharing(maps))
+		maps->items = mem__dup(maps->items, maps->capacity * sizeof(struct map));
 	make_room(maps);
 	move_gap(maps, count_below(maps, start));
 
@@ -90,18 +103,21 @@ const struct map *maps__search(const struct maps *maps, uint64_t address)
 		       NULL;
 }
 
-void maps__copy(struct maps *copy, const struct maps *maps)
+void maps__copy(struct maps *copy, struct maps *maps)
 {
 	if (!maps->count)
 		return;
-	copy->items = mem__resize(NULL, maps->count, sizeof(struct map));
-	copy->capacity = maps->count;
-	for (size_t index = 0; index < maps->count; index++)
-		add_before_gap(copy, *maps__at(maps, index));
+	if (!maps->users) {
+		maps->users = NEW(size_t);
+		*maps->users = 1;
+	}
+	++*maps->users;
+	*copy = *maps;
 }
 
 void maps__deinit(struct maps *maps)
 {
-	free(maps->items);
+	if (!stop_sharing(maps))
+		free(maps->items);
 	*maps = (struct maps){ 0 };
 }

@@ -13,6 +13,7 @@ struct maps {
 	struct map *items;
 	size_t count, capacity;
 	size_t gap; /* how many maps lie before it */
+	size_t *users; /* how many share @items; NULL if they never were shared */
 	const struct map *recent[MAPS_RECENT_SLOTS]; /* earlier finds, by address */
 };
 
@@ -22,8 +23,8 @@ void maps__insert(struct maps *maps, struct map map);
 /* Unmaps [@start, @end), cutting or splitting the maps at its edges. */
 void maps__remove(struct maps *maps, uint64_t start, uint64_t end);
 
-/* @copy must be empty. */
-void maps__copy(struct maps *copy, const struct maps *maps);
+/* @copy must be empty. The two share their items until either changes. */
+void maps__copy(struct maps *copy, struct maps *maps);
 void maps__deinit(struct maps *maps);
 
 /* Maps are numbered from 0 by address. */

@@ -133,7 +133,7 @@ static bool expects_python(const struct stage_context *context)
 	if (target__command(context->target))
 		return looks_like_python(target__command(context->target));
 	if (!target__is_system_wide(context->target))
-		target__list_processes(context->target, context->lineage, &pids);
+		target__list_processes(context->target, &pids);
 	return pids.len && runs_python(pids.items[0]);
 }
 
@@ -265,7 +265,7 @@ void python_watch__read_blocked(struct python_watch *watch, struct python_inbox 
 	AUTO_VEC struct u32_vec tids = { 0 };
 	const struct python_message *message;
 
-	target__list_threads(watch->context->target, watch->context->lineage, &tids);
+	target__list_threads(watch->context->target, &tids);
 	vec__for_each(tid, &tids)
 		read_if_blocked(watch, reader, *tid, &messages);
 	for (size_t next = 0, size; (message = python_messages__next(&messages, &next, &size));)
