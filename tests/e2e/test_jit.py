@@ -226,7 +226,7 @@ def share_of(part):
 
 
 def remove_map_of(result):
-    Path(f"/tmp/perf-{int(result.stdout)}.map").unlink(missing_ok=True)
+    Path(f"/tmp/perf-{int(result.stdout.split()[-1])}.map").unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])

@@ -37,4 +37,4 @@ void namesakes__match(struct namesakes *namesakes, const struct namesakes *other
 uint32_t names__add_function(struct profile *profile, struct function function);
 
 /* The profile's copy of the name of a dso, or of NO_HANDLE. */
-const char *names__of_dso(struct profile *profile, uint32_t dso);
+const char *names__of_dso(struct profile *profile, uint32_t handle);

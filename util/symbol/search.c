@@ -61,7 +61,7 @@ static void try_binary(struct search *search, const struct place *place)
 	}
 	if (file->has_code && !origin__fits_mapping(search->origin, file)) {
 		search__note(search, place->path,
-			     error__new("its code is not where the mapping was"), NULL);
+			     error__new("its code is not where the mapping was"), "");
 		vec__last(&search->attempts)->lacks_code = true;
 		search->misfit = search->misfit ?: keep(search, TAKE(file));
 		return;

@@ -61,16 +61,16 @@ static uint8_t encoding_of(const struct fde_reader *reader, const Dwarf_CIE *cie
 
 static void add_entry(struct fde_reader *reader, const Dwarf_FDE *fde, struct symtab *symtab)
 {
-	const uint64_t *encoding = u64_map__find(&reader->encodings, fde->CIE_pointer);
+	uint8_t encoding = u64_map__get_or_add(&reader->encodings, fde->CIE_pointer, DW_EH_PE_omit);
 	struct scanner in = scan(reader, fde->start, fde->end - fde->start);
 
-	if (!encoding || *encoding & ~(FORMAT_BITS | DW_EH_PE_pcrel))
+	if (encoding & ~(FORMAT_BITS | DW_EH_PE_pcrel))
 		return;
 
-	uint64_t start = take_number(reader, &in, *encoding);
-	uint64_t size = take_number(reader, &in, *encoding);
+	uint64_t start = take_number(reader, &in, encoding);
+	uint64_t size = take_number(reader, &in, encoding);
 
-	if (*encoding & DW_EH_PE_pcrel)
+	if (encoding & DW_EH_PE_pcrel)
 		start += reader->address + (fde->start - (const uint8_t *)reader->data->d_buf);
 	if (!in.overrun && start)
 		symtab__add(symtab, (struct candidate){ .symbol = { start, start + size, "" } });

@@ -123,24 +123,22 @@ bool go__find_skipped(const struct walk *walk, const struct spot *callee, const 
 }
 
 /*
- * Releases differ in where asmcgocall keeps the depth. A goroutine's stack ends at a multiple of
- * its smallest size, and the frame pointer is at most a frame above where the depth was measured.
+ * A goroutine's stack ends at a multiple of its smallest size. The depth was measured at the frame
+ * pointer; or where asmcgocall has no record, as before Go 1.21, one small frame below it. Releases
+ * differ in where they keep it.
  */
 static bool find_depth(const struct walk *walk, uint64_t *depth)
 {
 	enum { SMALLEST_STACK = 2048, LARGEST_STACK = 1 << 30, CGOCALL_FRAME = 128 };
 	static const uint8_t slots[] = { 0, 40 };
-	unsigned int found = 0;
-	uint64_t word;
+	bool is_old = walk->spot.rule->may_lack_record;
 
-	array__for_each(slot, slots)
-		if (stack_copy__read(&walk->stack, walk__sp(walk) + *slot, &word) && word &&
-		    word < LARGEST_STACK &&
-		    (walk__fp(walk) + word) % SMALLEST_STACK < CGOCALL_FRAME) {
-			*depth = word;
-			found++;
-		}
-	return found == 1;
+	for (size_t i = is_old; i < ARRAY_SIZE(slots); i++)
+		if (stack_copy__read(&walk->stack, walk__sp(walk) + slots[i], depth) && *depth &&
+		    *depth < LARGEST_STACK &&
+		    (walk__fp(walk) + *depth) % SMALLEST_STACK <= (is_old ? CGOCALL_FRAME : 0))
+			return true;
+	return false;
 }
 
 const struct go_path *go__callers_of_c(const struct walk *walk, const struct spot *callee)
