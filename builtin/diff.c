@@ -131,14 +131,53 @@ static struct error *read_profiles(struct diff_args *args)
 	return session__check_view(session, &args->view);
 }
 
-/* The path of a recording that has no samples of @event; or NULL. */
+/*
+ * An event that was recorded and never happened has a cost, which is nothing. But a recording with
+ * no samples at all is more likely a run that failed.
+ */
+static uint32_t counterpart(const struct profile *profile, const struct profile_event *event)
+{
+	uint32_t found = profile__matching_event(profile, event);
+
+	for (uint32_t i = 0; found == NO_HANDLE && i < profile->events.len; i++)
+		if (profile->tallies.len && !strcmp(profile->events.items[i].name, event->name))
+			found = i;
+	return found;
+}
+
+/* The path of a recording that says nothing of @event; or NULL. */
 static const char *lacking(const struct diff_args *args, const struct profile_event *event)
 {
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
 		for (size_t i = 0; i < args->runs.profiles[side].len; i++)
-			if (profile__matching_event(args->runs.profiles[side].items[i], event) ==
-			    NO_HANDLE)
+			if (counterpart(args->runs.profiles[side].items[i], event) == NO_HANDLE)
 				return args->paths[side].items[i];
+	return NULL;
+}
+
+static bool happened(const struct diff_args *args, const struct profile_event *event)
+{
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		vec__for_each(profile, &args->runs.profiles[side]) {
+			uint32_t found = profile__matching_event(*profile, event);
+
+			if (found != NO_HANDLE &&
+			    !strcmp((*profile)->events.items[found].name, event->name))
+				return true;
+		}
+	return false;
+}
+
+static struct error *choose_events(const struct diff_args *args, struct u32_vec *events)
+{
+	const struct profile *first = args->session.profile;
+
+	if (args->events.len)
+		return session__choose_events(&args->session, &args->events, events);
+	for (uint32_t i = 0; i < first->events.len; i++)
+		if (!first->events.items[i].metric->on_request &&
+		    happened(args, &first->events.items[i]))
+			vec__push(events, i);
 	return NULL;
 }
 
@@ -152,7 +191,7 @@ static void compare_event(struct diff_args *args, uint32_t handle)
 		vec__for_each(profile, &args->runs.profiles[side]) {
 			view.event = *profile == args->session.profile ?
 					     handle :
-					     profile__matching_event(*profile, event);
+					     counterpart(*profile, event);
 			vec__push(&comparison->runs[side], table__new(*profile, &view));
 		}
 	}
@@ -164,7 +203,7 @@ static struct error *compare(struct diff_args *args)
 	const struct profile *first = args->session.profile;
 	AUTO_VEC struct u32_vec events = { 0 };
 
-	TRY(session__choose_events(&args->session, &args->events, &events));
+	TRY(choose_events(args, &events));
 	vec__for_each(event, &events)
 		if (!lacking(args, &first->events.items[*event]))
 			compare_event(args, *event);
@@ -175,6 +214,9 @@ static struct error *compare(struct diff_args *args)
 	vec__for_each(handle, &events) {
 		const struct profile_event *event = &first->events.items[*handle];
 
+		if (lacking(args, event) && args->events.len)
+			return error__new("%s has no samples of %s", lacking(args, event),
+					  event->name);
 		if (lacking(args, event))
 			console__say("%s is not compared, as %s has no samples of it", event->name,
 				     lacking(args, event));

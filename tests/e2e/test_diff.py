@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -120,6 +121,22 @@ def test_recordings_of_different_events_are_refused():
     usual_scene(path="new", events=[Event("cpu-clock:u")])
     assert "'cpu-clock:u', against 'cpu-clock'" in profiler("diff", "old", "new").stdout
     assert "did you mean 'ratio'" in refusal("diff", "-c", "ration", "old", "new")
+
+
+def test_an_event_that_was_recorded_and_never_happened_costs_nothing():
+    events = [Event(), Event("cs", config=3)]
+    Scene(events).load().stack("lex", 9).write("calm")
+    Scene(events).load().stack("lex", 9).stack("emit", 99, event=1).write("busy")
+    gate = "diff", "--fail-above", "10"
+    assert "cs grew in total" in profiler(*gate, "calm", "busy", status=2).stderr
+    assert re.search(r"-100.00% +\* .* emit", profiler(*gate, "busy", "calm").stdout)
+    assert "Event 'cs'" in profiler(*gate, "calm", "vs", "calm", "busy").stdout
+    assert "Event 'cs'" not in profiler(*gate, "calm", "calm").stdout
+    usual_scene(path="other")
+    assert "other has no samples of cs" in refusal(*gate, "-e", "cs", "-e", "cpu-clock", "other",
+                                                   "busy")
+    Scene(events).load().write("empty")
+    assert "no event in common" in refusal(*gate, "busy", "empty")
 
 
 def test_by_default_a_row_is_judged_by_its_own_cost():
