@@ -80,6 +80,31 @@ def test_each_process_answers_for_its_own_blocks():
     assert heap()["leaked"] == {"hold": (123456, 1), "leak": (20100, 2)}
 
 
+def test_a_child_of_vfork_uses_its_parents_heap():
+    record(program(), "borrower")
+    assert heap()["leaked"] == {"leak": (10, 1)}
+
+
+def test_a_fibers_stack_is_copied_with_care():
+    record(program(), "fibers")
+    assert heap()["leaked"]["leak"] == (200, 2)
+
+
+def test_stacks_are_whole_after_the_first_thread_has_ended():
+    record(program(), "survivor")
+    assert ";survive;leak 321\n" in profiler("export", "--format", "folded", "-e",
+                                             "heap-leaked").stdout
+
+
+@pytest.mark.parametrize("interval", ["=1", ""])
+def test_the_gate_knows_that_a_large_block_is_no_guess(interval):
+    for size in "30000000", "40000000":
+        record(program(), "leak", size, interval=interval)
+    gate = "diff", "--fail-above", "10", "-e", "heap-leaked"
+    assert "heap-leaked grew in heap [.] leak" in profiler(*gate, status=2).stderr
+    profiler(*gate, "perf.data", "perf.data")
+
+
 def test_a_crash_loses_nothing():
     record(program(), "crash", "4242", status=128 + signal.SIGKILL)
     assert heap()["leaked"] == {"leak": (4242, 1)}
@@ -130,6 +155,9 @@ def test_what_cannot_be_seen_is_said():
     assert "has an allocator built in" in record(build(own, "-fno-builtin")).stderr
     assert "did not come from malloc" in record(program(), "mapped").stderr
     assert "--heap=1 records every" in record(program(), "leak", "1", interval="=1G").stderr
+    taker = written("taker.c", "#include <stdlib.h>\nvoid *(*volatile get)(size_t);\n"
+                    "int main(void) { get = malloc; }\n")
+    assert "built in" not in record(build(taker, "-fno-pie", "-no-pie")).stderr
     assert "PYTHONMALLOC=malloc" in record("/usr/bin/python3", "-S", "-c", "", interval="").stderr
     assert "give a command" in refusal("record", "--heap", "-p", os.getpid())
     assert "from 1" in refusal("record", "--heap=0", "true")

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define SITE static __attribute__((noinline))
@@ -118,6 +119,76 @@ SITE void children(const char *self)
 		;
 }
 
+/* Shells allocate between vfork and exec, on what is still their parent's heap. */
+SITE void borrower(void)
+{
+	void *held = hold(5000);
+
+	if (!vfork()) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+		sink = hold(70); /* NOLINT(clang-analyzer-unix.Vfork) */
+		_exit(0);
+	}
+	free(sink);
+	leak(10);
+	free(held);
+}
+
+static void on_fiber(void)
+{
+	leak(100);
+}
+
+static void run_fiber(char *stack, size_t size)
+{
+	ucontext_t fiber, back;
+
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
+	fiber.uc_link = &back;
+	makecontext(&fiber, on_fiber, 0);
+	swapcontext(&back, &fiber);
+}
+
+enum { STACK_SIZE = 192 << 10 };
+
+/* The fiber's stack lies just below the thread's, and then a hole opens between them. */
+static void *run_fibers(void *stacks)
+{
+	run_fiber(stacks, STACK_SIZE / 2);
+	munmap((char *)stacks + STACK_SIZE / 2, STACK_SIZE / 2);
+	run_fiber(stacks, STACK_SIZE / 2);
+	return NULL;
+}
+
+SITE void fibers(void)
+{
+	char *stacks = mmap(NULL, 2 * STACK_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pthread_attr_t attributes;
+	pthread_t id;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, stacks + STACK_SIZE, STACK_SIZE);
+	pthread_create(&id, &attributes, run_fibers, stacks);
+	pthread_join(id, NULL);
+}
+
+static void *survive(void *first)
+{
+	pthread_join((pthread_t)first, NULL);
+	nap(50);
+	leak(321);
+	return NULL;
+}
+
+SITE void survivor(void)
+{
+	pthread_t id;
+
+	pthread_create(&id, NULL, survive, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
 SITE void plugin(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
@@ -155,6 +226,12 @@ int main(int argc, char **argv)
 		threads();
 	if (!strcmp(scenario, "children"))
 		children(argv[0]);
+	if (!strcmp(scenario, "borrower"))
+		borrower();
+	if (!strcmp(scenario, "fibers"))
+		fibers();
+	if (!strcmp(scenario, "survivor"))
+		survivor();
 	if (!strcmp(scenario, "plugin"))
 		plugin(argv[2]);
 	if (!strcmp(scenario, "outlive"))

@@ -9,11 +9,26 @@
 #define LEAST_CHANGE 0.05
 
 /*
+ * A sampled block adds at most the square of the interval to the variance of the bytes: a larger
+ * one weighs more, but its being picked was less a matter of chance.
+ */
+static double draws_behind_bytes(const struct table *table, const struct weight *weight)
+{
+	uint64_t interval = table->profile->events.items[table->view.event].attr.sample_period;
+	double intervals = (double)weight->period / (double)MAX(interval, 1);
+
+	return fmax(intervals * intervals / (double)MAX(weight->samples, 1), 1);
+}
+
+/*
  * A count of n random samples has a standard deviation of the root of n. Durations are measured,
  * not drawn, so a single long one is as sure as if a clock had sampled it each millisecond.
  */
 static double draws_behind(const struct table *table, const struct weight *weight)
 {
+	if (table->metric->unit == UNIT_BYTES)
+		return draws_behind_bytes(table, weight);
+
 	uint64_t ticks = table->metric->is_duration ? weight->period / NSEC_PER_MSEC : 0;
 
 	return (double)MAX(MAX(weight->samples, ticks), 1);

@@ -38,6 +38,12 @@ static struct error *prepare(struct stage *stage)
 	heap->coverage.feedback = stage->context->feedback;
 	sampling__need_stacks(sampling);
 	heap->allocated = sampling__add_made_up(sampling, MADE_UP_HEAP_ALLOCATED, NULL);
+
+	struct perf_event_attr *attr = &vec__last(&sampling->made_up.events)->attr;
+
+	/* From this, a reader knows how exact the estimates are. */
+	attr->sample_period = heap_channel__interval(heap->channel);
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
 	heap->freed = sampling__add_made_up(sampling, MADE_UP_HEAP_FREED, NULL);
 	return NULL;
 }

@@ -92,15 +92,16 @@ extern struct heap_control *_Atomic ring;
 
 void ring__open(const char *path);
 
-/* After a fork, which may have gone into a pid namespace of its own. */
-void ring__check_namespace(void);
+/* For the child of a fork, which may have gone into a pid namespace of its own. */
+void ring__begin_process(void);
 
 /* False if it is closed, or if whoever has the lock seems never to let go. */
 bool ring__lock(void);
 void ring__unlock(void);
 
-/* Under the lock: the id of this process. */
-uint32_t ring__pid(void);
+/* Under the lock: the id to read our memory by. The process's is no use once its first thread ends.
+ */
+uint32_t ring__tid(void);
 
 /* Under the lock: a message with its kind, ids and room for a stack; or NULL if it must be lost. */
 struct heap_message *ring__begin(enum heap_message_kind kind, size_t stack_size);

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -25,7 +27,26 @@ static inline void libc__after_fork(void (*child)(void))
 		__register_atfork(NULL, NULL, child, NULL);
 }
 
+#pragma weak dladdr1
+
+/* A program that is not position-independent has a stub for each function whose address it takes.
+ */
+static inline bool libc__is_stub(const void *function)
+{
+	Dl_info info;
+	const ElfW(Sym) *symbol = NULL;
+
+	return dladdr1 && dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+	       symbol->st_shndx == SHN_UNDEF;
+}
+
 #else
+
+static inline bool libc__is_stub(const void *function)
+{
+	(void)function;
+	return false;
+}
 
 static inline bool libc__is_the_recorders(void)
 {

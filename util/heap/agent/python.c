@@ -83,7 +83,7 @@ void python__tell_frames(void)
 	if (!python_runtime || !control || !control->python_salt ||
 	    !find_interpreter(&walk->process))
 		return;
-	page_copies__begin(&copies, ring__pid(), last_pages,
+	page_copies__begin(&copies, ring__tid(), last_pages,
 			   page_copies__list_used(&copies, last_pages));
 	walk->salt = control->python_salt;
 	walk->thread_pointer = (uintptr_t)pthread_self();

@@ -20,14 +20,32 @@ static struct heap_control *control;
 static size_t ring_size;
 static uint64_t stalled_at = UINT64_MAX; /* how far the recorder had read when we gave up on it */
 
-static uint32_t owner; /* the process that the set of blocks is of */
+/*
+ * The process whose heap this is. A child of vfork() shares the heap, and so goes by its parent's
+ * id. Any other child finds 0 here, even if its fork ran no handlers.
+ */
+static uint32_t *owner;
 static THREAD_LOCAL uint32_t known_pid, known_tid;
 
-void ring__check_namespace(void)
+static bool make_owner(void)
+{
+	void *page = mmap(NULL, sizeof(*owner), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+
+	owner = page;
+	return page != MAP_FAILED && !madvise(page, sizeof(*owner), MADV_WIPEONFORK);
+}
+
+void ring__begin_process(void)
 {
 	struct stat status;
 
-	if (ring && !syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) &&
+	if (!ring)
+		return;
+	/* What a child inherits stays its parent's. */
+	blocks__forget_all();
+	*owner = (uint32_t)syscall(SYS_getpid);
+	if (!syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) &&
 	    status.st_ino != control->pid_namespace)
 		ring = NULL;
 }
@@ -46,12 +64,12 @@ void ring__open(const char *path)
 		return;
 	/* If the recorder is gone, the path may have come to mean another process's file. */
 	if (syscall(SYS_pread64, fd, &head, sizeof(head), 0L) == sizeof(head) &&
-	    head.magic == HEAP_MAGIC) {
+	    head.magic == HEAP_MAGIC && make_owner()) {
 		ring_size = head.ring_size;
 		ring = control = heap_control__map(fd, ring_size);
 	}
 	syscall(SYS_close, fd);
-	ring__check_namespace();
+	ring__begin_process();
 }
 
 static bool is_closed(void)
@@ -78,29 +96,32 @@ static bool take_lock(void)
 	return !code;
 }
 
+static void learn_tid(void)
+{
+	bool is_borrowed = (uint32_t)syscall(SYS_getpid) != *owner;
+
+	known_tid = is_borrowed ? *owner : (uint32_t)syscall(SYS_gettid);
+	known_pid = is_borrowed ? 0 : *owner;
+}
+
 bool ring__lock(void)
 {
-	if (is_closed())
+	if (ring && !*owner)
+		ring__begin_process();
+	if (!ring || is_closed())
 		return false;
 	if (!take_lock()) {
 		control->closed = true;
 		return false;
 	}
-
-	uint32_t pid = (uint32_t)syscall(SYS_getpid);
-
-	/* What a child inherits stays its parent's. This also sees forks that ran no handlers. */
-	if (pid != owner)
-		blocks__forget_all();
-	if (pid != known_pid)
-		known_tid = (uint32_t)syscall(SYS_gettid);
-	owner = known_pid = pid;
+	if (known_pid != *owner)
+		learn_tid();
 	return true;
 }
 
-uint32_t ring__pid(void)
+uint32_t ring__tid(void)
 {
-	return known_pid;
+	return known_tid;
 }
 
 void ring__unlock(void)
@@ -144,7 +165,7 @@ struct heap_message *ring__begin(enum heap_message_kind kind, size_t stack_size)
 
 	struct heap_message *message = heap_control__message(control, ring_size, control->written);
 
-	*message = (struct heap_message){ kind, known_pid, known_tid, .stack_size = 0 };
+	*message = (struct heap_message){ kind, *owner, known_tid, .stack_size = 0 };
 	return message;
 }
 

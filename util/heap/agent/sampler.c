@@ -16,12 +16,12 @@ enum { UNKNOWN_STACK_SIZE = 64 << 10 };
 
 THREAD_LOCAL size_t countdown;
 static THREAD_LOCAL uint64_t random_state; /* 0 until the thread first allocates */
-static THREAD_LOCAL const char *readable_from; /* up to the end of the thread's stack */
 /* We are at work on this thread: whatever allocates now is a signal handler, or something we call.
  */
 static THREAD_LOCAL volatile bool busy;
 
 static uint64_t interval;
+static const char *readable_from; /* up to the end of the first thread's stack; under the lock */
 
 /* Not getenv(), which a shell replaces with one that does not work before its main(). */
 static const char *variable(const char *prefix)
@@ -133,18 +133,23 @@ static const char *end_of_stack(const char *sp)
 	return NULL;
 }
 
-/* We may be on any stack, so the kernel does the copying until a stretch has proved readable. */
-static size_t copy_stack(void *to, const char *sp, size_t size, bool reaches_end, pid_t pid)
+/*
+ * We may be on any stack, so the kernel does the copying. Only the first thread's stays readable
+ * once it has proved so: between a fiber's stack and a thread's data, a hole can open at any time.
+ */
+static size_t copy_stack(void *to, const char *sp, size_t size)
 {
-	if (reaches_end && readable_from && sp >= readable_from) {
+	bool is_first_stack = getauxval(AT_RANDOM) - (uintptr_t)(sp + size) < 8;
+
+	if (is_first_stack && readable_from && sp >= readable_from) {
 		memcpy(to, sp, size);
 		return size;
 	}
 
-	long copied = syscall(SYS_process_vm_readv, pid, &(struct iovec){ to, size }, 1L,
+	long copied = syscall(SYS_process_vm_readv, ring__tid(), &(struct iovec){ to, size }, 1L,
 			      &(struct iovec){ (void *)sp, size }, 1L, 0L);
 
-	if (reaches_end && copied == (long)size)
+	if (is_first_stack && copied == (long)size)
 		readable_from = sp;
 	return copied < 0 ? 0 : (size_t)copied / 8 * 8;
 }
@@ -180,7 +185,7 @@ static NOINLINE void tell_allocation(const void *block, size_t size)
 	message->pc = current_pc();
 	message->sp = (uintptr_t)sp;
 	message->fp = (uintptr_t)__builtin_frame_address(0);
-	message->stack_size = copy_stack(message + 1, sp, wanted, end, (pid_t)message->pid);
+	message->stack_size = copy_stack(message + 1, sp, wanted);
 	ring__end(message);
 }
 
@@ -270,7 +275,7 @@ static void after_fork(void)
 	int saved_errno = errno;
 
 	random_state = countdown = 0;
-	ring__check_namespace();
+	ring__begin_process();
 	errno = saved_errno;
 }
 
@@ -282,7 +287,7 @@ static bool has_own_malloc(void)
 {
 	void *first = dlsym(RTLD_DEFAULT, "malloc");
 
-	return first && !same_binary(first, &interval);
+	return first && !same_binary(first, &interval) && !libc__is_stub(first);
 }
 
 static uint64_t find_blind_spots(void)
