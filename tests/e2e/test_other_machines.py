@@ -12,7 +12,7 @@ needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0),
 
 
 def on(machine, *argv, before=(), **options):
-    library = build("other-machine.c", "-shared", "-fPIC")
+    library = build("other-machine.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     return run(*before, "env", f"MACHINE={machine}", f"LD_PRELOAD={library}",
                f"ASAN_OPTIONS={sanitizer}", PROFILER, *argv, **options)

@@ -9,8 +9,8 @@ from harness import report_rows, shares, stacks
 
 RECORD = "record", "-F", 500
 WRITE_DISKS = ("modprobe zram; echo 16M >/sys/block/zram0/disksize; "
-               "for disk in ram0 zram0; do "
-               "dd if=/bin/profiler of=/dev/$disk bs=4k count=150 oflag=direct; done")
+               "dd if=/dev/zero of=/dev/ram0 bs=64k count=200 oflag=direct; "
+               "dd if=/bin/profiler of=/dev/zram0 bs=4k count=200 oflag=direct")
 
 
 @pytest.mark.on("5.10", "newest", "arm64")

@@ -10,7 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define FUNCTION __attribute__((noinline)) static
+#else
 #define FUNCTION __attribute__((noipa)) static
+#endif
 
 static volatile unsigned long sink;
 static volatile sig_atomic_t done;
@@ -93,9 +97,10 @@ FUNCTION void run_bpf(void)
 {
 	static char packet[64];
 	static union bpf_attr attr;
+	const char *given = getenv("PROGRAM");
 
 	if (!attr.test.prog_fd)
-		attr.test.prog_fd = getenv("PROGRAM") ? atoi(getenv("PROGRAM")) : load_program();
+		attr.test.prog_fd = given ? (int)strtol(given, NULL, 10) : load_program();
 	attr.test.data_in = (unsigned long)packet;
 	attr.test.data_size_in = sizeof(packet);
 	attr.test.data_size_out = 0;

@@ -2,7 +2,6 @@
  * Preloaded into the profiler, this makes system calls answer as on the machine that $MACHINE
  * names. Its hardware events all count a task's nanoseconds.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -18,7 +17,9 @@ enum { CORE_PMU = 4, ATOM_PMU = 10 };
 
 static bool is(const char *machine)
 {
-	return !strcmp(getenv("MACHINE"), machine);
+	const char *wanted = getenv("MACHINE");
+
+	return wanted && !strcmp(wanted, machine);
 }
 
 /* An event that is bound to a CPU runs only while its task is there, as on a hybrid machine. */
@@ -53,23 +54,23 @@ static int refusal(const struct perf_event_attr *attr, long *cpu)
 	return is("hybrid") ? bind_to_kind(attr, cpu) : 0;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	struct perf_event_attr attr;
 	long words[6];
 	va_list args;
 
-	va_start(args, number);
+	va_start(args, sysno);
 	for (int i = 0; i < 6; i++)
 		words[i] = va_arg(args, long);
 	va_end(args);
 
-	if (is("4.18") && number >= SYS_pidfd_send_signal) {
+	if (is("4.18") && sysno >= SYS_pidfd_send_signal) {
 		errno = ENOSYS;
 		return -1;
 	}
-	if (number == SYS_perf_event_open) {
+	if (sysno == SYS_perf_event_open) {
 		attr = *(struct perf_event_attr *)words[0];
 		if ((errno = refusal(&attr, &words[2])))
 			return -1;
@@ -80,5 +81,5 @@ long syscall(long number, ...)
 		}
 		words[0] = (long)&attr;
 	}
-	return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	return real(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

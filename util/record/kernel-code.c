@@ -48,6 +48,9 @@ static void announce_modules(struct stage *stage, uint64_t time)
 
 	error__free(kernel_modules__read(&now, "/proc/modules")); /* a kernel may have none */
 	vec__for_each(module, &now) {
+		/* It is listed a moment before its build id is, and before its code can run. */
+		if (module->is_loading && !running_kernel__module_build_id(module->name).size)
+			module->start = 0;
 		if (!module->start || was_there(code, module))
 			continue;
 		announce_module(stage, module, time);

@@ -86,6 +86,7 @@ struct error *kernel_modules__read(struct kernel_modules *modules, const char *p
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		struct kernel_module module = { 0 };
 
+		module.is_loading = strstr(line, " Loading ");
 		/* name, size, use count, users, state, address */
 		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.name, &module.size,
 			   &module.start) == 3)

@@ -20,6 +20,7 @@ struct kernel_module {
 	char name[MODULE_NAME_SIZE];
 	uint64_t start; /* 0 if it is hidden from us */
 	uint64_t size; /* at least that of its code, but short of the next module */
+	bool is_loading;
 };
 
 struct kernel_modules VEC_MEMBERS(struct kernel_module);
