@@ -15,7 +15,7 @@ typedef struct error *option_parser(void *field, const char *value);
  *	{ 's', "sort", "KEYS", "what makes a row", ARG(keys, parse_sort_keys) },
  *	{ .help = "Finding symbols", .group = symbol_options, ARG(symbols, NULL) },
  */
-struct option_spec {
+struct option_spec { /* NOLINT(clang-analyzer-optin.performance.Padding): rows go by position */
 	char letter; /* or 0 */
 	const char *name; /* or NULL */
 	/*

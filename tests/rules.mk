@@ -1,11 +1,12 @@
-# make test [STRICT=1] [PYTEST_FLAGS=...]	unit tests, end-to-end tests and the fuzzers' seeds
-# make test-extended				the end-to-end tests that are marked extended
-# make test AGAIN=1				without the fuzzers and the tests that are marked once
+# make test [STRICT=1] [PYTEST_FLAGS=...]	unit tests and end-to-end tests
+# make test-extended				the end-to-end tests that are marked extended, and the
+#						fuzzers' seeds, which need a build of their own
+# make test AGAIN=1				without the tests that are marked once
 #
 # They end in one line of totals; tests/tally says how, and what STRICT does.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
-TEST_PARTS ?= unit-tests e2e-tests $(if $(SANITIZE)$(AGAIN),,fuzz-replay)
+TEST_PARTS ?= unit-tests e2e-tests
 MARKS := not extended$(if $(AGAIN), and not once)
 
 # $(call tallied,TARGETS) makes each target, goes on after a failure, and prints the totals.
@@ -31,7 +32,7 @@ test: test-packages
 
 test-extended:
 	@tools/packages install build manual test once extended
-	$(call tallied,extended-tests)
+	$(call tallied,extended-tests fuzz-replay)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka

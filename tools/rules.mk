@@ -6,6 +6,7 @@ ESLINT := eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 # Narrow this to lint a few files: make tidy TIDY='util/base/*.c'
 TIDY = $(filter-out %.bpf.c,$(filter %.c,$(C_FILES)))
 TYPED = $(filter-out tests/% examples/% %.bpf.c,$(filter %.c,$(C_FILES)))
+JNI_FLAGS := $(addprefix -isystem /usr/lib/jvm/default-java/include,/ /linux)
 MUSL_LANGUAGE = $(subst -isystem,-idirafter,$(LANGUAGE)) -idirafter /usr/include
 
 .PHONY: lint format format-check tidy script-check type-check layer-check musl-check
@@ -24,7 +25,7 @@ format-check:
 
 tidy:
 	@printf '%s\n' $(TIDY) | xargs -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(LANGUAGE) $(JNI_FLAGS) -fno-caret-diagnostics
 
 script-check:
 	@shellcheck $(SCRIPTS)

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	    succeeded(call_filter__init(&filter, &(struct call_filter_options){ 0 })) &&
 	    succeeded(trace__open(&trace, fd, "calls.data", NULL))) {
 		error__free(trace__walk(&trace, &filter, format_values, &trace));
-		error__free(summary__build(&summary, &trace, &filter, &(struct summary_keys){ 0 }));
+		error__free(summary__build(&summary, &trace, &filter, &(struct columns){ 0 }));
 	}
 	return 0;
 }

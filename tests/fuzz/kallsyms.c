@@ -14,7 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		    strlen(symbol->name) > size)
 			abort();
 	if (list.modules.len)
-		kallsyms__add_module(&list, list.modules.items->module, &module);
+		kallsyms__add_module(&list, list.modules.items->module,
+				     kallsyms__module_start(&list, list.modules.items->module, 0),
+				     &module);
 	symtab__build(&module);
 	return 0;
 }

@@ -32,7 +32,7 @@ static void *work(void *argument)
 		for (int i = 0; i < LINES; i++) {
 			snprintf(text, sizeof(text), "%ld %f", random(), (double)random() / 7);
 			if (strtod(text, NULL) > 0 && i % 16 == 0)
-				regexec(&pattern, text, 0, NULL, 0);
+				(void)regexec(&pattern, text, 0, NULL, 0);
 			lines[i] = strdup(text);
 		}
 		qsort(lines, LINES, sizeof(*lines), compare);

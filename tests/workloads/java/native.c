@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-static __attribute__((noipa)) void work_in_c(void)
+static __attribute__((noinline)) void work_in_c(void)
 {
 	for (int i = 0; i < 50000; i++)
 		__asm__ volatile("");
@@ -19,7 +19,8 @@ JNIEXPORT void JNICALL Java_known_Known_throughC(JNIEnv *env, jclass class)
 }
 
 /* As an agent, it damages the tables that only debuggers read. The option is the seed. */
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *option, void *reserved)
+JNIEXPORT jint JNICALL Agent_OnLoad(__attribute__((unused)) JavaVM *vm, char *option,
+				    __attribute__((unused)) void *reserved)
 {
 	uint64_t *table = *(uint64_t **)dlsym(RTLD_DEFAULT, "gHotSpotVMStructs");
 	uint64_t stride = *(uint64_t *)dlsym(RTLD_DEFAULT, "gHotSpotVMStructEntryArrayStride") / 8;
