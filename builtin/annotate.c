@@ -3,6 +3,7 @@
 #include "builtin/interface.h"
 #include "ui/stdio/annotation.h"
 #include "ui/stdio/console.h"
+#include "util/profile/partial-name.h"
 
 /* With no symbol named: so many functions, of those with at least this share. */
 enum { HOTTEST_FUNCTIONS = 10 };
@@ -15,7 +16,7 @@ struct annotate_args {
 	const char *symbol;
 	double percent_limit;
 	struct interface interface;
-	bool quiet;
+	bool quiet, children;
 };
 
 #define ARG(...) OPTION_FIELD(struct annotate_args, __VA_ARGS__)
@@ -27,6 +28,7 @@ static const struct option_spec options[] = {
 	{ 0, "source-first", NULL, "show the source, with a share for each line",
 	  ARG(style.source_first) },
 	{ 0, "no-source", NULL, "show instructions only", ARG(style.no_source) },
+	{ 0, "children", NULL, "add what each call costs, in text too (default)", ARG(children) },
 	{ 'n', "show-nr-samples", NULL, "show sample counts", ARG(style.show_samples) },
 	{ 0, "show-total-period", NULL, "show event counts", ARG(style.show_period) },
 	{ 'l', "print-line", NULL, "put FILE:LINE after hot instructions", ARG(style.print_lines) },
@@ -97,13 +99,12 @@ static struct error *nothing_found(const struct annotate_args *args)
 	if (suggestion.best)
 		return error__new("'%s' has no samples; did you mean '%s'?", args->symbol,
 				  suggestion.best);
-	return error__new(
-		"'%s' has no samples of its own; 'profiler report --no-children' with the "
-		"same filters lists the functions that do",
-		args->symbol);
+	return error__new("'%s' has no samples; 'profiler report' with the same filters lists the "
+			  "functions that do",
+			  args->symbol);
 }
 
-/* DWARF is read for all samples only if no symbol has the name, which may be an inlined one. */
+/* DWARF is read only if no symbol of that name has self time: it may be a caller, or inlined. */
 static struct annotator *prepare(const struct annotate_args *args, struct view *view,
 				 struct subjects *subjects)
 {
@@ -111,11 +112,32 @@ static struct annotator *prepare(const struct annotate_args *args, struct view *
 
 	view->inlines = view->children = false;
 	find_subjects(args, annotator, view, subjects);
-	if (!subjects->len && !args->session.no_inline) {
-		view->inlines = view->children = true;
+	if (!subjects->len) {
+		view->inlines = !args->session.no_inline;
+		view->children = true;
 		find_subjects(args, annotator, view, subjects);
 	}
 	return annotator;
+}
+
+/* Replaces a part of a name with the one function's that it can mean. */
+static struct error *complete_name(struct annotate_args *args, struct view view)
+{
+	struct words *symbols = &args->session.filter.symbols;
+	struct filter others = args->session.filter;
+	const char *whole;
+
+	if (!args->symbol)
+		return NULL;
+	others.symbols.len = 0;
+	view.filter = &others;
+	view.inlines = !args->session.no_inline;
+	TRY(profile__complete_name(args->session.profile, view, args->symbol, &whole));
+	if (whole) {
+		free(*vec__last(symbols));
+		args->symbol = *vec__last(symbols) = mem__strdup(whole);
+	}
+	return NULL;
 }
 
 /* Fails only if there is nothing to print at all. */
@@ -126,6 +148,9 @@ static struct error *print_all(const struct annotate_args *args, struct view *vi
 	bool printed = false;
 
 	for (view->event = 0; view->event < profile->events.len; view->event++) {
+		if (profile->events.items[view->event].metric->on_request)
+			continue;
+
 		AUTO_VEC struct subjects subjects = { 0 };
 		AUTO(annotator) struct annotator *annotator = prepare(args, view, &subjects);
 
@@ -156,9 +181,10 @@ static struct error *print_all(const struct annotate_args *args, struct view *vi
 /* The browser opens on the hottest function; if others are wanted too, over their rows. */
 static struct error *choose_start(void *context, struct browser_options *start, uint32_t *function)
 {
-	const struct annotate_args *args = context;
+	struct annotate_args *args = context;
 	struct view *view = &start->view;
 
+	TRY(complete_name(args, *view));
 	for (view->event = 0; view->event < args->session.profile->events.len; view->event++) {
 		AUTO_VEC struct subjects subjects = { 0 };
 
@@ -195,7 +221,7 @@ static void annotate_args__deinit(struct annotate_args *args)
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(annotate_args) struct annotate_args args = { .percent_limit = -1 };
+	SCOPED(annotate_args) struct annotate_args args = { .percent_limit = -1, .children = true };
 	struct view view = { .filter = &args.session.filter };
 
 	TRY(invocation__parse(call, &args));
@@ -209,7 +235,8 @@ static struct error *run(struct invocation *call)
 	TRY(session__open(&args.session));
 	if (args.interface.tui)
 		return browse(&args, &view);
-	TRY(session__read(&args.session, PROFILE_JUMPS));
+	TRY(session__read(&args.session, PROFILE_JUMPS | (args.children ? PROFILE_STACKS : 0)));
+	TRY(complete_name(&args, view));
 	return print_all(&args, &view);
 }
 

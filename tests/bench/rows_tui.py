@@ -11,6 +11,13 @@ from figures import Failure, at_most
 PATIENCE = 120
 QUIET = 0.3
 DOWN, ESCAPE = b"\x1b[B", b"\x1b"
+# Each list leaves the browser as it found it, so that it can be repeated.
+KEYS = {
+    "moving, expanding and the flame graph": [DOWN, b"+", b"+", b" ", b"\x1b[H", b"g", b"q"],
+    "the timeline and callers": [b"T", DOWN + b"\x1b[C", b"q", b"c", b"q"],
+    "zooming into a dso or a thread, or out": [b"d", ESCAPE, b"t", ESCAPE],
+    "reshaping and searching": [b"O", ESCAPE, b"R", ESCAPE, b"x", ESCAPE, b"/alloc\r", ESCAPE],
+}
 
 
 def answer_time(terminal, keys, patience=QUIET):
@@ -38,18 +45,15 @@ def responses(recording):
                               env=environment, start_new_session=True) as process:
             try:
                 answer_time(terminal, b"", patience=3)
-                moves = [answer_time(terminal, key)
-                         for key in (DOWN, b"+", DOWN, b"+", b" ", b"g", b"q")]
-                zooms = [[answer_time(terminal, key) for key in (zoom, ESCAPE)]
-                         for zoom in (b"d", b"t") for _ in range(bench.arguments.turns)]
+                times = {name: [median(each) for each in zip(*(
+                    [answer_time(terminal, key) for key in keys]
+                    for _ in range(bench.arguments.turns)))] for name, keys in KEYS.items()}
             finally:
                 process.kill()
                 os.close(terminal)
                 os.close(its_end)
-        yield at_most("slowest of moving, expanding and the flame graph",
-                      1000 * max(moves), 50, " ms")
-        yield at_most("zooming into a dso or a thread, or out",
-                      1000 * median(map(max, zooms)), 200, " ms")
+        for name, each in times.items():
+            yield at_most(f"slowest key of {name}", 1000 * max(each), 50, " ms")
 
     return row
 

@@ -1,5 +1,7 @@
 """Made-up recordings of a real binary, so that the right answer is known to the sample."""
 import os
+import re
+from pathlib import Path
 
 from harness import build, run
 from perfdata import USER, Recording
@@ -40,6 +42,27 @@ def usual_scene(stacks=None, path="perf.data", flags=(), **options):
         scene.stack(stack, count)
     scene.write(path)
     return scene
+
+
+def scene_of_calls():
+    """main() has no samples of its own. It calls cheap() for 2, and the recursive fib() for 6."""
+    Path("calls.c").write_text("""struct { long a, b; } stats;
+        void cheap(void) { stats.b = 1; }
+        int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        int main(void)
+        {
+            cheap();
+            return fib(9);
+        }""")
+    scene = Scene().load(binary=build(Path("calls.c").absolute(), "-pie", "-fPIE", "-O0"))
+    code = run("objdump", "-d", "--no-show-raw-insn", scene.binary).stdout
+    first, second, from_main_to_cheap, from_main = (
+        BASE + int(after, 16) for after in re.findall(r"call .*<(?:fib|cheap)>\n +(\w+):", code))
+    for _ in range(2):
+        scene.sample(scene.at["cheap"], [from_main_to_cheap])
+    for _ in range(6):
+        scene.sample(scene.at["fib"], [first, second, first, from_main])
+    scene.write()
 
 
 # A name as a program chose it, and as it is shown.

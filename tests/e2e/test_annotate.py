@@ -11,7 +11,7 @@ import pytest
 from binaries import address_of, build_id, section, split_off_debug_file
 from harness import WORKLOADS, build, profiler, refusal, run
 from perfdata import Recording
-from scene import BASE, Scene, usual_scene
+from scene import BASE, Scene, scene_of_calls, usual_scene
 
 HOT_LINE = "total += round * round; /* the hot line */"
 
@@ -52,7 +52,10 @@ def test_instructions_are_interleaved_with_source(flags):
     result = annotate("spin", *flags)
     assert result.stderr == ""
     assert f"90.00 spinner.c:13  {HOT_LINE}" in result.stdout.split("Percent |")[0]
-    assert re.search(rf"churn \(inlined\) < spin:\n +: 13 +{re.escape(HOT_LINE)}\n", result.stdout)
+    assert re.search(rf": 13 +{re.escape(HOT_LINE)}  \[churn, inlined at line 19\]\n",
+                     result.stdout)
+    assert re.findall(r"(?m)^ +: (\D.*):$", result.stdout) == ["spin"]
+    assert re.search(r"\(%rip\).* # [0-9a-f]+ <total>", result.stdout)
     listed = instructions(result.stdout)
     assert listed[multiply][0] == "90.00" and re.match(r"imulq? +%r", listed[multiply][1])
     assert re.search(r"jne +[0-9a-f]+ <spin\+0x[0-9a-f]+>", result.stdout)
@@ -66,6 +69,28 @@ def test_calls_are_named():
     scene.stack("main").write()
     called = re.findall(r"call +[0-9a-f]+ <(.*)>", annotate().stdout)
     assert {"clock@plt", "spin"} <= set(called)
+
+
+def test_a_caller_shows_what_each_call_costs():
+    scene_of_calls()
+    result = annotate("main")
+    listed = [text for _, text in instructions(result.stdout).values() if "callees" in text]
+    assert [re.sub(r".*<(.*)>", r"\1", text) for text in listed] == [
+        "cheap  # 25.00% with callees", "fib  # 75.00% with callees"]
+    assert re.match(r"Costliest calls of main \(8 samples.*\n\n +75.00 calls.c:7  call .*<fib>",
+                    result.stdout)
+    assert "# 6 with callees" in annotate("main", "-n").stdout
+    assert "has no samples" in refusal("annotate", "main", "--no-children")
+    # Each stack passes both calls of the one line, and the first of them twice.
+    assert annotate("fib").stdout.count("# 100.00% with callees") == 2
+    assert re.search(r"(?m)^  100.00  100.00 : 3 ", annotate("fib", "--source-first").stdout)
+    assert re.search(r"mov.* <stats\+0x8>", annotate("cheap").stdout)
+
+
+def test_a_part_of_a_name_finds_its_function_or_lists_them():
+    usual_scene()
+    assert ": parse:" in annotate("pars").stdout and ": emit:" in annotate("^e.*t").stdout
+    assert "name one: 'lex' (40.00%), 'walk' (25.00%)" in refusal("annotate", "l")
 
 
 def test_the_source_first():

@@ -146,7 +146,7 @@ def test_a_narrow_title_keeps_the_newest_zoom():
         tui.press("d").shows("samples of cpu-clock, 60.0 us › dso named$")
         tui.press("t", "/", "lex", "Enter")
         tui.shows(r"samples › dso named › thread app › name \*lex\*$")
-        tui.press("T", "Enter").shows(r"› … › thread app › name \*lex\* › time 0.000-0.016 s$")
+        tui.press("T", "Space", "Enter").shows(r"› … › time 0.000-0.016 s › process app \(100\)$")
 
 
 def test_switching_events():
@@ -206,7 +206,7 @@ def test_annotation():
     sampled_spinner()
     with terminal("annotate", "spin") as tui:
         tui.selects(r"66.67 .*imul")
-        tui.shows(r"churn \(inlined\) < spin", "the hot line")
+        tui.shows(r"churn \(inlined\) < spin", "the hot line.* churn, inlined at line 19$")
         tui.press("Tab").selects(r"33.33 .*└──.*↑ jne")
         tui.shows("┌─▸ +[0-9a-f]+:")
         tui.press("Enter").selects("┌─▸")

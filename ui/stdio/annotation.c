@@ -13,6 +13,7 @@ struct printer {
 	const struct annotation *annotation;
 	const struct annotation_style *style;
 	int width; /* of the first column */
+	bool shows_source, has_inclusive_column;
 };
 
 static const char *file_name(const struct printer *printer, const char *path)
@@ -20,24 +21,26 @@ static const char *file_name(const struct printer *printer, const char *path)
 	return printer->style->full_paths ? path : text__basename(path);
 }
 
+static void print_figure(const struct printer *printer, const struct weight *weight, double percent,
+			 int width)
+{
+	fputs(console__colour(console__heat(percent)), stdout);
+	if (printer->style->show_period)
+		printf("%*" PRIu64, width, weight->period);
+	else if (printer->style->show_samples)
+		printf("%*" PRIu64, width, weight->samples);
+	else
+		printf("%*.2f", width, percent);
+	fputs(console__colour(COLOUR_NONE), stdout);
+}
+
 /* A NULL @weight leaves the column empty. */
 static void print_share(const struct printer *printer, const struct weight *weight)
 {
-	if (!weight) {
-		printf("%*s :", printer->width, "");
-		return;
-	}
-
-	double percent = annotation__percent(printer->annotation, weight);
-
-	fputs(console__colour(console__heat(percent)), stdout);
-	if (printer->style->show_period)
-		printf("%*" PRIu64, printer->width, weight->period);
-	else if (printer->style->show_samples)
-		printf("%*" PRIu64, printer->width, weight->samples);
-	else
-		printf("%*.2f", printer->width, percent);
-	printf("%s :", console__colour(COLOUR_NONE));
+	if (weight)
+		print_figure(printer, weight, annotation__percent(printer->annotation, weight),
+			     printer->width);
+	printf("%*s :", weight ? 0 : printer->width, "");
 }
 
 static void print_summary(const struct printer *printer)
@@ -63,6 +66,55 @@ static void print_summary(const struct printer *printer)
 	putchar('\n');
 }
 
+static void print_call(const struct printer *printer, const struct listing_line *line)
+{
+	double percent = annotation__inclusive_percent(printer->annotation, &line->inclusive);
+
+	printf("%s%8.2f%s ", console__colour(console__heat(percent)), percent,
+	       console__colour(COLOUR_NONE));
+	if (line->file)
+		printf("%s:%u  ", file_name(printer, line->file), line->line);
+	puts(line->text);
+}
+
+static void print_costliest_calls(const struct printer *printer)
+{
+	const struct annotation *annotation = printer->annotation;
+	AUTO_VEC struct u64_entries calls = { 0 };
+
+	vec__for_each(line, &annotation->listing) {
+		struct weight called = line->inclusive;
+
+		weight__subtract(&called, &line->weight);
+		if (annotation__inclusive_percent(annotation, &called) >= HOT_PERCENT)
+			vec__push(&calls,
+				  (struct u64_entry){
+					  line - annotation->listing.items,
+					  annotation__value(annotation, &line->inclusive) });
+	}
+	if (!calls.len)
+		return;
+	u64_entries__rank(&calls);
+	printf("Costliest calls of %s (%" PRIu64 " samples with callees)\n\n",
+	       annotation->subject.name, annotation->inclusive.samples);
+	for (size_t i = 0; i < MIN(calls.len, SUMMARY_LINES); i++)
+		print_call(printer, &annotation->listing.items[calls.items[i].key]);
+	putchar('\n');
+}
+
+/* Only the source has this column, since scripts read the instructions as perf lays them out. */
+static void print_inclusive(const struct printer *printer, const struct weight *weight)
+{
+	if (!printer->has_inclusive_column)
+		return;
+	if (weight && weight->samples)
+		print_figure(printer, weight,
+			     annotation__inclusive_percent(printer->annotation, weight),
+			     printer->width);
+	else
+		printf("%*s", printer->width, "");
+}
+
 static void print_heading(const struct printer *printer, const char *event)
 {
 	const struct annotation *annotation = printer->annotation;
@@ -70,11 +122,12 @@ static void print_heading(const struct printer *printer, const char *event)
 	const char *unit = style->show_period  ? "Period" :
 			   style->show_samples ? "Samples" :
 						 "Percent";
-	bool disassembles = !style->source_first && annotation->listing.len;
-	int length = printf("%*s |\tSource code%s of %s for %s (%" PRIu64
-			    " samples, percent: local period)\n",
-			    printer->width, unit, disassembles ? " & Disassembly" : "",
-			    annotation->dso_name, event, annotation->weight.samples);
+	int length = printer->has_inclusive_column ? printf("%*s", printer->width, "Total") : 0;
+
+	length += printf("%*s |\tSource code%s of %s for %s (%" PRIu64
+			 " samples, percent: local period)\n",
+			 printer->width, unit, printer->shows_source ? "" : " & Disassembly",
+			 annotation->dso_name, event, annotation->weight.samples);
 
 	while (length--)
 		putchar('-');
@@ -89,27 +142,37 @@ static void print_instruction(const struct printer *printer, const struct listin
 	if (printer->style->print_lines && line->file &&
 	    annotation__percent(printer->annotation, &line->weight) >= HOT_PERCENT)
 		printf(" // %s:%u", file_name(printer, line->file), line->line);
-	putchar('\n');
+	if (!listing_line__has_calls(line))
+		return;
+	fputs("  # ", stdout);
+	print_figure(printer, &line->inclusive,
+		     annotation__inclusive_percent(printer->annotation, &line->inclusive), 0);
+	printf("%s with callees",
+	       printer->style->show_period || printer->style->show_samples ? "" : "%");
+}
+
+static void print_text(const struct printer *printer, const struct listing_line *line)
+{
+	print_share(printer, NULL);
+	printf(" %s", console__colour(line->kind == LISTING_LABEL ? COLOUR_BOLD : COLOUR_BLUE));
+	if (line->kind == LISTING_SOURCE && !line->missing)
+		printf("%-6u ", line->line);
+	printf("%s%s%s", line->text, line->kind == LISTING_LABEL ? ":" : "",
+	       console__colour(COLOUR_NONE));
 }
 
 static void print_listing(const struct printer *printer)
 {
+	const struct listing_line *above = NULL;
+
 	vec__for_each(line, &printer->annotation->listing) {
-		if (line->kind == LISTING_INSTRUCTION) {
-			print_instruction(printer, line);
-		} else if (line->kind == LISTING_LABEL) {
-			print_share(printer, NULL);
-			printf(" %s%s:%s\n", console__colour(COLOUR_BOLD), line->text,
-			       console__colour(COLOUR_NONE));
-		} else if (line->missing && !printer->style->no_source) {
-			print_share(printer, NULL);
-			printf(" %s%s%s\n", console__colour(COLOUR_BLUE), line->text,
-			       console__colour(COLOUR_NONE));
-		} else if (!printer->style->no_source) {
-			print_share(printer, NULL);
-			printf(" %s%-6u %s%s\n", console__colour(COLOUR_BLUE), line->line,
-			       line->text, console__colour(COLOUR_NONE));
-		}
+		if (line->kind == LISTING_SOURCE && printer->style->no_source)
+			continue;
+		(line->kind == LISTING_INSTRUCTION ? print_instruction : print_text)(printer, line);
+		if (listing_line__shows_origin(line, above))
+			printf("  [%s]", line->origin);
+		putchar('\n');
+		above = line;
 	}
 }
 
@@ -119,14 +182,17 @@ static void print_source(const struct printer *printer)
 
 	vec__for_each(line, &printer->annotation->source) {
 		if (!above || above->file != line->file) {
+			print_inclusive(printer, NULL);
 			print_share(printer, NULL);
 			printf(" %s%s: %s%s\n", console__colour(COLOUR_BOLD),
 			       above ? "inlined" : printer->annotation->subject.name, line->file,
 			       console__colour(COLOUR_NONE));
 		} else if (line->line != above->line + 1) {
+			print_inclusive(printer, NULL);
 			print_share(printer, NULL);
 			puts(" ...");
 		}
+		print_inclusive(printer, &line->inclusive);
 		print_share(printer, line->has_code ? &line->total : NULL);
 		printf(" %-6u %s\n", line->line, line->text ?: "");
 		above = line;
@@ -136,12 +202,16 @@ static void print_source(const struct printer *printer)
 void annotation__print(const struct annotation *annotation, const char *event,
 		       const struct annotation_style *style)
 {
+	bool shows_source = !annotation->listing.len ||
+			    (style->source_first && annotation->source.len);
 	struct printer printer = { annotation, style,
-				   style->show_period ? PERIOD_WIDTH : SHARE_WIDTH };
+				   style->show_period ? PERIOD_WIDTH : SHARE_WIDTH, shows_source,
+				   shows_source && annotation->has_calls };
 
 	print_summary(&printer);
+	print_costliest_calls(&printer);
 	print_heading(&printer, event);
-	if (!annotation->listing.len || (style->source_first && annotation->source.len))
+	if (shows_source)
 		print_source(&printer);
 	else
 		print_listing(&printer);

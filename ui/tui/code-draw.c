@@ -29,10 +29,9 @@ static int share_width(const struct code_screen *code)
 	return code->style.unit == SHOW_PERIOD ? PERIOD_WIDTH : SHARE_WIDTH;
 }
 
-static void write_share(const struct code_screen *code, struct pen *pen,
-			const struct weight *weight)
+static void write_figure(const struct code_screen *code, struct pen *pen,
+			 const struct weight *weight, double percent)
 {
-	double percent = annotation__percent(code->annotation, weight);
 	enum style style = style_of_share(percent);
 	int width = share_width(code);
 
@@ -43,6 +42,15 @@ static void write_share(const struct code_screen *code, struct pen *pen,
 	else
 		pen__printf(pen, style, "%*" PRIu64, width,
 			    code->style.unit == SHOW_SAMPLES ? weight->samples : weight->period);
+}
+
+static void write_shares(const struct code_screen *code, struct pen *pen, const struct weight *own,
+			 const struct weight *inclusive)
+{
+	if (code->annotation->has_calls)
+		write_figure(code, pen, inclusive,
+			     annotation__inclusive_percent(code->annotation, inclusive));
+	write_figure(code, pen, own, annotation__percent(code->annotation, own));
 	pen__printf(pen, STYLE_FAINT, " %s", glyphs->vertical);
 }
 
@@ -131,6 +139,22 @@ static void write_listing_line(const struct code_screen *code, struct pen *pen,
 	}
 }
 
+/* Where room is short it loses its line number. It may cut source short, but no instruction. */
+static void write_origin(struct pen *pen, const struct listing_line *line, int address_width)
+{
+	const char *origin = line->origin;
+	AUTO_FREE char *whole = mem__printf("  %s ", origin);
+	AUTO_FREE char *name = mem__printf("  %.*s ", (int)(strrchr(origin, ',') - origin), origin);
+	int room = pen__room(pen) - address_width - (int)strlen(":  ") -
+		   (int)text__width(line->text + strspn(line->text, " "));
+
+	if ((int)text__width(whole) <= room)
+		pen__write_right(pen, STYLE_FAINT, whole);
+	else if ((int)text__width(name) <=
+		 (line->kind == LISTING_SOURCE ? MAX(room, pen__room(pen) / 4) : room))
+		pen__write_right(pen, STYLE_FAINT, name);
+}
+
 static void draw_listing(struct code_screen *code, struct area area)
 {
 	const struct scroll *scroll = &code->scroll;
@@ -138,14 +162,18 @@ static void draw_listing(struct code_screen *code, struct area area)
 	int address_width = MAX(snprintf(NULL, 0, "%" PRIx64, shown_address(code, last)),
 				NUMBER_WIDTH);
 	struct arrow arrow = find_arrow(code);
+	const struct listing_line *above = NULL;
 
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
 		const struct listing_line *line =
 			&code->annotation->listing.items[code->lines.items[i]];
 		struct pen pen = pen__on_row(area, (int)(i - scroll->top), i == scroll->selected);
 
-		write_share(code, &pen, &line->weight);
+		write_shares(code, &pen, &line->weight, &line->inclusive);
 		write_arrow(&pen, &arrow, i);
+		if (listing_line__shows_origin(line, above))
+			write_origin(&pen, line, address_width);
+		above = line;
 		write_listing_line(code, &pen, line, address_width);
 		code->cut_off |= pen.x > pen.end;
 	}
@@ -154,6 +182,7 @@ static void draw_listing(struct code_screen *code, struct area area)
 static void draw_source(struct code_screen *code, struct area area)
 {
 	const struct source_line *source = code->annotation->source.items;
+	const struct weight none = { 0 };
 	const struct scroll *scroll = &code->scroll;
 
 	for (size_t i = scroll->top; i < MIN(scroll->count, scroll->top + scroll->page); i++) {
@@ -161,7 +190,8 @@ static void draw_source(struct code_screen *code, struct area area)
 		bool is_break = code->lines.items[i] == NO_HANDLE;
 		const struct source_line *line = &source[code->lines.items[i + is_break]];
 
-		write_share(code, &pen, is_break ? &(struct weight){ 0 } : &line->total);
+		write_shares(code, &pen, is_break ? &none : &line->total,
+			     is_break ? &none : &line->inclusive);
 		pen.x++;
 		if (is_break && line > source && line[-1].file == line->file) {
 			pen__printf(&pen, STYLE_FAINT, "   %s", glyphs->ellipsis);
@@ -178,16 +208,26 @@ static void draw_source(struct code_screen *code, struct area area)
 	}
 }
 
+static char *describe_samples(const struct annotation *annotation)
+{
+	if (!annotation->has_calls)
+		return mem__printf("  %s, %" PRIu64 " samples ", annotation->dso_name,
+				   annotation->weight.samples);
+	return mem__printf("  %s, %" PRIu64 " samples, %" PRIu64 " in total ", annotation->dso_name,
+			   annotation->weight.samples, annotation->inclusive.samples);
+}
+
 /* Returns how many rows it took. */
 static int draw_heading(const struct code_screen *code, struct area area)
 {
 	static const char *const units[] = { "Percent", "Samples", "Period" };
 	const struct annotation *annotation = code->annotation;
-	AUTO_FREE char *place = mem__printf("  %s, %" PRIu64 " samples ", annotation->dso_name,
-					    annotation->weight.samples);
+	AUTO_FREE char *place = describe_samples(annotation);
 	struct pen pen = pen__on_row(area, 0, false);
 	int row = 1;
 
+	if (annotation->has_calls)
+		pen__printf(&pen, STYLE_STRONG, "%*s", share_width(code), "Total");
 	pen__printf(&pen, STYLE_STRONG, "%*s", share_width(code), units[code->style.unit]);
 	pen__printf(&pen, STYLE_FAINT, " %s ", glyphs->vertical);
 	if ((int)text__width(place) < pen__room(&pen) * 2 / 3)
@@ -244,10 +284,11 @@ void code__draw_status(struct screen *screen, struct pen *pen)
 	}
 
 	const struct listing_line *line = &annotation->listing.items[index];
+	const char *chain = line->chain;
 
 	if (line->file)
 		pen__printf(pen, STYLE_PLAIN, "%s:%u  ", text__basename(line->file), line->line);
-	while (line->kind != LISTING_LABEL)
+	while (line->kind != LISTING_LABEL && !chain)
 		line--;
-	pen__name(pen, STYLE_FAINT, line->text, pen__room(pen));
+	pen__name(pen, STYLE_FAINT, chain ?: line->text, pen__room(pen));
 }

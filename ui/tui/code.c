@@ -58,8 +58,8 @@ static uint64_t value_at(const struct code_screen *code, size_t line)
 	if (index == NO_HANDLE)
 		return 0;
 	return annotation__value(annotation, code->style.source_first ?
-						     &annotation->source.items[index].total :
-						     &annotation->listing.items[index].weight);
+						     &annotation->source.items[index].inclusive :
+						     &annotation->listing.items[index].inclusive);
 }
 
 /* Whether line @a comes before @b when lines are ranked by heat. */
@@ -266,7 +266,7 @@ static uint32_t hottest_of_source(const struct annotation *annotation, uint32_t 
 	vec__for_each(line, &annotation->listing)
 		if (line->kind == LISTING_INSTRUCTION && line->file == source->file &&
 		    line->line == source->line &&
-		    (!best || line->weight.period > best->weight.period))
+		    (!best || line->inclusive.period > best->inclusive.period))
 			best = line;
 	return best ? best - annotation->listing.items : NO_HANDLE;
 }

@@ -11,6 +11,9 @@
 
 enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS = 200 };
 
+/* Figures after the shares and the first amount give way, until the keys have this much room. */
+enum { ROOM_FOR_KEYS = 54, KEPT_FIGURES = 3 };
+
 /* A row; in a hierarchy, the rows that share their first keys. */
 struct item {
 	struct hierarchy_entry entry;
@@ -220,10 +223,18 @@ static int width_before_last(const struct rows_screen *rows)
 	return sum;
 }
 
-/* The columns before the last share two fifths of the screen, and the widest give way first. */
+static int room_after_figures(const struct rows_screen *rows, int screen_width)
+{
+	vec__for_each(figure, &rows->figures)
+		screen_width -= (int)figure->width;
+	return screen_width;
+}
+
+/* The columns before the last share two fifths of the screen at most, and the widest give way
+ * first. */
 static void fit_columns(struct rows_screen *rows, int screen_width)
 {
-	int budget = screen_width * 2 / 5;
+	int budget = MIN(screen_width * 2 / 5, room_after_figures(rows, screen_width) / 2);
 
 	rows->widest = MAX(budget, NARROWEST_COLUMN);
 	while (rows->widest > NARROWEST_COLUMN && width_before_last(rows) > budget)
@@ -252,6 +263,10 @@ static void choose_figures(struct rows_screen *rows, int screen_width)
 	table__add_figures(browser->table,
 			   report_style__extras(&browser->style, browser->table->metric, has_room),
 			   &rows->figures);
+	while (rows->figures.len > (size_t)KEPT_FIGURES + browser->style.show_samples +
+					   browser->style.show_period &&
+	       room_after_figures(rows, screen_width) < ROOM_FOR_KEYS)
+		rows->figures.len--;
 }
 
 static void draw_figure(struct rows_screen *rows, struct pen *pen, const struct column *figure,

@@ -24,7 +24,7 @@ struct annotation_subject {
 enum listing_kind {
 	LISTING_INSTRUCTION,
 	LISTING_SOURCE, /* the line that the next instructions come from */
-	LISTING_LABEL, /* names the function, inlined or not, that the next lines belong to */
+	LISTING_LABEL, /* names the symbol that the next lines belong to */
 };
 
 /* A line of the disassembly. For assembly alone, leave out the kinds that are not instructions. */
@@ -34,10 +34,14 @@ struct listing_line {
 	const char *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown */
 	bool missing; /* a source line whose text was not found */
+	/* If its code was inlined; else NULL. Lines of one stretch have the same pointers. */
+	const char *origin; /* short: "mix, inlined at line 19" */
+	const char *chain; /* whole: "mix (inlined) < update (inlined) < checksum" */
 
 	/* The rest is for instructions. */
 	uint64_t address;
 	struct weight weight;
+	struct weight inclusive; /* with what was called from here, or interrupted it */
 	uint32_t jump; /* the index of the line that it may jump to, or NO_HANDLE */
 	uint32_t jumps_here; /* how many lines have this one as their @jump */
 	const struct annotation_subject *callee; /* where it calls or jumps out to; or NULL */
@@ -50,12 +54,15 @@ struct source_line {
 	bool has_code;
 	struct weight self; /* of the instructions that come from this very line */
 	struct weight total; /* with those of the functions that were inlined here */
+	struct weight inclusive; /* and of what they called */
 };
 
 struct annotation {
 	struct annotation_subject subject;
 	const char *dso_name;
 	struct weight weight; /* of all its instructions: what 100% is */
+	struct weight inclusive; /* of the stacks that pass through it: 100% of inclusive weights */
+	bool has_calls; /* some inclusive weight is more than the instruction's own */
 	const struct metric *metric;
 
 	VEC(struct listing_line) listing; /* empty for a language such as Python */
@@ -91,8 +98,29 @@ static inline double annotation__percent(const struct annotation *annotation,
 			  annotation__value(annotation, &annotation->weight));
 }
 
+static inline double annotation__inclusive_percent(const struct annotation *annotation,
+						   const struct weight *weight)
+{
+	return percent_of(annotation__value(annotation, weight),
+			  annotation__value(annotation, &annotation->inclusive));
+}
+
+static inline bool listing_line__has_calls(const struct listing_line *line)
+{
+	return line->inclusive.samples > line->weight.samples;
+}
+
+/* Whether @line should say where it was inlined from. @above is the line shown before it, or NULL.
+ */
+static inline bool listing_line__shows_origin(const struct listing_line *line,
+					      const struct listing_line *above)
+{
+	return line->origin &&
+	       (line->kind == LISTING_SOURCE || !above || above->origin != line->origin);
+}
+
 /*
- * A snapshot of the self time at each address, for @view's event and the tallies that its filter
+ * A snapshot of the weight at each address, for @view's event and the tallies that its filter
  * passes. To change the view, make another; annotations outlive it. @view is not kept.
  */
 struct annotator;

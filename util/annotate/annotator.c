@@ -23,6 +23,7 @@ struct annotator {
 	uint32_t event;
 	const struct metric *metric;
 	VEC(struct weight) self; /* by frame */
+	VEC(struct weight) stacks;
 };
 
 /* For each tally, NO_HANDLE if it lacks the parent that @view needs. Empty if it needs none. */
@@ -51,21 +52,26 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	*annotator = (struct annotator){ profile, config, view->event,
 					 .metric = view__metric(view, profile) };
 	vec__extend(&annotator->self, profile->frames.len);
+	vec__extend(&annotator->stacks, profile->stacks.items.len);
 	vec__for_each(tally, tallies) {
 		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
 
 		if (tally->key.event == view->event &&
 		    filter__passes_tally(view->filter, profile, tally) &&
-		    (!leaves.len || leaves.items[tally - tallies->items] != NO_HANDLE))
+		    (!leaves.len || leaves.items[tally - tallies->items] != NO_HANDLE)) {
 			weight__add(&annotator->self.items[leaf], &tally->weight);
+			weight__add(&annotator->stacks.items[tally->key.stack], &tally->weight);
+		}
 	}
 	return annotator;
 }
 
 void annotator__free(struct annotator *annotator)
 {
-	if (annotator)
-		vec__free(&annotator->self);
+	if (!annotator)
+		return;
+	vec__free(&annotator->self);
+	vec__free(&annotator->stacks);
 	free(annotator);
 }
 
@@ -74,14 +80,16 @@ static int by_address(const void *a, const void *b)
 	return COMPARE(((const struct hit *)a)->address, ((const struct hit *)b)->address);
 }
 
-static struct hits hits_in(const struct annotator *annotator, struct dso *dso)
+/* The sampled addresses; and if @with_callers, those that are only on stacks too. */
+static struct hits hits_in(const struct annotator *annotator, struct dso *dso, bool with_callers)
 {
 	struct hits hits = { 0 };
 
 	for (size_t i = 0; i < annotator->self.len; i++) {
 		const struct frame *frame = &annotator->profile->frames.items[i];
 
-		if (frame->dso == dso__id(dso) && annotator->self.items[i].samples)
+		if (frame->dso == dso__id(dso) &&
+		    (with_callers || annotator->self.items[i].samples))
 			vec__push(&hits, (struct hit){ dso__address(dso, frame->offset),
 						       annotator->self.items[i] });
 	}
@@ -110,7 +118,7 @@ static const struct symbol *extent_at(struct dso *dso, uint64_t address)
 static struct annotation_subject cluster_around(const struct annotator *annotator, struct dso *dso,
 						uint64_t address)
 {
-	AUTO_VEC struct hits hits = hits_in(annotator, dso);
+	AUTO_VEC struct hits hits = hits_in(annotator, dso, false);
 	size_t after = vec__upper_bound(&hits, address, address);
 	uint64_t first = address, last = address;
 
@@ -210,7 +218,7 @@ static struct error *add_steps(const struct annotator *annotator, struct annotat
 			       const struct annotation_subject *host, uint32_t inlined)
 {
 	AUTO_VEC struct instructions instructions = { 0 };
-	AUTO_VEC struct hits hits = hits_in(annotator, host->dso);
+	AUTO_VEC struct hits hits = hits_in(annotator, host->dso, false);
 
 	TRY(disassemble(annotator->config, host->dso, host->start, host->end, &instructions));
 
@@ -224,6 +232,7 @@ static struct error *add_steps(const struct annotator *annotator, struct annotat
 	for (size_t i = 0; i < instructions.len; i++) {
 		uint64_t end = i + 1 < instructions.len ? queries[i + 1].address : host->end;
 		struct draft_step step = { .instruction = instructions.items[i],
+					   .end = end,
 					   .frames = queries[i].frames,
 					   .frame_count = queries[i].frame_count,
 					   .host = host->name };
@@ -248,21 +257,24 @@ static void add_line(const struct annotator *annotator, struct annotation_draft 
 
 	srcline_chain__resolve(annotator->profile->srclines, draft->dso, SRCLINE_LINES, &query, 1);
 	weight__add(&draft->annotation->weight, &hit.weight);
-	vec__push(&draft->steps, (struct draft_step){ .weight = hit.weight,
+	vec__push(&draft->steps, (struct draft_step){ .instruction.address = hit.address,
+						      .end = hit.address + 1,
+						      .weight = hit.weight,
 						      .frames = query.frames,
 						      .frame_count = query.frame_count });
 }
 
-/* A function with no instructions has a step for its definition, and for each sampled line. */
+/* A function with no instructions has a step for its definition, and for each line on a stack. */
 static struct error *write_lines(const struct annotator *annotator, struct annotation_draft *draft,
 				 const struct annotation_subject *subject)
 {
-	AUTO_VEC struct hits hits = hits_in(annotator, subject->dso);
+	AUTO_VEC struct hits hits = hits_in(annotator, subject->dso, true);
 
 	add_line(annotator, draft, (struct hit){ .address = subject->start });
 	vec__for_each(hit, &hits)
 		if (hit->address >= subject->start && hit->address < subject->end)
 			add_line(annotator, draft, *hit);
+	draft__count_calls(draft);
 	draft__write_source(draft);
 	return draft->annotation->source.len ? NULL : error__new("its source lines are unknown");
 }
@@ -334,6 +346,7 @@ static struct error *write_instructions(const struct annotator *annotator,
 			   add_copies(annotator, draft, subject));
 	if (!draft->steps.len)
 		return error__new("it has no instructions");
+	draft__count_calls(draft);
 	draft__write_listing(draft);
 	draft__write_source(draft);
 	return NULL;
@@ -343,6 +356,7 @@ static void draft__deinit(struct annotation_draft *draft)
 {
 	annotation__free(draft->annotation);
 	vec__free(&draft->steps);
+	vec__free(&draft->visits);
 	source_files__deinit(&draft->files);
 }
 
@@ -356,6 +370,7 @@ struct error *annotator__annotate(struct annotator *annotator,
 		.annotation = new,
 		.profile = annotator->profile,
 		.dso = subject->dso,
+		.stack_weights = annotator->stacks.items,
 		.files = { .config = annotator->config, .arena = &new->arena },
 	};
 

@@ -5,14 +5,16 @@
 #include "util/base/shorten.h"
 #include "util/base/text.h"
 #include "util/symbol/kinds.h"
+#include "util/symbol/variables.h"
 
-enum { WIDEST_NAME = 100 };
+enum { WIDEST_NAME = 100, WIDEST_ORIGIN = 32 };
 
 struct lister {
 	struct annotation_draft *draft;
 	struct annotation *annotation;
 	struct u32_vec line_of_step;
-	const char *label; /* the last one, and the last source line */
+	struct variable_index variables;
+	const char *host, *origin, *chain; /* of the last line, as is the source */
 	const struct source_frame *source;
 	struct strbuf text, scratch;
 };
@@ -37,7 +39,11 @@ static struct listing_line *add_line(struct lister *lister, enum listing_kind ki
 	struct listing_line *line = vec__extend(&lister->annotation->listing, 1);
 	struct source_files *files = &lister->draft->files;
 
-	*line = (struct listing_line){ .kind = kind, .text = text, .jump = NO_HANDLE };
+	*line = (struct listing_line){ .kind = kind,
+				       .text = text,
+				       .origin = lister->origin,
+				       .chain = lister->chain,
+				       .jump = NO_HANDLE };
 	if (step->frame_count && step->frames->file) {
 		uint32_t file = source_files__open(files, step->frames->file);
 
@@ -54,21 +60,50 @@ static const char *name_of_level(struct dso *dso, const struct source_frame *lev
 	return dso__demangle(dso, level->function ?: "??");
 }
 
-/* "inner (inlined) < middle (inlined) < outer" */
 static void add_label(struct lister *lister, const struct draft_step *step)
 {
+	if (lister->host == step->host)
+		return;
+	lister->host = step->host;
+	lister->origin = lister->chain = NULL;
+	lister->source = NULL;
+	add_name(lister, step->host);
+	add_line(lister, LISTING_LABEL, keep_text(lister), step);
+}
+
+/* Makes *@kept the text that was built, and leaves it the same pointer if it reads the same. */
+static void update_text(struct lister *lister, const char **kept)
+{
+	if (!*kept || strcmp(*kept, strbuf__text(&lister->text)))
+		*kept = keep_text(lister);
+	strbuf__clear(&lister->text);
+}
+
+/*
+ * Optimised code changes between inlined functions every few instructions, so they get no lines of
+ * their own. The innermost function and the subject's own line say most about a long chain.
+ */
+static void note_inlining(struct lister *lister, const struct draft_step *step)
+{
+	struct dso *dso = lister->draft->dso;
+
+	if (!step->own_level) {
+		lister->origin = lister->chain = NULL;
+		return;
+	}
 	for (uint32_t i = 0; i + 1 < step->frame_count; i++) {
-		add_name(lister, name_of_level(lister->draft->dso, &step->frames[i]));
+		add_name(lister, name_of_level(dso, &step->frames[i]));
 		strbuf__puts(&lister->text, " (inlined) < ");
 	}
 	add_name(lister, step->host);
-	if (lister->label && !strcmp(lister->label, strbuf__text(&lister->text))) {
-		strbuf__clear(&lister->text);
-		return;
-	}
-	lister->label = keep_text(lister);
-	lister->source = NULL;
-	add_line(lister, LISTING_LABEL, lister->label, step);
+	update_text(lister, &lister->chain);
+	shorten_to_label(&lister->text,
+			 text__printable(&lister->scratch, name_of_level(dso, step->frames)),
+			 WIDEST_ORIGIN, "...");
+	strbuf__puts(&lister->text, ", inlined");
+	if (step->frames[step->own_level].line)
+		strbuf__printf(&lister->text, " at line %u", step->frames[step->own_level].line);
+	update_text(lister, &lister->origin);
 }
 
 static void add_source(struct lister *lister, const struct draft_step *step)
@@ -109,21 +144,32 @@ static const struct symbol *target_symbol(const struct annotation_draft *draft, 
 	return dso__find_symbol(draft->dso, target);
 }
 
+static void add_place(struct lister *lister, const char *name, uint64_t offset)
+{
+	strbuf__puts(&lister->text, " <");
+	add_name(lister, name);
+	if (offset)
+		strbuf__printf(&lister->text, "+%#" PRIx64, offset);
+	strbuf__putc(&lister->text, '>');
+}
+
 static const struct symbol *add_target(struct lister *lister, const struct instruction *instruction)
 {
 	const struct annotation_draft *draft = lister->draft;
 	const struct symbol *symbol = target_symbol(draft, instruction->target);
+	struct global_variable variable = { 0 };
 
 	strbuf__printf(&lister->text, "%s%" PRIx64,
 		       instruction->flow == FLOW_REFERENCE ? "        # " : "",
 		       dso__shown_address(draft->dso, instruction->target));
-	if (!symbol)
-		return NULL;
-	strbuf__puts(&lister->text, " <");
-	add_name(lister, dso__demangle(draft->dso, symbol->name));
-	if (instruction->target != symbol->start)
-		strbuf__printf(&lister->text, "+%#" PRIx64, instruction->target - symbol->start);
-	strbuf__putc(&lister->text, '>');
+	if (symbol)
+		add_place(lister, dso__demangle(draft->dso, symbol->name),
+			  instruction->target - symbol->start);
+	else if (instruction->flow == FLOW_REFERENCE)
+		variable = variable_index__in_dso(&lister->variables, draft->dso,
+						  instruction->target);
+	if (variable.name)
+		add_place(lister, variable.name, variable.offset);
 	return symbol;
 }
 
@@ -156,6 +202,7 @@ static void add_instruction(struct lister *lister, const struct draft_step *step
 
 	line->address = dso__shown_address(draft->dso, instruction->address);
 	line->weight = step->weight;
+	line->inclusive = step->inclusive;
 	if (leads_on && instruction->flow == FLOW_JUMP)
 		line->jump = step_at(draft, instruction->target);
 	if (symbol && line->jump == NO_HANDLE && instruction->flow != FLOW_REFERENCE) {
@@ -191,10 +238,12 @@ void draft__write_listing(struct annotation_draft *draft)
 	vec__reserve(&lister.line_of_step, draft->steps.len);
 	vec__for_each(step, &draft->steps) {
 		add_label(&lister, step);
+		note_inlining(&lister, step);
 		add_source(&lister, step);
 		add_instruction(&lister, step);
 	}
 	link_lines(&lister);
+	variable_index__deinit(&lister.variables);
 	vec__free(&lister.line_of_step);
 	strbuf__deinit(&lister.text);
 	strbuf__deinit(&lister.scratch);

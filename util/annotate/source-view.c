@@ -9,13 +9,17 @@ enum {
 struct tallied_line {
 	uint32_t file, line;
 	bool own; /* it is in the subject itself, and not in something inlined there */
-	struct weight self, total;
+	struct weight self, total, inclusive;
 	const struct draft_step *last_counted;
+	uint32_t last_stack; /* that was counted, plus 1 */
 };
 
 struct tallied_lines {
 	VEC(struct tallied_line) list;
 	uint32_t own_file;
+	/* The lines of step N are those from of_steps[starts[N]] to before of_steps[starts[N + 1]].
+	 */
+	struct u32_vec of_steps, starts;
 };
 
 static void tally_lines(struct annotation_draft *draft, struct tallied_lines *lines)
@@ -23,6 +27,7 @@ static void tally_lines(struct annotation_draft *draft, struct tallied_lines *li
 	SCOPED(u64_map) struct u64_map numbers = { 0 };
 
 	vec__for_each(step, &draft->steps) {
+		vec__push(&lines->starts, lines->of_steps.len);
 		for (uint32_t level = 0; level < step->frame_count && level <= step->own_level;
 		     level++) {
 			const struct source_frame *frame = &step->frames[level];
@@ -48,6 +53,23 @@ static void tally_lines(struct annotation_draft *draft, struct tallied_lines *li
 			if (line->last_counted != step)
 				weight__add(&line->total, &step->weight);
 			line->last_counted = step;
+			vec__push(&lines->of_steps, number);
+		}
+	}
+	vec__push(&lines->starts, lines->of_steps.len);
+}
+
+static void tally_calls(const struct annotation_draft *draft, struct tallied_lines *lines)
+{
+	vec__for_each(visit, &draft->visits) {
+		const uint32_t *start = &lines->starts.items[visit->step];
+
+		for (uint32_t i = start[0]; i < start[1]; i++) {
+			struct tallied_line *line = &lines->list.items[lines->of_steps.items[i]];
+
+			if (line->last_stack != visit->stack + 1)
+				weight__add(&line->inclusive, &draft->stack_weights[visit->stack]);
+			line->last_stack = visit->stack + 1;
 		}
 	}
 }
@@ -118,9 +140,10 @@ void draft__write_source(struct annotation_draft *draft)
 	const struct tallied_line *above = NULL;
 
 	tally_lines(draft, &lines);
+	tally_calls(draft, &lines);
 	vec__sort_with(&lines.list, in_reading_order, &lines.own_file);
 	vec__for_each(tallied, &lines.list) {
-		if (!tallied->own && !tallied->total.samples)
+		if (!tallied->own && !tallied->inclusive.samples)
 			continue;
 		bridge(draft, above, tallied);
 		if (tallied->self.samples)
@@ -131,10 +154,13 @@ void draft__write_source(struct annotation_draft *draft)
 		line->has_code = true;
 		line->self = tallied->self;
 		line->total = tallied->total;
+		line->inclusive = tallied->inclusive;
 		above = tallied;
 	}
 	bridge(draft, above, NULL);
 	vec__sort_with(&annotation->hot_source, heaviest_first, annotation);
 	vec__free(&lines.list);
+	vec__free(&lines.of_steps);
+	vec__free(&lines.starts);
 	source_files__add_notes(&draft->files, draft->dso, &annotation->notes);
 }

@@ -91,6 +91,25 @@ static const struct variable_table *table_of(struct variable_index *index, struc
 	return table;
 }
 
+struct global_variable variable_index__in_dso(struct variable_index *index, struct dso *dso,
+					      uint64_t address)
+{
+	struct global_variable found = { .dso = dso };
+
+	if (!dso__traits(dso)->has_files || dso__traits(dso)->unrelocated)
+		return found;
+
+	const struct variable_table *table = table_of(index, dso);
+	size_t after = vec__upper_bound(&table->variables, address, address);
+	const struct variable *variable = after ? &table->variables.items[after - 1] : NULL;
+
+	if (variable && address - variable->address < variable->size) {
+		found.name = dso__demangle(dso, variable->name);
+		found.offset = address - variable->address;
+	}
+	return found;
+}
+
 bool variable_index__find(struct variable_index *index, const struct maps *maps, uint64_t address,
 			  struct global_variable *found)
 {
@@ -101,14 +120,8 @@ bool variable_index__find(struct variable_index *index, const struct maps *maps,
 		return false;
 
 	uint64_t in_dso = dso__address(map->dso, map->start - map->bias) + (address - map->start);
-	size_t after = vec__upper_bound(&table->variables, address, in_dso);
-	const struct variable *variable = after ? &table->variables.items[after - 1] : NULL;
 
-	*found = (struct global_variable){ .dso = map->dso };
-	if (variable && in_dso - variable->address < variable->size) {
-		found->name = dso__demangle(map->dso, variable->name);
-		found->offset = in_dso - variable->address;
-	}
+	*found = variable_index__in_dso(index, map->dso, in_dso);
 	return is_loaded_at(table->binary, in_dso);
 }
 

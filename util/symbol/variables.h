@@ -16,6 +16,10 @@ struct variable_index {
 	VEC(struct variable_table) tables;
 };
 
+/* @address is @dso's own. */
+struct global_variable variable_index__in_dso(struct variable_index *index, struct dso *dso,
+					      uint64_t address);
+
 /* Fails unless @address is within a binary that a process with @maps has loaded. */
 bool variable_index__find(struct variable_index *index, const struct maps *maps, uint64_t address,
 			  struct global_variable *found);
