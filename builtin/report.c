@@ -3,6 +3,8 @@
 
 #include "builtin/annotate-options.h"
 #include "builtin/interface.h"
+#include "builtin/recorded-dsos.h"
+#include "builtin/report-layout.h"
 #include "builtin/report-spans.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
@@ -20,7 +22,7 @@ struct report_args {
 	struct interface interface;
 	struct string_vec events;
 	struct spans_request spans;
-	bool cache_lines, json, header, header_only, stats;
+	bool cache_lines, json, header, header_only, stats, verbose;
 };
 
 static struct error *parse_call_graph(void *style, const char *value)
@@ -61,6 +63,10 @@ static const struct option_spec options[] = {
 	  ARG(spans, option__spans) },
 	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
+	{ .help = "", .group = layout_options, ARG(style, NULL) },
+	{ 'v', "verbose", NULL, "also say which files gave each binary's names", ARG(verbose),
+	  .rare = true },
+	{ 'I', "show-info", NULL, "the same as --header", ARG(header), .rare = true },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
 	{ .help = "", .group = interface_options, ARG(interface, NULL) },
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
@@ -105,7 +111,7 @@ static struct error *complete_view(struct report_args *args)
 
 	view->children &= !args->style.hierarchy &&
 			  args->session.selection.counted == COUNT_SAMPLES;
-	TRY(session__complete_view(&args->session, view, default_keys(args)));
+	TRY(session__complete_layout(&args->session, view, &args->style, default_keys(args)));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent", NULL) : NULL;
 }
 
@@ -168,6 +174,8 @@ static struct error *print_report(struct report_args *args)
 							  "no samples pass the filters" :
 							  "there are no samples to show");
 	gaps__print_of(profile, &events, naming);
+	if (args->verbose)
+		session__say_sources_of_names(session);
 	return NULL;
 }
 
@@ -212,6 +220,10 @@ static struct error *check_layout(const struct report_args *args)
 	    (args->interface.tui || args->session.sort || args->json || args->style.separator))
 		return error__new("--cache-lines does not go with --tui, --sort, --json or -t; "
 				  "for those, use --mem-mode --sort " SHARING_KEYS);
+	if (args->style.fields.len &&
+	    (args->interface.tui || args->json || args->cache_lines || args->spans.wanted))
+		return error__new(
+			"--fields does not go with --tui, --json, --cache-lines or --spans");
 	if (args->json && (args->interface.tui || args->header || args->header_only ||
 			   args->stats || args->style.separator || args->style.hierarchy))
 		return error__new("--json does not go with --tui, --header, --stats, -t or -H");
@@ -223,15 +235,16 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->cache_lines || args->json || args->spans.wanted || args->header ||
-	       args->header_only || args->stats || args->style.separator || layout == LAYOUT_FLAT ||
-	       layout == LAYOUT_FOLDED;
+	return args->style.fields.len || args->verbose || args->cache_lines || args->json ||
+	       args->spans.wanted || args->header || args->header_only || args->stats ||
+	       args->style.separator || layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
 {
 	session__deinit(&args->session);
 	annotate_config__deinit(&args->annotate);
+	report_style__free_layout(&args->style);
 	vec__free(&args->events);
 }
 

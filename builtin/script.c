@@ -22,25 +22,41 @@ static struct error *parse_fields(void *fields, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'F', "fields", "LIST",
-	  "comm, pid, tid, cpu, time, period, event, trace, addr, weight, ip, sym, symoff, dso, "
+	  "comm, pid, tid, cpu, time, period, event, trace, addr, weight, ip, sym, symoff, dso, dsoff, "
 	  "srcline, brstack, brstacksym, brstackoff, data_src; +NAME and -NAME change the defaults",
 	  ARG(style.fields, parse_fields) },
 	{ 'G', "hide-call-graph", NULL, "one line for each sample", ARG(style.hide_stacks) },
 	{ 0, "ns", NULL, "times in nanoseconds", ARG(style.nanoseconds) },
+	{ 0, "reltime", NULL, "times since the first line", ARG(style.time_from_first) },
+	{ 0, "deltatime", NULL, "times since the line before", ARG(style.time_from_previous) },
+	{ 0, "stop-bt", "LIST", "end each stack at any of these functions",
+	  ARG(style.last_functions), .rare = true },
+	{ 0, "show-mmap-events", NULL, "also the mapping of files", ARG(style.records.maps) },
+	{ 0, "show-task-events", NULL, "also forks, new names and exits",
+	  ARG(style.records.tasks) },
+	{ 0, "show-switch-events", NULL, "also context switches", ARG(style.records.switches),
+	  .rare = true },
+	{ 0, "show-lost-events", NULL, "also the losses of records", ARG(style.records.losses),
+	  .rare = true },
+	{ 'I', "show-info", NULL, "the same as --header", ARG(header), .rare = true },
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
 	{ 0 },
 };
 
-static struct error *print_samples(struct script *script, struct session *session,
+static struct error *print_samples(struct script *script, struct script_args *args,
 				   struct reader *reader)
 {
+	const struct shown_records *shown = &args->style.records;
+	struct session *session = &args->session;
 	AUTO(intake) struct intake *intake = NULL;
 	const struct profile_sample *sample;
 
 	TRY(intake__new(session->profile, reader__header(reader), false, &session->selection,
 			&intake));
+	if (shown->maps || shown->tasks || shown->switches || shown->losses)
+		intake__listen(intake, script__add_record, script);
 	while (!ferror_unlocked(stdout)) {
 		TRY(intake__read(intake, reader, &sample));
 		if (!sample)
@@ -54,6 +70,7 @@ static struct error *print_samples(struct script *script, struct session *sessio
 static void script_args__deinit(struct script_args *args)
 {
 	session__deinit(&args->session);
+	words__deinit(&args->style.last_functions);
 }
 
 static struct error *run(struct invocation *call)
@@ -64,6 +81,8 @@ static struct error *run(struct invocation *call)
 	TRY(invocation__parse(call, &args));
 	if (session->filter.parent)
 		return error__new("--parent is for 'profiler report'");
+	if (args.style.time_from_first && args.style.time_from_previous)
+		return error__new("give only one of --reltime and --deltatime");
 	TRY(session__open(session));
 	console__start_pager();
 	vec__for_each(reader, &session->readers)
@@ -87,7 +106,7 @@ static struct error *run(struct invocation *call)
 					    naming);
 
 	vec__for_each(reader, &session->readers)
-		TRY(print_samples(script, session, *reader));
+		TRY(print_samples(script, &args, *reader));
 	TRY(console__finish());
 	gaps__print(session->profile, naming);
 	return NULL;

@@ -92,6 +92,8 @@ const struct option_spec naming_options[] = {
 	  ARG(symbol_config.own_code) },
 	{ 0, "library-inlines", NULL, "inlines from system headers keep their self time",
 	  ARG(symbol_config.library_inlines), .rare = true },
+	{ 0, "full-source-path", NULL, "show source files by their whole paths",
+	  ARG(symbol_config.full_source_paths), .rare = true },
 	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
 	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL), .rare = true },
 	{ 0 },
@@ -124,10 +126,24 @@ const struct option_spec counting_options[] = {
 	{ 0 },
 };
 
+static struct error *parse_colours(UNUSED void *field, const char *value)
+{
+	static const char *const names[] = {
+		[COLOURS_AUTO] = "auto", [COLOURS_ALWAYS] = "always", [COLOURS_NEVER] = "never"
+	};
+	size_t mode;
+
+	TRY(parse__choice(value ?: "always", names, ARRAY_SIZE(names), "mode", &mode));
+	console__choose_colours(mode);
+	return NULL;
+}
+
 const struct option_spec session_options[] = {
 	{ .help = "Input", .group = input_options },
 	{ .help = "Filters", .group = filter_options },
 	{ .help = "Names and source lines", .group = naming_options },
+	{ 0, "stdio-color", "[WHEN]", "colour text always, never, or on a terminal (auto)",
+	  .parse = parse_colours, .rare = true },
 	{ 0 },
 };
 
@@ -243,9 +259,15 @@ struct error *session__complete_view(struct session *session, struct view *view,
 {
 	view->filter = &session->filter;
 	view->inlines = !session->no_inline;
-	TRY(error__wrap(sort_order__parse(&view->order, session->sort ?: default_keys,
-					  &session->fields),
-			"--sort"));
+	if (session->sort) {
+		bool adds = *session->sort == '+';
+
+		if (adds)
+			TRY(sort_order__parse(&view->order, default_keys, NULL));
+		TRY(error__wrap(sort_order__parse(&view->order, session->sort + adds,
+						  &session->fields),
+				"--sort"));
+	}
 	if (!view->order.count)
 		TRY(sort_order__parse(&view->order, default_keys, NULL));
 	for (size_t i = 0; i < view->order.count; i++)

@@ -46,9 +46,33 @@ static const char *sole_value(const struct page *page, const struct sort_key *ke
 	else if (key->kind == KEY_DSO)
 		allowed = &filter->dsos;
 	if (!allowed || allowed->len != 1 || page->table->view.order.count == 1 ||
-	    page->style->hierarchy)
+	    page->style->hierarchy || page->style->columns.len)
 		return NULL;
 	return allowed->items[0];
+}
+
+/* Keeps the columns that the user chose, in that order, and then the other keys. */
+static void arrange_columns(struct page *page)
+{
+	struct grid *grid = &page->grid;
+	size_t placed = 0;
+
+	vec__for_each(name, &page->style->columns) {
+		for (size_t i = placed; i < grid->columns.len; i++) {
+			struct grid_column *columns = grid->columns.items, found = columns[i];
+
+			if (strcmp(found.column.name, *name))
+				continue;
+			memmove(&columns[placed + 1], &columns[placed],
+				(i - placed) * sizeof(found));
+			columns[placed++] = found;
+			break;
+		}
+	}
+	for (size_t i = placed; i < grid->columns.len; i++)
+		if (grid->columns.items[i].column.is_text)
+			grid->columns.items[placed++] = grid->columns.items[i];
+	grid->columns.len = placed;
 }
 
 static void add_keys(struct page *page)
@@ -58,6 +82,8 @@ static void add_keys(struct page *page)
 	for (size_t i = 0; i < table->view.order.count; i++)
 		if (!sole_value(page, table->view.order.keys[i]))
 			grid__add(&page->grid, sort_key__column(table->view.order.keys[i]));
+	if (page->style->columns.len)
+		arrange_columns(page);
 	vec__for_each(handle, &table->ranking) {
 		struct table_line line = table__line(table, &table->rows.items[*handle]);
 
@@ -80,6 +106,15 @@ static void add_nested_keys(struct page *page)
 	grid__add(&page->grid, (struct column){ .heading = strbuf__text(&page->nested_heading),
 						.is_text = true });
 	page->grid.indent = order->count ? LEVEL_INDENT * (order->count - 1) : 0;
+}
+
+static void set_widths(struct page *page)
+{
+	for (size_t i = 0; i < MIN(page->style->widths.len, page->grid.columns.len); i++) {
+		struct grid_column *column = &page->grid.columns.items[i];
+
+		column->width = MAX(column->width, page->style->widths.items[i]);
+	}
 }
 
 static void print_stacks(const struct page *page, const struct row *row)
@@ -174,6 +209,7 @@ void report__print(const struct table *table, const struct report_style *style)
 		add_nested_keys(&page);
 	else
 		add_keys(&page);
+	set_widths(&page);
 	if (!style->quiet) {
 		print_title(&page);
 		grid__print_headings(&page.grid);

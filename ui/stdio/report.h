@@ -11,6 +11,9 @@ struct report_style {
 	const char *separator; /* between cells, in place of blanks; or NULL */
 	double percent_limit; /* lighter rows are left out */
 	struct graph_style graph;
+	struct words fields; /* the columns as the user named them; empty for the usual ones */
+	struct string_vec columns; /* their own names. Keys that are not among them follow. */
+	struct u32_vec widths; /* the least, for the first columns */
 };
 
 /*

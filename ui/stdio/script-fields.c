@@ -3,11 +3,39 @@
 #include "util/base/parse.h"
 
 /* In the order of their bits. */
-static const char *const field_names[] = { "comm",	 "pid",	       "tid",	  "cpu",
-					   "time",	 "period",     "event",	  "trace",
-					   "addr",	 "weight",     "ip",	  "sym",
-					   "symoff",	 "dso",	       "srcline", "brstack",
-					   "brstacksym", "brstackoff", "data_src" };
+static const char *const field_names[] = { "comm",	 "pid",	       "tid",	   "cpu",
+					   "time",	 "period",     "event",	   "trace",
+					   "addr",	 "weight",     "ip",	   "sym",
+					   "symoff",	 "dso",	       "srcline",  "brstack",
+					   "brstacksym", "brstackoff", "data_src", "dsoff" };
+
+/* perf's other fields. Taking one away is no error. */
+static const struct {
+	const char *names, *advice;
+} absent_fields[] = {
+	{ "insn insnlen disasm srccode",
+	  "'profiler annotate' shows the instructions and their source" },
+	{ "flags callindent ipc synth brstackinsn brstackinsnlen brstackdisasm",
+	  "instruction traces need perf; brstack shows the sampled branches" },
+	{ "iregs uregs", "'profiler probe' records registers at a place in the code" },
+	{ "phys_addr data_page_size code_page_size ins_lat retire_lat cgroup misc",
+	  "'profiler report -h' lists the sort keys, which tell such samples apart" },
+	{ "tod", "'report --header-only' says when the recording was made" },
+	{ "metric brcntr bpf-output machine_pid vcpu", "read this recording with perf" },
+};
+
+/* NULL unless @name is one of them. */
+static const char *advice_for(const char *name)
+{
+	array__for_each(absent, absent_fields) {
+		SCOPED(words) struct words names = { 0 };
+
+		words__split(&names, absent->names, " ");
+		if (words__contain(&names, name))
+			return absent->advice;
+	}
+	return NULL;
+}
 
 static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw" };
 
@@ -24,8 +52,14 @@ static struct error *choose(struct field_choice *choice, const char *list)
 	if (!relative)
 		*choice = (struct field_choice){ .replaces_defaults = true };
 	vec__for_each(name, &names) {
+		const char *advice = advice_for(*name + !!relative);
 		size_t bit;
 
+		if (advice && **name == '-')
+			continue;
+		if (advice)
+			return error__new("perf's field '%s' is not supported; %s",
+					  *name + !!relative, advice);
 		TRY(parse__choice(*name + !!relative, field_names, ARRAY_SIZE(field_names), "field",
 				  &bit));
 		choice->removed &= ~(1U << bit);

@@ -1,21 +1,15 @@
 /* There are millions of lines, so each frame's text is made once, and numbers avoid printf(). */
 #include "ui/stdio/script.h"
 
-#include <inttypes.h>
-
+#include "ui/stdio/script-frames.h"
 #include "ui/stdio/script-hardware.h"
-#include "util/base/text.h"
 #include "util/profile/own-code.h"
-#include "util/symbol/demangle.h"
-#include "util/symbol/kinds.h"
 
 enum {
 	FRAMES_NAMED_TOGETHER = 1 << 15,
 	BRANCH_STACKS_HELD = 1 << 10,
+	RECORDS_HELD = 1 << 14,
 	OUTPUT_SIZE = 1 << 16,
-	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
-	UNWOUND = 1 << 30,
-	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | UNWOUND,
 	ADDRESS_WIDTH = 16,
 	COMM_WIDTH = 16,
 };
@@ -28,14 +22,13 @@ struct held_sample {
 	const char *trace, *branches;
 };
 
-/* What follows a frame's address. With inlines it is several lines, and a tab starts each next one.
- */
-struct frame_text {
+/* A record that is not a sample. It is printed before the held sample number @position. */
+struct held_record {
+	size_t position;
+	struct task task;
+	uint32_t event, cpu;
+	uint64_t time;
 	const char *text;
-	uint32_t length;
-	uint32_t fields; /* for which it was made */
-	bool has_inlines, steps_back;
-	bool is_line; /* its address is a line, as in Python */
 };
 
 struct script {
@@ -45,15 +38,16 @@ struct script {
 	int detail;
 
 	VEC(struct held_sample) samples;
+	VEC(struct held_record) records;
 	struct batch batch;
 	struct u64_vec addresses;
 	struct arena traces;
 
-	const struct naming *naming;
+	struct frame_writer writer;
 	struct u32_vec fields; /* by event */
 	size_t event_width;
 	VEC(struct frame_text) frame_texts;
-	struct arena texts;
+	uint64_t time_origin; /* of relative times; 0 before the first */
 	struct strbuf out, scratch;
 };
 
@@ -62,7 +56,8 @@ struct script *script__new(struct profile *profile, const struct script_style *s
 {
 	struct script *script = NEW(struct script);
 
-	script->profile = script->batch.profile = profile;
+	script->profile = script->batch.profile = script->writer.profile = profile;
+	script->writer.last_functions = &style->last_functions;
 	script->style = style;
 	script->filter = filter;
 	script->detail = detail;
@@ -74,12 +69,13 @@ void script__free(struct script *script)
 	if (!script)
 		return;
 	vec__free(&script->samples);
+	vec__free(&script->records);
 	batch__deinit(&script->batch);
 	vec__free(&script->addresses);
 	arena__deinit(&script->traces);
 	vec__free(&script->fields);
 	vec__free(&script->frame_texts);
-	arena__deinit(&script->texts);
+	frame_writer__deinit(&script->writer);
 	strbuf__deinit(&script->out);
 	strbuf__deinit(&script->scratch);
 	free(script);
@@ -119,83 +115,6 @@ static void put_right_aligned(struct strbuf *out, const char *text, size_t width
 	strbuf__add(out, text, length);
 }
 
-static inline bool steps_back(const struct frame *frame, unsigned int fields)
-{
-	return fields & UNWOUND && frame->is_return && !frame__is_truncation(frame) &&
-	       frame->cpumode == PERF_RECORD_MISC_USER;
-}
-
-static void put_symbol(struct script *script, const struct frame *frame,
-		       const struct function *function, const struct function *outer,
-		       unsigned int fields)
-{
-	struct dso *dso = profile__dso(script->profile, frame->dso);
-	struct strbuf *out = &script->scratch;
-
-	const struct symbol *symbol = outer->mangled ?
-					      profile__symbol_at(script->profile, frame, outer) :
-					      NULL;
-	const char *name = function->mangled || function->kind == FUNCTION_MARK ? function->name :
-										  "[unknown]";
-	bool has_offset = fields & FIELD_SYMOFF && symbol && !dso__traits(dso)->is_source;
-
-	/* An offset counts from the part that it is in, so that part is named. */
-	if (has_offset && function == outer && symbol->name[name__whole_length(symbol->name)] &&
-	    !dso__traits(dso)->generated)
-		name = profile__keep(script->profile, dso__demangle(dso, symbol->name));
-	strbuf__printf(out, " %s", name);
-	if (has_offset)
-		strbuf__printf(out, "+0x%" PRIx64,
-			       dso__address(dso, frame->offset) + frame->is_return -
-				       steps_back(frame, fields) - symbol->start);
-}
-
-static void describe_site(struct script *script, uint32_t handle, uint32_t level,
-			  unsigned int fields)
-{
-	struct profile *profile = script->profile;
-	const struct frame *frame = &profile->frames.items[handle];
-	struct frame_sites sites = script->naming->frames.items[handle];
-	const struct site *site = profile__site(profile, sites.sites[level]);
-	const struct site *outer = profile__site(profile, sites.sites[sites.count - 1]);
-	const struct function *function = profile__function(profile, site->function);
-	struct dso *dso = profile__dso(profile, frame->dso);
-	struct strbuf *out = &script->scratch;
-
-	if (fields & FIELD_SYM)
-		put_symbol(script, frame, function, profile__function(profile, outer->function),
-			   fields);
-	if (fields & FIELD_DSO && !function->inlined)
-		strbuf__printf(out, " (%s)",
-			       profile__keep(profile, dso ? dso__path(dso) : "[unknown]"));
-	strbuf__puts(out, function__suffix(function));
-	if (fields & FIELD_SRCLINE && site->file)
-		strbuf__printf(out, "\n  %s:%u", profile__short_path(profile, site->file),
-			       site->line);
-	else if (fields & FIELD_SRCLINE && dso)
-		strbuf__printf(out, "\n  %s[%" PRIx64 "]", function->dso_name,
-			       dso__address(dso, frame->offset));
-}
-
-static struct frame_text describe(struct script *script, uint32_t frame, unsigned int fields)
-{
-	uint32_t count = script->naming->frames.items[frame].count;
-	struct dso *dso = profile__dso(script->profile, script->profile->frames.items[frame].dso);
-	struct strbuf *text = &script->scratch;
-
-	strbuf__clear(text);
-	for (uint32_t level = 0; level < count; level++) {
-		strbuf__puts(text, level ? "\n\t" : "");
-		describe_site(script, frame, level, fields);
-	}
-	return (struct frame_text){ arena__strdup(&script->texts, strbuf__text(text)),
-				    text->len,
-				    fields,
-				    count > 1,
-				    steps_back(&script->profile->frames.items[frame], fields),
-				    dso && dso__traits(dso)->is_source };
-}
-
 /* For frame number @index of the batch. Those that follow are fetched meanwhile. */
 static inline const struct frame_text *text_of(struct script *script, size_t index,
 					       unsigned int fields)
@@ -208,7 +127,8 @@ static inline const struct frame_text *text_of(struct script *script, size_t ind
 		__builtin_prefetch(texts[frames->items[index + ITEMS_AHEAD]].text);
 	}
 	if (unlikely(!known->text || known->fields != (fields & PLACE_FIELDS)))
-		*known = describe(script, frames->items[index], fields & PLACE_FIELDS);
+		*known = frame_writer__describe(&script->writer, frames->items[index],
+						fields & PLACE_FIELDS);
 	return known;
 }
 
@@ -223,7 +143,8 @@ static ALWAYS_INLINE void put_address(struct strbuf *out, const struct frame_tex
 
 static bool is_own(const struct script *script, uint32_t index)
 {
-	return naming__is_own(script->naming, script->profile, script->batch.handles.items[index]);
+	return naming__is_own(script->writer.naming, script->profile,
+			      script->batch.handles.items[index]);
 }
 
 /* As profile__keep_own_code(). */
@@ -257,6 +178,8 @@ static void put_stack(struct script *script, const struct held_sample *sample, u
 			strbuf__add(out, line, next - line);
 		}
 		strbuf__putc(out, '\n');
+		if (frame->ends_stack)
+			break;
 	}
 }
 
@@ -271,14 +194,11 @@ static void put_place(struct script *script, const struct held_sample *sample, u
 		     frame->has_inlines ? strrchr(frame->text, '\t') + 1 : frame->text);
 }
 
-static void put_task(struct script *script, const struct held_sample *sample, unsigned int fields)
+static void put_task(struct strbuf *out, const struct task *task, uint32_t cpu, unsigned int fields,
+		     bool aligned)
 {
-	const struct task *task = &script->profile->tasks.items[sample->task];
-	struct strbuf *out = &script->out;
-
 	if (fields & FIELD_COMM) {
-		put_right_aligned(out, task->comm,
-				  sample->has_stack && fields & FIELD_IP ? 0 : COMM_WIDTH);
+		put_right_aligned(out, task->comm, aligned ? COMM_WIDTH : 0);
 		strbuf__putc(out, ' ');
 	}
 	if (fields & FIELD_PID && fields & FIELD_TID) {
@@ -289,13 +209,23 @@ static void put_task(struct script *script, const struct held_sample *sample, un
 	}
 	if (fields & FIELD_CPU) {
 		strbuf__putc(out, '[');
-		put_number(out, sample->cpu, 10, 3, '0');
+		put_number(out, cpu, 10, 3, '0');
 		strbuf__puts(out, "] ");
 	}
 }
 
+static uint64_t relative_time(struct script *script, uint64_t time)
+{
+	uint64_t origin = script->time_origin ?: time;
+
+	script->time_origin = script->style->time_from_previous ? time : origin;
+	return time - MIN(time, origin);
+}
+
 static void put_time(struct script *script, uint64_t time)
 {
+	if (script->style->time_from_first || script->style->time_from_previous)
+		time = relative_time(script, time);
 	put_number(&script->out, time / NSEC_PER_SEC, 10, 5, ' ');
 	strbuf__putc(&script->out, '.');
 	if (script->style->nanoseconds)
@@ -312,7 +242,8 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 
 	if (!(fields & ~UNWOUND))
 		return;
-	put_task(script, sample, fields);
+	put_task(out, &script->profile->tasks.items[sample->task], sample->cpu, fields,
+		 !sample->has_stack || !(fields & FIELD_IP));
 	if (fields & FIELD_TIME)
 		put_time(script, sample->time);
 	if (fields & FIELD_PERIOD) {
@@ -339,6 +270,18 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 	strbuf__putc(out, '\n');
 }
 
+static void put_record(struct script *script, const struct held_record *record)
+{
+	unsigned int fields = record->event < script->fields.len ?
+				      script->fields.items[record->event] :
+				      0;
+
+	put_task(&script->out, &record->task, record->cpu, fields, true);
+	if (fields & FIELD_TIME)
+		put_time(script, record->time);
+	strbuf__printf(&script->out, "%s\n", record->text);
+}
+
 static bool passes(const struct script *script, const struct held_sample *sample)
 {
 	const struct profile *profile = script->profile;
@@ -350,7 +293,7 @@ static bool passes(const struct script *script, const struct held_sample *sample
 		return true;
 
 	uint32_t frame = script->batch.handles.items[sample->first_frame];
-	struct frame_sites leaf = script->naming->frames.items[frame];
+	struct frame_sites leaf = script->writer.naming->frames.items[frame];
 
 	for (uint32_t level = 0; level < leaf.count; level++) {
 		uint32_t function = profile__site(profile, leaf.sites[level])->function;
@@ -386,17 +329,20 @@ void script__flush(struct script *script)
 {
 	learn_events(script);
 	batch__count(&script->batch);
-	script->naming = profile__naming(script->profile, script->detail);
-	vec__extend(&script->frame_texts, script->naming->frames.len - script->frame_texts.len);
-	vec__for_each(sample, &script->samples) {
-		if (passes(script, sample))
-			put_sample(script, sample);
+	script->writer.naming = profile__naming(script->profile, script->detail);
+	vec__extend(&script->frame_texts,
+		    script->writer.naming->frames.len - script->frame_texts.len);
+	for (size_t i = 0, next = 0; i <= script->samples.len; i++) {
+		while (next < script->records.len && script->records.items[next].position == i)
+			put_record(script, &script->records.items[next++]);
+		if (i < script->samples.len && passes(script, &script->samples.items[i]))
+			put_sample(script, &script->samples.items[i]);
 		if (script->out.len >= OUTPUT_SIZE)
 			write_out(script);
 	}
 	write_out(script);
 	batch__clear(&script->batch);
-	script->samples.len = script->addresses.len = 0;
+	script->samples.len = script->records.len = script->addresses.len = 0;
 	arena__deinit(&script->traces);
 }
 
@@ -436,5 +382,35 @@ void script__add(struct script *script, const struct profile_sample *sample)
 	batch__add(&script->batch, sample); /* the tallies only serve to sum up what is missing */
 	if (script->addresses.len >= FRAMES_NAMED_TOGETHER ||
 	    (held.branches && script->samples.len >= BRANCH_STACKS_HELD))
+		script__flush(script);
+}
+
+void script__add_record(void *context, const struct record *record, const char *comm)
+{
+	struct script *script = context;
+
+	if (!shown_records__have(&script->style->records, record))
+		return;
+
+	/* A fork happens in the parent, and the kernel's maps are the idle task's. */
+	bool is_fork = record->kind == RECORD_FORK, is_kernels = record->pid == RECORD_UNKNOWN;
+	struct task task = {
+		.pid = is_fork	  ? record->fork.parent_pid :
+		       is_kernels ? 0 :
+				    record->pid,
+		.tid = is_fork	  ? record->fork.parent_tid :
+		       is_kernels ? 0 :
+				    record->tid,
+		.comm = profile__keep(script->profile, is_kernels ? "swapper" : comm),
+	};
+
+	strbuf__clear(&script->scratch);
+	script__put_record(record, &script->scratch);
+	vec__push(&script->records,
+		  (struct held_record){
+			  script->samples.len, task, record->event,
+			  record->cpu == RECORD_UNKNOWN ? 0 : record->cpu, record->time,
+			  arena__strdup(&script->traces, strbuf__text(&script->scratch)) });
+	if (script->records.len >= RECORDS_HELD)
 		script__flush(script);
 }

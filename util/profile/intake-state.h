@@ -4,6 +4,7 @@
 
 #include "util/profile/attribute.h"
 #include "util/profile/heap-ledger.h"
+#include "util/profile/intake.h"
 #include "util/profile/stack-reader.h"
 
 /* What becomes of an event's samples. It is decided once, as most need none of the tests. */
@@ -28,6 +29,8 @@ struct intake {
 	struct sample_context context;
 	struct time_ranges times;
 	bool began_reading;
+	record_listener *listener; /* or NULL */
+	void *listener_context;
 	uint64_t quantum; /* durations are cut at its multiples; 0 for nowhere */
 
 	struct u32_vec events; /* the profile's event for each of the header's */

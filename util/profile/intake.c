@@ -154,6 +154,19 @@ void intake__redirect(struct intake *intake, struct profile *profile)
 	u64_map__deinit(&intake->tasks);
 }
 
+void intake__listen(struct intake *intake, record_listener *listener, void *context)
+{
+	intake->listener = listener;
+	intake->listener_context = context;
+}
+
+static void tell_listener(struct intake *intake, const struct record *record)
+{
+	learn_events(intake);
+	intake->listener(intake->listener_context, record,
+			 machine__thread(intake->context.machine, record->pid, record->tid)->comm);
+}
+
 /* As in perf, the first name that a thread is given also serves for its samples so far. */
 static void name_earlier_samples(struct intake *intake, const struct record *record)
 {
@@ -182,7 +195,11 @@ static void follow_other(struct intake *intake, const struct record *record)
 		intake__set_running(intake, record->tid, false);
 	if (intake->heap)
 		heap_ledger__follow(intake->heap, record);
+	if (intake->listener && record->kind == RECORD_EXIT)
+		tell_listener(intake, record);
 	machine__apply(intake->context.machine, record);
+	if (intake->listener && record->kind != RECORD_EXIT)
+		tell_listener(intake, record);
 }
 
 /* Returns @record's sample, or the first piece of it; NULL if there is none to take. */

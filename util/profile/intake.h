@@ -19,6 +19,10 @@ DEFINE_AUTO(intake);
 /* Sends later samples to @profile, which has the same dsos and events as the one before. */
 void intake__redirect(struct intake *intake, struct profile *profile);
 
+/* Hears of each record that is not a sample, with the name that its thread then has. */
+typedef void record_listener(void *context, const struct record *record, const char *comm);
+void intake__listen(struct intake *intake, record_listener *listener, void *context);
+
 /* Follows @record, and adds what it holds of samples to @batch, which is counted when full. */
 void intake__count(struct intake *intake, const struct record *record, struct batch *batch);
 

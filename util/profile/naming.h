@@ -94,6 +94,13 @@ static inline const char *profile__short_path(const struct profile *profile, con
 	return source_paths__short(&profile->names->paths, file);
 }
 
+/* That, or the whole of @file if the user asked for it. */
+static inline const char *profile__shown_path(const struct profile *profile, const char *file)
+{
+	return dsos__config(profile->dsos)->full_source_paths ? file :
+								profile__short_path(profile, file);
+}
+
 static inline const struct function *profile__function(const struct profile *profile,
 						       uint32_t function)
 {

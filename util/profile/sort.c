@@ -107,7 +107,7 @@ static void format_srcline(const struct sort_subject *subject, struct strbuf *ou
 	const struct function *function = function_of(subject);
 
 	if (site->file)
-		strbuf__printf(out, "%s:%u", profile__short_path(subject->profile, site->file),
+		strbuf__printf(out, "%s:%u", profile__shown_path(subject->profile, site->file),
 			       site->line);
 	else
 		strbuf__printf(out, "%s[%s]", function->dso_name, function->name);
@@ -122,7 +122,7 @@ static void format_srcfile(const struct sort_subject *subject, struct strbuf *ou
 {
 	const char *file = site_of(subject)->file;
 
-	strbuf__puts(out, file ? profile__short_path(subject->profile, file) : "[unknown]");
+	strbuf__puts(out, file ? profile__shown_path(subject->profile, file) : "[unknown]");
 }
 
 static const char *parent_name(const struct sort_subject *subject)

@@ -19,6 +19,7 @@ struct symbol_config {
 	const char *vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_mount, *guest_vmlinux;
 	bool no_demangle;
+	bool full_source_paths;
 	bool library_inlines; /* what is inlined from the toolchain's sources keeps its self time */
 	bool own_code; /* stacks hold only the user's own functions */
 	bool no_language_frames; /* stacks stay native, with an interpreter's own frames */

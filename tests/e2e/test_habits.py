@@ -1,0 +1,98 @@
+"""The command lines of perf's users, and of the tools that run perf."""
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, profiler, refusal, run
+from scene import BASE, Scene, usual_scene
+
+
+def rows(*flags):
+    text = profiler("report", "--stdio", "-q", "-g", "none", *flags).stdout
+    return [line.split() for line in text.splitlines() if line]
+
+
+@pytest.mark.parametrize("argv, advice", [
+    ("record -S true", "perf's -S (--snapshot) is not supported; instruction traces"),
+    ("record --user-regs=ax true", "perf's --user-regs is not supported; 'profiler probe'"),
+    ("stat -M IPC true", "vendors' metrics need perf"),
+    ("script -F +insn", "perf's field 'insn' is not supported; 'profiler annotate'"),
+    ("inject -j -i perf.data", "there is no 'inject'; jitdump files"),
+])
+def test_what_is_absent_is_refused_with_advice(argv, advice):
+    assert advice in refusal(*argv.split())
+
+
+def test_short_help_leaves_out_rare_options():
+    short, whole = (profiler("report", flag).stdout for flag in ("-h", "--help-all"))
+    assert "--sort" in short and "--guestmount" not in short and "--skip-empty" not in short
+    assert "--guestmount" in whole and "--skip-empty" in whole and "--itrace" not in whole
+
+
+def test_the_lines_of_hotspot_and_flame_graph_tools_through_a_link():
+    Path("perf").symlink_to(PROFILER)
+    assert "zstd: [ on  ]" in run("./perf", "version", "--build-options").stdout
+    options = run("./perf", "record", "--help").stdout
+    assert "--sample-cpu" in options and "--switch-events" in options
+    work = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done"]
+    for flags in ("-o perf.data --call-graph dwarf,8192 --aio -z --sample-cpu --switch-events",
+                  "-F 997 --call-graph dwarf,64000 -g -o perf.data"):
+        run("./perf", "record", *flags.split(), *work)
+        for line in ("--no-pager script --force --no-inline",
+                     "script --header -F comm,pid,tid,cpu,time,event,ip,sym,dso,trace"):
+            assert re.search(r"^sh .*\n\t +[0-9a-f]+ ", run("./perf", *line.split()).stdout, re.M)
+
+
+def test_script_prints_maps_and_tasks_among_the_samples():
+    scene = Scene().load()
+    scene.stack("main")
+    scene.mmap("/lib/a.so", 0x7000, 0x1000, 0x2000, build_id=b"\xab" * 20)
+    scene.fork(101, 101, 100)
+    scene.comm("child", pid=101, exec=True)
+    scene.stack("lex")
+    scene.exit(101)
+    scene.write()
+    shown = profiler("script", "-GF", "comm,pid,ip,sym", "--show-mmap-events", "--show-task-events",
+                     "--no-itrace").stdout
+    assert [" ".join(line.split()) for line in shown.splitlines()] == [
+        "app 100 PERF_RECORD_COMM: app:100/100",
+        f"app 100 PERF_RECORD_MMAP 100/100: [{BASE:#x}(0x10000) @ 0]: x {scene.binary}",
+        f"app 100 {scene.at['main']:x} main",
+        f"app 100 PERF_RECORD_MMAP2 100/100: [0x7000(0x1000) @ 0x2000 <{'ab' * 20}>]: "
+        "r-xp /lib/a.so",
+        "app 100 PERF_RECORD_FORK(101:101):(100:100)",
+        "child 101 PERF_RECORD_COMM exec: child:101/101",
+        f"app 100 {scene.at['lex']:x} lex",
+        "child 101 PERF_RECORD_EXIT(101:101):(1:1)"]
+
+
+def test_script_times_stacks_and_offsets():
+    scene = usual_scene({"main;parse;lex": 3})
+
+    def script(*flags):
+        return profiler("script", *flags).stdout.split()
+
+    assert script("-F", "time", "--reltime") == ["0.000000:", "0.000001:", "0.000002:"]
+    assert script("-F", "time", "--deltatime") == ["0.000000:", "0.000001:", "0.000001:"]
+    assert script("-F", "ip,sym", "--stop-bt", "parse")[1::2] == ["lex", "parse"] * 3
+    assert script("-GF", "ip,dsoff")[1] == f"({scene.binary}+{scene.at['lex'] - BASE:#x})"
+
+
+def test_report_fields():
+    usual_scene({"main;parse;lex": 3, "main;parse": 1})
+    assert rows("-F", "sample,sym,overhead") == [["3", "[.]", "lex", "75.00%"],
+                                                 ["1", "[.]", "parse", "25.00%"]]
+    assert rows("-F", "overhead,comm", "-s", "sym")[0] == ["75.00%", "app", "[.]", "lex"]
+    assert ["100.00%", "[.]", "main"] in rows("-F", "overhead_children,sym")
+    assert rows("-s", "+tid") == rows("-s", "comm,dso,sym,tid")
+    assert "--fields: unknown sort key 'nope'" in refusal("report", "-F", "nope")
+
+
+def test_report_paths_widths_colours_and_sources():
+    scene = usual_scene({"lex": 1}, flags=["-g"])
+    assert rows("-F", "srcfile") == [["named.c"]]
+    assert rows("-F", "srcfile", "--full-source-path")[0][0].endswith("/workloads/named.c")
+    shown = profiler("report", "-qvF", "comm,overhead", "-w", 20, "--stdio-color", "always")
+    assert shown.stdout.startswith(f"  {'app':20}  \x1b[31m 100.00%")
+    assert f"{scene.binary}: used " in shown.stderr
