@@ -3,6 +3,7 @@
 
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
+#include "util/base/json.h"
 #include "util/base/text.h"
 #include "util/event/catalog.h"
 #include "util/probe/marker.h"
@@ -11,13 +12,14 @@
 enum { NAME_WIDTH = 50 };
 
 struct list_args {
-	bool names_only;
+	bool names_only, json;
 };
 
 #define ARG(...) OPTION_FIELD(struct list_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
 	{ 0, "raw-dump", NULL, "only the names, for scripts", ARG(names_only) },
+	{ 'j', "json", NULL, "an array of objects, with perf's keys", ARG(json) },
 	{ 0 },
 };
 
@@ -116,6 +118,24 @@ static void print_entry(const struct catalog_entry *entry, bool name_only)
 	printf("  %-*s [%s]\n", NAME_WIDTH, strbuf__text(&names), entry->kind->label);
 }
 
+static void write_json(const struct catalog *catalog, char *const *words)
+{
+	AUTO(json) struct json *json = json__new(stdout);
+
+	json__begin_array(json, NULL);
+	vec__for_each(entry, &catalog->entries) {
+		if (!is_wanted(words, entry))
+			continue;
+		json__begin_object(json, NULL);
+		json__string(json, "EventName", entry->name);
+		if (entry->alias)
+			json__string(json, "EventAlias", entry->alias);
+		json__string(json, "EventType", entry->kind->label);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
 static struct error *run(struct invocation *call)
 {
 	SCOPED(catalog) struct catalog catalog = { 0 };
@@ -129,6 +149,12 @@ static struct error *run(struct invocation *call)
 			trouble = error__first(trouble, kind->add(&catalog, kind));
 	if (might_want(call->argv, &marker_kind))
 		trouble = error__first(trouble, add_markers(&catalog, call->argv));
+	if (args.json) {
+		feedback__warn_of(console__feedback(), TAKE(trouble));
+		write_json(&catalog, call->argv);
+		putchar('\n');
+		return NULL;
+	}
 
 	vec__for_each(entry, &catalog.entries) {
 		if (!is_wanted(call->argv, entry))

@@ -138,6 +138,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("stat", 0, "cputype", "name the kind in the event, as in -e cpu_core/cycles/"),
 	ABSENT("stat", 0, "pmu-filter", "name the PMU in the event, as in -e PMU/EVENT/"),
 	ABSENT("stat", 0, "hybrid-merge", "each kind of core has its line, as their counts differ"),
+	ABSENT("stat", 0, "no-merge", "use -A"),
 	ABSENT("stat", 0, "per-cache", "use --per-die or --per-socket"),
 	ABSENT("stat", 0, "per-cluster", "use --per-core or --per-die"),
 	ABSENT("stat", 0, "percore-show-thread", "use --per-core or -A"),
@@ -154,6 +155,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("list", 0, "details", "'profiler evlist -v' shows how a recorded event was encoded"),
 	ABSENT("list", 0, "deprecated", "leave it out; all events are listed"),
 	ABSENT("list", 0, "debug", "leave it out; whatever fails is always explained"),
+	ABSENT("list", 0, "unit", "give a pattern, as in 'profiler list msr/'"),
 	ABSENT("list", 'o', "output", "redirect standard output"),
 	{ 0 },
 };

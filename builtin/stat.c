@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 
 #include "builtin/target-options.h"
@@ -24,13 +25,16 @@ struct stat_args {
 	struct counts_page page;
 	const char *output;
 	unsigned int interval_count, detailed;
-	bool append, only_time;
+	unsigned int log_fd; /* or 0 */
+	bool append, only_time, quiet;
 };
 
 static void stat_args__deinit(struct stat_args *args)
 {
 	target_options__deinit(&args->counting.target);
 	evlist__deinit(&args->counting.events);
+	words__deinit(&args->counting.before);
+	words__deinit(&args->counting.after);
 	target_probes__deinit(&args->probes);
 }
 
@@ -44,6 +48,36 @@ static struct error *count_use(void *field, UNUSED const char *value)
 	++*(unsigned int *)field;
 	return NULL;
 }
+
+/* No shell is run, so what only a shell would understand must not pass for plain words. */
+static struct error *parse_command(void *field, const char *value)
+{
+	struct words *argv = field;
+
+	if (strpbrk(value, "|&;<>()$`\\\"'*?[~\n"))
+		return error__new("takes a program and plain arguments; put '%s' in a script",
+				  value);
+	if (argv->len)
+		return error__new("takes one command; put several in a script");
+	words__split(argv, value, " \t");
+	if (argv->len)
+		vec__push(argv, NULL);
+	return NULL;
+}
+
+#define BREAKDOWN_PARSER(name, kind)                                     \
+	static struct error *name(void *field, UNUSED const char *value) \
+	{                                                                \
+		*(enum breakdown *)field = kind;                         \
+		return NULL;                                             \
+	}
+
+BREAKDOWN_PARSER(by_cpu, BREAKDOWN_CPU)
+BREAKDOWN_PARSER(by_thread, BREAKDOWN_THREAD)
+BREAKDOWN_PARSER(by_core, BREAKDOWN_CORE)
+BREAKDOWN_PARSER(by_die, BREAKDOWN_DIE)
+BREAKDOWN_PARSER(by_socket, BREAKDOWN_SOCKET)
+BREAKDOWN_PARSER(by_node, BREAKDOWN_NODE)
 
 #define ARG(...) OPTION_FIELD(struct stat_args, __VA_ARGS__)
 
@@ -59,12 +93,37 @@ static const struct option_spec options[] = {
 	{ 0, "interval-count", "N", "stop after N of those intervals", ARG(interval_count) },
 	{ 'D', "delay", "MS", "start counting after MS milliseconds", ARG(counting.delay_ms) },
 	{ 0, "timeout", "MS", "stop after counting for MS milliseconds", ARG(counting.timeout_ms) },
-	{ 'A', "no-aggr", NULL, "a line for each CPU", ARG(counting.per_cpu) },
+	{ 'A', "no-aggr", NULL, "a line for each CPU", ARG(counting.breakdown, by_cpu) },
+	{ 0, "per-thread", NULL, "a line for each thread of -p or -t",
+	  ARG(counting.breakdown, by_thread) },
+	{ 0, "per-core", NULL, "a line for each core", ARG(counting.breakdown, by_core),
+	  .rare = true },
+	{ 0, "per-die", NULL, "a line for each die", ARG(counting.breakdown, by_die),
+	  .rare = true },
+	{ 0, "per-socket", NULL, "a line for each socket", ARG(counting.breakdown, by_socket),
+	  .rare = true },
+	{ 0, "per-node", NULL, "a line for each NUMA node", ARG(counting.breakdown, by_node),
+	  .rare = true },
+	{ 0, "no-scale", NULL, "do not scale up the events that took turns", ARG(counting.unscaled),
+	  .rare = true },
+	{ 0, "table", NULL, "with -r, list the time of each run", ARG(page.lists_runs),
+	  .rare = true },
+	{ 0, "summary", NULL, "with -I, end with the sum", ARG(counting.summary), .rare = true },
+	{ 0, "interval-clear", NULL, "with -I, clear the screen each time", ARG(page.clears),
+	  .rare = true },
+	{ 0, "pre", "COMMAND", "run this before each run", ARG(counting.before, parse_command),
+	  .rare = true },
+	{ 0, "post", "COMMAND", "run this after each run", ARG(counting.after, parse_command),
+	  .rare = true },
+	{ 'S', "sync", NULL, "sync the file systems before each run", ARG(counting.syncs),
+	  .rare = true },
+	{ 0, "quiet", NULL, "print no counts", ARG(quiet), .rare = true },
 	{ 'B', "big-num", NULL, "commas between thousands (default)", ARG(page.thousands) },
 	{ 'x', "field-separator", "SEP", "separated values", ARG(page.separator, parse_separator) },
 	{ 'j', "json-output", NULL, "a JSON object on each line", ARG(page.json) },
 	{ 'o', "output", "FILE", "write here, not to standard error", ARG(output) },
 	{ 0, "append", NULL, "add to the end of that file", ARG(append) },
+	{ 0, "log-fd", "N", "write to this descriptor", ARG(log_fd), .rare = true },
 
 	{ .help = "What to count", .group = target_options, ARG(counting.target, NULL) },
 	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
@@ -101,6 +160,12 @@ static struct error *check(const struct stat_args *args)
 	if (args->only_time && (counting->events.events.len || args->detailed ||
 				counting->interval_ms || args->page.json || args->page.separator))
 		return error__new("-n counts nothing, so it cannot go with -e, -d, -I, -x or -j");
+	if (args->page.lists_runs && counting->runs < 2)
+		return error__new("--table lists the runs of -r, so it needs at least two");
+	if (args->page.clears && !counting->interval_ms)
+		return error__new("--interval-clear needs -I");
+	if (args->log_fd && args->output)
+		return error__new("give only one of -o and --log-fd");
 	if (args->page.json && args->page.separator)
 		return error__new("-x and -j are two layouts; give only one");
 	if (target->cpus.len && (target->pids.len || target->tids.len))
@@ -148,14 +213,34 @@ static struct error *add_default_events(struct stat_args *args)
 	return NULL;
 }
 
-static void print(void *page, const struct counts *counts)
+static void print(void *context, const struct counts *counts)
 {
-	counts_page__print(page, counts);
+	struct stat_args *args = context;
+
+	if (!args->quiet)
+		counts_page__print(&args->page, counts);
+}
+
+/* Leaves @file NULL for a standard stream. */
+static struct error *open_output(const struct stat_args *args, FILE **file)
+{
+	if (args->log_fd) {
+		int fd = fcntl((int)args->log_fd, F_DUPFD_CLOEXEC, 0);
+
+		*file = fd < 0 ? NULL : fdopen(fd, "w");
+		return *file ? NULL : error__system(errno, "--log-fd %u", args->log_fd);
+	}
+	if (!args->output || !strcmp(args->output, "-"))
+		return NULL;
+	*file = fopen(args->output, args->append ? "ae" : "we");
+	return *file ? NULL : error__system(errno, "%s", args->output);
 }
 
 static struct error *run(struct invocation *call)
 {
-	SCOPED(stat_args) struct stat_args args = { .counting.runs = 1, .page.thousands = true };
+	SCOPED(stat_args)
+	struct stat_args args = { .counting = { .runs = 1, .events.allows_own_times = true },
+				  .page.thousands = true };
 	SCOPED(strbuf) struct strbuf subject = { 0 };
 	AUTO_FCLOSE FILE *file = NULL;
 
@@ -168,19 +253,15 @@ static struct error *run(struct invocation *call)
 	if (args.interval_count)
 		args.counting.timeout_ms =
 			MIN((uint64_t)args.interval_count * args.counting.interval_ms, UINT_MAX);
-	if (args.output && strcmp(args.output, "-") != 0) {
-		file = fopen(args.output, args.append ? "ae" : "we");
-		if (!file)
-			return error__system(errno, "%s", args.output);
-	}
+	TRY(open_output(&args, &file));
 	describe_target(&args.counting.target, &subject);
 	args.page.out = file ?: args.output ? stdout : stderr;
 	args.page.subject = strbuf__text(&subject);
 	args.page.intervals = args.counting.interval_ms;
 
-	TRY(counting__run(&args.counting, console__feedback(), print, &args.page, &call->status));
+	TRY(counting__run(&args.counting, console__feedback(), print, &args, &call->status));
 	if (file && ferror(file))
-		return error__system(errno, "cannot write %s", args.output);
+		return error__system(errno, "cannot write %s", args.output ?: "the counts");
 	return NULL;
 }
 

@@ -1,6 +1,10 @@
 """The command lines of perf's users, and of the tools that run perf."""
+import json
+import os
 import re
+import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -96,3 +100,51 @@ def test_report_paths_widths_colours_and_sources():
     shown = profiler("report", "-qvF", "comm,overhead", "-w", 20, "--stdio-color", "always")
     assert shown.stdout.startswith(f"  {'app':20}  \x1b[31m 100.00%")
     assert f"{scene.binary}: used " in shown.stderr
+
+
+def counted(*flags):
+    shown = profiler("stat", "--log-fd", 1, "-x,", *flags).stdout
+    return [line.split(",") for line in shown.splitlines()]
+
+
+def test_stat_measures_times_and_sums_intervals():
+    elapsed, user = counted("-e", "duration_time,user_time", "sleep", 0.1)
+    assert elapsed[1:3] == ["ns", "duration_time"] and int(user[0]) < 10**8 <= int(elapsed[0])
+    *intervals, whole = counted("-I", 30, "--summary", "-e", "page-faults", "sleep", 0.1)
+    assert whole[0] == "summary" and int(whole[1]) > 0
+    assert int(whole[1]) == sum(int(line[1]) for line in intervals if line[1].isdigit())
+    assert "it is for 'profiler stat'" in refusal("record", "-e", "duration_time", "true")
+
+
+def test_stat_runs_commands_around_each_run_and_lists_the_runs():
+    shown = profiler("stat", "-r", 2, "--table", "--pre", "echo a", "--post", "echo c", "echo", "b")
+    assert shown.stdout.split() == list("abcabc")
+    assert len(re.findall(r"^ +[\d.]+ \([+-][\d.]+\)$", shown.stderr, re.M)) == 2
+    assert "--pre: false failed" in refusal("stat", "--pre", "false", "true")
+    assert "in a script" in refusal("stat", "--pre", "a && b", "true")
+
+
+def test_stat_per_thread():
+    program = ("import threading, sys\n"
+               "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+               "print(flush=True); sys.stdin.read()")
+    with Popen([sys.executable, "-c", program], stdin=PIPE, stdout=PIPE) as child:
+        child.stdout.readline()
+        tids = sorted(os.listdir(f"/proc/{child.pid}/task"))
+        lines = counted("--per-thread", "-e", "task-clock", "-p", child.pid, "true")
+    assert len(tids) == 2 and sorted(line[0].split("-")[-1] for line in lines) == tids
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="counting all CPUs needs root")
+@pytest.mark.parametrize("part, label", [("core", r"S\d+-D\d+-C\d+"), ("socket", r"S\d+"),
+                                         ("node", r"N\d+")])
+def test_stat_sums_each_cpu_once(part, label):
+    lines = counted("-a", f"--per-{part}", "-e", "cpu-clock", "true")
+    assert all(re.fullmatch(label, line[0]) for line in lines)
+    assert sum(int(line[1]) for line in lines) == os.cpu_count()
+
+
+def test_list_as_json():
+    listed = json.loads(profiler("list", "-j", "sw").stdout)
+    assert [event["EventName"] for event in listed] == \
+        profiler("list", "--raw-dump", "sw").stdout.split()

@@ -130,7 +130,7 @@ TEST(counts_are_scaled_to_their_time_and_unit)
 	AUTO_FCLOSE FILE *out = open_memstream(&text, &size);
 
 	for (size_t i = 0; i < ARRAY_SIZE(readings); i++) {
-		counters[i] = (struct counter){ .evsel = &list.events.items[i], .cpu = -1 };
+		counters[i] = (struct counter){ .evsel = &list.events.items[i] };
 		counter__add(&counters[i], &readings[i]);
 	}
 	counts_page__print(&(struct counts_page){ out, .separator = ";" }, &counts);

@@ -7,7 +7,7 @@
 #include "util/base/text.h"
 #include "util/event/name.h"
 
-enum { VALUE_WIDTH = 18, NAME_WIDTH = 32, METRIC_WIDTH = 35 };
+enum { VALUE_WIDTH = 18, NAME_WIDTH = 32, METRIC_WIDTH = 35, PART_WIDTH = 10, THREAD_WIDTH = 23 };
 
 /* A figure that is worked out from the count. */
 struct metric {
@@ -58,7 +58,7 @@ static double count_beside(const struct counts *counts, const struct counter *co
 		bool same_levels = attr->exclude_user == own->exclude_user &&
 				   attr->exclude_kernel == own->exclude_kernel;
 
-		if (other->cpu == counter->cpu && other->core == counter->core &&
+		if (other->part == counter->part && other->core == counter->core &&
 		    is_event(other, name) && (same_levels || event_attr__is_clock(attr)))
 			return other->count.value;
 	}
@@ -80,6 +80,8 @@ static struct metric metric_of(const struct counts *counts, const struct counter
 	double count = counter->count.value, whole;
 	double clock = count_beside(counts, counter, "task-clock");
 
+	if (counter->evsel->own_time)
+		return (struct metric){ 0 };
 	if (event_attr__is_clock(&counter->evsel->attr))
 		return (struct metric){ count / NSEC_PER_SEC / counts->elapsed.value,
 					"CPUs utilized", 3 };
@@ -160,15 +162,37 @@ static void add_with_thousands(struct strbuf *out, const char *number)
 	strbuf__puts(out, number + digits);
 }
 
+/* How the counts are divided. An event that counts in no part, or not at all, has none. */
+static enum breakdown breakdown_of(const struct counts *counts)
+{
+	vec__for_each(counter, &counts->counters)
+		if (counter->part)
+			return counter->part->kind;
+	return BREAKDOWN_NONE;
+}
+
+static void add_part(struct strbuf *text, const struct counted_part *part,
+		     const struct counts *counts)
+{
+	enum breakdown kind = breakdown_of(counts);
+
+	if (!kind)
+		return;
+	text__pad(text, part ? part->label : "",
+		  kind == BREAKDOWN_THREAD ? THREAD_WIDTH : PART_WIDTH);
+	strbuf__putc(text, ' ');
+	if (breakdown__sums_cpus(kind))
+		strbuf__printf(text, "%4.0zu ", part ? part->members.len : 0);
+}
+
 static void print_aligned(const struct counts_page *page, const struct counts *counts,
 			  const struct line *line)
 {
 	SCOPED(strbuf) struct strbuf text = { 0 }, value = { 0 }, metric = { 0 };
 
-	if (page->intervals)
+	if (counts->is_interval)
 		strbuf__printf(&text, "%16.9f ", counts->since_start);
-	if (line->counter->cpu >= 0)
-		strbuf__printf(&text, "CPU%-7d ", line->counter->cpu);
+	add_part(&text, line->counter->part, counts);
 	if (page->thousands)
 		add_with_thousands(&value, line->value);
 	else
@@ -192,12 +216,17 @@ static void print_separated(const struct counts_page *page, const struct counts 
 			    const struct line *line)
 {
 	const char *gap = page->separator, *unit = line->metric.unit ?: "";
+	const struct counted_part *part = line->counter->part;
 	FILE *out = page->out;
 
-	if (page->intervals)
+	if (counts->is_interval)
 		fprintf(out, "%.9f%s", counts->since_start, gap);
-	if (line->counter->cpu >= 0)
-		fprintf(out, "CPU%d%s", line->counter->cpu, gap);
+	else if (page->intervals)
+		fprintf(out, "summary%s", gap);
+	if (breakdown_of(counts))
+		fprintf(out, "%s%s", part ? part->label : "", gap);
+	if (breakdown__sums_cpus(breakdown_of(counts)))
+		fprintf(out, "%zu%s", part ? part->members.len : 0, gap);
 	fprintf(out, "%s%s%s%s%s%s", line->value, gap, line->unit, gap, line->name, gap);
 	if (counts->elapsed.count > 1)
 		fprintf(out, "%.2f%%%s", line->error_percent, gap);
@@ -212,13 +241,16 @@ static void write_object(const struct counts_page *page, const struct counts *co
 			 const struct line *line)
 {
 	AUTO(json) struct json *json = json__new(page->out);
-	AUTO_FREE char *cpu = mem__printf("%d", line->counter->cpu);
+	const struct counted_part *part = line->counter->part;
 
 	json__begin_object(json, NULL);
-	if (page->intervals)
+	if (counts->is_interval)
 		json__double(json, "interval", counts->since_start);
-	if (line->counter->cpu >= 0)
-		json__string(json, "cpu", cpu);
+	if (part)
+		json__string(json, breakdown__name(part->kind),
+			     part->label + (part->kind == BREAKDOWN_CPU ? strlen("CPU") : 0));
+	if (part && breakdown__sums_cpus(part->kind))
+		json__integer(json, "counters", (int64_t)part->members.len);
 	json__string(json, "counter-value", line->value);
 	json__string(json, "unit", line->unit);
 	json__string(json, "event", line->counter->evsel->name);
@@ -240,19 +272,36 @@ static void print_json(const struct counts_page *page, const struct counts *coun
 	fputc('\n', page->out);
 }
 
+static void print_interval_heading(const struct counts_page *page, const struct counts *counts)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	enum breakdown kind = breakdown_of(counts);
+	AUTO_FREE char *name = mem__strdup(kind == BREAKDOWN_CPU ? "CPU" : breakdown__name(kind));
+
+	add_part(&text, &(struct counted_part){ .label = name }, counts);
+	fprintf(page->out, "%s#%15s %s%*s unit events\n", page->clears ? "\033[H\033[2J" : "",
+		"time", strbuf__text(&text), VALUE_WIDTH, "counts");
+}
+
 static void print_heading(const struct counts_page *page, const struct counts *counts)
 {
-	if (page->intervals) {
-		if (!page->begun)
-			fprintf(page->out, "#%15s %s%*s unit events\n", "time",
-				counts->counters.items[0].cpu >= 0 ? "CPU        " : "",
-				VALUE_WIDTH, "counts");
+	if (counts->is_interval) {
+		if (!page->begun || page->clears)
+			print_interval_heading(page, counts);
 		return;
 	}
 	fprintf(page->out, "\n Performance counter stats for %s", page->subject);
 	if (counts->elapsed.count > 1)
 		fprintf(page->out, " (%" PRIu64 " runs)", counts->elapsed.count);
 	fputs(":\n\n", page->out);
+}
+
+static void print_runs(FILE *out, const struct counts *counts)
+{
+	fputs("\n          # Table of individual measurements:\n", out);
+	vec__for_each(run, &counts->runs)
+		fprintf(out, "%*.6f (%+.6f)\n", VALUE_WIDTH, *run, *run - counts->elapsed.value);
+	fputs("\n          # Final result:", out);
 }
 
 static void print_times(FILE *out, const struct counts *counts)
@@ -287,7 +336,9 @@ void counts_page__print(struct counts_page *page, const struct counts *counts)
 		else
 			print_separated(page, counts, &line);
 	}
-	if (for_people && !page->intervals)
+	if (for_people && page->lists_runs)
+		print_runs(page->out, counts);
+	if (for_people && !counts->is_interval)
 		print_times(page->out, counts);
 	page->begun = true;
 	fflush(page->out);

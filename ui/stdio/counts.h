@@ -9,7 +9,9 @@ struct counts_page {
 	const char *separator; /* gives separated values, unless NULL */
 	bool json;
 	bool thousands; /* are set apart, in the layout for people */
-	bool intervals;
+	bool intervals; /* lines start with a time, or with "summary" */
+	bool clears; /* the screen, before each interval */
+	bool lists_runs;
 	bool begun;
 };
 

@@ -14,6 +14,9 @@ struct event_handle {
 	const struct core_kind *core; /* the kind that it counts on; NULL if on any */
 };
 
+/* Events that `stat` measures by itself, with no counter. */
+enum own_time { OWN_TIME_NONE, OWN_TIME_ELAPSED, OWN_TIME_USER, OWN_TIME_SYSTEM };
+
 struct evsel {
 	struct perf_event_attr attr;
 	char *name;
@@ -33,6 +36,7 @@ struct evsel {
 	bool taskless; /* it counts for a part of the machine, such as a memory controller */
 	double scale; /* turns a count into @unit */
 	char *unit; /* or NULL */
+	enum own_time own_time;
 
 	VEC(struct event_handle) handles;
 	bool unsupported; /* see struct event_scope */
@@ -44,6 +48,7 @@ struct evlist {
 	size_t latest; /* the first of the events that the last spec added */
 	/* For the events whose specs name no levels. */
 	enum event_levels { LEVELS_ALL, LEVELS_USER, LEVELS_KERNEL } levels;
+	bool allows_own_times;
 	struct core_kinds cores; /* found when the events are opened */
 	/* NULL for the kernel's own. */
 	const char *pmu_directory, *tracing_directory;

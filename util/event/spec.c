@@ -276,6 +276,33 @@ static struct error *add_by_vendor(struct evlist *evlist, const struct event_tex
 					   unknown_event(text->head);
 }
 
+static enum own_time own_time_named(const char *name)
+{
+	static const char *const names[] = { [OWN_TIME_ELAPSED] = "duration_time",
+					     [OWN_TIME_USER] = "user_time",
+					     [OWN_TIME_SYSTEM] = "system_time" };
+
+	for (size_t time = OWN_TIME_ELAPSED; time < ARRAY_SIZE(names); time++)
+		if (!strcmp(names[time], name))
+			return time;
+	return OWN_TIME_NONE;
+}
+
+/* To the kernel it is an event that counts nothing, so it may stand in any group. */
+static struct error *add_own_time(struct evlist *evlist, const char *name)
+{
+	if (!evlist->allows_own_times)
+		return error__new("%s cannot be sampled; it is for 'profiler stat'", name);
+
+	struct evsel *evsel = evlist__add(evlist, mem__strdup(name), PERF_TYPE_SOFTWARE,
+					  PERF_COUNT_SW_DUMMY);
+
+	evsel->own_time = own_time_named(name);
+	evsel->unit = mem__strdup("ns");
+	evsel->name_given = true;
+	return apply_modifiers(evsel, "u");
+}
+
 static struct error *add_event(struct evlist *evlist, const char *whole)
 {
 	AUTO_FREE char *copy = mem__strdup(whole);
@@ -284,6 +311,8 @@ static struct error *add_event(struct evlist *evlist, const char *whole)
 
 	if (text__starts_with(whole, "mem:"))
 		return add_breakpoint(evlist, whole, copy + strlen("mem:"));
+	if (own_time_named(whole))
+		return add_own_time(evlist, whole);
 	TRY(event_text__split(&text, evlist, whole, copy));
 
 	const struct generic_event *generic = generic_event__find(text.head);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "util/base/clock.h"
+#include "util/base/subprocess.h"
 
 /* The sum of a counter's handles. */
 struct reading {
@@ -16,6 +17,7 @@ struct session {
 	struct feedback *feedback;
 	counts_listener *listener;
 	void *context;
+	struct counted_parts parts;
 	struct counts counts;
 	VEC(struct reading) last_readings; /* one for each counter */
 	uint64_t start_time, last_time;
@@ -44,8 +46,8 @@ void counter__add(struct counter *counter, const struct event_count *reading)
 	mean__add(&counter->time_enabled, enabled);
 	mean__add(&counter->time_running, running);
 	if (reading->time_running)
-		mean__add(&counter->count,
-			  (double)reading->value * counter->evsel->scale * (enabled / running));
+		mean__add(&counter->count, (double)reading->value * counter->evsel->scale *
+						   (counter->unscaled ? 1 : enabled / running));
 	else if (!reading->time_enabled) /* its tasks never ran */
 		mean__add(&counter->count, 0);
 }
@@ -53,7 +55,9 @@ void counter__add(struct counter *counter, const struct event_count *reading)
 static void session__deinit(struct session *session)
 {
 	vec__free(&session->counts.counters);
+	vec__free(&session->counts.runs);
 	vec__free(&session->last_readings);
+	counted_parts__deinit(&session->parts);
 }
 
 static double seconds(uint64_t nanoseconds)
@@ -61,32 +65,61 @@ static double seconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NSEC_PER_SEC;
 }
 
-static bool has_handle_for(const struct evsel *evsel, const struct core_kind *core)
+static bool has_handle_for(const struct evsel *evsel, const struct counted_part *part,
+			   const struct core_kind *core)
 {
 	vec__for_each(handle, &evsel->handles)
-		if (handle->core == core)
+		if (handle->core == core && counted_part__has(part, handle))
 			return true;
 	return false;
 }
 
+static void add_counter(struct session *session, const struct evsel *evsel,
+			const struct counted_part *part, const struct core_kind *core)
+{
+	vec__push(&session->counts.counters,
+		  (struct counter){ evsel, part, core, .unscaled = session->counting->unscaled });
+}
+
+static void add_counters_in(struct session *session, const struct evsel *evsel,
+			    const struct counted_part *part)
+{
+	if (has_handle_for(evsel, part, NULL))
+		add_counter(session, evsel, part, NULL);
+	vec__for_each(core, &session->counting->events.cores)
+		if (has_handle_for(evsel, part, core) &&
+		    evsel__counts_on(evsel, core->cpus.items[0]))
+			add_counter(session, evsel, part, core);
+}
+
 static void add_counters(struct session *session, const struct evsel *evsel)
 {
-	struct counts *counts = &session->counts;
-	size_t before = counts->counters.len;
+	size_t before = session->counts.counters.len;
 
-	if (session->counting->per_cpu) {
-		vec__for_each(handle, &evsel->handles)
-			vec__push(&counts->counters,
-				  (struct counter){ .evsel = evsel, handle->cpu, handle->core });
-	} else {
-		vec__for_each(core, &session->counting->events.cores)
-			if (has_handle_for(evsel, core) &&
-			    evsel__counts_on(evsel, core->cpus.items[0]))
-				vec__push(&counts->counters,
-					  (struct counter){ .evsel = evsel, -1, core });
-	}
-	if (counts->counters.len == before)
-		vec__push(&counts->counters, (struct counter){ .evsel = evsel, .cpu = -1 });
+	if (!session->parts.len)
+		add_counters_in(session, evsel, NULL);
+	else if (!evsel->own_time)
+		vec__for_each(part, &session->parts)
+			add_counters_in(session, evsel, part);
+	if (session->counts.counters.len == before)
+		add_counter(session, evsel, NULL, NULL);
+}
+
+static struct error *check_breakdown(const struct counting *counting, const struct target *target)
+{
+	enum breakdown kind = counting->breakdown;
+
+	if (kind == BREAKDOWN_CPU && !target__is_system_wide(target))
+		return error__new("-A shows each CPU, so it needs -a or -C");
+	if (breakdown__sums_cpus(kind) && !target__is_system_wide(target))
+		return error__new("--per-%s sums CPUs, so it needs -a or -C",
+				  breakdown__name(kind));
+	if (kind == BREAKDOWN_THREAD &&
+	    (counting->runs > 1 || !(counting->target.pids.len || counting->target.tids.len)))
+		return error__new(
+			"--per-thread needs -p or -t, and no -r; for a command's threads, "
+			"record it and use 'report --sort tid'");
+	return NULL;
 }
 
 static struct error *open_events(struct session *session, const struct target *target)
@@ -94,8 +127,7 @@ static struct error *open_events(struct session *session, const struct target *t
 	SCOPED(event_scope) struct event_scope scope = { .allow_unsupported = true };
 	struct evlist *events = &session->counting->events;
 
-	if (session->counting->per_cpu && !target__is_system_wide(target))
-		return error__new("-A shows each CPU, so it needs -a or -C");
+	TRY(check_breakdown(session->counting, target));
 	evlist__close(events);
 	vec__for_each(evsel, &events->events) {
 		target__configure(target, &evsel->attr, evlist__is_leader(events, evsel));
@@ -105,9 +137,11 @@ static struct error *open_events(struct session *session, const struct target *t
 	}
 	target__scope(target, TARGET_COUNT, &scope);
 	TRY(evlist__open(events, &scope, session->feedback));
-	if (!session->counts.counters.len)
+	if (!session->counts.counters.len) {
+		counted_parts__find(&session->parts, session->counting->breakdown, events);
 		vec__for_each(evsel, &events->events)
 			add_counters(session, evsel);
+	}
 	session->last_readings.len = 0;
 	vec__extend(&session->last_readings, session->counts.counters.len);
 	return NULL;
@@ -118,7 +152,7 @@ static struct error *sum_handles(const struct counter *counter, struct reading *
 	struct event_count part;
 
 	vec__for_each(handle, &counter->evsel->handles) {
-		if (counter->cpu >= 0 && handle->cpu != counter->cpu)
+		if (!counted_part__has(counter->part, handle))
 			continue;
 		TRY(evsel__read(counter->evsel, handle, &part));
 		if (handle->core == counter->core) {
@@ -157,24 +191,57 @@ static struct error *read_counter(struct counter *counter, struct reading *last)
 	return NULL;
 }
 
-static struct error *take_readings(struct session *session)
+static void add_own_time(struct counts *counts, enum own_time kind, uint64_t nanoseconds)
+{
+	uint64_t ran = MAX(nanoseconds, 1); /* or a time of 0 would read as not counted */
+
+	vec__for_each(counter, &counts->counters)
+		if (counter->evsel->own_time == kind)
+			counter__add(counter, &(struct event_count){ nanoseconds, ran,
+								     .time_running = ran });
+}
+
+static struct error *read_counters(struct session *session, uint64_t now)
 {
 	struct counts *counts = &session->counts;
-	uint64_t now = clock__now();
 
 	for (size_t i = 0; i < counts->counters.len; i++)
-		TRY(read_counter(&counts->counters.items[i], &session->last_readings.items[i]));
+		if (!counts->counters.items[i].evsel->own_time)
+			TRY(read_counter(&counts->counters.items[i],
+					 &session->last_readings.items[i]));
+	add_own_time(counts, OWN_TIME_ELAPSED, now - session->last_time);
 	mean__add(&counts->elapsed, seconds(now - session->last_time));
 	counts->since_start = seconds(now - session->start_time);
 	session->last_time = now;
+	return NULL;
+}
+
+static struct error *take_readings(struct session *session)
+{
+	struct counts *counts = &session->counts;
+
+	TRY(read_counters(session, clock__now()));
 	if (!session->counting->interval_ms)
 		return NULL;
 
+	counts->is_interval = true;
 	session->listener(session->context, counts);
+	counts->is_interval = false;
 	counts->elapsed = (struct mean){ 0 };
 	vec__for_each(counter, &counts->counters)
-		*counter = (struct counter){ .evsel = counter->evsel, counter->cpu, counter->core };
+		counter->count = counter->time_enabled = counter->time_running = (struct mean){ 0 };
 	return NULL;
+}
+
+/* The events have stopped, so one reading from the start gives the sum of all intervals. */
+static struct error *sum_intervals(struct session *session)
+{
+	uint64_t end = session->last_time;
+
+	vec__for_each(reading, &session->last_readings)
+		*reading = (struct reading){ 0 };
+	session->last_time = session->start_time;
+	return read_counters(session, end);
 }
 
 static uint64_t after(uint64_t time, unsigned int milliseconds)
@@ -213,10 +280,27 @@ static struct error *follow(struct session *session, struct target *target, bool
 	return take_readings(session);
 }
 
-static double difference(struct timeval later, struct timeval earlier)
+static void add_cpu_time(struct counts *counts, enum own_time kind, struct timeval later,
+			 struct timeval earlier)
 {
-	return (double)(later.tv_sec - earlier.tv_sec) +
-	       (double)(later.tv_usec - earlier.tv_usec) * NSEC_PER_USEC / NSEC_PER_SEC;
+	uint64_t spent = (later.tv_sec - earlier.tv_sec) * NSEC_PER_SEC +
+			 (later.tv_usec - earlier.tv_usec) * NSEC_PER_USEC;
+
+	mean__add(kind == OWN_TIME_USER ? &counts->user : &counts->system, seconds(spent));
+	add_own_time(counts, kind, spent);
+}
+
+static struct error *run_helper(const struct words *command)
+{
+	SCOPED(subprocess) struct subprocess child = { 0 };
+
+	if (!command->len)
+		return NULL;
+	TRY(subprocess__start(&child, (const char *const *)command->items, 0));
+
+	int status = subprocess__wait(&child);
+
+	return status ? error__new("%s failed with status %d", command->items[0], status) : NULL;
 }
 
 static struct error *run_once(struct session *session, int *status)
@@ -230,6 +314,9 @@ static struct error *run_once(struct session *session, int *status)
 	TRY(open_events(session, target));
 	TRY(start(session, target));
 	TRY(follow(session, target, &timed_out));
+	vec__push(&session->counts.runs, session->counts.since_start);
+	if (session->counting->interval_ms)
+		TRY(sum_intervals(session));
 
 	int outcome = target__finish(target);
 
@@ -237,8 +324,8 @@ static struct error *run_once(struct session *session, int *status)
 		*status = outcome;
 	if (target__enables_on_exec(target)) {
 		getrusage(RUSAGE_CHILDREN, &now);
-		mean__add(&session->counts.user, difference(now.ru_utime, before.ru_utime));
-		mean__add(&session->counts.system, difference(now.ru_stime, before.ru_stime));
+		add_cpu_time(&session->counts, OWN_TIME_USER, now.ru_utime, before.ru_utime);
+		add_cpu_time(&session->counts, OWN_TIME_SYSTEM, now.ru_stime, before.ru_stime);
 	}
 	return NULL;
 }
@@ -249,9 +336,14 @@ struct error *counting__run(struct counting *counting, struct feedback *feedback
 	SCOPED(session)
 	struct session session = { counting, feedback, listener, .context = context };
 
-	for (unsigned int run = 0; run < counting->runs && !session.interrupted; run++)
+	for (unsigned int run = 0; run < counting->runs && !session.interrupted; run++) {
+		TRY(error__wrap(run_helper(&counting->before), "--pre"));
+		if (counting->syncs)
+			sync();
 		TRY(run_once(&session, status));
-	if (!counting->interval_ms)
+		TRY(error__wrap(run_helper(&counting->after), "--post"));
+	}
+	if (!counting->interval_ms || counting->summary)
 		listener(context, &session.counts);
 	return NULL;
 }

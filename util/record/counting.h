@@ -1,6 +1,8 @@
 /* Counts events over a target, once, at intervals, or for several runs of a command. */
 #pragma once
 
+#include "util/base/parse.h"
+#include "util/record/breakdown.h"
 #include "util/record/target.h"
 
 struct counting {
@@ -9,7 +11,11 @@ struct counting {
 	unsigned int runs; /* at least 1 */
 	unsigned int interval_ms; /* or 0 */
 	unsigned int delay_ms, timeout_ms; /* or 0 */
-	bool per_cpu;
+	enum breakdown breakdown;
+	bool unscaled; /* counts stay as they are, however short a time they ran */
+	bool summary; /* the intervals are followed by their sum */
+	bool syncs; /* the file systems, before each run */
+	struct words before, after; /* commands for each run, ending with NULL; or empty */
 };
 
 /* A mean and its uncertainty, by Welford's method. A zeroed one has seen nothing. */
@@ -23,11 +29,12 @@ void mean__add(struct mean *mean, double number);
 /* The standard error of the mean. */
 double mean__error(const struct mean *mean);
 
-/* One event, on one CPU, on one kind of core, or on all. */
+/* One event, in one part of the target or in all, and on one kind of core or on all. */
 struct counter {
 	const struct evsel *evsel;
-	int cpu; /* or -1 */
+	const struct counted_part *part; /* or NULL */
 	const struct core_kind *core; /* or NULL */
+	bool unscaled;
 	struct mean count; /* in the event's unit, scaled up to the time that it was enabled */
 	struct mean time_enabled, time_running;
 };
@@ -40,11 +47,13 @@ struct counts {
 	VEC(struct counter) counters;
 	struct mean elapsed;
 	struct mean user, system; /* of the command; unset if something else was counted */
+	VEC(double) runs; /* the time that each took */
 	double since_start;
+	bool is_interval;
 };
 
 typedef void counts_listener(void *context, const struct counts *counts);
 
-/* @listener hears of each interval, or else once at the end. @status is for us to exit with. */
+/* @listener hears of each interval, and of the whole at the end. @status is ours to exit with. */
 struct error *counting__run(struct counting *counting, struct feedback *feedback,
 			    counts_listener *listener, void *context, int *status);
