@@ -144,6 +144,8 @@ const struct perf_option absent_options[] = {
 	ABSENT("stat", 0, "percore-show-thread", "use --per-core or -A"),
 	ABSENT("stat", 0, "no-csv-summary", "the summary's lines start with 'summary'"),
 	ABSENT("stat", 0, "bpf-counters", "leave it out; the counts are the same"),
+	ABSENT("top", 0, "fields", "use --sort, -n and --show-total-period"),
+	ABSENT("top", 'w', "column-widths", "columns are as wide as their names need"),
 	ABSENT("top", 'b', "branch-any", "use 'record -b', then 'report -b'"),
 	ABSENT("top", 'j', "branch-filter", "use 'record -j', then 'report -b'"),
 	ABSENT("top", 'D', "dump-symtab", "'nm' lists a binary's symbols"),

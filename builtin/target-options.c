@@ -52,12 +52,12 @@ static struct error *choose_levels(struct evlist *evlist, enum event_levels leve
 	return NULL;
 }
 
-static struct error *choose_user(void *field, UNUSED const char *value)
+struct error *option__all_user(void *field, UNUSED const char *value)
 {
 	return choose_levels(field, LEVELS_USER);
 }
 
-static struct error *choose_kernel(void *field, UNUSED const char *value)
+struct error *option__all_kernel(void *field, UNUSED const char *value)
 {
 	return choose_levels(field, LEVELS_KERNEL);
 }
@@ -68,7 +68,9 @@ const struct option_spec event_options[] = {
 	  .parse = parse_vendor_events },
 	{ 0, "filter", "EXPR", "a condition on the tracepoints of the preceding -e",
 	  .parse = parse_filter },
-	{ 0, "all-user", NULL, "only user space, as if each event had :u", .parse = choose_user },
-	{ 0, "all-kernel", NULL, "only the kernel, as if each had :k", .parse = choose_kernel },
+	{ 0, "all-user", NULL, "only user space, as if each event had :u",
+	  .parse = option__all_user },
+	{ 0, "all-kernel", NULL, "only the kernel, as if each had :k",
+	  .parse = option__all_kernel },
 	{ 0 },
 };

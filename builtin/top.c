@@ -65,12 +65,25 @@ static const struct option_spec options[] = {
 	  ARG(display.style.show_samples) },
 	{ 0, "percent-limit", "PERCENT", "leave out lighter rows",
 	  ARG(display.style.percent_limit) },
+	{ 0, "show-total-period", NULL, "add a column of event counts",
+	  ARG(display.style.show_period), .rare = true },
+	{ 'H', "hierarchy", NULL, "nest the rows by sort key", ARG(display.style.hierarchy) },
+	{ 0, "percentage", "BASE", "of all samples (absolute), or of those filtered in (relative)",
+	  ARG(display.view.relative, option__percentage), .rare = true },
+	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
+	  ARG(session.selection.max_stack), .rare = true },
+	{ 'K', "hide_kernel_symbols", NULL, "the same as --all-user",
+	  ARG(monitor_options.sampler.sampling.events, option__all_user) },
+	{ 'U', "hide_user_symbols", NULL, "the same as --all-kernel",
+	  ARG(monitor_options.sampler.sampling.events, option__all_kernel) },
 	{ 'E', "entries", "N", "with --stdio, print N rows (default: 20)", ARG(rows) },
 	{ 0, "comms", "LIST", "only these commands", ARG(session.filter.comms) },
 	{ 0, "dsos", "LIST", "only these binaries", ARG(session.filter.dsos) },
 	{ 0, "symbols", "LIST", "only these functions", ARG(session.filter.symbols) },
 	{ .help = "", .group = interface_options, ARG(interface, NULL) },
 	{ .help = "What to profile", .group = target_options, ARG(target_options, NULL) },
+	{ 'i', "no-inherit", NULL, "leave out children, and threads that start later",
+	  ARG(target_options.no_inherit), .rare = true },
 	{ .help = "What to sample",
 	  .group = sampling_options,
 	  ARG(monitor_options.sampler.sampling, NULL) },
@@ -211,6 +224,7 @@ static struct error *start(struct top *top, char *const *command_line)
 
 	if (monitor->sampler.sampling.call_graph.mode == CALL_GRAPH_BRANCHES)
 		return error__new("--call-graph lbr is for 'profiler record'; here, use -g");
+	top->display.view.children &= !top->display.style.hierarchy;
 	TRY(session__complete_view(session, &top->display.view, "dso,symbol"));
 	TRY(interface__choose(&top->interface, session));
 	monitor->sampler.command_line = command_line;

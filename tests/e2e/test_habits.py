@@ -148,3 +148,27 @@ def test_list_as_json():
     listed = json.loads(profiler("list", "-j", "sw").stdout)
     assert [event["EventName"] for event in listed] == \
         profiler("list", "--raw-dump", "sw").stdout.split()
+
+
+def test_report_by_offset():
+    scene = Scene().load().stack("main;lex", 3)
+    scene.sample(scene.at["lex"] + 1)
+    scene.write()
+    assert rows("-s", "symoff", "--no-children") == [["75.00%", "[.]", "lex+0x4"],
+                                                     ["25.00%", "[.]", "lex+0x5"]]
+
+
+def test_an_event_can_go_without_stacks():
+    profiler("record", "-g", "-c", 1, "-e", "minor-faults/call-graph=no/,page-faults", "true")
+    lines = profiler("script", "-F", "event,ip").stdout.splitlines()
+    assert {len(line.split()) for line in lines if "minor-faults" in line} == {2}
+    assert {len(line.split()) for line in lines if "page-faults" in line} == {1}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="sampling the kernel needs root")
+@pytest.mark.parametrize("part", ["user", "kernel"])
+def test_stacks_of_one_side(part):
+    profiler("record", "-g", f"--{part}-callchains", "-c", 1, "-e", "page-faults:k", "ls")
+    stacks = profiler("script", "-F", "ip", "--no-inline").stdout.strip().split("\n\n")
+    callers = [int(word, 16) for stack in stacks for word in stack.split()[1:]]
+    assert {address >= 1 << 63 for address in callers} == {part == "kernel"}

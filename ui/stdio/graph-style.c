@@ -36,6 +36,10 @@ static struct error *apply_word(struct graph_style *style, const char *typed)
 		}
 		return NULL;
 	}
+	if (!strcmp(typed, "address") || !strcmp(typed, "srcline"))
+		return error__new("perf's '%s' is not supported, as stacks are trees of functions; "
+				  "use --sort srcline or symoff, or 'script -F +srcline'",
+				  typed);
 	return suggestion__error(
 		&suggestion, "call-graph setting",
 		"try graph, fractal, flat, folded or none, a threshold in percent, "

@@ -28,6 +28,7 @@ struct evsel {
 	bool levels_given; /* :u, :k or :h */
 	bool name_given; /* name= */
 	bool rate_given; /* period= or freq= */
+	bool no_stacks; /* call-graph=no */
 	bool most_precise; /* :P */
 	bool implicit; /* the user did not ask for this very event */
 

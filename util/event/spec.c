@@ -76,6 +76,13 @@ static struct error *apply_term(const struct evlist *evlist, const char *pmu, st
 		evsel->rate_given = true;
 		return value ? NULL : error__new("%s must be at least 1", term);
 	}
+	if (!strcmp(term, "call-graph")) {
+		evsel->no_stacks = true;
+		return text && !strcmp(text, "no") ?
+			       NULL :
+			       error__new(
+				       "all stacks are taken one way: give that to --call-graph, and call-graph=no to the events that need none");
+	}
 	if (!pmu)
 		return error__new(
 			"the term '%s' is not supported here; we have period, freq and name", term);

@@ -4,9 +4,11 @@
 
 #include "util/base/text.h"
 #include "util/data/data-source.h"
+#include "util/profile/batch.h"
 #include "util/profile/hardware-attributes.h"
 #include "util/profile/sample-context.h"
 #include "util/profile/selection.h"
+#include "util/symbol/kinds.h"
 
 static bool read_cpu(struct sample_context *context, struct attribute_value *value)
 {
@@ -39,6 +41,43 @@ static void format_time(int64_t time, struct strbuf *out)
 {
 	strbuf__printf(out, "%" PRIu64 ".%06" PRIu64, (uint64_t)time / NSEC_PER_SEC,
 		       (uint64_t)time % NSEC_PER_SEC / NSEC_PER_USEC);
+}
+
+static bool read_sampled_frame(struct sample_context *context, struct attribute_value *value)
+{
+	if (context->depth)
+		value->number = profile__frame(context->profile, &context->frames[0]);
+	return context->depth;
+}
+
+/* Naming the frame may add to the profile's names, but changes nothing that they hold. */
+static void format_symbol_offset(const struct sort_subject *subject, struct strbuf *out)
+{
+	struct profile *profile = (struct profile *)subject->profile;
+	const struct attribute_value *value = profile__value(profile, &subject->tally,
+							     attribute__named("symoff"));
+
+	if (!value) {
+		attribute_value__format(NULL, out);
+		return;
+	}
+
+	uint32_t site = profile__naming(profile, 0)->frames.items[value->number].sites[0];
+	const struct frame *frame = &profile->frames.items[value->number];
+	const struct function *function = profile__function(profile,
+							    profile__site(profile, site)->function);
+	const struct symbol *symbol = function->mangled ?
+					      profile__symbol_at(profile, frame, function) :
+					      NULL;
+	struct dso *dso = profile__dso(profile, frame->dso);
+
+	/* An offset counts from the part of the function that it is in, so that part is named. */
+	if (symbol && !dso__traits(dso)->is_source)
+		strbuf__printf(out, "[%c] %s+0x%" PRIx64, function->level,
+			       profile__keep(profile, dso__demangle(dso, symbol->name)),
+			       dso__address(dso, frame->offset) - symbol->start);
+	else
+		strbuf__printf(out, "[%c] %s", function->level, function->name);
 }
 
 static bool is_tracepoint(UNUSED const struct attribute *attribute,
@@ -102,6 +141,8 @@ static const struct attribute attributes[] = {
 	  .read = read_cgroup,
 	  .remedy =
 		  "the samples do not say which cgroup they are from; record with --all-cgroups" },
+	{ KEY("symoff", "Symbol Offset"), .key.format = format_symbol_offset,
+	  .read = read_sampled_frame },
 	{ KEY("trace", "Trace output"), .applies = is_tracepoint, .read = read_trace },
 	{ KEY("span", "Span"), .needs_spans = true, .read = read_span,
 	  .remedy = "no sample lies in a span; record with --span" },

@@ -47,6 +47,13 @@ struct error *sampling__complete(struct sampling *sampling)
 		return error__new("-F and -c both set the rate; give only one");
 	if (sampling->branch_type && sampling->call_graph.mode == CALL_GRAPH_BRANCHES)
 		return error__new("the CPU records either branches or calls; with -b, use -g");
+	if (sampling->strict_frequency && sampling->frequency > event__max_frequency())
+		return error__new("kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz",
+				  (uint64_t)event__max_frequency());
+	if (sampling->only_user_frames && sampling->only_kernel_frames)
+		return error__new("give only one of --user-callchains and --kernel-callchains");
+	if (sampling->only_kernel_frames && sampling->call_graph.mode != CALL_GRAPH_NONE)
+		sampling->call_graph = (struct call_graph){ .mode = CALL_GRAPH_FRAME_POINTERS };
 	if (sampling->call_graph.stack_size && !arch__host())
 		return error__new("cannot unwind on this architecture; use --call-graph fp");
 	if (!sampling->events.events.len && !sampling->no_default_event) {
@@ -320,8 +327,11 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 		if (evlist == &sampling->events)
 			set_hardware_fields(sampling, attr);
 		set_rate(sampling, evsel, frequency);
-		if (evlist != &sampling->inputs || attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		if (evlist == &sampling->inputs ? attr->sample_type & PERF_SAMPLE_CALLCHAIN :
+						  !evsel->no_stacks)
 			set_call_graph(&sampling->call_graph, attr);
+		attr->exclude_callchain_kernel |= sampling->only_user_frames;
+		attr->exclude_callchain_user |= sampling->only_kernel_frames;
 	}
 }
 

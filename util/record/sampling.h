@@ -38,6 +38,8 @@ struct sampling {
 	bool off_cpu; /* also the time for which threads wait */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */
+	bool only_user_frames, only_kernel_frames;
+	bool strict_frequency; /* one that is too high is an error, and is not lowered */
 	bool no_language_frames; /* stacks stay native */
 	bool names_leaves; /* a sample with no stack gets a language's innermost frame */
 	struct span_definitions spans;
