@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,7 @@ enum { NAME_WIDTH = 50 };
 
 struct list_args {
 	bool names_only, json;
+	const char *output;
 };
 
 #define ARG(...) OPTION_FIELD(struct list_args, __VA_ARGS__)
@@ -20,6 +22,7 @@ struct list_args {
 static const struct option_spec options[] = {
 	{ 0, "raw-dump", NULL, "only the names, for scripts", ARG(names_only) },
 	{ 'j', "json", NULL, "an array of objects, with perf's keys", ARG(json) },
+	{ 'o', "output", "FILE", "write here", ARG(output), .rare = true },
 	{ 0 },
 };
 
@@ -144,6 +147,8 @@ static struct error *run(struct invocation *call)
 	const struct catalog_entry *previous = NULL;
 
 	TRY(invocation__parse(call, &args));
+	if (args.output && !freopen(args.output, "we", stdout))
+		return error__system(errno, "%s", args.output);
 	for (const struct event_kind *kind = event_kinds; kind->name; kind++)
 		if (might_want(call->argv, kind))
 			trouble = error__first(trouble, kind->add(&catalog, kind));

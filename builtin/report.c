@@ -2,6 +2,7 @@
 #include "ui/stdio/report.h"
 
 #include "builtin/annotate-options.h"
+#include "builtin/dump.h"
 #include "builtin/interface.h"
 #include "builtin/recorded-dsos.h"
 #include "builtin/report-layout.h"
@@ -22,7 +23,7 @@ struct report_args {
 	struct interface interface;
 	struct string_vec events;
 	struct spans_request spans;
-	bool cache_lines, json, header, header_only, stats, verbose;
+	bool cache_lines, json, header, header_only, stats, verbose, dump;
 };
 
 static struct error *parse_call_graph(void *style, const char *value)
@@ -66,6 +67,8 @@ static const struct option_spec options[] = {
 	{ .help = "", .group = layout_options, ARG(style, NULL) },
 	{ 'v', "verbose", NULL, "also say which files gave each binary's names", ARG(verbose),
 	  .rare = true },
+	{ 'D', "dump-raw-trace", NULL, "only print the records as they are, with no names",
+	  ARG(dump), .rare = true },
 	{ 'I', "show-info", NULL, "the same as --header", ARG(header), .rare = true },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
 	{ .help = "", .group = interface_options, ARG(interface, NULL) },
@@ -235,9 +238,10 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->style.fields.len || args->verbose || args->cache_lines || args->json ||
-	       args->spans.wanted || args->header || args->header_only || args->stats ||
-	       args->style.separator || layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
+	return args->style.fields.len || args->verbose || args->dump || args->cache_lines ||
+	       args->json || args->spans.wanted || args->header || args->header_only ||
+	       args->stats || args->style.separator || layout == LAYOUT_FLAT ||
+	       layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
@@ -263,6 +267,8 @@ static struct error *run(struct invocation *call)
 	args.interface.stdio |= !args.interface.tui && wants_text(&args);
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));
+	if (args.dump)
+		return session__dump(&args.session);
 	if (args.header_only || args.stats)
 		return describe(&args);
 	if (args.spans.wanted)

@@ -1,7 +1,7 @@
 /* profiler script: every sample as text. */
 #include "ui/stdio/script.h"
 
-#include "builtin/session.h"
+#include "builtin/dump.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
@@ -10,7 +10,7 @@
 struct script_args {
 	struct session session;
 	struct script_style style;
-	bool header, header_only;
+	bool header, header_only, dump;
 };
 
 static struct error *parse_fields(void *fields, const char *value)
@@ -38,6 +38,8 @@ static const struct option_spec options[] = {
 	  .rare = true },
 	{ 0, "show-lost-events", NULL, "also the losses of records", ARG(style.records.losses),
 	  .rare = true },
+	{ 'D', "dump-raw-trace", NULL, "only print the records as they are, with no names",
+	  ARG(dump), .rare = true },
 	{ 'I', "show-info", NULL, "the same as --header", ARG(header), .rare = true },
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only) },
@@ -84,6 +86,8 @@ static struct error *run(struct invocation *call)
 	if (args.style.time_from_first && args.style.time_from_previous)
 		return error__new("give only one of --reltime and --deltatime");
 	TRY(session__open(session));
+	if (args.dump)
+		return session__dump(session);
 	console__start_pager();
 	vec__for_each(reader, &session->readers)
 		if (args.header || args.header_only)

@@ -96,6 +96,7 @@ static const struct option_spec options[] = {
 	{ 'A', "no-aggr", NULL, "a line for each CPU", ARG(counting.breakdown, by_cpu) },
 	{ 0, "per-thread", NULL, "a line for each thread of -p or -t",
 	  ARG(counting.breakdown, by_thread) },
+	{ 0, "no-merge", NULL, "the same as -A", ARG(counting.breakdown, by_cpu), .rare = true },
 	{ 0, "per-core", NULL, "a line for each core", ARG(counting.breakdown, by_core),
 	  .rare = true },
 	{ 0, "per-die", NULL, "a line for each die", ARG(counting.breakdown, by_die),

@@ -172,3 +172,11 @@ def test_stacks_of_one_side(part):
     stacks = profiler("script", "-F", "ip", "--no-inline").stdout.strip().split("\n\n")
     callers = [int(word, 16) for stack in stacks for word in stack.split()[1:]]
     assert {address >= 1 << 63 for address in callers} == {part == "kernel"}
+
+
+def test_records_are_dumped_without_names():
+    scene = usual_scene({"main;lex": 1})
+    shown = profiler("report", "-D").stdout
+    assert f"PERF_RECORD_SAMPLE(IP, 0x2): 100/100: {scene.at['lex']:#x} period: " in shown
+    assert f": {scene.at['main']:016x}\n" in shown and "PERF_RECORD_COMM: app:100/100" in shown
+    assert shown == profiler("script", "-D").stdout

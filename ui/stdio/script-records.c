@@ -86,3 +86,44 @@ void script__put_record(const struct record *record, struct strbuf *out)
 			       (int)record->fork.parent_pid, (int)record->fork.parent_tid);
 	}
 }
+
+static void put_sample(const struct record *record, struct strbuf *out)
+{
+	const struct sample *sample = &record->sample;
+
+	strbuf__printf(out,
+		       "PERF_RECORD_SAMPLE(IP, %#x): %d/%d: %#" PRIx64 " period: %" PRIu64
+		       " addr: %#" PRIx64,
+		       record->bytes->misc, (int)record->pid, (int)record->tid, sample->ip,
+		       sample->period, sample->addr);
+	if (sample->callchain_length)
+		strbuf__printf(out, "\n... FP chain: nr:%u", sample->callchain_length);
+	for (uint32_t i = 0; i < sample->callchain_length; i++)
+		strbuf__printf(out, "\n..... %2u: %016" PRIx64, i, sample->callchain[i]);
+	if (sample->user_stack)
+		strbuf__printf(out, "\n... ustack: size %u", sample->user_stack_size);
+}
+
+struct error *records__dump(struct reader *reader)
+{
+	static const struct shown_records described = { true, true, true, true };
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	const struct record *record;
+
+	while (!ferror(stdout)) {
+		TRY(reader__next(reader, &record));
+		if (!record)
+			break;
+		strbuf__clear(&text);
+		if (record->kind == RECORD_SAMPLE)
+			put_sample(record, &text);
+		else if (shown_records__have(&described, record))
+			script__put_record(record, &text);
+		else
+			strbuf__printf(&text, "PERF_RECORD_%s",
+				       record__type_name(record->bytes->type) ?: "UNKNOWN");
+		printf("%" PRIu64 " [%#x]: %s\n", record->time, record->bytes->size,
+		       strbuf__text(&text));
+	}
+	return NULL;
+}

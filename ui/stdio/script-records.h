@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/strbuf.h"
-#include "util/data/record.h"
+#include "util/data/reader.h"
 
 struct shown_records {
 	bool maps, tasks, switches, losses;
@@ -12,3 +12,6 @@ bool shown_records__have(const struct shown_records *shown, const struct record 
 
 /* Appends what follows the time on @record's line. */
 void script__put_record(const struct record *record, struct strbuf *out);
+
+/* Prints each of the kernel's records in @reader, with its time and size. No name is looked up. */
+struct error *records__dump(struct reader *reader);
