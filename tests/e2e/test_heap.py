@@ -122,6 +122,17 @@ def test_every_operator_new_counts_once_for_its_caller(allocator):
     assert found["allocated"]["pairs"] == (6 * 128, 6)
 
 
+def test_a_plugin_keeps_its_own_operators():
+    source = written("own.cpp", """#include <cstdlib>
+static int calls;
+void *operator new(size_t size) { return calls++, malloc(size + 1); }
+int *volatile kept;
+extern "C" void run() { kept = new int; exit(40 + calls); }
+""")
+    record(program(), "plugin", build(source, "-shared", "-fPIC", output="own.so"), status=41)
+    assert heap()["leaked"]["run"] == (5, 1)
+
+
 def test_sampling_has_no_bias_between_small_and_large_blocks():
     record(program(), "sizes", interval="")
     found = heap()["allocated"]
@@ -145,6 +156,12 @@ def test_the_program_runs_on_without_its_recorder(ending):
         assert complaints == ""
     else:
         assert "were lost" in complaints
+
+
+def test_a_child_that_outlives_the_recording_is_left_in_peace():
+    said = record("sh", "-c",
+                  "(while [ -e /proc/$PPID/exe ]; do sleep 0.05; done; /bin/echo alive >&2) &").stderr
+    assert "run on unrecorded" in said and said.endswith("samples) ]\nalive\n")
 
 
 def test_what_cannot_be_seen_is_said():

@@ -176,9 +176,16 @@ bool heap_coverage__finish(struct heap_coverage *coverage)
 		judge(coverage, process);
 		any_runs |= process->pid != coverage->command;
 	}
-	if (!coverage->samples && !coverage->said.items.len)
-		feedback__warn(coverage->feedback, "too little was allocated for a sample; "
-						   "--heap=1 records every allocation");
+	if (any_runs)
+		feedback__warn(
+			coverage->feedback,
+			"some of the command's children run on unrecorded, and all that they "
+			"hold counts as leaked; keep a daemon in the foreground");
+	else if (!coverage->samples && !coverage->said.items.len)
+		feedback__warn(coverage->feedback, coverage->is_exact ?
+							   "nothing was allocated" :
+							   "too little was allocated for a sample; "
+							   "--heap=1 records every allocation");
 	return any_runs;
 }
 

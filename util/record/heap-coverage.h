@@ -5,9 +5,10 @@
 #include "util/heap/channel.h"
 #include "util/record/stage.h"
 
-/* Start with the feedback. */
+/* Start with the first two. */
 struct heap_coverage {
 	struct feedback *feedback;
+	bool is_exact; /* every allocation is recorded */
 	VEC(struct heap_process) processes; /* those that live */
 	struct intern_table said;
 	uint32_t command; /* the first process, which ends with the recording */

@@ -36,6 +36,7 @@ static struct error *prepare(struct stage *stage)
 		return error__new("--heap: cannot unwind on this architecture");
 	heap->channel = sampling->heap;
 	heap->coverage.feedback = stage->context->feedback;
+	heap->coverage.is_exact = heap_channel__interval(heap->channel) == 1;
 	sampling__need_stacks(sampling);
 	heap->allocated = sampling__add_made_up(sampling, MADE_UP_HEAP_ALLOCATED, NULL);
 

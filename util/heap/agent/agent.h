@@ -37,6 +37,10 @@ void next__find(void);
 /* Whether two addresses lie in the same binary. */
 bool same_binary(const void *first, const void *second);
 
+/* operators.c: with the C library's allocator ours are not needed, so this takes them away. */
+
+void operators__withdraw(void);
+
 /* sampler.c: which allocations are told. */
 
 /* Bytes up to the next that is picked. It is 0 while every call must take the slow way. */

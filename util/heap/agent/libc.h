@@ -29,23 +29,21 @@ static inline void libc__after_fork(void (*child)(void))
 
 #pragma weak dladdr1
 
-/* A program that is not position-independent has a stub for each function whose address it takes.
- */
-static inline bool libc__is_stub(const void *function)
+/* The loader's entry for @function; or NULL. */
+static inline ElfW(Sym) * libc__symbol(const void *function)
 {
 	Dl_info info;
-	const ElfW(Sym) *symbol = NULL;
+	void *symbol = NULL;
 
-	return dladdr1 && dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-	       symbol->st_shndx == SHN_UNDEF;
+	return dladdr1 && dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) ? symbol : NULL;
 }
 
 #else
 
-static inline bool libc__is_stub(const void *function)
+static inline ElfW(Sym) * libc__symbol(const void *function)
 {
 	(void)function;
-	return false;
+	return NULL;
 }
 
 static inline bool libc__is_the_recorders(void)

@@ -8,8 +8,10 @@
  */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 #include "util/heap/agent/agent.h"
+#include "util/heap/agent/libc.h"
 
 typedef void *new_function(size_t size, size_t second, size_t third);
 typedef void delete_function(void *block, size_t second, size_t third);
@@ -20,8 +22,11 @@ struct cxx_operator {
 	_Atomic enum { UNKNOWN, PASSED_ON, REPLACED } treatment;
 };
 
+static atomic_bool any_was_called;
+
 static NOINLINE void examine(struct cxx_operator *op)
 {
+	any_was_called = true;
 	next__find();
 	op->original = dlsym(RTLD_NEXT, op->name);
 	if (!op->original)
@@ -93,13 +98,54 @@ static inline void *allocate(size_t size, size_t alignment)
 	NEW_OPERATOR(_Znwm##rest, is_aligned) NEW_OPERATOR(_Znam##rest, is_aligned)
 #define DELETE_OPERATORS(rest) DELETE_OPERATOR(_ZdlPv##rest) DELETE_OPERATOR(_ZdaPv##rest)
 
-NEW_OPERATORS(, false)
-NEW_OPERATORS(RKSt9nothrow_t, false)
-NEW_OPERATORS(St11align_val_t, true)
-NEW_OPERATORS(St11align_val_tRKSt9nothrow_t, true)
-DELETE_OPERATORS()
-DELETE_OPERATORS(m)
-DELETE_OPERATORS(RKSt9nothrow_t)
-DELETE_OPERATORS(St11align_val_t)
-DELETE_OPERATORS(mSt11align_val_t)
-DELETE_OPERATORS(St11align_val_tRKSt9nothrow_t)
+#define ALL_OPERATORS                                      \
+	NEW_OPERATORS(, false)                             \
+	NEW_OPERATORS(RKSt9nothrow_t, false)               \
+	NEW_OPERATORS(St11align_val_t, true)               \
+	NEW_OPERATORS(St11align_val_tRKSt9nothrow_t, true) \
+	DELETE_OPERATORS()                                 \
+	DELETE_OPERATORS(m)                                \
+	DELETE_OPERATORS(RKSt9nothrow_t)                   \
+	DELETE_OPERATORS(St11align_val_t)                  \
+	DELETE_OPERATORS(mSt11align_val_t)                 \
+	DELETE_OPERATORS(St11align_val_tRKSt9nothrow_t)
+
+ALL_OPERATORS
+
+#undef NEW_OPERATOR
+#undef DELETE_OPERATOR
+#define NEW_OPERATOR(symbol, is_aligned) (const void *)(symbol),
+#define DELETE_OPERATOR(symbol) (const void *)(symbol),
+
+/*
+ * Ours would come before those of a plugin, to which we could not pass a call on: each plugin may
+ * have its own. The loader passes over a symbol whose value is 0. No lookup may fail here, as that
+ * calls malloc, and the program's own may not be ready.
+ */
+void operators__withdraw(void)
+{
+	const void *const functions[] = { ALL_OPERATORS };
+	char *start = NULL, *end = NULL;
+	ElfW(Sym) * symbols[ARRAY_SIZE(functions)];
+	size_t count = 0;
+
+	if (any_was_called || !same_binary(next.malloc, getauxval))
+		return;
+	array__for_each(function, functions) {
+		ElfW(Sym) *symbol = libc__symbol(*function);
+
+		if (!symbol || !same_binary(symbol, &any_was_called))
+			continue;
+		symbols[count++] = symbol;
+		start = start ? MIN(start, (char *)symbol) : (char *)symbol;
+		end = MAX(end, (char *)(symbol + 1));
+	}
+	if (!count)
+		return;
+	start -= (uintptr_t)start % getauxval(AT_PAGESZ);
+	if (mprotect(start, end - start, PROT_READ | PROT_WRITE))
+		return;
+	while (count--)
+		symbols[count]->st_value = 0;
+	mprotect(start, end - start, PROT_READ);
+}

@@ -286,8 +286,11 @@ extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
 static bool has_own_malloc(void)
 {
 	void *first = dlsym(RTLD_DEFAULT, "malloc");
+	const ElfW(Sym) *symbol = libc__symbol(first);
 
-	return first && !same_binary(first, &interval) && !libc__is_stub(first);
+	/* A program that is not position-independent has a stub, if it takes the address. */
+	return first && !same_binary(first, &interval) &&
+	       !(symbol && symbol->st_shndx == SHN_UNDEF);
 }
 
 static uint64_t find_blind_spots(void)
@@ -303,6 +306,7 @@ __attribute__((constructor)) static void start(void)
 	int saved_errno = enter();
 
 	next__find();
+	operators__withdraw();
 	connect_once();
 	libc__after_fork(after_fork);
 
