@@ -43,7 +43,12 @@ static struct error *parse_method(void *method, const char *value)
 
 static struct error *parse_gate(void *percent, const char *value)
 {
-	AUTO_FREE char *number = mem__strndup(value, strlen(value) - text__ends_with(value, "%"));
+	size_t length = strlen(value);
+
+	while (length && strchr("% ", value[length - 1]))
+		length--;
+
+	AUTO_FREE char *number = mem__strndup(value, length);
 
 	return parse__decimal(number, percent);
 }
@@ -131,26 +136,13 @@ static struct error *read_profiles(struct diff_args *args)
 	return session__check_view(session, &args->view);
 }
 
-/*
- * An event that was recorded and never happened has a cost, which is nothing. But a recording with
- * no samples at all is more likely a run that failed.
- */
-static uint32_t counterpart(const struct profile *profile, const struct profile_event *event)
-{
-	uint32_t found = profile__matching_event(profile, event);
-
-	for (uint32_t i = 0; found == NO_HANDLE && i < profile->events.len; i++)
-		if (profile->tallies.len && !strcmp(profile->events.items[i].name, event->name))
-			found = i;
-	return found;
-}
-
 /* The path of a recording that says nothing of @event; or NULL. */
 static const char *lacking(const struct diff_args *args, const struct profile_event *event)
 {
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
 		for (size_t i = 0; i < args->runs.profiles[side].len; i++)
-			if (counterpart(args->runs.profiles[side].items[i], event) == NO_HANDLE)
+			if (profile__counterpart(args->runs.profiles[side].items[i], event) ==
+			    NO_HANDLE)
 				return args->paths[side].items[i];
 	return NULL;
 }
@@ -191,11 +183,25 @@ static void compare_event(struct diff_args *args, uint32_t handle)
 		vec__for_each(profile, &args->runs.profiles[side]) {
 			view.event = *profile == args->session.profile ?
 					     handle :
-					     counterpart(*profile, event);
+					     profile__counterpart(*profile, event);
 			vec__push(&comparison->runs[side], table__new(*profile, &view));
 		}
 	}
 	diff__init(&comparison->diff, comparison->runs, args->runs.method);
+}
+
+/* A gate that looks at nothing must not pass. */
+static struct error *check_filters(const struct diff_args *args)
+{
+	vec__for_each(comparison, &args->comparisons)
+		if (comparison->diff.rows.len)
+			return NULL;
+	if (!filter__narrows(&args->session.filter))
+		return NULL;
+	if (args->style.fail_above >= 0)
+		return error__new("--fail-above: no samples pass the filters");
+	feedback__warn(args->session.feedback, "no samples pass the filters");
+	return NULL;
 }
 
 static struct error *compare(struct diff_args *args)
@@ -221,7 +227,7 @@ static struct error *compare(struct diff_args *args)
 			console__say("%s is not compared, as %s has no samples of it", event->name,
 				     lacking(args, event));
 	}
-	return NULL;
+	return check_filters(args);
 }
 
 static void print_json(const struct diff_args *args)

@@ -139,6 +139,13 @@ def test_an_event_that_was_recorded_and_never_happened_costs_nothing():
     assert "no event in common" in refusal(*gate, "busy", "empty")
 
 
+def test_a_gate_that_looks_at_nothing_does_not_pass():
+    usual_scene()
+    misspelt = "diff", "-S", "lxe", "perf.data", "perf.data"
+    assert "no samples pass" in profiler(*misspelt).stderr
+    assert "no samples pass" in refusal(*misspelt, "--fail-above", "10 %")
+
+
 def test_by_default_a_row_is_judged_by_its_own_cost():
     usual_scene({"lex": 1000, "emit": 1000, "walk": 500}, "old")
     usual_scene({"lex": 3000, "emit": 1000, "walk": 500}, "one")

@@ -70,8 +70,7 @@ static void refresh(struct screen *screen)
 	compared_runs__match_names(compared, &view);
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {
 		vec__for_each(profile, &compared->profiles[side]) {
-			view.event = profile__matching_event(*profile,
-							     table__event(browser->table));
+			view.event = profile__counterpart(*profile, table__event(browser->table));
 			if (view.event == NO_HANDLE)
 				return;
 			vec__push(&comparison->runs[side], table__new(*profile, &view));

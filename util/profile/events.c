@@ -57,6 +57,17 @@ uint32_t profile__matching_event(const struct profile *profile, const struct pro
 	return found;
 }
 
+/* A recording with no samples at all is more likely a run that failed. */
+uint32_t profile__counterpart(const struct profile *profile, const struct profile_event *event)
+{
+	uint32_t found = profile__matching_event(profile, event);
+
+	for (uint32_t i = 0; found == NO_HANDLE && i < profile->events.len; i++)
+		if (profile->tallies.len && !strcmp(profile->events.items[i].name, event->name))
+			found = i;
+	return found;
+}
+
 static bool is_claimed(const struct u32_vec *claimed, uint32_t handle)
 {
 	vec__for_each(event, claimed)

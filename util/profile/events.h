@@ -10,6 +10,9 @@ struct error *profile__find_event(const struct profile *profile, const char *nam
 /* @profile's event with samples that stands for @event of another; or NO_HANDLE. */
 uint32_t profile__matching_event(const struct profile *profile, const struct profile_event *event);
 
+/* The same, or else one that was recorded and never happened, and so has a cost of nothing. */
+uint32_t profile__counterpart(const struct profile *profile, const struct profile_event *event);
+
 /*
  * The event that takes the samples of @recorded, which is one of @header's. It is added unless an
  * earlier recording has brought it, and is none of those that @header's other events have @claimed.
