@@ -23,9 +23,9 @@ def add_sample(scene, ip, tid, fields):
     scene.add(9, head + scene.words(fields), USER)
 
 
-def branching(*stacks, binary=None):
+def branching(*stacks, binary=None, kinds=8):
     """Each stack is a list of (from, to, flags, cycles), the latest first."""
-    scene = Scene([Event("cycles", BASICS | BRANCH_STACK, type=0, branch_type=8)])
+    scene = Scene([Event("cycles", BASICS | BRANCH_STACK, type=0, branch_type=kinds)])
     scene.load(binary=binary)
     for stack in stacks:
         entries = [(scene.at.get(source, source), scene.at.get(target, target), flags | cycles << 4)
@@ -80,6 +80,8 @@ def test_annotate_says_how_often_each_jump_is_taken():
     text = profiler("annotate", "--stdio", "main").stdout
     assert re.search(r"je .*# taken 25.0% of 4, mispredicted 100.0%", text)
     assert re.search(r"jne .*# taken 100.0% of 3, mispredicted 0.0%", text)
+    branching([loop] * 4, binary=binary, kinds=16)  # calls only
+    assert "taken" not in profiler("annotate", "--stdio", "main").stdout
 
 
 COUNTERS = """#include <pthread.h>

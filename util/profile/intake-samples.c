@@ -94,6 +94,12 @@ bool intake__selects(const struct intake *intake, const struct record *record)
 	return selects_cpu(intake, record) && time_ranges__hold(&intake->times, record->time);
 }
 
+/* Otherwise the code between two of a sample's branches need not have run straight through. */
+static bool has_every_branch(const struct perf_event_attr *attr)
+{
+	return event_attr__has_branches(attr) && attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
+}
+
 /* Fills in what all the pieces of a sample share. */
 static void take_sample(struct intake *intake, const struct record *record, uint32_t event)
 {
@@ -115,7 +121,7 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 	context->frames = sample->frames;
 	context->depth = sample->depth;
 	if (unlikely(record->sample.branch_count) && context->profile->detail & PROFILE_JUMPS &&
-	    event_attr__has_branches(&context->header->events.items[record->event].attr))
+	    has_every_branch(&context->header->events.items[record->event].attr))
 		sample_context__count_blocks(context, event);
 }
 
