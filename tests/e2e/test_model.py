@@ -90,6 +90,9 @@ def test_an_attribute_is_a_filter_in_every_view():
     Scene().load().stack("lex", 3, cpu=1).stack("emit", 2, cpu=2).stack("walk", cpu=3).write()
     assert amounts("symbol", "--where", "cpu=1,3") == {"lex": 3000, "walk": 1000}
     assert amounts("cpu", "--where", "cpu!=1", "--where", "cpu!=3") == {2: 2000}
+    assert amounts("cpu", "--where", " cpu != 0-2 ") == {3: 1000}
+    assert amounts("cpu", "--where", "cpu == 2") == {2: 2000}
+    assert sum(amounts("time", "--time-quantum", " 10 ms ").values()) == 6000
     assert profiler("export", "--format", "folded", "--where", "cpu=2").stdout == "app;emit 2\n"
     assert profiler("script", "-F", "cpu", "--where", "cpu=3").stdout.split() == ["[003]"]
     assert "not a condition" in refusal("report", "--stdio", "--where", "cpu")

@@ -24,9 +24,9 @@ struct unit {
 };
 
 static const struct unit size_units[] = {
-	{ "", 1 },	   { "B", 1 },	      { "K", 1 << 10 },
-	{ "KB", 1 << 10 }, { "M", 1 << 20 },  { "MB", 1 << 20 },
-	{ "G", 1 << 30 },  { "GB", 1 << 30 }, { 0 },
+	{ "", 1 },	    { "B", 1 },		{ "K", 1 << 10 },   { "KB", 1 << 10 },
+	{ "M", 1 << 20 },   { "MB", 1 << 20 },	{ "G", 1 << 30 },   { "GB", 1 << 30 },
+	{ "KiB", 1 << 10 }, { "MiB", 1 << 20 }, { "GiB", 1 << 30 }, { 0 },
 };
 
 static const struct unit time_units[] = {
@@ -67,11 +67,16 @@ static bool parse_with_unit(const char *text, const struct unit *units, uint64_t
 {
 	char *end;
 	double number = strtod(text, &end);
+	const char *suffix = end + strspn(end, " ");
+	size_t length = strcspn(suffix, " ");
 
-	for (const struct unit *unit = units; end != text && unit->suffix; unit++) {
+	if (end == text || suffix[length + strspn(suffix + length, " ")])
+		return false;
+	for (const struct unit *unit = units; unit->suffix; unit++) {
 		double scaled = round(number * (double)unit->scale);
 
-		if (!strcasecmp(end, unit->suffix) && scaled >= 0 && scaled < 0x1p63) {
+		if (strlen(unit->suffix) == length && !strncasecmp(suffix, unit->suffix, length) &&
+		    scaled >= 0 && scaled < 0x1p63) {
 			*value = (uint64_t)scaled;
 			return true;
 		}

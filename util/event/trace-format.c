@@ -350,7 +350,8 @@ bool trace_formats__read_field(struct trace_formats *formats, uint64_t config, c
 	int spare_bits = field->flags & TEP_FIELD_IS_SIGNED ? 64 - CHAR_BIT * field->size : 0;
 
 	value->number = (int64_t)(number << spare_bits) >> spare_bits;
-	if (has_own_spelling(field))
+	/* An unsigned number that is too large for ours would turn negative. */
+	if (has_own_spelling(field) || (value->number < 0 && !(field->flags & TEP_FIELD_IS_SIGNED)))
 		value->text = read_spelled(formats, field, &record);
 	return true;
 }

@@ -46,7 +46,7 @@ struct error *filter__add_condition(struct filter *filter, const char *text,
 
 	condition->attribute = sort_key__attribute(keys.items[0]);
 	condition->negated = negated;
-	words__split_list(&condition->values, equals + 1);
+	words__split_list(&condition->values, equals + 1 + (equals[1] == '='));
 	return condition->values.len ? NULL : error__new("'%s' gives no value", text);
 }
 
@@ -78,6 +78,17 @@ static bool passes_number(const struct u32_vec *wanted, uint32_t number)
 	return !wanted->len;
 }
 
+/* Whether @text is @number, or a range such as 0-3 that holds it. */
+static bool names_number(const char *text, int64_t number)
+{
+	char *end;
+	int64_t first = strtoll(text, &end, 10), last = first;
+
+	if (end > text && *end == '-' && end[1])
+		last = strtoll(end + 1, &end, 10);
+	return end > text && !*end && first <= number && number <= last;
+}
+
 static bool meets(const struct condition *condition, const struct profile *profile,
 		  const struct tally *tally)
 {
@@ -86,9 +97,8 @@ static bool meets(const struct condition *condition, const struct profile *profi
 	struct cell cell = sort_key__cell(&condition->attribute->key, &subject, &scratch);
 
 	vec__for_each(wanted, &condition->values) {
-		char *end;
 		bool is_its_number = cell.kind == CELL_INTEGER &&
-				     strtoll(*wanted, &end, 10) == cell.integer && !*end;
+				     names_number(*wanted, cell.integer);
 
 		if (is_its_number || !strcmp(*wanted, cell.shown) ||
 		    (cell.kind == CELL_TEXT && !strcmp(*wanted, cell.text)))
