@@ -259,12 +259,12 @@ def test_values_that_a_probe_cannot_read_are_not_made_up():
     assert hits(binary)["entry"] == ['n=42 negative=13 text_string="(fault)"']
 
 
-def test_a_large_unsigned_value_is_not_negative_as_a_key():
+def test_a_value_as_a_key_keeps_its_short_name_and_its_sign():
     binary = compiled("large.c", "void f(unsigned long n) {}\nint main(void) { f(-1); }", "-O0")
-    add(binary, entry="f n:u64")
+    add(binary, entry="f a=n:u64")
     hits(binary)
     assert re.search(r" 18446744073709551615\b",
-                     profiler("report", "--stdio", "-s", "entry.n_u64").stdout)
+                     profiler("report", "--stdio", "-s", "a").stdout)
 
 
 def test_a_line_fires_in_each_copy_that_the_optimiser_made_and_a_macro_once():

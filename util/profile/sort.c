@@ -256,18 +256,20 @@ void sort_keys__describe(struct strbuf *out)
 	strbuf__puts(out, "or a tracepoint's EVENT.FIELD");
 }
 
-/* A whole name comes before a longer one that starts with it. */
-static const struct sort_key *key_named(const struct sort_keys *all, const char *typed)
+/* Adds the first of @all whose name agrees with @typed in so many characters, if there is one. */
+static bool add_key(const struct sort_keys *all, const char *typed, size_t length,
+		    struct sort_keys *found)
 {
-	vec__for_each(key, all)
-		if (!strcasecmp((*key)->name, typed))
-			return *key;
-	vec__for_each(key, all)
-		if (!strncasecmp((*key)->name, typed, strlen(typed)))
-			return *key;
-	return NULL;
+	vec__for_each(key, all) {
+		if (!strncasecmp((*key)->name, typed, length)) {
+			vec__push(found, *key);
+			return true;
+		}
+	}
+	return false;
 }
 
+/* A whole name, be it a field's, comes before a longer one that starts with it. */
 struct error *sort_keys__find(const char *typed, const struct trace_fields *fields,
 			      struct sort_keys *found)
 {
@@ -276,15 +278,13 @@ struct error *sort_keys__find(const char *typed, const struct trace_fields *fiel
 	SCOPED(strbuf) struct strbuf choices = { 0 };
 	struct suggestion suggestion = { .typed = typed };
 
-	if (key_named(&all, typed)) {
-		vec__push(found, key_named(&all, typed));
+	if (add_key(&all, typed, SIZE_MAX, found))
 		return NULL;
-	}
 	if (fields)
 		TRY(trace_fields__find(fields, typed, &named));
 	vec__for_each(attribute, &named)
 		vec__push(found, &(*attribute)->key);
-	if (named.len)
+	if (named.len || add_key(&all, typed, strlen(typed), found))
 		return NULL;
 	vec__for_each(key, &all)
 		suggestion__consider(&suggestion, (*key)->name);
