@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, build, profiler, refusal, run, written
+from harness import PROFILER, build, needs_root, profiler, refusal, run, written
 
 KIB = 1024
 
@@ -60,6 +60,13 @@ def test_a_range_of_time_has_its_own_peak_and_shows_what_grew():
     assert heap("--time", f",{at[1000]}")["leaked"] == {"hold": (5000000, 1), "leak": (1000, 1)}
     later = heap("--time", f"{at[2000]},")
     assert later["leaked"] == {"leak": (2000, 1)} and later["peak"] == {"leak": (3000, 2)}
+
+
+@needs_root
+def test_slow_spans_select_the_peak_and_the_leaks_too():
+    profiler("record", "--heap=1", "--span", "hold", "--", program(), "phases")
+    held = {"hold": (5000000, 1)}
+    assert heap("--slower-than", "1ns") == {"allocated": held, "peak": held}
 
 
 def test_all_of_mallocs_kin():
@@ -159,8 +166,8 @@ def test_the_program_runs_on_without_its_recorder(ending):
 
 
 def test_a_child_that_outlives_the_recording_is_left_in_peace():
-    said = record("sh", "-c",
-                  "(while [ -e /proc/$PPID/exe ]; do sleep 0.05; done; /bin/echo alive >&2) &").stderr
+    script = "(while [ -e /proc/$PPID/exe ]; do sleep 0.05; done; /bin/echo alive >&2) &"
+    said = record("sh", "-c", script).stderr
     assert "run on unrecorded" in said and said.endswith("samples) ]\nalive\n")
 
 

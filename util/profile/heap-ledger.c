@@ -13,6 +13,7 @@ struct block {
 	uint64_t time, bytes, count;
 	uint32_t task, values;
 	uint32_t stack; /* in the ledger's own table */
+	bool is_shown;
 };
 
 struct blocks VEC_MEMBERS(struct block);
@@ -124,6 +125,8 @@ static void release(struct heap_ledger *ledger, struct process *process, uint64_
 		return;
 	tdelete(block, &process->live, by_address);
 	ledger->live_bytes -= block->bytes;
+	if (!block->is_shown)
+		return;
 	if (block->serial <= ledger->peak_serial)
 		vec__push(&ledger->outcomes[HEAP_AT_PEAK], *block);
 	if (is_leaked && time_ranges__hold(ledger->times, block->time))
@@ -139,7 +142,7 @@ static void release_all(struct heap_ledger *ledger, struct process *process, boo
 }
 
 void heap_ledger__allocate(struct heap_ledger *ledger, const struct record *record,
-			   const struct profile_sample *sample)
+			   const struct profile_sample *sample, bool is_shown)
 {
 	if (record->time > ledger->end_time)
 		return;
@@ -158,6 +161,7 @@ void heap_ledger__allocate(struct heap_ledger *ledger, const struct record *reco
 		.time = record->time,
 		.bytes = sample->weight.period,
 		.count = sample->weight.second,
+		.is_shown = is_shown,
 		.task = sample->task,
 		.values = sample->values,
 		.stack = intern_table__add(&ledger->stacks, ledger->scratch.items,

@@ -200,11 +200,13 @@ static bool is_slow_enough(const struct sample_context *context, const struct re
 static const struct profile_sample *follow_heap(struct intake *intake, const struct record *record,
 						uint32_t event)
 {
+	bool is_shown = selects_cpu(intake, record) && (!intake->context.selection->slower_than ||
+							is_slow_enough(&intake->context, record));
+
 	take_sample(intake, record, event);
-	heap_ledger__allocate(intake->heap, record, give_out(intake, record->time, record->time));
-	if (intake->context.selection->slower_than && !is_slow_enough(&intake->context, record))
-		return NULL;
-	return intake__selects(intake, record) ? &intake->sample : NULL;
+	heap_ledger__allocate(intake->heap, record, give_out(intake, record->time, record->time),
+			      is_shown);
+	return is_shown && time_ranges__hold(&intake->times, record->time) ? &intake->sample : NULL;
 }
 
 const struct profile_sample *intake__next_of_heap(struct intake *intake)
