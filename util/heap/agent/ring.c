@@ -84,11 +84,15 @@ static bool take_lock(void)
 	int code = pthread_mutex_trylock(&control->writing);
 
 	for (int try = 0; try < LOCK_TRIES && (code == EBUSY || code == ETIMEDOUT); try++) {
+		uint64_t written = control->written;
 		struct timespec deadline;
 
 		clock_gettime(CLOCK_REALTIME, &deadline);
 		deadline.tv_sec += 2;
 		code = pthread_mutex_timedlock(&control->writing, &deadline);
+		/* The lock is not fair, and others' taking turns is no reason to give up. */
+		if (control->written != written)
+			try = 0;
 	}
 	/* A writer that died had published nothing of its message. */
 	if (code == EOWNERDEAD)
@@ -144,13 +148,17 @@ static bool recorder_lives(void)
 /* A recorder that is merely slow holds the program back, as a lost free would pass for a leak. */
 static bool await_room(size_t size)
 {
-	uint64_t first_seen = control->read;
+	uint64_t last_seen = control->read;
 
 	for (int tries = 0; control->written - control->read + size > ring_size; tries++) {
 		if (!recorder_lives() || is_closed() || control->read == stalled_at)
 			return false;
-		if (tries >= ROOM_TRIES && control->read == first_seen)
-			stalled_at = first_seen;
+		if (control->read != last_seen) {
+			last_seen = control->read;
+			tries = 0;
+		}
+		if (tries >= ROOM_TRIES)
+			stalled_at = last_seen;
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NAP_NS }, NULL);
 	}
 	return true;
