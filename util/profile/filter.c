@@ -32,7 +32,7 @@ struct error *filter__add_condition(struct filter *filter, const char *text,
 	AUTO_VEC struct sort_keys keys = { 0 };
 
 	words__split(&names, left, " ");
-	if (names.len != 1)
+	if (!equals || names.len != 1)
 		return error__new("'%s' is not a condition such as cpu=0,1 or cpu!=0", text);
 	TRY(sort_keys__find(names.items[0], fields, &keys));
 	if (keys.len > 1)
