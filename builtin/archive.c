@@ -50,9 +50,11 @@ static struct error *run(struct invocation *call)
 
 	TRY(invocation__parse(call, &args));
 	vec__append(&session->inputs, call->argv, call->argc);
+	if (session->inputs.len <= 1)
+		TRY(session__read_sampled_dsos(session, &sampled));
+	/* A folder turns out to be several only as it is read. */
 	if (session->inputs.len > 1)
 		return error__new("archive takes one recording");
-	TRY(session__read_sampled_dsos(session, &sampled));
 
 	const char *input = session->inputs.items[0];
 	AUTO_FREE char *beside = mem__printf("%s.tar.bz2",

@@ -1,8 +1,10 @@
 /* profiler buildid-cache: the copies of binaries that recordings rely on. */
 #include <errno.h>
 
-#include "builtin/command.h"
+#include "builtin/service-options.h"
+#include "builtin/session.h"
 #include "ui/stdio/console.h"
+#include "util/base/clock.h"
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
 #include "util/symbol/save.h"
@@ -10,6 +12,7 @@
 struct cache_args {
 	struct words add, remove, purge;
 	bool purge_all, list, verbose;
+	uint64_t most_bytes, longest_unused; /* or 0 */
 	char *root;
 };
 
@@ -22,6 +25,11 @@ static const struct option_spec options[] = {
 	  ARG(remove) },
 	{ 'p', "purge", "PATHS", "remove every version that was at these paths", ARG(purge) },
 	{ 'P', "purge-all", NULL, "remove everything", ARG(purge_all) },
+	{ 0, "max-size", "SIZE",
+	  "remove what was last recorded longest ago, until this much is left",
+	  ARG(most_bytes, option__size) },
+	{ 0, "max-age", "DURATION", "remove what has not been recorded for this long, such as 30d",
+	  ARG(longest_unused, option__duration) },
 	{ 'l', "list", NULL, "list the build ids and their paths", ARG(list) },
 	{ 'v', "verbose", NULL, "say what is added and removed", ARG(verbose) },
 	{ 0 },
@@ -89,6 +97,40 @@ static struct error *purge(const struct cache_args *args, const char *path)
 	return found ? NULL : error__new("%s is not in the cache; --list shows what is", path);
 }
 
+struct used_entry {
+	const struct cache_entry *entry;
+	struct cache_usage usage;
+};
+
+static int newest_first(const void *a, const void *b)
+{
+	const struct used_entry *left = a, *right = b;
+
+	return COMPARE(right->usage.last_use, left->usage.last_use);
+}
+
+static struct error *trim(const struct cache_args *args)
+{
+	SCOPED(cache_entries) struct cache_entries entries = { 0 };
+	AUTO_VEC VEC(struct used_entry) by_use = { 0 };
+	uint64_t size = 0, now = clock__wall();
+
+	cache__list(args->root, &entries);
+	vec__for_each(entry, &entries)
+		vec__push(&by_use,
+			  (struct used_entry){ entry, cache__usage(args->root, &entry->id) });
+	vec__sort(&by_use, newest_first);
+	vec__for_each(used, &by_use) {
+		uint64_t age = now - MIN(now, used->usage.last_use);
+
+		size += used->usage.size;
+		if (size > (args->most_bytes ?: UINT64_MAX) ||
+		    age > (args->longest_unused ?: NEVER))
+			TRY(remove_id(args, &used->entry->id, used->entry->name));
+	}
+	return NULL;
+}
+
 static void list(const struct cache_args *args)
 {
 	SCOPED(cache_entries) struct cache_entries entries = { 0 };
@@ -113,9 +155,15 @@ static struct error *run(struct invocation *call)
 	SCOPED(cache_args) struct cache_args args = { .root = cache__default_root() };
 
 	TRY(invocation__parse(call, &args));
-	if (!args.add.len && !args.remove.len && !args.purge.len && !args.purge_all && !args.list)
-		return error__new(
-			"say what to do: --add, --remove, --purge, --purge-all or --list");
+
+	bool trims = args.most_bytes || args.longest_unused;
+
+	if (!args.add.len && !args.remove.len && !args.purge.len && !args.purge_all && !args.list &&
+	    !trims)
+		return error__new("say what to do: --add, --remove, --purge, --purge-all, "
+				  "--max-size, --max-age or --list");
+	if (trims)
+		TRY(trim(&args));
 	if (args.purge_all)
 		TRY(purge(&args, NULL));
 	vec__for_each(path, &args.purge)

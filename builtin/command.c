@@ -227,6 +227,12 @@ static struct error *refusal(const struct grammar *grammar, const struct invocat
 	return suggestion__error(&suggestion, "option", advice);
 }
 
+static bool takes_several(const struct option_spec *spec, const struct command *command)
+{
+	return spec->value && text__ends_with(spec->value, "...") &&
+	       command->operands == OPERANDS_NONE;
+}
+
 static struct error *apply(const struct binding *binding, struct invocation *call)
 {
 	const struct option_spec *spec = binding->spec;
@@ -241,7 +247,11 @@ static struct error *apply(const struct binding *binding, struct invocation *cal
 	if (argument_kind(spec) == optional_argument && spec->value[1] != '=' && !value && next &&
 	    next[0] != '-')
 		value = call->argv[optind++];
-	return about(binding, spec->parse(binding->field, value));
+	TRY(about(binding, spec->parse(binding->field, value)));
+	while (takes_several(spec, call->command) && call->argv[optind] &&
+	       call->argv[optind][0] != '-')
+		TRY(about(binding, spec->parse(binding->field, call->argv[optind++])));
+	return NULL;
 }
 
 static void list_options(const struct grammar *grammar)

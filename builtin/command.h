@@ -20,7 +20,8 @@ struct option_spec { /* NOLINT(clang-analyzer-optin.performance.Padding): rows g
 	const char *name; /* or NULL */
 	/*
 	 * NULL for a flag, "FILE" for a value, "[MODE]" for one that may be left out, and "[=N]"
-	 * for one that may be left out and must be attached.
+	 * for one that may be left out and must be attached. "FILE..." also takes the words after
+	 * it, unless the command has operands.
 	 */
 	const char *value;
 	const char *help;

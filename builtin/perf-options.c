@@ -66,7 +66,6 @@ const struct perf_option absent_options[] = {
 	ABSENT("record", 0, "setup-filter", "--filter takes conditions on tracepoints"),
 	ABSENT("record", 0, "synth", "leave it out; running tasks are always described"),
 	ABSENT("record", 0, "tail-synthesize", "leave it out; running tasks are always described"),
-	ABSENT("record", 0, "switch-output-event", "use --switch-output, and send SIGUSR2"),
 	ABSENT("record top", 0, "namespaces", "leave it out; containers' binaries are found anyway"),
 	ABSENT("record top", 'r', "realtime", "start the profiler with 'chrt --fifo PRIORITY'"),
 	ABSENT("report annotate script", 'D', "dump-raw-trace", NO_DUMP),

@@ -2,6 +2,7 @@
 
 #include "builtin/hardware-options.h"
 #include "builtin/sampling-options.h"
+#include "builtin/service-options.h"
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
@@ -18,6 +19,8 @@ enum { HIGHEST_COMPRESSION = 22 };
 struct record_args {
 	struct recorder_options recorder;
 	struct target_probes probes;
+	struct push_options push;
+	const char *triggers; /* events */
 	uint64_t heap_interval; /* 0 unless the heap is recorded */
 	bool quiet, verbose;
 	bool no_cache;
@@ -29,6 +32,8 @@ static void record_args__deinit(struct record_args *args)
 	target_options__deinit(&args->recorder.target);
 	sampling__deinit(&args->recorder.sampler.sampling);
 	target_probes__deinit(&args->probes);
+	vec__free(&args->recorder.rotation.on_events);
+	vec__free(&args->push.labels);
 }
 
 static struct error *parse_compression(void *field, const char *value)
@@ -53,26 +58,6 @@ static struct error *parse_heap(void *field, const char *value)
 		       error__new("must be from 1, for every allocation, to 1G");
 }
 
-static struct error *parse_rotation(void *field, const char *value)
-{
-	struct rotation *rotation = field;
-
-	if (!value || !strcmp(value, "signal")) {
-		rotation->on_signal = true;
-		return NULL;
-	}
-
-	/* As in perf, 1m is a minute and 1M a megabyte. */
-	bool is_size = *value && strchr("BKMG", value[strlen(value) - 1]);
-	uint64_t *limit = is_size ? &rotation->size : &rotation->interval;
-
-	if (!succeeded(is_size ? parse__size(value, limit) : parse__duration(value, limit)) ||
-	    !*limit)
-		return error__new(
-			"'%s' is not a time such as 30s, a size such as 100M, or 'signal'", value);
-	return NULL;
-}
-
 /* The instructions for profiling a JIT tell users to ask for the clock that we always use. */
 static struct error *parse_clock(UNUSED void *field, const char *value)
 {
@@ -92,9 +77,12 @@ static const struct option_spec options[] = {
 	  .rare = true },
 
 	{ .help = "What to profile", .group = target_options, ARG(recorder.target, NULL) },
-	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
+	{ 'i', "no-inherit", NULL, "leave out children, and threads that start later",
 	  ARG(recorder.target.no_inherit) },
-	{ 'D', "delay", "MS", "start sampling after MS milliseconds", ARG(recorder.delay_ms) },
+	{ 'D', "delay", "MS", "start sampling after MS milliseconds, or with -1 when told to",
+	  ARG(recorder.delay, option__delay) },
+	{ 0, "control", "fifo:IN[,ACK]", "take the commands enable, disable, snapshot and stop",
+	  ARG(recorder.control), .rare = true },
 
 	{ .help = "What to sample",
 	  .group = sampling_options,
@@ -114,6 +102,8 @@ static const struct option_spec options[] = {
 	{ 0, "switch-events", NULL, "the same as --latency",
 	  ARG(recorder.sampler.sampling.switch_events), .rare = true },
 	{ 0, "sample-cpu", NULL, "each sample's CPU", ARG(recorder.sampler.sampling.sample_cpu) },
+	{ 0, "all-cgroups", NULL, "each sample's cgroup",
+	  ARG(recorder.sampler.sampling.sample_cgroup), .rare = true },
 	{ 'P', "period", NULL, "each sample's period, even where it is fixed",
 	  ARG(recorder.sampler.sampling.sample_period), .rare = true },
 	{ 'R', "raw-samples", NULL,
@@ -131,10 +121,19 @@ static const struct option_spec options[] = {
 	  ARG(recorder.output.path) },
 	{ 'z', "compression-level", "[=N]", "compress with zstd, at level 1 to 22 (default: 1)",
 	  ARG(recorder.output.compression_level, parse_compression) },
-	{ 0, "switch-output", "[=WHEN]", "a new file after a time, at a size, or on SIGUSR2",
-	  ARG(recorder.rotation, parse_rotation) },
+	{ 0, "switch-output", "[=WHEN]",
+	  "a new file after a time, at a size, on SIGUSR2, or a list of those",
+	  ARG(recorder.rotation, option__rotation) },
 	{ 0, "switch-max-files", "N", "keep only the newest N of those files",
 	  ARG(recorder.rotation.most_files), .rare = true },
+	{ 0, "switch-output-event", "EVENTS", "a new file when one of these events fires",
+	  ARG(triggers), .rare = true },
+	{ 0, "overwrite", "[=LIMITS]",
+	  "keep only the last 64M, or such as 1m, in memory; write on SIGUSR2",
+	  ARG(recorder.window, option__window) },
+	{ 0, "max-size", "SIZE", "stop once this much has been written",
+	  ARG(recorder.most_bytes, option__size), .rare = true },
+	{ .help = "", .group = push_options, ARG(push, NULL) },
 	{ 'N', "no-buildid-cache", NULL, "copy no binaries to the build-id cache", ARG(no_cache),
 	  .rare = true },
 	{ 'B', "no-buildid", NULL, "the same as -N; build ids cost nothing", ARG(no_cache),
@@ -166,6 +165,8 @@ static void announce_file(const struct recorder_options *recorder, const struct 
 {
 	SCOPED(strbuf) struct strbuf compression = { 0 };
 
+	if (recorder->rotation.keeps_none)
+		return;
 	if (recorder->output.compression_level)
 		strbuf__printf(&compression, ", compressed from %.3f MB",
 			       megabytes(file->uncompressed_size));
@@ -224,32 +225,49 @@ static void warn_of_gaps(struct feedback *feedback, const struct sampling *sampl
 static struct error *prepare_heap(struct recorder_options *recorder, uint64_t interval)
 {
 	const struct target_options *target = &recorder->target;
-	const struct rotation *rotation = &recorder->rotation;
 
-	if (target->pids.len || target->tids.len || target_options__are_system_wide(target))
+	if (!target_options__are_a_command(target))
 		return error__new("allocations are seen by a library that is loaded as a program "
 				  "starts, so give a command, and not -p, -t or -a; for a running "
 				  "program, '-e page-faults -g' shows where it touches new memory");
-	if (rotation->interval || rotation->size || rotation->on_signal)
+	if (rotation__is_wanted(&recorder->rotation) || recorder->window.size)
 		return error__new(
 			"a block and its free must be in one file, so this cannot go with "
-			"--switch-output; report parts of one recording with --time");
+			"--switch-output, --overwrite or --push; report parts of one recording with --time");
 	TRY(heap_channel__new(interval, &recorder->sampler.sampling.heap));
 	recorder->target.command_variables =
 		heap_channel__environment(recorder->sampler.sampling.heap);
 	return NULL;
 }
 
+static void push_file(void *pusher, const char *path)
+{
+	pusher__add(pusher, path);
+}
+
+static void finish_pushing(struct pusher *pusher, struct feedback *feedback, bool quiet)
+{
+	struct outbox_totals totals = pusher__finish(pusher);
+
+	if (totals.dropped)
+		feedback__warn(feedback, "--push: %" PRIu64 " of %" PRIu64 " profiles were dropped",
+			       totals.dropped, totals.dropped + totals.sent);
+	else if (!quiet)
+		console__say("[ profiler record: Sent %" PRIu64 " profiles ]", totals.sent);
+}
+
 static struct error *run(struct invocation *call)
 {
-	SCOPED(record_args) struct record_args args = { .recorder.output.path = "perf.data" };
+	SCOPED(record_args) struct record_args args = { 0 };
 	struct recorder_options *recorder = &args.recorder;
-	struct recorder_listener listener = { console__feedback(), announce_start, announce_file };
+	struct recorder_listener listener = { console__feedback(), announce_start,
+					      .wrote = announce_file };
+	AUTO(pusher) struct pusher *pusher = NULL;
+	AUTO_FREE char *passing_name = mem__printf("perf.push.%d", getpid());
 	AUTO_FREE char *behind_link = NULL;
 	struct sampler_totals totals;
 
 	TRY(invocation__parse(call, &args));
-	TRY(file__follow_link(&recorder->output.path, &behind_link));
 	if (args.verbose)
 		listener.started = announce_events;
 	if (args.quiet)
@@ -258,12 +276,24 @@ static struct error *run(struct invocation *call)
 	recorder->sampler.command_line = call->command_line;
 	recorder->sampler.use_cache = !args.no_cache;
 
+	if (args.triggers)
+		TRY(error__wrap(recorder_options__add_triggers(recorder, args.triggers),
+				"--switch-output-event"));
+	/* Profiles that do not arrive are an error, so even -q tells of them. */
+	TRY(recorder_options__prepare_push(recorder, &args.push, console__feedback(), &pusher));
+	listener.consume = pusher ? push_file : NULL;
+	listener.consumer = pusher;
+	if (!recorder->output.path)
+		recorder->output.path = recorder->rotation.keeps_none ? passing_name : "perf.data";
+	TRY(file__follow_link(&recorder->output.path, &behind_link));
 	if (args.heap_interval)
 		TRY(error__wrap(prepare_heap(recorder, args.heap_interval), "--heap"));
 	TRY(target_probes__set(&args.probes, &recorder->target, &recorder->sampler.sampling.events,
 			       &recorder->sampler.sampling.spans, listener.feedback));
 	TRY(recorder__run(recorder, &listener, &totals, &call->status));
 	warn_of_gaps(listener.feedback, &recorder->sampler.sampling, &totals);
+	if (pusher)
+		finish_pushing(pusher, console__feedback(), args.quiet);
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
 #include "util/data/branch.h"
+#include "util/data/series.h"
 #include "util/profile/hardware-attributes.h"
 #include "util/profile/own-code.h"
 
@@ -48,8 +49,8 @@ struct error *option__hide_idle(void *field, const char *value)
 #define ARG(...) OPTION_FIELD(struct session, __VA_ARGS__)
 
 const struct option_spec input_options[] = {
-	{ 'i', "input", "FILE", "the recording (default: perf.data); repeat to merge several",
-	  ARG(inputs) },
+	{ 'i', "input", "FILE...",
+	  "the recording (default: perf.data); several, or a folder, are merged", ARG(inputs) },
 	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked", ARG(force),
 	  .rare = true },
 	{ 0 },
@@ -192,13 +193,24 @@ struct error *session__prepare(struct session *session)
 	return srcline_chain__new(&session->srcline_config, session->feedback, &session->srclines);
 }
 
+static struct error *expand_inputs(struct session *session)
+{
+	if (!session->inputs.len)
+		vec__push(&session->inputs, default_input());
+	vec__for_each(input, &session->inputs)
+		TRY(series__expand(*input, &session->files));
+	session->inputs.len = 0;
+	vec__for_each(file, &session->files)
+		vec__push(&session->inputs, *file);
+	return NULL;
+}
+
 struct error *session__open(struct session *session)
 {
 	if (session->filter.needs_parent && !session->filter.parent)
 		return error__new("--exclude-other needs --parent");
 	TRY(session__prepare(session));
-	if (!session->inputs.len)
-		vec__push(&session->inputs, default_input());
+	TRY(expand_inputs(session));
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
 	TRY(check_counted(session));
@@ -339,4 +351,5 @@ void session__deinit(struct session *session)
 	trace_fields__deinit(&session->fields);
 	vec__free(&session->conditions);
 	vec__free(&session->inputs);
+	words__deinit(&session->files);
 }

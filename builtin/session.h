@@ -23,6 +23,7 @@ struct session {
 	bool no_inline;
 	struct feedback *feedback; /* the console's, unless set before the session is opened */
 
+	struct words files; /* what the inputs stand for; once opened, they are these */
 	VEC(struct reader *) readers; /* one for each input */
 	struct trace_fields fields;
 	struct dsos *dsos;

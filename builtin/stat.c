@@ -127,7 +127,7 @@ static const struct option_spec options[] = {
 	{ 0, "log-fd", "N", "write to this descriptor", ARG(log_fd), .rare = true },
 
 	{ .help = "What to count", .group = target_options, ARG(counting.target, NULL) },
-	{ 'i', "no-inherit", NULL, "leave out threads and children that start later",
+	{ 'i', "no-inherit", NULL, "leave out children, and threads that start later",
 	  ARG(counting.target.no_inherit) },
 	{ 0 },
 };
@@ -169,7 +169,7 @@ static struct error *check(const struct stat_args *args)
 		return error__new("give only one of -o and --log-fd");
 	if (args->page.json && args->page.separator)
 		return error__new("-x and -j are two layouts; give only one");
-	if (target->cpus.len && (target->pids.len || target->tids.len))
+	if (target->cpus.len && (target->pids.len || target->tids.len || target->user))
 		return error__new(
 			"-C counts all tasks on some CPUs, so it cannot go with -p or -t");
 	return NULL;
@@ -184,7 +184,10 @@ static void add_numbers(struct strbuf *text, const char *what, const struct u32_
 
 static void describe_target(const struct target_options *target, struct strbuf *text)
 {
-	if (target->pids.len) {
+	if (target->cgroup || target->user) {
+		strbuf__puts(text, target->cgroup ? "cgroup '" : "user '");
+		text__escape(text, target->cgroup ?: target->user);
+	} else if (target->pids.len) {
 		add_numbers(text, "process id '", &target->pids);
 	} else if (target->tids.len) {
 		add_numbers(text, "thread id '", &target->tids);

@@ -9,7 +9,7 @@ LOWDOWN ?= lowdown
 
 MANUAL_SOURCES := $(wildcard Documentation/profiler*.md)
 MANUALS := $(MANUAL_SOURCES:Documentation/%.md=$(BUILD)/man/%.1)
-GUIDES := $(filter-out $(MANUAL_SOURCES),$(wildcard Documentation/*))
+GUIDES := $(filter-out $(MANUAL_SOURCES),$(wildcard Documentation/*)) packaging/profiler-push.service
 
 .PHONY: man install uninstall dist deb portable
 

@@ -19,6 +19,7 @@ import rows_python
 import rows_page
 import rows_record
 import rows_report
+import rows_service
 import rows_source
 import rows_trace
 import rows_tui
@@ -29,7 +30,7 @@ from workbench import Workbench
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
-        **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS}
+        **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS}
 
 
 def parse_arguments():

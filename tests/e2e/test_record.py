@@ -286,7 +286,7 @@ def test_levels_for_all_events_yield_to_an_events_own():
 
 
 @pytest.mark.parametrize("flags, message", [
-    (["-s"], "'-s'"), (["-u", "root"], "'-u'"), (["-e", "mem:0x1000:rq"], "not 'rq'"),
+    (["-s"], "-s (--stat)"), (["-e", "mem:0x1000:rq"], "not 'rq'"),
     (["--all-user", "--all-kernel"], "only one of")])
 def test_what_we_lack_of_perfs_is_refused_by_name(flags, message):
     assert message in refusal("record", *flags, "true")

@@ -117,6 +117,16 @@ void file__survive_truncation(void)
 	sigaction(SIGBUS, &action, NULL);
 }
 
+void file__glob(const char *start, const char *pattern, glob_t *matches)
+{
+	SCOPED(strbuf) struct strbuf whole = { 0 };
+
+	for (const char *at = start; *at; at++)
+		strbuf__printf(&whole, "%s%c", strchr("\\*?[", *at) ? "\\" : "", *at);
+	strbuf__puts(&whole, pattern);
+	glob(strbuf__text(&whole), 0, NULL, matches);
+}
+
 struct error *file__make_directories(const char *path, mode_t mode)
 {
 	for (const char *end = path; *end;) {

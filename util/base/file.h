@@ -1,6 +1,7 @@
 /* Files, with errors that name them. Every descriptor is closed on exec. */
 #pragma once
 
+#include <glob.h>
 #include <sys/stat.h>
 
 #include "util/base/error.h"
@@ -48,6 +49,10 @@ struct error *file__write_all(int fd, const char *name, const void *bytes, size_
 
 /* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */
 void file__survive_truncation(void);
+
+/* Finds the paths that are @start, taken as it is, and then a match of @pattern. They are sorted.
+ */
+void file__glob(const char *start, const char *pattern, glob_t *matches);
 
 /* Like mkdir -p. */
 struct error *file__make_directories(const char *path, mode_t mode);

@@ -70,5 +70,6 @@ void export__folded(const struct export_job *job, FILE *out);
 void export__svg(const struct export_job *job, FILE *out);
 void export__html(const struct export_job *job, FILE *out);
 void export__pprof(const struct export_job *job, FILE *out);
+const char *pprof__type_name(const struct profile_event *event, const struct metric *metric);
 bool pprof__prefers(const struct profile_event *event);
 void export__firefox(const struct export_job *job, FILE *out);

@@ -2,8 +2,7 @@
 #include "util/base/gzip.h"
 #include "util/event/name.h"
 #include "util/export/export.h"
-
-enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
+#include "util/export/protobuf.h"
 
 /* The field numbers of each message. */
 enum {
@@ -52,33 +51,6 @@ struct encoder {
 	struct strbuf out, message, part; /* the profile, a message in it, and one in that */
 };
 
-static void put_varint(struct strbuf *out, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		strbuf__putc(out, (char)(number | 0x80));
-	strbuf__putc(out, (char)number);
-}
-
-static void put_number(struct strbuf *out, unsigned int field, uint64_t number)
-{
-	put_varint(out, field << 3 | WIRE_NUMBER);
-	put_varint(out, number);
-}
-
-static void put_bytes(struct strbuf *out, unsigned int field, const void *bytes, size_t size)
-{
-	put_varint(out, field << 3 | WIRE_BYTES);
-	put_varint(out, size);
-	strbuf__add(out, bytes, size);
-}
-
-/* Leaves @message empty for the next one. */
-static void put_message(struct strbuf *out, unsigned int field, struct strbuf *message)
-{
-	put_bytes(out, field, message->items, message->len);
-	strbuf__clear(message);
-}
-
 static uint32_t string_of(struct encoder *encoder, const char *text)
 {
 	return intern_table__add_string(&encoder->strings, text ?: "");
@@ -116,7 +88,7 @@ bool pprof__prefers(const struct profile_event *event)
 }
 
 /* Fleet stores know CPU time as "cpu", whichever clock measured it. Others go by their event. */
-static const char *type_name(const struct profile_event *event, const struct metric *metric)
+const char *pprof__type_name(const struct profile_event *event, const struct metric *metric)
 {
 	if (heap_type_of(metric))
 		return heap_type_of(metric)->bytes;
@@ -126,7 +98,7 @@ static const char *type_name(const struct profile_event *event, const struct met
 static void put_period(struct encoder *encoder, const struct profile_event *event)
 {
 	put_type(encoder, PERIOD_TYPE,
-		 heap_type_of(event->metric) ? "space" : type_name(event, event->metric),
+		 heap_type_of(event->metric) ? "space" : pprof__type_name(event, event->metric),
 		 unit__name(event->metric->unit));
 	put_number(&encoder->out, PERIOD, event->total.period / MAX(event->total.samples, 1));
 }
@@ -183,7 +155,7 @@ static void put_event(struct encoder *encoder, const struct export_job *job, siz
 	AUTO(table) struct table *table = export_job__table(job, job->events.items[place]);
 
 	put_type(encoder, SAMPLE_TYPE, heap ? heap->blocks : "samples", unit__name(UNIT_COUNT));
-	put_type(encoder, SAMPLE_TYPE, type_name(event, table->metric),
+	put_type(encoder, SAMPLE_TYPE, pprof__type_name(event, table->metric),
 		 unit__name(table->metric->unit));
 	for (size_t i = 0; i < table->leaves.len; i++) {
 		const struct tally *tally = &job->profile->tallies.items[i];

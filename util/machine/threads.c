@@ -8,6 +8,9 @@
  */
 enum { EXITS_BETWEEN_SWEEPS = 256 };
 
+/* A process whose maps are its own counts for more exits, which bounds what the dead hold. */
+enum { MAPS_PER_EXIT = 1024 };
+
 enum { IDLE_TID = 0 };
 
 struct process {
@@ -214,8 +217,11 @@ void threads__exit(struct threads *threads, const struct record *record)
 	if (!task__is(task, record->pid, record->tid))
 		return;
 	task->state = TASK_EXITED;
+	threads->exits++;
+	if (record->pid == record->tid && !task->process->maps.users)
+		threads->exits += task->process->maps.count / MAPS_PER_EXIT;
 	/* A sweep visits every thread, so a large table waits longer for it. */
-	if (++threads->exits >= MAX((size_t)EXITS_BETWEEN_SWEEPS, threads->tasks.len / 4))
+	if (threads->exits >= MAX((size_t)EXITS_BETWEEN_SWEEPS, threads->tasks.len / 4))
 		sweep(threads);
 }
 

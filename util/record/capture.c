@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "util/base/clock.h"
+#include "util/base/condition.h"
 #include "util/base/lock.h"
 #include "util/base/worker.h"
 #include "util/symbol/cache.h"
@@ -57,12 +57,10 @@ static void copy(struct capture *capture, const struct dso *dso)
 static const struct dso *await_dso(struct capture *capture, size_t index, uint64_t deadline,
 				   bool *finished)
 {
-	struct timespec until = { deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC };
-
 	HOLD(&capture->lock);
 
 	while (index == capture->noted.len && !capture->finishing &&
-	       !pthread_cond_timedwait(&capture->changed, &capture->lock, &until))
+	       condition__wait(&capture->changed, &capture->lock, deadline))
 		;
 	*finished = capture->finishing && index == capture->noted.len;
 	return index < capture->noted.len ? capture->noted.items[index] : NULL;
@@ -118,16 +116,6 @@ static void copy_until_finished(void *context)
 	}
 }
 
-static void init_monotonic(pthread_cond_t *condition)
-{
-	pthread_condattr_t attributes;
-
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(condition, &attributes);
-	pthread_condattr_destroy(&attributes);
-}
-
 struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
 			     struct feedback *feedback)
 {
@@ -137,7 +125,7 @@ struct capture *capture__new(struct dsos *dsos, const struct header *header, boo
 	capture->header = header;
 	capture->feedback = feedback;
 	pthread_mutex_init(&capture->lock, NULL);
-	init_monotonic(&capture->changed);
+	condition__init(&capture->changed);
 	capture->cache = use_cache ? cache__default_root() : NULL;
 	feedback__warn_of(feedback,
 			  error__wrap(worker__start(&capture->copier, copy_until_finished, capture),
@@ -222,6 +210,13 @@ void capture__everything(struct capture *capture)
 {
 	for (uint32_t id = 0; id < dsos__count(capture->dsos); id++)
 		note(capture, dsos__at(capture->dsos, id));
+}
+
+void capture__resume_jits(struct capture *capture)
+{
+	for (uint32_t id = 0; capture->cache && id < dsos__count(capture->dsos); id++)
+		if (dso__has_jit_copy(dsos__at(capture->dsos, id), capture->cache, capture->header))
+			note(capture, dsos__at(capture->dsos, id));
 }
 
 bool capture__next_file(struct capture *capture, struct recorded_file *file)

@@ -33,6 +33,9 @@ void capture__sample(struct capture *capture, struct machine *machine, const str
 /* Notes every dso so far, for a recording whose stacks will only be unwound later. */
 void capture__everything(struct capture *capture);
 
+/* Notes the JITs that an earlier file of a series sampled, so that their maps stay watched. */
+void capture__resume_jits(struct capture *capture);
+
 /* Gives, once each, the noted dsos that have been identified so far. False if none is left. */
 bool capture__next_file(struct capture *capture, struct recorded_file *file);
 

@@ -7,7 +7,7 @@
 
 static uint64_t after(uint64_t duration)
 {
-	return duration ? clock__now() + duration : NEVER;
+	return duration && duration != NEVER ? clock__now() + duration : NEVER;
 }
 
 static enum target_state await_batch(const struct sampling_loop *loop, uint64_t deadline,
@@ -38,27 +38,98 @@ static bool is_over(enum target_state state)
 	return state == TARGET_ENDED || state == TARGET_INTERRUPTED;
 }
 
+/* The times at which something is to happen; each may be NEVER. */
+struct schedule {
+	uint64_t enabling, period_end;
+	/* On the records' clock: a snapshot must hold all that came before it was asked for. */
+	uint64_t snapshot;
+	bool owes_ack; /* for that snapshot; later commands wait for it */
+};
+
+static void obey(const struct sampling_loop *loop, enum control_command command,
+		 struct schedule *schedule)
+{
+	switch (command) {
+	case CONTROL_ENABLE:
+		sampler__enable(loop->sampler);
+		schedule->enabling = NEVER;
+		break;
+	case CONTROL_DISABLE:
+		control__warn_of(loop->control, sampler__pause(loop->sampler));
+		schedule->enabling = NEVER;
+		break;
+	case CONTROL_SNAPSHOT:
+		schedule->owes_ack = loop->takes_snapshots;
+		if (loop->takes_snapshots)
+			schedule->snapshot = clock__now();
+		else
+			control__warn_of(
+				loop->control,
+				error__new("'snapshot' needs --overwrite or --switch-output"));
+		break;
+	case CONTROL_STOP:
+		target__end(loop->target);
+		break;
+	case CONTROL_PING:
+		break;
+	}
+}
+
+/* One at a time, so that a flood of them cannot keep the records waiting. */
+static void take_command(const struct sampling_loop *loop, struct schedule *schedule)
+{
+	enum control_command command;
+
+	if (!schedule->owes_ack && control__next(loop->control, &command)) {
+		obey(loop, command, schedule);
+		if (!schedule->owes_ack)
+			control__acknowledge(loop->control);
+	}
+	target__watch(loop->target, schedule->owes_ack ? -1 : control__fd(loop->control));
+}
+
+static struct error *end_period_if_due(const struct sampling_loop *loop, bool is_wanted, bool last,
+				       struct schedule *schedule)
+{
+	bool has_snapshot = last || sampler__time(loop->sampler) >= schedule->snapshot;
+
+	if (!has_snapshot && !is_wanted && clock__now() < schedule->period_end)
+		return NULL;
+	TRY(end_period(loop, last));
+	schedule->period_end = after(loop->period);
+	if (!has_snapshot)
+		return NULL;
+	if (schedule->owes_ack)
+		control__acknowledge(loop->control);
+	schedule->snapshot = NEVER;
+	schedule->owes_ack = false;
+	return NULL;
+}
+
 struct error *sampling_loop__run(const struct sampling_loop *loop, enum target_state *state)
 {
-	uint64_t enable_time = after(loop->delay), due = after(loop->first_period ?: loop->period);
+	struct schedule schedule = { after(loop->delay), after(loop->first_period ?: loop->period),
+				     .snapshot = NEVER };
 
 	do {
 		enum loop_request request = LOOP_GO_ON;
 
-		*state = await_batch(loop, MIN(enable_time, due), &request);
+		if (loop->control)
+			take_command(loop, &schedule);
+		*state = await_batch(loop, MIN(schedule.enabling, schedule.period_end), &request);
 		if (is_over(*state)) {
 			sampler__stop(loop->sampler);
-		} else if (clock__now() >= enable_time) {
+		} else if (clock__now() >= schedule.enabling) {
 			sampler__enable(loop->sampler);
-			enable_time = NEVER;
+			schedule.enabling = NEVER;
 		}
+		if (*state == TARGET_GOT_SIGUSR2)
+			schedule.snapshot = MIN(schedule.snapshot, clock__now());
 		TRY(read_batch(loop, &request));
 		if (request == LOOP_QUIT)
 			return NULL;
-		if (*state != TARGET_RUNNING || request == LOOP_END_PERIOD || clock__now() >= due) {
-			TRY(end_period(loop, is_over(*state)));
-			due = after(loop->period);
-		}
+		TRY(end_period_if_due(loop, request == LOOP_END_PERIOD, is_over(*state),
+				      &schedule));
 	} while (!is_over(*state));
 	return NULL;
 }

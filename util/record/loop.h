@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/record/control.h"
 #include "util/record/sampler.h"
 
 enum loop_request {
@@ -19,8 +20,11 @@ struct sampling_loop {
 	struct record_sink sink;
 
 	/* In nanoseconds. A period of 0 lasts until a request, SIGUSR2 or the end. */
-	uint64_t delay; /* of sampling.delayed */
+	uint64_t delay; /* of sampling.delayed; NEVER leaves it to @control */
 	uint64_t period, first_period; /* 0 if the first is like the others */
+
+	struct control *control; /* or NULL */
+	bool takes_snapshots; /* that command ends a period, as SIGUSR2 does */
 
 	void *context;
 	/* Does other work until @fd is readable, or @deadline at the latest. NULL sleeps. */

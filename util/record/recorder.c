@@ -3,52 +3,71 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <time.h>
 
-#include "util/base/parse.h"
+#include "util/base/clock.h"
+#include "util/data/reader.h"
+#include "util/data/series.h"
 #include "util/record/capture.h"
 #include "util/record/loop.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/jit-copies.h"
+
+/* A storm of the events that end files must not become a storm of files. */
+#define TRIGGER_INTERVAL NSEC_PER_SEC
 
 struct recorder {
 	struct recorder_options *options;
 	const struct recorder_listener *listener;
+	char *cache; /* NULL if nothing is copied there */
+	struct control *control;
 	struct target *target;
 	struct sampler *sampler;
-	struct writer *writer;
-	uint64_t samples_before; /* in earlier files */
-	struct words pieces; /* the finished files that may yet be removed, oldest first */
+	struct window *window; /* or NULL */
+	struct writer *writer; /* with a window, only while that is written out */
+	uint64_t samples; /* in this file */
+	uint64_t bytes_before; /* in earlier files */
+	bool triggered;
+	uint64_t next_trigger;
 };
 
-static bool rotates(const struct rotation *rotation)
+static bool makes_a_series(const struct recorder_options *options)
 {
-	return rotation->interval || rotation->size || rotation->on_signal;
+	return rotation__is_wanted(&options->rotation) || options->window.size;
 }
 
-static struct error *check_rotation(const struct recorder_options *options)
+static struct error *check_options(const struct recorder_options *options)
 {
 	const char *path = options->output.path;
 	struct stat status;
 
-	if (!rotates(&options->rotation))
+	if (options->delay == NEVER && !options->control)
+		return error__new("-D -1 waits for the command 'enable', so it needs --control");
+	if (options->window.size && options->rotation.size)
+		return error__new("--overwrite sets the size of each file, so --switch-output "
+				  "cannot; give it a time or 'signal'");
+	if (!makes_a_series(options))
 		return options->rotation.most_files ?
 			       error__new("--switch-max-files needs --switch-output") :
 			       NULL;
 	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
-		return error__new("--switch-output makes files, so -o must name a regular one");
+		return error__new("%s makes files, so -o must name a regular one",
+				  options->window.size ? "--overwrite" : "--switch-output");
 	return NULL;
 }
 
 static void recorder__deinit(struct recorder *recorder)
 {
 	writer__free(recorder->writer);
+	window__free(recorder->window);
 	sampler__free(recorder->sampler);
 	target__free(recorder->target);
-	words__deinit(&recorder->pieces);
+	control__free(recorder->control);
+	free(recorder->cache);
 }
 
 static struct error *open_file(struct recorder *recorder)
 {
-	recorder->samples_before = sampler__totals(recorder->sampler).samples;
+	recorder->samples = 0;
 	return writer__open(&recorder->options->output, sampler__header(recorder->sampler),
 			    &recorder->writer);
 }
@@ -58,25 +77,78 @@ static struct error *list_files(struct recorder *recorder)
 {
 	struct recorded_file file;
 
-	while (capture__next_file(sampler__capture(recorder->sampler), &file))
-		TRY(writer__add_file(recorder->writer, &file));
+	while (capture__next_file(sampler__capture(recorder->sampler), &file)) {
+		if (recorder->window)
+			window__add_file(recorder->window, &file);
+		else
+			TRY(writer__add_file(recorder->writer, &file));
+	}
 	return NULL;
 }
 
-static struct error *write_record(void *context, const struct record *record)
+static struct error *take_record(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
+	bool is_sample = record->kind == RECORD_SAMPLE;
 
+	vec__for_each(event, &recorder->options->rotation.on_events)
+		recorder->triggered |= is_sample && record->event == *event;
+	if (recorder->window) {
+		window__add(recorder->window, sampler__header(recorder->sampler), record);
+		return NULL;
+	}
+	recorder->samples += is_sample;
 	return writer__add(recorder->writer, record);
 }
 
+static struct error *end_generation(struct recorder *recorder)
+{
+	capture__finish(sampler__capture(recorder->sampler));
+	TRY(list_files(recorder));
+	if (recorder->window)
+		window__end_segment(recorder->window, sampler__header(recorder->sampler));
+	return NULL;
+}
+
+static void renew(struct recorder *recorder)
+{
+	uint64_t old = sampler__header(recorder->sampler)->wall_clock_ns;
+
+	sampler__renew(recorder->sampler);
+	jit_copies__share(recorder->cache, old, sampler__header(recorder->sampler)->wall_clock_ns,
+			  JITS_STILL_RUNNING);
+}
+
+/* The new generation is read at once, as it knows no process until then. */
+static struct error *next_segment(struct recorder *recorder)
+{
+	struct record_sink sink = { take_record, recorder };
+
+	TRY(sampler__flush(recorder->sampler, sink));
+	TRY(end_generation(recorder));
+	renew(recorder);
+	return sampler__read(recorder->sampler, sink);
+}
+
 /* A file without samples is never full, or a small limit would be met by each prologue. */
-static bool file_is_full(const struct recorder *recorder)
+static bool file_is_due(const struct recorder *recorder)
 {
 	uint64_t limit = recorder->options->rotation.size;
 
-	return limit && writer__size(recorder->writer) >= limit &&
-	       sampler__totals(recorder->sampler).samples > recorder->samples_before;
+	return (recorder->triggered && clock__now() >= recorder->next_trigger) ||
+	       (limit && writer__size(recorder->writer) >= limit && recorder->samples);
+}
+
+static void check_total_size(struct recorder *recorder)
+{
+	uint64_t limit = recorder->options->most_bytes;
+	uint64_t size = recorder->bytes_before +
+			(recorder->writer ? writer__size(recorder->writer) : 0);
+
+	if (!limit || size < limit || sampler__is_stopped(recorder->sampler))
+		return;
+	feedback__warn(recorder->listener->feedback, "stopping, as --max-size has been reached");
+	target__end(recorder->target);
 }
 
 static struct error *end_batch(void *context, enum loop_request *request)
@@ -84,81 +156,93 @@ static struct error *end_batch(void *context, enum loop_request *request)
 	struct recorder *recorder = context;
 
 	TRY(list_files(recorder));
-	TRY(writer__end_round(recorder->writer));
-	if (file_is_full(recorder))
+	if (!recorder->window)
+		TRY(writer__end_round(recorder->writer));
+	check_total_size(recorder);
+	if (file_is_due(recorder))
 		*request = LOOP_END_PERIOD;
+	else if (recorder->window && window__segment_is_full(recorder->window) &&
+		 !sampler__is_stopped(recorder->sampler))
+		return next_segment(recorder);
 	return NULL;
 }
 
-/* perf's name for a piece: PATH.YYYYMMDDhhmmss, and hundredths of a second. */
-static char *piece_name(const char *path)
+/* Binaries stay in the cache, as any other recording may need them too. */
+static void remove_file(const struct recorder *recorder, const char *path)
 {
-	enum { HUNDREDTH = 10 * NSEC_PER_MSEC };
-	char date[sizeof("YYYYMMDDhhmmss")];
-	struct timespec now;
-	struct tm local;
+	AUTO(reader) struct reader *reader = NULL;
+	bool is_readable = succeeded(reader__open(path, NULL, &reader));
 
-	for (;;) {
-		clock_gettime(CLOCK_REALTIME, &now);
-		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
-
-		AUTO_FREE char *name = mem__printf("%s.%s%02ld", path, date,
-						   now.tv_nsec / HUNDREDTH);
-
-		if (access(name, F_OK))
-			return TAKE(name);
-		nanosleep(&(struct timespec){ .tv_nsec = HUNDREDTH }, NULL);
-	}
+	if (!unlink(path) && is_readable)
+		jit_copies__remove(recorder->cache, reader__header(reader)->wall_clock_ns);
 }
 
-static struct error *file_away(struct recorder *recorder, const char **path)
+static void remove_old_files(const struct recorder *recorder)
 {
 	unsigned int most_files = recorder->options->rotation.most_files;
-	struct words *pieces = &recorder->pieces;
-	AUTO_FREE char *name = piece_name(*path);
+	SCOPED(words) struct words files = { 0 };
 
-	if (rename(*path, name))
-		return error__system(errno, "cannot rename %s to %s", *path, name);
-	if (pieces->len == MAX(most_files, 1)) {
-		if (most_files)
-			unlink(pieces->items[0]);
-		free(pieces->items[0]);
-		memmove(pieces->items, pieces->items + 1, --pieces->len * sizeof(*pieces->items));
-	}
-	*path = name;
-	vec__push(pieces, TAKE(name));
-	return NULL;
+	if (most_files)
+		series__list(recorder->options->output.path, &files);
+	for (size_t i = 0; i + most_files < files.len; i++)
+		remove_file(recorder, files.items[i]);
 }
 
-static struct error *finish_file(struct recorder *recorder)
+/* A window goes straight to its @path, and so leaves an earlier recording alone. */
+static struct error *write_window(struct recorder *recorder, const char *path)
 {
-	capture__finish(sampler__capture(recorder->sampler));
-	TRY(list_files(recorder));
+	struct writer_options output = recorder->options->output;
+	struct header *header = sampler__header(recorder->sampler);
+
+	output.path = path;
+	recorder->samples = 0;
+	TRY(writer__open(&output, header, &recorder->writer));
+	return window__write(recorder->window, recorder->writer, header, &recorder->samples);
+}
+
+static struct error *finish_file(struct recorder *recorder, const char *path)
+{
+	const struct recorder_listener *listener = recorder->listener;
+	const char *open_path = recorder->window ? path : recorder->options->output.path;
+
+	TRY(end_generation(recorder));
+	if (recorder->window)
+		TRY(write_window(recorder, path));
 	TRY(writer__finish(recorder->writer));
 
-	struct finished_file file = {
-		.path = recorder->options->output.path,
-		.samples = sampler__totals(recorder->sampler).samples - recorder->samples_before,
-		.size = writer__size(recorder->writer),
-		.uncompressed_size = writer__uncompressed_size(recorder->writer),
-	};
+	struct finished_file file = { path, recorder->samples, writer__size(recorder->writer),
+				      writer__uncompressed_size(recorder->writer) };
 
+	recorder->bytes_before += file.size;
 	writer__free(TAKE(recorder->writer));
-	if (rotates(&recorder->options->rotation))
-		TRY(file_away(recorder, &file.path));
-	if (recorder->listener->wrote)
-		recorder->listener->wrote(recorder->options, &file);
+	if (strcmp(open_path, path) && rename(open_path, path))
+		return error__system(errno, "cannot rename %s to %s", open_path, path);
+	if (listener->wrote)
+		listener->wrote(recorder->options, &file);
+	if (listener->consume)
+		listener->consume(listener->consumer, path);
 	return NULL;
 }
 
 static struct error *end_period(void *context, bool last)
 {
 	struct recorder *recorder = context;
+	const struct recorder_options *options = recorder->options;
+	AUTO_FREE char *path = last && !rotation__is_wanted(&options->rotation) ?
+				       mem__strdup(options->output.path) :
+				       series__next_name(options->output.path);
 
-	TRY(finish_file(recorder));
-	if (last)
+	TRY(finish_file(recorder, path));
+	if (recorder->triggered)
+		recorder->next_trigger = clock__now() + TRIGGER_INTERVAL;
+	recorder->triggered = false;
+	if (!last)
+		renew(recorder);
+	if (options->rotation.keeps_none)
+		remove_file(recorder, path);
+	remove_old_files(recorder);
+	if (last || recorder->window)
 		return NULL;
-	sampler__renew(recorder->sampler);
 	TRY(open_file(recorder));
 	return writer__publish(recorder->writer);
 }
@@ -166,23 +250,32 @@ static struct error *end_period(void *context, bool last)
 static struct error *start(struct recorder *recorder)
 {
 	struct recorder_options *options = recorder->options;
+	struct feedback *feedback = recorder->listener->feedback;
 
-	options->target.catch_sigusr2 = options->rotation.on_signal;
+	options->target.catch_sigusr2 = options->rotation.on_signal || options->window.size;
 	if (!strcmp(options->output.path, "-"))
 		options->target.command_streams = STREAMS_OUTPUT_TO_STDERR;
-	options->sampler.renewable = rotates(&options->rotation);
-	options->sampler.sampling.delayed = options->delay_ms;
+	options->sampler.renewable = makes_a_series(options);
+	options->sampler.sampling.delayed = options->delay;
+	recorder->cache = options->sampler.use_cache ? cache__default_root() : NULL;
+	if (options->control)
+		TRY(error__wrap(control__open(options->control, feedback, &recorder->control),
+				"--control"));
 	TRY(target__new(&options->target, &recorder->target));
 	/* Only now, so that the command does not inherit this. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 
-	TRY(sampler__new(&options->sampler, recorder->target, recorder->listener->feedback,
-			 &recorder->sampler));
+	TRY(sampler__new(&options->sampler, recorder->target, feedback, &recorder->sampler));
+	/* Also for a window, to learn now and not at the end whether it can be written. */
 	TRY(open_file(recorder));
+	if (options->window.size) {
+		writer__free(TAKE(recorder->writer));
+		recorder->window = window__new(options->window, recorder->cache);
+	}
 	TRY(sampler__start(recorder->sampler));
-	TRY(target__start(recorder->target, recorder->listener->feedback));
-	return writer__publish(recorder->writer);
+	TRY(target__start(recorder->target, feedback));
+	return recorder->writer ? writer__publish(recorder->writer) : NULL;
 }
 
 static struct error *follow_target(struct recorder *recorder)
@@ -190,9 +283,11 @@ static struct error *follow_target(struct recorder *recorder)
 	struct sampling_loop loop = {
 		recorder->target,
 		recorder->sampler,
-		{ write_record, recorder },
-		.delay = recorder->options->delay_ms * NSEC_PER_MSEC,
+		{ take_record, recorder },
+		.delay = recorder->options->delay,
 		.period = recorder->options->rotation.interval,
+		.control = recorder->control,
+		.takes_snapshots = makes_a_series(recorder->options),
 		.context = recorder,
 		.end_batch = end_batch,
 		.end_period = end_period,
@@ -208,7 +303,7 @@ struct error *recorder__run(struct recorder_options *options,
 {
 	SCOPED(recorder) struct recorder recorder = { .options = options, .listener = listener };
 
-	TRY(check_rotation(options));
+	TRY(check_options(options));
 	TRY(start(&recorder));
 	if (listener->started)
 		listener->started(options);

@@ -1,5 +1,6 @@
 #include "util/record/sampler.h"
 
+#include "util/base/clock.h"
 #include "util/base/lock.h"
 #include "util/data/extras.h"
 #include "util/event/trace-format.h"
@@ -17,6 +18,10 @@ struct generation {
 	struct prologue prologue; /* until it has been given */
 };
 
+struct pause {
+	uint64_t start, end;
+};
+
 struct sampler {
 	struct sampler_options *options;
 	const struct target *target;
@@ -32,6 +37,8 @@ struct sampler {
 	struct record_sink sink; /* during a call that was given one */
 	struct error *sink_error;
 	uint64_t samples, truncated_stacks;
+	bool was_enabled;
+	VEC(struct pause) pauses; /* that records may still lie in */
 };
 
 static enum coverage_kind coverage_of(const struct target *target)
@@ -146,11 +153,21 @@ static bool is_only_for_stages(const struct sampling *sampling, const struct rec
 		       record->kind == RECORD_SWITCH && !sampling->switch_events;
 }
 
+/* A stage may sample through events of its own, which go on. */
+static bool is_in_a_pause(const struct sampler *sampler, const struct record *record)
+{
+	vec__for_each(pause, &sampler->pauses)
+		if (record->time > pause->start && record->time < pause->end)
+			return record->kind == RECORD_SAMPLE;
+	return false;
+}
+
 static void finish(void *context, struct record *record)
 {
 	struct sampler *sampler = context;
 
-	if (sampler->sink_error || is_only_for_stages(&sampler->options->sampling, record))
+	if (sampler->sink_error || is_only_for_stages(&sampler->options->sampling, record) ||
+	    is_in_a_pause(sampler, record))
 		return;
 	if (record->kind == RECORD_SAMPLE)
 		finish_sample(sampler, record);
@@ -191,6 +208,7 @@ void sampler__free(struct sampler *sampler)
 	source__free(sampler->source);
 	pipeline__free(sampler->pipeline);
 	generation__free(sampler->current);
+	vec__free(&sampler->pauses);
 	strbuf__deinit(&sampler->tracing_data);
 	free(sampler);
 }
@@ -238,10 +256,43 @@ struct error *sampler__start(struct sampler *sampler)
 	return NULL;
 }
 
+static bool is_paused(const struct sampler *sampler)
+{
+	return sampler->pauses.len && vec__last(&sampler->pauses)->end == NEVER;
+}
+
 void sampler__enable(struct sampler *sampler)
 {
+	if (is_paused(sampler))
+		vec__last(&sampler->pauses)->end = clock__now();
 	source__enable(sampler->source);
-	pipeline__enable(sampler->pipeline);
+	if (!sampler->was_enabled)
+		pipeline__enable(sampler->pipeline);
+	sampler->was_enabled = true;
+}
+
+struct error *sampler__pause(struct sampler *sampler)
+{
+	if (!sampler->was_enabled || is_paused(sampler))
+		return NULL;
+	if (sampler->options->sampling.made_up.events.len)
+		return error__new("waits, spans and allocations must be seen from start to end, so "
+				  "their recording cannot be paused; it goes on");
+	source__pause(sampler->source);
+	if (sampler->pauses.len && vec__last(&sampler->pauses)->end < sampler__time(sampler))
+		sampler->pauses.len = 0;
+	vec__push(&sampler->pauses, (struct pause){ clock__now(), NEVER });
+	return NULL;
+}
+
+uint64_t sampler__time(const struct sampler *sampler)
+{
+	return source__time(sampler->source);
+}
+
+bool sampler__is_stopped(const struct sampler *sampler)
+{
+	return sampler->stages.stopped;
 }
 
 int sampler__fd(const struct sampler *sampler)
@@ -256,6 +307,8 @@ struct error *sampler__read(struct sampler *sampler, struct record_sink sink)
 	sampler->sink = sink;
 	vec__for_each(record, &current->prologue.records)
 		pipeline__feed(sampler->pipeline, record);
+	if (current->prologue.records.len)
+		capture__resume_jits(current->capture);
 	prologue__deinit(&current->prologue);
 
 	pipeline__collect(sampler->pipeline);

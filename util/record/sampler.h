@@ -33,8 +33,12 @@ DEFINE_AUTO(sampler);
 
 struct error *sampler__start(struct sampler *sampler);
 
-/* Ends the delay of sampling.delayed. */
+/* Ends the delay of sampling.delayed, or a pause. Maps and names are followed during both. */
 void sampler__enable(struct sampler *sampler);
+struct error *sampler__pause(struct sampler *sampler);
+
+/* The time up to which records have been given. It lags by a batch or two. */
+uint64_t sampler__time(const struct sampler *sampler);
 
 /* Polls as readable when sampler__read() is worth calling: ten times a second or more. */
 int sampler__fd(const struct sampler *sampler);
@@ -53,6 +57,7 @@ struct error *sampler__flush(struct sampler *sampler, struct record_sink sink);
 
 /* Stops the events. sampler__read() then gives all that is left. */
 void sampler__stop(struct sampler *sampler);
+bool sampler__is_stopped(const struct sampler *sampler);
 
 /* These three last until sampler__renew(). The header describes the events of the records. */
 struct header *sampler__header(struct sampler *sampler);

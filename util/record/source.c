@@ -105,6 +105,14 @@ void source__enable(struct source *source)
 	evlist__enable(source->events);
 }
 
+void source__pause(struct source *source)
+{
+	evlist__disable(source->events);
+	/* The exec is past, so it will not enable them again. */
+	vec__for_each(evsel, &source->events->events)
+		evsel->attr.enable_on_exec = false;
+}
+
 void source__stop(struct source *source)
 {
 	evlist__disable(source->events);

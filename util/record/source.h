@@ -25,6 +25,9 @@ struct error *source__start(struct source *source, mapping_listener *listener, v
 /* Starts the samples, unless they wait for the command's exec. */
 void source__enable(struct source *source);
 
+/* Stops the samples of the user's events until source__enable(). */
+void source__pause(struct source *source);
+
 /* Stops the events. source__next() then gives all that is left. */
 void source__stop(struct source *source);
 

@@ -29,7 +29,7 @@ struct target {
 	bool command_exited;
 	bool command_interrupted; /* by the same key, such as Ctrl-C, as we were */
 	uint64_t next_look;
-	int signal_fd, cgroup_fd;
+	int signal_fd, cgroup_fd, watched_fd;
 	sigset_t previous_mask;
 };
 
@@ -198,7 +198,7 @@ struct error *target__new(const struct target_options *options, struct target **
 	AUTO(target) struct target *target = NEW(struct target);
 
 	target->options = options;
-	target->signal_fd = target->cgroup_fd = -1;
+	target->signal_fd = target->cgroup_fd = target->watched_fd = -1;
 	TRY(check_cpus(target));
 	TRY(check_tasks(target));
 	if (options->user)
@@ -356,9 +356,20 @@ static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline)
 	ppoll(fds, count, &timeout, NULL);
 }
 
+void target__watch(struct target *target, int fd)
+{
+	target->watched_fd = fd;
+}
+
+void target__end(struct target *target)
+{
+	if (target->state == TARGET_RUNNING)
+		target->state = TARGET_ENDED;
+}
+
 enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 {
-	enum { SIGNALS, COMMAND, CALLER };
+	enum { SIGNALS, COMMAND, CALLER, WATCHED };
 
 	while (target->state == TARGET_RUNNING) {
 		struct pollfd fds[] = {
@@ -366,6 +377,7 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 			[COMMAND] = { target->workload.pid ? target->workload.exit_fd : -1, POLLIN,
 				      0 },
 			[CALLER] = { fd, POLLIN, 0 },
+			[WATCHED] = { target->watched_fd, POLLIN, 0 },
 		};
 
 		poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, target->next_look));
@@ -386,7 +398,7 @@ enum target_state target__wait(struct target *target, int fd, uint64_t deadline)
 			target->state = TARGET_ENDED;
 		else
 			look_at_tasks(target);
-		if (fds[CALLER].revents || clock__now() >= deadline)
+		if (fds[CALLER].revents || fds[WATCHED].revents || clock__now() >= deadline)
 			break;
 	}
 	return target->state;

@@ -86,5 +86,11 @@ enum target_state {
  */
 enum target_state target__wait(struct target *target, int fd, uint64_t deadline);
 
+/* From now on, target__wait() also returns when @fd (or -1) is readable. */
+void target__watch(struct target *target, int fd);
+
+/* Makes target__wait() say that the target has ended. That is no failure of its command. */
+void target__end(struct target *target);
+
 /* Ends the command if it still runs, and returns the status for us to exit with. */
 int target__finish(struct target *target);

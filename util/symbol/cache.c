@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <libgen.h>
 
 #include "util/base/file.h"
@@ -153,21 +152,54 @@ static int by_name(const void *a, const void *b)
 	return strcmp(left->name, right->name) ?: memcmp(&left->id, &right->id, sizeof(left->id));
 }
 
-void cache__list(const char *root, struct cache_entries *entries)
+static void list_links(const char *root, const char *pattern, struct cache_entries *entries)
 {
-	SCOPED(strbuf) struct strbuf pattern = { 0 };
 	struct cache_entry entry;
 	glob_t links = { 0 };
 
-	for (const char *at = root; *at; at++)
-		strbuf__printf(&pattern, "%s%c", strchr("\\*?[", *at) ? "\\" : "", *at);
-	strbuf__puts(&pattern, "/" LINKS "/*/*");
-	glob(strbuf__text(&pattern), GLOB_NOSORT, NULL, &links);
+	file__glob(root, pattern, &links);
 	for (size_t i = 0; i < links.gl_pathc; i++)
 		if (read_entry(links.gl_pathv[i], &entry))
 			vec__push(entries, entry);
 	globfree(&links);
 	vec__sort(entries, by_name);
+}
+
+void cache__list(const char *root, struct cache_entries *entries)
+{
+	list_links(root, "/" LINKS "/*/*", entries);
+}
+
+void cache__list_from(const char *root, const struct build_id *prefix,
+		      struct cache_entries *entries)
+{
+	AUTO_FREE char *start = cache__entry_path(root, prefix);
+
+	list_links(start, "*", entries);
+}
+
+void cache__note_use(const char *root, const struct build_id *id)
+{
+	AUTO_FREE char *link = cache__entry_path(root, id);
+
+	utimensat(AT_FDCWD, link, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+struct cache_usage cache__usage(const char *root, const struct build_id *id)
+{
+	AUTO_FREE char *link = cache__entry_path(root, id);
+	struct cache_usage usage = { 0 };
+	glob_t members = { 0 };
+	struct stat status;
+
+	if (!lstat(link, &status))
+		usage.last_use = file__mtime_ns(&status);
+	file__glob(link, "/*", &members);
+	for (size_t i = 0; i < members.gl_pathc; i++)
+		if (!lstat(members.gl_pathv[i], &status))
+			usage.size += status.st_size / MAX(status.st_nlink, 1);
+	globfree(&members);
+	return usage;
 }
 
 void cache_entries__deinit(struct cache_entries *entries)
@@ -198,7 +230,13 @@ struct error *cache__remove(const char *root, const struct build_id *id)
 
 	if (!real_link_folder || (unlink(link) && errno == ENOENT))
 		return error__system(ENOENT, "%s", link);
-	if (entry && !strcmp(text__basename(entry), build_id__text(id).hex))
-		return remove_entry(entry);
+	if (!entry || strcmp(text__basename(entry), build_id__text(id).hex))
+		return NULL;
+	TRY(remove_entry(entry));
+	/* Each JIT that ever ran would otherwise leave an empty folder. */
+	AUTO_FREE char *folder = resolve_within(root, dirname(entry));
+
+	if (folder)
+		rmdir(folder);
 	return NULL;
 }

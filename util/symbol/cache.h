@@ -39,6 +39,16 @@ struct cache_entries VEC_MEMBERS(struct cache_entry);
 
 /* Sorted by name. */
 void cache__list(const char *root, struct cache_entries *entries);
+void cache__list_from(const char *root, const struct build_id *prefix,
+		      struct cache_entries *entries);
 void cache_entries__deinit(struct cache_entries *entries);
+
+struct cache_usage {
+	uint64_t size; /* a file with several links counts with its share */
+	uint64_t last_use; /* on the wall clock: when it was made, or cache__note_use() */
+};
+
+void cache__note_use(const char *root, const struct build_id *id);
+struct cache_usage cache__usage(const char *root, const struct build_id *id);
 
 struct error *cache__remove(const char *root, const struct build_id *id);

@@ -75,14 +75,17 @@ struct error *jit_files__open(const struct jit_files *files, const char *path, i
 	return NULL;
 }
 
-bool jit_files__may_be_later(const struct stat *status, uint32_t pid, uint64_t wall_clock_ns)
+bool jit_files__ran_at(uint32_t pid, uint64_t wall_clock_ns)
 {
-	if (!wall_clock_ns || file__mtime_ns(status) <= wall_clock_ns + CLOCK_SLACK_NS)
-		return false;
-
 	uint64_t started = start_time_ns(pid);
 
-	return !started || started > wall_clock_ns;
+	return started && started <= wall_clock_ns;
+}
+
+bool jit_files__may_be_later(const struct stat *status, uint32_t pid, uint64_t wall_clock_ns)
+{
+	return wall_clock_ns && file__mtime_ns(status) > wall_clock_ns + CLOCK_SLACK_NS &&
+	       !jit_files__ran_at(pid, wall_clock_ns);
 }
 
 struct build_id jit_files__cache_id(uint64_t wall_clock_ns, uint32_t pid)

@@ -37,5 +37,8 @@ struct error *jit_files__open(const struct jit_files *files, const char *path, i
 /* Whether a file may be that of a process which had @pid only after @wall_clock_ns. */
 bool jit_files__may_be_later(const struct stat *status, uint32_t pid, uint64_t wall_clock_ns);
 
+/* Whether the process that has @pid now was running at @wall_clock_ns. */
+bool jit_files__ran_at(uint32_t pid, uint64_t wall_clock_ns);
+
 /* The id of a process's JIT files in the cache. A recording is known by its start. */
 struct build_id jit_files__cache_id(uint64_t wall_clock_ns, uint32_t pid);

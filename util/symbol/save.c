@@ -171,8 +171,13 @@ static struct error *append_rest(struct entry *entry, const char *member, int so
 	AUTO_CLOSE int fd = open_copy(path, 0);
 	off_t done = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
 
-	if (done > 0 && !continues(source, fd, done) && !ftruncate(fd, 0))
-		done = lseek(fd, 0, SEEK_SET);
+	/* Earlier recordings may share the copy, and keep it as it was. */
+	if (done > 0 && !continues(source, fd, done)) {
+		unlink(path);
+		close(fd);
+		fd = open_copy(path, O_TRUNC);
+		done = fd < 0 ? -1 : 0;
+	}
 	for (ssize_t sent = 1; done >= 0 && done < size && sent;)
 		if ((sent = sendfile(fd, source, &done, size - done)) < 0)
 			done = -1;
@@ -262,12 +267,43 @@ struct error *dso__save(const struct dso *dso, const char *root, const struct he
 	if (!entry.id.size)
 		return error__system(ENOENT, "%s has no build id", dso->path);
 	TRY(error__wrap(save_members(dso, &entry), "cannot keep a copy of %s", dso->path));
+	cache__note_use(root, &entry.id);
 	return entry.has_something ? NULL : error__system(ENOENT, "%s", dso->path);
+}
+
+/* What was last seen for an earlier recording, if that shares its list with this one. */
+static struct map_watch last_growth(const char *root, const struct build_id *id)
+{
+	AUTO_FREE char *path = cache__member_path(root, id, JIT_CACHED_GROWTH);
+	SCOPED(strbuf) struct strbuf text = { 0 };
+	AUTO_VEC struct jit_growths growths = { 0 };
+
+	if (succeeded(file__read(path, JIT_LARGEST_FILE, &text)))
+		jit_growths__parse(&growths, strbuf__text(&text), &(struct strbuf){ 0 });
+	return growths.len ? (struct map_watch){ vec__last(&growths)->size,
+						 vec__last(&growths)->latest } :
+			     (struct map_watch){ 0 };
+}
+
+bool dso__has_jit_copy(const struct dso *dso, const char *root, const struct header *header)
+{
+	if (dso->origin.kind != DSO_JIT)
+		return false;
+
+	struct build_id id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid);
+	AUTO_FREE char *path = cache__entry_path(root, &id);
+
+	return !access(path, F_OK);
 }
 
 void dso__watch_map(const struct dso *dso, const char *root, const struct header *header,
 		    struct map_watch *watch)
 {
+	struct build_id id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid);
+
+	if (!watch->time)
+		*watch = last_growth(root, &id);
+
 	uint64_t earliest = watch->time;
 	struct stat status;
 
@@ -277,14 +313,18 @@ void dso__watch_map(const struct dso *dso, const char *root, const struct header
 		return;
 
 	uint64_t latest = clock__now();
-	SCOPED(entry)
-	struct entry entry = { root, dso->origin.path,
-			       .id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid) };
+	SCOPED(entry) struct entry entry = { root, dso->origin.path, .id = id };
 
 	if (!entry.id.size || !succeeded(entry__make(&entry)))
 		return;
 
 	AUTO_FREE char *path = mem__printf("%s/" JIT_CACHED_GROWTH, entry.directory);
+
+	/* The times say nothing of a map that was started afresh, but still hold for the old one.
+	 */
+	if ((uint64_t)status.st_size < watch->size)
+		unlink(path);
+
 	AUTO_CLOSE int fd = open_copy(path, O_APPEND);
 
 	/* If that fails, the next line will stand for this one too. */

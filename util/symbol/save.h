@@ -10,6 +10,9 @@
  */
 struct error *dso__save(const struct dso *dso, const char *root, const struct header *header);
 
+/* Whether it is a JIT of which the recording with @header already has an entry at @root. */
+bool dso__has_jit_copy(const struct dso *dso, const char *root, const struct header *header);
+
 /* What was last seen of a JIT's map. It starts zeroed. */
 struct map_watch {
 	uint64_t size, time;
