@@ -333,7 +333,7 @@ static struct error *run(struct invocation *call)
 const struct command diff_command = {
 	.name = "diff",
 	.usage = "[OPTIONS] [[OLD] NEW | OLD... vs NEW...]",
-	.summary = "compare two recordings",
+	.summary = "Compare two recordings",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,
 	.run = run,

@@ -2,7 +2,7 @@
 
 enum { WIDEST_COLUMN = 4096 };
 
-static struct error *parse_fields(void *field, const char *value)
+struct error *option__fields(void *field, const char *value)
 {
 	struct words *fields = field;
 
@@ -26,9 +26,8 @@ static struct error *parse_widths(void *field, const char *value)
 #define ARG(...) OPTION_FIELD(struct report_style, __VA_ARGS__)
 
 const struct option_spec layout_options[] = {
-	{ 'F', "fields", "LIST",
-	  "the columns: overhead, overhead_children, sample, period, and keys",
-	  ARG(fields, parse_fields) },
+	{ 0, "fields", "LIST", "the columns: overhead, overhead_children, sample, period, and keys",
+	  ARG(fields, option__fields) },
 	{ 'w', "column-widths", "LIST", "the least width of each column", ARG(widths, parse_widths),
 	  .rare = true },
 	{ 0 },

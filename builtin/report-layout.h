@@ -6,6 +6,7 @@
 
 /* A group for a struct report_style. */
 extern const struct option_spec layout_options[];
+option_parser option__fields;
 
 /*
  * Completes @view as session__complete_view() does. If @style has fields, their keys come first,

@@ -64,7 +64,10 @@ static const struct option_spec options[] = {
 	  ARG(spans, option__spans) },
 	{ 0, "json", NULL, "print the rows as JSON", ARG(json) },
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
+	{ 'F', NULL, "LIST", "the same as --fields", ARG(style.fields, option__fields) },
 	{ .help = "", .group = layout_options, ARG(style, NULL) },
+	{ 'U', "hide-unresolved", NULL, "only functions that have a name",
+	  ARG(session.filter.only_named), .rare = true },
 	{ 'v', "verbose", NULL, "also say which files gave each binary's names", ARG(verbose),
 	  .rare = true },
 	{ 'D', "dump-raw-trace", NULL, "only print the records as they are, with no names",
@@ -114,6 +117,7 @@ static struct error *complete_view(struct report_args *args)
 
 	view->children &= !args->style.hierarchy &&
 			  args->session.selection.counted == COUNT_SAMPLES;
+	view->relative |= args->session.filter.only_named;
 	TRY(session__complete_layout(&args->session, view, &args->style, default_keys(args)));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent", NULL) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "builtin/annotate-options.h"
 #include "builtin/interface.h"
+#include "builtin/report-layout.h"
 #include "builtin/sampling-options.h"
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
@@ -76,6 +77,7 @@ static const struct option_spec options[] = {
 	  ARG(monitor_options.sampler.sampling.events, option__all_user) },
 	{ 'U', "hide_user_symbols", NULL, "the same as --all-kernel",
 	  ARG(monitor_options.sampler.sampling.events, option__all_kernel) },
+	{ .help = "", .group = layout_options, ARG(display.style, NULL), .rare = true },
 	{ 'E', "entries", "N", "with --stdio, print N rows (default: 20)", ARG(rows) },
 	{ 0, "comms", "LIST", "only these commands", ARG(session.filter.comms) },
 	{ 0, "dsos", "LIST", "only these binaries", ARG(session.filter.dsos) },
@@ -225,7 +227,11 @@ static struct error *start(struct top *top, char *const *command_line)
 	if (monitor->sampler.sampling.call_graph.mode == CALL_GRAPH_BRANCHES)
 		return error__new("--call-graph lbr is for 'profiler record'; here, use -g");
 	top->display.view.children &= !top->display.style.hierarchy;
-	TRY(session__complete_view(session, &top->display.view, "dso,symbol"));
+	TRY(session__complete_layout(session, &top->display.view, &top->display.style,
+				     "dso,symbol"));
+	if (top->display.style.fields.len && top->interface.tui)
+		return error__new("--fields does not go with --tui");
+	top->interface.stdio |= top->display.style.fields.len > 0;
 	TRY(interface__choose(&top->interface, session));
 	monitor->sampler.command_line = command_line;
 	monitor->sampler.symbols = session->symbol_config;
@@ -258,6 +264,7 @@ static void top__deinit(struct top *top)
 	target_options__deinit(&top->target_options);
 	sampling__deinit(&top->monitor_options.sampler.sampling);
 	target_probes__deinit(&top->probes);
+	report_style__free_layout(&top->display.style);
 	annotate_config__deinit(&top->display.annotate);
 }
 

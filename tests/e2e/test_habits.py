@@ -180,3 +180,11 @@ def test_records_are_dumped_without_names():
     assert f"PERF_RECORD_SAMPLE(IP, 0x2): 100/100: {scene.at['lex']:#x} period: " in shown
     assert f": {scene.at['main']:016x}\n" in shown and "PERF_RECORD_COMM: app:100/100" in shown
     assert shown == profiler("script", "-D").stdout
+
+
+def test_unresolved_addresses_can_be_hidden():
+    scene = Scene().load().stack("lex")
+    scene.sample(0x1234)
+    scene.write()
+    assert len(rows("-s", "sym")) == 2
+    assert rows("-s", "sym", "-U") == [["100.00%", "100.00%", "[.]", "lex"]]

@@ -165,6 +165,8 @@ bool filter__passes_function(const struct filter *filter, const struct profile *
 {
 	if (filter->within && !filter__passes_function(filter->within, profile, function))
 		return false;
+	if (filter->only_named && function->kind != FUNCTION_NAMED)
+		return false;
 	if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
 		return false;
 	if (filter->functions &&

@@ -30,6 +30,7 @@ struct filter {
 
 	struct words dsos; /* names or paths */
 	struct words symbols; /* demangled or not */
+	bool only_named; /* no function that is known by its address alone */
 	const char *symbol_part; /* a piece of the name */
 	const struct function_set *functions; /* borrowed; or NULL */
 
@@ -50,7 +51,8 @@ void filter__deinit(struct filter *filter);
 static inline bool filter__picks_functions(const struct filter *filter)
 {
 	return filter->dsos.len || filter->symbols.len || filter->symbol_part ||
-	       filter->functions || (filter->within && filter__picks_functions(filter->within));
+	       filter->only_named || filter->functions ||
+	       (filter->within && filter__picks_functions(filter->within));
 }
 
 /* False if it passes every sample. */
