@@ -11,7 +11,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define FRAME __attribute__((noinline))
+#else
 #define FRAME __attribute__((noipa))
+#endif
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 #define ASSEMBLY(name, text)                                                            \
@@ -44,7 +48,7 @@ ASSEMBLY(start_with_finish, SWITCH "lea 1f(%rip), %rax; push %rax; jmp *%rdi;"
 
 static int has_time(void)
 {
-	return clock() < CLOCKS_PER_SEC / 16;
+	return clock() < CLOCKS_PER_SEC / 16; /* NOLINT(bugprone-signal-handler) */
 }
 
 static FRAME void leaf(void)
@@ -57,7 +61,7 @@ static FRAME void task(void)
 {
 	while (has_time())
 		leaf();
-	exit(0);
+	exit(0); /* NOLINT(bugprone-signal-handler) */
 }
 
 static FRAME void caller(void (*function)(void (*)(void)))
