@@ -14,7 +14,7 @@ enum {
 };
 
 /* One way to spell an option. */
-struct binding {
+struct option_binding {
 	const struct option_spec *spec;
 	void *field;
 	const char *name;
@@ -24,7 +24,7 @@ struct binding {
 
 /* A command's tables, flattened into what getopt_long() takes. */
 struct grammar {
-	VEC(struct binding) bindings;
+	VEC(struct option_binding) bindings;
 	VEC(struct option) long_options;
 	struct strbuf letters;
 	struct arena names;
@@ -96,7 +96,7 @@ static int argument_kind(const struct option_spec *spec)
 	return spec->value[0] == '[' ? optional_argument : required_argument;
 }
 
-static void grammar__bind(struct grammar *grammar, struct binding binding)
+static void grammar__bind(struct grammar *grammar, struct option_binding binding)
 {
 	int kind = argument_kind(binding.spec);
 	int code = FIRST_LONG_CODE + (int)grammar->bindings.len;
@@ -120,15 +120,15 @@ static void grammar__add(struct grammar *grammar, const struct option_spec *tabl
 			grammar__add(grammar, spec->group, field);
 			continue;
 		}
-		grammar__bind(grammar, (struct binding){ spec, field, .name = spec->name });
+		grammar__bind(grammar, (struct option_binding){ spec, field, .name = spec->name });
 		if (spec->name && spec->parse == option__flag) {
 			const char *opposite = text__starts_with(spec->name, "no-") ?
 						       spec->name + strlen("no-") :
 						       arena__printf(&grammar->names, "no-%s",
 								     spec->name);
 
-			grammar__bind(grammar,
-				      (struct binding){ spec, field, opposite, .negated = true });
+			grammar__bind(grammar, (struct option_binding){ spec, field, opposite,
+									.negated = true });
 		}
 	}
 }
@@ -150,8 +150,8 @@ static void grammar__add_perfs(struct grammar *grammar, const struct command *co
 
 		words__split(&commands, option->commands, " ");
 		if (words__contain(&commands, command->name) && !grammar__has(grammar, spec->name))
-			grammar__bind(grammar,
-				      (struct binding){ spec, .name = spec->name, .role = role });
+			grammar__bind(grammar, (struct option_binding){ spec, .name = spec->name,
+									.role = role });
 	}
 }
 
@@ -160,8 +160,8 @@ static void grammar__init(struct grammar *grammar, const struct command *command
 	strbuf__puts(&grammar->letters, command->operands == OPERANDS_END_OPTIONS ? "+:" : ":");
 	grammar__add(grammar, command->options, args);
 	array__for_each(spec, help_options)
-		grammar__bind(grammar,
-			      (struct binding){ spec, .name = spec->name, .role = ROLE_HELP });
+		grammar__bind(grammar, (struct option_binding){ spec, .name = spec->name,
+								.role = ROLE_HELP });
 	grammar__add_perfs(grammar, command, needless_options, ROLE_NEEDLESS);
 	grammar__add_perfs(grammar, command, absent_options, ROLE_ABSENT);
 	vec__extend(&grammar->long_options, 1);
@@ -176,7 +176,7 @@ static void grammar__deinit(struct grammar *grammar)
 }
 
 /* The binding for a code from getopt_long(), or NULL. */
-static const struct binding *grammar__find(const struct grammar *grammar, int code)
+static const struct option_binding *grammar__find(const struct grammar *grammar, int code)
 {
 	if (code >= FIRST_LONG_CODE)
 		return &grammar->bindings.items[code - FIRST_LONG_CODE];
@@ -186,7 +186,7 @@ static const struct binding *grammar__find(const struct grammar *grammar, int co
 	return NULL;
 }
 
-static struct error *about(const struct binding *binding, struct error *error)
+static struct error *about(const struct option_binding *binding, struct error *error)
 {
 	if (binding->name)
 		return error__wrap(error, "--%s", binding->name);
@@ -204,7 +204,7 @@ static struct error *absence(const struct option_spec *spec)
 /* Explains why getopt_long() refused the word that it just read. */
 static struct error *refusal(const struct grammar *grammar, const struct invocation *call)
 {
-	const struct binding *known = grammar__find(grammar, optopt);
+	const struct option_binding *known = grammar__find(grammar, optopt);
 
 	if (known && known->role == ROLE_ABSENT)
 		return absence(known->spec);
@@ -233,7 +233,7 @@ static bool takes_several(const struct option_spec *spec, const struct command *
 	       command->operands == OPERANDS_NONE;
 }
 
-static struct error *apply(const struct binding *binding, struct invocation *call)
+static struct error *apply(const struct option_binding *binding, struct invocation *call)
 {
 	const struct option_spec *spec = binding->spec;
 	const char *value = optarg, *next = call->argv[optind];
@@ -274,7 +274,7 @@ struct error *invocation__parse(struct invocation *call, void *args)
 	optind = 0;
 	while ((code = getopt_long(call->argc, call->argv, strbuf__text(&grammar.letters),
 				   grammar.long_options.items, NULL)) != -1) {
-		const struct binding *binding = grammar__find(&grammar, code);
+		const struct option_binding *binding = grammar__find(&grammar, code);
 
 		if (!binding)
 			return refusal(&grammar, call);

@@ -1,4 +1,7 @@
-"""Checks that includes only point down the layers. Usage: check_layers.py FILE..."""
+"""Checks that includes only point down the layers, and that a header's tags are its own.
+
+Usage: check_layers.py FILE...
+"""
 import graphlib
 import re
 import sys
@@ -30,6 +33,7 @@ LAYERS = [
 ]
 WITHOUT_CYCLES = "ui/tui/"
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
+TAG = re.compile(r"\b(?:struct|union|enum) (\w+) \{")
 
 
 def depth(path: str) -> int | None:
@@ -63,6 +67,18 @@ def cycles(paths: list[str]) -> list[str]:
     return []
 
 
+def shared_tags(paths: list[str]) -> list[str]:
+    """A tag that a header defines names one type, so a search or a debugger finds only that."""
+    definers: dict[str, list[str]] = {}
+    for path in paths:
+        for tag in TAG.findall(Path(path).read_text()):
+            definers.setdefault(tag, []).append(path)
+    return [f"the tag {tag} is defined more than once: {', '.join(files)}"
+            for tag, files in definers.items()
+            if len(files) > 1 and any(file.endswith(".h") for file in files)]
+
+
 if __name__ == "__main__":
-    faults = [line for path in sys.argv[1:] for line in violations(path)] + cycles(sys.argv[1:])
-    sys.exit("\n".join(faults) or None)
+    sources = sys.argv[1:]
+    faults = [line for path in sources for line in violations(path)]
+    sys.exit("\n".join(faults + cycles(sources) + shared_tags(sources)) or None)

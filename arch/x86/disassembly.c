@@ -185,8 +185,8 @@ static size_t decode(const ZydisDecoder *decoder, const uint8_t *code, size_t si
 
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(decoder, code, size, instruction, decoded.operands)))
 		return 0;
-	if (instruction->mnemonic ==
-	    ZYDIS_MNEMONIC_NOP) /* its second operand is only an encoding */
+	/* A nop's second operand is only an encoding. */
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_NOP)
 		instruction->operand_count_visible = MIN(instruction->operand_count_visible, 1);
 	set_up_formatter(&formatter, intel_syntax);
 	if (ZYAN_FAILED(ZydisFormatterTokenizeInstruction(

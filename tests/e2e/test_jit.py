@@ -66,7 +66,7 @@ def test_the_advice_fits_the_runtime(binary, advice):
 
 
 @needs_root
-def test_a_strangers_map_is_not_trusted():
+def test_another_users_map_is_not_trusted():
     mapped(f"{CODE:x} 100 planted\n", 0)
     assert named(*SYMFS) == {"planted"}
     os.chown(MAP, 12345, 12345)

@@ -55,7 +55,7 @@ static void put_right_aligned(struct strbuf *out, const char *text, size_t width
 
 static void put_duration(struct strbuf *out, uint64_t nanoseconds, bool in_colour)
 {
-	static const struct unit {
+	static const struct time_unit {
 		const char *name;
 		uint64_t thousandth; /* in nanoseconds */
 		enum colour colour;
@@ -66,7 +66,7 @@ static void put_duration(struct strbuf *out, uint64_t nanoseconds, bool in_colou
 		{ " m", 60 * NSEC_PER_MSEC, COLOUR_RED },
 		{ " h", 3600 * NSEC_PER_MSEC, COLOUR_RED },
 	};
-	const struct unit *unit = units;
+	const struct time_unit *unit = units;
 
 	while (unit + 1 < units + ARRAY_SIZE(units) && nanoseconds >= 1000000 * unit->thousandth)
 		unit++;
@@ -205,8 +205,7 @@ static void begin_line(struct tree_printer *printer, const struct call_step *ste
 	strbuf__repeat(&printer->line, ' ', 2 * MIN(step->depth, DEEPEST_INDENT));
 }
 
-/* An entry, an exit, or both at once. The comment tells where the function is, or which one ends.
- */
+/* An entry, an exit, or both. The comment gives the function's place, or which one ends. */
 static void print_line(struct tree_printer *printer, const struct call_step *entry,
 		       const struct call_step *exit)
 {

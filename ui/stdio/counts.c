@@ -10,7 +10,7 @@
 enum { VALUE_WIDTH = 18, NAME_WIDTH = 32, METRIC_WIDTH = 35, PART_WIDTH = 10, THREAD_WIDTH = 23 };
 
 /* A figure that is worked out from the count. */
-struct metric {
+struct derived_figure {
 	double value;
 	const char *unit; /* NULL if there is none */
 	int decimals;
@@ -22,7 +22,7 @@ struct line {
 	char value[64];
 	const char *unit, *name;
 	double running_percent, error_percent;
-	struct metric metric;
+	struct derived_figure metric;
 };
 
 static const struct ratio {
@@ -65,38 +65,39 @@ static double count_beside(const struct counts *counts, const struct counter *co
 	return 0;
 }
 
-static struct metric rate(double per_second)
+static struct derived_figure rate(double per_second)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	size_t step = 0;
 
 	for (; per_second >= 1000 && step + 1 < ARRAY_SIZE(units); step++)
 		per_second /= 1000;
-	return (struct metric){ per_second, units[step], 3 };
+	return (struct derived_figure){ per_second, units[step], 3 };
 }
 
-static struct metric metric_of(const struct counts *counts, const struct counter *counter)
+static struct derived_figure metric_of(const struct counts *counts, const struct counter *counter)
 {
 	double count = counter->count.value, whole;
 	double clock = count_beside(counts, counter, "task-clock");
 
 	if (counter->evsel->own_time)
-		return (struct metric){ 0 };
+		return (struct derived_figure){ 0 };
 	if (event_attr__is_clock(&counter->evsel->attr))
-		return (struct metric){ count / NSEC_PER_SEC / counts->elapsed.value,
-					"CPUs utilized", 3 };
+		return (struct derived_figure){ count / NSEC_PER_SEC / counts->elapsed.value,
+						"CPUs utilized", 3 };
 	array__for_each(ratio, ratios)
 		if (is_event(counter, ratio->part) &&
 		    (whole = count_beside(counts, counter, ratio->whole)) > 0)
-			return (struct metric){ ratio->factor * count / whole, ratio->unit, 2 };
+			return (struct derived_figure){ ratio->factor * count / whole, ratio->unit,
+							2 };
 	if (counter->core)
 		clock = counter->time_enabled.value;
 	else if (clock <= 0)
 		clock = count_beside(counts, counter, "cpu-clock");
 	if (clock <= 0)
-		return (struct metric){ 0 };
+		return (struct derived_figure){ 0 };
 	if (is_event(counter, "cycles"))
-		return (struct metric){ count / clock, "GHz", 3 };
+		return (struct derived_figure){ count / clock, "GHz", 3 };
 	return rate(count * NSEC_PER_SEC / clock);
 }
 

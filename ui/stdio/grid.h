@@ -22,13 +22,12 @@ struct grid_column {
 struct grid {
 	FILE *out; /* NULL for standard output */
 	const char *separator; /* between cells, in place of blanks; or NULL */
-	/* As in perf report: shares are coloured, and a separator does not do away with the blanks.
-	 */
+	/* As in perf report: shares are coloured, and a separator does not remove the blanks. */
 	bool like_report;
 	const char *margin; /* before the headings; NULL for "# " */
 	char rule; /* under the headings; 0 for dots */
-	size_t indent; /* room for nesting: it widens the first heading, and precedes the last cell
-			*/
+	/* Room for nesting: it widens the first heading, and precedes the last cell. */
+	size_t indent;
 
 	VEC(struct grid_column) columns;
 	struct strbuf line, text, scratch;

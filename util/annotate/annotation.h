@@ -74,8 +74,8 @@ struct annotation {
 	 * out.
 	 */
 	VEC(struct source_line) source;
-	struct u32_vec
-		hot_source; /* indices in @source of the lines with self time, heaviest first */
+	/* Indices in @source of the lines with self time, heaviest first. */
+	struct u32_vec hot_source;
 
 	/* Why source is missing or may be wrong, each with its fix. Show them. */
 	struct string_vec notes;

@@ -69,8 +69,8 @@ struct error *file__check_replaceable(const char *path);
  */
 struct staged_file {
 	char *path;
-	char *temporary; /* a path by which we can open it; NULL unless it is open and unpublished
-			  */
+	/* A path by which we can open it; NULL unless it is open and unpublished. */
+	char *temporary;
 	int fd;
 	bool is_nameless;
 };

@@ -18,18 +18,18 @@ enum {
 	LONGEST_SUGGESTION = 64,
 };
 
-struct unit {
+struct scaled_suffix {
 	const char *suffix;
 	uint64_t scale;
 };
 
-static const struct unit size_units[] = {
+static const struct scaled_suffix size_units[] = {
 	{ "", 1 },	    { "B", 1 },		{ "K", 1 << 10 },   { "KB", 1 << 10 },
 	{ "M", 1 << 20 },   { "MB", 1 << 20 },	{ "G", 1 << 30 },   { "GB", 1 << 30 },
 	{ "KiB", 1 << 10 }, { "MiB", 1 << 20 }, { "GiB", 1 << 30 }, { 0 },
 };
 
-static const struct unit time_units[] = {
+static const struct scaled_suffix time_units[] = {
 	{ "ns", 1 },
 	{ "us", NSEC_PER_USEC },
 	{ "ms", NSEC_PER_MSEC },
@@ -63,7 +63,7 @@ struct error *parse__decimal(const char *text, double *number)
 	return NULL;
 }
 
-static bool parse_with_unit(const char *text, const struct unit *units, uint64_t *value)
+static bool parse_with_unit(const char *text, const struct scaled_suffix *units, uint64_t *value)
 {
 	char *end;
 	double number = strtod(text, &end);
@@ -72,7 +72,7 @@ static bool parse_with_unit(const char *text, const struct unit *units, uint64_t
 
 	if (end == text || suffix[length + strspn(suffix + length, " ")])
 		return false;
-	for (const struct unit *unit = units; unit->suffix; unit++) {
+	for (const struct scaled_suffix *unit = units; unit->suffix; unit++) {
 		double scaled = round(number * (double)unit->scale);
 
 		if (strlen(unit->suffix) == length && !strncasecmp(suffix, unit->suffix, length) &&

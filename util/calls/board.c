@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* The chunk of a thread that has ended costs only a page or two, so there is no hurry. */
+/* The chunk of a thread that has ended costs only a page or two, so it can wait. */
 enum { CHUNKS_BETWEEN_SWEEPS = BOARD_CHUNKS / 8 };
 
 static void take_recorder_lock(struct board *board)

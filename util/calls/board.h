@@ -25,8 +25,8 @@ struct board_handler {
 			    size_t size);
 	void (*answer)(void *context, const struct question *question, union answer *answer);
 	void *context;
-	uint32_t
-		swept_to; /* how many chunks were being filled after the last search for the dead */
+	/* How many chunks were being filled after the last search for ended threads. */
+	uint32_t swept_to;
 };
 
 /* Answers every question, and takes the events of full chunks and now and then of dead threads. */

@@ -167,8 +167,8 @@ struct board {
 	_Atomic uint32_t reach; /* no chunk from this one on was ever claimed */
 	_Atomic uint32_t filled, threads; /* how many there have been */
 	_Atomic uint32_t unpatched; /* functions */
-	_Atomic uint32_t
-		out_of_reach; /* programs that were executed where the agent cannot be loaded */
+	/* Programs that were executed where the agent cannot be loaded. */
+	_Atomic uint32_t out_of_reach;
 	_Atomic bool is_crowded; /* running threads held every chunk at the last look */
 	_Atomic bool has_foreign_tids; /* those of another pid namespace */
 	_Atomic uint64_t lost; /* events */

@@ -86,7 +86,7 @@ static void call_times__add(struct call_times *times, uint64_t time, const struc
 	times->most = MAX(times->most, time);
 }
 
-struct tally {
+struct summing {
 	const struct trace *trace;
 	struct summary *summary;
 	struct intern_table identities; /* numbers the rows */
@@ -94,7 +94,7 @@ struct tally {
 	struct u64_map open_calls; /* by thread and row */
 };
 
-static void tally__deinit(struct tally *tally)
+static void summing__deinit(struct summing *tally)
 {
 	intern_table__deinit(&tally->identities);
 	u64_map__deinit(&tally->open_calls);
@@ -102,7 +102,7 @@ static void tally__deinit(struct tally *tally)
 }
 
 /* The copies of a function share a row, as do the calls of an import from different modules. */
-static uint32_t find_row(struct tally *tally, const struct traced_function *function)
+static uint32_t find_row(struct summing *tally, const struct traced_function *function)
 {
 	const struct function_name *known_as = &function->known_as;
 	AUTO_FREE char *identity = mem__printf("%s\n%s\n%s\n%u", known_as->name,
@@ -117,7 +117,7 @@ static uint32_t find_row(struct tally *tally, const struct traced_function *func
 
 static bool count_step(void *context, const struct call_step *step)
 {
-	struct tally *tally = context;
+	struct summing *tally = context;
 	uint32_t *number = &tally->rows[step->function - tally->trace->functions.items];
 
 	if (!*number)
@@ -154,9 +154,9 @@ static void mark_namesakes(struct summary *summary)
 struct error *summary__build(struct summary *summary, const struct trace *trace,
 			     struct call_filter *filter, const struct columns *keys)
 {
-	SCOPED(tally)
-	struct tally tally = { trace, summary,
-			       .rows = NEW_ARRAY(uint32_t, trace->functions.len + 1) };
+	SCOPED(summing)
+	struct summing tally = { trace, summary,
+				 .rows = NEW_ARRAY(uint32_t, trace->functions.len + 1) };
 
 	TRY(trace__walk(trace, filter, count_step, &tally));
 	mark_namesakes(summary);

@@ -5,8 +5,8 @@
 
 struct tracer_options {
 	char *const *command; /* ends with NULL */
-	const char
-		*path; /* an earlier recording there becomes PATH.old; NULL for a nameless file */
+	/* An earlier recording there becomes PATH.old; NULL for a nameless file. */
+	const char *path;
 	const struct call_filter_options *filter;
 };
 

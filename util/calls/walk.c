@@ -13,7 +13,7 @@ struct open_call {
 };
 
 /* A thread that has begun. Its own clock stands still while it waits for the recorder. */
-struct thread_state {
+struct walked_thread {
 	struct event_cursor cursor, lookahead;
 	VEC(struct open_call) calls;
 	uint32_t depth;
@@ -24,10 +24,10 @@ struct thread_state {
 struct turn {
 	uint64_t time; /* of the thread's next event */
 	const struct traced_thread *thread;
-	struct thread_state *state; /* NULL before its first turn */
+	struct walked_thread *state; /* NULL before its first turn */
 };
 
-struct walk {
+struct call_walk {
 	const struct trace *trace;
 	struct call_filter *filter;
 	uint64_t threshold;
@@ -38,7 +38,7 @@ struct walk {
 	bool stopped, met_damage;
 };
 
-static void thread_state__free(struct thread_state *state)
+static void walked_thread__free(struct walked_thread *state)
 {
 	if (!state)
 		return;
@@ -48,10 +48,10 @@ static void thread_state__free(struct thread_state *state)
 	free(state);
 }
 
-static void walk__deinit(struct walk *walk)
+static void call_walk__deinit(struct call_walk *walk)
 {
 	vec__for_each(turn, &walk->heap)
-		thread_state__free(turn->state);
+		walked_thread__free(turn->state);
 	vec__free(&walk->heap);
 	free(walk->marks);
 }
@@ -61,7 +61,7 @@ static uint64_t minus(uint64_t a, uint64_t b)
 	return a - MIN(a, b);
 }
 
-static unsigned int marks_of(struct walk *walk, uint32_t function)
+static unsigned int marks_of(struct call_walk *walk, uint32_t function)
 {
 	if (!walk->marks[function])
 		walk->marks[function] =
@@ -72,7 +72,8 @@ static unsigned int marks_of(struct walk *walk, uint32_t function)
 }
 
 /* Looks ahead from the entry at the cursor, no further than it takes to tell. */
-static struct error *is_too_short(struct walk *walk, struct thread_state *state, bool *too_short)
+static struct error *is_too_short(struct call_walk *walk, struct walked_thread *state,
+				  bool *too_short)
 {
 	const struct call_event *event;
 	uint64_t paused = 0, depth = 0;
@@ -93,7 +94,7 @@ static struct error *is_too_short(struct walk *walk, struct thread_state *state,
 	return NULL;
 }
 
-static void visit(struct walk *walk, const struct turn *turn, const struct open_call *call,
+static void visit(struct call_walk *walk, const struct turn *turn, const struct open_call *call,
 		  struct call_step *step)
 {
 	step->thread = turn->thread;
@@ -104,10 +105,10 @@ static void visit(struct walk *walk, const struct turn *turn, const struct open_
 	walk->stopped = walk->stopped || !walk->visit(walk->context, step);
 }
 
-static struct error *enter(struct walk *walk, const struct turn *turn,
+static struct error *enter(struct call_walk *walk, const struct turn *turn,
 			   const struct call_event *event)
 {
-	struct thread_state *state = turn->state;
+	struct walked_thread *state = turn->state;
 	struct open_call call = {
 		.function = event->function,
 		.scope = state->calls.len ? vec__last(&state->calls)->scope :
@@ -136,10 +137,10 @@ static struct error *enter(struct walk *walk, const struct turn *turn,
 	return NULL;
 }
 
-static void leave_innermost(struct walk *walk, const struct turn *turn, enum step_kind kind,
+static void leave_innermost(struct call_walk *walk, const struct turn *turn, enum step_kind kind,
 			    const uint8_t *result)
 {
-	struct thread_state *state = turn->state;
+	struct walked_thread *state = turn->state;
 	const struct open_call *call = &state->calls.items[--state->calls.len];
 
 	if (!call->shown)
@@ -159,9 +160,9 @@ static void leave_innermost(struct walk *walk, const struct turn *turn, enum ste
 }
 
 /* Events can be lost, so an exit need not be that of the innermost call, nor of any. */
-static void leave(struct walk *walk, const struct turn *turn, const struct call_event *event)
+static void leave(struct call_walk *walk, const struct turn *turn, const struct call_event *event)
 {
-	struct thread_state *state = turn->state;
+	struct walked_thread *state = turn->state;
 	bool returned = event->kind == CALL_RETURN;
 	size_t depth = state->calls.len;
 
@@ -177,7 +178,7 @@ static void leave(struct walk *walk, const struct turn *turn, const struct call_
 				NULL);
 }
 
-static struct error *apply(struct walk *walk, const struct turn *turn,
+static struct error *apply(struct call_walk *walk, const struct turn *turn,
 			   const struct call_event *event)
 {
 	turn->state->time = MAX(turn->state->time, event->time);
@@ -213,25 +214,25 @@ static void sift_down(struct turn *heap, size_t count)
 	}
 }
 
-static void end_first_thread(struct walk *walk)
+static void end_first_thread(struct call_walk *walk)
 {
 	struct turn *turn = walk->heap.items;
 
 	while (turn->state->calls.len)
 		leave_innermost(walk, turn, STEP_UNFINISHED, NULL);
 	walk->met_damage |= turn->state->cursor.met_damage;
-	thread_state__free(turn->state);
+	walked_thread__free(turn->state);
 	*turn = walk->heap.items[--walk->heap.len];
 }
 
 /* Takes the events of the first thread that are due, and finds out when its next one is. */
-static struct error *take_turn(struct walk *walk)
+static struct error *take_turn(struct call_walk *walk)
 {
 	struct turn *turn = walk->heap.items;
 	const struct call_event *event;
 
 	if (!turn->state) {
-		turn->state = NEW(struct thread_state);
+		turn->state = NEW(struct walked_thread);
 		event_cursor__init(&turn->state->cursor, walk->trace, turn->thread);
 	}
 	TRY(event_cursor__peek(&turn->state->cursor, &event));
@@ -251,8 +252,8 @@ static struct error *take_turn(struct walk *walk)
 struct error *trace__walk(const struct trace *trace, struct call_filter *filter,
 			  call_visitor *visitor, void *context)
 {
-	SCOPED(walk)
-	struct walk walk = {
+	SCOPED(call_walk)
+	struct call_walk walk = {
 		.trace = trace,
 		.filter = filter,
 		.threshold = MAX(trace->threshold, filter->threshold),

@@ -17,8 +17,8 @@ enum extra_tag {
 	EXTRA_WAKER = 2, /* pid << 32 | tid, and then the waker's call chain in user space */
 	EXTRA_LOCK = 3, /* a number: the address of the futex that was waited for */
 	EXTRA_LANGUAGE = 4, /* edits to the call chain; see language.h */
-	EXTRA_HEAP_BLOCK =
-		6, /* its address; for an allocation, then how many blocks it stands for */
+	/* Its address; for an allocation, then how many blocks it stands for. */
+	EXTRA_HEAP_BLOCK = 6,
 	EXTRA_HEAP_LOST_FREES = 7, /* a number */
 	EXTRA_SPAN_ARGUMENTS = 8, /* text */
 	EXTRA_SPAN_ENDING = 9, /* a number; see span.h, for the next too */

@@ -93,7 +93,7 @@ static bool read_preamble(struct header *header, const struct file_header *layou
 	return true;
 }
 
-static void read_features(struct prologue *prologue, struct header *header,
+static void read_features(struct file_prologue *prologue, struct header *header,
 			  const struct file_header *layout, struct scanner file)
 {
 	struct scanner table = file;
@@ -115,7 +115,7 @@ static void read_features(struct prologue *prologue, struct header *header,
 		prologue->trouble = CUT_SHORT;
 }
 
-static struct error *read_file_mode(struct prologue *prologue, struct stream *stream,
+static struct error *read_file_mode(struct file_prologue *prologue, struct stream *stream,
 				    struct header *header)
 {
 	struct input *input = &stream->input;
@@ -152,8 +152,8 @@ static struct error *read_file_mode(struct prologue *prologue, struct stream *st
 	return NULL;
 }
 
-struct error *prologue__read(struct prologue *prologue, struct stream *stream,
-			     struct header *header)
+struct error *file_prologue__read(struct file_prologue *prologue, struct stream *stream,
+				  struct header *header)
 {
 	struct input *input = &stream->input;
 	uint64_t words[PIPE_HEADER_SIZE / sizeof(uint64_t)] = { 0 };

@@ -4,7 +4,7 @@
 #include "util/data/header.h"
 #include "util/data/stream.h"
 
-struct prologue {
+struct file_prologue {
 	bool pipe_mode; /* the header is still to come, as records */
 	bool is_directory; /* more records are in data.N beside it */
 	bool unfinished; /* ours, and without its features */
@@ -13,5 +13,5 @@ struct prologue {
 };
 
 /* Fills in @header, and narrows the newly opened @stream to its records. */
-struct error *prologue__read(struct prologue *prologue, struct stream *stream,
-			     struct header *header);
+struct error *file_prologue__read(struct file_prologue *prologue, struct stream *stream,
+				  struct header *header);

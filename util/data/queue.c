@@ -25,8 +25,8 @@ struct record_queue {
 	const struct header *header;
 	VEC(struct run) heap;
 	struct run open; /* still growing, and so not in the heap; empty if @next is NULL */
-	struct run
-		clear; /* released, and older than all in the heap: it only has to be given out */
+	/* Released, and older than all in the heap: it only has to be given out. */
+	struct run clear;
 	uint64_t serial;
 
 	uint64_t released; /* up to this time */

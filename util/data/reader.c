@@ -34,7 +34,7 @@ struct reader {
 	bool is_standard_input;
 	struct feedback *feedback;
 	struct header header;
-	struct prologue prologue;
+	struct file_prologue prologue;
 	VEC(struct source) sources;
 	uint64_t total_bytes;
 
@@ -345,7 +345,8 @@ static struct error *open_sources(struct reader *reader, const char *path)
 
 	struct source *source = reader->sources.items;
 	AUTO(error)
-	struct error *refusal = prologue__read(&reader->prologue, &source->stream, &reader->header);
+	struct error *refusal = file_prologue__read(&reader->prologue, &source->stream,
+						    &reader->header);
 
 	if (refusal)
 		return error__new("%s %s", reader->name, error__message(refusal));

@@ -48,7 +48,7 @@ static const struct section_kind {
 	{ ".debug_frame", DEBUGINFO_ONLY_FRAMES },
 };
 
-struct section {
+struct debug_section {
 	const void *stored; /* as in the file, past any compression header; NULL if absent */
 	size_t stored_size;
 	size_t index; /* in the file */
@@ -61,7 +61,7 @@ struct section {
 
 struct debug_image {
 	GElf_Ehdr header;
-	struct section sections[ARRAY_SIZE(kinds)];
+	struct debug_section sections[ARRAY_SIZE(kinds)];
 	uint8_t *bytes;
 	size_t size;
 	uint64_t table_offset;
@@ -73,8 +73,8 @@ static bool is_wanted(const struct section_kind *kind, int parts)
 	return kind->part ? kind->part & parts : parts != DEBUGINFO_ONLY_FRAMES;
 }
 
-static struct error *section__locate(struct section *section, Elf *elf, Elf_Scn *scn,
-				     const GElf_Shdr *header, bool is_zdebug)
+static struct error *debug_section__locate(struct debug_section *section, Elf *elf, Elf_Scn *scn,
+					   const GElf_Shdr *header, bool is_zdebug)
 {
 	size_t file_size, skipped = 0;
 	const char *file = elf_rawfile(elf, &file_size);
@@ -127,11 +127,12 @@ static struct error *debug_image__find_sections(struct debug_image *image, Elf *
 		bool is_zdebug = text__starts_with(name, ".zdebug_");
 
 		array__for_each(kind, kinds) {
-			struct section *section = &image->sections[kind - kinds];
+			struct debug_section *section = &image->sections[kind - kinds];
 
 			if (strcmp(name + 1 + is_zdebug, kind->name + 1) || !is_wanted(kind, parts))
 				continue;
-			TRY(error__wrap(section__locate(section, elf, scn, &header, is_zdebug),
+			TRY(error__wrap(debug_section__locate(section, elf, scn, &header,
+							      is_zdebug),
 					"%s", name));
 		}
 	}
@@ -174,7 +175,7 @@ static struct error *debug_image__lay_out(struct debug_image *image, const struc
 	return NULL;
 }
 
-static bool section__inflate(struct section *section)
+static bool debug_section__inflate(struct debug_section *section)
 {
 	if (section->compression == COMPRESSION_ZSTD)
 		return ZSTD_decompress(section->bytes, section->size, section->stored,
@@ -192,14 +193,14 @@ static bool section__inflate(struct section *section)
 
 static void inflate_job(void *context, size_t index)
 {
-	struct section *section = ((struct section **)context)[index];
+	struct debug_section *section = ((struct debug_section **)context)[index];
 
-	section->damaged = !section__inflate(section);
+	section->damaged = !debug_section__inflate(section);
 }
 
 static struct error *debug_image__inflate(struct debug_image *image)
 {
-	struct section *compressed[ARRAY_SIZE(kinds)];
+	struct debug_section *compressed[ARRAY_SIZE(kinds)];
 	size_t count = 0;
 
 	array__for_each(section, image->sections)

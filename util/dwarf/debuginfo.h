@@ -23,8 +23,7 @@ struct debuginfo;
 /* The error's code is ENODATA if @dso has no DWARF at all. */
 struct error *debuginfo__open(struct dso *dso, int parts, struct debuginfo **debuginfo);
 
-/* Over DWARF that the caller has opened and will end, such as a relocated module's. Not for
- * sharing. */
+/* Over DWARF that the caller opens and ends, such as a relocated module's. Not for sharing. */
 struct debuginfo *debuginfo__borrow(Dwarf *dwarf);
 
 /* Another handle on the same sections and index, for another thread. Free it before @original. */

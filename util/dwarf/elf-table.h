@@ -1,5 +1,4 @@
-/* Makes a range of memory an ELF file that has sections and nothing else, by writing its headers.
- */
+/* Writes the headers that make a range of memory an ELF file with nothing but sections. */
 #pragma once
 
 #include <gelf.h>

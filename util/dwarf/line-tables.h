@@ -12,6 +12,5 @@
  */
 void line_tables__move_dead_code(const GElf_Ehdr *header, void *section, size_t size);
 
-/* To list a unit's files, libdw would decode and sort all its rows. This ends each at its header.
- */
+/* To list a unit's files, libdw would decode all its rows. This ends each at its header. */
 void line_tables__cut_programs(const GElf_Ehdr *header, void *section, size_t size);

@@ -20,13 +20,14 @@ enum {
 /* LLVM's comes first, since GNU's loses inlined functions in split DWARF. */
 static const char *const default_programs[] = { "llvm-addr2line", "addr2line" };
 
-struct session {
+struct addr2line_session {
 	const char *program;
 	struct subprocess child;
 	struct addr2line_reader reader;
 };
 
-static struct error *session__start(struct session *session, const char *program, struct dso *dso)
+static struct error *addr2line_session__start(struct addr2line_session *session,
+					      const char *program, struct dso *dso)
 {
 	bool is_llvm = strstr(text__basename(program), "llvm");
 	AUTO_FREE char *dwp = is_llvm ? resolver__find_dwp(dso) : NULL;
@@ -41,20 +42,23 @@ static struct error *session__start(struct session *session, const char *program
 					 SUBPROCESS_DISCARD_ERRORS);
 }
 
-static struct error *session__open(struct session *session, const struct srcline_batch *batch)
+static struct error *addr2line_session__open(struct addr2line_session *session,
+					     const struct srcline_batch *batch)
 {
 	session->reader.store = batch->store;
 	if (batch->config->addr2line)
-		return error__advise(session__start(session, batch->config->addr2line, batch->dso),
+		return error__advise(addr2line_session__start(session, batch->config->addr2line,
+							      batch->dso),
 				     "check --addr2line");
 	array__for_each(program, default_programs)
-		if (succeeded(session__start(session, *program, batch->dso)))
+		if (succeeded(addr2line_session__start(session, *program, batch->dso)))
 			return NULL;
 	return error__new("cannot run llvm-addr2line or addr2line; install llvm or binutils");
 }
 
 /* A child that has stopped reading shows that by its silence or its exit, so errors can wait. */
-static size_t session__send(struct session *session, const char *bytes, size_t size)
+static size_t addr2line_session__send(struct addr2line_session *session, const char *bytes,
+				      size_t size)
 {
 	ssize_t sent = send(session->child.input, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT);
 
@@ -63,7 +67,7 @@ static size_t session__send(struct session *session, const char *bytes, size_t s
 	return errno == EAGAIN || errno == EINTR ? 0 : size;
 }
 
-static struct error *session__receive(struct session *session)
+static struct error *addr2line_session__receive(struct addr2line_session *session)
 {
 	char bytes[READ_SIZE];
 	ssize_t size = TEMP_FAILURE_RETRY(read(session->child.output, bytes, sizeof(bytes)));
@@ -74,8 +78,9 @@ static struct error *session__receive(struct session *session)
 }
 
 /* Writes and reads at once, so that neither side can block on a full pipe. */
-static struct error *session__converse(struct session *session, const struct strbuf *requests,
-				       unsigned int timeout_ms)
+static struct error *addr2line_session__converse(struct addr2line_session *session,
+						 const struct strbuf *requests,
+						 unsigned int timeout_ms)
 {
 	uint64_t patience = timeout_ms * NSEC_PER_MSEC;
 	uint64_t deadline = clock__now() + patience;
@@ -95,17 +100,18 @@ static struct error *session__converse(struct session *session, const struct str
 		poll(streams, ARRAY_SIZE(streams),
 		     MIN((deadline - now) / NSEC_PER_MSEC + 1, INT32_MAX));
 		if (streams[1].revents)
-			sent += session__send(session, requests->items + sent,
-					      requests->len - sent);
+			sent += addr2line_session__send(session, requests->items + sent,
+							requests->len - sent);
 		if (streams[0].revents)
-			TRY(session__receive(session));
+			TRY(addr2line_session__receive(session));
 		if (session->reader.echoes > echoes)
 			deadline = clock__now() + patience;
 	}
 	return NULL;
 }
 
-static struct error *session__ask(struct session *session, const struct srcline_batch *batch)
+static struct error *addr2line_session__ask(struct addr2line_session *session,
+					    const struct srcline_batch *batch)
 {
 	SCOPED(strbuf) struct strbuf requests = { 0 };
 
@@ -114,7 +120,8 @@ static struct error *session__ask(struct session *session, const struct srcline_
 	strbuf__printf(&requests, "0x%" PRIx64 "\n", ADDR2LINE_SENTINEL);
 	addr2line_reader__expect(&session->reader, &batch->pending);
 
-	struct error *error = session__converse(session, &requests, batch->config->timeout_ms);
+	struct error *error = addr2line_session__converse(session, &requests,
+							  batch->config->timeout_ms);
 
 	error = error__wrap(error, "%s on %s", session->program, dso__path(batch->dso));
 	return error__advise(error, "name another with --addr2line");
@@ -122,7 +129,7 @@ static struct error *session__ask(struct session *session, const struct srcline_
 
 static void addr2line__close(void *opaque)
 {
-	struct session *session = opaque;
+	struct addr2line_session *session = opaque;
 
 	subprocess__deinit(&session->child);
 	addr2line_reader__deinit(&session->reader);
@@ -147,11 +154,11 @@ static struct error *addr2line__resolve(void **session, struct srcline_batch *ba
 	if (!dso__debug_file(batch->dso)->path || dso__traits(batch->dso)->unrelocated)
 		return NULL;
 	if (!*session) {
-		*session = NEW(struct session);
-		error = session__open(*session, batch);
+		*session = NEW(struct addr2line_session);
+		error = addr2line_session__open(*session, batch);
 	}
 	if (!error)
-		error = session__ask(*session, batch);
+		error = addr2line_session__ask(*session, batch);
 	if (error)
 		addr2line__close(TAKE(*session));
 	else

@@ -17,12 +17,12 @@ enum outcome {
 	OUTCOME_ANSWERED,
 };
 
-struct session {
+struct libdw_session {
 	struct debuginfo *debuginfo; /* NULL if it cannot be opened */
 	int parts;
 };
 
-struct task {
+struct unit_query {
 	struct srcline_query *query;
 	uint32_t unit;
 	enum outcome outcome;
@@ -32,7 +32,7 @@ struct task {
 struct plan {
 	const struct srcline_batch *batch;
 	struct debuginfo *debuginfo;
-	VEC(struct task) tasks;
+	VEC(struct unit_query) tasks;
 	VEC(size_t) unit_starts; /* each unit's first task, then the number of tasks */
 	size_t jobs;
 };
@@ -157,7 +157,7 @@ static bool lookup__find_line(struct lookup *lookup, Dwarf_Die *unit, uint64_t a
 	return true;
 }
 
-static enum outcome lookup__answer(struct lookup *lookup, const struct task *task)
+static enum outcome lookup__answer(struct lookup *lookup, const struct unit_query *task)
 {
 	struct debug_unit unit = debuginfo__unit(lookup->debuginfo, task->unit);
 	bool wants_levels = lookup->detail & SRCLINE_INLINES;
@@ -211,7 +211,7 @@ static void plan__run_job(void *context, size_t job)
 
 static int compare_tasks(const void *left, const void *right)
 {
-	const struct task *a = left, *b = right;
+	const struct unit_query *a = left, *b = right;
 
 	return COMPARE(a->unit, b->unit) ?: COMPARE(a->query, b->query);
 }
@@ -227,8 +227,8 @@ static void plan__run(struct plan *plan)
 		uint32_t unit = debuginfo__unit_at(plan->debuginfo, (*query)->address);
 
 		vec__push(&plan->tasks,
-			  (struct task){ *query, unit,
-					 unit == NO_HANDLE ? outside : OUTCOME_DAMAGED });
+			  (struct unit_query){ *query, unit,
+					       unit == NO_HANDLE ? outside : OUTCOME_DAMAGED });
 	}
 	vec__sort(&plan->tasks, compare_tasks);
 	for (; count < plan->tasks.len && plan->tasks.items[count].unit != NO_HANDLE; count++)
@@ -248,7 +248,7 @@ static void plan__deinit(struct plan *plan)
 	vec__free(&plan->unit_starts);
 }
 
-static struct error *missing_dwo(const struct plan *plan, const struct task *task)
+static struct error *missing_dwo(const struct plan *plan, const struct unit_query *task)
 {
 	struct debug_unit unit = debuginfo__unit(plan->debuginfo, task->unit);
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
@@ -263,7 +263,7 @@ static struct error *missing_dwo(const struct plan *plan, const struct task *tas
 static struct error *plan__conclude(const struct plan *plan, struct srcline_batch *batch)
 {
 	const char *path = dso__path(batch->dso);
-	const struct task *without_dwo = NULL;
+	const struct unit_query *without_dwo = NULL;
 	AUTO_FREE char *dwp = NULL;
 
 	vec__for_each(task, &plan->tasks)
@@ -291,7 +291,7 @@ static struct error *plan__conclude(const struct plan *plan, struct srcline_batc
 
 static void libdw__close(void *opaque)
 {
-	struct session *session = opaque;
+	struct libdw_session *session = opaque;
 
 	debuginfo__free(session->debuginfo);
 	free(session);
@@ -300,12 +300,12 @@ static void libdw__close(void *opaque)
 static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
 {
 	int parts = batch->detail & SRCLINE_LINES ? DEBUGINFO_LINES : DEBUGINFO_FILES;
-	struct session *session = *opaque;
+	struct libdw_session *session = *opaque;
 
 	if (!session || (parts != session->parts && parts == DEBUGINFO_LINES)) {
 		if (session)
 			libdw__close(session);
-		*opaque = session = NEW(struct session);
+		*opaque = session = NEW(struct libdw_session);
 		session->parts = parts;
 		batch->excuse = error__first(batch->excuse, debuginfo__open(batch->dso, parts,
 									    &session->debuginfo));

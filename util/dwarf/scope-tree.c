@@ -3,17 +3,17 @@
 enum { MOST_NESTING = 1024 };
 
 /* How far below a scope its children have been sought. */
-enum search {
+enum search_depth {
 	SEARCH_NONE,
 	SEARCH_NAMESPACES, /* where compilers put nearly every function */
-	SEARCH_EVERYWHERE, /* also in types and other functions: methods of local classes, lambdas
-			    */
+	/* Also in types and other functions: methods of local classes, lambdas. */
+	SEARCH_EVERYWHERE,
 };
 
 struct scope {
 	Dwarf_Die die;
 	struct address_index children;
-	enum search searched;
+	enum search_depth searched;
 	bool damaged;
 };
 
@@ -21,7 +21,7 @@ struct scope {
 struct scan {
 	struct scope_tree *tree;
 	struct address_index found;
-	enum search search;
+	enum search_depth search;
 	bool in_unit; /* as opposed to in a function */
 	bool damaged;
 };
@@ -77,7 +77,7 @@ static void scan__children(struct scan *scan, Dwarf_Die *parent, unsigned int de
 
 /* The child of the scope @handle that holds @address, or NO_HANDLE. */
 static uint32_t scope_tree__child_at(struct scope_tree *tree, uint32_t handle, bool is_unit,
-				     enum search search, uint64_t address)
+				     enum search_depth search, uint64_t address)
 {
 	struct scope *scope = &tree->scopes.items[handle];
 

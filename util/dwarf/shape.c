@@ -102,8 +102,7 @@ static void survey_members(struct survey *survey, const struct type *type, uint6
 {
 	AUTO_VEC struct members members = { 0 };
 
-	/* Compilers leave out the definition of a class that has a vtable or a constructor
-	 * elsewhere. */
+	/* Compilers leave a class undefined if its vtable or a constructor is elsewhere. */
 	survey->shape.by_reference |= type->incomplete || has_special_copying(type->die);
 	type__members(type, &members);
 	vec__for_each(member, &members) {

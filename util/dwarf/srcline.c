@@ -13,7 +13,7 @@ enum { DEFAULT_TIMEOUT_MS = 5000 };
 static const struct resolver *const resolvers[] = { &libdw_resolver, &addr2line_resolver };
 
 /* A resolver's place in one chain. */
-struct stage {
+struct resolver_slot {
 	const struct resolver *resolver;
 	struct session_pool *sessions;
 	struct u64_map failed_dsos;
@@ -24,14 +24,14 @@ struct srcline_chain {
 	struct srcline_config config;
 	struct feedback *feedback;
 	struct frame_store *store;
-	VEC(struct stage) stages;
+	VEC(struct resolver_slot) stages;
 	pthread_mutex_t lock; /* for the record of failures and warnings */
 	bool excused;
 };
 
 static void srcline_chain__append(struct srcline_chain *chain, const struct resolver *resolver)
 {
-	struct stage *stage = vec__extend(&chain->stages, 1);
+	struct resolver_slot *stage = vec__extend(&chain->stages, 1);
 
 	stage->resolver = resolver;
 	stage->sessions = session_pool__new(resolver->most_sessions, resolver->close);
@@ -87,7 +87,8 @@ void srcline_chain__free(struct srcline_chain *chain)
 	free(chain);
 }
 
-static bool stage__accepts(struct stage *stage, struct srcline_chain *chain, struct dso *dso)
+static bool resolver_slot__accepts(struct resolver_slot *stage, struct srcline_chain *chain,
+				   struct dso *dso)
 {
 	unsigned int most_failures = stage->resolver->most_failures;
 
@@ -100,22 +101,21 @@ static bool stage__accepts(struct stage *stage, struct srcline_chain *chain, str
 	return accepts;
 }
 
-static void stage__run(struct stage *stage, struct srcline_chain *chain,
-		       struct srcline_batch *batch)
+static void resolver_slot__run(struct resolver_slot *stage, struct srcline_chain *chain,
+			       struct srcline_batch *batch)
 {
 	void **session = session_pool__acquire(stage->sessions, batch->dso);
 	AUTO(error) struct error *error = NULL;
 
 	/* Asked only now, since the resolver may have been dropped while we waited for a slot. */
-	if (stage__accepts(stage, chain, batch->dso))
+	if (resolver_slot__accepts(stage, chain, batch->dso))
 		error = stage->resolver->resolve(session, batch);
 
 	pthread_mutex_lock(&chain->lock);
 	if (error && !*session)
 		u64_map__at(&stage->failed_dsos, (uintptr_t)batch->dso);
 	if (error && !stage->warned) {
-		/* The failure of a fallback explains the loss best, so it takes the excuse along.
-		 */
+		/* A fallback's failure explains the loss best, so it takes the excuse along. */
 		if (batch->excuse)
 			error = error__wrap(error, "%s", error__message(batch->excuse));
 		feedback__warn(chain->feedback, "%s", error__message(error));
@@ -164,7 +164,7 @@ void srcline_chain__resolve(struct srcline_chain *chain, struct dso *dso, int de
 	}
 	vec__for_each(stage, &chain->stages)
 		if (batch.pending.len)
-			stage__run(stage, chain, &batch);
+			resolver_slot__run(stage, chain, &batch);
 	if (batch.pending.len && batch.excuse)
 		srcline_chain__excuse(chain, batch.excuse);
 	error__free(batch.excuse);

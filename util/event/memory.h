@@ -6,8 +6,8 @@
 
 struct memory_request {
 	bool loads, stores;
-	unsigned int
-		least_latency; /* of a load that is sampled, in cycles, where the CPU can choose */
+	/* Only loads that take this many cycles are sampled, if the CPU can choose. */
+	unsigned int least_latency;
 };
 
 /* Appends them as -e takes them. @pmu_directory is NULL for the kernel's own. */

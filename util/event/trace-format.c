@@ -23,14 +23,14 @@ struct trace_formats {
 };
 
 /* Reading past the end yields zeros and empty strings, and sets @overrun. */
-struct input {
+struct format_input {
 	const char *next;
 	size_t left;
 	bool big_endian;
 	bool overrun;
 };
 
-static const char *input__take(struct input *input, uint64_t size)
+static const char *format_input__take(struct format_input *input, uint64_t size)
 {
 	const char *bytes = input->next;
 
@@ -42,9 +42,9 @@ static const char *input__take(struct input *input, uint64_t size)
 	return bytes;
 }
 
-static uint64_t input__number(struct input *input, size_t size)
+static uint64_t format_input__number(struct format_input *input, size_t size)
 {
-	const uint8_t *bytes = (const uint8_t *)input__take(input, size);
+	const uint8_t *bytes = (const uint8_t *)format_input__take(input, size);
 	uint64_t number = 0;
 
 	for (size_t i = 0; bytes && i < size; i++)
@@ -52,33 +52,33 @@ static uint64_t input__number(struct input *input, size_t size)
 	return number;
 }
 
-static const char *input__string(struct input *input)
+static const char *format_input__string(struct format_input *input)
 {
-	return input__take(input, strnlen(input->next, input->left) + 1) ?: "";
+	return format_input__take(input, strnlen(input->next, input->left) + 1) ?: "";
 }
 
 /* A file whose size takes @width bytes, as a string for the caller to free. */
-static char *input__file(struct input *input, size_t width)
+static char *format_input__file(struct format_input *input, size_t width)
 {
-	uint64_t size = input__number(input, width);
-	const char *bytes = input__take(input, size);
+	uint64_t size = format_input__number(input, width);
+	const char *bytes = format_input__take(input, size);
 
 	return bytes ? mem__strndup(bytes, size) : mem__strdup("");
 }
 
-static void read_machine(struct tep_handle *tep, struct input *input)
+static void read_machine(struct tep_handle *tep, struct format_input *input)
 {
-	input__string(input); /* versions differ only past what we read */
-	input->big_endian = input__number(input, 1);
+	format_input__string(input); /* versions differ only past what we read */
+	input->big_endian = format_input__number(input, 1);
 	tep_set_file_bigendian(tep, input->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_local_bigendian(tep, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_long_size(tep, input__number(input, 1) == 4 ? 4 : 8);
-	input__number(input, sizeof(uint32_t));
+	tep_set_long_size(tep, format_input__number(input, 1) == 4 ? 4 : 8);
+	format_input__number(input, sizeof(uint32_t));
 
 	/* These describe the pages of ftrace's own buffer, which samples do not come in. */
 	for (int header = 0; header < 2; header++) {
-		input__string(input);
-		input__take(input, input__number(input, sizeof(uint64_t)));
+		format_input__string(input);
+		format_input__take(input, format_input__number(input, sizeof(uint64_t)));
 	}
 }
 
@@ -105,11 +105,11 @@ static void keep_signs(char **format, const char *declaration, const char *conve
 	}
 }
 
-static void read_system(struct tep_handle *tep, struct input *input, const char *system)
+static void read_system(struct tep_handle *tep, struct format_input *input, const char *system)
 {
-	for (uint32_t count = input__number(input, sizeof(count)); count && !input->overrun;
+	for (uint32_t count = format_input__number(input, sizeof(count)); count && !input->overrun;
 	     count--) {
-		AUTO_FREE char *format = input__file(input, sizeof(uint64_t));
+		AUTO_FREE char *format = format_input__file(input, sizeof(uint64_t));
 
 		keep_signs(&format, "field:s8 ", "hhd");
 		keep_signs(&format, "field:s16 ", "hd");
@@ -118,20 +118,20 @@ static void read_system(struct tep_handle *tep, struct input *input, const char 
 	}
 }
 
-static struct error *read_tracing_data(struct tep_handle *tep, struct input *input)
+static struct error *read_tracing_data(struct tep_handle *tep, struct format_input *input)
 {
-	const char *magic = input__take(input, strlen(TRACING_DATA_MAGIC));
+	const char *magic = format_input__take(input, strlen(TRACING_DATA_MAGIC));
 
 	if (!magic || memcmp(magic, TRACING_DATA_MAGIC, strlen(TRACING_DATA_MAGIC)))
 		return error__new("the tracepoint formats are of an unknown kind");
 	read_machine(tep, input);
 	read_system(tep, input, "ftrace");
-	for (uint32_t count = input__number(input, sizeof(count)); count && !input->overrun;
+	for (uint32_t count = format_input__number(input, sizeof(count)); count && !input->overrun;
 	     count--)
-		read_system(tep, input, input__string(input));
-	input__take(input, input__number(input, sizeof(uint32_t)));
+		read_system(tep, input, format_input__string(input));
+	format_input__take(input, format_input__number(input, sizeof(uint32_t)));
 
-	AUTO_FREE char *kernel_strings = input__file(input, sizeof(uint32_t));
+	AUTO_FREE char *kernel_strings = format_input__file(input, sizeof(uint32_t));
 
 	tep_parse_printk_formats(tep, kernel_strings);
 	return input->overrun ? error__new("the tracepoint formats are cut short") : NULL;
@@ -144,7 +144,7 @@ struct error *trace_formats__new(const void *data, size_t size, struct trace_for
 	tep_set_loglevel(TEP_LOG_NONE);
 	formats->tep = mem__check(tep_alloc());
 	trace_seq_init(&formats->text);
-	TRY(read_tracing_data(formats->tep, &(struct input){ .next = data, .left = size }));
+	TRY(read_tracing_data(formats->tep, &(struct format_input){ .next = data, .left = size }));
 	*result = TAKE(formats);
 	return NULL;
 }

@@ -1,5 +1,4 @@
-/* Events by their makers' names, such as INST_RETIRED:ANY_P, through libpfm4 where it is installed.
- */
+/* Events by their makers' names, such as INST_RETIRED:ANY_P, through libpfm4 if installed. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,5 +1,4 @@
-/* The source of the hottest functions. A page gets passed around, so it holds no line of another.
- */
+/* The source of the hottest functions. Pages get shared, so they hold no line of any other. */
 #include "util/annotate/extent.h"
 #include "util/export/page.h"
 
@@ -66,14 +65,14 @@ void page_sources__deinit(struct page_sources *sources)
 }
 
 /* The lines of one frame, as a set of keys that sort by file and then by number. */
-struct excerpt {
+struct page_excerpt {
 	struct arena arena;
 	struct source_files files;
 	struct u64_map lines;
 	struct string_vec notes;
 };
 
-static void excerpt__deinit(struct excerpt *excerpt)
+static void page_excerpt__deinit(struct page_excerpt *excerpt)
 {
 	source_files__deinit(&excerpt->files);
 	u64_map__deinit(&excerpt->lines);
@@ -86,7 +85,7 @@ static uint64_t line_key(uint32_t file, uint32_t number)
 	return (uint64_t)file << 32 | number;
 }
 
-static void add_site(struct excerpt *excerpt, const struct site *site, const char *function)
+static void add_site(struct page_excerpt *excerpt, const struct site *site, const char *function)
 {
 	uint32_t file = source_files__open(&excerpt->files, site->file);
 	struct line_range range = source_file__extent(&excerpt->files.list.items[file], site->line,
@@ -102,7 +101,8 @@ static void add_site(struct excerpt *excerpt, const struct site *site, const cha
 }
 
 /* Sets each line's value to its place, from 1. */
-static void write_lines(struct page_sources *sources, struct excerpt *excerpt, struct json *json)
+static void write_lines(struct page_sources *sources, struct page_excerpt *excerpt,
+			struct json *json)
 {
 	AUTO_VEC struct u64_entries lines = { 0 };
 	size_t line_count = sources->line_count;
@@ -145,9 +145,9 @@ void page_sources__write(struct page_sources *sources, uint32_t frame, struct js
 
 	const struct function *function =
 		profile__function(profile, profile__site(profile, sites.items->key)->function);
-	SCOPED(excerpt)
-	struct excerpt excerpt = { .files = { sources->job->annotate_config,
-					      .arena = &excerpt.arena } };
+	SCOPED(page_excerpt)
+	struct page_excerpt excerpt = { .files = { sources->job->annotate_config,
+						   .arena = &excerpt.arena } };
 
 	vec__for_each(each, &sites)
 		if (has_line(profile__site(profile, each->key)))

@@ -17,8 +17,8 @@ enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 18, TOP = 68, PADDING = 4 };
 #define CHARACTER_WIDTH 6.7
 
 enum {
-	MOST_RISING_ROWS =
-		36, /* a taller graph hangs from the top, or its root would be out of sight */
+	/* A taller graph hangs from the top, or its root would be out of sight. */
+	MOST_RISING_ROWS = 36,
 	MOST_NODES = 200000, /* those that are not drawn are there to be searched */
 };
 

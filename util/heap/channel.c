@@ -17,8 +17,8 @@ EMBED(heap_agent, HEAP_AGENT_FILE);
 
 struct heap_channel {
 	int fd;
-	struct heap_control
-		*control; /* the programs can write to it, so nothing there is trusted */
+	/* The programs can write to it, so nothing there is trusted. */
+	struct heap_control *control;
 	uint64_t interval, ring_size;
 	uint64_t read, written; /* @read is past the message that is in use */
 	char *agent_path; /* NULL if it is not ours to remove */
@@ -111,8 +111,7 @@ void heap_channel__free(struct heap_channel *channel)
 {
 	if (!channel)
 		return;
-	/* It stays mapped and locked: unlocking would follow links that a program may have changed.
-	 */
+	/* It stays mapped and locked: unlocking would follow links that a program can change. */
 	if (channel->control)
 		channel->control->closed = true;
 	if (channel->agent_path)

@@ -21,8 +21,7 @@ uint64_t heap_channel__interval(const struct heap_channel *channel);
 /* Has the agents send Python's frames, and the code in them anew if @salt is new. It is not 0. */
 void heap_channel__ask_for_python(struct heap_channel *channel, uint64_t salt);
 
-/* Leaves the agent's file in place for good: a program that outlives us may still execute others.
- */
+/* Leaves the agent's file in place: a program that outlives us may still execute others. */
 void heap_channel__keep_agent(struct heap_channel *channel);
 
 /*

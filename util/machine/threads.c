@@ -20,13 +20,13 @@ struct process {
 
 enum task_state { TASK_RUNNING, TASK_EXITED, TASK_LONG_GONE };
 
-struct task {
+struct thread_entry {
 	struct thread thread;
 	struct process *process;
 	enum task_state state;
 };
 
-static void task__leave_process(struct task *task)
+static void thread_entry__leave_process(struct thread_entry *task)
 {
 	struct process *process = TAKE(task->process);
 
@@ -36,28 +36,28 @@ static void task__leave_process(struct task *task)
 	}
 }
 
-static void task__join(struct task *task, struct process *process)
+static void thread_entry__join(struct thread_entry *task, struct process *process)
 {
 	process->task_count++;
-	task__leave_process(task);
+	thread_entry__leave_process(task);
 	task->process = process;
 	task->thread.maps = &process->maps;
 }
 
-static void task__free(struct task *task)
+static void thread_entry__free(struct thread_entry *task)
 {
-	task__leave_process(task);
+	thread_entry__leave_process(task);
 	free(task);
 }
 
-static void set_comm(struct threads *threads, struct task *task, const char *comm)
+static void set_comm(struct threads *threads, struct thread_entry *task, const char *comm)
 {
 	task->thread.comm = intern_table__keep(&threads->comms, comm);
 	task->thread.serial = ++threads->last_serial;
 }
 
 /* Gives @task the @comm that a record states, or if that is NULL the one that perf makes up. */
-static void name(struct threads *threads, struct task *task, const char *comm)
+static void name(struct threads *threads, struct thread_entry *task, const char *comm)
 {
 	char made_up[sizeof(":-2147483648")];
 
@@ -69,7 +69,7 @@ static void name(struct threads *threads, struct task *task, const char *comm)
 	set_comm(threads, task, comm ? comm : made_up);
 }
 
-static struct task *find(const struct threads *threads, uint32_t tid)
+static struct thread_entry *find(const struct threads *threads, uint32_t tid)
 {
 	hash_index__for_each(slot, &threads->by_tid, hash__mix(0, tid))
 		if (threads->tasks.items[slot->handle]->thread.tid == tid)
@@ -77,26 +77,26 @@ static struct task *find(const struct threads *threads, uint32_t tid)
 	return NULL;
 }
 
-static void add(struct threads *threads, struct task *task)
+static void add(struct threads *threads, struct thread_entry *task)
 {
 	hash_index__add(&threads->by_tid, hash__mix(0, task->thread.tid), threads->tasks.len);
 	vec__push(&threads->tasks, task);
 }
 
 /* A new thread of @process. It takes the place of an earlier one with its id. */
-static struct task *start(struct threads *threads, uint32_t pid, uint32_t tid,
-			  struct process *process, const char *comm)
+static struct thread_entry *start(struct threads *threads, uint32_t pid, uint32_t tid,
+				  struct process *process, const char *comm)
 {
-	struct task *task = find(threads, tid);
+	struct thread_entry *task = find(threads, tid);
 
 	if (!task) {
-		task = NEW(struct task);
+		task = NEW(struct thread_entry);
 		task->thread.tid = tid;
 		add(threads, task);
 	}
 	task->thread.pid = pid;
 	task->state = TASK_RUNNING;
-	task__join(task, process);
+	thread_entry__join(task, process);
 	name(threads, task, comm);
 	return task;
 }
@@ -104,7 +104,7 @@ static struct task *start(struct threads *threads, uint32_t pid, uint32_t tid,
 /* The process that a new thread belongs to: its leader's, or a new one if it is the leader. */
 static struct process *process_for(struct threads *threads, uint32_t pid, uint32_t tid)
 {
-	struct task *leader;
+	struct thread_entry *leader;
 
 	if (pid == tid || pid == RECORD_UNKNOWN)
 		return NEW(struct process);
@@ -115,24 +115,24 @@ static struct process *process_for(struct threads *threads, uint32_t pid, uint32
 }
 
 /* A known id in another process was reused, and the FORK record that said so is lost. */
-static bool task__is(const struct task *task, uint32_t pid, uint32_t tid)
+static bool thread_entry__is(const struct thread_entry *task, uint32_t pid, uint32_t tid)
 {
 	return task && task->thread.tid == tid &&
 	       (task->thread.pid == pid || pid == RECORD_UNKNOWN);
 }
 
-static struct task *get(struct threads *threads, uint32_t pid, uint32_t tid)
+static struct thread_entry *get(struct threads *threads, uint32_t pid, uint32_t tid)
 {
-	struct task *task = find(threads, tid);
+	struct thread_entry *task = find(threads, tid);
 
-	if (task__is(task, pid, tid))
+	if (thread_entry__is(task, pid, tid))
 		return task;
 	return start(threads, pid, tid, process_for(threads, pid, tid), NULL);
 }
 
 struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid)
 {
-	if (!task__is(threads->last_found, pid, tid))
+	if (!thread_entry__is(threads->last_found, pid, tid))
 		threads->last_found = get(threads, pid, tid);
 	return &threads->last_found->thread;
 }
@@ -143,7 +143,7 @@ void threads__list(const struct threads *threads, struct thread_list *list)
 
 	vec__for_each(task, &threads->tasks) {
 		const struct thread *thread = &(*task)->thread;
-		const struct task *leader = find(threads, thread->pid);
+		const struct thread_entry *leader = find(threads, thread->pid);
 
 		if ((*task)->state != TASK_RUNNING || !leader)
 			continue;
@@ -156,14 +156,14 @@ void threads__list(const struct threads *threads, struct thread_list *list)
 
 void threads__fork(struct threads *threads, const struct record *record)
 {
-	struct task *parent = find(threads, record->fork.parent_tid);
+	struct thread_entry *parent = find(threads, record->fork.parent_tid);
 	struct process *process = process_for(threads, record->pid, record->tid);
 
-	if (!task__is(parent, record->fork.parent_pid, record->fork.parent_tid))
+	if (!thread_entry__is(parent, record->fork.parent_pid, record->fork.parent_tid))
 		parent = NULL;
 	if (record->pid == record->tid && !record->fork.synthesized) {
-		const struct task *source = parent ? parent :
-						     find(threads, record->fork.parent_pid);
+		const struct thread_entry *source = parent ? parent :
+							     find(threads, record->fork.parent_pid);
 
 		if (source)
 			maps__copy(&process->maps, &source->process->maps);
@@ -182,7 +182,7 @@ void threads__comm(struct threads *threads, const struct record *record)
 }
 
 /* A leader outlives the rest of its process, because new threads find the process through it. */
-static bool task__is_needed(const struct task *task)
+static bool thread_entry__is_needed(const struct thread_entry *task)
 {
 	return task->state != TASK_LONG_GONE ||
 	       (task->thread.tid == task->thread.pid && task->process->task_count > 1);
@@ -196,10 +196,10 @@ static void sweep(struct threads *threads)
 	threads->tasks.len = 0;
 	hash_index__deinit(&threads->by_tid);
 	for (size_t i = 0; i < count; i++) {
-		struct task *task = threads->tasks.items[i];
+		struct thread_entry *task = threads->tasks.items[i];
 
-		if (!task__is_needed(task)) {
-			task__free(task);
+		if (!thread_entry__is_needed(task)) {
+			thread_entry__free(task);
 			continue;
 		}
 		if (task->state == TASK_EXITED)
@@ -212,9 +212,9 @@ static void sweep(struct threads *threads)
 
 void threads__exit(struct threads *threads, const struct record *record)
 {
-	struct task *task = find(threads, record->tid);
+	struct thread_entry *task = find(threads, record->tid);
 
-	if (!task__is(task, record->pid, record->tid))
+	if (!thread_entry__is(task, record->pid, record->tid))
 		return;
 	task->state = TASK_EXITED;
 	threads->exits++;
@@ -228,7 +228,7 @@ void threads__exit(struct threads *threads, const struct record *record)
 void threads__deinit(struct threads *threads)
 {
 	vec__for_each(task, &threads->tasks)
-		task__free(*task);
+		thread_entry__free(*task);
 	vec__free(&threads->tasks);
 	hash_index__deinit(&threads->by_tid);
 	intern_table__deinit(&threads->comms);

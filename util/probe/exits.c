@@ -8,7 +8,7 @@
 
 enum { MOST_PARTS = 16, LONGEST_STACK_CHECK = 6 };
 
-struct step {
+struct decoded_step {
 	uint64_t address, target;
 	enum effect_flow flow;
 };
@@ -17,7 +17,7 @@ struct function_code {
 	struct image *image;
 	uint64_t entry;
 	VEC(struct symbol) parts; /* the first holds the entry */
-	VEC(struct step) steps;
+	VEC(struct decoded_step) steps;
 	struct u64_map targets; /* of its jumps */
 };
 
@@ -66,7 +66,7 @@ static const struct symbol *code_at(struct image *image, uint64_t address)
 }
 
 /* Compilers move what seldom runs to another place, which has no name once the file is stripped. */
-static void add_cold_part(struct function_code *code, const struct step *jump)
+static void add_cold_part(struct function_code *code, const struct decoded_step *jump)
 {
 	const struct symbol *part = code_at(code->image, jump->target);
 
@@ -83,7 +83,8 @@ static struct error *read_part(struct function_code *code, struct symbol part)
 		if (!image__decode(code->image, address, &effect))
 			return error__new("its instruction at %#" PRIx64 " cannot be decoded",
 					  address);
-		vec__push(&code->steps, (struct step){ address, effect.target, effect.flow });
+		vec__push(&code->steps,
+			  (struct decoded_step){ address, effect.target, effect.flow });
 		if (!is_jump(effect.flow))
 			continue;
 		u64_map__at(&code->targets, effect.target);
@@ -109,7 +110,7 @@ static bool has_frameless_switch(const struct function_code *code)
 	return false;
 }
 
-static void classify(const struct function_code *code, const struct step *step,
+static void classify(const struct function_code *code, const struct decoded_step *step,
 		     struct function_exits *exits)
 {
 	struct function_exit exit = { step->address, EXIT_TAIL_CALL, 0 };

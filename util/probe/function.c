@@ -3,7 +3,7 @@
 #include "util/base/parse.h"
 #include "util/probe/name.h"
 
-struct search {
+struct function_search {
 	struct image *image;
 	struct name_pattern *pattern; /* or NULL */
 	const char *file; /* or NULL */
@@ -88,7 +88,7 @@ static const struct image_symbol *symbol_entered_at(const struct image *image, u
 	return scopes.len ? NULL : symbol;
 }
 
-static void consider(struct search *search, const struct die_vec *path)
+static void consider(struct function_search *search, const struct die_vec *path)
 {
 	Dwarf_Die *function = vec__last(path);
 	struct instance instance = { .name = die__name(function) };
@@ -103,7 +103,8 @@ static void consider(struct search *search, const struct die_vec *path)
 	vec__push(search->found, instance);
 }
 
-static void visit(struct search *search, Dwarf_Die *parent, struct die_vec *path, int depth)
+static void visit(struct function_search *search, Dwarf_Die *parent, struct die_vec *path,
+		  int depth)
 {
 	if (depth > DEEPEST_SCOPE)
 		return;
@@ -136,7 +137,7 @@ static void visit(struct search *search, Dwarf_Die *parent, struct die_vec *path
 	}
 }
 
-static void search_units(struct search *search)
+static void search_units(struct function_search *search)
 {
 	struct debuginfo *debuginfo = search->image->debuginfo;
 	AUTO_VEC struct die_vec path = { 0 };
@@ -149,7 +150,7 @@ static void search_units(struct search *search)
 }
 
 /* Symbols add the aliases that debug info lacks, and the code that has none. */
-static void search_symbols(struct search *search)
+static void search_symbols(struct function_search *search)
 {
 	SCOPED(u64_map) struct u64_map entries = { 0 };
 	struct image *image = search->image;
@@ -186,7 +187,7 @@ void instances__find(struct instances *instances, struct image *image, const cha
 		     const char *file)
 {
 	SCOPED(name_pattern) struct name_pattern pattern = { 0 };
-	struct search search = { image, name ? &pattern : NULL, file, .found = instances };
+	struct function_search search = { image, name ? &pattern : NULL, file, .found = instances };
 
 	if (name)
 		name_pattern__init(&pattern, name);

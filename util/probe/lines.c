@@ -3,7 +3,7 @@
 #include "util/base/text.h"
 #include "util/probe/name.h"
 
-struct row {
+struct line_row {
 	uint64_t address;
 	const char *file;
 	uint32_t line, column;
@@ -11,10 +11,10 @@ struct row {
 	uint64_t rank; /* among the rows of its line */
 };
 
-struct rows VEC_MEMBERS(struct row);
+struct rows VEC_MEMBERS(struct line_row);
 
 /* The lines that a function's source can have: from its own to that of the next function. */
-struct line_range {
+struct function_lines {
 	const char *file;
 	uint32_t first, end;
 	uint32_t last_call; /* a function that is declared before this line is a nested one */
@@ -51,7 +51,8 @@ static void add_rows(struct rows *rows, struct image *image, uint64_t start, uin
 	}
 	for (size_t i = low; i < count && address_of(table, i) < end; i++) {
 		Dwarf_Line *entry = dwarf_onesrcline(table, i);
-		struct row row = { address_of(table, i), .file = dwarf_linesrc(entry, NULL, NULL) };
+		struct line_row row = { address_of(table, i),
+					.file = dwarf_linesrc(entry, NULL, NULL) };
 		bool ends_sequence = true;
 		int line = 0, column = 0;
 
@@ -81,13 +82,14 @@ static bool same_file(const char *a, const char *b)
 	return a && b && (name__is_file(a, b) || name__is_file(b, a));
 }
 
-static struct line_range line_range_of(Dwarf_Die *function)
+static struct function_lines line_range_of(Dwarf_Die *function)
 {
-	return (struct line_range){ die__decl_file(function), die__decl_line(function), UINT32_MAX,
-				    die__decl_line(function) };
+	return (struct function_lines){ die__decl_file(function), die__decl_line(function),
+					UINT32_MAX, die__decl_line(function) };
 }
 
-static bool line_range__holds(const struct line_range *range, const char *file, uint32_t line)
+static bool function_lines__holds(const struct function_lines *range, const char *file,
+				  uint32_t line)
 {
 	return line >= range->first && line < range->end && same_file(range->file, file);
 }
@@ -102,22 +104,23 @@ static bool is_nested(Dwarf_Die *function)
 }
 
 /* Optimised code mixes the rows of the functions that were inlined together. */
-static void line_range__end_at_neighbours(struct line_range *range, Dwarf_Die *scope, int depth)
+static void function_lines__end_at_neighbours(struct function_lines *range, Dwarf_Die *scope,
+					      int depth)
 {
 	if (die__is_function(scope) && !is_nested(scope) &&
 	    die__decl_line(scope) > range->last_call &&
-	    line_range__holds(range, die__decl_file(scope), die__decl_line(scope)))
+	    function_lines__holds(range, die__decl_file(scope), die__decl_line(scope)))
 		range->end = die__decl_line(scope);
 	die__for_each_child(child, scope)
 		if (depth < DEEPEST_SCOPE && (dwarf_tag(child) == DW_TAG_inlined_subroutine ||
 					      dwarf_tag(child) == DW_TAG_lexical_block))
-			line_range__end_at_neighbours(range, child, depth + 1);
+			function_lines__end_at_neighbours(range, child, depth + 1);
 }
 
 static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
 {
 	die__for_each_child(child, scope) {
-		struct row row = { .starts_statement = true };
+		struct line_row row = { .starts_statement = true };
 
 		if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_SCOPE)
 			add_calls(rows, child, depth + 1);
@@ -133,7 +136,7 @@ static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
 /* A row that starts a statement is better than one that only belongs to it. */
 static int best_first(const void *a, const void *b)
 {
-	const struct row *left = a, *right = b;
+	const struct line_row *left = a, *right = b;
 
 	return COMPARE(left->line, right->line)					?:
 		       COMPARE(right->starts_statement, left->starts_statement) ?:
@@ -150,16 +153,16 @@ void instance__lines(const struct instance *instance, struct image *image,
 	if (!function)
 		return;
 
-	struct line_range range = line_range_of(function);
+	struct function_lines range = line_range_of(function);
 
 	add_calls(&rows, function, 0);
 	vec__for_each(call, &rows)
-		if (line_range__holds(&range, call->file, call->line))
+		if (function_lines__holds(&range, call->file, call->line))
 			range.last_call = MAX(range.last_call, call->line);
-	line_range__end_at_neighbours(&range, instance->scopes.items, 0);
+	function_lines__end_at_neighbours(&range, instance->scopes.items, 0);
 	if (!instance->is_fragment)
-		vec__push(&rows, (struct row){ instance->entry, range.file, range.first,
-					       .starts_statement = true });
+		vec__push(&rows, (struct line_row){ instance->entry, range.file, range.first,
+						    .starts_statement = true });
 	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
 	add_rows(&rows, image, instance->entry, instance->entry + 1);
 	add_rows_of(&rows, image, function);
@@ -168,7 +171,7 @@ void instance__lines(const struct instance *instance, struct image *image,
 		row->rank = row->address - instance->entry;
 	vec__sort(&rows, best_first);
 	vec__for_each(row, &rows) {
-		if (row->line == previous || !line_range__holds(&range, row->file, row->line))
+		if (row->line == previous || !function_lines__holds(&range, row->file, row->line))
 			continue;
 		vec__push(starts, (struct line_start){ row->line, row->address });
 		previous = row->line;
@@ -178,8 +181,8 @@ void instance__lines(const struct instance *instance, struct image *image,
 uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t address)
 {
 	AUTO_VEC struct rows rows = { 0 };
-	struct line_range range = line_range_of(function);
-	const struct row *best = NULL;
+	struct function_lines range = line_range_of(function);
+	const struct line_row *best = NULL;
 
 	add_rows_of(&rows, image, function);
 	vec__for_each(row, &rows) {
@@ -189,7 +192,7 @@ uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t ad
 		    !best->starts_statement)
 			best = row;
 	}
-	return best && line_range__holds(&range, best->file, best->line) ? best->line : 0;
+	return best && function_lines__holds(&range, best->file, best->line) ? best->line : 0;
 }
 
 /* clang marks the place. gcc starts a second row there, as debuggers have always assumed. */
@@ -245,7 +248,7 @@ static bool stays_on_line(struct statements *statements, size_t index, uint64_t 
 static void find_continuations(struct statements *statements, struct image *image, size_t index)
 {
 	enum { LONGEST_LINE = 10000 }; /* in instructions */
-	const struct row *row = &statements->rows.items[index];
+	const struct line_row *row = &statements->rows.items[index];
 	SCOPED(u64_map) struct u64_map reached = { 0 };
 	struct effect step;
 
@@ -273,7 +276,7 @@ void instance__line_copies(const struct instance *instance, struct image *image,
 {
 	SCOPED(statements) struct statements statements = { 0 };
 	Dwarf_Die *function = instance__die(instance);
-	struct line_range range = line_range_of(function);
+	struct function_lines range = line_range_of(function);
 	AUTO_VEC struct rows all = { 0 };
 	uint32_t column = 0;
 
@@ -281,7 +284,7 @@ void instance__line_copies(const struct instance *instance, struct image *image,
 		return;
 	add_rows_of(&all, image, function);
 	vec__for_each(row, &all) {
-		if (!row->starts_statement || !line_range__holds(&range, row->file, row->line))
+		if (!row->starts_statement || !function_lines__holds(&range, row->file, row->line))
 			continue;
 		if (row->line == start.line && row->address == start.address)
 			column = column ?: row->column;

@@ -14,10 +14,10 @@ struct probe_site {
 	struct die_vec scopes;
 	bool at_entry; /* of a function that is not inlined, and free to move past its prologue */
 	bool pinned; /* the user chose this very instruction */
-	bool for_people; /* values are shown as strings and in decimal, where perf shows hexadecimal
-			  */
-	const struct function_exit
-		*exit; /* for a return that is probed by its instruction; else NULL */
+	/* Values are shown as strings and in decimal, where perf shows hexadecimal. */
+	bool for_people;
+	/* For a return that is probed by its instruction; else NULL. */
+	const struct function_exit *exit;
 	bool one_of_many; /* so a value that is missing here must not sink the others */
 };
 

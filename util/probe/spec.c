@@ -8,12 +8,12 @@
 
 #define BLANKS " \t\n\v\f\r"
 
-struct scanner {
+struct spec_scanner {
 	const char *at;
 	struct arena *strings;
 };
 
-static bool accept(struct scanner *scanner, const char *token)
+static bool accept(struct spec_scanner *scanner, const char *token)
 {
 	bool found = text__starts_with(scanner->at, token);
 
@@ -22,25 +22,25 @@ static bool accept(struct scanner *scanner, const char *token)
 	return found;
 }
 
-static const char *take(struct scanner *scanner, size_t length)
+static const char *take(struct spec_scanner *scanner, size_t length)
 {
 	scanner->at += length;
 	return arena__strndup(scanner->strings, scanner->at - length, length);
 }
 
-static void skip_blanks(struct scanner *scanner)
+static void skip_blanks(struct spec_scanner *scanner)
 {
 	scanner->at += strspn(scanner->at, BLANKS);
 }
 
-static struct error *expected(const struct scanner *scanner, const char *what)
+static struct error *expected(const struct spec_scanner *scanner, const char *what)
 {
 	if (!*scanner->at)
 		return error__new("expected %s at the end", what);
 	return error__new("expected %s at '%s'", what, scanner->at);
 }
 
-static struct error *scan_number(struct scanner *scanner, const char *what, uint64_t max,
+static struct error *scan_number(struct spec_scanner *scanner, const char *what, uint64_t max,
 				 uint64_t *number)
 {
 	if (!isdigit((unsigned char)*scanner->at))
@@ -72,7 +72,7 @@ static size_t inseparable_length(const char *text, const struct strbuf *name)
 }
 
 /* A function or a file. Quotes and backslashes protect any character. */
-static struct error *scan_name(struct scanner *scanner, const char *what, const char **result)
+static struct error *scan_name(struct spec_scanner *scanner, const char *what, const char **result)
 {
 	SCOPED(strbuf) struct strbuf name = { 0 };
 	bool quoted = false;
@@ -115,7 +115,7 @@ static struct error *check_name(const char *name, const char *what, size_t longe
 	return NULL;
 }
 
-static struct error *scan_event(struct scanner *scanner, struct probe_spec *spec)
+static struct error *scan_event(struct spec_scanner *scanner, struct probe_spec *spec)
 {
 	size_t length = strcspn(scanner->at, "=<(\"\\" BLANKS);
 
@@ -133,13 +133,13 @@ static struct error *scan_event(struct scanner *scanner, struct probe_spec *spec
 }
 
 /* perf takes @FILE on either side of the other suffix. */
-static struct error *scan_file(struct scanner *scanner, struct probe_point *point)
+static struct error *scan_file(struct spec_scanner *scanner, struct probe_point *point)
 {
 	return !point->file && accept(scanner, "@") ? scan_name(scanner, "a file", &point->file) :
 						      NULL;
 }
 
-static struct error *scan_function(struct scanner *scanner, struct probe_point *point)
+static struct error *scan_function(struct spec_scanner *scanner, struct probe_point *point)
 {
 	if (*scanner->at != '@')
 		TRY(scan_name(scanner, "a function or a file", &point->function));
@@ -164,7 +164,7 @@ static bool starts_marker(const char *text)
 }
 
 /* As in perf: sdt_PROVIDER:NAME, %PROVIDER:NAME or %NAME. */
-static struct error *scan_marker(struct scanner *scanner, struct probe_point *point)
+static struct error *scan_marker(struct spec_scanner *scanner, struct probe_point *point)
 {
 	point->kind = POINT_MARKER;
 	accept(scanner, "%");
@@ -177,7 +177,7 @@ static struct error *scan_marker(struct scanner *scanner, struct probe_point *po
 	return scan_file(scanner, point);
 }
 
-static struct error *scan_point(struct scanner *scanner, struct probe_point *point)
+static struct error *scan_point(struct spec_scanner *scanner, struct probe_point *point)
 {
 	if (starts_marker(scanner->at))
 		return scan_marker(scanner, point);
@@ -205,7 +205,8 @@ static struct error *scan_point(struct scanner *scanner, struct probe_point *poi
 	return NULL;
 }
 
-static struct error *scan_identifier(struct scanner *scanner, const char *what, const char **name)
+static struct error *scan_identifier(struct spec_scanner *scanner, const char *what,
+				     const char **name)
 {
 	size_t length = name__identifier_length(scanner->at);
 
@@ -216,7 +217,7 @@ static struct error *scan_identifier(struct scanner *scanner, const char *what, 
 }
 
 /* Namespaces and classes may come first. */
-static struct error *scan_variable(struct scanner *scanner, const char **name)
+static struct error *scan_variable(struct spec_scanner *scanner, const char **name)
 {
 	const char *start = scanner->at;
 
@@ -228,7 +229,7 @@ static struct error *scan_variable(struct scanner *scanner, const char **name)
 	return NULL;
 }
 
-static struct error *scan_step(struct scanner *scanner, struct probe_step *step)
+static struct error *scan_step(struct spec_scanner *scanner, struct probe_step *step)
 {
 	if (accept(scanner, "[")) {
 		bool negative = accept(scanner, "-");
@@ -250,7 +251,7 @@ static struct error *scan_step(struct scanner *scanner, struct probe_step *step)
 
 static struct error *parse_value(struct probe_argument *argument, struct arena *strings)
 {
-	struct scanner scanner = { argument->text, strings };
+	struct spec_scanner scanner = { argument->text, strings };
 
 	if (!strcmp(scanner.at, "$params") || !strcmp(scanner.at, "$vars")) {
 		argument->kind = accept(&scanner, "$vars") ? ARGUMENT_VARIABLES :
@@ -288,7 +289,7 @@ static size_t value_length(const char *text)
 	return length;
 }
 
-static struct error *scan_argument(struct scanner *scanner, struct probe_argument *argument)
+static struct error *scan_argument(struct spec_scanner *scanner, struct probe_argument *argument)
 {
 	size_t length = strcspn(scanner->at, "=\"" BLANKS);
 
@@ -308,7 +309,7 @@ static struct error *scan_argument(struct scanner *scanner, struct probe_argumen
 
 struct error *probe_spec__parse(struct probe_spec *spec, const char *text)
 {
-	struct scanner scanner = { text, &spec->strings };
+	struct spec_scanner scanner = { text, &spec->strings };
 
 	skip_blanks(&scanner);
 	TRY(scan_event(&scanner, spec));
@@ -326,7 +327,7 @@ struct error *probe_spec__parse(struct probe_spec *spec, const char *text)
 
 struct error *probe_spec__parse_range(struct probe_spec *spec, const char *text)
 {
-	struct scanner scanner = { text, &spec->strings };
+	struct spec_scanner scanner = { text, &spec->strings };
 	struct probe_point *point = &spec->point;
 	uint64_t count = 0;
 

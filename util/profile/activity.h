@@ -16,8 +16,8 @@ struct activity {
 	const struct timeline *timeline;
 	bool has_states;
 	uint64_t thread_height; /* the amount that fills a column of one thread */
-	uint64_t *amounts[LANE_STATE_COUNT]; /* by lane and column; NULL if no sample is in that
-						state */
+	/* By lane and column; NULL if no sample is in that state. */
+	uint64_t *amounts[LANE_STATE_COUNT];
 };
 
 /* The states of all @tables, if @subject has states; else the amounts of @subject alone. */

@@ -20,8 +20,8 @@ struct table_line table__line_of_entry(const struct table *table,
 enum extra_figures {
 	FIGURES_SAMPLES = 1 << 0,
 	FIGURES_PERIOD = 1 << 1,
-	FIGURES_AMOUNTS =
-		1 << 2, /* in the metric's unit; for durations, their count and sizes too */
+	/* In the metric's unit; for durations, their count and sizes too. */
+	FIGURES_AMOUNTS = 1 << 2,
 };
 
 /* Appends the columns of @table's figures. */

@@ -4,8 +4,7 @@
 
 /* Standard deviations within which 99.9% of a normal distribution lies. */
 #define NOISE_DEVIATIONS 3.29
-/* Caches, clock speeds and neighbours move the same work by this much, however well it is sampled.
- */
+/* Caches, clock speeds and neighbours move the same work by this much, however well sampled. */
 #define LEAST_CHANGE 0.05
 
 /*

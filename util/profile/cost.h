@@ -56,6 +56,5 @@ static inline struct share table__share(const struct table *table, const struct 
 			       table->whole.samples };
 }
 
-/* Whether two shares differ by more than the luck of sampling would make them, once in a thousand.
- */
+/* Whether two shares differ by more than sampling alone makes them once in a thousand times. */
 bool share__differs(struct share before, struct share after);

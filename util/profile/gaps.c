@@ -188,8 +188,7 @@ static void explain_names(struct census *census, struct dso *dso, const struct d
 	if (trouble == DSO_FINE)
 		why = "no symbol covers their addresses";
 
-	/* The cause is the same, so one line does for both unless the callers are the larger part.
-	 */
+	/* The cause is the same, so one line does for both unless the callers weigh more. */
 	if (sums->unnamed)
 		add_gap(census, sums->unnamed, trouble == DSO_MISMATCHED, "have no name in %s: %s",
 			name, why);

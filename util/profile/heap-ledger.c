@@ -192,8 +192,7 @@ void heap_ledger__follow(struct heap_ledger *ledger, const struct record *record
 			sample__number(&record->sample, EXTRA_HEAP_BLOCK, 0), false);
 		note_level(ledger, record->time);
 	} else if (record->kind == RECORD_EXIT || is_exec) {
-		/* A program that executes another has not ended, and could hardly free all first.
-		 */
+		/* A program that executes another has not ended, so it has leaked nothing. */
 		look_for_peak(ledger, record->time);
 		release_all(ledger, process_of(ledger, record->pid), !is_exec);
 		note_level(ledger, record->time);

@@ -14,8 +14,7 @@
 
 struct heap_ledger;
 
-/* Borrows its arguments. Only @times count: the peak is the highest within them, and they are the
- * end. */
+/* Borrows its arguments. The peak is the highest within @times, and leaks count at their end. */
 struct heap_ledger *heap_ledger__new(struct profile *profile, const struct time_ranges *times);
 void heap_ledger__free(struct heap_ledger *ledger);
 

@@ -8,6 +8,5 @@
 
 bool naming__is_own(const struct naming *naming, const struct profile *profile, uint32_t frame);
 
-/* Changes the stacks of all the tallies, if the dsos' config asks. No samples may be added after.
- */
+/* Changes the stacks of all the tallies, if the dsos' config asks. No samples may follow. */
 void profile__keep_own_code(struct profile *profile, int detail);

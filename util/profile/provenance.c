@@ -147,8 +147,8 @@ static bool is_go_library(const char *name)
 	size_t length = strcspn(name, "./");
 
 	if (!name[length] || (name[length] == '.' && strcspn(name, "/") < strcspn(name, "[")))
-		return !name[length]; /* the runtime's assembly, or a path such as "go.uber.org/zap"
-				       */
+		/* The runtime's assembly, or a path such as "go.uber.org/zap". */
+		return !name[length];
 	for (const char *const *package = go_packages; *package; package++)
 		if (!strncmp(*package, name, length) && !(*package)[length])
 			return true;

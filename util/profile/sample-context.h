@@ -35,8 +35,7 @@ struct sample_context {
 	struct strbuf text, printable_text;
 };
 
-/* For an address that does not say whose it is, as a branch's. Sets @cpumode unless that is NULL.
- */
+/* For an address that does not say whose it is, as a branch's. Sets @cpumode if not NULL. */
 const struct map *sample_context__map_in_any_mode(const struct sample_context *context,
 						  uint64_t address, uint8_t *cpumode);
 

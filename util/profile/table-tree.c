@@ -46,7 +46,7 @@ struct site_view {
 };
 
 /* A frame of the previous stack, and the node of its innermost site. */
-struct step {
+struct placed_frame {
 	uint32_t frame, node;
 };
 
@@ -68,7 +68,7 @@ struct builder {
 	struct u64_map later_nodes, later_rows;
 
 	/* Consecutive stacks share most of their outer frames, so the last path is kept. */
-	VEC(struct step) path;
+	VEC(struct placed_frame) path;
 	uint32_t root;
 	struct sort_subject subject;
 
@@ -285,7 +285,7 @@ static uint32_t leaf_node(struct builder *builder, struct stack stack)
 
 		while (sites.count--)
 			node = descend(builder, node, sites.sites[sites.count]);
-		vec__push(&builder->path, (struct step){ frame, node });
+		vec__push(&builder->path, (struct placed_frame){ frame, node });
 	}
 	return node;
 }

@@ -9,13 +9,13 @@ enum {
 };
 
 /* A thread, on its way to a lane. */
-struct member {
+struct lane_member {
 	const struct task *task; /* its latest */
 	uint64_t process_samples;
 };
 
 struct members {
-	VEC(struct member) list;
+	VEC(struct lane_member) list;
 	struct u64_map by_ids;
 };
 
@@ -53,7 +53,7 @@ static void find_members(const struct tables *tables, struct members *members)
 
 static int in_lane_order(const void *a, const void *b)
 {
-	const struct member *left = a, *right = b;
+	const struct lane_member *left = a, *right = b;
 
 	return COMPARE(right->process_samples, left->process_samples) ?:
 		       COMPARE(ids_of(left->task), ids_of(right->task));

@@ -1,5 +1,4 @@
-/* The attributes of a stretch of a thread's time: its state, who ended a wait, and what it was for.
- */
+/* The attributes of a stretch of a thread's time: its state, and a wait's waker and lock. */
 #pragma once
 
 #include "util/profile/attribute.h"
@@ -19,8 +18,7 @@ struct wait_names {
 
 void wait_names__deinit(struct wait_names *names);
 
-/* Whether @event is one of those that add up to wall-time, and whether it is that of being blocked.
- */
+/* Whether @event is a part of wall-time, and whether it is the part spent blocked. */
 bool waits__is_stretch(const struct attribute *attribute, const struct recorded_event *event);
 bool waits__is_blocked(const struct attribute *attribute, const struct recorded_event *event);
 

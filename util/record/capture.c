@@ -11,8 +11,7 @@
 
 /* How often the files of JITs, which keep growing, are brought up to date. */
 #define JIT_INTERVAL_NS (500 * NSEC_PER_MSEC)
-/* How often their maps' sizes are looked at: at most this often, and each thousand once a second.
- */
+/* Their maps' sizes are looked at this often at most, and each thousand once a second. */
 #define WATCH_INTERVAL_NS (20 * NSEC_PER_MSEC)
 
 struct watched_jit {

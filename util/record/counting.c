@@ -12,7 +12,7 @@ struct reading {
 	uint64_t time_elsewhere; /* for which its tasks were counted on other kinds of core */
 };
 
-struct session {
+struct counting_run {
 	struct counting *counting;
 	struct feedback *feedback;
 	counts_listener *listener;
@@ -52,7 +52,7 @@ void counter__add(struct counter *counter, const struct event_count *reading)
 		mean__add(&counter->count, 0);
 }
 
-static void session__deinit(struct session *session)
+static void counting_run__deinit(struct counting_run *session)
 {
 	vec__free(&session->counts.counters);
 	vec__free(&session->counts.runs);
@@ -74,14 +74,14 @@ static bool has_handle_for(const struct evsel *evsel, const struct counted_part 
 	return false;
 }
 
-static void add_counter(struct session *session, const struct evsel *evsel,
+static void add_counter(struct counting_run *session, const struct evsel *evsel,
 			const struct counted_part *part, const struct core_kind *core)
 {
 	vec__push(&session->counts.counters,
 		  (struct counter){ evsel, part, core, .unscaled = session->counting->unscaled });
 }
 
-static void add_counters_in(struct session *session, const struct evsel *evsel,
+static void add_counters_in(struct counting_run *session, const struct evsel *evsel,
 			    const struct counted_part *part)
 {
 	if (has_handle_for(evsel, part, NULL))
@@ -92,7 +92,7 @@ static void add_counters_in(struct session *session, const struct evsel *evsel,
 			add_counter(session, evsel, part, core);
 }
 
-static void add_counters(struct session *session, const struct evsel *evsel)
+static void add_counters(struct counting_run *session, const struct evsel *evsel)
 {
 	size_t before = session->counts.counters.len;
 
@@ -122,7 +122,7 @@ static struct error *check_breakdown(const struct counting *counting, const stru
 	return NULL;
 }
 
-static struct error *open_events(struct session *session, const struct target *target)
+static struct error *open_events(struct counting_run *session, const struct target *target)
 {
 	SCOPED(event_scope) struct event_scope scope = { .allow_unsupported = true };
 	struct evlist *events = &session->counting->events;
@@ -201,7 +201,7 @@ static void add_own_time(struct counts *counts, enum own_time kind, uint64_t nan
 								     .time_running = ran });
 }
 
-static struct error *read_counters(struct session *session, uint64_t now)
+static struct error *read_counters(struct counting_run *session, uint64_t now)
 {
 	struct counts *counts = &session->counts;
 
@@ -216,7 +216,7 @@ static struct error *read_counters(struct session *session, uint64_t now)
 	return NULL;
 }
 
-static struct error *take_readings(struct session *session)
+static struct error *take_readings(struct counting_run *session)
 {
 	struct counts *counts = &session->counts;
 
@@ -234,7 +234,7 @@ static struct error *take_readings(struct session *session)
 }
 
 /* The events have stopped, so one reading from the start gives the sum of all intervals. */
-static struct error *sum_intervals(struct session *session)
+static struct error *sum_intervals(struct counting_run *session)
 {
 	uint64_t end = session->last_time;
 
@@ -249,7 +249,7 @@ static uint64_t after(uint64_t time, unsigned int milliseconds)
 	return milliseconds ? time + milliseconds * NSEC_PER_MSEC : NEVER;
 }
 
-static struct error *start(struct session *session, struct target *target)
+static struct error *start(struct counting_run *session, struct target *target)
 {
 	const struct counting *counting = session->counting;
 
@@ -262,7 +262,7 @@ static struct error *start(struct session *session, struct target *target)
 	return counting->delay_ms ? NULL : target__start(target, session->feedback);
 }
 
-static struct error *follow(struct session *session, struct target *target, bool *timed_out)
+static struct error *follow(struct counting_run *session, struct target *target, bool *timed_out)
 {
 	unsigned int interval_ms = session->counting->interval_ms;
 	uint64_t end = after(session->start_time, session->counting->timeout_ms);
@@ -303,7 +303,7 @@ static struct error *run_helper(const struct words *command)
 	return status ? error__new("%s failed with status %d", command->items[0], status) : NULL;
 }
 
-static struct error *run_once(struct session *session, int *status)
+static struct error *run_once(struct counting_run *session, int *status)
 {
 	AUTO(target) struct target *target = NULL;
 	struct rusage before, now;
@@ -333,8 +333,8 @@ static struct error *run_once(struct session *session, int *status)
 struct error *counting__run(struct counting *counting, struct feedback *feedback,
 			    counts_listener *listener, void *context, int *status)
 {
-	SCOPED(session)
-	struct session session = { counting, feedback, listener, .context = context };
+	SCOPED(counting_run)
+	struct counting_run session = { counting, feedback, listener, .context = context };
 
 	for (unsigned int run = 0; run < counting->runs && !session.interrupted; run++) {
 		TRY(error__wrap(run_helper(&counting->before), "--pre"));

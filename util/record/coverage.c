@@ -36,8 +36,7 @@ static void enable(struct stage *stage)
 	state->latest.start_time = clock__now();
 }
 
-/* The kernel reports as an exit that it has stopped measuring. The target warns of its own command.
- */
+/* The kernel reports an exit when it stops measuring. The target warns of its own command. */
 static void follow_exit(struct stage *stage, const struct record *record)
 {
 	struct coverage_state *state = stage->state;

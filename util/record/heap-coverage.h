@@ -1,5 +1,4 @@
-/* Finds the programs whose heaps the agent sees little or nothing of, and says why, once for each.
- */
+/* Finds the programs whose heaps the agent sees little or nothing of, and says why, once each. */
 #pragma once
 
 #include "util/heap/channel.h"

@@ -22,8 +22,8 @@ struct probe_hit {
 struct probe_traps {
 	struct u64_map threads; /* numbers @latest */
 	VEC(struct probe_hit) latest;
-	struct u64_map
-		probes; /* by process and address: whether the next byte is out of its reach */
+	/* By process and address: whether the next byte is out of its reach. */
+	struct u64_map probes;
 	struct u64_vec registers;
 };
 

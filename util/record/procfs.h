@@ -28,8 +28,10 @@ bool procfs__blocked_at(uint32_t tid, uint64_t *pc, uint64_t *sp);
 /* The address of the futex that a thread waits for; 0 if it does not, or we may not trace it. */
 uint64_t procfs__futex(uint32_t tid);
 
-/* Appends a thread's stack in the kernel, which only root may read: lines of "[<0>]
- * NAME+0xOFFSET/0xSIZE". */
+/*
+ * Appends a thread's stack in the kernel, which only root may read. Each line is
+ * "[<0>] NAME+0xOFFSET/0xSIZE".
+ */
 bool procfs__kernel_stack(uint32_t tid, struct strbuf *text);
 
 /* Whether we number tasks as the kernel itself does, and not as a container does. */

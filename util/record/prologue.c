@@ -70,8 +70,7 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 	int path_at;
 
 	line[strcspn(line, "\n")] = '\0';
-	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers from fields of these sizes
-	 */
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these from fields of these sizes */
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
 		   &mapping->start, &end, access, &mapping->pgoff, &identity->major,
 		   &identity->minor, &identity->inode, &path_at) != 7)
@@ -85,8 +84,7 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 	return true;
 }
 
-/* Anonymous code that exactly fills a hole in a file's mappings was copied there, for huge pages.
- */
+/* Anonymous code that exactly fills a hole in a file's mappings is a copy, for huge pages. */
 static struct mapping with_origin(const struct mapping *before, struct mapping mapping,
 				  const struct mapping *after)
 {

@@ -11,13 +11,13 @@ enum { IDLE_TID = 0 };
 enum certainty {
 	UNSEEN,
 	EXITED, /* it leaves its CPU once more, never to return */
-	ANNOUNCED, /* by a fork or an exec, which are also reported for threads that we do not
-		      sample */
+	/* By a fork or an exec, which are also reported for threads that we do not sample. */
+	ANNOUNCED,
 	PRESUMED, /* from /proc */
 	SEEN,
 };
 
-struct timeline {
+struct thread_timeline {
 	uint32_t pid, tid, cpu;
 	enum certainty certainty;
 	enum thread_state state;
@@ -31,19 +31,19 @@ struct timeline {
 	uint64_t lock;
 };
 
-static struct timeline *timeline_of(struct timelines *timelines, uint32_t pid, uint32_t tid)
+static struct thread_timeline *timeline_of(struct timelines *timelines, uint32_t pid, uint32_t tid)
 {
 	uint64_t index = u64_map__get_or_add(&timelines->by_tid, tid, timelines->threads.len);
-	struct timeline *timeline = index < timelines->threads.len ?
-					    &timelines->threads.items[index] :
-					    vec__extend(&timelines->threads, 1);
+	struct thread_timeline *timeline = index < timelines->threads.len ?
+						   &timelines->threads.items[index] :
+						   vec__extend(&timelines->threads, 1);
 
 	timeline->pid = pid;
 	timeline->tid = tid;
 	return timeline;
 }
 
-static struct timeline *find(struct timelines *timelines, uint32_t tid)
+static struct thread_timeline *find(struct timelines *timelines, uint32_t tid)
 {
 	const uint64_t *index = u64_map__find(&timelines->by_tid, tid);
 
@@ -55,8 +55,8 @@ static bool is_thread(uint32_t tid)
 	return tid != IDLE_TID && tid != RECORD_UNKNOWN;
 }
 
-static void begin(struct timeline *timeline, enum certainty certainty, enum thread_state state,
-		  uint64_t time)
+static void begin(struct thread_timeline *timeline, enum certainty certainty,
+		  enum thread_state state, uint64_t time)
 {
 	timeline->certainty = certainty;
 	timeline->state = state;
@@ -65,7 +65,7 @@ static void begin(struct timeline *timeline, enum certainty certainty, enum thre
 	timeline->woken_while_running = 0;
 }
 
-static void tell(struct timelines *timelines, const struct timeline *timeline,
+static void tell(struct timelines *timelines, const struct thread_timeline *timeline,
 		 struct stretch stretch)
 {
 	stretch.pid = timeline->pid;
@@ -76,7 +76,7 @@ static void tell(struct timelines *timelines, const struct timeline *timeline,
 		timelines->listener(timelines->context, &stretch);
 }
 
-static void tell_unsampled(struct timelines *timelines, struct timeline *timeline)
+static void tell_unsampled(struct timelines *timelines, struct thread_timeline *timeline)
 {
 	tell(timelines, timeline,
 	     (struct stretch){ THREAD_RUNNING, .length = timeline->unsampled });
@@ -84,7 +84,7 @@ static void tell_unsampled(struct timelines *timelines, struct timeline *timelin
 }
 
 /* Accounts for the time up to @time, in the current state. */
-static void advance(struct timelines *timelines, struct timeline *timeline, uint64_t time,
+static void advance(struct timelines *timelines, struct thread_timeline *timeline, uint64_t time,
 		    const struct waker *waker)
 {
 	uint64_t length = time - MIN(time, timeline->since);
@@ -106,12 +106,12 @@ static void advance(struct timelines *timelines, struct timeline *timeline, uint
 }
 
 /* The timeline of a thread that @record shows on a CPU, brought up to then; NULL if it has none. */
-static struct timeline *see_running(struct timelines *timelines, const struct record *record)
+static struct thread_timeline *see_running(struct timelines *timelines, const struct record *record)
 {
 	if (!is_thread(record->tid))
 		return NULL;
 
-	struct timeline *timeline = timeline_of(timelines, record->pid, record->tid);
+	struct thread_timeline *timeline = timeline_of(timelines, record->pid, record->tid);
 
 	if (timeline->certainty == EXITED)
 		return NULL;
@@ -128,7 +128,7 @@ static struct timeline *see_running(struct timelines *timelines, const struct re
 	return timeline;
 }
 
-static void limit_unsampled(struct timelines *timelines, struct timeline *timeline)
+static void limit_unsampled(struct timelines *timelines, struct thread_timeline *timeline)
 {
 	if (timeline->unsampled > timelines->longest_unsampled)
 		tell_unsampled(timelines, timeline);
@@ -137,14 +137,14 @@ static void limit_unsampled(struct timelines *timelines, struct timeline *timeli
 void timelines__add(struct timelines *timelines, uint32_t pid, uint32_t tid,
 		    enum thread_state state)
 {
-	struct timeline *timeline = timeline_of(timelines, pid, tid);
+	struct thread_timeline *timeline = timeline_of(timelines, pid, tid);
 
 	begin(timeline, PRESUMED, state, timelines->start_time);
 	timeline->has_run = true;
 	timeline->lock = 0;
 }
 
-static void keep_stack(struct timeline *timeline, const struct record *sample, uint64_t lock)
+static void keep_stack(struct thread_timeline *timeline, const struct record *sample, uint64_t lock)
 {
 	struct record bare = *sample;
 
@@ -157,7 +157,7 @@ static void keep_stack(struct timeline *timeline, const struct record *sample, u
 
 void timelines__locate(struct timelines *timelines, const struct record *sample)
 {
-	struct timeline *timeline = find(timelines, sample->tid);
+	struct thread_timeline *timeline = find(timelines, sample->tid);
 
 	if (!timeline || timeline->certainty != PRESUMED)
 		return;
@@ -167,7 +167,7 @@ void timelines__locate(struct timelines *timelines, const struct record *sample)
 
 void timelines__hold(struct timelines *timelines, const struct record *sample, uint64_t lock)
 {
-	struct timeline *timeline = see_running(timelines, sample);
+	struct thread_timeline *timeline = see_running(timelines, sample);
 
 	if (timeline)
 		keep_stack(timeline, sample, lock);
@@ -175,7 +175,7 @@ void timelines__hold(struct timelines *timelines, const struct record *sample, u
 
 void timelines__sample(struct timelines *timelines, const struct record *sample, uint64_t most)
 {
-	struct timeline *timeline = see_running(timelines, sample);
+	struct thread_timeline *timeline = see_running(timelines, sample);
 
 	if (!timeline)
 		return;
@@ -190,7 +190,7 @@ void timelines__sample(struct timelines *timelines, const struct record *sample,
 
 static void switch_out(struct timelines *timelines, const struct record *record)
 {
-	struct timeline *timeline = see_running(timelines, record);
+	struct thread_timeline *timeline = see_running(timelines, record);
 
 	if (!timeline)
 		return;
@@ -202,7 +202,7 @@ static void switch_out(struct timelines *timelines, const struct record *record)
 
 static void switch_in(struct timelines *timelines, const struct record *record)
 {
-	struct timeline *timeline = timeline_of(timelines, record->pid, record->tid);
+	struct thread_timeline *timeline = timeline_of(timelines, record->pid, record->tid);
 	uint64_t woken = timeline->woken_while_running;
 
 	if (timeline->certainty == EXITED)
@@ -221,7 +221,7 @@ static void switch_in(struct timelines *timelines, const struct record *record)
 
 static void wake(struct timelines *timelines, const struct record *record)
 {
-	struct timeline *timeline = find(timelines, record->tid);
+	struct thread_timeline *timeline = find(timelines, record->tid);
 
 	if (!timeline || timeline->certainty < PRESUMED)
 		return;
@@ -234,14 +234,14 @@ static void wake(struct timelines *timelines, const struct record *record)
 	timeline->certainty = SEEN;
 }
 
-static void cut(struct timelines *timelines, struct timeline *timeline, uint64_t time)
+static void cut(struct timelines *timelines, struct thread_timeline *timeline, uint64_t time)
 {
 	if (timeline->certainty >= PRESUMED && time > timeline->since)
 		advance(timelines, timeline, time, NULL);
 	tell_unsampled(timelines, timeline);
 }
 
-static void end(struct timelines *timelines, struct timeline *timeline, uint64_t time)
+static void end(struct timelines *timelines, struct thread_timeline *timeline, uint64_t time)
 {
 	if (timeline->certainty == PRESUMED || timeline->state == THREAD_RUNNING) {
 		timeline->state = THREAD_RUNNING;
@@ -255,7 +255,7 @@ static void end(struct timelines *timelines, struct timeline *timeline, uint64_t
 static void announce(struct timelines *timelines, const struct record *record,
 		     enum thread_state state)
 {
-	struct timeline *timeline = timeline_of(timelines, record->pid, record->tid);
+	struct thread_timeline *timeline = timeline_of(timelines, record->pid, record->tid);
 
 	if (timeline->certainty > ANNOUNCED)
 		return;
@@ -317,7 +317,7 @@ void timelines__trim(struct timelines *timelines)
 	timelines->threads.len = 0;
 	u64_map__deinit(&timelines->by_tid);
 	for (size_t i = 0; i < count; i++) {
-		struct timeline timeline = timelines->threads.items[i];
+		struct thread_timeline timeline = timelines->threads.items[i];
 
 		if (timeline.certainty != EXITED)
 			*timeline_of(timelines, timeline.pid, timeline.tid) = timeline;

@@ -30,10 +30,9 @@ struct stretch {
 struct timelines {
 	void (*listener)(void *context, const struct stretch *stretch);
 	void *context;
-	uint64_t start_time; /* a thread that is forked earlier, or while this is 0, is not seen to
-				start */
-	/* The most time on a CPU that can pass between two samples without their having missed
-	 * some. */
+	/* A thread that is forked earlier, or while this is 0, is not seen to start. */
+	uint64_t start_time;
+	/* The most time on a CPU between two samples; beyond it, some were missed. */
 	uint64_t longest_unsampled;
 	uint64_t unpaired; /* the stretches that were left out */
 

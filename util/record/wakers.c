@@ -38,8 +38,7 @@ struct sleeper {
 
 struct wakers {
 	uint32_t anywhere_event, own_event, softirq_event;
-	/* Tracepoints give the kernel's own ids. In a container, this event pairs them with ours.
-	 */
+	/* Tracepoints give the kernel's own ids. In a container, this pairs them with ours. */
 	uint32_t pairing_event;
 	struct u64_map by_kernel_tid;
 	struct trace_formats *formats;

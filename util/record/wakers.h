@@ -6,8 +6,7 @@
 struct waker {
 	uint32_t pid, tid;
 	struct callchain chain; /* empty unless it is a thread that we sample */
-	/* A soft interrupt ran on the waker's stack: its own network send, say, or anybody's work.
-	 */
+	/* A soft interrupt ran on the waker's stack: for its own network send, or for anybody. */
 	bool in_softirq;
 	const char *name; /* for lack of a chain: a command, or WAKER_INTERRUPT */
 };

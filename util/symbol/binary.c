@@ -38,8 +38,7 @@ bool binary__next_section(const struct binary *binary, struct section *section)
 	return false;
 }
 
-/* The kernel packs a module's code sections in order, leaving out those that it frees after init.
- */
+/* The kernel packs a module's code sections in order, without those that it frees after init. */
 static void lay_out_module_section(struct binary *binary, const struct section *section)
 {
 	const GElf_Shdr *header = &section->header;

@@ -141,8 +141,7 @@ static bool try_cached_list(struct dso *dso, const struct build_id *id, bool pro
 	return try_list(dso, path, proven);
 }
 
-/* The kernel moves at each boot, so without its recorded start only the same boot's list is right.
- */
+/* The kernel moves at each boot, so without its recorded start only that boot's list fits. */
 static bool try_lists(struct dso *dso)
 {
 	const struct kernel_origin *kernel = &dso->kernel;

@@ -13,7 +13,7 @@
 #include "util/symbol/search.h"
 
 /* Work that is done once, by whichever thread first needs it. */
-struct stage {
+struct dso_stage {
 	pthread_mutex_t lock;
 	atomic_bool done;
 };
@@ -52,7 +52,7 @@ struct dso {
 	bool is_wanted; /* its symbols may be being read on another thread */
 
 	/* Each stage may need those before it. */
-	struct stage binary_stage, debug_stage, go_stage, symbol_stage, unnamed_stage;
+	struct dso_stage binary_stage, debug_stage, go_stage, symbol_stage, unnamed_stage;
 	struct search search;
 	struct binary *given; /* if the user named the file */
 	struct binary *mini_debug_info;
@@ -99,7 +99,8 @@ struct dsos {
 };
 
 /* Runs @stage, unless that has been done. */
-static inline void dso__reach(struct dso *dso, struct stage *stage, void (*run)(struct dso *dso))
+static inline void dso__reach(struct dso *dso, struct dso_stage *stage,
+			      void (*run)(struct dso *dso))
 {
 	if (likely(stage->done))
 		return;

@@ -4,7 +4,7 @@
 enum { JITDUMP_MAGIC = 0x4a695444, JITDUMP_ARCH_TIMESTAMP = 1 };
 enum { JIT_CODE_LOAD, JIT_CODE_MOVE, JIT_CODE_DEBUG_INFO };
 
-struct file_header {
+struct dump_header {
 	uint32_t magic, version, size, elf_machine, padding, pid;
 	uint64_t time, flags;
 };
@@ -97,7 +97,7 @@ struct error *jit__parse_dump(struct jit *jit)
 				false };
 	struct parser parser = { .jit = jit };
 	struct record_header record;
-	struct file_header header;
+	struct dump_header header;
 
 	if (!scanner__copy(&rest, &header, sizeof(header)) || header.magic != JITDUMP_MAGIC ||
 	    header.size < sizeof(header) || !scanner__take(&rest, header.size - sizeof(header)))

@@ -4,8 +4,7 @@
 #include "util/symbol/jit-names.h"
 
 enum {
-	/* V8 and LLVM add to each address the room that `perf inject` once left for an ELF header.
-	 */
+	/* V8 and LLVM add to each address the room that `perf inject` left for an ELF header. */
 	HEADER_ROOM = 64,
 	/* What an allocator writes over the start of a string that has been freed. */
 	FREED_BYTES = 16,

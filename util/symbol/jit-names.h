@@ -1,5 +1,4 @@
-/* What JITs call their code. One function has many names there: one for each tier that compiled it.
- */
+/* What JITs call their code. A function has a name there for each tier that compiled it. */
 #pragma once
 
 #include "util/symbol/dso.h"

@@ -17,7 +17,7 @@ enum {
  * A row is tried for each value of its {variables}, so not at all if one has none. {root} is
  * --symfs, or else both our root and that of the process's mount namespace.
  */
-static const struct location {
+static const struct search_location {
 	const char *pattern;
 	int kinds;
 	int flags;
@@ -52,13 +52,13 @@ static const struct location {
 	{ "{root}{dir}/{relative-alt}", ANY, HOLDS_ALT },
 };
 
-struct variable {
+struct placeholder {
 	const char *name;
 	const char *value;
 };
 
 struct variables {
-	VEC(struct variable) list;
+	VEC(struct placeholder) list;
 	struct arena arena;
 };
 
@@ -72,7 +72,7 @@ static void define(struct variables *variables, const char *name, const char *va
 {
 	if (value)
 		vec__push(&variables->list,
-			  (struct variable){ name, arena__strdup(&variables->arena, value) });
+			  (struct placeholder){ name, arena__strdup(&variables->arena, value) });
 }
 
 static void define_id(struct variables *variables, const char *name, struct build_id_text text)

@@ -58,8 +58,7 @@ static struct error *check_contents(const struct recorded_file *recorded, const 
 	return NULL;
 }
 
-/* Device numbers are left out: overlayfs and btrfs show stat() other ones than the kernel records.
- */
+/* Device numbers are left out: overlayfs and btrfs give stat() others than are recorded. */
 static struct error *check_inode(const struct origin *origin, const struct binary *file)
 {
 	const struct file_identity *identity = &origin->recorded.identity;

@@ -1,12 +1,11 @@
-/* The runtimes that make code as they run, known by their binaries, and how each is made to name
- * it. */
+/* The runtimes that make code as they run, known by their binaries, and how to get its names. */
 #pragma once
 
 struct runtime {
 	const char *binaries[4]; /* patterns for their base names */
 	const char *how_to_map; /* what makes it write /tmp/perf-PID.map */
-	const char *interpreter; /* what to say of time in its binary if no code was generated; or
-				    NULL */
+	/* What to say of time in its binary if no code was generated; or NULL. */
+	const char *interpreter;
 };
 
 /* NULL if @path is none's. */

@@ -15,8 +15,8 @@ struct search {
 	struct binary *debug; /* has DWARF */
 	struct binary *alt;
 
-	struct binary
-		*misfit; /* it has the build id, but not the mapping; used if no other is found */
+	/* It has the build id, but not the mapping; used if no other is found. */
+	struct binary *misfit;
 	bool unverified;
 	const char *mismatch; /* how the file in the binary's place differs, or NULL */
 	const char *unreadable; /* why the file in its place could not be read, or NULL */

@@ -7,14 +7,14 @@
 /* After its code, a binary has maps of constants, of variables and of zeros. */
 enum { MOST_DATA_MAPS = 5 };
 
-struct variable {
+struct data_symbol {
 	uint64_t address, size;
 	const char *name;
 };
 
 struct variable_table {
 	struct binary *binary; /* it owns the names */
-	VEC(struct variable) variables; /* by address */
+	VEC(struct data_symbol) variables; /* by address */
 };
 
 /* The first map of the binary that lies next below @address. Recordings may map only its code. */
@@ -58,13 +58,13 @@ static void add_section(struct variable_table *table, Elf_Scn *section)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF &&
 		    symbol.st_size && *name)
 			vec__push(&table->variables,
-				  (struct variable){ symbol.st_value, symbol.st_size, name });
+				  (struct data_symbol){ symbol.st_value, symbol.st_size, name });
 }
 
 /* Of aliases the last is found, so that is the largest, and then the one without underscores. */
 static int by_address(const void *a, const void *b)
 {
-	const struct variable *left = a, *right = b;
+	const struct data_symbol *left = a, *right = b;
 
 	return COMPARE(left->address, right->address)	?:
 		       COMPARE(left->size, right->size) ?:
@@ -101,7 +101,7 @@ struct global_variable variable_index__in_dso(struct variable_index *index, stru
 
 	const struct variable_table *table = table_of(index, dso);
 	size_t after = vec__upper_bound(&table->variables, address, address);
-	const struct variable *variable = after ? &table->variables.items[after - 1] : NULL;
+	const struct data_symbol *variable = after ? &table->variables.items[after - 1] : NULL;
 
 	if (variable && address - variable->address < variable->size) {
 		found.name = dso__demangle(dso, variable->name);

@@ -4,8 +4,8 @@
 #include "util/symbol/maps.h"
 
 struct global_variable {
-	const char
-		*name; /* demangled, and lives as long as the index; NULL if no symbol covers it */
+	/* Demangled, and lives as long as the index; NULL if no symbol covers it. */
+	const char *name;
 	uint64_t offset; /* of the address, from its start */
 	struct dso *dso;
 };

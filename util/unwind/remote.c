@@ -25,7 +25,7 @@ struct remote {
 };
 
 /* What the accessors see during one step. */
-struct step {
+struct remote_step {
 	const struct cfi *cfi;
 	uint64_t load_bias;
 	uint64_t table_address;
@@ -48,7 +48,7 @@ static bool read_binary(const struct cfi *cfi, uint64_t address, void *bytes, si
 	return true;
 }
 
-static bool find_search_table(struct step *step)
+static bool find_search_table(struct remote_step *step)
 {
 	const struct search_table_header *table = &step->table;
 	GElf_Phdr segment;
@@ -68,7 +68,7 @@ static bool find_search_table(struct step *step)
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *context)
 {
-	struct step *step = context;
+	struct remote_step *step = context;
 	unw_dyn_info_t table = {
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.start_ip = ip,
@@ -100,7 +100,7 @@ static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word
 static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *value,
 		      int write, void *context)
 {
-	const struct step *step = context;
+	const struct remote_step *step = context;
 
 	if (!write && (stack_copy__read(step->stack, address, value) ||
 		       read_binary(step->cfi, address - step->load_bias, value, sizeof(*value))))
@@ -111,7 +111,7 @@ static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_wor
 static int access_reg(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
 		      int write, void *context)
 {
-	const struct step *step = context;
+	const struct remote_step *step = context;
 
 	return !write && register_set__get(&step->frame, number, value) ? 0 : -UNW_EBADREG;
 }
@@ -143,7 +143,8 @@ void remote__free(struct remote *remote)
 }
 
 /* A register that an epilogue has popped, though its CFI does not say so, is as it was. */
-static bool read_caller(unw_cursor_t *cursor, const struct step *step, int number, uint64_t *value)
+static bool read_caller(unw_cursor_t *cursor, const struct remote_step *step, int number,
+			uint64_t *value)
 {
 	unw_save_loc_t place;
 
@@ -156,7 +157,7 @@ static bool read_caller(unw_cursor_t *cursor, const struct step *step, int numbe
 bool remote__step(struct remote *remote, const struct cfi *cfi, uint64_t pc, uint64_t address,
 		  const struct stack_copy *stack, struct register_set *frame)
 {
-	struct step step = {
+	struct remote_step step = {
 		.cfi = cfi, .load_bias = pc - address, .stack = stack, .frame = *frame
 	};
 	unw_cursor_t cursor;

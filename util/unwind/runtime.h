@@ -12,7 +12,6 @@ enum runtime_step {
 };
 
 struct runtime_walker {
-	/* Asked about each frame that has no rule. @index counts the frames in user space from 0.
-	 */
+	/* Asked about each frame with no rule. @index counts the frames in user space from 0. */
 	enum runtime_step (*step)(struct runtime_walker *walker, struct walk *walk, uint32_t index);
 };

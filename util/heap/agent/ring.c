@@ -1,5 +1,4 @@
-/* System calls are made directly: the C library's are points of cancellation, and can be replaced.
- */
+/* System calls are made directly: libc's are points of cancellation, and can be replaced. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -17,8 +17,7 @@ struct java_blob {
 /* Fails unless @pc is in the code of a blob. */
 bool java_blob__find(struct java_blob *blob, struct jvm *jvm, uint64_t pc);
 
-/* Where @field of the blob leads. One version has an address there, another an offset from @base.
- */
+/* Where @field of the blob leads. By version, it holds an address or an offset from @base. */
 uint64_t java_blob__follow(const struct java_blob *blob, struct jvm *jvm, enum jvm_field field,
 			   uint64_t base);
 

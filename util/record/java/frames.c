@@ -154,8 +154,7 @@ static bool try_caller(struct java_walk context, struct java_place guess, struct
 	return leads_on(context, guess, CHECKED_CALLERS);
 }
 
-/* An interpreted method's entry moves the return address, and holds the caller's sp in a register.
- */
+/* An interpreted method's entry moves the return address and has the caller's sp in a register. */
 static bool try_with_sp_in(struct java_walk context, unsigned number, uint64_t pc,
 			   struct java_place frame, struct java_place *caller)
 {
@@ -175,8 +174,7 @@ static bool seek_caller(struct java_walk context, struct java_place frame, bool 
 	    (try_caller(context, caller_by_size(context, frame, WORD, false), caller) ||
 	     try_with_sp_in(context, R13, word_at(context, frame.sp), frame, caller)))
 		return true;
-	/* An interpreted frame's record is not this one's: its own callee has not been found yet.
-	 */
+	/* An interpreted frame's record is not this one's: its callee is yet to be found. */
 	has_record &= word_at(context, frame.fp + CALLER_SP_AT) - frame.fp > LARGEST_ARGUMENTS;
 	if (has_record &&
 	    try_caller(context, caller_by_record(context, frame.fp, frame.fp + 2 * WORD), caller))

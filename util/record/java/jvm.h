@@ -16,8 +16,7 @@ struct java_frame {
 	uint32_t line;
 };
 
-/* What a place in the code stands for: the methods inlined there and their host, innermost first.
- */
+/* The methods that are inlined at a place in the code, and their host, innermost first. */
 struct java_site {
 	uint32_t first, count; /* in the JVM's @frames */
 	/* For compiled code: how far above sp the caller's lies, and whether rbp was saved. */

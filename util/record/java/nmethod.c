@@ -5,8 +5,7 @@
 enum {
 	MOST_SCOPES = 128,
 	MOST_PC_DESCS = 1 << 20,
-	/* How far the end of a loop is sought, in instructions, and how many PcDescs it may have.
-	 */
+	/* How far the end of a loop is sought, in instructions and in PcDescs. */
 	LONGEST_LOOP = 160,
 	MOST_LOOP_DESCS = 8,
 };

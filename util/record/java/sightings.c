@@ -14,7 +14,7 @@ enum {
 	CONVINCING_ROUNDS = 16,
 };
 
-struct sighting {
+struct code_sighting {
 	uint64_t identity;
 	uint64_t first_seen, last_round;
 	uint32_t rounds;
@@ -60,10 +60,10 @@ void sightings__watch(struct jvm *jvm)
 	}
 }
 
-static struct sighting *note(struct jvm *jvm, uint64_t address, uint64_t identity)
+static struct code_sighting *note(struct jvm *jvm, uint64_t address, uint64_t identity)
 {
 	struct sightings *sightings = &jvm->sightings;
-	struct sighting *sighting;
+	struct code_sighting *sighting;
 	uint32_t index;
 
 	if (sightings->items.len == MOST_SIGHTINGS)
@@ -74,8 +74,8 @@ static struct sighting *note(struct jvm *jvm, uint64_t address, uint64_t identit
 	if (sighting->rounds && sighting->identity != identity)
 		sightings->replaced_at = clock__now();
 	if (!sighting->rounds || sighting->identity != identity)
-		*sighting = (struct sighting){ identity, clock__now(),
-					       .is_replacement = sighting->rounds };
+		*sighting = (struct code_sighting){ identity, clock__now(),
+						    .is_replacement = sighting->rounds };
 	if (sighting->last_round != jvm->memory.round)
 		sighting->rounds++;
 	sighting->last_round = jvm->memory.round;
@@ -90,7 +90,7 @@ static bool is_calm(struct jvm *jvm)
 }
 
 /* Once the JVM has gone, we have only what we saw before. If it was changing then, it still was. */
-static bool may_be_outdated(const struct jvm *jvm, const struct sighting *sighting)
+static bool may_be_outdated(const struct jvm *jvm, const struct code_sighting *sighting)
 {
 	uint64_t last_change = MAX(jvm->sightings.count_changed_at, jvm->sightings.replaced_at);
 
@@ -101,8 +101,8 @@ static bool may_be_outdated(const struct jvm *jvm, const struct sighting *sighti
 bool sightings__trust_code(struct jvm *jvm, uint64_t start, uint64_t pc, uint64_t id)
 {
 	/* The keys are odd, unlike the address of a blob or a method. */
-	struct sighting stretch = *note(jvm, pc / CODE_STRETCH * CODE_STRETCH + 1, id);
-	struct sighting *blob = note(jvm, start, id);
+	struct code_sighting stretch = *note(jvm, pc / CODE_STRETCH * CODE_STRETCH + 1, id);
+	struct code_sighting *blob = note(jvm, start, id);
 
 	if (may_be_outdated(jvm, blob))
 		return false;
@@ -116,7 +116,7 @@ bool sightings__trust_code(struct jvm *jvm, uint64_t start, uint64_t pc, uint64_
 
 bool sightings__trust_method(struct jvm *jvm, uint64_t address, uint64_t hash)
 {
-	struct sighting *method = note(jvm, address, hash);
+	struct code_sighting *method = note(jvm, address, hash);
 
 	if (may_be_outdated(jvm, method))
 		return false;

@@ -17,7 +17,7 @@ EMBED(python_bpf_object, PYTHON_BPF_FILE);
 enum { MESSAGE_BYTES_PER_CPU = 4 << 20, MOST_MESSAGE_BYTES = 128 << 20 };
 
 /* The kernel wants another type of program for each of these. */
-enum hook { HOOK_SAMPLE, HOOK_TRACEPOINT, HOOK_PROBE, HOOK_COUNT };
+enum hook_kind { HOOK_SAMPLE, HOOK_TRACEPOINT, HOOK_PROBE, HOOK_COUNT };
 
 static const struct {
 	const char *program;
@@ -41,7 +41,7 @@ struct python_bpf {
 	struct python_inbox *inbox; /* while collecting */
 };
 
-static struct error *load_stub(struct python_stub *stub, enum hook hook)
+static struct error *load_stub(struct python_stub *stub, enum hook_kind hook)
 {
 	if (stub->program >= 0)
 		return NULL;
@@ -97,7 +97,7 @@ void python_bpf__free(struct python_bpf *bpf)
 	free(bpf);
 }
 
-static struct error *attach_stub(struct python_bpf *bpf, enum hook hook, int event)
+static struct error *attach_stub(struct python_bpf *bpf, enum hook_kind hook, int event)
 {
 	struct python_stub *stub = &bpf->stubs[hook];
 
@@ -128,7 +128,7 @@ static struct bpf_map *map_named(const struct python_bpf *bpf, const char *name)
 	return bpf_object__find_map_by_name(bpf->object, name);
 }
 
-static struct bpf_program *program_of(const struct python_bpf *bpf, enum hook hook)
+static struct bpf_program *program_of(const struct python_bpf *bpf, enum hook_kind hook)
 {
 	return bpf_object__find_program_by_name(bpf->object, hook_types[hook].program);
 }
@@ -168,7 +168,7 @@ struct error *python_bpf__load(struct python_bpf *bpf)
 	if (!bpf->object)
 		return error__system(errno, "cannot open our BPF program");
 	size_maps(bpf);
-	for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+	for (enum hook_kind hook = 0; hook < HOOK_COUNT; hook++)
 		bpf_program__set_autoload(program_of(bpf, hook), bpf->stubs[hook].is_attached);
 	if (bpf_object__load(bpf->object))
 		return error__system(errno, "our BPF program needs Linux 5.17 with BTF");
@@ -178,7 +178,7 @@ struct error *python_bpf__load(struct python_bpf *bpf)
 		return error__system(errno, "cannot map the buffer of our BPF program");
 	bpf->settings.pid_namespace = namespace.st_ino;
 	send_settings(bpf);
-	for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+	for (enum hook_kind hook = 0; hook < HOOK_COUNT; hook++)
 		if (bpf->stubs[hook].is_attached &&
 		    bpf_map_update_elem(bpf->stubs[hook].jump_table, &(uint32_t){ 0 },
 					&(int){ bpf_program__fd(program_of(bpf, hook)) }, BPF_ANY))

@@ -10,8 +10,8 @@ struct python_line {
 };
 
 struct python_known_code {
-	uint32_t function; /* in the recording's table; NO_HANDLE if its frames are not the
-			      program's */
+	/* In the recording's table; NO_HANDLE if its frames are not the program's. */
+	uint32_t function;
 	struct {
 		const struct python_line *items;
 		size_t len;

@@ -8,8 +8,8 @@ enum python_role {
 	PYTHON_FOREIGN, /* not the interpreter's */
 	PYTHON_MACHINERY, /* Python's frames replace it */
 	PYTHON_EVALUATOR, /* the same, and it runs a group of them */
-	PYTHON_TELLING, /* the interpreter's, but worth seeing: the collector, the wait for the GIL
-			 */
+	/* The interpreter's, but worth seeing: the collector, the wait for the GIL. */
+	PYTHON_TELLING,
 };
 
 struct python_function {
@@ -22,8 +22,8 @@ struct python_interpreter {
 	uint64_t code_bias; /* an address in the file's code, less its offset */
 	const char *unsupported; /* why its frames cannot be read; or NULL */
 	VEC(struct python_function) functions; /* by offset */
-	enum python_role
-		usual_role; /* of the rest; a program that embeds Python has code of its own */
+	/* The role of all other code; a program that embeds Python has some of its own. */
+	enum python_role usual_role;
 };
 
 /* Whether a file of this name is worth a look. */

@@ -201,8 +201,7 @@ static bool make_edits(struct stage *stage, const struct record *record)
 	struct python_stage *python = stage->state;
 	const struct python_interpreter *interpreter = list_natives(stage, record);
 
-	/* Native frames may be cut short before the interpreter; a blocked thread's state is a
-	 * guess. */
+	/* Native frames may end before the interpreter; a blocked thread's state is a guess. */
 	if (!interpreter && (!python->splice.is_truncated || is_of_blocked_thread(record)))
 		return false;
 

@@ -14,7 +14,7 @@ enum { SILENCE = 16 };
 	 PERF_SAMPLE_STACK_USER)
 #define RUN_AS_ROOT "run as root"
 
-struct traced_thread {
+struct thread_sampling {
 	uint64_t since, until;
 	uint64_t dropped; /* the period of the kernel's samples since the tracer's last */
 	uint64_t tracer_period;
@@ -31,7 +31,7 @@ struct python_traced {
 	struct python_messages messages;
 
 	struct u64_map by_tid;
-	VEC(struct traced_thread) threads;
+	VEC(struct thread_sampling) threads;
 	char *refusal;
 };
 
@@ -113,12 +113,12 @@ static char *explain_refusal(int code)
 static void follow_news(struct python_traced *traced, const struct python_thread_news *news)
 {
 	uint32_t index = u64_map__number(&traced->by_tid, news->head.tid);
-	struct traced_thread *thread = index < traced->threads.len ?
-					       &traced->threads.items[index] :
-					       vec__extend(&traced->threads, 1);
+	struct thread_sampling *thread = index < traced->threads.len ?
+						 &traced->threads.items[index] :
+						 vec__extend(&traced->threads, 1);
 
 	if (news->change == PYTHON_THREAD_TRACED)
-		*thread = (struct traced_thread){
+		*thread = (struct thread_sampling){
 			news->time, NEVER, .unconfirmed = traced->starts_paused ? SILENCE : 0,
 			.tracer_period = traced->attr.freq ? 0 : traced->attr.sample_period
 		};
@@ -157,8 +157,8 @@ bool python_traced__took(const struct record *record)
 	return record->id == TRACER_ID;
 }
 
-static struct traced_thread *thread_of(const struct python_traced *traced,
-				       const struct record *record)
+static struct thread_sampling *thread_of(const struct python_traced *traced,
+					 const struct record *record)
 {
 	const uint64_t *index = u64_map__find(&traced->by_tid, record->tid);
 
@@ -176,7 +176,7 @@ static bool is_like_tracers(const struct python_traced *traced, const struct rec
  */
 bool python_traced__keeps(struct python_traced *traced, struct record *record)
 {
-	struct traced_thread *thread = thread_of(traced, record);
+	struct thread_sampling *thread = thread_of(traced, record);
 
 	if (!thread || !is_like_tracers(traced, record))
 		return true;
@@ -202,7 +202,7 @@ bool python_traced__keeps(struct python_traced *traced, struct record *record)
 
 const char *python_traced__excuse(const struct python_traced *traced, const struct record *record)
 {
-	const struct traced_thread *thread = thread_of(traced, record);
+	const struct thread_sampling *thread = thread_of(traced, record);
 
 	if (!is_like_tracers(traced, record))
 		return "a tracer can read them only for a clock or cycles, and not while the thread "

@@ -98,8 +98,7 @@ static void tell(struct python_tracer *tracer, uint32_t tid, int change, int err
 	python_messages__add(&tracer->made, &news, sizeof(news));
 }
 
-/* The first period is a random part of one, so that threads shorter than a period get their share.
- */
+/* The first period is a random part of one, so that short threads get their share. */
 static int open_event(struct perf_event_attr attr, uint32_t tid)
 {
 	if (!attr.freq)
