@@ -173,7 +173,7 @@ static int next_key(int fd, int timeout_ms)
 	return terminal__wait(fd, timeout_ms);
 }
 
-static void point(struct browser *browser, int key, struct spot spot)
+static void point(struct browser *browser, int key, struct position spot)
 {
 	struct screen *screen = *vec__last(&browser->screens);
 	int button = key == KEY_CLICK ? browser__button_at(browser, spot) : KEY_NONE;

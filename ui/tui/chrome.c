@@ -157,7 +157,7 @@ static void draw_key_bar(const struct screen *screen, struct pen *pen)
 				write_key(screen->browser, pen, binding);
 }
 
-int browser__button_at(const struct browser *browser, struct spot spot)
+int browser__button_at(const struct browser *browser, struct position spot)
 {
 	vec__for_each(button, &browser->buttons)
 		if (spot.y == terminal__height() - 1 && spot.x >= button->x && spot.x < button->end)

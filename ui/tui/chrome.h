@@ -8,7 +8,7 @@ struct area browser__draw_top(struct browser *browser);
 void browser__draw_bottom(struct browser *browser, struct screen *screen);
 
 /* The key of the key bar that is at @spot, or KEY_NONE. */
-int browser__button_at(const struct browser *browser, struct spot spot);
+int browser__button_at(const struct browser *browser, struct position spot);
 
 void pen__describe_function(struct pen *pen, const struct browser *browser, uint32_t handle);
 void paint__notice(struct area area, const char *text);

@@ -31,8 +31,8 @@ struct flame_screen {
 	struct u64_vec path; /* the marks of the way to the selection, for a new table */
 	VEC(struct flame_cell) cells; /* as last drawn; those of one depth go from left to right */
 	struct scroll depths;
-	const struct branch
-		*was_clicked; /* while it is selected, the graph stays under the mouse */
+	/* While it is selected, the graph stays under the mouse. */
+	const struct branch *was_clicked;
 	size_t grouping; /* an index in groupings[] */
 	struct table *grouped; /* NULL without groups */
 };
@@ -392,7 +392,7 @@ static void find(struct screen *screen, int step)
 }
 
 /* A click selects a frame, and a second one widens it. */
-static bool point(struct screen *screen, int key, struct spot spot)
+static bool point(struct screen *screen, int key, struct position spot)
 {
 	struct flame_screen *flame = (struct flame_screen *)screen;
 	size_t depth = scroll__line_at(&flame->depths, spot);

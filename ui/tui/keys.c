@@ -31,8 +31,7 @@ static const struct named_key {
 	{ ' ', "Space", { NULL } },
 };
 
-/* The length of the escape sequence that starts @input: 0 for none, SIZE_MAX if it is unfinished.
- */
+/* The length of the escape sequence that starts @input: 0 for none, SIZE_MAX if unfinished. */
 static size_t sequence_length(const struct strbuf *input)
 {
 	if (!input->len || input->items[0] != KEY_ESCAPE)
@@ -82,7 +81,7 @@ static int key_of_button(int button)
 }
 
 /* The mouse's report is "<BUTTON;X;Y", then M, or m for a release. */
-static int key_of_sequence(const char *bytes, size_t length, struct spot *spot)
+static int key_of_sequence(const char *bytes, size_t length, struct position *spot)
 {
 	AUTO_FREE char *text = mem__strndup(bytes, length);
 	const unsigned char *old = (const unsigned char *)bytes + strlen(OLD_MOUSE);
@@ -90,16 +89,16 @@ static int key_of_sequence(const char *bytes, size_t length, struct spot *spot)
 	char ending;
 
 	if (!strncmp(text, OLD_MOUSE, strlen(OLD_MOUSE))) {
-		*spot = (struct spot){ old[1] - '!', old[2] - '!' };
+		*spot = (struct position){ old[1] - '!', old[2] - '!' };
 		return key_of_button(old[0] - ' ');
 	}
 	if (sscanf(text, "\033[<%5d;%5d;%5d%c", &button, &x, &y, &ending) != 4)
 		return key_ending_in(bytes + 2, length - 2);
-	*spot = (struct spot){ x - 1, y - 1 };
+	*spot = (struct position){ x - 1, y - 1 };
 	return ending == 'm' ? KEY_RELEASE : key_of_button(button);
 }
 
-int keys__take(struct strbuf *input, struct spot *spot)
+int keys__take(struct strbuf *input, struct position *spot)
 {
 	size_t length = sequence_length(input);
 	int key;

@@ -29,7 +29,7 @@ enum key {
 };
 
 /* Where the mouse is, from 0. */
-struct spot {
+struct position {
 	int x, y;
 };
 
@@ -43,9 +43,11 @@ static inline bool key_is_mouse(int key)
 /* Whether @input is only the start of a key's bytes, so that the rest is worth a short wait. */
 bool keys__incomplete(const struct strbuf *input);
 
-/* Removes the first key from @input. Gives KEY_NONE for one that we do not know. The mouse
- * sets @spot. */
-int keys__take(struct strbuf *input, struct spot *spot);
+/*
+ * Removes the first key from @input. Gives KEY_NONE for one that we do not know. The mouse sets
+ * @spot.
+ */
+int keys__take(struct strbuf *input, struct position *spot);
 
 /* Appends the key as help shows it. */
 void keys__name(int key, struct strbuf *out);

@@ -126,7 +126,7 @@ static void switch_pane(struct screen *screen)
 }
 
 /* The mouse makes the side that it is on the active one. */
-static bool point(struct screen *screen, int key, struct spot spot)
+static bool point(struct screen *screen, int key, struct position spot)
 {
 	struct neighbours *neighbours = (struct neighbours *)screen;
 	struct scroll *other = &neighbours->panes[!neighbours->active].outline.scroll;

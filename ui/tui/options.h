@@ -13,8 +13,8 @@ struct browser_options {
 	struct annotate_config annotate;
 	const struct reader *const *readers; /* for their headers */
 	size_t reader_count;
-	const struct compared_runs *
-		compared; /* opens on a comparison, whose first run after is the profile; or NULL */
+	/* Opens on a comparison, whose first run after is the profile; or NULL. */
+	const struct compared_runs *compared;
 	bool live; /* the profile will be replaced as time goes by */
 	bool no_rows; /* leaving the screen of browser__start_with() quits */
 	bool no_source, source_first; /* how annotations start */

@@ -14,8 +14,8 @@ struct outline_line {
 	uint32_t function; /* that it names, or NO_HANDLE */
 	uint32_t depth;
 	bool foldable, open;
-	bool continues; /* it has all the samples of the line above, so it is not set in from that
-			 */
+	/* It has all the samples of the line above, so it is not set in from that. */
+	bool continues;
 	struct call_tree *tree;
 	struct branch *branch; /* NULL for one of the owner's own lines */
 };

@@ -1,5 +1,7 @@
-/* Screens of text: the help, the recording's header, what is unresolved, and a function's full
- * name. */
+/*
+ * Screens of text: the help, the recording's header, what is unresolved, and a function's full
+ * name.
+ */
 #pragma once
 
 #include "ui/tui/screen.h"

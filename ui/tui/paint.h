@@ -7,7 +7,7 @@ struct area {
 	int x, y, width, height;
 };
 
-static inline bool area__holds(struct area area, struct spot spot)
+static inline bool area__holds(struct area area, struct position spot)
 {
 	return spot.x >= area.x && spot.x < area.x + area.width && spot.y >= area.y &&
 	       spot.y < area.y + area.height;

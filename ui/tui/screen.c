@@ -112,7 +112,7 @@ void screen__press(struct screen *screen, int key)
 		binding->run(screen);
 }
 
-void screen__point(struct screen *screen, int key, struct spot spot)
+void screen__point(struct screen *screen, int key, struct position spot)
 {
 	struct scroll *scroll = screen->scroll;
 

@@ -11,8 +11,10 @@
 struct outline;
 struct screen;
 
-/* One row of a table that ends at a row without @run. The key bar and the help come from the same
- * rows. */
+/*
+ * One row of a table that ends at a row without @run. The key bar and the help come from the same
+ * rows.
+ */
 struct key_binding {
 	int keys[3];
 	const char *label; /* in the key bar; NULL to leave it out */
@@ -37,7 +39,7 @@ struct screen_type {
 	void (*draw_status)(struct screen *screen, struct pen *pen);
 	bool (*take_key)(struct screen *screen, int key); /* before the bindings; false to pass */
 	bool (*point)(struct screen *screen, int key,
-		      struct spot spot); /* the same, for the mouse */
+		      struct position spot); /* the same, for the mouse */
 	/* Goes to the next match of the search (@step 1), or the previous (-1). */
 	void (*find)(struct screen *screen, int step);
 	void (*deinit)(struct screen *screen);
@@ -80,7 +82,7 @@ const struct key_binding *screen__binding_of(const struct screen *screen, int ke
 void screen__press(struct screen *screen, int key);
 
 /* Answers a key of the mouse. */
-void screen__point(struct screen *screen, int key, struct spot spot);
+void screen__point(struct screen *screen, int key, struct position spot);
 
 /* Selects the nearest line that @matches in the direction of @step, going round at the ends. */
 bool screen__seek(struct screen *screen, int step,

@@ -28,7 +28,7 @@ void scroll__roll(struct scroll *scroll, int lines)
 	scroll->top = MAX((ssize_t)scroll->top + lines, 0);
 }
 
-size_t scroll__line_at(const struct scroll *scroll, struct spot spot)
+size_t scroll__line_at(const struct scroll *scroll, struct position spot)
 {
 	size_t line = scroll->top + spot.y - scroll->area.y;
 

@@ -20,4 +20,4 @@ void scroll__jump(struct scroll *scroll, size_t line);
 void scroll__roll(struct scroll *scroll, int lines);
 
 /* The line that is shown at @spot; SIZE_MAX if none is. */
-size_t scroll__line_at(const struct scroll *scroll, struct spot spot);
+size_t scroll__line_at(const struct scroll *scroll, struct position spot);

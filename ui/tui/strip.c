@@ -105,7 +105,7 @@ void browser__draw_strip(struct browser *browser, struct area area)
 					  (double)highest));
 }
 
-enum strip_answer browser__point_at_strip(struct browser *browser, int key, struct spot spot)
+enum strip_answer browser__point_at_strip(struct browser *browser, int key, struct position spot)
 {
 	struct time_axis axis = axis_of(browser);
 	int column = time_axis__column_at(&axis, spot.x);

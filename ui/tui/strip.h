@@ -8,4 +8,4 @@ void browser__draw_strip(struct browser *browser, struct area area);
 enum strip_answer { STRIP_UNTOUCHED, STRIP_DRAGGED, STRIP_CLICKED };
 
 /* Answers a key of the mouse, if it is for the strip. A click is left to the caller. */
-enum strip_answer browser__point_at_strip(struct browser *browser, int key, struct spot spot);
+enum strip_answer browser__point_at_strip(struct browser *browser, int key, struct position spot);

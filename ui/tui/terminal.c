@@ -28,7 +28,7 @@ static struct {
 	struct terminal_mode shell, ours;
 	int wake_up; /* written by the handlers */
 	struct strbuf input;
-	struct spot mouse;
+	struct position mouse;
 	bool unshown, wants_mouse;
 } terminal;
 
@@ -110,7 +110,7 @@ bool terminal__toggle_mouse(void)
 	return terminal.wants_mouse;
 }
 
-struct spot terminal__mouse(void)
+struct position terminal__mouse(void)
 {
 	return terminal.mouse;
 }

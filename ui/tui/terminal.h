@@ -29,7 +29,7 @@ int terminal__height(void);
 int terminal__wait(int fd, int timeout_ms);
 
 /* Where the mouse was at its last key. */
-struct spot terminal__mouse(void);
+struct position terminal__mouse(void);
 
 /* Returns whether the mouse is now ours. If not, the terminal selects text with it. */
 bool terminal__toggle_mouse(void);

@@ -283,7 +283,7 @@ static void clear(struct screen *screen)
 }
 
 /* A drag along a lane chooses that lane and range; along the axis, the lane that was selected. */
-static bool point(struct screen *screen, int key, struct spot spot)
+static bool point(struct screen *screen, int key, struct position spot)
 {
 	struct timeline_screen *timeline = (struct timeline_screen *)screen;
 	size_t line = scroll__line_at(&timeline->scroll, spot);

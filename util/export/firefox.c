@@ -10,7 +10,7 @@ enum { PROCESSED_VERSION = 48, GECKO_VERSION = 29, RESOURCE_LIBRARY = 1, PHASE_I
 enum { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL };
 
 /* One thread's samples of one event. */
-struct track {
+struct firefox_track {
 	uint32_t event;
 	const struct task *task;
 	bool is_weighted; /* else every sample counts as one */
@@ -113,7 +113,7 @@ static double milliseconds(uint64_t nanoseconds)
 }
 
 static void write_weights(struct json *json, const struct profile_event *event,
-			  const struct track *track)
+			  const struct firefox_track *track)
 {
 	static const struct {
 		const char *name;
@@ -142,7 +142,7 @@ static bool has_clock(const struct export_job *job)
 	return false;
 }
 
-static void write_samples(struct document *document, const struct track *track)
+static void write_samples(struct document *document, const struct firefox_track *track)
 {
 	const struct profile *profile = document->profile;
 	const struct profile_event *event = &profile->events.items[track->event];
@@ -268,11 +268,13 @@ static void write_resources(struct document *document)
 }
 
 /* Each span is a marker too, which gives it a length in the viewer. */
-static void write_markers(struct document *document, const struct track *track)
+static void write_markers(struct document *document, const struct firefox_track *track)
 {
 	const struct profile *profile = document->profile;
 	const struct profile_event *event = &profile->events.items[track->event];
-	struct track spans = event->metric->event == MADE_UP_SPAN ? *track : (struct track){ 0 };
+	struct firefox_track spans = event->metric->event == MADE_UP_SPAN ?
+					     *track :
+					     (struct firefox_track){ 0 };
 	struct json *json = document->json;
 
 	begin_table(json, "markers", spans.samples.len);
@@ -290,7 +292,7 @@ static void write_markers(struct document *document, const struct track *track)
 	json__end_object(json);
 }
 
-static void write_identity(struct document *document, const struct track *track)
+static void write_identity(struct document *document, const struct firefox_track *track)
 {
 	const struct task *task = track->task;
 	bool first_event = track->event == document->job->events.items[0];
@@ -317,7 +319,7 @@ static void write_identity(struct document *document, const struct track *track)
 }
 
 /* Each table is filled by the writing of the one before. */
-static void write_thread(struct document *document, const struct track *track)
+static void write_thread(struct document *document, const struct firefox_track *track)
 {
 	struct thread_tables *tables = &document->tables;
 	struct json *json = document->json;
@@ -358,7 +360,7 @@ static void write_threads_of(struct document *document, uint32_t event)
 	const struct profile *profile = document->profile;
 	AUTO(table) struct table *table = export_job__table(document->job, event);
 	SCOPED(u64_map) struct u64_map numbers = { 0 };
-	AUTO_VEC VEC(struct track) tracks = { 0 };
+	AUTO_VEC VEC(struct firefox_track) tracks = { 0 };
 	bool is_weighted = !export__common_weight(table);
 
 	vec__for_each(sample, &profile->log) {
@@ -371,7 +373,8 @@ static void write_threads_of(struct document *document, uint32_t event)
 		uint32_t number = number_pair(&numbers, task->tid, task->pid);
 
 		while (number >= tracks.len)
-			vec__push(&tracks, (struct track){ event, .is_weighted = is_weighted });
+			vec__push(&tracks,
+				  (struct firefox_track){ event, .is_weighted = is_weighted });
 		tracks.items[number].task = task; /* for its latest name */
 		vec__push(&tracks.items[number].samples, sample);
 	}

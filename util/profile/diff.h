@@ -57,6 +57,5 @@ int diff__verdict(const struct diff *diff, const struct diff_row *row);
 
 #define LEAST_GATED_PERCENT 1.0
 
-/* Whether the total, or a row with a share worth a gate, costs @percent more and is beyond noise.
- */
+/* Whether the total, or a row large enough for a gate, costs @percent more, beyond noise. */
 bool diff__regressed(const struct diff *diff, const struct diff_row *row, double percent);

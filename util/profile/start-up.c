@@ -102,17 +102,17 @@ static bool is_known(const struct table *table, const struct node *node)
 static const struct node *first_worth_showing(const struct table *table, const struct node *first)
 {
 	const struct node *found = first;
-	bool is_settled = false;
+	bool is_final = false;
 
 	for (const struct node *node = first; node; node = main_child(table, node)) {
 		const struct function *function = function_of(table, node);
 
 		if (function->own)
 			return node;
-		is_settled |= function->dso != function_of(table, first)->dso;
-		if (!is_settled)
+		is_final |= function->dso != function_of(table, first)->dso;
+		if (!is_final)
 			found = node;
-		is_settled |= is_main(function);
+		is_final |= is_main(function);
 	}
 	return found;
 }
