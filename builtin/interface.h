@@ -26,9 +26,6 @@ struct error *interface__choose(struct interface *interface, struct session *ses
 typedef struct error *browse_preparer(void *context, struct browser_options *options,
 				      uint32_t *function);
 
-/*
- * Reads an opened session with @detail, unless it has been read, then browses it until the user
- * leaves.
- */
+/* Reads an opened session with @detail if need be, and browses it until the user leaves. */
 struct error *session__browse(struct session *session, int detail, struct browser_options *options,
 			      browse_preparer *prepare, void *context);

@@ -33,7 +33,7 @@ LAYERS = [
 ]
 WITHOUT_CYCLES = "ui/tui/"
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
-TAG = re.compile(r"\b(?:struct|union|enum) (\w+) \{")
+TAG = re.compile(r"\b(?:struct|union|enum) (\w+)( \{)?")
 
 
 def depth(path: str) -> int | None:
@@ -68,14 +68,17 @@ def cycles(paths: list[str]) -> list[str]:
 
 
 def shared_tags(paths: list[str]) -> list[str]:
-    """A tag that a header defines names one type, so a search or a debugger finds only that."""
+    """A tag that a header uses names one type, so a search or a debugger finds only that."""
     definers: dict[str, list[str]] = {}
+    public = set()
     for path in paths:
-        for tag in TAG.findall(Path(path).read_text()):
-            definers.setdefault(tag, []).append(path)
+        for tag, brace in TAG.findall(Path(path).read_text()):
+            if brace:
+                definers.setdefault(tag, []).append(path)
+            if path.endswith(".h"):
+                public.add(tag)
     return [f"the tag {tag} is defined more than once: {', '.join(files)}"
-            for tag, files in definers.items()
-            if len(files) > 1 and any(file.endswith(".h") for file in files)]
+            for tag, files in definers.items() if len(files) > 1 and tag in public]
 
 
 if __name__ == "__main__":

@@ -43,10 +43,7 @@ static inline bool key_is_mouse(int key)
 /* Whether @input is only the start of a key's bytes, so that the rest is worth a short wait. */
 bool keys__incomplete(const struct strbuf *input);
 
-/*
- * Removes the first key from @input. Gives KEY_NONE for one that we do not know. The mouse sets
- * @spot.
- */
+/* Removes the first key from @input; an unknown one is KEY_NONE. The mouse sets @spot. */
 int keys__take(struct strbuf *input, struct position *spot);
 
 /* Appends the key as help shows it. */

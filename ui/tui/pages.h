@@ -1,7 +1,4 @@
-/*
- * Screens of text: the help, the recording's header, what is unresolved, and a function's full
- * name.
- */
+/* Screens of text: help, the recording's header, what is unresolved, and a full name. */
 #pragma once
 
 #include "ui/tui/screen.h"

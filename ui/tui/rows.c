@@ -164,9 +164,7 @@ static void add_rows(struct rows_screen *rows)
 	}
 }
 
-/*
- * The first rows are often callers that each pass nearly everything on. This is the last of them.
- */
+/* The first rows are often callers that pass nearly everything on. This is the last of them. */
 static void select_first_worth_reading(struct rows_screen *rows)
 {
 	const struct table *table = rows->screen.browser->table;

@@ -11,10 +11,7 @@
 struct outline;
 struct screen;
 
-/*
- * One row of a table that ends at a row without @run. The key bar and the help come from the same
- * rows.
- */
+/* A row of a table that ends at one without @run. The key bar and the help come from it too. */
 struct key_binding {
 	int keys[3];
 	const char *label; /* in the key bar; NULL to leave it out */

@@ -22,7 +22,7 @@ enum {
 	TURN_SIZE = 1 << 18,
 };
 
-struct source {
+struct record_source {
 	struct stream stream;
 	const uint8_t *round_start, *last_round_start;
 	uint64_t time; /* that it has got to */
@@ -35,7 +35,7 @@ struct reader {
 	struct feedback *feedback;
 	struct header header;
 	struct file_prologue prologue;
-	VEC(struct source) sources;
+	VEC(struct record_source) sources;
 	uint64_t total_bytes;
 
 	struct record_queue *queue;
@@ -127,7 +127,7 @@ static void follow_tool_record(struct reader *reader, struct stream *stream,
 }
 
 /* Queues up to @size bytes of records, and tells whether a round ended among them. */
-static bool take_turn(struct reader *reader, struct source *source, size_t size)
+static bool take_turn(struct reader *reader, struct record_source *source, size_t size)
 {
 	struct framed_record record;
 
@@ -158,9 +158,9 @@ static bool take_turn(struct reader *reader, struct source *source, size_t size)
 	return false;
 }
 
-static struct source *furthest_behind(struct reader *reader)
+static struct record_source *furthest_behind(struct reader *reader)
 {
-	struct source *found = NULL;
+	struct record_source *found = NULL;
 
 	vec__for_each(source, &reader->sources)
 		if (!source->ended && (!found || source->time < found->time))
@@ -181,7 +181,7 @@ static bool report_progress(const struct reader *reader)
 /* Reads on until more records may be given out. */
 static struct error *advance(struct reader *reader)
 {
-	struct source *source = furthest_behind(reader);
+	struct record_source *source = furthest_behind(reader);
 
 	if (!report_progress(reader))
 		return error__system(ECANCELED, "%s", reader->name);
@@ -343,7 +343,7 @@ static struct error *open_sources(struct reader *reader, const char *path)
 					     "make one with 'profiler record'");
 	TRY(error);
 
-	struct source *source = reader->sources.items;
+	struct record_source *source = reader->sources.items;
 	AUTO(error)
 	struct error *refusal = file_prologue__read(&reader->prologue, &source->stream,
 						    &reader->header);

@@ -5,9 +5,9 @@
 #include "util/machine/machine.h"
 
 struct threads {
-	VEC(struct task *) tasks;
+	VEC(struct thread_entry *) tasks;
 	struct hash_index by_tid;
-	struct task *last_found;
+	struct thread_entry *last_found;
 	size_t exits; /* since exited threads were last dropped */
 	uint32_t last_serial;
 	struct intern_table comms;

@@ -36,7 +36,7 @@ struct timelines {
 	uint64_t longest_unsampled;
 	uint64_t unpaired; /* the stretches that were left out */
 
-	VEC(struct timeline) threads;
+	VEC(struct thread_timeline) threads;
 	struct u64_map by_tid;
 };
 

@@ -164,9 +164,7 @@ static void try_frame(struct path_search *search, uint64_t address, int64_t dept
 
 	for (; first && references->items[first - 1].key == function.symbol.start; first--)
 		is_taken |= !references->items[first - 1].value;
-	/*
-	 * What cgo generates is only called directly, and main.main otherwise only by the runtime.
-	 */
+	/* What cgo generates is only called directly; main.main also by the runtime. */
 	is_taken &= !is_main && (!search->c_name || search->path.len > GO_SIDE_LEVEL);
 	if (depth == FIRST_FRAME_DEPTH) {
 		if (is_taken)

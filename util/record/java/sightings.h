@@ -15,7 +15,7 @@ struct jvm;
 /* A zeroed one is empty. */
 struct sightings {
 	struct u64_map by_address;
-	VEC(struct sighting) items;
+	VEC(struct code_sighting) items;
 
 	uint64_t counter; /* the address of a number that changes when classes are unloaded */
 	uint64_t count;
