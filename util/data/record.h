@@ -26,8 +26,8 @@ enum record_kind {
 	RECORD_KSYMBOL,
 	RECORD_CGROUP,
 	RECORD_OTHER,
-	RECORD_WAKING, /* passes only between stages of recording: the thread has been made runnable
-			*/
+	/* Passes only between stages of recording: the thread has been made runnable. */
+	RECORD_WAKING,
 };
 
 struct sample {
@@ -105,8 +105,8 @@ struct record {
 		struct {
 			uint64_t count;
 			bool tracking; /* not samples, but records of maps and threads */
-			bool switches; /* context switches may be among them; known only to the
-					  recorder */
+			/* Context switches may be among them; known only to the recorder. */
+			bool switches;
 		} lost;
 		struct {
 			bool out, preempted;

@@ -7,8 +7,7 @@
 
 struct thread {
 	uint32_t pid, tid;
-	/* Changes whenever the comm does, and is never reused: a key for what is derived from it.
-	 */
+	/* Changes whenever the comm does, and is never reused: a key for what depends on it. */
 	uint32_t serial;
 	const char *comm; /* ":TID" until one is known; lives as long as the machine */
 	bool named; /* the comm is a real one, which children inherit */

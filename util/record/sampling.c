@@ -24,8 +24,7 @@ enum {
 	/* A default rate that has to be lowered this far is not worth a warning. */
 	GOOD_FREQUENCY = 1000,
 
-	/* The samples that a counter gives at once, while the kernel seeks the period for its rate.
-	 */
+	/* The samples that a counter gives at once, while the kernel seeks its period. */
 	FIRST_BURST = 16,
 };
 

@@ -44,8 +44,7 @@ struct stage_type {
 	void (*take)(struct stage *stage, struct record *record);
 	/* A file or a screen is due: passes on what is owed up to @time. More may come after. */
 	void (*flush)(struct stage *stage, uint64_t time);
-	/* The machine, dsos and header are new, for a new file. Forgets what is no longer needed.
-	 */
+	/* The machine, dsos and header are new, for a new file. Forgets what is stale. */
 	void (*renew)(struct stage *stage);
 
 	/* Also called if prepare() failed or never ran. The events are closed by then. */

@@ -103,7 +103,8 @@ void ring__begin_process(void);
 bool ring__lock(void);
 void ring__unlock(void);
 
-/* Under the lock: the id to read our memory by. The process's is no use once its first thread ends.
+/*
+ * Under the lock: the id to read our memory by. The process's is no use once its first thread ends.
  */
 uint32_t ring__tid(void);
 

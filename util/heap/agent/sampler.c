@@ -16,8 +16,7 @@ enum { UNKNOWN_STACK_SIZE = 64 << 10 };
 
 THREAD_LOCAL size_t countdown;
 static THREAD_LOCAL uint64_t random_state; /* 0 until the thread first allocates */
-/* We are at work on this thread: whatever allocates now is a signal handler, or something we call.
- */
+/* We are at work on this thread: what allocates now is a signal handler, or our callee. */
 static THREAD_LOCAL volatile bool busy;
 
 static uint64_t interval;
@@ -121,8 +120,7 @@ bool sampler__picks(size_t size)
 	return picked;
 }
 
-/* A thread's own data lies just above its stack, and the auxiliary data above the first thread's.
- */
+/* A thread's own data lies just above its stack, as auxv does above the first thread's. */
 static const char *end_of_stack(const char *sp)
 {
 	const uintptr_t ends[] = { (uintptr_t)pthread_self(), getauxval(AT_RANDOM) };
