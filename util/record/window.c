@@ -6,7 +6,7 @@
 /* More would hold the limits more exactly, but each costs a renewal of the sampler. */
 enum { SEGMENTS = 8 };
 
-struct segment {
+struct window_segment {
 	struct strbuf records;
 	size_t prologue_size; /* of the first records, which have no time */
 	struct header header; /* only its files, its coverage and its wall clock */
@@ -16,18 +16,18 @@ struct segment {
 struct window {
 	struct window_limits limits;
 	const char *cache;
-	VEC(struct segment) segments; /* oldest first; the last is being added to */
+	VEC(struct window_segment) segments; /* oldest first; the last is being added to */
 	union record_buffer scratch;
 };
 
 static void start_segment(struct window *window)
 {
-	vec__push(&window->segments, (struct segment){ .start_time = clock__now() });
+	vec__push(&window->segments, (struct window_segment){ .start_time = clock__now() });
 }
 
 static void drop_oldest(struct window *window)
 {
-	struct segment *oldest = window->segments.items;
+	struct window_segment *oldest = window->segments.items;
 
 	jit_copies__remove(window->cache, oldest->header.wall_clock_ns);
 	strbuf__deinit(&oldest->records);
@@ -57,7 +57,7 @@ void window__free(struct window *window)
 
 void window__add(struct window *window, const struct header *header, const struct record *record)
 {
-	struct segment *segment = vec__last(&window->segments);
+	struct window_segment *segment = vec__last(&window->segments);
 	bool in_prologue = !record->time && segment->prologue_size == segment->records.len;
 
 	record__compose(record, header, &window->scratch);
@@ -71,14 +71,14 @@ void window__add_file(struct window *window, const struct recorded_file *file)
 	header__add_file(&vec__last(&window->segments)->header, file);
 }
 
-static size_t own_size(const struct segment *segment)
+static size_t own_size(const struct window_segment *segment)
 {
 	return segment->records.len - segment->prologue_size;
 }
 
 bool window__segment_is_full(const struct window *window)
 {
-	const struct segment *segment = vec__last(&window->segments);
+	const struct window_segment *segment = vec__last(&window->segments);
 	uint64_t duration = window->limits.duration;
 
 	return own_size(segment) > window->limits.size / SEGMENTS ||
@@ -88,7 +88,7 @@ bool window__segment_is_full(const struct window *window)
 /* The last segment with samples stays, however large it is. */
 static bool oldest_is_spare(const struct window *window)
 {
-	const struct segment *segments = window->segments.items;
+	const struct window_segment *segments = window->segments.items;
 	uint64_t size = 0, duration = window->limits.duration;
 
 	if (window->segments.len <= 2)
@@ -101,7 +101,7 @@ static bool oldest_is_spare(const struct window *window)
 
 void window__end_segment(struct window *window, const struct header *header)
 {
-	struct segment *segment = vec__last(&window->segments);
+	struct window_segment *segment = vec__last(&window->segments);
 
 	segment->header.coverage = header->coverage;
 	segment->header.wall_clock_ns = header->wall_clock_ns;
@@ -110,7 +110,7 @@ void window__end_segment(struct window *window, const struct header *header)
 	start_segment(window);
 }
 
-static struct error *write_segment(const struct segment *segment, size_t start,
+static struct error *write_segment(const struct window_segment *segment, size_t start,
 				   struct writer *writer, const struct header *header,
 				   uint64_t *samples)
 {
@@ -141,7 +141,7 @@ static void add_coverage(struct coverage *sum, const struct coverage *part)
 struct error *window__write(struct window *window, struct writer *writer, struct header *header,
 			    uint64_t *samples)
 {
-	struct segment *segments = window->segments.items;
+	struct window_segment *segments = window->segments.items;
 	size_t count = window->segments.len - 1;
 
 	header->coverage = (struct coverage){ .kind = header->coverage.kind };
