@@ -34,6 +34,9 @@ const struct perf_option needless_options[] = {
 	SAME("stat", 0, "no-affinity", NULL, "counters are read from any CPU"),
 	SAME("stat", 0, "metric-no-group", NULL, "only braces make a group"),
 	SAME("stat", 0, "metric-no-threshold", NULL, "no event is added for a threshold"),
+	SAME("stat", 0, "affinity", NULL, "counters are read from any CPU"),
+	SAME("list", 0, "deprecated", NULL, "no event is left out for its age"),
+	SAME("list", 0, "debug", NULL, "whatever fails is always explained"),
 	SAME("list", 0, "no-desc", NULL, "events are listed without descriptions"),
 	{ 0 },
 };
@@ -45,7 +48,7 @@ const struct perf_option needless_options[] = {
 #define NO_METRICS "vendors' metrics need perf; -d adds caches, and -e takes vendors' events"
 #define NO_TYPES "'report --mem-mode --sort symbol_daddr' shows the variables that were accessed"
 #define NO_SWITCHES "record with --span START,END, and choose with --where span=NAME"
-#define NO_DUMP "'script --show-mmap-events --show-task-events' prints the records as text"
+#define NO_DUMP "'profiler report -D' prints the records in time order"
 #define NO_RECORDS "'report --stats' counts the records of each kind"
 #define NO_GROUPS "each event has its own table; choose one with -e"
 #define NO_REGISTERS "'profiler probe' records the registers and variables at a place in the code"
@@ -60,6 +63,9 @@ const struct perf_option absent_options[] = {
 	ABSENT("record", 'n', "no-samples", NO_COUNTS),
 	ABSENT("record", 0, "running-time", NO_COUNTS),
 	ABSENT("record", 0, "transaction", "record with -j any, and sort by in_tx or abort"),
+	ABSENT("record", 0, "exclude-perf", "give --filter a condition on 'comm'"),
+	ABSENT("stat", 0, "control", "use -D and --timeout, or -I; 'record' takes --control"),
+	ABSENT("top", 0, "all-cgroups", "watch one with -G, or use 'record --all-cgroups'"),
 	ABSENT("record", 0, "kcore", "'profiler archive' packs what another machine needs"),
 	ABSENT("record", 0, "vmlinux", "give it to 'profiler report'"),
 	ABSENT("record", 0, "debuginfod", "set DEBUGINFOD_URLS for 'profiler report'"),
@@ -68,7 +74,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("record", 0, "tail-synthesize", "leave it out; running tasks are always described"),
 	ABSENT("record top", 0, "namespaces", "leave it out; containers' binaries are found anyway"),
 	ABSENT("record top", 'r', "realtime", "start the profiler with 'chrt --fifo PRIORITY'"),
-	ABSENT("report annotate script", 'D', "dump-raw-trace", NO_DUMP),
+	ABSENT("annotate", 'D', "dump-raw-trace", NO_DUMP),
 	ABSENT("report annotate script", 0, "itrace", NO_AUX),
 	ABSENT("report annotate", 0, "group", NO_GROUPS),
 	ABSENT("report annotate", 0, "percent-type", "shares are of the function; -n shows samples"),
@@ -137,14 +143,11 @@ const struct perf_option absent_options[] = {
 	ABSENT("stat", 0, "cputype", "name the kind in the event, as in -e cpu_core/cycles/"),
 	ABSENT("stat", 0, "pmu-filter", "name the PMU in the event, as in -e PMU/EVENT/"),
 	ABSENT("stat", 0, "hybrid-merge", "each kind of core has its line, as their counts differ"),
-	ABSENT("stat", 0, "no-merge", "use -A"),
 	ABSENT("stat", 0, "per-cache", "use --per-die or --per-socket"),
 	ABSENT("stat", 0, "per-cluster", "use --per-core or --per-die"),
 	ABSENT("stat", 0, "percore-show-thread", "use --per-core or -A"),
 	ABSENT("stat", 0, "no-csv-summary", "the summary's lines start with 'summary'"),
 	ABSENT("stat", 0, "bpf-counters", "leave it out; the counts are the same"),
-	ABSENT("top", 0, "fields", "use --sort, -n and --show-total-period"),
-	ABSENT("top", 'w', "column-widths", "columns are as wide as their names need"),
 	ABSENT("top", 'b', "branch-any", "use 'record -b', then 'report -b'"),
 	ABSENT("top", 'j', "branch-filter", "use 'record -j', then 'report -b'"),
 	ABSENT("top", 'D', "dump-symtab", "'nm' lists a binary's symbols"),
@@ -154,10 +157,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("list", 'v', "long-desc", "the vendor's manual describes its events"),
 	ABSENT("list", 'd', "desc", "the vendor's manual describes its events"),
 	ABSENT("list", 0, "details", "'profiler evlist -v' shows how a recorded event was encoded"),
-	ABSENT("list", 0, "deprecated", "leave it out; all events are listed"),
-	ABSENT("list", 0, "debug", "leave it out; whatever fails is always explained"),
 	ABSENT("list", 0, "unit", "give a pattern, as in 'profiler list msr/'"),
-	ABSENT("list", 'o', "output", "redirect standard output"),
 	{ 0 },
 };
 /* clang-format on */

@@ -22,7 +22,7 @@ struct record_args {
 	struct push_options push;
 	const char *triggers; /* events */
 	uint64_t heap_interval; /* 0 unless the heap is recorded */
-	bool quiet, verbose;
+	bool quiet, verbose, dry_run;
 	bool no_cache;
 };
 
@@ -72,6 +72,7 @@ static struct error *parse_clock(UNUSED void *field, const char *value)
 #define ARG(...) OPTION_FIELD(struct record_args, __VA_ARGS__)
 
 static const struct option_spec options[] = {
+	{ 0, "dry-run", NULL, "only check the options", ARG(dry_run), .rare = true },
 	{ 'q', "quiet", NULL, "print nothing but errors", ARG(quiet) },
 	{ 'v', "verbose", NULL, "say which events were opened, at what rates", ARG(verbose),
 	  .rare = true },
@@ -79,6 +80,7 @@ static const struct option_spec options[] = {
 	{ .help = "What to profile", .group = target_options, ARG(recorder.target, NULL) },
 	{ 'i', "no-inherit", NULL, "leave out children, and threads that start later",
 	  ARG(recorder.target.no_inherit) },
+	{ 0, "per-thread", NULL, "the same as -i", ARG(recorder.target.no_inherit), .rare = true },
 	{ 'D', "delay", "MS", "start sampling after MS milliseconds, or with -1 when told to",
 	  ARG(recorder.delay, option__delay) },
 	{ 0, "control", "fifo:IN[,ACK]", "take the commands enable, disable, snapshot and stop",
@@ -119,6 +121,8 @@ static const struct option_spec options[] = {
 	{ .help = "Output", .group = (const struct option_spec[]){ { 0 } } },
 	{ 'o', "output", "FILE", "where to write, or - for standard output (default: perf.data)",
 	  ARG(recorder.output.path) },
+	{ 0, "timestamp-filename", NULL, "add the date and time to that name",
+	  ARG(recorder.dates_name), .rare = true },
 	{ 'z', "compression-level", "[=N]", "compress with zstd, at level 1 to 22 (default: 1)",
 	  ARG(recorder.output.compression_level, parse_compression) },
 	{ 0, "switch-output", "[=WHEN]",
@@ -268,6 +272,10 @@ static struct error *run(struct invocation *call)
 	struct sampler_totals totals;
 
 	TRY(invocation__parse(call, &args));
+	if (args.dry_run)
+		return NULL;
+	if (recorder->dates_name && recorder->output.path && !strcmp(recorder->output.path, "-"))
+		return error__new("--timestamp-filename needs a file, and not -o -");
 	if (args.verbose)
 		listener.started = announce_events;
 	if (args.quiet)

@@ -188,3 +188,14 @@ def test_unresolved_addresses_can_be_hidden():
     scene.write()
     assert len(rows("-s", "sym")) == 2
     assert rows("-s", "sym", "-U") == [["100.00%", "100.00%", "[.]", "lex"]]
+
+
+def test_a_dry_run_and_a_dated_name():
+    profiler("record", "--dry-run", "touch", "ran")
+    assert not Path("ran").exists() and not Path("perf.data").exists()
+    Path("perf.data").write_text("an earlier one")
+    profiler("record", "--timestamp-filename", "true")
+    [dated] = Path().glob("perf.data.2*")
+    assert re.fullmatch(r"perf\.data\.\d{16}", dated.name)
+    assert profiler("evlist", "-i", dated).stdout
+    assert "an earlier one" in {file.read_text("latin1") for file in Path().glob("perf.data*")}

@@ -32,7 +32,8 @@ struct recorder {
 
 static bool makes_a_series(const struct recorder_options *options)
 {
-	return rotation__is_wanted(&options->rotation) || options->window.size;
+	return rotation__is_wanted(&options->rotation) || options->window.size ||
+	       options->dates_name;
 }
 
 static struct error *check_options(const struct recorder_options *options)
@@ -228,7 +229,8 @@ static struct error *end_period(void *context, bool last)
 {
 	struct recorder *recorder = context;
 	const struct recorder_options *options = recorder->options;
-	AUTO_FREE char *path = last && !rotation__is_wanted(&options->rotation) ?
+	AUTO_FREE char *path = last && !rotation__is_wanted(&options->rotation) &&
+					       !options->dates_name ?
 				       mem__strdup(options->output.path) :
 				       series__next_name(options->output.path);
 

@@ -25,6 +25,7 @@ struct recorder_options {
 	struct sampler_options sampler;
 	struct writer_options output;
 	struct rotation rotation;
+	bool dates_name; /* even of a file that is the only one */
 	struct window_limits window; /* with a size, a file holds only this much of the past */
 	uint64_t most_bytes; /* in all files; 0 for no limit */
 	uint64_t delay; /* in nanoseconds; NEVER leaves it to @control */
