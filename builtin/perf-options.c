@@ -125,7 +125,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("script", 0, "show-namespace-events", NO_RECORDS),
 	ABSENT("script", 0, "show-round-events", NO_RECORDS),
 	ABSENT("script", 0, "show-text-poke-events", NO_RECORDS),
-	ABSENT("script", 'L', "Latency", "'report --sort EVENT.common_flags' shows those flags"),
+	ABSENT("script", 'L', "Latency", "read this recording with perf"),
 	ABSENT("script", 0, "addr-range", "choose functions by name with --symbols"),
 	ABSENT("script", 0, "per-event-dump", "each line names its event, so split them with grep"),
 	ABSENT("script", 0, "show-kernel-path", "'profiler buildid-list' says which file was read"),
