@@ -36,8 +36,7 @@ struct script_fields {
 	} by_class[CLASS_COUNT];
 };
 
-/* Applies one -F: "comm,tid", "+srcline,-period", or either after "hw:", "sw:", "trace:", "raw:".
- */
+/* One -F: "comm,tid", "+srcline,-period", or either after "hw:", "sw:", "trace:", "raw:". */
 struct error *script_fields__parse(struct script_fields *fields, const char *text);
 
 /* What to print for an event. Those that its samples do not hold are left out. */

@@ -229,8 +229,7 @@ static int room_after_figures(const struct rows_screen *rows, int screen_width)
 	return screen_width;
 }
 
-/* The columns before the last share two fifths of the screen at most, and the widest give way
- * first. */
+/* The columns before the last share at most two fifths of the screen; the widest shrink first. */
 static void fit_columns(struct rows_screen *rows, int screen_width)
 {
 	int budget = MIN(screen_width * 2 / 5, room_after_figures(rows, screen_width) / 2);

@@ -110,8 +110,7 @@ static inline bool listing_line__has_calls(const struct listing_line *line)
 	return line->inclusive.samples > line->weight.samples;
 }
 
-/* Whether @line should say where it was inlined from. @above is the line shown before it, or NULL.
- */
+/* Whether @line should say where it was inlined from. @above is the line before, or NULL. */
 static inline bool listing_line__shows_origin(const struct listing_line *line,
 					      const struct listing_line *above)
 {

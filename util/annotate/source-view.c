@@ -17,8 +17,7 @@ struct tallied_line {
 struct tallied_lines {
 	VEC(struct tallied_line) list;
 	uint32_t own_file;
-	/* The lines of step N are those from of_steps[starts[N]] to before of_steps[starts[N + 1]].
-	 */
+	/* Step N has the lines from of_steps[starts[N]] up to of_steps[starts[N + 1]]. */
 	struct u32_vec of_steps, starts;
 };
 

@@ -50,8 +50,7 @@ struct error *file__write_all(int fd, const char *name, const void *bytes, size_
 /* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */
 void file__survive_truncation(void);
 
-/* Finds the paths that are @start, taken as it is, and then a match of @pattern. They are sorted.
- */
+/* Finds the paths that are @start, taken as it is, and then a match of @pattern; in order. */
 void file__glob(const char *start, const char *pattern, glob_t *matches);
 
 /* Like mkdir -p. */

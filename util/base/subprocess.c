@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "util/base/file.h"
+#include "util/base/parse.h"
 
 /* Both ends of one of the child's streams. */
 struct channel {
@@ -113,4 +114,20 @@ struct error *subprocess__capture(const char *const argv[], size_t limit, struct
 	int status = subprocess__wait(&child);
 
 	return status ? error__new("%s failed with status %d", argv[0], status) : NULL;
+}
+
+char *subprocess__find(const char *command)
+{
+	SCOPED(words) struct words folders = { 0 };
+
+	if (strchr(command, '/'))
+		return mem__strdup(command);
+	words__split(&folders, getenv("PATH") ?: "/usr/bin:/bin", ":");
+	vec__for_each(folder, &folders) {
+		AUTO_FREE char *path = mem__printf("%s/%s", *folder, command);
+
+		if (!access(path, X_OK))
+			return TAKE(path);
+	}
+	return NULL;
 }

@@ -19,6 +19,9 @@ struct subprocess {
 	int output; /* or -1 */
 };
 
+/* The file that running @command would execute, for the caller to free; NULL if PATH has none. */
+char *subprocess__find(const char *command);
+
 /* Looks @argv[0] up in PATH. The error's code is ENOENT if it is not installed. */
 struct error *subprocess__start(struct subprocess *child, const char *const argv[], int flags);
 

@@ -1,5 +1,4 @@
-/* A series is the files of --switch-output, named as perf does: PATH.YYYYMMDDhhmmss and hundredths.
- */
+/* A series is the files of --switch-output, with perf's names: PATH.YYYYMMDDhhmmss and 1/100 s. */
 #pragma once
 
 #include "util/base/parse.h"

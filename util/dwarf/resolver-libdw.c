@@ -276,8 +276,8 @@ static struct error *plan__conclude(const struct plan *plan, struct srcline_batc
 	vec__for_each(task, &plan->tasks)
 		if (task->outcome == OUTCOME_DAMAGED || (task->outcome == OUTCOME_NO_DWO && dwp))
 			vec__push(&batch->pending, task->query);
-	if (batch->pending.len && !batch->excuse)
-		batch->excuse =
+	if (batch->pending.len && !batch->reason)
+		batch->reason =
 			dwp ? error__new("libdw cannot read %s, so llvm-addr2line is needed", dwp) :
 			      error__new("the debug info of %s is damaged", path);
 	if (without_dwo && !dwp)
@@ -307,7 +307,7 @@ static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
 			libdw__close(session);
 		*opaque = session = NEW(struct libdw_session);
 		session->parts = parts;
-		batch->excuse = error__first(batch->excuse, debuginfo__open(batch->dso, parts,
+		batch->reason = error__first(batch->reason, debuginfo__open(batch->dso, parts,
 									    &session->debuginfo));
 	}
 	if (!session->debuginfo)

@@ -13,7 +13,7 @@ struct srcline_batch {
 	int detail;
 	/* A resolver leaves here the queries that a later one might answer better. */
 	struct query_list pending;
-	struct error *excuse; /* why it left them; shown only if none does */
+	struct error *reason; /* why it left them; shown only if none does */
 };
 
 struct resolver {

@@ -26,7 +26,7 @@ struct srcline_chain {
 	struct frame_store *store;
 	VEC(struct resolver_slot) stages;
 	pthread_mutex_t lock; /* for the record of failures and warnings */
-	bool excused;
+	bool explained;
 };
 
 static void srcline_chain__append(struct srcline_chain *chain, const struct resolver *resolver)
@@ -115,24 +115,24 @@ static void resolver_slot__run(struct resolver_slot *stage, struct srcline_chain
 	if (error && !*session)
 		u64_map__at(&stage->failed_dsos, (uintptr_t)batch->dso);
 	if (error && !stage->warned) {
-		/* A fallback's failure explains the loss best, so it takes the excuse along. */
-		if (batch->excuse)
-			error = error__wrap(error, "%s", error__message(batch->excuse));
+		/* A fallback's failure explains the loss best, so it takes the reason along. */
+		if (batch->reason)
+			error = error__wrap(error, "%s", error__message(batch->reason));
 		feedback__warn(chain->feedback, "%s", error__message(error));
 		stage->warned = true;
-		chain->excused |= !!batch->excuse;
+		chain->explained |= !!batch->reason;
 	}
 	pthread_mutex_unlock(&chain->lock);
 	session_pool__release(stage->sessions, session);
 }
 
-static void srcline_chain__excuse(struct srcline_chain *chain, const struct error *excuse)
+static void srcline_chain__explain(struct srcline_chain *chain, const struct error *reason)
 {
 	pthread_mutex_lock(&chain->lock);
-	if (!chain->excused)
+	if (!chain->explained)
 		feedback__warn(chain->feedback, "%s; source lines or inlined functions are missing",
-			       error__message(excuse));
-	chain->excused = true;
+			       error__message(reason));
+	chain->explained = true;
 	pthread_mutex_unlock(&chain->lock);
 }
 
@@ -165,8 +165,8 @@ void srcline_chain__resolve(struct srcline_chain *chain, struct dso *dso, int de
 	vec__for_each(stage, &chain->stages)
 		if (batch.pending.len)
 			resolver_slot__run(stage, chain, &batch);
-	if (batch.pending.len && batch.excuse)
-		srcline_chain__excuse(chain, batch.excuse);
-	error__free(batch.excuse);
+	if (batch.pending.len && batch.reason)
+		srcline_chain__explain(chain, batch.reason);
+	error__free(batch.reason);
 	vec__free(&batch.pending);
 }

@@ -25,20 +25,8 @@ static void add_file(struct words *paths, char *path)
 static char *find_command(const struct target_options *target)
 {
 	const char *name = target->command ? target->command[0] : NULL;
-	SCOPED(words) struct words folders = { 0 };
 
-	if (!name || target->pids.len || target->tids.len)
-		return NULL;
-	if (strchr(name, '/'))
-		return mem__strdup(name);
-	words__split(&folders, getenv("PATH") ?: "/usr/bin:/bin", ":");
-	vec__for_each(folder, &folders) {
-		AUTO_FREE char *path = mem__printf("%s/%s", *folder, name);
-
-		if (!access(path, X_OK))
-			return TAKE(path);
-	}
-	return NULL;
+	return name && !target->pids.len && !target->tids.len ? subprocess__find(name) : NULL;
 }
 
 static void list_tasks(const struct target_options *target, struct u32_vec *tasks)

@@ -18,8 +18,7 @@ struct heap_ledger;
 struct heap_ledger *heap_ledger__new(struct profile *profile, const struct time_ranges *times);
 void heap_ledger__free(struct heap_ledger *ledger);
 
-/* @sample is of heap-allocated, and was made of @record. Unless it @is_shown, it only adds to the
- * level. */
+/* @sample, of heap-allocated, is from @record. Unless it @is_shown, it only adds to the level. */
 void heap_ledger__allocate(struct heap_ledger *ledger, const struct record *record,
 			   const struct profile_sample *sample, bool is_shown);
 

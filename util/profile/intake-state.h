@@ -1,5 +1,4 @@
-/* What intake.c, which follows a recording, shares with intake-samples.c, which takes its samples.
- */
+/* Shared by intake.c, which follows a recording, and intake-samples.c, which takes samples. */
 #pragma once
 
 #include "util/profile/attribute.h"
@@ -9,8 +8,8 @@
 
 /* What becomes of an event's samples. It is decided once, as most need none of the tests. */
 enum treatment {
-	TAKE_PLAINLY, /* each counts as it is: nothing selects among them, or reads their attributes
-		       */
+	/* Each counts as it is: nothing selects among them, or reads their attributes. */
+	TAKE_PLAINLY,
 	TAKE_INSTANTS,
 	TAKE_DURATIONS,
 	TAKE_SPANS,

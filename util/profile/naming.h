@@ -16,13 +16,13 @@ enum function_kind {
 
 /* A function of the source, however many symbols it has; see namesakes.h. */
 struct function {
-	const char
-		*name; /* demangled, with whatever tells it from others that would look the same */
+	/* Demangled, with whatever tells it from others that would look the same. */
+	const char *name;
 	const char *bare_name; /* without that */
 	const char *lasting_name; /* by which another build is searched for it */
 	const char *mangled; /* NULL unless it is FUNCTION_NAMED; not made printable */
-	const struct symbol
-		*symbol; /* its main code; NULL if inlined, or if its extent is unknown */
+	/* Its main code; NULL if inlined, or if its extent is unknown. */
+	const struct symbol *symbol;
 	const char *dso_name;
 	uint32_t dso; /* or NO_HANDLE */
 	uint32_t plain_site; /* its site with no line */

@@ -14,7 +14,7 @@
 #include "util/base/signals.h"
 #include "util/base/subprocess.h"
 #include "util/record/cgroups.h"
-#include "util/record/lineage.h"
+#include "util/record/processes.h"
 #include "util/record/procfs.h"
 
 /* How often we look whether attached tasks have exited. */
@@ -147,7 +147,7 @@ static struct error *find_user(struct target *target)
 	if (!account && !succeeded(parse__number(name, UINT32_MAX, &number)))
 		return error__new("there is no user '%s'", name);
 	target->user = (uid_t)number;
-	lineage__add_processes_of(target->user, &pids);
+	processes__add_of_user(target->user, &pids);
 	return pids.len ? NULL : error__new("user %s has no process that you may measure", name);
 }
 
@@ -249,9 +249,9 @@ static void list_whole_processes(const struct target *target, struct u32_vec *pi
 		vec__push(pids, target->workload.pid);
 	add_owners(pids, &target->options->pids);
 	if (inherits(target->options))
-		lineage__add_descendants(pids);
+		processes__add_descendants(pids);
 	if (target->options->user)
-		lineage__add_processes_of(target->user, &users);
+		processes__add_of_user(target->user, &users);
 	add_unique(pids, &users);
 }
 

@@ -320,8 +320,7 @@ void dso__watch_map(const struct dso *dso, const char *root, const struct header
 
 	AUTO_FREE char *path = mem__printf("%s/" JIT_CACHED_GROWTH, entry.directory);
 
-	/* The times say nothing of a map that was started afresh, but still hold for the old one.
-	 */
+	/* The times say nothing of a map that was started afresh, but hold for the old one. */
 	if ((uint64_t)status.st_size < watch->size)
 		unlink(path);
 

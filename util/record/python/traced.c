@@ -20,7 +20,7 @@ struct thread_sampling {
 	uint64_t tracer_period;
 	uint32_t cpu; /* of the kernel's last sample */
 	uint32_t unconfirmed; /* the tracer's samples since the kernel's last */
-	bool is_deaf; /* it has blocked the signal */
+	bool blocks_signal;
 };
 
 struct python_traced {
@@ -183,31 +183,32 @@ bool python_traced__keeps(struct python_traced *traced, struct record *record)
 	if (python_traced__took(record)) {
 		record->cpu = thread->cpu;
 		thread->dropped = 0;
-		thread->is_deaf = false;
+		thread->blocks_signal = false;
 		thread->tracer_period = record->sample.period;
 		thread->unconfirmed += thread->unconfirmed <= SILENCE;
 		return thread->unconfirmed <= SILENCE;
 	}
 	thread->unconfirmed = 0;
 	thread->cpu = record->cpu;
-	if (record->time < thread->since || record->time >= thread->until || thread->is_deaf)
+	if (record->time < thread->since || record->time >= thread->until || thread->blocks_signal)
 		return true;
 	thread->dropped += record->sample.period;
-	thread->is_deaf = thread->dropped >
-			  SILENCE * MAX(thread->tracer_period, record->sample.period);
-	if (thread->is_deaf)
+	thread->blocks_signal = thread->dropped >
+				SILENCE * MAX(thread->tracer_period, record->sample.period);
+	if (thread->blocks_signal)
 		record->sample.period = thread->dropped;
-	return thread->is_deaf;
+	return thread->blocks_signal;
 }
 
-const char *python_traced__excuse(const struct python_traced *traced, const struct record *record)
+const char *python_traced__why_missing(const struct python_traced *traced,
+				       const struct record *record)
 {
 	const struct thread_sampling *thread = thread_of(traced, record);
 
 	if (!is_like_tracers(traced, record))
 		return "a tracer can read them only for a clock or cycles, and not while the thread "
 		       "is in the kernel; " RUN_AS_ROOT;
-	if (thread && thread->is_deaf)
+	if (thread && thread->blocks_signal)
 		return "the thread blocks SIGURG, by which a tracer stops it; " RUN_AS_ROOT;
 	return thread && thread->since ? NULL : traced->refusal;
 }

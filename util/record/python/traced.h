@@ -31,4 +31,5 @@ bool python_traced__keeps(struct python_traced *traced, struct record *record);
 bool python_traced__took(const struct record *record);
 
 /* Why a sample that it did not take has none; NULL if it is only that the tracer came late. */
-const char *python_traced__excuse(const struct python_traced *traced, const struct record *record);
+const char *python_traced__why_missing(const struct python_traced *traced,
+				       const struct record *record);

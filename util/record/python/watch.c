@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/base/lock.h"
 #include "util/base/parse.h"
+#include "util/base/subprocess.h"
 #include "util/base/text.h"
 #include "util/record/procfs.h"
 #include "util/record/python/bpf.h"
@@ -101,20 +102,10 @@ static bool is_python_script(const char *path)
 
 static bool looks_like_python(const char *command)
 {
-	SCOPED(words) struct words folders = { 0 };
+	AUTO_FREE char *path = subprocess__find(command);
 
-	if (text__starts_with(text__basename(command), "python"))
-		return true;
-	if (strchr(command, '/'))
-		return is_python_script(command);
-	words__split(&folders, getenv("PATH") ?: "", ":");
-	vec__for_each(folder, &folders) {
-		AUTO_FREE char *path = mem__printf("%s/%s", *folder, command);
-
-		if (!access(path, X_OK))
-			return is_python_script(path);
-	}
-	return false;
+	return text__starts_with(text__basename(command), "python") ||
+	       (path && is_python_script(path));
 }
 
 static bool runs_python(uint32_t pid)
@@ -298,7 +289,7 @@ const struct python_stack *python_watch__stack(struct python_watch *watch,
 	if (watch->failure)
 		*reason = error__message(watch->failure);
 	else if (watch->traced && !python_traced__took(record))
-		*reason = python_traced__excuse(watch->traced, record);
+		*reason = python_traced__why_missing(watch->traced, record);
 	else
 		return python_inbox__stack_at(inbox, record->tid, record->time);
 	return NULL;

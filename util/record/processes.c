@@ -1,4 +1,4 @@
-#include "util/record/lineage.h"
+#include "util/record/processes.h"
 
 #include <sys/stat.h>
 
@@ -22,7 +22,7 @@ static void list_parents(struct u64_entries *parents)
 			vec__push(parents, (struct u64_entry){ *pid, status.parent_pid });
 }
 
-void lineage__add_descendants(struct u32_vec *pids)
+void processes__add_descendants(struct u32_vec *pids)
 {
 	AUTO_VEC struct u64_entries parents = { 0 };
 	SCOPED(u64_map) struct u64_map members = { 0 };
@@ -45,7 +45,7 @@ void lineage__add_descendants(struct u32_vec *pids)
 	}
 }
 
-void lineage__add_processes_of(uid_t user, struct u32_vec *pids)
+void processes__add_of_user(uid_t user, struct u32_vec *pids)
 {
 	AUTO_VEC struct u32_vec all = { 0 };
 	struct stat status;

@@ -6,7 +6,7 @@
 #include "util/base/vec.h"
 
 /* Appends the processes that descend from @pids. An orphan is missed. */
-void lineage__add_descendants(struct u32_vec *pids);
+void processes__add_descendants(struct u32_vec *pids);
 
 /* Appends the processes whose effective user is @user. */
-void lineage__add_processes_of(uid_t user, struct u32_vec *pids);
+void processes__add_of_user(uid_t user, struct u32_vec *pids);
