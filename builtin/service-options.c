@@ -73,6 +73,9 @@ const struct option_spec push_options[] = {
 	{ 0, "push", "URL", "send a profile every 10 s to Pyroscope or an OTLP receiver",
 	  ARG(url) },
 	{ 0, "label", "KEY=VALUE", "a label for those profiles; may be repeated", ARG(labels) },
+	{ 0, "push-lines", NULL,
+	  "also send native code's lines and inlines, which takes more memory", ARG(uses_dwarf),
+	  .rare = true },
 	{ 0, "push-headers", "FILE", "HTTP headers to send with them, such as credentials",
 	  ARG(header_file), .rare = true },
 	{ 0 },
@@ -109,8 +112,8 @@ struct error *recorder_options__prepare_push(struct recorder_options *recorder,
 					     struct pusher **pusher)
 {
 	if (!push->url)
-		return push->labels.len || push->header_file ?
-			       error__new("--label and --push-headers need --push") :
+		return push->labels.len || push->header_file || push->uses_dwarf ?
+			       error__new("--label, --push-lines and --push-headers need --push") :
 			       NULL;
 	push->service = service_of(&recorder->target);
 	TRY(error__wrap(pusher__new(push, feedback, pusher), "--push"));

@@ -88,7 +88,7 @@ print(MessageToJson(service.ExportProfilesServiceRequest.FromString(sys.stdin.bu
 def test_opentelemetry_s_own_definitions_decode_what_is_sent():
     with receiver() as (url, requests):
         profiler("record", *EVERY_FAULT, "--push", f"{url}/v1development/profiles", "--label",
-                 "zone=a,b", paced(), "touch", 40)
+                 "zone=a,b", "--push-lines", paced(), "touch", 40)
     [request] = requests
     assert request.headers["Content-Type"] == "application/x-protobuf"
     python = conda("python=3.12", "opentelemetry-proto=1.45") / "bin/python"
@@ -109,6 +109,7 @@ def test_opentelemetry_s_own_definitions_decode_what_is_sent():
     [profile] = resource["scopeProfiles"][0]["profiles"]
     [sample] = [sample for sample in profile["samples"] if names(sample)[:1] == ["touch"]]
     assert sample["values"] == ["40"] and "main" in names(sample)
+    assert any(text.endswith("paced.c") for text in strings)
     thread = tables["attributeTable"][sample["attributeIndices"][0]]
     assert (strings[thread["keyStrindex"]], thread["value"]) == \
         ("thread.name", {"stringValue": "paced"})

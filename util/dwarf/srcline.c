@@ -66,7 +66,7 @@ struct error *srcline_chain__new(const struct srcline_config *config, struct fee
 	words__split(&styles, config->styles ?: "", ",");
 	vec__for_each(style, &styles)
 		TRY(srcline_chain__append_named(new, *style));
-	if (!styles.len)
+	if (!styles.len && !config->no_dwarf)
 		array__for_each(resolver, resolvers)
 			srcline_chain__append(new, *resolver);
 	*chain = TAKE(new);

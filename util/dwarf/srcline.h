@@ -8,6 +8,7 @@ struct srcline_config {
 	const char *addr2line; /* the program */
 	const char *styles; /* resolvers in order, such as "libdw,addr2line" */
 	unsigned int timeout_ms;
+	bool no_dwarf; /* only what a runtime itself says of its code */
 };
 
 struct srcline_query {

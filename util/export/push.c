@@ -130,6 +130,7 @@ struct error *pusher__new(const struct push_options *options, struct feedback *f
 	struct utsname host;
 
 	pusher->feedback = feedback;
+	pusher->srcline_config.no_dwarf = !options->uses_dwarf;
 	TRY(set_url(pusher, options->url));
 	vec__for_each(label, &options->labels)
 		TRY(add_label(pusher, *label));

@@ -7,6 +7,7 @@ struct push_options {
 	const char *url;
 	struct string_vec labels; /* KEY=VALUE */
 	const char *header_file; /* or NULL */
+	bool uses_dwarf; /* for lines and inlines, at the cost of holding it in memory */
 	const char *service; /* unless a label names it */
 };
 

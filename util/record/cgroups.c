@@ -72,8 +72,10 @@ static struct error *search(const char *name, char **path)
 	vec__for_each(cgroup, &all) {
 		const char *last = text__basename(cgroup->path);
 
-		if (strstr(last, name))
-			vec__push(strcmp(last, name) ? &partial : &whole, cgroup->path);
+		if (!strcmp(last, name))
+			vec__push(&whole, cgroup->path);
+		else if (strstr(last, name))
+			vec__push(&partial, cgroup->path);
 	}
 
 	const struct string_vec *found = whole.len ? &whole : &partial;

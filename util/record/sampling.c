@@ -160,7 +160,7 @@ static bool takes_default_rate(const struct sampling *sampling, const struct evs
 static uint64_t expected_rate(const struct sampling *sampling, const struct evsel *evsel)
 {
 	if (takes_default_rate(sampling, evsel))
-		return DEFAULT_FREQUENCY;
+		return sampling->usual_frequency ?: DEFAULT_FREQUENCY;
 	return MIN(evsel->rate_given   ? GUESSED_RATE :
 		   sampling->frequency ?:
 					 GUESSED_RATE,

@@ -135,7 +135,7 @@ void python_watch__prepare(struct python_watch *watch)
 
 	if (geteuid() && !sampling->off_cpu && !sampling->switch_events &&
 	    sampling__has_language_frames(sampling) && expects_python(watch->context))
-		sampling->usual_frequency = TRACED_FREQUENCY;
+		sampling->usual_frequency = sampling->usual_frequency ?: TRACED_FREQUENCY;
 }
 
 void python_watch__start(struct python_watch *watch)
