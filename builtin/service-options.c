@@ -13,6 +13,9 @@ struct error *option__delay(void *field, const char *value)
 {
 	uint64_t *delay = field;
 
+	if (*value && strchr(value + 1, '-'))
+		return error__new("perf's ranges of time are not supported; use --control, or "
+				  "record it all and choose with 'report --time'");
 	*delay = NEVER;
 	if (!strcmp(value, "-1"))
 		return NULL;
