@@ -106,7 +106,7 @@ struct error *evsel__read(const struct evsel *evsel, const struct event_handle *
 
 uint64_t evsel__lost(const struct evsel *evsel)
 {
-	struct event_count count;
+	struct event_count count = { 0 };
 	uint64_t lost = 0;
 
 	vec__for_each(handle, &evsel->handles)
