@@ -114,6 +114,8 @@ static struct record made_up(unsigned int *seed, uint64_t time)
 		record.comm.name = name;
 	if (record.kind == RECORD_KSYMBOL)
 		record.ksymbol.name = name;
+	if (record.kind == RECORD_CGROUP)
+		record.cgroup.path = name;
 	if (record.kind == RECORD_LOST)
 		record.lost.count = rand_r(seed);
 	return record;
