@@ -1,9 +1,14 @@
 import os
+import signal
 
 import pytest
 
 # These cannot even be imported without the browser's packages.
 collect_ignore_glob = ["e2e/test_page*.py"] if os.environ.get("AGAIN") else []
+
+# A shell's background jobs ignore these, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
