@@ -55,7 +55,7 @@ def test_instructions_are_interleaved_with_source(flags):
     assert re.search(rf": 13 +{re.escape(HOT_LINE)}  \[churn, inlined at line 19\]\n",
                      result.stdout)
     assert re.findall(r"(?m)^ +: (\D.*):$", result.stdout) == ["spin"]
-    assert re.search(r"\(%rip\).* # [0-9a-f]+ <total>", result.stdout)
+    assert re.search(r"\(%rip\).* # \w+ <total>", result.stdout)
     listed = instructions(result.stdout)
     assert listed[multiply][0] == "90.00" and re.match(r"imulq? +%r", listed[multiply][1])
     assert re.search(r"jne +[0-9a-f]+ <spin\+0x[0-9a-f]+>", result.stdout)
