@@ -70,7 +70,7 @@ def test_lanes_show_states_and_spans_and_narrow_the_views():
         tui.press("Escape").shows("lex")
         tui.press("T", "Down", "Down", "Down", "Enter").shows("thread helper", without="walk")
         tui.press("T").selects("helper")
-        drag(tui, (14, 4), (24, 4)).shows(r"time 0.000-0.3.* › thread app", "lex", without="hash")
+        drag(tui, (13, 4), (24, 4)).shows(r"time 0.000-0.3.* › thread app", "lex", without="hash")
         tui.press("Escape").shows(without="thread")
         tui.press("g", "r").shows("^▏all\n▏app 100\n▏main")
         tui.press("r").shows("^▏(app 100|helper 101) +▏(app 100|helper 101)$")

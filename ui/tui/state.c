@@ -22,11 +22,17 @@ void browser__say(struct browser *browser, const char *format, ...)
 	browser->needs_drawing = true;
 }
 
-void browser__invalidate(struct browser *browser)
+static void forget_table(struct browser *browser)
 {
 	table__free(TAKE(browser->table));
 	vec__free(&browser->strip.columns);
 	browser->needs_drawing = true;
+}
+
+void browser__invalidate(struct browser *browser)
+{
+	forget_table(browser);
+	table__free(TAKE(browser->unzoomed));
 }
 
 bool browser__has_stacks(const struct browser *browser)
@@ -80,7 +86,8 @@ void browser__build_table(struct browser *browser)
 	name_search__update(&browser->search, browser->profile, &view);
 	view.tallies = tallies_for(browser, view.filter);
 	view.children &= !browser->style.hierarchy;
-	browser->table = browser__new_table(browser, &view);
+	browser->table = browser->zooms.stack.len ? NULL : TAKE(browser->unzoomed);
+	browser->table = browser->table ?: browser__new_table(browser, &view);
 	browser->matched = name_search__weigh(&browser->search, browser->table);
 	browser->generation++;
 }
@@ -100,8 +107,10 @@ bool browser__offers_event(const struct browser *browser, uint32_t event)
 
 void browser__zoom_in(struct browser *browser, struct zoom zoom)
 {
+	if (!browser->zooms.stack.len && browser->table)
+		browser->unzoomed = TAKE(browser->table);
 	zooms__push(&browser->zooms, zoom);
-	browser__invalidate(browser);
+	forget_table(browser);
 }
 
 bool browser__zoom_out(struct browser *browser, enum zoom_kind kind)
@@ -110,7 +119,7 @@ bool browser__zoom_out(struct browser *browser, enum zoom_kind kind)
 		return false;
 	if (kind == ZOOM_NAME)
 		name_search__deinit(&browser->search);
-	browser__invalidate(browser);
+	forget_table(browser);
 	return true;
 }
 

@@ -25,6 +25,8 @@ struct browser {
 	uint64_t timeless_start, timeless_end;
 
 	struct table *table; /* NULL from a change until the next drawing */
+	struct table
+		*unzoomed; /* kept while only the zooms change, so that Esc is quick; or NULL */
 	uint64_t generation;
 	struct weight matched; /* by the search, in the table */
 
@@ -46,7 +48,7 @@ struct browser {
 /* Shows a line until the next key. */
 void browser__say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Call after changing the view or the zooms. */
+/* Call after changing the view. */
 void browser__invalidate(struct browser *browser);
 
 bool browser__has_stacks(const struct browser *browser);

@@ -69,9 +69,16 @@ static const struct node *main_child(const struct table *table, const struct nod
 
 static bool has_known_name(const struct function *function)
 {
-	array__for_each(name, known_names)
-		if (!fnmatch(*name, function->name, 0))
+	size_t length = strlen(function->name);
+
+	array__for_each(name, known_names) {
+		const char *letters = *name + (**name == '*');
+
+		/* Broken stacks start anywhere, and fnmatch() is too slow to ask about them all. */
+		if (memmem(function->name, length, letters, strcspn(letters, "*")) &&
+		    !fnmatch(*name, function->name, 0))
 			return true;
+	}
 	return false;
 }
 

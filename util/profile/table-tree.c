@@ -45,7 +45,7 @@ struct site_view {
 	bool is_parent;
 };
 
-/* A frame of the previous stack, and the node of its innermost site. */
+/* A frame of the previous stack (a site, if it was reshaped), and its innermost node. */
 struct placed_frame {
 	uint32_t frame, node;
 };
@@ -261,10 +261,19 @@ static bool reshape_stack(struct builder *builder, struct stack stack)
 
 static uint32_t reshaped_leaf_node(struct builder *builder)
 {
-	uint32_t node = builder->root;
+	const struct u32_vec *sites = &builder->reshaped;
+	size_t shared = 0, most = MIN(builder->path.len, sites->len);
 
-	vec__for_each(site, &builder->reshaped)
-		node = descend(builder, node, *site);
+	while (shared < most && builder->path.items[shared].frame == sites->items[shared])
+		shared++;
+	builder->path.len = shared;
+
+	uint32_t node = shared ? vec__last(&builder->path)->node : builder->root;
+
+	for (size_t i = shared; i < sites->len; i++) {
+		node = descend(builder, node, sites->items[i]);
+		vec__push(&builder->path, (struct placed_frame){ sites->items[i], node });
+	}
 	return node;
 }
 
