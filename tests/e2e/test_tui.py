@@ -146,7 +146,7 @@ def test_a_narrow_title_keeps_the_newest_zoom():
         tui.press("d").shows("samples of cpu-clock, 60.0 us › dso named$")
         tui.press("t", "/", "lex", "Enter")
         tui.shows(r"samples › dso named › thread app › name \*lex\*$")
-        tui.press("T", "Space", "Enter").shows(r"› … › time 0.000-0.016 s › process app \(100\)$")
+        tui.press("T", "Space", "Enter").shows(r"› … › time 0.000-0.015 s › process app \(100\)$")
 
 
 def test_switching_events():

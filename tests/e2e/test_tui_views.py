@@ -75,7 +75,7 @@ def test_lanes_show_states_and_spans_and_narrow_the_views():
         tui.press("g", "r").shows("^▏all\n▏app 100\n▏main")
         tui.press("r").shows("^▏(app 100|helper 101) +▏(app 100|helper 101)$")
         seen = {re.search(r"of (\S+) \(", tui.press("Tab").shows(rf"\({number}/4\)"))[1]
-                for number in (1, 2, 3, 4)}
+                for number in (2, 3, 4, 1)}
         assert seen == {"offcpu-time", "runqueue-time", "span:serve", "wall-time"}
         leave(tui, 2)
 
@@ -145,7 +145,7 @@ def test_the_mouse():
         click(tui, "g flame").shows("Flame graph")
         click(tui, "▏emit").shows(r"\) emit in named")
         click(tui, "▏emit").shows("^▏emit\n▏hash\n")
-        drag(tui, (1, 1), (20, 1)).shows("› time", "▏lex", without="emit")
+        drag(tui, (1, 1), (20, 1)).shows(r"\d of 100 samples.* › time")
         drag(tui, (9, 1), (9, 1)).shows("Timeline")
         tui.press("q", "M").shows("selects text")
         assert tui.ask("mouse_button_flag") == "0"

@@ -99,7 +99,7 @@ void lanes__label(const struct lanes *lanes, const struct track *track, struct s
 	strbuf__repeat(out, ' ',
 		       (lane && lane->kind == LANE_THREAD) + (track->kind == TRACK_SPANS));
 	strbuf__puts(out, track->name);
-	if (track->kind == TRACK_LANE && lane->kind != LANE_ALL)
+	if (lane && track->kind == TRACK_LANE && lane->kind != LANE_ALL)
 		strbuf__printf(out, " %u", lane->number);
 }
 

@@ -302,6 +302,7 @@ static struct node_groups group_nodes(const struct table *table)
 	AUTO_FREE uint32_t *group_of = NEW_ARRAY(uint32_t, table->nodes.len);
 	struct node_groups groups = { 0 };
 
+	vec__reserve(&groups, 1);
 	for (uint32_t at = 0; at < table->nodes.len; at++) {
 		uint32_t parent = table->nodes.items[at].parent;
 
