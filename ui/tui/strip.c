@@ -38,7 +38,7 @@ static void spread(struct browser *browser, struct time_extent extent, uint64_t 
 
 	for (int column = time_axis__column(&axis, start); value && column <= last; column++) {
 		uint64_t edge = column == last ? end : time_axis__time(&axis, column + 1);
-		uint64_t part = (__uint128_t)value * (edge - start) / (end - start);
+		uint64_t part = (__uint128_t)value * (edge - start) / MAX(end - start, 1);
 
 		browser->strip.columns.items[column] += part;
 		value -= part;
