@@ -43,7 +43,8 @@ $(UNIT_TESTS:%=%.run): %.run: %
 	@tests/tally cmocka $<
 
 # Debian's pytest belongs to Debian's Python, which may not be the first in PATH.
+# Tests often wait, for a terminal or a sleeping workload, so there are more workers than two CPUs.
 extended-tests: MARKS := extended
 e2e-tests extended-tests: all
 	PROFILER=$(abspath $(PROGRAM)) SANITIZE=$(SANITIZE) \
-		/usr/bin/python3 -B -m pytest -n 2 -m '$(MARKS)' $(PYTEST_FLAGS)
+		/usr/bin/python3 -B -m pytest -n 3 -m '$(MARKS)' $(PYTEST_FLAGS)
