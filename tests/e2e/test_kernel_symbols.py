@@ -166,8 +166,9 @@ def test_a_kernel_probe_on_arm64_is_one_and_counts_from_stext():
                   "-Wl,-e0,-Ttext=0x110000,--defsym=_text=0x100000,--defsym=_stext=0x110000",
                   cc="aarch64-linux-gnu-gcc", output="vmlinux")
     start = address_of(image, "vfs_read") - 0x110000
-    assert profiler("probe", "-k", image, "-D", "vfs_read count").stdout == \
-        f"p:probe/vfs_read _stext+{start + 8} count=%x0:s64\n"
+    # gcc 12's debug info begins the function after its two no-ops, and gcc 14's before them.
+    assert profiler("probe", "-k", image, "-D", "vfs_read count").stdout in [
+        f"p:probe/vfs_read _stext+{start + skipped} count=%x0:s64\n" for skipped in (0, 8)]
     assert profiler("probe", "-k", image, "-D", "vfs_read%return").stdout == \
         f"r:probe/vfs_read__return _stext+{start}\n"
 

@@ -28,6 +28,7 @@ def test_the_image_has_names_and_code(guest):
 def check_frames_in_modules(guest, listed):
     """Each frame outside the image must be called what the kernel calls that address."""
     starts, seen = sorted(listed), set()
+    is_arm64 = guest.shell("uname -m").stdout.strip() == "aarch64"
     for stack in guest.profiler("script", "-F", "ip,sym,dso").stdout.split("\n\n"):
         lines = re.findall(r"(?m)^\s+([0-9a-f]+) (\S+) \((\S+)\)$", stack)
         frames = takewhile(lambda line: int(line[0], 16) >> 63, lines)
@@ -35,6 +36,9 @@ def check_frames_in_modules(guest, listed):
         if "do_one_initcall" in stack:
             continue
         for depth, (address, name, module) in enumerate(frames):
+            # On arm64 a module calls the kernel through stubs that the kernel does not list.
+            if not depth and name == "[unknown]" and module != "[kernel.kallsyms]" and is_arm64:
+                continue
             if module != "[kernel.kallsyms]" or name == "[unknown]":
                 within_call = int(address, 16) - (depth > 0)
                 start = starts[bisect(starts, within_call) - 1]
