@@ -15,6 +15,7 @@ from pathlib import Path
 import rows_calls
 import rows_heap
 import rows_java
+import rows_large
 import rows_python
 import rows_page
 import rows_record
@@ -30,7 +31,8 @@ from workbench import Workbench
 # Each row is a function of the workbench that yields figures.
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
-        **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS}
+        **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS,
+        **rows_large.ROWS}
 
 
 def parse_arguments():
@@ -39,8 +41,8 @@ def parse_arguments():
     parser.add_argument("--profiler", default="./profiler")
     parser.add_argument("--perf", default="perf")
     parser.add_argument("--samply", default="samply")
-    parser.add_argument("--workloads", type=Path, required=True,
-                        help="the folder of pymix.py and heavy.cpp")
+    parser.add_argument("--workloads", type=Path, default=Path(__file__).with_name("workloads"),
+                        help="a folder with another pymix.py and heavy.cpp")
     parser.add_argument("--cache", type=Path, required=True, help="where recorded inputs are kept")
     parser.add_argument("--turns", type=int, default=3, help="timed runs of each program")
     arguments = parser.parse_args()

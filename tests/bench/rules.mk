@@ -1,8 +1,8 @@
 # make bench PERF=/path/to/newest/perf [SAMPLY=...] [ROWS='flat dumps*'] [TURNS=5]
+# WORKLOADS=DIR names a folder with another pymix.py and heavy.cpp, whose recordings are kept apart.
 PERF ?= perf
 SAMPLY ?= samply
-WORKLOADS ?= ../shared/workloads
-BENCH_CACHE ?= build/bench
+BENCH_CACHE ?= build/bench$(subst /,-,$(abspath $(WORKLOADS)))
 TURNS ?= 3
 
 .PHONY: bench
@@ -11,5 +11,5 @@ bench:
 	@tools/packages install build bench
 	@$(MAKE) all
 	@set -f; /usr/bin/python3 -B tests/bench/bench.py --profiler '$(abspath $(PROGRAM))' \
-		--perf '$(PERF)' --samply '$(SAMPLY)' --workloads '$(WORKLOADS)' \
+		--perf '$(PERF)' --samply '$(SAMPLY)' $(if $(WORKLOADS),--workloads '$(WORKLOADS)') \
 		--cache '$(BENCH_CACHE)' --turns $(TURNS) $(ROWS)

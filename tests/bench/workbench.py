@@ -53,7 +53,7 @@ class Workbench:
     def workload(self, name):
         path = self.arguments.workloads.absolute() / name
         if not path.exists():
-            raise Unavailable(f"{name} is not in {self.arguments.workloads}; set WORKLOADS")
+            raise Unavailable(f"{name} is not in {self.arguments.workloads}")
         return path
 
     def pymix(self, rounds):

@@ -3,7 +3,7 @@ import platform
 
 import pytest
 
-from harness import (PROFILER, SHARED, WORKLOADS, build, needs_root, needs_shared, profiler, run,
+from harness import (PROFILER, ROOT, WORKLOADS, build, needs_root, profiler, run,
                      stacks)
 
 TRUNCATED = "[truncated]"
@@ -177,10 +177,9 @@ def test_stack_copies_in_a_file_are_unwound_by_the_reader(recorder):
     assert shapes(stacks("--no-inline")) == [["leaf", *["recurse"] * 5, "deep", *START]]
 
 
-@needs_shared
 @pytest.mark.parametrize("command", [
-    ["/usr/bin/python3", SHARED / "workloads/pymix.py", 60],
-    ["g++", "-O2", "-c", SHARED / "workloads/heavy.cpp"],
+    ["/usr/bin/python3", ROOT / "tests/bench/workloads/pymix.py", 60],
+    ["g++", "-O2", "-c", ROOT / "tests/bench/workloads/heavy.cpp"],
 ], ids=["python", "g++"])
 def test_real_programs_are_whole(command):
     assert share_whole(recorded_stacks(*command, mode=("-g", "-F", 500))) >= 0.99
