@@ -243,7 +243,7 @@ static struct error *run(struct invocation *call)
 const struct command annotate_command = {
 	.name = "annotate",
 	.usage = "[OPTIONS] [SYMBOL]",
-	.summary = "Show a function's samples by instruction and by source line",
+	.summary = "Show a function's samples by source line and instruction",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,
 	.run = run,

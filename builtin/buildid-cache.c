@@ -180,7 +180,7 @@ static struct error *run(struct invocation *call)
 const struct command buildid_cache_command = {
 	.name = "buildid-cache",
 	.usage = "OPTIONS",
-	.summary = "Add to, list and clean the cache of binaries",
+	.summary = "Manage the cache of recorded binaries",
 	.options = options,
 	.run = run,
 };

@@ -105,7 +105,7 @@ static struct error *run(struct invocation *call)
 const struct command buildid_list_command = {
 	.name = "buildid-list",
 	.usage = "[OPTIONS]",
-	.summary = "List a recording's binaries, and where their names come from",
+	.summary = "List the binaries in a recording",
 	.options = options,
 	.run = run,
 };

@@ -271,7 +271,7 @@ static struct error *run(struct invocation *call)
 const struct command calls_command = {
 	.name = "calls",
 	.usage = "[record | replay | report | dump] [OPTIONS] [PROGRAM [ARGS...]]",
-	.summary = "Trace every call of a program, with its arguments",
+	.summary = "Trace a program's function calls with their arguments",
 	.options = OPTIONS(COMMON, VALUES, TREE, SUMMARY, DUMP),
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run,

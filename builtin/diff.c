@@ -333,7 +333,7 @@ static struct error *run(struct invocation *call)
 const struct command diff_command = {
 	.name = "diff",
 	.usage = "[OPTIONS] [[OLD] NEW | OLD... vs NEW...]",
-	.summary = "Compare two recordings",
+	.summary = "Compare the costs in two recordings",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,
 	.run = run,

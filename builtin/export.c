@@ -439,7 +439,7 @@ static struct error *run(struct invocation *call)
 const struct command export_command = {
 	.name = "export",
 	.usage = "[--format FORMAT] [-o OUT] [OPTIONS]",
-	.summary = "Write a flame graph, a page, or a profile for another tool",
+	.summary = "Write a flame graph, a page or a profile for another tool",
 	.options = options,
 	.run = run,
 };

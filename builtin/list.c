@@ -183,7 +183,7 @@ static struct error *run(struct invocation *call)
 const struct command list_command = {
 	.name = "list",
 	.usage = "[hw | sw | cache | pmu | tracepoint | sdt [FILE] | PATTERN]...",
-	.summary = "Show the events that -e takes on this machine",
+	.summary = "List the events that this machine has",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,
 	.run = run,

@@ -95,7 +95,7 @@ static struct error *run_c2c(struct invocation *call)
 const struct command mem_command = {
 	.name = "mem",
 	.usage = "[OPTIONS] record|report [ITS OPTIONS]",
-	.summary = "Sample loads and stores, and show where their latency went",
+	.summary = "Sample loads and stores with their latency",
 	.options = options,
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run_mem,

@@ -296,7 +296,7 @@ static struct error *run(struct invocation *call)
 const struct command probe_command = {
 	.name = "probe",
 	.usage = "[-x FILE] [OPTIONS] [PROBE]",
-	.summary = "Turn a function or a source line into a tracepoint, with its variables",
+	.summary = "Turn a function, a source line or a marker into a tracepoint",
 	.options = options,
 	.operands = OPERANDS_ANYWHERE,
 	.run = run,

@@ -308,7 +308,7 @@ static struct error *run(struct invocation *call)
 const struct command record_command = {
 	.name = "record",
 	.usage = "[OPTIONS] [--] [COMMAND [ARGS...]]",
-	.summary = "Sample a command, running tasks or all CPUs into perf.data",
+	.summary = "Sample a command, running processes or all CPUs",
 	.options = options,
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run,

@@ -272,7 +272,7 @@ static struct error *run(struct invocation *call)
 const struct command stat_command = {
 	.name = "stat",
 	.usage = "[OPTIONS] [--] [COMMAND [ARGS...]]",
-	.summary = "Count events in a command, running tasks or all CPUs",
+	.summary = "Count events in a command, running processes or all CPUs",
 	.options = options,
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run,

@@ -295,7 +295,7 @@ static struct error *run(struct invocation *call)
 const struct command top_command = {
 	.name = "top",
 	.usage = "[OPTIONS] [[--] COMMAND [ARGS...]]",
-	.summary = "Watch where the time is going, live",
+	.summary = "Show a live profile of a command, running processes or all CPUs",
 	.options = options,
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run,

@@ -119,7 +119,7 @@ static struct error *run(struct invocation *call)
 const struct command trace_command = {
 	.name = "trace",
 	.usage = "[OPTIONS] [[--] COMMAND [ARGS...]]",
-	.summary = "Show or count system calls, with their errors and durations",
+	.summary = "Show or count a program's system calls",
 	.options = options,
 	.operands = OPERANDS_END_OPTIONS,
 	.run = run,

@@ -1,4 +1,4 @@
-/* Counts the different words in a text, too slowly. Documentation/tutorial.md finds out why. */
+/* Counts the different words in a text, too slowly. Documentation/cpu.md finds out why. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -125,7 +125,15 @@ def undocumented(command, page):
 def test_the_manual_has_every_option(command):
     page = (ROOT / f"Documentation/profiler-{command}.md").read_text()
     assert undocumented(command, page) == set()
-    assert f"| `{command}` |" in (ROOT / "Documentation/profiler.md").read_text()
+
+
+def test_the_manual_sums_up_each_command_as_the_help_does():
+    summaries = dict(re.findall(r"^  (\S+) +(.*)", profiler("--help").stdout, re.M))
+    assert set(summaries) == set(COMMANDS)
+    for command, summary in summaries.items():
+        assert f"| `{command}` | {summary} |" in (ROOT / "Documentation/profiler.md").read_text()
+        page = (ROOT / f"Documentation/profiler-{command}.md").read_text()
+        assert f"\nprofiler-{command} - {summary[0].lower()}{summary[1:]}\n" in page
 
 
 @pytest.mark.parametrize("option", ["--freq", "-g"])
@@ -172,7 +180,7 @@ def test_zsh_completes_commands_and_options(tmp_path):
 def test_the_tutorial_word_for_word():
     shutil.copytree(ROOT / "examples", "examples")
     Path("profiler").symlink_to(PROFILER)
-    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "Documentation/tutorial.md").read_text(), re.S)
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "Documentation/cpu.md").read_text(), re.S)
     shown = run("sh", "-e", "-c", "".join(steps), input="").stdout
     assert re.search(r"Hottest lines of find\s+[\d.]+ words.c:\d+ +while \(\*link", shown)
     assert re.search(r" 0\.\d+ +\* +libwords.so +\[\.\] find", shown)
