@@ -129,14 +129,45 @@ def test_every_operator_new_counts_once_for_its_caller(allocator):
     assert found["allocated"]["pairs"] == (6 * 128, 6)
 
 
-def test_a_plugin_keeps_its_own_operators():
+def small_allocator(*, with_operators):
+    """Flags that link an allocator whose operator new, if it has one, calls its malloc."""
+    source = written("small.c", """#include <stddef.h>
+void *__libc_malloc(size_t size);
+void *malloc(size_t size) { return __libc_malloc(size); }
+""" + "void *_Znwm(size_t size) { return malloc(size); }\n" * with_operators)
+    library = build(source, "-shared", "-fPIC", "-fno-builtin", output="small.so")
+    return "-Wl,--no-as-needed", library
+
+
+def test_an_operator_new_that_calls_malloc_counts_once():
+    source = written("once.cpp", "int *volatile kept;\nint main() { kept = new int; }\n")
+    record(build(source, *small_allocator(with_operators=True)))
+    assert heap()["allocated"]["main"] == (4, 1)
+
+
+@pytest.mark.parametrize("allocator", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
+def test_an_allocators_own_interface_is_seen(allocator):
+    record(build("heap_interfaces.c", "-D_GNU_SOURCE", "-fno-builtin", "-Wl,--no-as-needed",
+                 f"-l:{allocator}"))
+    found = heap()
+    assert found["leaked"]["leaks"] == (7000, 3) and "pairs" not in found["leaked"]
+    assert (found["allocated"]["leaks"], found["allocated"]["pairs"]) == ((11000, 5), (300, 3))
+
+
+def test_a_program_finds_no_interface_that_is_not_there():
+    record(build("heap_interfaces.c", "-D_GNU_SOURCE"), status=7)
+
+
+@pytest.mark.parametrize("has_allocator", [False, True])
+def test_a_plugin_keeps_its_own_operators(has_allocator):
     source = written("own.cpp", """#include <cstdlib>
 static int calls;
 void *operator new(size_t size) { return calls++, malloc(size + 1); }
 int *volatile kept;
 extern "C" void run() { kept = new int; exit(40 + calls); }
 """)
-    record(program(), "plugin", build(source, "-shared", "-fPIC", output="own.so"), status=41)
+    host = program(*small_allocator(with_operators=False)) if has_allocator else program()
+    record(host, "plugin", build(source, "-shared", "-fPIC", output="own.so"), status=41)
     assert heap()["leaked"]["run"] == (5, 1)
 
 

@@ -49,7 +49,11 @@ enum heap_message_kind {
 };
 
 /* What a program that has just started knows that we will miss. */
-enum heap_blind_spot { HEAP_OWN_MALLOC = 1 << 0, HEAP_PYMALLOC = 1 << 1 };
+enum heap_blind_spot {
+	HEAP_OWN_MALLOC = 1 << 0,
+	HEAP_PYMALLOC = 1 << 1,
+	HEAP_BYPASSED = 1 << 2,
+};
 
 struct heap_message {
 	uint32_t kind;

@@ -15,9 +15,8 @@ $(HEAP_AGENT_OBJECTS): $(BUILD)/%.o: % | build-packages
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(HEAP_AGENT_FLAGS) -MMD -MP -c -o $@ $<
 
-# It writes to its table of symbols (see agent/operators.c), so that shares no page with code.
 $(HEAP_AGENT): $(HEAP_AGENT_OBJECTS)
-	$(CC) $(HEAP_AGENT_FLAGS) -shared -Wl,-z,now,-z,separate-code,--build-id -o $@ $^ \
+	$(CC) $(HEAP_AGENT_FLAGS) -shared -Wl,-z,now,--build-id -o $@ $^ \
 		$(HEAP_AGENT_LIBS)
 
 $(BUILD)/util/heap/channel.o: $(HEAP_AGENT)

@@ -57,6 +57,11 @@ static char *explain(const struct heap_process *process)
 		return mem__printf("the heap of %s is missing, as it has an allocator built in; "
 				   "link that as a shared library",
 				   process->name);
+	if (process->blind_spots & HEAP_BYPASSED)
+		return mem__printf(
+			"what %s does with its allocator's operators new and delete is missing, "
+			"as a security policy keeps us from redirecting them",
+			process->name);
 	if (process->blind_spots & HEAP_PYMALLOC)
 		return mem__strdup(
 			"Python keeps its small objects in an allocator of its own, so they "

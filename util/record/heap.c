@@ -185,7 +185,12 @@ static uint32_t allocator_depth(struct stage *stage, const struct record *record
 		const struct symbol *symbol = dso__find_symbol(
 			map->dso, dso__address(map->dso, map__offset(map, address, record->time)));
 
-		if (!symbol || !is_allocator(symbol->name))
+		if (symbol && is_allocator(symbol->name))
+			continue;
+
+		/* What the agent calls is the allocator, which may call the agent in turn. */
+		map = machine__find_map(machine, thread, record->cpumode, entries[depth + 1] - 1);
+		if (!map || map->dso != agent)
 			break;
 	}
 	return depth;

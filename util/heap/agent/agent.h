@@ -37,9 +37,23 @@ void next__find(void);
 /* Whether two addresses lie in the same binary. */
 bool same_binary(const void *first, const void *second);
 
-/* operators.c: with the C library's allocator ours are not needed, so this takes them away. */
+/* Some of the allocator's other functions could not be redirected to us. */
+extern bool next_is_bypassed;
 
-void operators__withdraw(void);
+/* bypasses.c: the allocator's functions that go around its malloc. False if any still does. */
+
+bool bypasses__redirect(void);
+
+/* redirect.c */
+
+struct redirection {
+	const char *name;
+	void *stand_in;
+	void **original; /* is set if the library defines @name */
+};
+
+/* For the library that holds the address @library, while there is one thread. False on failure. */
+bool redirect(const void *library, const struct redirection *rows, size_t count);
 
 /* sampler.c: which allocations are told. */
 
@@ -54,15 +68,28 @@ static inline bool sampler__skips(size_t size)
 	return true;
 }
 
+extern THREAD_LOCAL uint32_t slow_calls;
+
+/* Changes with each allocation that this thread counts. */
+static inline uint64_t sampler__progress(void)
+{
+	return countdown + ((uint64_t)slow_calls << 32);
+}
+
 /* For an allocation that was not skipped: whether to tell of it. It makes @next ready. */
 bool sampler__picks(size_t size);
 
 /* Tells of @block unless it is NULL, and returns it. */
 void *sampler__allocated(void *block, size_t size);
 
-/* For a block that blocks__may_hold(): frees or resizes it, and tells if it was one of ours. */
+/*
+ * For a block that blocks__may_hold(). Each tells of its end, if it was one of ours; the first is
+ * for a caller that is about to free it.
+ */
+void sampler__forget(const void *block);
 void sampler__free(void *block);
-void *sampler__realloc(void *block, size_t size);
+void *sampler__resize(void *(*resize)(void *block, size_t size, int flags), void *block,
+		      size_t size, int flags);
 
 /* blocks.c: the live blocks that were told. All but the first need the ring's lock. */
 

@@ -39,11 +39,16 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 	return code;
 }
 
+static void *next_realloc(void *block, size_t size, UNUSED int flags)
+{
+	return next.realloc(block, size);
+}
+
 /* It counts as freeing the old block and allocating the new, even where that stays in place. */
 EXPORTED void *realloc(void *old, size_t size)
 {
 	bool picked = !sampler__skips(size) && sampler__picks(size);
-	void *block = old && blocks__may_hold(old) ? sampler__realloc(old, size) :
+	void *block = old && blocks__may_hold(old) ? sampler__resize(next_realloc, old, size, 0) :
 						     next.realloc(old, size);
 
 	return picked ? sampler__allocated(block, size) : block;

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 #include "util/heap/agent/agent.h"
 
@@ -34,6 +35,7 @@ static void free_unless_early(void *block)
 		real_free(block);
 }
 
+bool next_is_bypassed;
 struct allocator next = { .malloc = early_malloc, .free = early_free, .calloc = early_calloc };
 
 /* The first call comes before there is a second thread, as starting one allocates. */
@@ -56,6 +58,7 @@ void next__find(void)
 	if (early_used)
 		found.free = free_unless_early;
 	next = found;
+	next_is_bypassed = !same_binary(next.malloc, getauxval) && !bypasses__redirect();
 }
 
 bool same_binary(const void *first, const void *second)

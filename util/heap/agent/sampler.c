@@ -15,6 +15,7 @@
 enum { UNKNOWN_STACK_SIZE = 64 << 10 };
 
 THREAD_LOCAL size_t countdown;
+THREAD_LOCAL uint32_t slow_calls;
 static THREAD_LOCAL uint64_t random_state; /* 0 until the thread first allocates */
 /* We are at work on this thread: what allocates now is a signal handler, or our callee. */
 static THREAD_LOCAL volatile bool busy;
@@ -113,6 +114,7 @@ bool sampler__picks(size_t size)
 	int saved_errno = enter();
 
 	next__find();
+	slow_calls++;
 
 	bool picked = decide(size);
 
@@ -227,7 +229,7 @@ static void tell_free(const void *block)
 	tell(HEAP_FREED, (uintptr_t)block);
 }
 
-void sampler__free(void *block)
+void sampler__forget(const void *block)
 {
 	if (block && busy) {
 		ring__lose(HEAP_FREED);
@@ -240,15 +242,21 @@ void sampler__free(void *block)
 		}
 		leave(saved_errno);
 	}
+}
+
+void sampler__free(void *block)
+{
+	sampler__forget(block);
 	next.free(block);
 }
 
 /* It may fail, so the free is told afterwards. The lock keeps the address's next user waiting. */
-void *sampler__realloc(void *block, size_t size)
+void *sampler__resize(void *(*resize)(void *block, size_t size, int flags), void *block,
+		      size_t size, int flags)
 {
 	if (busy) {
 		ring__lose(HEAP_FREED);
-		return next.realloc(block, size);
+		return resize(block, size, flags);
 	}
 
 	int saved_errno = enter();
@@ -256,7 +264,7 @@ void *sampler__realloc(void *block, size_t size)
 
 	errno = saved_errno;
 
-	void *resized = next.realloc(block, size);
+	void *resized = resize(block, size, flags);
 
 	saved_errno = errno;
 	if (is_ours && (resized || !size))
@@ -295,7 +303,7 @@ static uint64_t find_blind_spots(void)
 {
 	const char *python_allocator = variable("PYTHONMALLOC=") ?: "";
 
-	return (has_own_malloc() ? HEAP_OWN_MALLOC : 0) |
+	return (has_own_malloc() ? HEAP_OWN_MALLOC : 0) | (next_is_bypassed ? HEAP_BYPASSED : 0) |
 	       (Py_IsInitialized && strncmp(python_allocator, "malloc", 6) ? HEAP_PYMALLOC : 0);
 }
 
@@ -304,7 +312,6 @@ __attribute__((constructor)) static void start(void)
 	int saved_errno = enter();
 
 	next__find();
-	operators__withdraw();
 	connect_once();
 	libc__after_fork(after_fork);
 
