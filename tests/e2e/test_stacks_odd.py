@@ -121,10 +121,11 @@ def test_threads_that_were_blocked_below_alloca(odd):
                                for task in tasks.iterdir()))
         profiler("record", "--off-cpu", "-p", workload.pid, "true")
     ours = {"await", "await_after_call", "await_by_pointer", "earlier", "measure", "decoy",
-            "sleeper", "ambiguous", "block", "main", TRUNCATED}
+            "sleeper", "ambiguous", "block", "main", "await_among_old_frames", "successor",
+            "predecessor", "dispatch", TRUNCATED}
     assert {tuple(name for name in stack if name in ours) for stack in stacks("--no-inline")} == {
         ("await", "sleeper", "block", "main"), ("await", "sleeper"), ("await_after_call",),
-        ("await_by_pointer", TRUNCATED)}
+        ("await_by_pointer", TRUNCATED), ("await_among_old_frames", "successor", "dispatch")}
 
 
 @pytest.mark.parametrize("recorder", ["perf", "profiler"])

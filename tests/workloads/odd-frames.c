@@ -183,6 +183,41 @@ static FRAME void *ambiguous(void *argument)
 	return argument;
 }
 
+static FRAME void await_among_old_frames(size_t size)
+{
+	char byte;
+
+	KEEP(alloca(size));
+	KEEP(read(0, &byte, 1));
+}
+
+static FRAME void *successor(void *size)
+{
+	await_among_old_frames((size_t)size);
+	return NULL;
+}
+
+static FRAME void *predecessor(void *argument)
+{
+	void (*volatile pointer)(void) = measure;
+	char locals[200];
+
+	KEEP(locals);
+	pointer();
+	return argument;
+}
+
+/* The frames that predecessor() left lead to the live call, past successor()'s own. */
+static FRAME void *dispatch(void *size)
+{
+	void *(*volatile pointer)(void *) = predecessor;
+
+	pointer(size);
+	pointer = successor;
+	pointer(size);
+	return NULL;
+}
+
 static FRAME void block(void)
 {
 	pthread_t thread;
@@ -191,6 +226,7 @@ static FRAME void block(void)
 	getppid(); /* binds it, as the dynamic linker would overwrite old frames */
 	pthread_create(&thread, NULL, await_after_call, (void *)3000);
 	pthread_create(&thread, NULL, ambiguous, NULL);
+	pthread_create(&thread, NULL, dispatch, (void *)3000);
 	puts("ready");
 	fflush(stdout);
 	sleeper(NULL);

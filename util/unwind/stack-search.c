@@ -44,18 +44,22 @@ static bool calls_by_pointer(const struct walk *walk, const struct spot *caller)
 	       !walk__direct_call(walk, caller, &target);
 }
 
-/* As a number in data or code, or as what x86-64's lea adds to the address after it. */
+/* As a number in data or code, or as the distance that x86-64's lea or jmp holds. */
 static bool mentions(const Elf_Data *section, uint64_t section_address, uint32_t address)
 {
-	enum { LEA = 0x8d };
+	enum { LEA = 0x8d, JUMP = 0xe9, SHORT_JUMP = 0xeb };
 	const uint8_t *bytes = section->d_buf;
 	uint32_t number;
 
 	for (size_t at = 0; bytes && at + sizeof(number) <= section->d_size; at++) {
+		uint32_t distance = address - (uint32_t)(section_address + at);
+		bool is_relative = (at >= 2 && bytes[at - 2] == LEA) ||
+				   (at && bytes[at - 1] == JUMP);
+
 		memcpy(&number, bytes + at, sizeof(number));
 		if (number == address ||
-		    (at >= 2 && bytes[at - 2] == LEA &&
-		     (uint32_t)(section_address + at + sizeof(number) + number) == address))
+		    (is_relative && number == distance - (uint32_t)sizeof(number)) ||
+		    (bytes[at] == SHORT_JUMP && (uint32_t)((int8_t)bytes[at + 1] + 2) == distance))
 			return true;
 	}
 	return false;
@@ -76,7 +80,7 @@ static bool seek_mention(Elf *elf, uint64_t address)
 	return false;
 }
 
-/* Whether the binary takes the address of the function at @spot. */
+/* Whether the function at @spot can be entered by anything but a call that names it. */
 static bool has_pointer(const struct walk *walk, const struct spot *spot)
 {
 	const struct symbol *function = function_at(spot);
@@ -92,15 +96,23 @@ static bool has_pointer(const struct walk *walk, const struct spot *spot)
 
 /* What the callers would be, if some return address were that of the stuck frame. */
 struct trial {
+	struct walk caller;
 	bool is_whole; /* and each call fits the frame below it */
 	bool is_proven; /* the first call is of the stuck function */
+	bool is_by_pointer; /* if it is neither, it is of a function that may jump there */
 	bool recurses; /* the stuck function is among the callers */
 	bool has_rival; /* a later call through a pointer could be of the stuck function too */
 };
 
+static bool trial__is_likely(const struct trial *trial)
+{
+	return trial->is_proven || trial->is_by_pointer;
+}
+
 static struct trial follow_callers(struct walk walk, const struct spot *stuck)
 {
-	struct trial trial = { .is_proven = reach(&walk, &walk.spot, stuck) == REACH_SURELY };
+	struct trial trial = { walk, .is_proven = reach(&walk, &walk.spot, stuck) == REACH_SURELY,
+			       .is_by_pointer = calls_by_pointer(&walk, &walk.spot) };
 	struct spot callee = *stuck;
 	int by_pointer = 0;
 
@@ -125,45 +137,80 @@ static struct trial follow_callers(struct walk walk, const struct spot *stuck)
 				 (trial.is_proven ||
 				  (callee.rule->kind == RULE_OUTERMOST && !callee.rule->uncalled));
 		/* The last is the C library's call of main(), or of a thread's function. */
-		trial.has_rival = by_pointer > 1;
+		trial.has_rival = by_pointer > 1 || (by_pointer && !trial__is_likely(&trial) &&
+						     has_pointer(&walk, stuck));
 		break;
 	}
 	return trial;
 }
 
-/*
- * The frame's size is known only to the run, so each slot is tried as its frame record. But the
- * room that alloca() takes still holds the frames of earlier calls, and they lead up to the true
- * return address just as they once did. If the call there names the stuck function, that shows
- * them for what they are. If it is through a pointer it does not, and we give up rather than guess.
- */
-static bool search(struct walk *walk)
+/* Tries each slot above the @stuck frame's stack pointer as its frame record. */
+struct search {
+	const struct walk *stuck;
+	uint64_t slot;
+	int trials;
+};
+
+/* Finds the next slot whose callers are whole. */
+static bool search__next(struct search *search, struct trial *trial)
 {
-	uint64_t end = walk->stack.start + walk->stack.size;
-	int trials = 0;
+	const struct walk *stuck = search->stuck;
 
-	for (uint64_t slot = walk__sp(walk); slot < end && trials < MOST_TRIALS;
-	     slot += walk->arch->word_size) {
-		struct walk caller = *walk;
-		struct trial trial;
+	while (search->slot < stuck->stack.start + stuck->stack.size &&
+	       search->trials < MOST_TRIALS) {
+		struct walk caller = *stuck;
 
-		register_set__put(&caller.frame, walk->arch->registers->fp, slot);
-		if (!walk__try_rule(&caller, walk->spot.rule) || caller.spot.rule->uncalled ||
-		    reach(walk, &caller.spot, &walk->spot) == REACH_NEVER)
+		register_set__put(&caller.frame, stuck->arch->registers->fp, search->slot);
+		search->slot += stuck->arch->word_size;
+		if (!walk__try_rule(&caller, stuck->spot.rule) || caller.spot.rule->uncalled ||
+		    reach(stuck, &caller.spot, &stuck->spot) == REACH_NEVER)
 			continue;
-		trials++;
-		trial = follow_callers(caller, &walk->spot);
-		/* The second is a call of some other function, made before the room was taken. */
-		if (!trial.is_whole ||
-		    (!trial.is_proven && trial.recurses && !calls_by_pointer(walk, &caller.spot)))
-			continue;
-		if (trial.is_proven ? trial.has_rival && has_pointer(walk, &walk->spot) :
-				      trial.has_rival || trial.recurses)
-			return false;
-		*walk = caller;
-		return true;
+		search->trials++;
+		*trial = follow_callers(caller, &stuck->spot);
+		/* Or else it is a call of some other function, made before the room was taken. */
+		if (trial->is_whole && (trial__is_likely(trial) || !trial->recurses))
+			return true;
 	}
 	return false;
+}
+
+/* Finds a likely return address that lies within one of the frames of @callers. */
+static bool search__find_overlap(struct search *search, struct walk callers, struct trial *other)
+{
+	while (search__next(search, other)) {
+		while (walk__sp(&callers) < walk__sp(&other->caller) &&
+		       walk__step(&callers) == STEP_CALLER)
+			;
+		if (trial__is_likely(other) && walk__sp(&callers) != walk__sp(&other->caller))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The frame's size is known only to the run, so it is sought. But the room that alloca() takes
+ * still holds the frames of earlier calls, and they lead up to a live return address just as they
+ * once did. If the call there names the stuck function, that shows them for what they are. If it is
+ * through a pointer it does not, and the true return address may lie anywhere among them. Unless
+ * only one answer is possible then, we give up rather than guess.
+ */
+static bool step_by_search(struct walk *walk)
+{
+	struct search search = { walk, .slot = walk__sp(walk) };
+	struct trial trial, other;
+
+	if (!search__next(&search, &trial))
+		return false;
+	if (!trial.is_proven && search__find_overlap(&search, trial.caller, &other)) {
+		if (!other.is_proven || has_pointer(walk, &walk->spot))
+			return false;
+		trial = other;
+	}
+	if (trial.is_proven ? trial.has_rival && has_pointer(walk, &walk->spot) :
+			      trial.has_rival || trial.recurses)
+		return false;
+	*walk = trial.caller;
+	return true;
 }
 
 bool stack_search__step(struct walk *walk)
@@ -183,5 +230,5 @@ bool stack_search__step(struct walk *walk)
 	}
 	if (inferred.kind == RULE_OFFSETS && inferred.cfa_register == registers->sp)
 		return walk__try_rule(walk, &inferred);
-	return search(walk);
+	return step_by_search(walk);
 }
