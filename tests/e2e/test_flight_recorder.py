@@ -1,4 +1,5 @@
 """Recording for days: commands, a window in memory, and files and a cache that stay bounded."""
+import json
 import os
 import signal
 import time
@@ -25,6 +26,28 @@ def test_only_what_lies_between_enable_and_disable_is_sampled():
         server.tell("enabel")
         assert "did you mean 'enable'" in server.stop()
     assert phases() == {"second": 20, "third": 40}
+
+
+@pytest.mark.parametrize("flags", [[], ["--off-cpu"]])
+def test_a_pause_is_no_part_of_the_time(flags):
+    with service("-D", -1, *flags) as server:
+        began = time.monotonic()
+        server.tell("enable")
+        time.sleep(0.05)
+        server.tell("disable")
+        paused = time.monotonic()
+        time.sleep(0.3)
+        began += time.monotonic() - paused
+        server.tell("enable")
+        server.work("first", 100)
+        time.sleep(0.05)
+        server.stop()
+    at_most = time.monotonic() - began
+    events = json.loads(profiler("diff", "--json", "perf.data", "perf.data").stdout)["events"]
+    assert 100 / at_most < events[0]["total"]["before"] < 120 / 0.1
+    if flags:
+        [wall] = json.loads(profiler("report", "--json", "-e", "wall-time").stdout)["events"]
+        assert 0.1 < sum(row["self"] for row in wall["rows"]) / 1e9 < at_most
 
 
 def test_a_launched_program_steers_its_own_recording_through_fifos():

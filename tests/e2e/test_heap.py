@@ -216,3 +216,12 @@ def test_what_cannot_be_seen_is_said():
     assert "PYTHONMALLOC=malloc" in record("/usr/bin/python3", "-S", "-c", "", interval="").stderr
     assert "give a command" in refusal("record", "--heap", "-p", os.getpid())
     assert "from 1" in refusal("record", "--heap=0", "true")
+
+
+def test_a_pause_leaves_out_allocations_but_not_frees():
+    os.mkfifo("in")
+    os.mkfifo("ack")
+    profiler("record", "--heap=1", "--control", "fifo:in,ack", build("pausing.c"))
+    found = heap()
+    assert found["allocated"] == {"request": (1000 + 8000 + 16000, 3)}
+    assert found["leaked"] == {"request": (8000 + 16000, 2)}

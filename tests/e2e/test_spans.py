@@ -314,3 +314,11 @@ def test_a_value_behind_a_null_pointer_is_not_shown_as_a_number():
     calls, marked = map(durations, spans().values())
     assert (set(calls), set(marked)) == ({"count=0", "count=77", "count=(fault)"}, {"arg1=8"})
     assert "two spans are named" in refusal("record", "--span", "ship", "--span", "ship", program)
+
+
+def test_a_span_that_reaches_into_a_pause_is_not_timed():
+    os.mkfifo("in")
+    os.mkfifo("ack")
+    profiler("record", "--span", "request", "--control", "fifo:in,ack", build("pausing.c"))
+    assert sorted(each.split()[0] for each in durations(spans()["request"])) == \
+        ["number=0", "number=4"]

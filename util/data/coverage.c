@@ -7,6 +7,25 @@
 #define NOTABLE_SHARE 0.1
 #define NOTABLE_TIME (50 * NSEC_PER_MSEC)
 
+void paused_time__add(struct paused_time *sum, const struct paused_time *later)
+{
+	if (later->total)
+		*sum = (struct paused_time){ sum->total ? sum->start : later->start, later->end,
+					     sum->total + later->total };
+}
+
+uint64_t paused_time__within(const struct paused_time *paused, uint64_t start, uint64_t end)
+{
+	start = MAX(start, paused->start);
+	end = MIN(end, paused->end);
+	if (start >= end)
+		return 0;
+
+	double share = (double)paused->total / (double)(paused->end - paused->start);
+
+	return share < 1 ? (uint64_t)((double)(end - start) * share) : end - start;
+}
+
 char *coverage__explain_unsampled(const struct coverage *coverage)
 {
 	double unsampled = (double)coverage->unsampled_time, all = (double)coverage->cpu_time;

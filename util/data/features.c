@@ -233,6 +233,11 @@ static void read_coverage(struct coverage *coverage, struct scanner *in)
 	coverage->exited_threads = scanner__u64(in);
 	if (coverage->end_time < coverage->start_time)
 		coverage->start_time = coverage->end_time = 0;
+	if (in->left < sizeof(coverage->paused))
+		return;
+	coverage->paused.start = scanner__u64(in);
+	coverage->paused.end = scanner__u64(in);
+	coverage->paused.total = scanner__u64(in);
 }
 
 static void write_coverage(const struct coverage *coverage, struct strbuf *out)
@@ -241,8 +246,11 @@ static void write_coverage(const struct coverage *coverage, struct strbuf *out)
 			      coverage->end_time,      coverage->cpu_time, coverage->unsampled_time,
 			      coverage->exited_threads };
 
-	if (coverage->kind)
-		strbuf__add(out, fields, sizeof(fields));
+	if (!coverage->kind)
+		return;
+	strbuf__add(out, fields, sizeof(fields));
+	if (coverage->paused.total)
+		strbuf__add(out, &coverage->paused, sizeof(coverage->paused));
 }
 
 static void read_clocks(struct header *header, struct scanner *in)

@@ -300,7 +300,7 @@ static void note_what_was_watched(const struct intake *intake)
 		all = (struct time_range){ profile->first_time, profile->last_time };
 	for (uint64_t start = all.start, end = all.end;
 	     time_ranges__clip(&intake->times, &start, &end); start = end, end = all.end)
-		profile->watched_time += end - start;
+		profile->watched_time += header__time_watched(intake->context.header, start, end);
 	profile->was_attached |= header__was_attached(intake->context.header);
 }
 

@@ -11,6 +11,11 @@ struct time_range header__watched_range(const struct header *header)
 	return (struct time_range){ header->first_sample_time, header->last_sample_time };
 }
 
+uint64_t header__time_watched(const struct header *header, uint64_t start, uint64_t end)
+{
+	return end - start - paused_time__within(&header->coverage.paused, start, end);
+}
+
 static bool names_a_target(const char *word)
 {
 	static const char *const options[] = { "--pid", "--tid", "--all-cpus", "--cpu", "--uid" };

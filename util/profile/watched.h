@@ -7,6 +7,9 @@
 /* From the start of sampling to its end, or failing that, from the first sample to the last. */
 struct time_range header__watched_range(const struct header *header);
 
+/* How long a part of that range is, without its pauses. */
+uint64_t header__time_watched(const struct header *header, uint64_t start, uint64_t end);
+
 /* Whether it is of threads or CPUs that ran already, and not of one whole run of a command. */
 bool header__was_attached(const struct header *header);
 

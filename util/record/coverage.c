@@ -14,6 +14,7 @@ struct cpu_account {
 struct coverage_state {
 	uint32_t timer; /* the first event that follows CPU time; or NO_HANDLE */
 	struct cpu_account now, file_start;
+	uint64_t paused_since; /* or 0 */
 	bool warned_of_setuid;
 	struct coverage latest; /* of the current file */
 };
@@ -108,6 +109,24 @@ static void measure(struct coverage *coverage, const struct perf_event_attr *tim
 						 period * (double)coverage->exited_threads);
 }
 
+static void count_pause(struct coverage_state *state, uint64_t time)
+{
+	struct paused_time pause = { state->paused_since, time, time - state->paused_since };
+
+	if (!state->paused_since || time <= state->paused_since)
+		return;
+	paused_time__add(&state->latest.paused, &pause);
+	state->paused_since = time;
+}
+
+static void follow_pause(struct stage *stage, uint64_t time, bool starts)
+{
+	struct coverage_state *state = stage->state;
+
+	count_pause(state, time);
+	state->paused_since = starts ? time : 0;
+}
+
 static void flush(struct stage *stage, uint64_t time)
 {
 	struct coverage_state *state = stage->state;
@@ -115,6 +134,7 @@ static void flush(struct stage *stage, uint64_t time)
 
 	if (state->latest.start_time)
 		state->latest.end_time = MAX(time, state->latest.start_time);
+	count_pause(state, time);
 	if (state->timer != NO_HANDLE) {
 		const struct evsel *timer = &context->sampling->events.events.items[state->timer];
 
@@ -143,6 +163,7 @@ const struct stage_type coverage_stage = {
 	.start = start,
 	.enable = enable,
 	.take = take,
+	.pause = follow_pause,
 	.flush = flush,
 	.renew = renew,
 };

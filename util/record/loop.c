@@ -55,7 +55,7 @@ static void obey(const struct sampling_loop *loop, enum control_command command,
 		schedule->enabling = NEVER;
 		break;
 	case CONTROL_DISABLE:
-		control__warn_of(loop->control, sampler__pause(loop->sampler));
+		sampler__pause(loop->sampler);
 		schedule->enabling = NEVER;
 		break;
 	case CONTROL_SNAPSHOT:

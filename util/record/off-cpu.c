@@ -326,6 +326,13 @@ static void take(struct stage *stage, struct record *record)
 		stage__pass(stage, record);
 }
 
+static void cut_at_pause(struct stage *stage, uint64_t time, UNUSED bool starts)
+{
+	struct off_cpu *off_cpu = stage->state;
+
+	timelines__cut(&off_cpu->timelines, time);
+}
+
 static void flush(struct stage *stage, uint64_t time)
 {
 	struct off_cpu *off_cpu = stage->state;
@@ -365,6 +372,7 @@ const struct stage_type off_cpu_stage = {
 	.start = start,
 	.enable = enable,
 	.take = take,
+	.pause = cut_at_pause,
 	.flush = flush,
 	.renew = renew,
 	.deinit = deinit,

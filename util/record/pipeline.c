@@ -86,6 +86,12 @@ void pipeline__collect(struct pipeline *pipeline)
 		stage->type->collect(stage);
 }
 
+void pipeline__pause(struct pipeline *pipeline, uint64_t time, bool starts)
+{
+	for_each_hook(stage, pipeline, pause)
+		stage->type->pause(stage, time, starts);
+}
+
 void pipeline__flush(struct pipeline *pipeline, uint64_t time)
 {
 	for_each_hook(stage, pipeline, flush)

@@ -5,7 +5,7 @@
 #include "util/data/extras.h"
 #include "util/event/trace-format.h"
 #include "util/record/capture.h"
-#include "util/record/pipeline.h"
+#include "util/record/pauses.h"
 #include "util/record/prologue.h"
 
 /* All that grows with a recording, and that sampler__renew() replaces. */
@@ -16,10 +16,6 @@ struct generation {
 	struct capture *capture;
 	struct origins origins;
 	struct prologue prologue; /* until it has been given */
-};
-
-struct pause {
-	uint64_t start, end;
 };
 
 struct sampler {
@@ -38,7 +34,7 @@ struct sampler {
 	struct error *sink_error;
 	uint64_t samples, truncated_stacks;
 	bool was_enabled;
-	VEC(struct pause) pauses; /* that records may still lie in */
+	struct pauses pauses;
 };
 
 static enum coverage_kind coverage_of(const struct target *target)
@@ -153,13 +149,13 @@ static bool is_only_for_stages(const struct sampling *sampling, const struct rec
 		       record->kind == RECORD_SWITCH && !sampling->switch_events;
 }
 
-/* A stage may sample through events of its own, which go on. */
+/* The stages' own events go on. So do frees, or a block from before the pause would seem leaked. */
 static bool is_in_a_pause(const struct sampler *sampler, const struct record *record)
 {
-	vec__for_each(pause, &sampler->pauses)
-		if (record->time > pause->start && record->time < pause->end)
-			return record->kind == RECORD_SAMPLE;
-	return false;
+	if (record->kind != RECORD_SAMPLE || !pauses__hold(&sampler->pauses, record->time))
+		return false;
+	return event_attr__made_up(&sampler->current->header.events.items[record->event].attr,
+				   "") != MADE_UP_HEAP_FREED;
 }
 
 static void finish(void *context, struct record *record)
@@ -208,7 +204,7 @@ void sampler__free(struct sampler *sampler)
 	source__free(sampler->source);
 	pipeline__free(sampler->pipeline);
 	generation__free(sampler->current);
-	vec__free(&sampler->pauses);
+	vec__free(&sampler->pauses.list);
 	strbuf__deinit(&sampler->tracing_data);
 	free(sampler);
 }
@@ -256,33 +252,22 @@ struct error *sampler__start(struct sampler *sampler)
 	return NULL;
 }
 
-static bool is_paused(const struct sampler *sampler)
-{
-	return sampler->pauses.len && vec__last(&sampler->pauses)->end == NEVER;
-}
-
 void sampler__enable(struct sampler *sampler)
 {
-	if (is_paused(sampler))
-		vec__last(&sampler->pauses)->end = clock__now();
+	if (pauses__is_paused(&sampler->pauses))
+		pauses__end(&sampler->pauses, clock__now());
 	source__enable(sampler->source);
 	if (!sampler->was_enabled)
 		pipeline__enable(sampler->pipeline);
 	sampler->was_enabled = true;
 }
 
-struct error *sampler__pause(struct sampler *sampler)
+void sampler__pause(struct sampler *sampler)
 {
-	if (!sampler->was_enabled || is_paused(sampler))
-		return NULL;
-	if (sampler->options->sampling.made_up.events.len)
-		return error__new("waits, spans and allocations must be seen from start to end, so "
-				  "their recording cannot be paused; it goes on");
+	if (!sampler->was_enabled || pauses__is_paused(&sampler->pauses))
+		return;
 	source__pause(sampler->source);
-	if (sampler->pauses.len && vec__last(&sampler->pauses)->end < sampler__time(sampler))
-		sampler->pauses.len = 0;
-	vec__push(&sampler->pauses, (struct pause){ clock__now(), NEVER });
-	return NULL;
+	pauses__start(&sampler->pauses, clock__now());
 }
 
 uint64_t sampler__time(const struct sampler *sampler)
@@ -313,8 +298,11 @@ struct error *sampler__read(struct sampler *sampler, struct record_sink sink)
 
 	pipeline__collect(sampler->pipeline);
 	for (struct record *record;
-	     !sampler->sink_error && (record = source__next(sampler->source));)
+	     !sampler->sink_error && (record = source__next(sampler->source));) {
+		pauses__tell(&sampler->pauses, sampler->pipeline, record->time);
 		pipeline__feed(sampler->pipeline, record);
+	}
+	pauses__tell(&sampler->pauses, sampler->pipeline, source__time(sampler->source));
 	pipeline__advance(sampler->pipeline, source__time(sampler->source));
 
 	if (sampler->options->sampling.call_graph.mode == CALL_GRAPH_COPIED)

@@ -35,7 +35,7 @@ struct error *sampler__start(struct sampler *sampler);
 
 /* Ends the delay of sampling.delayed, or a pause. Maps and names are followed during both. */
 void sampler__enable(struct sampler *sampler);
-struct error *sampler__pause(struct sampler *sampler);
+void sampler__pause(struct sampler *sampler);
 
 /* The time up to which records have been given. It lags by a batch or two. */
 uint64_t sampler__time(const struct sampler *sampler);

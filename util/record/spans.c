@@ -242,15 +242,19 @@ static void take(struct stage *stage, struct record *record)
 	stage__pass(stage, record);
 }
 
-static void flush(struct stage *stage, uint64_t time)
+static void drop_open_spans(struct stage *stage, uint64_t time, UNUSED bool pause_starts)
 {
 	struct span_stage *spans = stage->state;
 
-	if (!stage->context->stopped)
-		return;
 	spans->time = MAX(spans->time, time);
 	vec__for_each(kind, &spans->kinds)
 		span_pairer__drop_all(&kind->pairer);
+}
+
+static void flush(struct stage *stage, uint64_t time)
+{
+	if (stage->context->stopped)
+		drop_open_spans(stage, time, true);
 }
 
 static void renew(struct stage *stage)
@@ -281,6 +285,7 @@ const struct stage_type span_stage = {
 	.start = start,
 	.collect = collect,
 	.take = take,
+	.pause = drop_open_spans,
 	.flush = flush,
 	.renew = renew,
 	.deinit = deinit,

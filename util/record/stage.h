@@ -42,6 +42,8 @@ struct stage_type {
 	void (*advance)(struct stage *stage, uint64_t time);
 	/* Calls stage__pass() for each record that is to go on. NULL passes all. */
 	void (*take)(struct stage *stage, struct record *record);
+	/* A pause @starts at @time, or ends. Its samples are dropped, so none may reach across. */
+	void (*pause)(struct stage *stage, uint64_t time, bool starts);
 	/* A file or a screen is due: passes on what is owed up to @time. More may come after. */
 	void (*flush)(struct stage *stage, uint64_t time);
 	/* The machine, dsos and header are new, for a new file. Forgets what is stale. */
@@ -79,7 +81,7 @@ struct stage {
 
 /*
  * Gives @record to the stages after this one, which may change it. The samples of inputs need not
- * be dropped: they never reach the recording. Only for collect(), take() and flush().
+ * be dropped: they never reach the recording. For collect(), take(), pause() and flush().
  */
 void stage__pass(struct stage *stage, struct record *record);
 

@@ -136,6 +136,7 @@ static void add_coverage(struct coverage *sum, const struct coverage *part)
 	sum->cpu_time += part->cpu_time;
 	sum->unsampled_time += part->unsampled_time;
 	sum->exited_threads += part->exited_threads;
+	paused_time__add(&sum->paused, &part->paused);
 }
 
 struct error *window__write(struct window *window, struct writer *writer, struct header *header,
