@@ -145,14 +145,14 @@ static struct trial follow_callers(struct walk walk, const struct spot *stuck)
 }
 
 /* Tries each slot above the @stuck frame's stack pointer as its frame record. */
-struct search {
+struct slot_search {
 	const struct walk *stuck;
 	uint64_t slot;
 	int trials;
 };
 
 /* Finds the next slot whose callers are whole. */
-static bool search__next(struct search *search, struct trial *trial)
+static bool slot_search__next(struct slot_search *search, struct trial *trial)
 {
 	const struct walk *stuck = search->stuck;
 
@@ -175,9 +175,10 @@ static bool search__next(struct search *search, struct trial *trial)
 }
 
 /* Finds a likely return address that lies within one of the frames of @callers. */
-static bool search__find_overlap(struct search *search, struct walk callers, struct trial *other)
+static bool slot_search__find_overlap(struct slot_search *search, struct walk callers,
+				      struct trial *other)
 {
-	while (search__next(search, other)) {
+	while (slot_search__next(search, other)) {
 		while (walk__sp(&callers) < walk__sp(&other->caller) &&
 		       walk__step(&callers) == STEP_CALLER)
 			;
@@ -196,12 +197,12 @@ static bool search__find_overlap(struct search *search, struct walk callers, str
  */
 static bool step_by_search(struct walk *walk)
 {
-	struct search search = { walk, .slot = walk__sp(walk) };
+	struct slot_search search = { walk, .slot = walk__sp(walk) };
 	struct trial trial, other;
 
-	if (!search__next(&search, &trial))
+	if (!slot_search__next(&search, &trial))
 		return false;
-	if (!trial.is_proven && search__find_overlap(&search, trial.caller, &other)) {
+	if (!trial.is_proven && slot_search__find_overlap(&search, trial.caller, &other)) {
 		if (!other.is_proven || has_pointer(walk, &walk->spot))
 			return false;
 		trial = other;
