@@ -49,6 +49,8 @@ TEST(typed_values)
 	assert_int_equal(value, 65536);
 	assert_ok(parse__duration("1.5ms", &value));
 	assert_int_equal(value, 1500000);
+	assert_ok(parse__duration("2MS", &value));
+	assert_fails(parse__duration("6M", &value), "m for minutes");
 	assert_ok(parse__number("010", 100, &value));
 	assert_int_equal(value, 10);
 	assert_fails(parse__number("-1", UINT64_MAX, &value), "not a whole number");
@@ -77,6 +79,18 @@ TEST(arguments_reach_no_shell)
 		     "status 1");
 }
 
+TEST(a_folder_in_the_path_is_no_program)
+{
+	AUTO_FREE char *path = mem__strdup(getenv("PATH"));
+
+	setenv("PATH", "/", true);
+
+	AUTO_FREE char *found = subprocess__find("tmp");
+
+	setenv("PATH", path, true);
+	assert_null(found);
+}
+
 static void count_call(void *calls, size_t index)
 {
 	((int *)calls)[index]++;
@@ -100,6 +114,7 @@ int main(void)
 		cmocka_unit_test(typed_values),
 		cmocka_unit_test(devices_are_not_read),
 		cmocka_unit_test(arguments_reach_no_shell),
+		cmocka_unit_test(a_folder_in_the_path_is_no_program),
 		cmocka_unit_test(each_job_runs_once),
 	};
 

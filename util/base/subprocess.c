@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "util/base/file.h"
-#include "util/base/parse.h"
+#include "util/base/words.h"
 
 /* Both ends of one of the child's streams. */
 struct channel {
@@ -125,8 +125,9 @@ char *subprocess__find(const char *command)
 	words__split(&folders, getenv("PATH") ?: "/usr/bin:/bin", ":");
 	vec__for_each(folder, &folders) {
 		AUTO_FREE char *path = mem__printf("%s/%s", *folder, command);
+		struct stat status;
 
-		if (!access(path, X_OK))
+		if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
 			return TAKE(path);
 	}
 	return NULL;

@@ -1,7 +1,7 @@
 /* A series is the files of --switch-output, with perf's names: PATH.YYYYMMDDhhmmss and 1/100 s. */
 #pragma once
 
-#include "util/base/parse.h"
+#include "util/base/words.h"
 
 /* A name for the file that is finished now, for the caller to free. */
 char *series__next_name(const char *path);

@@ -10,6 +10,7 @@
 #include "util/data/file-list.h"
 #include "util/data/format.h"
 #include "util/data/layout.h"
+#include "util/data/prologue-writer.h"
 
 enum {
 	FLUSH_SIZE = 1 << 20,
@@ -33,125 +34,6 @@ struct writer {
 	struct strbuf to_compress;
 	union record_buffer scratch;
 };
-
-/* Appends a record of the tools' own, unless @body is too long for one. */
-static void put_record(struct strbuf *out, uint32_t type, const struct strbuf *body)
-{
-	struct perf_event_header header = { .type = type };
-	size_t size = roundup(sizeof(header) + body->len, sizeof(uint64_t));
-
-	if (size > UINT16_MAX)
-		return;
-	header.size = size;
-	strbuf__add(out, &header, sizeof(header));
-	strbuf__add(out, body->items, body->len);
-	strbuf__repeat(out, 0, size - sizeof(header) - body->len);
-}
-
-/* With some 300 events, the feature that names them all no longer fits a record. */
-static void put_event_name(const struct recorded_event *event, struct strbuf *out)
-{
-	SCOPED(strbuf) struct strbuf body = { 0 };
-
-	if (!event->ids.len)
-		return;
-	strbuf__add_u64(&body, UPDATE_OF_NAME);
-	strbuf__add_u64(&body, event->ids.items[0]);
-	strbuf__add(&body, event->name, strlen(event->name) + 1);
-	put_record(out, TYPE_EVENT_UPDATE, &body);
-}
-
-static struct error *put_pipe_events(const struct header *header, struct strbuf *out)
-{
-	SCOPED(strbuf) struct strbuf body = { 0 };
-
-	vec__for_each(event, &header->events) {
-		size_t before = out->len;
-
-		strbuf__clear(&body);
-		event_attr__write(&event->attr, &body);
-		strbuf__add(&body, event->ids.items, event->ids.len * sizeof(uint64_t));
-		put_record(out, TYPE_ATTR, &body);
-		if (out->len == before)
-			return error__new(
-				"%s is open on %zu threads and CPUs, too many for a pipe; "
-				"record to a file",
-				event->name, event->ids.len);
-		put_event_name(event, out);
-	}
-	return NULL;
-}
-
-static void put_pipe_feature(uint64_t id, const struct header *header, struct strbuf *out)
-{
-	SCOPED(strbuf) struct strbuf body = { 0 };
-
-	strbuf__add_u64(&body, id);
-	feature__write(id, header, &body);
-	if (body.len > sizeof(id))
-		put_record(out, TYPE_FEATURE, &body);
-}
-
-static struct error *put_pipe_prologue(const struct header *header, struct strbuf *out)
-{
-	SCOPED(strbuf) struct strbuf body = { 0 };
-	size_t tracing_size = roundup(header->tracing_data_size, sizeof(uint64_t));
-
-	strbuf__add_u64(out, FILE_MAGIC);
-	strbuf__add_u64(out, PIPE_HEADER_SIZE);
-	TRY(put_pipe_events(header, out));
-	for (uint64_t id = FEATURE_HOSTNAME; id < FEATURE_BITS; id++)
-		put_pipe_feature(id, header, out);
-	if (tracing_size) {
-		strbuf__add_u32(&body, tracing_size);
-		put_record(out, TYPE_TRACING_DATA, &body);
-		feature__write(FEATURE_TRACING_DATA, header, out);
-		strbuf__repeat(out, 0, tracing_size - header->tracing_data_size);
-	}
-	feature__write(FEATURE_BUILD_ID, header, out);
-	return NULL;
-}
-
-static void put_preamble(const struct header *header, struct strbuf *out)
-{
-	SCOPED(strbuf) struct strbuf body = { 0 };
-
-	strbuf__add_u64(out, PREAMBLE_MAGIC);
-	strbuf__add_u64(out, PREAMBLE_VERSION);
-	for (uint64_t id = 0; id < FEATURE_BITS; id++) {
-		strbuf__clear(&body);
-		feature__write(id, header, &body);
-		if (!body.len)
-			continue;
-		strbuf__add_u64(out, id);
-		strbuf__add_u64(out, body.len);
-		strbuf__add(out, body.items, body.len);
-	}
-	strbuf__repeat(out, 0, -out->len % sizeof(uint64_t));
-}
-
-static void put_file_prologue(const struct header *header, struct file_header *layout,
-			      struct strbuf *out)
-{
-	struct file_section ids = { sizeof(*layout), 0 };
-
-	*layout = (struct file_header){ .magic = FILE_MAGIC,
-					.size = sizeof(*layout),
-					.attr_size = WRITTEN_ATTR_SIZE + sizeof(ids) };
-	strbuf__repeat(out, 0, sizeof(*layout));
-	vec__for_each(event, &header->events)
-		strbuf__add(out, event->ids.items, event->ids.len * sizeof(uint64_t));
-	layout->attrs = (struct file_section){ out->len, header->events.len * layout->attr_size };
-	vec__for_each(event, &header->events) {
-		ids.offset += ids.size;
-		ids.size = event->ids.len * sizeof(uint64_t);
-		event_attr__write(&event->attr, out);
-		strbuf__add(out, &ids, sizeof(ids));
-	}
-	put_preamble(header, out);
-	layout->data.offset = out->len;
-	memcpy(out->items, layout, sizeof(*layout));
-}
 
 static struct error *write_layout(struct writer *writer)
 {
@@ -245,9 +127,9 @@ struct error *writer__open(const struct writer_options *options, struct header *
 	}
 	TRY(open_output(made));
 	if (made->pipe_mode)
-		TRY(put_pipe_prologue(header, &made->output));
+		TRY(pipe_prologue__write(header, &made->output));
 	else
-		put_file_prologue(header, &made->layout, &made->output);
+		file_prologue__write(header, &made->layout, &made->output);
 	made->uncompressed = made->output.len;
 	TRY(write_output(made));
 	*writer = TAKE(made);
@@ -267,7 +149,7 @@ struct error *writer__publish(struct writer *writer)
 	return staged_file__publish(&writer->staged);
 }
 
-struct error *writer__add_bytes(struct writer *writer, const struct perf_event_header *bytes)
+static struct error *add_bytes(struct writer *writer, const struct perf_event_header *bytes)
 {
 	struct header *header = writer->header;
 	struct strbuf *out = writer->zstd ? &writer->to_compress : &writer->output;
@@ -300,7 +182,8 @@ static void define_function(struct writer *writer, uint32_t number)
 	SCOPED(strbuf) struct strbuf body = { 0 };
 
 	language_table__write(table, number, &body);
-	put_record(writer->zstd ? &writer->to_compress : &writer->output, TYPE_FUNCTION, &body);
+	tool_record__write(writer->zstd ? &writer->to_compress : &writer->output, TYPE_FUNCTION,
+			   &body);
 	writer->uncompressed += body.len;
 }
 
@@ -322,7 +205,7 @@ struct error *writer__add(struct writer *writer, const struct record *record)
 	if (record->kind == RECORD_SAMPLE)
 		define_functions(writer, &record->sample);
 	record__compose(record, writer->header, &writer->scratch);
-	return writer__add_bytes(writer, &writer->scratch.header);
+	return add_bytes(writer, &writer->scratch.header);
 }
 
 struct error *writer__add_file(struct writer *writer, const struct recorded_file *file)
@@ -338,7 +221,7 @@ struct error *writer__end_round(struct writer *writer)
 		return NULL;
 	writer->round_is_empty = true;
 	TRY(compress_pending(writer));
-	put_record(&writer->output, TYPE_FINISHED_ROUND, &(struct strbuf){ 0 });
+	tool_record__write(&writer->output, TYPE_FINISHED_ROUND, &(struct strbuf){ 0 });
 	return flush(writer);
 }
 
@@ -373,8 +256,8 @@ struct error *writer__finish(struct writer *writer)
 	writer->round_is_empty = false;
 	TRY(writer__end_round(writer));
 	if (writer->pipe_mode) {
-		put_pipe_feature(FEATURE_CLOCKS, writer->header,
-				 &writer->output); /* its coverage */
+		pipe_feature__write(FEATURE_CLOCKS, writer->header,
+				    &writer->output); /* its coverage */
 		feature__write(FEATURE_BUILD_ID, writer->header, &writer->output);
 		return write_output(writer);
 	}

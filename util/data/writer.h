@@ -27,9 +27,6 @@ struct error *writer__open(const struct writer_options *options, struct header *
  */
 struct error *writer__publish(struct writer *writer);
 
-/* Adds a record as the kernel wrote it. */
-struct error *writer__add_bytes(struct writer *writer, const struct perf_event_header *bytes);
-
 /* Adds a record that was synthesized or changed; see record__compose(). */
 struct error *writer__add(struct writer *writer, const struct record *record);
 

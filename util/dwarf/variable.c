@@ -13,7 +13,7 @@ static bool abstract_origin(Dwarf_Die *die, Dwarf_Die *origin)
 
 static struct variable variable__from(Dwarf_Die *die)
 {
-	return (struct variable){ die__name(die), *die, dwarf_tag(die) == DW_TAG_formal_parameter };
+	return (struct variable){ die__name(die), *die };
 }
 
 static void add_own_parameters(struct variables *variables, Dwarf_Die *function)

@@ -6,7 +6,6 @@
 struct variable {
 	const char *name; /* NULL for a parameter that has none */
 	Dwarf_Die die; /* for type__of() and location__of() */
-	bool is_parameter;
 };
 
 struct variables VEC_MEMBERS(struct variable);

@@ -5,9 +5,6 @@
 
 #include "util/base/compiler.h"
 
-/* The event whose periods are the nanoseconds that a thread was blocked. */
-#define OFF_CPU_EVENT_NAME "offcpu-time"
-
 struct generic_event {
 	const char *name;
 	const char *alias; /* or NULL */

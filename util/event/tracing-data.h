@@ -10,5 +10,12 @@
  */
 #pragma once
 
+#include "util/base/error.h"
+
 #define TRACING_DATA_MAGIC "\027\010Dtracing"
 #define TRACING_DATA_VERSION "0.6"
+
+struct tep_handle;
+
+/* Gives libtraceevent the formats in a recording's tracing data. */
+struct error *tracing_data__parse(const void *data, size_t size, struct tep_handle *tep);

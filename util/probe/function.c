@@ -183,8 +183,8 @@ static int by_entry(const void *a, const void *b)
 	return COMPARE(left->entry, right->entry) ?: COMPARE(left->scopes.len, right->scopes.len);
 }
 
-void instances__find(struct instances *instances, struct image *image, const char *name,
-		     const char *file)
+static void instances__find(struct instances *instances, struct image *image, const char *name,
+			    const char *file)
 {
 	SCOPED(name_pattern) struct name_pattern pattern = { 0 };
 	struct function_search search = { image, name ? &pattern : NULL, file, .found = instances };

@@ -18,11 +18,10 @@ struct instance {
 /* Sorted by entry. */
 struct instances VEC_MEMBERS(struct instance);
 
-/* @name is as struct name_pattern takes it. @file is where it was declared. One may be NULL. */
-void instances__find(struct instances *instances, struct image *image, const char *name,
-		     const char *file);
-
-/* The same, but finding none is an error that says why. */
+/*
+ * @name is as struct name_pattern takes it. @file is where it was declared.
+ * One of them may be NULL. Finding none is an error that says why.
+ */
 struct error *instances__require(struct instances *instances, struct image *image, const char *name,
 				 const char *file);
 void instances__deinit(struct instances *instances);

@@ -38,7 +38,7 @@ static bool parse_note(struct marker *marker, const char *note, size_t size, siz
 	return addresses[0];
 }
 
-void markers__read(struct markers *markers, Elf *elf)
+static void markers__read(struct markers *markers, Elf *elf)
 {
 	size_t word = gelf_getclass(elf) == ELFCLASS32 ? sizeof(uint32_t) : sizeof(uint64_t);
 	GElf_Shdr header;

@@ -19,8 +19,6 @@ struct marker {
 
 struct markers VEC_MEMBERS(struct marker);
 
-void markers__read(struct markers *markers, Elf *elf);
-
 /* Appends those that @point names. Finding none is an error. */
 struct error *markers__find(struct markers *markers, const struct image *image,
 			    const struct probe_point *point);

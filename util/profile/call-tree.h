@@ -17,7 +17,6 @@ struct branch {
 	uint32_t task; /* of a group: the latest that it has samples of */
 	struct weight weight;
 	struct branch *parent;
-	bool unfolded; /* for the use of whoever shows the tree */
 
 	/* Set by call_tree__children(). */
 	struct branch *children;

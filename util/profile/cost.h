@@ -50,11 +50,5 @@ struct share {
 	uint64_t samples, of_samples;
 };
 
-static inline struct share table__share(const struct table *table, const struct weight *weight)
-{
-	return (struct share){ table__percent(table, weight), weight->samples,
-			       table->whole.samples };
-}
-
 /* Whether two shares differ by more than sampling alone makes them once in a thousand times. */
 bool share__differs(struct share before, struct share after);

@@ -18,9 +18,4 @@ struct gaps VEC_MEMBERS(struct gap);
  */
 struct gaps profile__event_gaps(struct profile *profile, uint32_t event, int detail);
 
-static inline struct gaps profile__gaps(struct profile *profile, int detail)
-{
-	return profile__event_gaps(profile, NO_HANDLE, detail);
-}
-
 void gaps__deinit(struct gaps *gaps);
