@@ -1,7 +1,7 @@
 /* The command table, and dispatch. */
 #include <build-config.h>
 
-#include "builtin/command.h"
+#include "builtin/help.h"
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
 #include "util/base/text.h"

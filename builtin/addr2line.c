@@ -1,4 +1,4 @@
-/* `profiler addr2line`: the names and lines that reports use, in binutils' format. */
+/* profiler addr2line: the names and lines that reports use, in binutils' format. */
 #include <errno.h>
 
 #include "builtin/srcline-options.h"

@@ -60,6 +60,7 @@ static struct error *run(struct invocation *call)
 	AUTO_FREE char *beside = mem__printf("%s.tar.bz2",
 					     strcmp(input, "-") ? input : "perf.data");
 
+	TRY(session__check_output(session, args.output ?: beside));
 	TRY(archive__begin(&archive, args.output ?: beside));
 	vec__for_each(dso, &sampled) {
 		feedback__progress(session->feedback, "Packing", dso - sampled.items, sampled.len);

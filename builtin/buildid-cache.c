@@ -1,8 +1,7 @@
 /* profiler buildid-cache: the copies of binaries that recordings rely on. */
 #include <errno.h>
 
-#include "builtin/service-options.h"
-#include "builtin/session.h"
+#include "builtin/command.h"
 #include "ui/stdio/console.h"
 #include "util/base/clock.h"
 #include "util/base/text.h"

@@ -6,7 +6,7 @@
 
 struct list_args {
 	struct session session;
-	bool verbose, kernel, with_hits;
+	bool verbose, kernel;
 };
 
 #define ARG(...) OPTION_FIELD(struct list_args, __VA_ARGS__)
@@ -16,7 +16,7 @@ static const struct option_spec options[] = {
 	  ARG(verbose) },
 	{ 'k', "kernel", NULL, "show the running kernel's build id", ARG(kernel) },
 	{ 'H', "with-hits", NULL, "as in perf; only binaries with samples are ever listed",
-	  ARG(with_hits) },
+	  .parse = option__ignore },
 	{ .help = "", .group = input_options, ARG(session, NULL) },
 	{ .help = "Finding symbols", .group = symbol_options, ARG(session.symbol_config, NULL) },
 	{ 0 },

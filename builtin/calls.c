@@ -1,4 +1,4 @@
-/* `profiler calls`: every call of an instrumented program, with uftrace's flags. */
+/* profiler calls: every call of an instrumented program, with uftrace's flags. */
 #include <errno.h>
 
 #include "builtin/command.h"

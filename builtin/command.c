@@ -1,17 +1,13 @@
 #include "builtin/command.h"
 
 #include <getopt.h>
-#include <limits.h>
 
+#include "builtin/help.h"
 #include "builtin/perf-options.h"
 #include "util/base/arena.h"
 #include "util/base/text.h"
 
-enum {
-	FIRST_LONG_CODE = 256,
-	HELP_COLUMN = 32,
-	CHOICES_WIDTH = 64,
-};
+enum { FIRST_LONG_CODE = 256 };
 
 /* One way to spell an option. */
 struct option_binding {
@@ -29,65 +25,6 @@ struct grammar {
 	struct strbuf letters;
 	struct arena names;
 };
-
-/* Programs look in --help for the options that they need, so that has them all. */
-static const struct option_spec help_options[] = {
-	{ 'h', NULL, NULL, "show the common options", .offset = 0 },
-	{ 0, "help", NULL, "show all options", .offset = 0 },
-	{ 0, "help-all", NULL, "the same as --help", .rare = true },
-};
-
-struct error *option__ignore(UNUSED void *field, UNUSED const char *value)
-{
-	return NULL;
-}
-
-struct error *option__flag(void *field, UNUSED const char *value)
-{
-	*(bool *)field = true;
-	return NULL;
-}
-
-struct error *option__string(void *field, const char *value)
-{
-	*(const char **)field = value ?: "";
-	return NULL;
-}
-
-struct error *option__unsigned(void *field, const char *value)
-{
-	uint64_t number;
-
-	TRY(parse__number(value, UINT_MAX, &number));
-	*(unsigned int *)field = number;
-	return NULL;
-}
-
-struct error *option__u64(void *field, const char *value)
-{
-	return parse__number(value, UINT64_MAX, field);
-}
-
-struct error *option__decimal(void *field, const char *value)
-{
-	return parse__decimal(value, field);
-}
-
-struct error *option__repeated(void *field, const char *value)
-{
-	vec__push((struct string_vec *)field, value ?: "");
-	return NULL;
-}
-
-struct error *option__words(void *field, const char *value)
-{
-	return words__read_list(field, value);
-}
-
-struct error *option__ranges(void *field, const char *value)
-{
-	return parse__ranges(value, INT32_MAX, field);
-}
 
 static int argument_kind(const struct option_spec *spec)
 {
@@ -141,15 +78,13 @@ static bool grammar__has(const struct grammar *grammar, const char *name)
 	return false;
 }
 
-static void grammar__add_perfs(struct grammar *grammar, const struct command *command,
-			       const struct perf_option *table, int role)
+static void grammar__add_from_perf(struct grammar *grammar, const struct command *command,
+				   const struct perf_option *table, int role)
 {
 	for (const struct perf_option *option = table; option->commands; option++) {
-		SCOPED(words) struct words commands = { 0 };
 		const struct option_spec *spec = &option->spec;
 
-		words__split(&commands, option->commands, " ");
-		if (words__contain(&commands, command->name) && !grammar__has(grammar, spec->name))
+		if (perf_option__is_of(option, command) && !grammar__has(grammar, spec->name))
 			grammar__bind(grammar, (struct option_binding){ spec, .name = spec->name,
 									.role = role });
 	}
@@ -159,11 +94,11 @@ static void grammar__init(struct grammar *grammar, const struct command *command
 {
 	strbuf__puts(&grammar->letters, command->operands == OPERANDS_END_OPTIONS ? "+:" : ":");
 	grammar__add(grammar, command->options, args);
-	array__for_each(spec, help_options)
+	for (const struct option_spec *spec = help_options; spec->help; spec++)
 		grammar__bind(grammar, (struct option_binding){ spec, .name = spec->name,
 								.role = ROLE_HELP });
-	grammar__add_perfs(grammar, command, needless_options, ROLE_NEEDLESS);
-	grammar__add_perfs(grammar, command, absent_options, ROLE_ABSENT);
+	grammar__add_from_perf(grammar, command, needless_options, ROLE_NEEDLESS);
+	grammar__add_from_perf(grammar, command, absent_options, ROLE_ABSENT);
 	vec__extend(&grammar->long_options, 1);
 }
 
@@ -186,14 +121,14 @@ static const struct option_binding *grammar__find(const struct grammar *grammar,
 	return NULL;
 }
 
-static struct error *about(const struct option_binding *binding, struct error *error)
+static struct error *name_option(const struct option_binding *binding, struct error *error)
 {
 	if (binding->name)
 		return error__wrap(error, "--%s", binding->name);
 	return error__wrap(error, "-%c", binding->spec->letter);
 }
 
-static struct error *absence(const struct option_spec *spec)
+static struct error *unsupported(const struct option_spec *spec)
 {
 	if (spec->letter)
 		return error__new("perf's -%c (--%s) is not supported; %s", spec->letter,
@@ -207,11 +142,11 @@ static struct error *refusal(const struct grammar *grammar, const struct invocat
 	const struct option_binding *known = grammar__find(grammar, optopt);
 
 	if (known && known->role == ROLE_ABSENT)
-		return absence(known->spec);
+		return unsupported(known->spec);
 	if (known && known->spec->value)
-		return about(known, error__new("needs a value (%s)", known->spec->value));
+		return name_option(known, error__new("needs a value (%s)", known->spec->value));
 	if (known)
-		return about(known, error__new("takes no value"));
+		return name_option(known, error__new("takes no value"));
 
 	const char *word = call->argv[optind - 1];
 	AUTO_FREE char *typed = optopt ? mem__printf("-%c", optopt) :
@@ -239,18 +174,22 @@ static struct error *apply(const struct option_binding *binding, struct invocati
 	const char *value = optarg, *next = call->argv[optind];
 
 	if (binding->role == ROLE_ABSENT)
-		return absence(spec);
+		return unsupported(spec);
 	if (binding->negated) {
 		*(bool *)binding->field = false;
+		return NULL;
+	}
+	if (!spec->parse) {
+		*(int *)binding->field = spec->constant;
 		return NULL;
 	}
 	if (argument_kind(spec) == optional_argument && spec->value[1] != '=' && !value && next &&
 	    next[0] != '-')
 		value = call->argv[optind++];
-	TRY(about(binding, spec->parse(binding->field, value)));
+	TRY(name_option(binding, spec->parse(binding->field, value)));
 	while (takes_several(spec, call->command) && call->argv[optind] &&
 	       call->argv[optind][0] != '-')
-		TRY(about(binding, spec->parse(binding->field, call->argv[optind++])));
+		TRY(name_option(binding, spec->parse(binding->field, call->argv[optind++])));
 	return NULL;
 }
 
@@ -290,80 +229,4 @@ struct error *invocation__parse(struct invocation *call, void *args)
 		return error__new("unexpected argument '%s'; see 'profiler %s -h'", call->argv[0],
 				  call->command->name);
 	return NULL;
-}
-
-static void print_choices(const struct option_spec *spec)
-{
-	SCOPED(strbuf) struct strbuf text = { 0 };
-
-	spec->choices(&text);
-	for (const char *rest = strbuf__text(&text); *rest; rest += strspn(rest, " ")) {
-		const char *end = strlen(rest) > CHOICES_WIDTH ? memrchr(rest, ' ', CHOICES_WIDTH) :
-								 NULL;
-		int length = (int)(end ? (size_t)(end - rest) : strlen(rest));
-
-		printf("%*s%.*s\n", HELP_COLUMN, "", length, rest);
-		rest += length;
-	}
-}
-
-static void print_option(const struct option_spec *spec)
-{
-	int width = spec->letter ? printf("  -%c%s", spec->letter, spec->name ? ", " : "") :
-				   printf("      ");
-
-	if (spec->name)
-		width += printf("--%s", spec->name);
-	if (spec->value)
-		width += printf("%s%s", text__starts_with(spec->value, "[=") ? "" : " ",
-				spec->value);
-	if (width >= HELP_COLUMN - 1) {
-		putchar('\n');
-		width = 0;
-	}
-	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
-	if (spec->choices)
-		print_choices(spec);
-}
-
-/* @heading is printed before the next option, so a group that shows none has no heading. */
-static void print_options(const struct option_spec *table, bool all, const char **heading)
-{
-	for (const struct option_spec *spec = table; spec && spec->help; spec++) {
-		if (spec->rare && !all)
-			continue;
-		if (spec->group) {
-			*heading = *spec->help ? spec->help : *heading;
-			print_options(spec->group, all, heading);
-			continue;
-		}
-		if (*heading)
-			printf("\n%s:\n", TAKE(*heading));
-		print_option(spec);
-	}
-}
-
-static void print_needless_options(const struct command *command)
-{
-	const char *heading = "\nAccepted for perf's sake; they change nothing:\n";
-	SCOPED(grammar) struct grammar grammar = { 0 };
-
-	grammar__add_perfs(&grammar, command, needless_options, ROLE_NEEDLESS);
-	vec__for_each(binding, &grammar.bindings) {
-		fputs(TAKE(heading) ?: "", stdout);
-		print_option(binding->spec);
-	}
-}
-
-void command__print_help(const struct command *command, bool all)
-{
-	const char *heading = NULL;
-
-	printf("usage: profiler %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
-	array__for_each(spec, help_options)
-		if (all || !spec->rare)
-			print_option(spec);
-	print_options(command->options, all, &heading);
-	if (all)
-		print_needless_options(command);
 }

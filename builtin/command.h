@@ -29,6 +29,7 @@ struct option_spec { /* NOLINT(clang-analyzer-optin.performance.Padding): rows g
 	const struct option_spec *group;
 	size_t offset;
 	option_parser *parse;
+	int constant; /* what an option without a parser stores in its field, which is an enum */
 	void (*choices)(struct strbuf *out); /* lists the values, from their own table; or NULL */
 	bool rare; /* -h leaves it out, or the whole of its group */
 };
@@ -37,6 +38,7 @@ struct option_spec { /* NOLINT(clang-analyzer-optin.performance.Padding): rows g
 #define OPTION_FIELD(type, member, ...)   \
 	.offset = offsetof(type, member), \
 	.parse = OPTION_FIRST(__VA_ARGS__ __VA_OPT__(, ) OPTION_PARSER_FOR(((type *)0)->member))
+#define OPTION_SETS(type, member, value) .offset = offsetof(type, member), .constant = (value)
 #define OPTION_FIRST(...) OPTION_FIRST_OF(__VA_ARGS__, 0)
 #define OPTION_FIRST_OF(first, ...) first
 
@@ -61,6 +63,8 @@ option_parser option__decimal;
 option_parser option__repeated; /* collects each use */
 option_parser option__words; /* a list with commas */
 option_parser option__ranges; /* "0-3,8" */
+option_parser option__size; /* bytes, more than 0, in a uint64_t */
+option_parser option__duration; /* nanoseconds, more than 0, in a uint64_t */
 
 struct invocation {
 	const struct command *command;
@@ -88,6 +92,3 @@ struct command {
 
 /* Fills @args, which holds the defaults. For -h and --list-opts, it answers and exits. */
 struct error *invocation__parse(struct invocation *call, void *args);
-
-/* The common options, or @all. */
-void command__print_help(const struct command *command, bool all);

@@ -76,7 +76,7 @@ static const struct option_spec options[] = {
 	{ 't', "field-separator", "TEXT", "put TEXT between the columns", ARG(style.separator) },
 	{ 'q', "quiet", NULL, "print the rows only", ARG(style.quiet) },
 	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked",
-	  ARG(session.force) },
+	  .parse = option__ignore },
 	{ 'C', "comms", "LIST", "only these commands", ARG(session.filter.comms) },
 	{ 0, "pid", "LIST", "only these processes", ARG(session.filter.pids) },
 	{ 0, "tid", "LIST", "only these threads", ARG(session.filter.tids) },

@@ -203,18 +203,19 @@ static bool is_standard_output(const char *path)
 	return !path || !strcmp(path, "-");
 }
 
-/* A regular file is replaced only by a whole new one. */
+/* A regular file is replaced only by a whole new one, which keeps its permissions. */
 static struct error *write_file(const struct exporter *exporter, const struct export_job *job,
 				const char *path)
 {
 	SCOPED(staged_file) struct staged_file staged = { 0 };
 	struct stat status;
+	bool is_new = lstat(path, &status);
 	mode_t mask = umask(0);
 
 	umask(mask);
-	if (lstat(path, &status) || S_ISREG(status.st_mode)) {
+	if (is_new || S_ISREG(status.st_mode)) {
 		TRY(staged_file__create(&staged, path));
-		fchmod(staged.fd, DEFFILEMODE & ~mask);
+		fchmod(staged.fd, DEFFILEMODE & (is_new ? ~mask : status.st_mode));
 	}
 
 	FILE *out = fopen(staged.temporary ?: path, "we");
@@ -225,15 +226,6 @@ static struct error *write_file(const struct exporter *exporter, const struct ex
 	if (ferror(out) | fclose(out))
 		return error__system(errno, "cannot write %s", path);
 	return staged.temporary ? staged_file__publish(&staged) : NULL;
-}
-
-static struct error *check_apart(const char *output, const char *input)
-{
-	struct stat status;
-
-	if (!stat(output, &status) && file__is_at(&status, input))
-		return error__new("%s is the recording; write to another file", output);
-	return NULL;
 }
 
 static struct error *check(const struct export_args *args, const struct exporter *exporter)
@@ -258,13 +250,9 @@ static struct error *check(const struct export_args *args, const struct exporter
 				  args->open ? "open" : "search", exporter->name);
 	if (args->open && is_standard_output(args->output))
 		return error__new("--open: a browser needs a file, and not standard output");
-	if (is_standard_output(args->output))
-		return exporter->binary && console__is_terminal() ?
-			       error__new("%s is binary; name a file with -o", exporter->name) :
-			       NULL;
-	vec__for_each(path, &args->session.inputs)
-		TRY(check_apart(args->output, *path));
-	return args->baseline ? check_apart(args->output, args->baseline) : NULL;
+	if (is_standard_output(args->output) && exporter->binary && console__is_terminal())
+		return error__new("%s is binary; name a file with -o", exporter->name);
+	return NULL;
 }
 
 static uint64_t samples_passed(const struct export_job *job, uint32_t event)
@@ -427,7 +415,8 @@ static struct error *run(struct invocation *call)
 	if (is_standard_output(args.output))
 		exporter->write(job, stdout);
 	else
-		TRY(write_file(exporter, job, args.output));
+		TRY(session__check_output(&args.session, args.output) ?:
+			    write_file(exporter, job, args.output));
 	gaps__print_of(job->profile, &job->events, view__naming_detail(&job->view));
 	vec__for_each(remark, &args.remarks)
 		console__say("%s", *remark);

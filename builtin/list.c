@@ -1,3 +1,4 @@
+/* profiler list: the events that -e takes on this machine. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>

@@ -1,5 +1,13 @@
 #include "builtin/perf-options.h"
 
+bool perf_option__is_of(const struct perf_option *option, const struct command *command)
+{
+	SCOPED(words) struct words commands = { 0 };
+
+	words__split(&commands, option->commands, " ");
+	return words__contain(&commands, command->name);
+}
+
 /* clang-format off */
 #define SAME(commands, letter, name, value, why) \
 	{ commands, { letter, name, value, why, .parse = option__ignore } }

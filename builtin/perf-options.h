@@ -14,3 +14,5 @@ extern const struct perf_option needless_options[];
 
 /* Refused. Their help says what to use instead. */
 extern const struct perf_option absent_options[];
+
+bool perf_option__is_of(const struct perf_option *option, const struct command *command);

@@ -1,3 +1,4 @@
+/* profiler probe: tracepoints at functions, source lines and markers. */
 #include "builtin/command.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/probes.h"

@@ -1,3 +1,4 @@
+/* profiler record: samples, written to a file. */
 #include <inttypes.h>
 
 #include "builtin/hardware-options.h"

@@ -82,7 +82,7 @@ static const struct option_spec options[] = {
 	  .group = counting_options,
 	  ARG(session.selection.counted, NULL) },
 	{ 'b', NULL, NULL, "the same as --branch-stack",
-	  ARG(session.selection.counted, option__count_branches) },
+	  OPTION_SETS(struct report_args, session.selection.counted, COUNT_BRANCHES) },
 	{ 0, "cache-lines", NULL, "the cache lines that threads share, falsely or truly",
 	  ARG(cache_lines) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },

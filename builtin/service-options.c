@@ -24,12 +24,6 @@ struct error *option__delay(void *field, const char *value)
 	return NULL;
 }
 
-struct error *option__size(void *field, const char *value)
-{
-	TRY(parse__size(value, field));
-	return *(uint64_t *)field ? NULL : error__new("must be more than 0");
-}
-
 /* As in perf, 1m is a minute and 1M a megabyte. @on_signal is NULL if that is no choice. */
 static struct error *parse_limits(const char *value, uint64_t *duration, uint64_t *size,
 				  bool *on_signal)

@@ -5,8 +5,8 @@
 #include "util/export/push.h"
 #include "util/record/recorder.h"
 
-/* For a struct recorder_options' @delay, @rotation, @window and @most_bytes. */
-option_parser option__delay, option__rotation, option__window, option__size;
+/* For a struct recorder_options' @delay, @rotation and @window. */
+option_parser option__delay, option__rotation, option__window;
 
 /* A group for a struct push_options. */
 extern const struct option_spec push_options[];

@@ -3,150 +3,13 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include "builtin/srcline-options.h"
-#include "builtin/symbol-options.h"
 #include "ui/stdio/console.h"
+#include "util/base/file.h"
 #include "util/data/branch.h"
 #include "util/data/series.h"
+#include "util/event/name.h"
 #include "util/profile/hardware-attributes.h"
 #include "util/profile/own-code.h"
-
-struct error *option__latency(void *metric, UNUSED const char *value)
-{
-	*(const char **)metric = "latency";
-	return NULL;
-}
-
-struct error *option__percentage(void *field, const char *value)
-{
-	bool *relative = field;
-
-	*relative = !strcmp(value, "relative");
-	if (!*relative && strcmp(value, "absolute"))
-		return error__new("'%s' is neither 'relative' nor 'absolute'", value);
-	return NULL;
-}
-
-struct error *option__duration(void *field, const char *value)
-{
-	TRY(parse__duration(value, field));
-	return *(uint64_t *)field ? NULL : error__new("must be more than 0");
-}
-
-static struct error *parse_parent(void *filter, const char *pattern)
-{
-	return filter__set_parent(filter, pattern);
-}
-
-struct error *option__hide_idle(void *field, const char *value)
-{
-	struct session *session = field;
-
-	session->selection.hides_idle = true;
-	return value ? option__words(&session->selection.idle_functions, value) : NULL;
-}
-
-#define ARG(...) OPTION_FIELD(struct session, __VA_ARGS__)
-
-const struct option_spec input_options[] = {
-	{ 'i', "input", "FILE...",
-	  "the recording (default: perf.data); several, or a folder, are merged", ARG(inputs) },
-	{ 'f', "force", NULL, "as in perf; a recording's owner is never checked", ARG(force),
-	  .rare = true },
-	{ 0 },
-};
-
-const struct option_spec filter_options[] = {
-	{ 'c', "comms", "LIST", "only these commands", ARG(filter.comms) },
-	{ 0, "pid", "LIST", "only these processes", ARG(filter.pids) },
-	{ 0, "tid", "LIST", "only these threads", ARG(filter.tids) },
-	{ 'd', "dsos", "LIST", "only these binaries", ARG(filter.dsos) },
-	{ 'S', "symbols", "LIST", "only these functions", ARG(filter.symbols) },
-	{ 0, "symbol-filter", "TEXT", "only functions whose names contain TEXT",
-	  ARG(filter.symbol_part), .rare = true },
-	{ 'p', "parent", "REGEX", "a sample's parent is its nearest caller that matches",
-	  ARG(filter, parse_parent), .rare = true },
-	{ 'x', "exclude-other", NULL, "only samples that have a parent", ARG(filter.needs_parent),
-	  .rare = true },
-	{ 'C', "cpu", "LIST", "only these CPUs", ARG(selection.cpus) },
-	{ 0, "time", "RANGES", "only these times: START,STOP in seconds, 10%-20%, or 25%/2",
-	  ARG(selection.time) },
-	{ 0, "slower-than", "DURATION",
-	  "only what lies within spans that took this long, such as 5ms",
-	  ARG(selection.slower_than, option__duration) },
-	{ 0, "where", "KEY=LIST",
-	  "only samples with these values of an attribute; != for the others", ARG(conditions) },
-	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
-	  .parse = option__hide_idle },
-	{ 0, "time-quantum", "DURATION", "the step of the key 'time' (default: 100ms)",
-	  ARG(selection.time_quantum, option__duration), .rare = true },
-	{ 0, "max-stack", "N", "only the innermost N frames of each stack",
-	  ARG(selection.max_stack), .rare = true },
-	{ 0 },
-};
-
-const struct option_spec naming_options[] = {
-	{ 0, "no-inline", NULL, "count inlined code as part of the function that holds it",
-	  ARG(no_inline) },
-	{ 0, "own-code", NULL,
-	  "give the time of libraries and runtimes to my code that called them",
-	  ARG(symbol_config.own_code) },
-	{ 0, "library-inlines", NULL, "inlines from system headers keep their self time",
-	  ARG(symbol_config.library_inlines), .rare = true },
-	{ 0, "full-source-path", NULL, "show source files by their whole paths",
-	  ARG(symbol_config.full_source_paths), .rare = true },
-	{ .help = "", .group = symbol_options, ARG(symbol_config, NULL) },
-	{ .help = "", .group = srcline_options, ARG(srcline_config, NULL), .rare = true },
-	{ 0 },
-};
-
-struct error *option__count_branches(void *counted, UNUSED const char *value)
-{
-	*(enum counted *)counted = COUNT_BRANCHES;
-	return NULL;
-}
-
-static struct error *count_weights(void *counted, UNUSED const char *value)
-{
-	*(enum counted *)counted = COUNT_WEIGHTS;
-	return NULL;
-}
-
-static struct error *count_samples(void *counted, UNUSED const char *value)
-{
-	*(enum counted *)counted = COUNT_SAMPLES;
-	return NULL;
-}
-
-const struct option_spec counting_options[] = {
-	{ 0, "branch-stack", NULL, "count the branches that 'record -b' saw, not the samples",
-	  .parse = option__count_branches },
-	{ 0, "no-branch-stack", NULL, "count the samples (default)", .parse = count_samples,
-	  .rare = true },
-	{ 0, "mem-mode", NULL, "weigh each memory access by its latency", .parse = count_weights },
-	{ 0 },
-};
-
-static struct error *parse_colours(UNUSED void *field, const char *value)
-{
-	static const char *const names[] = {
-		[COLOURS_AUTO] = "auto", [COLOURS_ALWAYS] = "always", [COLOURS_NEVER] = "never"
-	};
-	size_t mode;
-
-	TRY(parse__choice(value ?: "always", names, ARRAY_SIZE(names), "mode", &mode));
-	console__choose_colours(mode);
-	return NULL;
-}
-
-const struct option_spec session_options[] = {
-	{ .help = "Input", .group = input_options },
-	{ .help = "Filters", .group = filter_options },
-	{ .help = "Names and source lines", .group = naming_options },
-	{ 0, "stdio-color", "[WHEN]", "colour text always, never, or on a terminal (auto)",
-	  .parse = parse_colours, .rare = true },
-	{ 0 },
-};
 
 /* A script's standard input is often a pipe that has nothing to give. */
 static const char *default_input(void)
@@ -179,20 +42,6 @@ static struct error *check_counted(const struct session *session)
 	return NULL;
 }
 
-static bool has_stacks(const struct perf_event_attr *attr)
-{
-	return attr->sample_type &
-	       (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK);
-}
-
-struct error *session__prepare(struct session *session)
-{
-	if (!session->feedback)
-		session->feedback = console__feedback();
-	session->dsos = dsos__new(&session->symbol_config, session->feedback);
-	return srcline_chain__new(&session->srcline_config, session->feedback, &session->srclines);
-}
-
 static struct error *expand_inputs(struct session *session)
 {
 	if (!session->inputs.len)
@@ -209,12 +58,15 @@ struct error *session__open(struct session *session)
 {
 	if (session->filter.needs_parent && !session->filter.parent)
 		return error__new("--exclude-other needs --parent");
-	TRY(session__prepare(session));
+	if (!session->feedback)
+		session->feedback = console__feedback();
+	session->dsos = dsos__new(&session->symbol_config, session->feedback);
+	TRY(srcline_chain__new(&session->srcline_config, session->feedback, &session->srclines));
 	TRY(expand_inputs(session));
 	vec__for_each(input, &session->inputs)
 		TRY(reader__open(*input, session->feedback, vec__extend(&session->readers, 1)));
 	TRY(check_counted(session));
-	if (session->symbol_config.own_code && !session__any_event(session, has_stacks))
+	if (session->symbol_config.own_code && !session__any_event(session, event_attr__has_stacks))
 		return error__new("--own-code: the samples have no callers; record with -g");
 	if (session->selection.cpus.len && !session__any_event(session, has_cpus))
 		return error__new("--cpu: %s", attribute__named("cpu")->remedy);
@@ -256,12 +108,17 @@ struct error *session__read(struct session *session, int detail)
 struct error *session__read_another(struct session *session, const char *path,
 				    struct profile **profile)
 {
-	struct reader **reader = vec__extend(&session->readers, 1);
+	size_t first = session->files.len;
 
-	TRY(reader__open(path, session->feedback, reader));
+	TRY(series__expand(path, &session->files));
 	*profile = profile__new(session->dsos, session->srclines, session->profile->detail,
 				session->feedback);
-	TRY(read_into(session, *reader, *profile));
+	for (size_t i = first; i < session->files.len; i++) {
+		struct reader **reader = vec__extend(&session->readers, 1);
+
+		TRY(reader__open(session->files.items[i], session->feedback, reader));
+		TRY(read_into(session, *reader, *profile));
+	}
 	profile__keep_own_code(*profile, session__inlines(session));
 	return NULL;
 }
@@ -326,6 +183,18 @@ struct error *session__check_view(const struct session *session, const struct vi
 		    !attribute_list__has(&profile->attributes, *attribute))
 			feedback__warn(session->feedback, "%s", (*attribute)->remedy);
 	return view->metric ? check_metric(profile, view->metric) : NULL;
+}
+
+struct error *session__check_output(const struct session *session, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return NULL;
+	vec__for_each(file, &session->files)
+		if (file__is_at(&status, *file))
+			return error__new("%s is the recording; write to another file", path);
+	return NULL;
 }
 
 bool session__any_event(const struct session *session,

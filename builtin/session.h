@@ -13,7 +13,6 @@
  */
 struct session {
 	struct string_vec inputs;
-	bool force;
 	struct selection selection;
 	struct filter filter;
 	struct string_vec conditions; /* as typed: they can name a recording's own fields */
@@ -23,21 +22,20 @@ struct session {
 	bool no_inline;
 	struct feedback *feedback; /* the console's, unless set before the session is opened */
 
-	struct words files; /* what the inputs stand for; once opened, they are these */
-	VEC(struct reader *) readers; /* one for each input */
+	struct words files; /* all that are read; an input may be a folder or a pattern */
+	VEC(struct reader *) readers; /* one for each file */
 	struct trace_fields fields;
 	struct dsos *dsos;
 	struct srcline_chain *srclines;
 	struct profile *profile;
 };
 
-/* Groups whose fields lie in a struct session. The last is all the others together. */
-extern const struct option_spec input_options[], filter_options[], naming_options[];
+/* Groups whose fields lie in a struct session. The last has the others, and the filters. */
+extern const struct option_spec input_options[], naming_options[];
 extern const struct option_spec session_options[];
 
 /* A group whose field is a selection's @counted. */
 extern const struct option_spec counting_options[];
-option_parser option__count_branches;
 
 /* For a view's @relative, and for its @metric. */
 option_parser option__percentage, option__latency;
@@ -45,19 +43,13 @@ option_parser option__percentage, option__latency;
 /* For a whole struct session. */
 option_parser option__hide_idle;
 
-/* For nanoseconds, which are given with a unit and are more than 0. */
-option_parser option__duration;
-
-/* Makes the dsos and the source-line chain: all that a session with no inputs needs. */
-struct error *session__prepare(struct session *session);
-
-/* Prepares the session, and opens its inputs: by default a piped standard input, or perf.data. */
+/* Opens the session's inputs: by default a piped standard input, or perf.data. */
 struct error *session__open(struct session *session);
 
 /* Reads all inputs into one profile with @detail, and with whatever else the filter needs. */
 struct error *session__read(struct session *session, int detail);
 
-/* Reads one more recording as the inputs were read, into a profile for the caller to free. */
+/* Reads one more input as the inputs were read, into a profile for the caller to free. */
 struct error *session__read_another(struct session *session, const char *path,
 				    struct profile **profile);
 
@@ -74,6 +66,9 @@ struct error *session__choose_events(const struct session *session, const struct
 
 /* Fails if the profile that was read cannot give @view. */
 struct error *session__check_view(const struct session *session, const struct view *view);
+
+/* Fails if writing to @path would destroy a recording that the session has opened. */
+struct error *session__check_output(const struct session *session, const char *path);
 
 /* Whether any event of an opened session passes @test. */
 bool session__any_event(const struct session *session,

@@ -1,3 +1,4 @@
+/* profiler stat: how often events happen, without samples. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -65,21 +66,8 @@ static struct error *parse_command(void *field, const char *value)
 	return NULL;
 }
 
-#define BREAKDOWN_PARSER(name, kind)                                     \
-	static struct error *name(void *field, UNUSED const char *value) \
-	{                                                                \
-		*(enum breakdown *)field = kind;                         \
-		return NULL;                                             \
-	}
-
-BREAKDOWN_PARSER(by_cpu, BREAKDOWN_CPU)
-BREAKDOWN_PARSER(by_thread, BREAKDOWN_THREAD)
-BREAKDOWN_PARSER(by_core, BREAKDOWN_CORE)
-BREAKDOWN_PARSER(by_die, BREAKDOWN_DIE)
-BREAKDOWN_PARSER(by_socket, BREAKDOWN_SOCKET)
-BREAKDOWN_PARSER(by_node, BREAKDOWN_NODE)
-
 #define ARG(...) OPTION_FIELD(struct stat_args, __VA_ARGS__)
+#define PER(part) OPTION_SETS(struct stat_args, counting.breakdown, part)
 
 static const struct option_spec options[] = {
 	{ .help = "", .group = event_options, ARG(counting.events, NULL) },
@@ -93,18 +81,13 @@ static const struct option_spec options[] = {
 	{ 0, "interval-count", "N", "stop after N of those intervals", ARG(interval_count) },
 	{ 'D', "delay", "MS", "start counting after MS milliseconds", ARG(counting.delay_ms) },
 	{ 0, "timeout", "MS", "stop after counting for MS milliseconds", ARG(counting.timeout_ms) },
-	{ 'A', "no-aggr", NULL, "a line for each CPU", ARG(counting.breakdown, by_cpu) },
-	{ 0, "per-thread", NULL, "a line for each thread of -p or -t",
-	  ARG(counting.breakdown, by_thread) },
-	{ 0, "no-merge", NULL, "the same as -A", ARG(counting.breakdown, by_cpu), .rare = true },
-	{ 0, "per-core", NULL, "a line for each core", ARG(counting.breakdown, by_core),
-	  .rare = true },
-	{ 0, "per-die", NULL, "a line for each die", ARG(counting.breakdown, by_die),
-	  .rare = true },
-	{ 0, "per-socket", NULL, "a line for each socket", ARG(counting.breakdown, by_socket),
-	  .rare = true },
-	{ 0, "per-node", NULL, "a line for each NUMA node", ARG(counting.breakdown, by_node),
-	  .rare = true },
+	{ 'A', "no-aggr", NULL, "a line for each CPU", PER(BREAKDOWN_CPU) },
+	{ 0, "per-thread", NULL, "a line for each thread of -p or -t", PER(BREAKDOWN_THREAD) },
+	{ 0, "no-merge", NULL, "the same as -A", PER(BREAKDOWN_CPU), .rare = true },
+	{ 0, "per-core", NULL, "a line for each core", PER(BREAKDOWN_CORE), .rare = true },
+	{ 0, "per-die", NULL, "a line for each die", PER(BREAKDOWN_DIE), .rare = true },
+	{ 0, "per-socket", NULL, "a line for each socket", PER(BREAKDOWN_SOCKET), .rare = true },
+	{ 0, "per-node", NULL, "a line for each NUMA node", PER(BREAKDOWN_NODE), .rare = true },
 	{ 0, "no-scale", NULL, "do not scale up the events that took turns", ARG(counting.unscaled),
 	  .rare = true },
 	{ 0, "table", NULL, "with -r, list the time of each run", ARG(page.lists_runs),

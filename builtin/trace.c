@@ -37,7 +37,7 @@ static const struct option_spec options[] = {
 	{ 'S', "with-summary", NULL, "show the calls, and then the counts", ARG(with_summary) },
 	{ 0, "errno-summary", NULL, "count each kind of error too; implies -s unless -S is given",
 	  ARG(with_errors) },
-	{ 0, "duration", "MS", "show only calls that take more than MS milliseconds",
+	{ 0, "duration", "MS", "show only calls that take at least MS milliseconds",
 	  ARG(least_milliseconds) },
 	{ 0, "failure", NULL, "show only calls that fail", ARG(only_failures) },
 	{ 'T', "time", NULL, "times as the clock has them, and not from the first call",

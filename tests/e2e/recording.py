@@ -14,6 +14,7 @@ import pytest
 from harness import PROFILER, build, report_rows, run
 
 NOBODY = 65534
+AS_NOBODY = dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.geteuid() == 0 else {}
 CLOCK = ("-e", "cpu-clock:u")
 EVERY_FAULT = ("-e", "page-faults:u", "-c", 1)
 PARANOIA = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -85,6 +86,5 @@ def ordinary_user():
         patch.setenv("HOME", folder)
         patch.setenv("PERF_BUILDID_DIR", f"{folder}/cache")
         program = shutil.copy(PROFILER, folder)
-        demotion = dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.geteuid() == 0 else {}
-        yield lambda *argv, before=(), **options: run(*before, program, *argv, **demotion,
+        yield lambda *argv, before=(), **options: run(*before, program, *argv, **AS_NOBODY,
                                                       **options)

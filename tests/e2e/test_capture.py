@@ -87,7 +87,8 @@ def test_output_goes_through_a_link_and_spares_a_device():
     Path("link").symlink_to("real")
     record("-o", "link", spinner())
     assert Path("link").is_symlink() and named("-i", "real") == {"spin"}
-    profiler("archive", "-i", "real", "-o", "link")
+    assert "is the recording" in refusal("archive", "-i", "real", "-o", "link")
+    profiler("archive", "-i", shutil.copy("real", "copy"), "-o", "link")
     assert Path("link").is_symlink() and ".build-id" in run("tar", "tf", "real").stdout
 
     record("./spinner")

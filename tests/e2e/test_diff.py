@@ -2,6 +2,7 @@ import json
 import random
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,15 @@ def test_a_tenth_more_in_one_function_stands_out_from_sampling_noise():
     assert not any(row[2] for row in changes("-c", "delta", "old", "same").values())
     name, (_, delta, significant) = next(iter(changes("-c", "delta", "old", "slower").items()))
     assert name == "lex" and significant and float(delta[:-1]) == pytest.approx(2, abs=1)
+
+
+def test_a_folder_stands_for_its_recordings_on_either_side():
+    for day, count in ("monday", 100), ("tuesday", 300):
+        Path(day).mkdir()
+        for hour in "09", "10":
+            usual_scene({"lex": count}, f"{day}/{hour}.data")
+    total, _ = compared("monday", "tuesday")
+    assert (total["before_samples"], total["after_samples"]) == (200, 600)
 
 
 def test_a_few_samples_prove_nothing():

@@ -256,6 +256,14 @@ def test_firefox():
     assert profile["meta"]["categories"][0]["color"] == "grey"
 
 
+def test_a_private_file_stays_private_when_it_is_replaced():
+    usual_scene()
+    page = written("page.html", "earlier")
+    page.chmod(0o600)
+    profiler("export", "-o", page)
+    assert page.read_text() != "earlier" and page.stat().st_mode & 0o777 == 0o600
+
+
 def test_mistakes_are_named_and_leave_files_alone():
     scene = usual_scene()
     Path("kept.svg").write_text("earlier")
@@ -267,8 +275,10 @@ def test_mistakes_are_named_and_leave_files_alone():
     assert "the recording has cpu-clock" in refusal("export", "-o", "kept.svg", "-e", "zzz")
     assert "match callers too" in refusal("export", "-o", "kept.svg", "-S", "main")
     assert "at its time" in refusal("export", "-o", "a.json", "--latency")
-    assert "is the recording" in refusal("export", "--format", "svg", "--baseline", "kept.svg",
-                                         "-o", "kept.svg")
+    usual_scene(path="old")
+    assert "is the recording" in refusal("export", "--format", "svg", "--baseline", "old",
+                                         "-o", "old")
+    os.remove("old")
     assert "No space left" in refusal("export", "--format", "svg", "-o", "/dev/full")
     assert Path("kept.svg").read_text() == "earlier"
     assert Path("perf.data").read_bytes() == scene.file_bytes()

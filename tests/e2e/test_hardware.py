@@ -57,6 +57,11 @@ def test_branches_read_as_in_perf():
                                       "perf.data", "perf.data").stdout
 
 
+def test_branches_are_not_the_callers_that_own_code_needs():
+    branching([("parse", "lex", FORESEEN, 3)])
+    assert "record with -g" in refusal("report", "--own-code")
+
+
 def test_script_prints_branches_as_autofdo_and_bolt_read_them():
     scene = branching([("parse", "lex", FORESEEN | 4 << 20, 3), ("main", "parse", MISSED, 20)])
     assert profiler("script", "-F", "pid,ip,brstack").stdout.split() == [

@@ -2,7 +2,6 @@
 import os
 import re
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from binaries import needs_namespaces
 from harness import PROFILER, ROOT, build, profiler, run, written
 from recording import NOBODY, ordinary_user
+from terminal import Terminal
 
 COMMANDS = profiler("--list-cmds").stdout.split()
 LIBRARIES = [row.split() for row in (ROOT / "tools/libraries.txt").read_text().splitlines()
@@ -159,22 +159,13 @@ def test_zsh_completes_commands_and_options(tmp_path):
     Path("profiler").symlink_to(PROFILER)
     Path(".zshrc").write_text(f"fpath+=({tmp_path}); path+=({tmp_path}); PS1='ready> '\n"
                               "autoload compinit; compinit -u -D\n")
-    tmux = ["tmux", "-S", "socket", "-f", os.devnull]
-
-    def wait_for(text):
-        for _ in range(600):
-            if text in run(*tmux, "capture-pane", "-p").stdout:
-                return
-            time.sleep(0.05)
-        pytest.fail(f"the screen never showed {text}")
-
-    run(*tmux, "new-session", "-d", "zsh", "-i")
+    shell = Terminal("socket")
+    shell.tmux("new-session", "-d", "zsh", "-i")
     try:
-        wait_for("ready>")
-        run(*tmux, "send-keys", "profiler rep", "Tab", "--hier", "Tab")
-        wait_for("profiler report --hierarchy")
+        shell.shows("ready>")
+        shell.press("profiler rep", "Tab", "--hier", "Tab").shows("profiler report --hierarchy")
     finally:
-        run(*tmux, "kill-server")
+        shell.tmux("kill-server")
 
 
 def test_the_tutorial_word_for_word():

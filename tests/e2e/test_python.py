@@ -13,12 +13,11 @@ import pytest
 from external import conda
 from harness import PROFILER, WORKLOADS, build, needs_root, profiler, run, written
 from python_stacks import KNOWN, MISSING, SCRIPT, SOURCE, parse, share_right, while_measured
-from recording import (NOBODY, needs_usual_paranoia, ordinary_user, recorder, running,
+from recording import (AS_NOBODY, needs_usual_paranoia, ordinary_user, recorder, running,
                        wait_until, waiting)
 
 PYTHON = "/usr/bin/python3"
 PARTS = ("calls", "generators", "coroutines", "callbacks", "paced", "deep")
-AS_NOBODY = dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.geteuid() == 0 else {}
 
 
 def known(seconds, *parts, python=PYTHON):

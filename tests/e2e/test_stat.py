@@ -65,6 +65,8 @@ def test_an_unsupported_counter_is_shown_as_such_and_the_others_count(events):
     absent, faults = table("-e", events, paced(), "touch", 3000)
     assert absent[0] == "<not supported>"
     assert 3000 < int(faults[0]) < 3000 + START_UP_FAULTS
+    repeated = profiler("stat", "-r", 2, "-e", events, "true").stderr
+    assert "+-" not in repeated.partition("<not supported>")[2].splitlines()[0]
 
 
 def test_repeats_give_the_mean_and_its_error():

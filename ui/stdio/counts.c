@@ -204,7 +204,7 @@ static void print_aligned(const struct counts_page *page, const struct counts *c
 		strbuf__printf(&metric, " # %8.*f%s%s", line->metric.decimals, line->metric.value,
 			       line->metric.unit[0] == '%' ? "" : " ", line->metric.unit);
 	text__pad(&text, strbuf__text(&metric), METRIC_WIDTH);
-	if (line->counter->count.count > 1)
+	if (line->counter->count.count > 1 && line->counter->time_running.value > 0)
 		strbuf__printf(&text, "  ( +-%6.2f%% )", line->error_percent);
 	if (line->running_percent < 100)
 		strbuf__printf(&text, "  (%.2f%%)", line->running_percent);
