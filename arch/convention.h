@@ -57,5 +57,5 @@ struct arch_convention {
 	/* Where what came in an argument's register is, once the start of a function has run. */
 	struct value_place (*follow_prologue)(const uint8_t *code, size_t size,
 					      unsigned int number);
-	uint8_t stack_pointer;
+	uint8_t stack_pointer, frame_pointer;
 };

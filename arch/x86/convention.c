@@ -3,7 +3,7 @@
 
 #include "arch/x86/prologue.h"
 
-enum { RAX = 0, RDX = 1, RCX = 2, RSI = 4, RDI = 5, RSP = 7, R8 = 8, R9 = 9, XMM0 = 17, ST0 = 33 };
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, XMM0 = 17, ST0 = 33 };
 enum { EIGHTBYTE = 8, FLOAT_REGISTERS = 8 };
 
 static const uint8_t integer_arguments[] = { RDI, RSI, RDX, RCX, R8, R9 };
@@ -126,4 +126,4 @@ static bool is_argument_register(unsigned int number)
 
 const struct arch_convention x86_64_convention = { place_result, place_argument,
 						   is_argument_register, x86_64__follow_prologue,
-						   RSP };
+						   RSP, RBP };

@@ -22,7 +22,7 @@ def call_counts(bench, tracer):
                     re.findall(r"(?m)(\d+) +(step|scale|look_up|weigh)$", report)})
 
 
-def recording(options, bench):
+def recording(options, target, bench):
     program = build(bench, "workload")
     tracers = [bench.profiler("calls"), [bench.tool("uftrace")]]
     ours, uftrace = bench.race(*([*tracer, "record", *options, program, CALLS]
@@ -31,7 +31,7 @@ def recording(options, bench):
         require_agreement("calls", call_counts(bench, tracer),
                           Counter(step=CALLS // 2, scale=CALLS // 2))
     yield speedup(f"`{' '.join(['calls record', *options])}`, {CALLS:,} calls", ours, "uftrace",
-                  uftrace, 2)
+                  uftrace, target)
 
 
 def strings(place, bench):
@@ -61,8 +61,8 @@ def dlopen(bench):
 
 
 ROWS = {
-    "calls": partial(recording, []),
-    "calls-arguments": partial(recording, ["-a"]),
+    "calls": partial(recording, [], 2.5),
+    "calls-arguments": partial(recording, ["-a"], 2),
     "calls-stack-strings": partial(strings, "stack"),
     "calls-heap-strings": partial(strings, "heap"),
     "calls-dlopen": dlopen,

@@ -106,6 +106,11 @@ def test_backtrace_gets_past_traced_frames(flow):
     assert re.search(r"(?s)\(print_backtrace\+.*\(main\+", record(flow, "print_backtrace"))
 
 
+def test_the_stack_can_be_unwound_at_every_instruction():
+    record("--no-libcall", instrumented("stepping.c"))
+    assert call_counts() == {"main": 1, "outer": 2, "inner": 2}
+
+
 def test_busy_threads_lose_nothing(flow):
     record("--no-libcall", flow, "busy_threads")
     assert call_counts() == {"worker": 4, "leaf": 1200000}

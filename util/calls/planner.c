@@ -145,14 +145,17 @@ static bool identify(struct planner *planner, struct traced_image *image,
 	return true;
 }
 
-static struct frame_rule frame_rule_at(const struct function_body *body)
+static struct frame_rule frame_rule_at(const struct planner *planner,
+				       const struct function_body *body)
 {
 	struct code_point call = { .address = body->hook_site - 1, .cfi = body->entry.cfi };
 	struct location address = location__frame_address(&call);
+	bool is_usual = !address.load_count && address.base == planner->convention->frame_pointer &&
+			address.addend == 2 * sizeof(uint64_t);
 
-	if (address.kind != LOCATION_REGISTER || address.load_count > 1 ||
+	if (is_usual || address.kind != LOCATION_REGISTER || address.load_count > 1 ||
 	    (address.load_count && address.addend))
-		return (struct frame_rule){ .known = false };
+		return (struct frame_rule){ .applies = false };
 	return (struct frame_rule){ true, address.load_count, address.base,
 				    address.load_count ? address.loads[0] : address.addend };
 }
@@ -273,7 +276,7 @@ static struct call_plan make_plan(struct planner *planner, struct traced_image *
 	if (!identify(planner, image, question, &subject))
 		return plan;
 	if (subject.hook == HOOK_MCOUNT)
-		plan.frame = frame_rule_at(&subject.body);
+		plan.frame = frame_rule_at(planner, &subject.body);
 	if (is_second_hook(image, &subject)) {
 		plan.marks = MARK_HIDDEN;
 		return plan;

@@ -105,9 +105,12 @@ struct fetch {
 	int64_t operand;
 };
 
-/* The canonical frame address at a call of mcount: a register plus @offset, or what is there. */
+/*
+ * The canonical frame address at a call of mcount: a register plus @offset, or what is there.
+ * Without a rule, the return address lies beside the frame pointer.
+ */
 struct frame_rule {
-	bool known, indirect;
+	bool applies, indirect;
 	uint8_t reg;
 	int32_t offset;
 };

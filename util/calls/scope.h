@@ -22,11 +22,11 @@ enum {
 /* Moves @scope into a call, and tells whether that call is shown. @depth is the limit of -D. */
 static inline bool call_scope__enter(call_scope *scope, unsigned int marks, call_scope depth)
 {
-	if (marks & MARK_EXCLUDED)
+	if (unlikely(marks & MARK_EXCLUDED))
 		*scope = SCOPE_EXCLUDED;
-	else if ((marks & MARK_SELECTED) && *scope != SCOPE_EXCLUDED)
+	else if (unlikely(marks & MARK_SELECTED) && *scope != SCOPE_EXCLUDED)
 		*scope = depth;
-	if (*scope <= SCOPE_UNSELECTED || (marks & MARK_HIDDEN))
+	if (unlikely(*scope <= SCOPE_UNSELECTED || (marks & MARK_HIDDEN)))
 		return false;
 	--*scope;
 	return true;

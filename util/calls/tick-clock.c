@@ -44,9 +44,10 @@ struct tick_clock tick_clock__calibrate(void)
 	nanosleep(&(struct timespec){ .tv_nsec = 2 * NSEC_PER_MSEC }, NULL);
 
 	struct tick_clock later = read_both();
+	uint64_t taken = later.nanoseconds - clock.nanoseconds;
 
-	if (later.ticks > clock.ticks)
-		clock.tick = ((__uint128_t)(later.nanoseconds - clock.nanoseconds) << 32) /
+	if (later.ticks > clock.ticks + (taken >> (64 - TICK_FRACTION_BITS)))
+		clock.tick = ((__uint128_t)taken << TICK_FRACTION_BITS) /
 			     (later.ticks - clock.ticks);
 	return clock;
 }

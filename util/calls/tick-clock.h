@@ -3,9 +3,12 @@
 
 #include "util/base/compiler.h"
 
+/* So many that the time is the upper word of a product: a shift across words is slow. */
+enum { TICK_FRACTION_BITS = 60 };
+
 struct tick_clock {
 	uint64_t ticks, nanoseconds; /* at one moment */
-	uint64_t tick; /* in 2^-32 nanoseconds; 0 if the counter is not to be trusted */
+	uint64_t tick; /* in nanoseconds, with a fraction; 0 if the counter is not to be trusted */
 };
 
 /* Takes two milliseconds, and is then right to about one part in 100,000. */
@@ -22,6 +25,7 @@ static inline uint64_t tick_clock__ticks(void)
 
 static inline uint64_t tick_clock__now(const struct tick_clock *clock)
 {
-	return clock->nanoseconds +
-	       (uint64_t)((__uint128_t)(tick_clock__ticks() - clock->ticks) * clock->tick >> 32);
+	uint64_t elapsed = (tick_clock__ticks() - clock->ticks) << (64 - TICK_FRACTION_BITS);
+
+	return clock->nanoseconds + (uint64_t)((__uint128_t)elapsed * clock->tick >> 64);
 }

@@ -6,6 +6,7 @@ enum {
 	OPCODE_CALL = 0xe8,
 	OPCODE_INDIRECT = 0xff,
 	OPERAND_CALL_RIP = 0x15,
+	OPERAND_CALL_RCX = 0xd1,
 	OPERAND_JUMP_RIP = 0x25,
 };
 
@@ -51,7 +52,10 @@ static uint8_t *write_indirect(uint8_t *code, uint8_t operand, const uint8_t *po
 void machine__write_thunk(uint8_t *code)
 {
 	const uint8_t *data = code + THUNK_DATA_DISTANCE;
+	uint8_t *primer = code + THUNK_SIZE - PRIMER_SIZE;
 
+	primer[0] = OPCODE_INDIRECT;
+	primer[1] = OPERAND_CALL_RCX;
 	code = write_indirect(code, OPERAND_CALL_RIP, data + THUNK_HOOK_OFFSET);
 	write_indirect(code, OPERAND_JUMP_RIP, data + THUNK_TARGET_OFFSET);
 }

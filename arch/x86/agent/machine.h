@@ -14,7 +14,10 @@ enum {
 	MACHINE_THUNK_CALL_SIZE = 6,
 };
 
-/* The program's registers as they will be when a hook has returned, by DWARF number. */
+/*
+ * The program's registers as they will be when a hook has returned, by DWARF number. At a
+ * function's return, those that a callee must preserve are left out, as no result is in them.
+ */
 struct registers {
 	uintptr_t general[MACHINE_GENERAL_REGISTERS];
 	uintptr_t site; /* where the hook returns to */

@@ -19,40 +19,89 @@
  * Builds a struct registers under the return address. Even the registers that a callee may clobber
  * are restored, since a compiler that sees the whole of a callee relies on those it leaves alone.
  */
-.macro	call_agent handler
-	sub	$128, %rsp
-	.cfi_adjust_cfa_offset 128
-	.set	number, 0
-	.irp	register, rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, \
-		r8, r9, r10, r11, r12, r13, r14, r15
-	.ifc	\register, rsp
-	lea	136(%rsp), %rax
-	mov	%rax, 8 * number(%rsp)
-	.else
-	mov	%\register, 8 * number(%rsp)
-	.endif
-	.set	number, number + 1
+.macro	call_agent handler, for_arguments=1
+	sub	$SAVED_REGISTERS_SIZE, %rsp
+	.cfi_adjust_cfa_offset SAVED_REGISTERS_SIZE
+	mov	%rax, 0(%rsp)
+	mov	%rdx, 8(%rsp)
+	mov	%rcx, 16(%rsp)
+	mov	%rsi, 32(%rsp)
+	mov	%rdi, 40(%rsp)
+	lea	SAVED_REGISTERS_SIZE + 8(%rsp), %rax
+	mov	%rax, 56(%rsp)
+	.irp	number, 8, 9, 10, 11
+	mov	%r\number, 8 * \number(%rsp)
 	.endr
+	.if	\for_arguments
+	mov	%rbx, 24(%rsp)
+	mov	%rbp, 48(%rsp)
+	.irp	number, 12, 13, 14, 15
+	mov	%r\number, 8 * \number(%rsp)
+	.endr
+	.endif
 	mov	%rsp, %rdi
 	call	\handler
+.endm
+
+.macro	restore_registers
 	mov	0(%rsp), %rax
 	mov	8(%rsp), %rdx
 	mov	16(%rsp), %rcx
 	mov	32(%rsp), %rsi
 	mov	40(%rsp), %rdi
-	mov	64(%rsp), %r8
-	mov	72(%rsp), %r9
-	mov	80(%rsp), %r10
-	mov	88(%rsp), %r11
-	add	$128, %rsp
-	.cfi_adjust_cfa_offset -128
+	.irp	number, 8, 9, 10, 11
+	mov	8 * \number(%rsp), %r\number
+	.endr
+.endm
+
+.macro	return
+	restore_registers
+	add	$SAVED_REGISTERS_SIZE, %rsp
+	.cfi_adjust_cfa_offset -SAVED_REGISTERS_SIZE
+	ret
+.endm
+
+/*
+ * The processor predicts that a return goes to just after the latest call, so each return to a thunk
+ * would be a costly surprise. The handler therefore gives the thunk that the program will return to
+ * next, or 0. We run the primer, which is a call just before that thunk and leads back here, and
+ * then leave by a jump, so that this call stays the latest.
+ */
+.macro	prime_and_return
+	.cfi_remember_state
+	test	%rax, %rax
+	jz	2f
+	lea	1f(%rip), %rcx
+	sub	$PRIMER_SIZE, %rax
+	jmp	*%rax
+	.cfi_adjust_cfa_offset 8
+1:	pop	%rax
+	.cfi_adjust_cfa_offset -8
+	restore_registers
+	add	$SAVED_REGISTERS_SIZE + 8, %rsp
+	.cfi_adjust_cfa_offset -(SAVED_REGISTERS_SIZE + 8)
+	jmp	*-8(%rsp)
+	.cfi_restore_state
+2:	return
 .endm
 
 	.text
-	.irp	hook, function_entry, exec_entry, mcount, function_return, profile_enter, profile_exit
+	.irp	hook, function_entry, mcount
 function trampoline__\hook
 	call_agent agent__\hook
-	ret
+	prime_and_return
+end	trampoline__\hook
+	.endr
+
+function trampoline__function_return
+	call_agent agent__function_return, 0
+	prime_and_return
+end	trampoline__function_return
+
+	.irp	hook, exec_entry, profile_enter, profile_exit
+function trampoline__\hook
+	call_agent agent__\hook
+	return
 end	trampoline__\hook
 	.endr
 
@@ -62,7 +111,7 @@ function trampoline__loader_entry
 	push	(%rsp)
 	.cfi_adjust_cfa_offset 8
 	call_agent agent__loader_entry
-	ret
+	return
 end	trampoline__loader_entry
 
 function trampoline__nothing

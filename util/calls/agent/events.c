@@ -20,7 +20,7 @@ static uint32_t used(const struct chunk *chunk)
 
 static bool has_room(const struct event_lane *lane)
 {
-	return lane->chunk && used(lane->chunk) <= CHUNK_CAPACITY - ROOM_NEEDED;
+	return likely(lane->chunk) && likely(used(lane->chunk) <= CHUNK_CAPACITY - ROOM_NEEDED);
 }
 
 /* Completes the event at the end of @chunk, whose values are in place and take @size bytes. */
@@ -85,40 +85,60 @@ static RARE bool catch_up(struct event_lane *lane)
 
 /* An event that is written but for its header. */
 struct draft {
-	uint64_t time;
+	uint64_t time; /* 0 if the event is lost */
 	size_t size;
 };
+
+static bool may_follow_directly(const struct event_lane *lane, uint64_t time)
+{
+	return likely(time >> 32 == lane->clock) && likely(!system__stalled);
+}
 
 /*
  * Reading values may itself stall, and then the pause must come first, so this can take a few
  * tries.
  */
-static bool prepare(struct event_lane *lane, const struct call_frame *frame,
-		    const struct registers *registers, const struct fetch *fetches, size_t count,
-		    struct draft *draft)
+static OUT_OF_LINE struct draft prepare_values(struct event_lane *lane,
+					       const struct call_frame *frame,
+					       const struct registers *registers,
+					       const struct fetch *fetches, size_t count)
 {
 	do {
 		if (unlikely(!has_room(lane)))
 			continue;
-		draft->size = count ? capture(lane->chunk->events + used(lane->chunk) + HEADER_SIZE,
-					      fetches, count, frame, registers) :
-				      0;
-		draft->time = system__now();
-		if (likely(draft->time >> 32 == lane->clock && !system__stalled))
-			return true;
+
+		size_t size = capture(lane->chunk->events + used(lane->chunk) + HEADER_SIZE,
+				      fetches, count, frame, registers);
+		uint64_t time = system__now();
+
+		if (likely(may_follow_directly(lane, time)))
+			return (struct draft){ time, size };
 	} while (catch_up(lane));
 	link__count_loss();
-	return false;
+	return (struct draft){ 0 };
+}
+
+/* The usual event has no values, and is kept clear of all that they need. */
+static struct draft prepare(struct event_lane *lane, const struct call_frame *frame,
+			    const struct registers *registers, const struct fetch *fetches,
+			    size_t count)
+{
+	if (likely(!count) && likely(has_room(lane))) {
+		uint64_t time = system__now();
+
+		if (likely(may_follow_directly(lane, time)))
+			return (struct draft){ time, 0 };
+	}
+	return prepare_values(lane, frame, registers, fetches, count);
 }
 
 void lane__write_entry(struct event_lane *lane, struct call_frame *frame,
 		       const struct registers *registers)
 {
 	const struct call_plan *plan = frame->function->plan;
-	struct draft draft;
+	struct draft draft = prepare(lane, frame, registers, plan->fetches, plan->argument_fetches);
 
-	if (unlikely(!prepare(lane, frame, registers, plan->fetches, plan->argument_fetches,
-			      &draft)))
+	if (unlikely(!draft.time))
 		return;
 	frame->entered = draft.time;
 	frame->offset = used(lane->chunk);
@@ -132,10 +152,10 @@ void lane__write_entry(struct event_lane *lane, struct call_frame *frame,
 
 void lane__write_inheritance(struct event_lane *lane, struct call_frame *frame)
 {
-	struct draft draft;
+	struct draft draft = prepare(lane, frame, NULL, NULL, 0);
 
 	frame->entered = 0;
-	frame->shown = prepare(lane, frame, NULL, NULL, 0, &draft);
+	frame->shown = draft.time;
 	if (frame->shown)
 		publish(lane->chunk, CALL_INHERIT, frame->function->plan->function, draft.time, 0);
 }
@@ -144,13 +164,13 @@ void lane__write_exit(struct event_lane *lane, const struct call_frame *frame,
 		      const struct registers *registers)
 {
 	const struct call_plan *plan = frame->function->plan;
-	struct draft draft;
+	struct draft draft = prepare(lane, frame, registers, plan->fetches + plan->argument_fetches,
+				     registers ? plan->result_fetches : 0);
 
-	if (unlikely(!prepare(lane, frame, registers, plan->fetches + plan->argument_fetches,
-			      registers ? plan->result_fetches : 0, &draft)))
+	if (unlikely(!draft.time))
 		return;
 	/* Readers apply the threshold too, to the few calls that are out of reach by now. */
-	if (draft.time - frame->entered < settings.threshold && frame->era == lane->era)
+	if (unlikely(draft.time - frame->entered < settings.threshold) && frame->era == lane->era)
 		atomic_store_explicit(&lane->chunk->used, frame->offset, memory_order_relaxed);
 	else
 		publish(lane->chunk, registers ? CALL_RETURN : CALL_UNWIND, plan->function,

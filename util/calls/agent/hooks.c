@@ -35,27 +35,33 @@ static const struct call_frame *enter(struct event_lane *lane,
 		*(uintptr_t *)slot = thunk;
 	system__signal_fence();
 	lane->depth++;
-	if (shown)
+	if (likely(shown))
 		lane__write_entry(lane, frame, registers);
 	return frame;
 }
 
-static void leave(struct event_lane *lane, const struct registers *registers)
+static RARE void note_quirky_return(struct event_lane *lane, enum quirk quirk)
 {
-	const struct call_frame *frame = lane__top(lane);
-
-	if (frame->shown)
-		lane__write_exit(lane, frame, registers);
-	if (unlikely(frame->function->quirk == QUIRK_VFORK))
+	if (quirk == QUIRK_VFORK)
 		thread__reclaim();
-	if (unlikely(frame->function->quirk == QUIRK_RENAME))
+	if (quirk == QUIRK_RENAME)
 		lane__note_name(lane);
+}
+
+/* @frame is the top one. */
+static void leave(struct event_lane *lane, const struct call_frame *frame,
+		  const struct registers *registers)
+{
+	if (likely(frame->shown))
+		lane__write_exit(lane, frame, registers);
+	if (unlikely(frame->function->quirk))
+		note_quirky_return(lane, frame->function->quirk);
 	lane->depth--;
 }
 
 static bool is_traceable(const struct event_lane *lane, const struct hooked_function *function)
 {
-	if (likely(lane && function))
+	if (likely(lane) && likely(function))
 		return true;
 	if (!link__is_down)
 		link__count_loss();
@@ -81,14 +87,31 @@ static RARE void set_diversions(struct event_lane *lane, bool diverted)
 	lane->is_undiverted = !diverted;
 }
 
-/* A call whose return address is at @slot. */
-static void enter_diverting(const struct hooked_function *function, uintptr_t *slot,
-			    const struct registers *registers)
+static RARE uintptr_t enter_quirky(struct event_lane *lane, const struct hooked_function *function,
+				   uintptr_t slot, const struct registers *registers)
+{
+	if (function->quirk == QUIRK_THROW) {
+		set_diversions(lane, false);
+		return 0;
+	}
+	if (function->quirk == QUIRK_LANDING && lane->is_undiverted)
+		set_diversions(lane, true);
+
+	const struct call_frame *frame = enter(lane, function, slot, true, registers);
+
+	if (frame && function->quirk == QUIRK_VFORK)
+		thread__lend();
+	return frame ? frame->thunk : 0;
+}
+
+/* A call whose return address is at @slot. Gives the thunk that it was replaced with, or 0. */
+static uintptr_t enter_diverting(const struct hooked_function *function, uintptr_t *slot,
+				 const struct registers *registers)
 {
 	AUTO_LANE struct event_lane *lane = lane__acquire(registers__stack(registers));
 
 	if (!is_traceable(lane, function))
-		return;
+		return 0;
 
 	const struct call_frame *top = lane__top(lane);
 
@@ -96,41 +119,36 @@ static void enter_diverting(const struct hooked_function *function, uintptr_t *s
 	if (top && unlikely(top->slot <= (uintptr_t)slot) &&
 	    !(top->slot == (uintptr_t)slot && top->thunk == *slot))
 		lane__unwind_below(lane, (uintptr_t)slot + !thunk__is_return(*slot));
-	if (unlikely(function->quirk == QUIRK_THROW)) {
-		set_diversions(lane, false);
-		return;
-	}
-	if (unlikely(function->quirk == QUIRK_LANDING) && lane->is_undiverted)
-		set_diversions(lane, true);
-	if (enter(lane, function, (uintptr_t)slot, true, registers) &&
-	    unlikely(function->quirk == QUIRK_VFORK))
-		thread__lend();
+	if (unlikely(function->quirk))
+		return enter_quirky(lane, function, (uintptr_t)slot, registers);
+	top = enter(lane, function, (uintptr_t)slot, true, registers);
+	return top ? top->thunk : 0;
 }
 
-HOT void agent__function_entry(const struct registers *registers)
+HOT uintptr_t agent__function_entry(const struct registers *registers)
 {
-	enter_diverting(hooked_function__at(registers->site, HOOK_ENTRY),
-			machine__entry_slot(registers), registers);
+	return enter_diverting(hooked_function__at(registers->site, HOOK_ENTRY),
+			       machine__entry_slot(registers), registers);
 }
 
 /* In a frame that gcc realigned, what lies beside the frame pointer is only a copy. */
 static uintptr_t *slot_after_prologue(const struct hooked_function *function,
 				      const struct registers *registers)
 {
-	if (!function || !function->plan->frame.known)
+	if (unlikely(!function) || likely(!function->plan->frame.applies))
 		return (uintptr_t *)registers__frame_pointer(registers) + 1;
 
 	const struct frame_rule *rule = &function->plan->frame;
 	uintptr_t address = registers->general[rule->reg] + rule->offset;
 
-	return (rule->indirect ? *(uintptr_t **)address : (uintptr_t *)address) - 1;
+	return (unlikely(rule->indirect) ? *(uintptr_t **)address : (uintptr_t *)address) - 1;
 }
 
-HOT void agent__mcount(const struct registers *registers)
+HOT uintptr_t agent__mcount(const struct registers *registers)
 {
 	const struct hooked_function *function = hooked_function__at(registers->site, HOOK_MCOUNT);
 
-	enter_diverting(function, slot_after_prologue(function, registers), registers);
+	return enter_diverting(function, slot_after_prologue(function, registers), registers);
 }
 
 static uintptr_t springboard_near(uintptr_t address)
@@ -188,19 +206,30 @@ static RARE void catch_up_with_return(struct event_lane *lane, uintptr_t slot, u
 	}
 }
 
-HOT void agent__function_return(const struct registers *registers)
+HOT uintptr_t agent__function_return(const struct registers *registers)
 {
 	uintptr_t stack = registers__stack(registers), slot = stack - sizeof(uintptr_t);
 	uintptr_t thunk = registers->site - MACHINE_THUNK_CALL_SIZE;
 	AUTO_LANE struct event_lane *lane = lane__acquire(stack);
 
 	if (unlikely(!lane))
-		return;
-	if (unlikely(!returns_through(lane__top(lane), slot, thunk)))
+		return 0;
+
+	const struct call_frame *top = lane__top(lane);
+
+	if (unlikely(!returns_through(top, slot, thunk))) {
 		catch_up_with_return(lane, slot, thunk);
+		top = lane__top(lane);
+		if (!returns_through(top, slot, thunk))
+			return 0;
+	}
 	/* One return ends a whole chain of tail calls. */
-	while (returns_through(lane__top(lane), slot, thunk))
-		leave(lane, registers);
+	do {
+		leave(lane, top, registers);
+		if (unlikely(!lane->depth))
+			return 0;
+	} while (unlikely(returns_through(--top, slot, thunk)));
+	return top->thunk;
 }
 
 /*
@@ -233,5 +262,5 @@ HOT void agent__profile_exit(const struct registers *registers)
 		return;
 	if (unlikely(depth < lane->depth))
 		lane__unwind(lane, depth);
-	leave(lane, registers);
+	leave(lane, lane__top(lane), registers);
 }

@@ -28,7 +28,7 @@ static inline void *address_table__find(struct address_table *table, uintptr_t a
 {
 	struct address_entry *entry = *address_table__chain(table, address);
 
-	while (entry && entry->address != address)
+	while (likely(entry) && unlikely(entry->address != address))
 		entry = entry->next;
 	return entry;
 }

@@ -70,12 +70,12 @@ static inline void lane__release(struct event_lane **lane)
 
 static inline struct call_frame *lane__top(const struct event_lane *lane)
 {
-	return lane->depth ? &lane->frames[lane->depth - 1] : NULL;
+	return likely(lane->depth) ? lane->frames + lane->depth - 1 : NULL;
 }
 
 static inline call_scope lane__scope(const struct event_lane *lane)
 {
-	return lane->depth ? lane__top(lane)->scope : lane->outermost;
+	return likely(lane->depth) ? lane__top(lane)->scope : lane->outermost;
 }
 
 /* Makes room for more frames. */

@@ -52,6 +52,9 @@ RARE uintptr_t thunk__new_return(uintptr_t return_address)
 	EXCLUSIVE();
 	struct thunk_data *data = address_table__find(&thunk__by_return_address, return_address);
 
+	/* The first is not used, as there is none before it to hold its primer. */
+	if (!return_count && !add_thunk(thunk__returns, &return_count, RETURN_THUNKS, 0, NULL))
+		return 0;
 	if (!data) {
 		data = add_thunk(thunk__returns, &return_count, RETURN_THUNKS, return_address,
 				 trampoline__function_return);

@@ -40,7 +40,7 @@ static inline uintptr_t thunk__target(uintptr_t thunk)
 /* After a tail call, @return_address is a thunk already. */
 static inline uintptr_t thunk__for_return(uintptr_t return_address)
 {
-	if (thunk__is_return(return_address))
+	if (unlikely(thunk__is_return(return_address)))
 		return return_address;
 
 	struct thunk_data *data = address_table__find(&thunk__by_return_address, return_address);
