@@ -24,7 +24,7 @@ struct terminal_mode {
 };
 
 static struct {
-	volatile sig_atomic_t started, disturbed;
+	volatile sig_atomic_t started, needs_redraw;
 	struct terminal_mode shell, ours;
 	int wake_up; /* written by the handlers */
 	struct strbuf input;
@@ -47,11 +47,11 @@ static void on_fatal_signal(int number)
 	raise(number);
 }
 
-static void on_disturbance(UNUSED int number)
+static void request_redraw(UNUSED int number)
 {
 	int saved = errno;
 
-	terminal.disturbed = true;
+	terminal.needs_redraw = true;
 	eventfd_write(terminal.wake_up, 1);
 	errno = saved;
 }
@@ -64,7 +64,7 @@ static void on_suspend(int number)
 	raise(SIGSTOP);
 	enter_mode(&terminal.ours);
 	errno = saved;
-	on_disturbance(number);
+	request_redraw(number);
 }
 
 static void handle(int number, void (*handler)(int number))
@@ -144,7 +144,7 @@ struct error *terminal__start(void)
 	terminal.started = true;
 	handle_fatal_signals();
 	handle(SIGTSTP, on_suspend);
-	handle(SIGWINCH, on_disturbance);
+	handle(SIGWINCH, request_redraw);
 	atexit(terminal__stop);
 
 	SLutf8_enable(true);
@@ -176,8 +176,8 @@ void terminal__stop(void)
 
 void terminal__clear(void)
 {
-	if (terminal.disturbed) {
-		terminal.disturbed = false;
+	if (terminal.needs_redraw) {
+		terminal.needs_redraw = false;
 		SLtt_get_screen_size();
 		SLsmg_reinit_smg();
 		SLsmg_touch_screen();
@@ -187,9 +187,9 @@ void terminal__clear(void)
 	paint__fill((struct area){ 0, 0, terminal__width(), terminal__height() }, STYLE_PLAIN);
 }
 
-void terminal__flush(bool dispensable)
+void terminal__flush(bool can_wait)
 {
-	terminal.unshown = dispensable && terminal.input.len;
+	terminal.unshown = can_wait && terminal.input.len;
 	if (terminal.unshown)
 		return;
 	SLsmg_gotorc(terminal__height() - 1, 0);
@@ -233,14 +233,14 @@ static void await_input(int fd, int timeout_ms)
 
 int terminal__wait(int fd, int timeout_ms)
 {
-	if (!terminal.input.len && !terminal.disturbed)
+	if (!terminal.input.len && !terminal.needs_redraw)
 		await_input(fd, timeout_ms);
 	if (keys__incomplete(&terminal.input))
 		await_input(-1, ESCAPE_WAIT_MS);
 
 	int key = keys__take(&terminal.input, &terminal.mouse);
 
-	terminal.disturbed |= key == KEY_CONTROL('L');
+	terminal.needs_redraw |= key == KEY_CONTROL('L');
 	return key;
 }
 
@@ -262,5 +262,5 @@ bool terminal__take_typed(int key)
 
 bool terminal__needs_drawing(void)
 {
-	return terminal.disturbed || terminal.unshown;
+	return terminal.needs_redraw || terminal.unshown;
 }

@@ -16,8 +16,8 @@ void terminal__stop(void);
 /* Brings the screen's size up to date, and blanks it. */
 void terminal__clear(void);
 
-/* Shows what was drawn. If it is @dispensable, not while keys are waiting. */
-void terminal__flush(bool dispensable);
+/* Shows what was drawn. If it @can_wait, not while keys are waiting. */
+void terminal__flush(bool can_wait);
 
 int terminal__width(void);
 int terminal__height(void);

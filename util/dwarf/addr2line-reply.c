@@ -14,7 +14,7 @@ void addr2line_reader__expect(struct addr2line_reader *reader, const struct quer
 	reader->echoes = 0;
 }
 
-static struct error *nonsense(const char *line)
+static struct error *unexpected_line(const char *line)
 {
 	return error__new("answered '%.40s', which is not addr2line's format", line);
 }
@@ -47,7 +47,7 @@ static struct error *take_address(struct addr2line_reader *reader, const char *l
 static struct error *take_function(struct addr2line_reader *reader, const char *line)
 {
 	if (!reader->in_reply)
-		return nonsense(line);
+		return unexpected_line(line);
 	if (reader->frames.len == MOST_LEVELS)
 		return error__new("gave more than %d levels for one address", MOST_LEVELS);
 	source_frames__add(&reader->frames, known(reader, line), NULL, 0);
@@ -62,14 +62,14 @@ static struct error *take_location(struct addr2line_reader *reader, char *line)
 	uint64_t number = 0;
 
 	if (!colon)
-		return nonsense(line);
+		return unexpected_line(line);
 
 	char *discriminator = strstr(colon, " (discriminator ");
 
 	if (discriminator)
 		*discriminator = '\0';
 	if (strcmp(colon + 1, "?") && !succeeded(parse__number(colon + 1, UINT32_MAX, &number)))
-		return nonsense(line);
+		return unexpected_line(line);
 	*colon = '\0';
 	frame->file = known(reader, line);
 	frame->line = number;

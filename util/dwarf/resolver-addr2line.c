@@ -78,7 +78,7 @@ static struct error *addr2line_session__receive(struct addr2line_session *sessio
 }
 
 /* Writes and reads at once, so that neither side can block on a full pipe. */
-static struct error *addr2line_session__converse(struct addr2line_session *session,
+static struct error *addr2line_session__exchange(struct addr2line_session *session,
 						 const struct strbuf *requests,
 						 unsigned int timeout_ms)
 {
@@ -120,7 +120,7 @@ static struct error *addr2line_session__ask(struct addr2line_session *session,
 	strbuf__printf(&requests, "0x%" PRIx64 "\n", ADDR2LINE_SENTINEL);
 	addr2line_reader__expect(&session->reader, &batch->pending);
 
-	struct error *error = addr2line_session__converse(session, &requests,
+	struct error *error = addr2line_session__exchange(session, &requests,
 							  batch->config->timeout_ms);
 
 	error = error__wrap(error, "%s on %s", session->program, dso__path(batch->dso));

@@ -190,7 +190,7 @@ void image__find_return_sites(struct image *image, uint64_t entry, struct u64_ve
 uint64_t image__skip_stack_check(struct image *image, uint64_t entry)
 {
 	const struct symbol *symbol = image->is_go ? code_at(image, entry) : NULL;
-	uint64_t address = entry, after = entry, grower = 0;
+	uint64_t address = entry, after = entry, grow_stack = 0;
 	bool restarts = false;
 	struct effect effect;
 
@@ -201,8 +201,8 @@ uint64_t image__skip_stack_check(struct image *image, uint64_t entry)
 		if (count >= LONGEST_STACK_CHECK || effect.flow != EFFECT_BRANCH)
 			continue;
 		/* A large frame takes two tests, which lead to the same place. */
-		grower = grower ?: effect.target;
-		after = effect.target == grower ? address : after;
+		grow_stack = grow_stack ?: effect.target;
+		after = effect.target == grow_stack ? address : after;
 	}
 	return restarts ? after : entry;
 }

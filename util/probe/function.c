@@ -225,7 +225,7 @@ struct error *instances__require(struct instances *instances, struct image *imag
 		TRY(image__need_debuginfo(image, "to tell source files apart"));
 	instances__find(instances, image, name, file);
 	return instances->len ? NULL :
-				image__blame_split(image, explain_absence(image, name, file));
+				image__note_missing_dwo(image, explain_absence(image, name, file));
 }
 
 void instances__deinit(struct instances *instances)

@@ -236,7 +236,7 @@ struct error *image__need_debuginfo(const struct image *image, const char *purpo
 		image->name, purpose, image->elf ? "build it with -g" : "give -k VMLINUX");
 }
 
-struct error *image__blame_split(const struct image *image, struct error *error)
+struct error *image__note_missing_dwo(const struct image *image, struct error *error)
 {
 	for (uint32_t i = 0; image->debuginfo && i < debuginfo__unit_count(image->debuginfo); i++) {
 		struct debug_unit unit = debuginfo__unit(image->debuginfo, i);

@@ -48,7 +48,7 @@ DEFINE_AUTO(image);
 struct error *image__need_debuginfo(const struct image *image, const char *purpose);
 
 /* Adds to @error, about something that was not found, that split debug info is missing. */
-struct error *image__blame_split(const struct image *image, struct error *error);
+struct error *image__note_missing_dwo(const struct image *image, struct error *error);
 
 /* The flow, length and target of the instruction at @address. Fails if we cannot tell. */
 bool image__decode(struct image *image, uint64_t address, struct effect *effect);

@@ -140,7 +140,7 @@ static struct error *add_lines(struct probe_sites *sites, struct image *image,
 
 	if (next != UINT64_MAX)
 		return error__advise(error, "the next that has is %" PRIu64, next);
-	return image__blame_split(image, error__advise(error, "-L shows those that have"));
+	return image__note_missing_dwo(image, error__advise(error, "-L shows those that have"));
 }
 
 struct error *probe_point__instances(struct probe_point *point, struct image *image,
@@ -190,7 +190,8 @@ struct error *probe_site__need_debuginfo(const struct probe_site *site, const st
 	TRY(image__need_debuginfo(image, "for variables"));
 	if (site->scopes.len)
 		return NULL;
-	return image__blame_split(image, error__new("no debug info covers %s", site->function));
+	return image__note_missing_dwo(image,
+				       error__new("no debug info covers %s", site->function));
 }
 
 struct code_point probe_site__code_point(const struct probe_site *site, struct image *image)

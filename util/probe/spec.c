@@ -57,7 +57,7 @@ static bool ends_name(const char *text)
 }
 
 /* How much of @text belongs to a name without question, though parts of it look like syntax. */
-static size_t inseparable_length(const char *text, const struct strbuf *name)
+static size_t literal_length(const char *text, const struct strbuf *name)
 {
 	size_t length = name__operator_length(text);
 
@@ -79,7 +79,7 @@ static struct error *scan_name(struct spec_scanner *scanner, const char *what, c
 	int depth = 0;
 
 	while (*scanner->at) {
-		size_t length = quoted ? 0 : inseparable_length(scanner->at, &name);
+		size_t length = quoted ? 0 : literal_length(scanner->at, &name);
 
 		if (accept(scanner, "\"")) {
 			quoted = !quoted;

@@ -87,7 +87,7 @@ struct error *excerpts__find(struct excerpts *excerpts, struct image *image, con
 	vec__for_each(excerpt, excerpts)
 		vec__sort(&excerpt->probeable, by_number);
 	if (!excerpts->len)
-		return image__blame_split(image, error__new("no debug info covers %s", text));
+		return image__note_missing_dwo(image, error__new("no debug info covers %s", text));
 	return NULL;
 }
 

@@ -106,9 +106,9 @@ bool share__differs(struct share before, struct share after)
 
 	double pooled = (double)(before.samples + after.samples) /
 			(double)(before.of_samples + after.of_samples);
-	double grain = 1.0 / (double)before.of_samples + 1.0 / (double)after.of_samples;
-	double change = fabs(after.percent - before.percent) / 100 - grain / 2;
-	double variance = MAX(pooled * (1 - pooled) * grain,
+	double reciprocals = 1.0 / (double)before.of_samples + 1.0 / (double)after.of_samples;
+	double change = fabs(after.percent - before.percent) / 100 - reciprocals / 2;
+	double variance = MAX(pooled * (1 - pooled) * reciprocals,
 			      variance_of_share(before) + variance_of_share(after));
 
 	return change > NOISE_DEVIATIONS * sqrt(variance);

@@ -125,7 +125,7 @@ static struct extra waker_of(const struct sample_context *context)
 }
 
 /* The name of an interrupt or another program; or NULL. */
-static const char *outsider_of(const struct sample_context *context)
+static const char *external_waker(const struct sample_context *context)
 {
 	struct extra name = sample__extra(&context->record->sample, EXTRA_WAKER_NAME);
 
@@ -137,7 +137,7 @@ static const struct thread *waking_thread(const struct sample_context *context)
 {
 	struct extra waker = waker_of(context);
 
-	if (waker.size < sizeof(uint64_t) || outsider_of(context))
+	if (waker.size < sizeof(uint64_t) || external_waker(context))
 		return NULL;
 	return machine__thread(context->machine, waker.words[0] >> 32, (uint32_t)waker.words[0]);
 }
@@ -198,7 +198,7 @@ static void describe_waker_stack(struct sample_context *context, struct strbuf *
 
 static bool read_outsider(struct sample_context *context, struct attribute_value *value)
 {
-	const char *name = outsider_of(context);
+	const char *name = external_waker(context);
 
 	strbuf__clear(&context->text);
 	strbuf__printf(&context->text, "[%s]", name ?: "");
@@ -239,7 +239,7 @@ bool waits__read_waker_thread(struct sample_context *context, struct attribute_v
 		return read_outsider(context, value);
 	strbuf__clear(&context->text);
 	strbuf__printf(&context->text, "%u:%s", (uint32_t)waker.words[0],
-		       outsider_of(context) ?: waking_thread(context)->comm);
+		       external_waker(context) ?: waking_thread(context)->comm);
 	value->text = strbuf__text(&context->text);
 	return true;
 }

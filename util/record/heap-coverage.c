@@ -126,7 +126,7 @@ void heap_coverage__follow(struct heap_coverage *coverage, const struct record *
 	}
 }
 
-void heap_coverage__greet(struct heap_coverage *coverage, uint32_t pid, uint64_t blind_spots)
+void heap_coverage__add_process(struct heap_coverage *coverage, uint32_t pid, uint64_t blind_spots)
 {
 	struct heap_process *process = find(coverage, pid);
 

@@ -18,7 +18,7 @@ struct heap_coverage {
 void heap_coverage__follow(struct heap_coverage *coverage, const struct record *record);
 
 /* The agent has started in a process, and knows of these heap_blind_spots. */
-void heap_coverage__greet(struct heap_coverage *coverage, uint32_t pid, uint64_t blind_spots);
+void heap_coverage__add_process(struct heap_coverage *coverage, uint32_t pid, uint64_t blind_spots);
 
 /* A sample of a process stood for @bytes. */
 void heap_coverage__count(struct heap_coverage *coverage, uint32_t pid, uint64_t bytes);

@@ -143,7 +143,7 @@ static void advance(struct stage *stage, uint64_t time)
 		else if (message.kind == HEAP_FREED)
 			pass_free(stage, &message, EXTRA_HEAP_BLOCK, message.address);
 		else if (message.kind == HEAP_STARTED)
-			heap_coverage__greet(&heap->coverage, message.pid, message.address);
+			heap_coverage__add_process(&heap->coverage, message.pid, message.address);
 		else if (stage->context->python)
 			python_inbox__give(stage->context->python, message.tid, stack,
 					   message.stack_size);

@@ -39,12 +39,12 @@ struct error *latecomers__open(struct latecomers *latecomers, struct evlist *evl
 
 static void forget_thread(uint64_t *slot)
 {
-	struct u64_map *heeded = slot ? (struct u64_map *)(uintptr_t)*slot : NULL;
+	struct u64_map *kept_ids = slot ? (struct u64_map *)(uintptr_t)*slot : NULL;
 
-	if (!heeded)
+	if (!kept_ids)
 		return;
-	u64_map__deinit(heeded);
-	free(heeded);
+	u64_map__deinit(kept_ids);
+	free(kept_ids);
 	*slot = 0;
 }
 

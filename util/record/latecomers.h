@@ -12,7 +12,8 @@
 /* A zeroed one is empty. */
 struct latecomers {
 	struct u64_map cpu_by_id; /* of the descriptors of events that were opened on any */
-	struct u64_map by_tid; /* each a struct u64_map *: the id to heed for an event on a CPU */
+	struct u64_map
+		by_tid; /* each a struct u64_map *: the id that is kept for an event on a CPU */
 };
 
 /* Opens @evlist on @target, and then on the threads that have started since, until none has. */

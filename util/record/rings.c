@@ -14,7 +14,7 @@
 #define SMALL_SWITCH_RING KB(128)
 #define LARGE_SWITCH_RING MB(2)
 
-enum { WAKEUPS_PER_LAP = 4, CRAMPED_RING_FACTOR = 8 };
+enum { WAKEUPS_PER_LAP = 4, SMALL_RING_FACTOR = 8 };
 
 static void ring_list__deinit(struct ring_list *list)
 {
@@ -43,9 +43,9 @@ static bool wants_less(struct error *error)
 }
 
 /* A ring that holds only a few samples cannot wait until a part of it is full. */
-static bool is_cramped(const struct sampling *sampling, size_t size)
+static bool holds_few_samples(const struct sampling *sampling, size_t size)
 {
-	return size <= CRAMPED_RING_FACTOR * sampling__least_ring_size(sampling);
+	return size <= SMALL_RING_FACTOR * sampling__least_ring_size(sampling);
 }
 
 static struct error *open_both(struct rings *rings, const struct sampling *sampling,
@@ -57,7 +57,7 @@ static struct error *open_both(struct rings *rings, const struct sampling *sampl
 
 	ring_list__deinit(&rings->tracking);
 	TRY(ring_list__open(&rings->samples, sampled, sample_ring_size,
-			    is_cramped(sampling, sample_ring_size)));
+			    holds_few_samples(sampling, sample_ring_size)));
 	do {
 		error = ring_list__open(&rings->tracking, tracked, size, true);
 		size /= 2;

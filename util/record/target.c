@@ -422,12 +422,12 @@ static int end_command(struct target *target)
 		await_command(target);
 	workload__terminate(&target->workload);
 
-	int impatience = await_command(target);
+	int second_signal = await_command(target);
 
-	if (!impatience)
+	if (!second_signal)
 		return workload__finish(&target->workload);
 	workload__abandon(&target->workload);
-	return subprocess__shell_status(W_EXITCODE(0, impatience));
+	return subprocess__shell_status(W_EXITCODE(0, second_signal));
 }
 
 int target__finish(struct target *target)

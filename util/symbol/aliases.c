@@ -27,7 +27,7 @@ static bool is_obsolete(const char *name, size_t length)
  * What counts against a name, the gravest in the highest bits. Of public names the shortest is the
  * usual one: "pow", not "powf32x". Of internal names the longest says most.
  */
-static uint64_t demerits(const struct candidate *candidate)
+static uint64_t penalty(const struct candidate *candidate)
 {
 	const char *name = candidate->symbol.name;
 	size_t underscores = MIN(strspn(name, "_"), UINT8_MAX);
@@ -48,7 +48,7 @@ static uint64_t demerits(const struct candidate *candidate)
 
 bool candidate__is_better(const struct candidate *a, const struct candidate *b)
 {
-	return demerits(a) < demerits(b);
+	return penalty(a) < penalty(b);
 }
 
 /* A library exports a function under second names that are weak, versioned or reserved. */

@@ -129,7 +129,7 @@ static void explain(struct dso *dso)
 	else if (stripped)
 		dso__set_trouble(dso, DSO_STRIPPED, "it is stripped; install its debug package%s",
 				 debuginfod__is_enabled() ? "" : ", or set DEBUGINFOD_URLS");
-	if (search->misfit && search->misfit == search->binary)
+	if (search->wrong_layout && search->wrong_layout == search->binary)
 		dso->doubt = "the file has its build id, but not its code where that was mapped";
 	if (search->unverified)
 		dso->doubt = "the recording holds no build id to check the file against";

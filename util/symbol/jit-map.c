@@ -126,16 +126,16 @@ struct error *jit__parse_map(struct jit *jit)
 	for (uint32_t i = 0; i < edges.len; i++)
 		edges.items[i].free = i;
 
-	size_t timely = jit->late_lines ?
-				vec__upper_bound(&lines, name, jit->map.items + jit->late_lines) :
-				lines.len;
+	size_t early_count = jit->late_lines ? vec__upper_bound(&lines, name,
+								jit->map.items + jit->late_lines) :
+					       lines.len;
 
-	for (size_t i = timely; i--;)
+	for (size_t i = early_count; i--;)
 		claim(&edges, &lines.items[i]);
-	for (size_t i = timely; i < lines.len; i++)
+	for (size_t i = early_count; i < lines.len; i++)
 		claim(&edges, &lines.items[i]);
 	if (!jit->functions.len && !jit->is_current)
-		find_overlaps(jit, lines.items, timely);
+		find_overlaps(jit, lines.items, early_count);
 	add_pieces(&jit->symtab, &edges, !jit->from_map);
 	return jit->from_map ? jit__assign_layers(jit) : NULL;
 }

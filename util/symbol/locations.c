@@ -145,12 +145,12 @@ static void define_origin(struct variables *variables, const struct origin *orig
 		define_module(variables, origin);
 }
 
-static void define_clues(struct variables *variables, const struct clues *clues)
+static void define_path_parts(struct variables *variables, const struct path_parts *path_parts)
 {
-	const struct binary *binary = clues->binary, *debug = clues->debug;
+	const struct binary *binary = path_parts->binary, *debug = path_parts->debug;
 
-	define_origin(variables, clues->origin);
-	define_id(variables, "id", origin__id_text(clues->origin, binary));
+	define_origin(variables, path_parts->origin);
+	define_id(variables, "id", origin__id_text(path_parts->origin, binary));
 	if (binary)
 		define(variables, "link", binary->debuglink);
 	if (!debug || !debug->altlink)
@@ -212,13 +212,13 @@ static char *foreign_root(const struct origin *origin)
 	return mem__printf("/proc/%u/root", origin->pid);
 }
 
-void places__list(struct places *places, const struct clues *clues, int wanted)
+void places__list(struct places *places, const struct path_parts *path_parts, int wanted)
 {
-	const struct origin *origin = clues->origin;
+	const struct origin *origin = path_parts->origin;
 	SCOPED(variables) struct variables variables = { 0 };
 	AUTO_FREE char *process_root = foreign_root(origin);
 
-	define_clues(&variables, clues);
+	define_path_parts(&variables, path_parts);
 	array__for_each(location, locations) {
 		const char *pattern = location->pattern;
 		int flags = location->flags & ~(origin->symfs ? IN_PLACE : 0);

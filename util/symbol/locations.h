@@ -21,13 +21,13 @@ struct place {
 struct places VEC_MEMBERS(struct place);
 
 /* What the paths are made of. Either file is NULL until it has been found. */
-struct clues {
+struct path_parts {
 	const struct origin *origin;
 	const struct binary *binary, *debug;
 };
 
 /* Lists the places, best first, that have any of the HOLDS_ flags in @wanted. */
-void places__list(struct places *places, const struct clues *clues, int wanted);
+void places__list(struct places *places, const struct path_parts *path_parts, int wanted);
 void places__deinit(struct places *places);
 
 /* "/lib/modules/snd-pcm.ko.xz" and "[snd_pcm]" both give "snd_pcm"; for the caller to free. */

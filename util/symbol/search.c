@@ -63,7 +63,7 @@ static void try_binary(struct search *search, const struct place *place)
 		search__note(search, place->path,
 			     error__new("its code is not where the mapping was"), "");
 		vec__last(&search->attempts)->lacks_code = true;
-		search->misfit = search->misfit ?: keep(search, TAKE(file));
+		search->wrong_layout = search->wrong_layout ?: keep(search, TAKE(file));
 		return;
 	}
 	if (!proven && !presumed)
@@ -78,10 +78,10 @@ static void try_binary(struct search *search, const struct place *place)
 	}
 }
 
-typedef void place_trier(struct search *search, const struct place *place);
+typedef void place_visitor(struct search *search, const struct place *place);
 
 static void try_server(struct search *search, enum debuginfod_want want, struct build_id_text id,
-		       place_trier *try)
+		       place_visitor *try)
 {
 	AUTO_FREE char *path = NULL;
 
@@ -97,12 +97,12 @@ static void try_server(struct search *search, enum debuginfod_want want, struct 
 }
 
 /* Tries each place that holds what is @wanted, until @found is set. */
-static void try_places(struct search *search, int wanted, place_trier *try,
+static void try_places(struct search *search, int wanted, place_visitor *try,
 		       struct binary *const *found)
 {
 	SCOPED(places) struct places places = { 0 };
 
-	places__list(&places, &(struct clues){ search->origin, search->binary, search->debug },
+	places__list(&places, &(struct path_parts){ search->origin, search->binary, search->debug },
 		     wanted);
 	vec__for_each(place, &places)
 		if (!*found)
@@ -131,7 +131,7 @@ void search__find_binary(struct search *search)
 		return;
 	}
 	try_places(search, HOLDS_CODE, try_binary, &search->binary);
-	search->binary = search->binary ?: search->misfit;
+	search->binary = search->binary ?: search->wrong_layout;
 	/* For the kernel, kallsyms serves without a download of hundreds of megabytes. */
 	if (!search->binary && origin->kind == DSO_FILE)
 		try_server(search, DEBUGINFOD_EXECUTABLE, origin__id_text(origin, NULL),

@@ -16,7 +16,7 @@ struct search {
 	struct binary *alt;
 
 	/* It has the build id, but not the mapping; used if no other is found. */
-	struct binary *misfit;
+	struct binary *wrong_layout;
 	bool unverified;
 	const char *mismatch; /* how the file in the binary's place differs, or NULL */
 	const char *unreadable; /* why the file in its place could not be read, or NULL */

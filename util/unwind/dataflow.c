@@ -125,20 +125,20 @@ static bool meet(struct flow_state *state, const struct flow_state *other)
 }
 
 /* The points whose successors are out of date. */
-struct agenda {
+struct worklist {
 	struct u32_vec plain;
-	struct u32_vec calls; /* these wait, as what follows a call need not be its sequel */
+	struct u32_vec calls; /* these wait, as a call may never return to what follows it */
 	uint32_t current; /* plus 1 */
 	bool found_exit;
 };
 
 /* Returns the point's index plus 1, or 0 if the path is not followed there. */
-static uint32_t arrive(struct dataflow *flow, struct agenda *agenda, uint64_t address,
+static uint32_t arrive(struct dataflow *flow, struct worklist *worklist, uint64_t address,
 		       const struct flow_state *state)
 {
 	const uint64_t *known = u64_map__find(&flow->by_address, address);
 	uint32_t index = known ? *known : flow->points.len;
-	struct flow_point point = { .address = address, .first_predecessor = agenda->current };
+	struct flow_point point = { .address = address, .first_predecessor = worklist->current };
 
 	if (known) {
 		if (!meet(&flow->points.items[index].state, state))
@@ -154,9 +154,9 @@ static uint32_t arrive(struct dataflow *flow, struct agenda *agenda, uint64_t ad
 		vec__push(&flow->points, point);
 	}
 	if (flow->points.items[index].effect.flow == EFFECT_CALL)
-		vec__push(&agenda->calls, index);
+		vec__push(&worklist->calls, index);
 	else
-		vec__push(&agenda->plain, index);
+		vec__push(&worklist->plain, index);
 	return index + 1;
 }
 
@@ -172,7 +172,7 @@ static bool may_return(const struct dataflow *flow, const struct flow_point *cal
 {
 	uint8_t sp = flow->code->arch->registers->sp;
 	uint64_t next = call->address + call->effect.length;
-	const struct flow_point *sequel;
+	const struct flow_point *after_call;
 	struct effect effect;
 
 	vec__for_each(dead_end, &flow->dead_ends)
@@ -183,42 +183,42 @@ static bool may_return(const struct dataflow *flow, const struct flow_point *cal
 		next += effect.length;
 	if (flow->end ? next >= flow->end : is_symbol_start(flow->code, next))
 		return false;
-	sequel = dataflow__at(flow, next);
-	return !sequel || sequel->state.registers[sp].kind == TERM_UNKNOWN ||
+	after_call = dataflow__at(flow, next);
+	return !after_call || after_call->state.registers[sp].kind == TERM_UNKNOWN ||
 	       call->state.registers[sp].kind == TERM_UNKNOWN ||
-	       term__equal(sequel->state.registers[sp], call->state.registers[sp]);
+	       term__equal(after_call->state.registers[sp], call->state.registers[sp]);
 }
 
-static void go_on_from(struct dataflow *flow, struct agenda *agenda, uint32_t index)
+static void go_on_from(struct dataflow *flow, struct worklist *worklist, uint32_t index)
 {
 	const struct flow_point *point = &flow->points.items[index];
 	uint64_t next = point->address + point->effect.length, target = point->effect.target;
 	struct flow_state state = state_after(flow, index);
 	uint32_t onward = point->successors[0], aside = point->successors[1];
 
-	agenda->current = index + 1;
+	worklist->current = index + 1;
 	switch (point->effect.flow) {
 	case EFFECT_CALL:
-		if (flow->until_exit && agenda->found_exit)
+		if (flow->until_exit && worklist->found_exit)
 			flow->leaves = true;
 		else if (may_return(flow, point))
-			onward = arrive(flow, agenda, next, &state);
+			onward = arrive(flow, worklist, next, &state);
 		break;
 	case EFFECT_BRANCH:
-		aside = arrive(flow, agenda, target, &state);
+		aside = arrive(flow, worklist, target, &state);
 		/* fall through */
 	case EFFECT_ONWARD:
 	case EFFECT_PADDING:
-		onward = arrive(flow, agenda, next, &state);
+		onward = arrive(flow, worklist, next, &state);
 		break;
 	case EFFECT_JUMP:
-		aside = arrive(flow, agenda, target, &state);
+		aside = arrive(flow, worklist, target, &state);
 		break;
 	case EFFECT_COMPUTED_JUMP:
 		flow->leaves = true;
 		break;
 	default:
-		agenda->found_exit |= flow_point__is_exit(point);
+		worklist->found_exit |= flow_point__is_exit(point);
 	}
 	flow->points.items[index].successors[0] = onward;
 	flow->points.items[index].successors[1] = aside;
@@ -245,7 +245,7 @@ static void mark_ways_out(struct dataflow *flow)
 void dataflow__run(struct dataflow *flow, uint64_t origin)
 {
 	struct flow_state state = { 0 };
-	struct agenda agenda = { 0 };
+	struct worklist worklist = { 0 };
 	size_t calls_taken = 0;
 
 	flow->points.len = 0;
@@ -253,14 +253,14 @@ void dataflow__run(struct dataflow *flow, uint64_t origin)
 	u64_map__deinit(&flow->by_address);
 	for (size_t number = 0; number < DATAFLOW_REGISTERS; number++)
 		state.registers[number] = (struct term){ TERM_SUM, number, 0 };
-	arrive(flow, &agenda, origin, &state);
-	while (agenda.plain.len || calls_taken < agenda.calls.len)
-		go_on_from(flow, &agenda,
-			   agenda.plain.len ? agenda.plain.items[--agenda.plain.len] :
-					      agenda.calls.items[calls_taken++]);
+	arrive(flow, &worklist, origin, &state);
+	while (worklist.plain.len || calls_taken < worklist.calls.len)
+		go_on_from(flow, &worklist,
+			   worklist.plain.len ? worklist.plain.items[--worklist.plain.len] :
+						worklist.calls.items[calls_taken++]);
 	mark_ways_out(flow);
-	vec__free(&agenda.plain);
-	vec__free(&agenda.calls);
+	vec__free(&worklist.plain);
+	vec__free(&worklist.calls);
 }
 
 const struct flow_point *dataflow__at(const struct dataflow *flow, uint64_t address)

@@ -10,7 +10,7 @@ enum {
 };
 
 /* What the caller gets back, in terms of the origin's registers. */
-struct handback {
+struct caller_state {
 	struct term cfa, return_address;
 	struct term registers[DATAFLOW_REGISTERS];
 };
@@ -21,15 +21,16 @@ static struct term sp_at(const struct dataflow *flow, const struct flow_point *p
 }
 
 /* @point is the function's entry, or one of its returns. */
-static struct handback handback_at(const struct dataflow *flow, const struct flow_point *point)
+static struct caller_state caller_state_at(const struct dataflow *flow,
+					   const struct flow_point *point)
 {
-	struct handback handback = {
+	struct caller_state caller_state = {
 		.cfa = term__plus(sp_at(flow, point), flow->code->arch->word_size),
 		.return_address = flow_state__load(&point->state, sp_at(flow, point)),
 	};
 
-	memcpy(handback.registers, point->state.registers, sizeof(handback.registers));
-	return handback;
+	memcpy(caller_state.registers, point->state.registers, sizeof(caller_state.registers));
+	return caller_state;
 }
 
 static bool covers(const struct flow_point *point, uint64_t place)
@@ -69,32 +70,33 @@ static bool find_slot(const struct flow_state *state, struct term value, struct 
 }
 
 static bool place_return_address(struct rule *rule, const struct flow_state *state,
-				 const struct handback *handback)
+				 const struct caller_state *caller_state)
 {
 	rule->return_register = ARCH_NO_REGISTER;
 	for (size_t number = 0; number < DATAFLOW_REGISTERS; number++)
-		if (term__equal(state->registers[number], handback->return_address))
+		if (term__equal(state->registers[number], caller_state->return_address))
 			rule->return_register = number;
 	return rule->return_register != ARCH_NO_REGISTER ||
-	       find_slot(state, handback->return_address, handback->cfa, &rule->return_at);
+	       find_slot(state, caller_state->return_address, caller_state->cfa, &rule->return_at);
 }
 
 static void place_saved_registers(struct rule *rule, const struct arch *arch,
-				  const struct flow_state *state, const struct handback *handback)
+				  const struct flow_state *state,
+				  const struct caller_state *caller_state)
 {
 	for (uint64_t rest = arch->registers->callee_saved; rest; rest &= rest - 1) {
 		struct saved_register saved = { .number = __builtin_ctzll(rest) };
-		struct term wanted = handback->registers[saved.number];
+		struct term wanted = caller_state->registers[saved.number];
 		struct term held = state->registers[saved.number];
 
 		if (term__equal(held, wanted))
 			continue;
-		if (!find_slot(state, wanted, handback->cfa, &saved.at))
+		if (!find_slot(state, wanted, caller_state->cfa, &saved.at))
 			saved.at = RULE_LOST;
 		rule->saved[rule->saved_count++] = saved;
-		rule->has_frame_record |= saved.number == arch->registers->fp &&
-					  saved.at == -2 * arch->word_size &&
-					  term__equal(held, term__plus(handback->cfa, saved.at));
+		rule->has_frame_record |=
+			saved.number == arch->registers->fp && saved.at == -2 * arch->word_size &&
+			term__equal(held, term__plus(caller_state->cfa, saved.at));
 	}
 }
 
@@ -131,13 +133,13 @@ static bool place_cfa(struct rule *rule, const struct dataflow *flow,
 }
 
 static struct rule rule_at(const struct dataflow *flow, const struct flow_point *point,
-			   const struct handback *handback)
+			   const struct caller_state *caller_state)
 {
 	struct rule rule = { .kind = RULE_OFFSETS, .inferred = true };
 
-	place_saved_registers(&rule, flow->code->arch, &point->state, handback);
-	if (!place_return_address(&rule, &point->state, handback) ||
-	    !place_cfa(&rule, flow, &point->state, handback->cfa))
+	place_saved_registers(&rule, flow->code->arch, &point->state, caller_state);
+	if (!place_return_address(&rule, &point->state, caller_state) ||
+	    !place_cfa(&rule, flow, &point->state, caller_state->cfa))
 		return (struct rule){ .kind = RULE_UNKNOWN };
 	return rule;
 }
@@ -170,10 +172,10 @@ static bool suits_a_call(const struct rule *rule, const struct arch *arch)
  * which it does not return, made with no frame, or without having kept the frame pointer.
  */
 static void remember_all(struct inference *inference, const struct dataflow *flow,
-			 const struct handback *handback, uint64_t wanted)
+			 const struct caller_state *caller_state, uint64_t wanted)
 {
 	vec__for_each(point, &flow->points) {
-		struct rule rule = rule_at(flow, point, handback);
+		struct rule rule = rule_at(flow, point, caller_state);
 		bool is_call = point->effect.flow == EFFECT_CALL;
 
 		/* Such a path may have run on into another function. */
@@ -294,7 +296,7 @@ static bool exits_agree(const struct dataflow *flow, struct term cfa)
 /* Whether the origin could be a function's entry: no path pops what it did not push. */
 static bool starts_function(const struct dataflow *flow)
 {
-	struct term cfa = handback_at(flow, flow->points.items).cfa;
+	struct term cfa = caller_state_at(flow, flow->points.items).cfa;
 	int32_t depth;
 
 	vec__for_each(point, &flow->points)
@@ -310,9 +312,9 @@ static void infer_from_symbol(struct inference *inference, const struct code_vie
 	uint64_t entry = limit_to_symbol(&flow, address);
 
 	if (entry && follow(&flow, entry) && starts_function(&flow)) {
-		struct handback handback = handback_at(&flow, flow.points.items);
+		struct caller_state caller_state = caller_state_at(&flow, flow.points.items);
 
-		remember_all(inference, &flow, &handback, address);
+		remember_all(inference, &flow, &caller_state, address);
 	}
 }
 
@@ -341,10 +343,10 @@ static void infer_from_exit(struct inference *inference, const struct code_view 
 	if (!exit)
 		return;
 
-	struct handback handback = handback_at(&flow, exit);
+	struct caller_state caller_state = caller_state_at(&flow, exit);
 
-	if (exits_agree(&flow, handback.cfa))
-		remember_all(inference, &flow, &handback, address);
+	if (exits_agree(&flow, caller_state.cfa))
+		remember_all(inference, &flow, &caller_state, address);
 }
 
 /* The instructions before @address that nothing runs on into. Decoding soon falls into step. */
@@ -367,19 +369,19 @@ static void list_block_starts(const struct code_view *code, uint64_t address,
  * A block in the middle of a function looks like an entry with an empty frame, or with the
  * arguments of a call for a frame. Neither leaves the stack aligned as a real entry does.
  */
-static bool is_convincing_entry(const struct dataflow *flow, uint64_t address)
+static bool is_likely_entry(const struct dataflow *flow, uint64_t address)
 {
 	const struct flow_point *point = point_covering(flow, address);
 
 	if (!point || !starts_function(flow))
 		return false;
 
-	struct handback handback = handback_at(flow, flow->points.items);
-	struct rule rule = rule_at(flow, point, &handback);
+	struct caller_state caller_state = caller_state_at(flow, flow->points.items);
+	struct rule rule = rule_at(flow, point, &caller_state);
 	int32_t depth;
 
 	return rule.has_frame_record || returns_level(flow) ||
-	       (subtract(handback.cfa, sp_at(flow, point), &depth) && depth &&
+	       (subtract(caller_state.cfa, sp_at(flow, point), &depth) && depth &&
 		depth % CALL_ALIGNMENT == 0);
 }
 
@@ -400,10 +402,11 @@ static void infer_from_likely_entry(struct inference *inference, const struct co
 		bool followed = follow(&flow, flow.start);
 
 		inference->entry_points += flow.points.len * (1 + flow.dead_ends.len);
-		if (followed && is_convincing_entry(&flow, address)) {
-			struct handback handback = handback_at(&flow, flow.points.items);
+		if (followed && is_likely_entry(&flow, address)) {
+			struct caller_state caller_state = caller_state_at(&flow,
+									   flow.points.items);
 
-			remember_all(inference, &flow, &handback, address);
+			remember_all(inference, &flow, &caller_state, address);
 			return;
 		}
 	}

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 /* What a row says about one of the caller's registers. */
-struct whereabouts {
+struct register_rule {
 	enum { NOT_MENTIONED, UNCHANGED, IN_SLOT, IS_CFA, COMPUTED } kind;
 	int32_t at; /* the slot's offset from the CFA */
 };
@@ -14,27 +14,28 @@ static bool fits_offset(uint64_t number)
 }
 
 /* libdw spells a slot as the CFA, an addend unless that is 0, and for a value DW_OP_stack_value. */
-static struct whereabouts locate(Dwarf_Frame *row, int number)
+static struct register_rule locate(Dwarf_Frame *row, int number)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
 	if (dwarf_frame_register(row, number, room, &ops, &count))
-		return (struct whereabouts){ .kind = COMPUTED };
+		return (struct register_rule){ .kind = COMPUTED };
 	if (!count)
-		return (struct whereabouts){ .kind = ops ? NOT_MENTIONED : UNCHANGED };
+		return (struct register_rule){ .kind = ops ? NOT_MENTIONED : UNCHANGED };
 	if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
-		return (struct whereabouts){ .kind = COMPUTED };
+		return (struct register_rule){ .kind = COMPUTED };
 	if (count == 1)
-		return (struct whereabouts){ .kind = IN_SLOT };
+		return (struct register_rule){ .kind = IN_SLOT };
 	if (ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))
-		return (struct whereabouts){ .kind = IN_SLOT, .at = (int32_t)ops[1].number };
-	return (struct whereabouts){ .kind = ops[1].atom == DW_OP_stack_value ? IS_CFA : COMPUTED };
+		return (struct register_rule){ .kind = IN_SLOT, .at = (int32_t)ops[1].number };
+	return (struct register_rule){ .kind = ops[1].atom == DW_OP_stack_value ? IS_CFA :
+										  COMPUTED };
 }
 
 static bool take_cfa(struct rule *rule, Dwarf_Frame *row, const struct arch_registers *registers)
 {
-	struct whereabouts sp = locate(row, registers->sp);
+	struct register_rule sp = locate(row, registers->sp);
 	Dwarf_Op *ops;
 	size_t count;
 
@@ -53,7 +54,7 @@ static bool take_saved_registers(struct rule *rule, Dwarf_Frame *row,
 {
 	for (uint64_t rest = registers->callee_saved; rest; rest &= rest - 1) {
 		int number = __builtin_ctzll(rest);
-		struct whereabouts saved = locate(row, number);
+		struct register_rule saved = locate(row, number);
 
 		if (saved.kind == IN_SLOT)
 			rule->saved[rule->saved_count++] =
@@ -87,7 +88,7 @@ struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch)
 {
 	struct rule rule = { .kind = RULE_OFFSETS, .return_register = ARCH_NO_REGISTER };
 	int column = dwarf_frame_info(row, NULL, NULL, &rule.signal_frame);
-	struct whereabouts return_address = locate(row, column);
+	struct register_rule return_address = locate(row, column);
 
 	if (return_address.kind == NOT_MENTIONED)
 		return (struct rule){ .kind = RULE_OUTERMOST };
