@@ -5,7 +5,7 @@
 
 enum {
 	HELP_COLUMN = 32,
-	CHOICES_WIDTH = 64,
+	HELP_WIDTH = 68,
 };
 
 /* Programs look in --help for the options that they need, so that has them all. */
@@ -16,18 +16,15 @@ const struct option_spec help_options[] = {
 	{ 0 },
 };
 
-static void print_choices(const struct option_spec *spec)
+/* Prints @text from HELP_COLUMN on. Of the first line, @used columns are already taken. */
+static void print_wrapped(const char *text, int used)
 {
-	SCOPED(strbuf) struct strbuf text = { 0 };
+	for (; *text; text += strspn(text, " "), used = 0) {
+		const char *end = strlen(text) > HELP_WIDTH ? memrchr(text, ' ', HELP_WIDTH) : NULL;
+		int length = (int)(end ? (size_t)(end - text) : strlen(text));
 
-	spec->choices(&text);
-	for (const char *rest = strbuf__text(&text); *rest; rest += strspn(rest, " ")) {
-		const char *end = strlen(rest) > CHOICES_WIDTH ? memrchr(rest, ' ', CHOICES_WIDTH) :
-								 NULL;
-		int length = (int)(end ? (size_t)(end - rest) : strlen(rest));
-
-		printf("%*s%.*s\n", HELP_COLUMN, "", length, rest);
-		rest += length;
+		printf("%*s%.*s\n", HELP_COLUMN - used, "", length, text);
+		text += length;
 	}
 }
 
@@ -45,9 +42,13 @@ static void print_option(const struct option_spec *spec)
 		putchar('\n');
 		width = 0;
 	}
-	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
-	if (spec->choices)
-		print_choices(spec);
+	print_wrapped(spec->help, width);
+	if (spec->choices) {
+		SCOPED(strbuf) struct strbuf choices = { 0 };
+
+		spec->choices(&choices);
+		print_wrapped(strbuf__text(&choices), 0);
+	}
 }
 
 /* @heading is printed before the next option, so a group that shows none has no heading. */

@@ -117,7 +117,7 @@ def undocumented(command, page):
     listed = profiler(command, "--help").stdout.split("Accepted for perf's sake")[0]
     lines = re.findall(r"^ {2,6}-.*", listed, re.M)
     options = {re.match(r" +(?:-\w, )?(-[\w-]+)", line)[1] for line in lines}
-    assert "--help" in options
+    assert "--help" in options and max(map(len, listed.splitlines())) <= 100
     return options - {"-h", "--help", "--help-all", *re.findall(r"(?<![\w-])-[\w-]+", terms)}
 
 
