@@ -92,6 +92,15 @@ struct error *option__ring_size(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_threads(void *field, const char *value)
+{
+	uint64_t count;
+
+	TRY(parse_positive(value, MOST_UNWIND_THREADS, &count));
+	*(unsigned int *)field = count;
+	return NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct sampling, __VA_ARGS__)
 
 const struct option_spec sampling_options[] = {
@@ -107,6 +116,8 @@ const struct option_spec sampling_options[] = {
 	  ARG(only_user_frames), .rare = true },
 	{ 0, "kernel-callchains", NULL, "leave user space out of the stacks",
 	  ARG(only_kernel_frames), .rare = true },
+	{ 0, "unwind-threads", "N", "unwind on N threads (default: as many as the samples need)",
+	  ARG(unwind_threads, parse_threads), .rare = true },
 	{ 0, "strict-freq", NULL, "fail if -F is more than the kernel allows",
 	  ARG(strict_frequency), .rare = true },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's buffer, in pages or as a size such as 4M",

@@ -20,6 +20,7 @@ import rows_python
 import rows_page
 import rows_record
 import rows_report
+import rows_scale
 import rows_service
 import rows_source
 import rows_trace
@@ -32,13 +33,14 @@ from workbench import Workbench
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
         **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS,
-        **rows_large.ROWS}
+        **rows_large.ROWS, **rows_scale.ROWS}
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Rows: " + ", ".join(ROWS))
     parser.add_argument("rows", nargs="*", default=["*"], help="names or patterns (default: all)")
     parser.add_argument("--profiler", default="./profiler")
+    parser.add_argument("--replayer", default="build/tests/replay/profiler")
     parser.add_argument("--perf", default="perf")
     parser.add_argument("--samply", default="samply")
     parser.add_argument("--workloads", type=Path, default=Path(__file__).with_name("workloads"),

@@ -9,7 +9,7 @@ TURNS ?= 3
 
 bench:
 	@tools/packages install build bench
-	@$(MAKE) all
+	@$(MAKE) all $(REPLAYER)
 	@set -f; /usr/bin/python3 -B tests/bench/bench.py --profiler '$(abspath $(PROGRAM))' \
 		--perf '$(PERF)' --samply '$(SAMPLY)' $(if $(WORKLOADS),--workloads '$(WORKLOADS)') \
-		--cache '$(BENCH_CACHE)' --turns $(TURNS) $(ROWS)
+		--replayer '$(REPLAYER)' --cache '$(BENCH_CACHE)' --turns $(TURNS) $(ROWS)

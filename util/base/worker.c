@@ -71,18 +71,19 @@ static void take_jobs(void *argument)
 		list->job(list->context, index);
 }
 
-static size_t usable_cpus(void)
+size_t workers__most(void)
 {
 	cpu_set_t cpus;
 
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MOST_WORKERS : CPU_COUNT(&cpus);
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MOST_WORKERS :
+							   MIN(CPU_COUNT(&cpus), MOST_WORKERS);
 }
 
 void workers__for_each(size_t count, void (*job)(void *context, size_t index), void *context)
 {
 	struct job_list list = { .job = job, .context = context, .count = count };
 	struct worker workers[MOST_WORKERS] = { 0 };
-	size_t threads = MIN(MIN(count, usable_cpus()), ARRAY_SIZE(workers));
+	size_t threads = MIN(count, workers__most());
 
 	/* The caller is one of the threads, so the work gets done even if no other starts. */
 	for (size_t i = 1; i < threads; i++)

@@ -21,6 +21,9 @@ void worker__join(struct worker *worker);
 /* Asks that the calling thread, which works in short bursts, run as soon as it wakes. */
 void worker__raise_priority(void);
 
+/* How many threads can work at once, as far as that is worth it. */
+size_t workers__most(void);
+
 /*
  * Calls @job once for each index below @count, spread over the CPUs that we may use, and returns
  * when all are done. Jobs start in order, so put the longest first.

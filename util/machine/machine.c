@@ -269,3 +269,15 @@ struct callchain machine__unwind(struct machine *machine, const struct thread *t
 		machine->unwinder = unwinder__new(recorded_arch(machine->header), !machine->header);
 	return unwinder__callchain(machine->unwinder, thread->maps, record, walker);
 }
+
+bool machine__try_unwind(const struct machine *machine, const struct record *record,
+			 struct chain_room *room, uint64_t *maps_version)
+{
+	const struct maps *maps = threads__maps(&machine->threads, record->pid);
+
+	if (!maps || !machine->unwinder ||
+	    record->sample.user_regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return false;
+	*maps_version = maps->version;
+	return unwinder__try(machine->unwinder, maps, record, room);
+}

@@ -14,6 +14,7 @@ struct thread {
 	struct maps *maps;
 };
 
+struct chain_room;
 struct machine;
 
 /* @header is the recording's, or NULL for this machine now. Both arguments must outlive it. */
@@ -45,6 +46,13 @@ const struct map *machine__find_map(struct machine *machine, const struct thread
  */
 struct callchain machine__unwind(struct machine *machine, const struct thread *thread,
 				 const struct record *record, struct runtime_walker *walker);
+
+/*
+ * The same for a sample with a stack copy, as unwinder__try() does it: from any thread, while the
+ * machine rests. The chain holds for a thread whose maps have the version @maps_version.
+ */
+bool machine__try_unwind(const struct machine *machine, const struct record *record,
+			 struct chain_room *room, uint64_t *maps_version);
 
 static inline struct callchain machine__callchain(struct machine *machine,
 						  const struct thread *thread,

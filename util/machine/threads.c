@@ -137,6 +137,13 @@ struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid)
 	return &threads->last_found->thread;
 }
 
+const struct maps *threads__maps(const struct threads *threads, uint32_t pid)
+{
+	const struct thread_entry *leader = find(threads, pid);
+
+	return leader ? leader->thread.maps : NULL;
+}
+
 void threads__list(const struct threads *threads, struct thread_list *list)
 {
 	SCOPED(u64_map) struct u64_map listed_pids = { 0 };

@@ -16,6 +16,9 @@ struct threads {
 /* Adds the thread if it is unknown. The pointer lasts until the next threads__exit(). */
 struct thread *threads__get(struct threads *threads, uint32_t pid, uint32_t tid);
 
+/* Those of process @pid, or NULL if it is unknown. */
+const struct maps *threads__maps(const struct threads *threads, uint32_t pid);
+
 void threads__list(const struct threads *threads, struct thread_list *list);
 
 /* Each follows a record of its kind. */

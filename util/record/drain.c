@@ -31,11 +31,13 @@ struct drain {
 static void ring_batch__free(struct ring_batch *batch)
 {
 	vec__free(&batch->words);
+	vec__free(&batch->starts);
 	free(batch);
 }
 
 static void ring_batch__add(struct ring_batch *batch, const struct perf_event_header *bytes)
 {
+	vec__push(&batch->starts, batch->words.len);
 	vec__append(&batch->words, bytes, bytes->size / sizeof(uint64_t));
 }
 
@@ -52,6 +54,7 @@ static void ring_batch__add_sample(struct ring_batch *batch, const struct header
 	vec__reserve(&batch->words, batch->words.len + ARRAY_SIZE(room->words));
 	room = (union record_buffer *)(batch->words.items + batch->words.len);
 	record__compose(&record, header, room);
+	vec__push(&batch->starts, batch->words.len);
 	batch->words.len += room->header.size / sizeof(uint64_t);
 }
 
@@ -213,7 +216,8 @@ void drain__recycle(struct drain *drain, struct ring_batch *batch)
 {
 	if (!batch)
 		return;
-	*batch = (struct ring_batch){ .words = { batch->words.items, 0, batch->words.cap } };
+	*batch = (struct ring_batch){ .words = batch->words, .starts = batch->starts };
+	batch->words.len = batch->starts.len = 0;
 	pthread_mutex_lock(&drain->lock);
 	if (drain->spares.len < SPARE_BATCHES)
 		vec__push(&drain->spares, batch);

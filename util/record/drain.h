@@ -7,6 +7,7 @@
 /* What one or more passes over all the rings gave: a round, in the sense of the record queue. */
 struct ring_batch {
 	struct u64_vec words; /* records, end to end; stack copies hold only their valid bytes */
+	struct u32_vec starts; /* of each in @words */
 	uint64_t dropped; /* samples left out, because too many batches were waiting */
 	uint64_t time; /* when its last pass began */
 	struct ring_batch *next;

@@ -86,6 +86,12 @@ void pipeline__collect(struct pipeline *pipeline)
 		stage->type->collect(stage);
 }
 
+void pipeline__look_ahead(struct pipeline *pipeline, const struct record *records, size_t count)
+{
+	for_each_hook(stage, pipeline, look_ahead)
+		stage->type->look_ahead(stage, records, count);
+}
+
 void pipeline__pause(struct pipeline *pipeline, uint64_t time, bool starts)
 {
 	for_each_hook(stage, pipeline, pause)

@@ -21,6 +21,7 @@ struct error *pipeline__start(struct pipeline *pipeline);
 void pipeline__preview(struct pipeline *pipeline, const struct record *mapping);
 void pipeline__enable(struct pipeline *pipeline);
 void pipeline__collect(struct pipeline *pipeline);
+void pipeline__look_ahead(struct pipeline *pipeline, const struct record *records, size_t count);
 void pipeline__pause(struct pipeline *pipeline, uint64_t time, bool starts);
 void pipeline__flush(struct pipeline *pipeline, uint64_t time);
 void pipeline__renew(struct pipeline *pipeline);

@@ -285,6 +285,20 @@ int sampler__fd(const struct sampler *sampler)
 	return source__fd(sampler->source);
 }
 
+static void feed_batch(struct sampler *sampler)
+{
+	struct record *records;
+
+	for (size_t count;
+	     !sampler->sink_error && (count = source__next(sampler->source, &records));) {
+		pipeline__look_ahead(sampler->pipeline, records, count);
+		for (size_t i = 0; i < count; i++) {
+			pauses__tell(&sampler->pauses, sampler->pipeline, records[i].time);
+			pipeline__feed(sampler->pipeline, &records[i]);
+		}
+	}
+}
+
 struct error *sampler__read(struct sampler *sampler, struct record_sink sink)
 {
 	struct generation *current = sampler->current;
@@ -297,11 +311,7 @@ struct error *sampler__read(struct sampler *sampler, struct record_sink sink)
 	prologue__deinit(&current->prologue);
 
 	pipeline__collect(sampler->pipeline);
-	for (struct record *record;
-	     !sampler->sink_error && (record = source__next(sampler->source));) {
-		pauses__tell(&sampler->pauses, sampler->pipeline, record->time);
-		pipeline__feed(sampler->pipeline, record);
-	}
+	feed_batch(sampler);
 	pauses__tell(&sampler->pauses, sampler->pipeline, source__time(sampler->source));
 	pipeline__advance(sampler->pipeline, source__time(sampler->source));
 

@@ -16,6 +16,7 @@ enum call_graph_mode {
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
+	MOST_UNWIND_THREADS = 256,
 	LARGEST_STACK_COPY = 65528, /* the kernel's limit */
 	FIRST_INPUT_EVENT = 1 << 24,
 };
@@ -32,6 +33,7 @@ struct sampling {
 	uint64_t frequency, period; /* at most one of them */
 	struct call_graph call_graph;
 	uint64_t ring_size; /* bytes for each CPU, a power of two */
+	unsigned int unwind_threads; /* 0 for as many as the rate of samples calls for */
 	bool sample_cpu, sample_address, sample_period, sample_weight, sample_cgroup;
 	bool sample_physical_address, sample_data_page_size, sample_code_page_size;
 	uint64_t branch_type; /* PERF_SAMPLE_BRANCH_*; 0 for no branches */

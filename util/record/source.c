@@ -4,6 +4,11 @@
 #include "util/data/queue.h"
 #include "util/record/latecomers.h"
 
+/* So many records are given at once: enough to share among threads, and few for the CPU's cache. */
+enum { LONGEST_RUN = 2048 };
+
+enum { PREFETCH_DISTANCE = 8, WORDS_IN_A_LINE = 8, PREFETCHED_WORDS = 5 * WORDS_IN_A_LINE };
+
 struct source {
 	const struct target *target;
 	struct evlist *events, *inputs; /* the sampling's */
@@ -19,7 +24,7 @@ struct source {
 	struct record_queue *queue;
 	struct ring_batch *earlier, *later;
 	bool within_batch, stopped, finished;
-	struct record record;
+	VEC(struct record) records; /* that the caller has */
 	uint64_t time, stop_time;
 
 	struct source_totals totals;
@@ -76,6 +81,7 @@ void source__free(struct source *source)
 {
 	if (!source)
 		return;
+	vec__free(&source->records);
 	record_queue__free(source->queue);
 	drain__recycle(source->drain, source->earlier);
 	drain__recycle(source->drain, source->later);
@@ -129,6 +135,22 @@ int source__fd(const struct source *source)
 	return drain__fd(source->drain);
 }
 
+/*
+ * Stack copies set samples pages apart, and another CPU wrote them. Decoding reads a sample's first
+ * few lines, and its last word, which lies just before the next.
+ */
+static void prefetch_record(const struct ring_batch *batch, size_t index)
+{
+	if (index >= batch->starts.len)
+		return;
+
+	const uint64_t *start = &batch->words.items[batch->starts.items[index]];
+
+	__builtin_prefetch(start - 1);
+	for (size_t word = 0; word < PREFETCHED_WORDS; word += WORDS_IN_A_LINE)
+		__builtin_prefetch(start + word, 0, 2);
+}
+
 static bool queue_batch(struct source *source)
 {
 	struct ring_batch *batch = drain__take(source->drain);
@@ -138,11 +160,10 @@ static bool queue_batch(struct source *source)
 	drain__recycle(source->drain, source->earlier);
 	source->earlier = source->later;
 	source->later = batch;
-	for (size_t at = 0; at < batch->words.len;) {
-		const struct perf_event_header *bytes = (const void *)&batch->words.items[at];
-
-		record_queue__add_in_place(source->queue, bytes);
-		at += bytes->size / sizeof(uint64_t);
+	for (size_t i = 0; i < batch->starts.len; i++) {
+		prefetch_record(batch, i + PREFETCH_DISTANCE);
+		record_queue__add_in_place(
+			source->queue, (const void *)&batch->words.items[batch->starts.items[i]]);
 	}
 	record_queue__end_round(source->queue);
 	source->dropped += batch->dropped;
@@ -194,10 +215,9 @@ static void count_loss(struct source *source, const struct record *record)
 }
 
 /* Returns false for a record that only adds to the totals. */
-static bool decode(struct source *source, const struct perf_event_header *bytes)
+static bool decode(struct source *source, const struct perf_event_header *bytes,
+		   struct record *record)
 {
-	struct record *record = &source->record;
-
 	if (!succeeded(record__parse(record, &source->header, bytes))) {
 		source->totals.lost_samples++;
 		return false;
@@ -216,65 +236,61 @@ static bool decode(struct source *source, const struct perf_event_header *bytes)
 	return record->kind != RECORD_LOST && record->kind != RECORD_OTHER;
 }
 
-/* Makes a RECORD_LOST of the part of @total that is not yet @told, if there is any. */
-static bool tell_losses(struct source *source, uint64_t total, uint64_t *told, bool tracking)
+/* Adds a RECORD_LOST for the part of @total that is not yet @told, if there is any. */
+static void tell_losses(struct source *source, uint64_t total, uint64_t *told, bool tracking)
 {
 	if (likely(total == *told))
-		return false;
-	source->record =
-		(struct record){ .kind = RECORD_LOST,
-				 .time = source->time,
-				 .lost = { total - *told, tracking, source->lost_switches } };
+		return;
+	vec__push(&source->records,
+		  (struct record){ .kind = RECORD_LOST,
+				   .time = source->time,
+				   .lost = { total - *told, tracking, source->lost_switches } });
 	source->lost_switches = false;
 	*told = total;
-	return true;
 }
 
-static struct record *next_released(struct source *source)
+/* Fails if no record is released. */
+static bool decode_released(struct source *source)
 {
 	const struct source_totals *totals = &source->totals;
+	const struct perf_event_header *bytes;
 
-	while (!tell_losses(source, totals->lost_samples, &source->told.lost_samples, false) &&
-	       !tell_losses(source, totals->lost_tracking, &source->told.lost_tracking, true)) {
-		const struct perf_event_header *bytes = record_queue__pop(source->queue);
-
-		if (!bytes)
-			return NULL;
-		if (decode(source, bytes))
-			break;
-	}
-	return &source->record;
+	source->records.len = 0;
+	do {
+		tell_losses(source, totals->lost_samples, &source->told.lost_samples, false);
+		tell_losses(source, totals->lost_tracking, &source->told.lost_tracking, true);
+		vec__reserve(&source->records, source->records.len + 1);
+		bytes = record_queue__pop(source->queue);
+		if (bytes && decode(source, bytes, &source->records.items[source->records.len]))
+			source->records.len++;
+	} while (bytes && source->records.len < LONGEST_RUN);
+	return source->records.len;
 }
 
-static struct record *next_after_stop(struct source *source)
+static void decode_after_stop(struct source *source)
 {
-	struct record *record;
-
-	while (!(record = next_released(source)) && queue_batch(source))
+	while (!decode_released(source) && queue_batch(source))
 		;
-	if (record || source->finished)
-		return record;
+	if (source->records.len || source->finished)
+		return;
 	record_queue__release(source->queue, UINT64_MAX);
-	record = next_released(source);
-	if (record)
-		return record;
+	if (decode_released(source))
+		return;
 	source->finished = true;
 	source->time = MAX(source->time, source->stop_time);
 	count_last_losses(source);
-	return next_released(source);
+	decode_released(source);
 }
 
-struct record *source__next(struct source *source)
+size_t source__next(struct source *source, struct record **records)
 {
+	source->records.len = 0;
 	if (source->stopped)
-		return next_after_stop(source);
-	if (!source->within_batch && !queue_batch(source))
-		return NULL;
-
-	struct record *record = next_released(source);
-
-	source->within_batch = record;
-	return record;
+		decode_after_stop(source);
+	else if (source->within_batch || queue_batch(source))
+		source->within_batch = decode_released(source);
+	*records = source->records.items;
+	return source->records.len;
 }
 
 uint64_t source__time(const struct source *source)

@@ -35,10 +35,11 @@ void source__stop(struct source *source);
 int source__fd(const struct source *source);
 
 /*
- * The next record, for the caller to use and change until the next call; or NULL at the end of a
- * batch. A sample's event is as the sampling numbers it. Each loss is in one RECORD_LOST.
+ * The next @records, for the caller to use and change until the next call. Returns how many, or 0
+ * at the end of a batch. A sample's event is as the sampling numbers it. Each loss is in one
+ * RECORD_LOST.
  */
-struct record *source__next(struct source *source);
+size_t source__next(struct source *source, struct record **records);
 
 /* The time up to which records have been given. */
 uint64_t source__time(const struct source *source);

@@ -40,6 +40,9 @@ struct stage_type {
 	 * of its records up to @time.
 	 */
 	void (*advance)(struct stage *stage, uint64_t time);
+	/* Sees the next @count records from the kernel, which will come to take() where they lie.
+	 */
+	void (*look_ahead)(struct stage *stage, const struct record *records, size_t count);
 	/* Calls stage__pass() for each record that is to go on. NULL passes all. */
 	void (*take)(struct stage *stage, struct record *record);
 	/* A pause @starts at @time, or ends. Its samples are dropped, so none may reach across. */

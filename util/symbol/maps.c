@@ -1,5 +1,9 @@
 #include "util/symbol/maps.h"
 
+#include <stdatomic.h>
+
+static _Atomic uint64_t latest_version;
+
 static size_t gap_size(const struct maps *maps)
 {
 	return maps->capacity - maps->count;
@@ -68,6 +72,7 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 {
 	if (start >= end)
 		return;
+	maps->version = ++latest_version;
 	memset(maps->recent, 0, sizeof(maps->recent));
 	if (stop_sharing(maps))
 		maps->items = mem__dup(maps->items, maps->capacity * sizeof(struct map));

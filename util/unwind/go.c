@@ -150,7 +150,8 @@ const struct go_path *go__callers_of_c(const struct walk *walk, const struct spo
 
 	if (walk->arch->elf_machine != EM_X86_64 || spot->interrupted ||
 	    !go_table__find(dso__go_table(dso), address, &function) ||
-	    strcmp(function.symbol.name, "runtime.asmcgocall") || !find_depth(walk, &depth))
+	    strcmp(function.symbol.name, "runtime.asmcgocall") || !find_depth(walk, &depth) ||
+	    !rules__may_learn(walk->rules))
 		return NULL;
 	return go_callers__find(&rules__of(walk->rules, dso)->go_callers, dso, address, depth,
 				dso__find_symbol(callee->map->dso, spot__address(callee)));

@@ -217,6 +217,8 @@ static bool step_out_of_generated(struct walk *walk)
 
 	if (!record_is_in_doubt(walk, SEARCHED_WORDS))
 		return step_by_record(walk);
+	if (!rules__may_learn(walk->rules))
+		return false;
 	rule = rule_from_memory(walk);
 	if ((rule.kind == RULE_OFFSETS && walk__try_rule(walk, &rule)) ||
 	    step_out_of_trampoline(walk))

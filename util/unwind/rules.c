@@ -20,6 +20,8 @@ struct rule rules__infer(struct rules *rules, struct dso *dso, uint64_t offset, 
 {
 	struct code_view code = rules__code(rules, dso);
 
+	if (!rules__may_learn(rules))
+		return (struct rule){ .kind = RULE_UNKNOWN };
 	return inference__rule(&rules__of(rules, dso)->inference, &code, dso__address(dso, offset),
 			       interrupted);
 }
@@ -114,21 +116,44 @@ static const struct rule *keep(struct rules *rules, struct rule rule)
 	return rules->distinct.items.items[handle].bytes;
 }
 
-/* The key is the exact offset: after DW_CFA_restore_state, libdw's ranges start too early. */
+/*
+ * The key is the exact offset: after DW_CFA_restore_state, libdw's ranges start too early. Without
+ * a binary one rule serves everywhere, however much code a JIT goes on to write.
+ */
+static uint64_t key_of(const struct dso_rules *own, uint64_t offset, bool interrupted)
+{
+	return own->cfi.elf ? offset << 1 | interrupted : 0;
+}
+
+static const struct rule *learn(struct rules *rules, struct dso *dso, uint64_t offset,
+				bool interrupted)
+{
+	static const struct rule dead_end = { .kind = RULE_NOT_CODE };
+
+	if (!rules__may_learn(rules))
+		return &dead_end;
+
+	struct dso_rules *own = rules__of(rules, dso);
+	const struct rule *rule = keep(rules, work_out(rules, own, offset, interrupted));
+
+	*u64_map__at(&own->by_offset, key_of(own, offset, interrupted)) = (uintptr_t)rule;
+	return rule;
+}
+
 const struct rule *rules__find(struct rules *rules, struct dso *dso, uint64_t offset,
 			       bool interrupted)
 {
-	struct dso_rules *own = rules__of(rules, dso);
-	/* Without a binary one rule serves everywhere, however much code a JIT goes on to write. */
-	uint64_t key = own->cfi.elf ? offset << 1 | interrupted : 0;
-	const uint64_t *known = u64_map__find(&own->by_offset, key);
-	const struct rule *rule;
+	size_t id = dso__id(dso);
 
-	if (likely(known))
-		return (const struct rule *)(uintptr_t)*known;
-	rule = keep(rules, work_out(rules, own, offset, interrupted));
-	*u64_map__at(&own->by_offset, key) = (uintptr_t)rule;
-	return rule;
+	if (likely(id < rules->by_dso.len)) {
+		const struct dso_rules *own = &rules->by_dso.items[id];
+		const uint64_t *known = u64_map__find(&own->by_offset,
+						      key_of(own, offset, interrupted));
+
+		if (likely(known))
+			return (const struct rule *)(uintptr_t)*known;
+	}
+	return learn(rules, dso, offset, interrupted);
 }
 
 void rules__deinit(struct rules *rules)

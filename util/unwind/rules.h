@@ -21,7 +21,19 @@ struct rules {
 	/* How often generated code has been read from a process, in which second. */
 	uint64_t read_second;
 	unsigned reads;
+
+	/* A shallow copy may be used by another thread while the original rests, if it only reads.
+	 */
+	bool read_only;
+	bool fell_short; /* it would have had to learn something, so its answers are void */
 };
+
+/* To be asked before rules__of(). */
+static inline bool rules__may_learn(struct rules *rules)
+{
+	rules->fell_short = rules->read_only;
+	return !rules->read_only;
+}
 
 /* Valid until the next call. */
 struct dso_rules *rules__of(struct rules *rules, struct dso *dso);

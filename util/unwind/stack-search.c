@@ -221,7 +221,7 @@ bool stack_search__step(struct walk *walk)
 	struct rule inferred;
 
 	if (spot->rule->cfa_register != registers->fp || !spot->rule->has_frame_record ||
-	    !(walk->frame.known & register_bit(registers->sp)))
+	    !(walk->frame.known & register_bit(registers->sp)) || !rules__may_learn(walk->rules))
 		return false;
 	/* Most frames have a fixed size, which the instructions give. */
 	inferred = rules__infer(walk->rules, spot->map->dso, spot__offset(spot), spot->interrupted);

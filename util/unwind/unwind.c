@@ -317,3 +317,24 @@ struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *map
 	return (struct callchain){ unwinder->chain.items, unwinder->chain.len,
 				   unwinder->stack_pointers.items };
 }
+
+void chain_room__deinit(struct chain_room *room)
+{
+	vec__free(&room->entries);
+	vec__free(&room->stack_pointers);
+}
+
+bool unwinder__try(const struct unwinder *unwinder, const struct maps *maps,
+		   const struct record *record, struct chain_room *room)
+{
+	struct unwinder reader = *unwinder;
+	struct rules *rules = &abi_of(&reader, &record->sample)->rules;
+	struct maps own_maps = *maps; /* a search leaves notes in them */
+
+	rules->read_only = true;
+	reader.chain = room->entries;
+	reader.stack_pointers = room->stack_pointers;
+	unwinder__callchain(&reader, &own_maps, record, NULL);
+	*room = (struct chain_room){ reader.chain, reader.stack_pointers };
+	return !rules->fell_short;
+}

@@ -26,3 +26,18 @@ void unwinder__free(struct unwinder *unwinder);
  */
 struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
 				     const struct record *record, struct runtime_walker *walker);
+
+/* Holds a chain for a thread that does not own the unwinder. A zeroed one is empty. */
+struct chain_room {
+	struct u64_vec entries, stack_pointers;
+};
+
+void chain_room__deinit(struct chain_room *room);
+
+/*
+ * Puts in @room what unwinder__callchain() would give with no walker, or fails if that takes more
+ * than the rules that @unwinder has already. It changes nothing else, so any number of threads may
+ * call it at once, while none calls unwinder__callchain() or changes @maps.
+ */
+bool unwinder__try(const struct unwinder *unwinder, const struct maps *maps,
+		   const struct record *record, struct chain_room *room);

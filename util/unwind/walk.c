@@ -211,7 +211,9 @@ enum step walk__step(struct walk *walk)
 	case RULE_FRAME_POINTER:
 		return guess__step(walk) ? STEP_CALLER : STEP_STUCK;
 	case RULE_EXPRESSION:
-		return step_by_restoring(walk, restore_by_expression);
+		return rules__may_learn(walk->rules) ?
+			       step_by_restoring(walk, restore_by_expression) :
+			       STEP_STUCK;
 	case RULE_SIGRETURN:
 		return step_by_restoring(walk, restore_from_signal_frame);
 	case RULE_STACK_SWITCH:

@@ -86,6 +86,11 @@ static void add_site(struct java_stage *java, const struct jvm *jvm, uint32_t in
 				    jvm->frames.items[i].line);
 }
 
+static bool serves(const struct runtime_walker *walker, uint32_t pid)
+{
+	return jvm_of((const struct java_stage *)walker, pid);
+}
+
 static enum runtime_step step(struct runtime_walker *walker, struct walk *walk, uint32_t index)
 {
 	struct java_stage *java = (struct java_stage *)walker;
@@ -138,7 +143,7 @@ static struct error *start(struct stage *stage)
 {
 	struct java_stage *java = stage->state;
 
-	java->walker.step = step;
+	java->walker = (struct runtime_walker){ serves, step };
 	if (sampling__has_language_frames(stage->context->sampling))
 		stage->context->walker = &java->walker;
 	return NULL;
