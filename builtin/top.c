@@ -103,11 +103,8 @@ static const struct option_spec options[] = {
 
 static struct profile *take_profile(struct top *top, bool forget)
 {
-	struct profile *taken = monitor__take(
-		top->monitor, forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
-
-	profile__keep_own_code(taken, session__inlines(&top->session));
-	return taken;
+	return monitor__take(top->monitor,
+			     forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
 }
 
 /* Once the browser has let go of the old profile, a JIT's symbols can be read afresh. */
@@ -119,7 +116,8 @@ static void replace_shown(struct top *top)
 		browser__show(top->browser, next);
 	profile__free(top->shown);
 	top->shown = next;
-	dsos__forget_stale_jits(top->shown->dsos);
+	monitor__reload_jits(top->monitor, next);
+	profile__keep_own_code(next, session__inlines(&top->session));
 }
 
 static struct error *print_update(void *context, bool last)

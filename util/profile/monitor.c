@@ -99,6 +99,52 @@ struct profile *monitor__take(struct monitor *monitor, double kept)
 	return taken;
 }
 
+/* A hash of its name; 0 unless @frame is in named code that a JIT made. */
+static uint64_t jit_name(const struct profile *profile, const struct frame *frame)
+{
+	struct dso *dso = profile__dso(profile, frame->dso);
+	const struct symbol *symbol = NULL;
+
+	if (dso && dso__kind(dso) == DSO_JIT)
+		symbol = dso__find_symbol(dso, dso__address(dso, frame->offset));
+	return symbol ? hash__bytes(symbol->name, strlen(symbol->name)) : 0;
+}
+
+static void note_jit_names(const struct profile *profile, struct u64_vec *names)
+{
+	vec__for_each(frame, &profile->frames)
+		vec__push(names, jit_name(profile, frame));
+}
+
+/* Returns whether any frame has lost the name that it had @before. */
+static bool mark_replaced_code(struct profile *profile, const struct u64_vec *before)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < before->len; i++) {
+		struct frame *frame = &profile->frames.items[i];
+
+		if (before->items[i] && before->items[i] != jit_name(profile, frame)) {
+			frame->offset = JIT_REPLACED_CODE;
+			any = true;
+		}
+	}
+	return any;
+}
+
+void monitor__reload_jits(struct monitor *monitor, struct profile *taken)
+{
+	AUTO_VEC struct u64_vec in_taken = { 0 }, in_kept = { 0 };
+
+	note_jit_names(taken, &in_taken);
+	note_jit_names(monitor->profile, &in_kept);
+	dsos__forget_stale_jits(taken->dsos);
+	mark_replaced_code(taken, &in_taken);
+	/* Samples find their frames by a hash of the offset, which only a copy has right again. */
+	if (mark_replaced_code(monitor->profile, &in_kept))
+		profile__free(monitor__take(monitor, 1));
+}
+
 double monitor__growth(const struct monitor *monitor)
 {
 	uint32_t new_dsos = dsos__count(monitor->profile->dsos) - monitor->first_dsos;

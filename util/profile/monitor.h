@@ -28,6 +28,12 @@ void monitor__connect(struct monitor *monitor, struct sampling_loop *loop);
 /* Gives the profile so far to the caller, and goes on with the share @kept of its samples. */
 struct profile *monitor__take(struct monitor *monitor, double kept);
 
+/*
+ * Reads the JITs' symbols afresh, so no profile but @taken may still be in use. Where a JIT has put
+ * new code, there is no telling which ran: the samples so far go to JIT_REPLACED_CODE.
+ */
+void monitor__reload_jits(struct monitor *monitor, struct profile *taken);
+
 /* How much the tables have grown since the last renewal. At 1, monitor__renew() is due. */
 double monitor__growth(const struct monitor *monitor);
 

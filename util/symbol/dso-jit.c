@@ -155,6 +155,10 @@ void dso__load_jit(struct dso *dso)
 	if (dump)
 		load_dump(dso, dump);
 	load_map(dso);
+	if (dso->origin.live && jit->symtab.candidates.len)
+		symtab__add(&jit->symtab, (struct candidate){ .symbol = { JIT_REPLACED_CODE,
+									  JIT_REPLACED_CODE + 1,
+									  "[replaced code]" } });
 	symtab__build(&jit->symtab);
 	dso->symtab = &jit->symtab;
 	if (!dso->trouble && !jit->symtab.symbols.len)
