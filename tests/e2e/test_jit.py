@@ -1,13 +1,15 @@
 """Code that a JIT describes in a perf map or a jitdump file."""
 import os
 import shutil
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from binaries import complaints, named, needs_namespaces, record
 from external import conda
-from harness import build, needs_root, profiler, refusal, report_rows, run, shares
+from harness import (PROFILER, build, needs_root, profiler, refusal, report_rows, run, shares,
+                     stacks)
 from perfdata import Recording
 from recording import running
 
@@ -203,6 +205,11 @@ def test_a_map_inside_namespaces_that_are_gone():
     assert named() == {"mapped loop"}
 
 
+def test_a_jitdump_shows_the_caller_of_code_without_a_frame():
+    profiler("record", "-F", 999, "--call-graph", "dwarf", build("jit.c"), "nested")
+    assert {tuple(stack[:2]) for stack in stacks() if stack[0] == "leaf"} == {("leaf", "outer")}
+
+
 def test_a_jitdump_tells_apart_the_functions_of_one_address():
     os.unlink(record(build("jit.c"), "dump").stdout.strip())
     split = shares("symbol")
@@ -279,3 +286,22 @@ def test_java():
     flags = "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"
     remove_map_of(record("java", *flags, "Mill"))
     assert share_of("Mill.") > 20
+
+
+def test_top_gives_no_old_samples_to_new_code():
+    script = SPINNING_PAGE + """
+import sys
+with open(f"/tmp/perf-{os.getpid()}.map", "w") as names:
+    print(f"{start:x} 6 old_code", file=names, flush=True)
+    spin(10**8)
+    sys.stdin.readline()
+    print(f"{start:x} 6 new_code", file=names, flush=True)
+    sys.stdin.readline()
+    os.unlink(names.name)
+"""
+    with running(PROFILER, "top", "--stdio", "-d", 0.05, "-s", "symbol", "-E", 1000,
+                 "--no-language-frames", "/usr/bin/python3", "-Sc", script) as top:
+        for awaited in "old_code", "[replaced code]":
+            assert any(awaited in line for line in islice(top.stdout, 50000))
+            print(file=top.stdin, flush=True)
+        top.stdout.read()

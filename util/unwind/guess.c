@@ -142,7 +142,36 @@ static bool may_read_code(const struct walk *walk)
 		rules->read_second = walk->time / NSEC_PER_SEC;
 		rules->reads = 0;
 	}
-	return walk->live_pid && rules->reads++ < MOST_READS;
+	return rules->reads++ < MOST_READS;
+}
+
+/* @bytes has room for CODE_READ_SIZE. */
+static bool read_from_process(const struct walk *walk, struct code_view *code, uint8_t *bytes)
+{
+	const struct spot *spot = &walk->spot;
+
+	code->bytes = bytes;
+	code->start = spot->place - MIN(spot->place - spot->map->start, CODE_READ_SIZE / 4);
+	code->size = MIN(CODE_READ_SIZE, spot->map->end - code->start);
+	return may_read_code(walk) &&
+	       process_vm_readv((pid_t)walk->live_pid, &(struct iovec){ bytes, code->size }, 1,
+				&(struct iovec){ (void *)code->start, code->size }, 1,
+				0) == (ssize_t)code->size;
+}
+
+static bool read_from_jitdump(const struct walk *walk, struct code_view *code)
+{
+	const struct spot *spot = &walk->spot;
+	struct dso *dso = spot->map->dso;
+	uint64_t address = dso__address(dso, map__offset(spot->map, spot->place, walk->time));
+	const struct symbol *function = dso__find_symbol(dso, address);
+
+	if (!function)
+		return false;
+	code->start = spot->place - (address - function->start);
+	code->size = function->end - function->start;
+	code->bytes = dso__code(dso, function->start, &code->size);
+	return code->bytes;
 }
 
 /* A JIT may reuse an address, so what was worked out lasts a second, or until the process ends. */
@@ -153,24 +182,16 @@ static struct rule rule_from_memory(const struct walk *walk)
 	const struct rule *known = inference__recall(&own->inference, spot->place);
 	bool stale = walk->time - own->inferred_since > NSEC_PER_SEC;
 	uint8_t bytes[CODE_READ_SIZE];
-	struct code_view code = {
-		.arch = walk->arch,
-		.bytes = bytes,
-		.start = spot->place - MIN(spot->place - spot->map->start, CODE_READ_SIZE / 4),
-	};
-	struct iovec ours = { bytes, MIN(sizeof(bytes), spot->map->end - code.start) };
-	struct iovec theirs = { (void *)code.start, ours.iov_len };
+	struct code_view code = { .arch = walk->arch };
 
-	if ((known && !stale) || !may_read_code(walk) ||
-	    process_vm_readv((pid_t)walk->live_pid, &ours, 1, &theirs, 1, 0) !=
-		    (ssize_t)ours.iov_len)
+	if ((known && !stale) || !(walk->live_pid ? read_from_process(walk, &code, bytes) :
+						    read_from_jitdump(walk, &code)))
 		return known ? *known : (struct rule){ .kind = RULE_UNKNOWN };
 	if (stale) {
 		inference__deinit(&own->inference);
 		own->inference = (struct inference){ 0 };
 		own->inferred_since = walk->time;
 	}
-	code.size = ours.iov_len;
 	return inference__rule(&own->inference, &code, spot->place, spot->interrupted);
 }
 
