@@ -61,15 +61,18 @@ def hybrid_counts(events, *command):
 @needs_namespaces
 @needs_two_cpus
 def test_each_kind_of_core_is_counted_and_not_extrapolated():
-    counts = hybrid_counts("task-clock:u,{cycles:u,instructions:u},cpu_atom/branches/u",
-                           *on_each_kind())
+    counts = hybrid_counts("task-clock:u,{cycles:u,instructions:u},cpu_atom/branches/u,"
+                           "cpu_atom/config=0x3c/u,r3c:u", *on_each_kind())
     whole = float(counts.pop("task-clock:u")) * 1e6
     assert set(counts) == {"cpu_core/cycles/u", "cpu_atom/cycles/u", "cpu_core/instructions/u",
-                           "cpu_atom/instructions/u", "cpu_atom/branches/u"}
+                           "cpu_atom/instructions/u", "cpu_atom/branches/u",
+                           "cpu_atom/config=0x3c/u", "cpu_core/r3c/u"}
     core, atom = (int(counts[f"cpu_{kind}/cycles/u"]) for kind in ("core", "atom"))
     assert min(core, atom) > whole / 20
     assert core + atom == pytest.approx(whole, rel=0.1)
     assert int(counts["cpu_atom/branches/u"]) == pytest.approx(atom, rel=0.1)
+    assert int(counts["cpu_atom/config=0x3c/u"]) == pytest.approx(atom, rel=0.1)
+    assert int(counts["cpu_core/r3c/u"]) == pytest.approx(core, rel=0.1)
 
 
 @needs_namespaces

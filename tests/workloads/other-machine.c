@@ -72,6 +72,10 @@ long syscall(long sysno, ...)
 	}
 	if (sysno == SYS_perf_event_open) {
 		attr = *(struct perf_event_attr *)words[0];
+		if (is("hybrid") && (attr.type == CORE_PMU || attr.type == ATOM_PMU)) {
+			attr.config = (__u64)attr.type << 32;
+			attr.type = PERF_TYPE_HARDWARE;
+		}
 		if ((errno = refusal(&attr, &words[2])))
 			return -1;
 		if (attr.type == PERF_TYPE_HARDWARE) {

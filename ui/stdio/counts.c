@@ -113,7 +113,8 @@ static const char *name_of(const struct counter *counter, struct strbuf *scratch
 	int length = (int)strcspn(evsel->name, ":");
 	const char *modifiers = evsel->name + length + (evsel->name[length] == ':');
 
-	if (!counter->core || evsel->cpus.len)
+	if (!counter->core || (evsel->cpus.len && (evsel->name_given || strchr(evsel->name, '/') ||
+						   strstr(evsel->name, "::"))))
 		return text__printable(scratch, evsel->name);
 
 	AUTO_FREE char *name = mem__printf("%s/%.*s/%s", counter->core->pmu, length, evsel->name,
@@ -254,7 +255,7 @@ static void write_object(const struct counts_page *page, const struct counts *co
 		json__integer(json, "counters", (int64_t)part->members.len);
 	json__string(json, "counter-value", line->value);
 	json__string(json, "unit", line->unit);
-	json__string(json, "event", line->counter->evsel->name);
+	json__string(json, "event", line->counter->core ? line->name : line->counter->evsel->name);
 	if (counts->elapsed.count > 1)
 		json__double(json, "variance", line->error_percent);
 	json__integer(json, "event-runtime", llround(line->counter->time_running.value));

@@ -11,6 +11,15 @@ bool event_attr__is_for_cores(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
+const struct core_kind *core_kinds__owner(const struct core_kinds *kinds,
+					  const struct perf_event_attr *attr)
+{
+	vec__for_each(kind, kinds)
+		if (kind->type == attr->type)
+			return kind;
+	return NULL;
+}
+
 struct perf_event_attr core_kind__attr(const struct core_kind *kind, struct perf_event_attr attr)
 {
 	if (kind && event_attr__is_for_cores(&attr))

@@ -25,5 +25,9 @@ void core_kinds__deinit(struct core_kinds *kinds);
 /* Whether @attr names an event of the cores' counters without saying whose. */
 bool event_attr__is_for_cores(const struct perf_event_attr *attr);
 
+/* The kind in whose own terms @attr is, as in cpu_atom/event=0x3c/; or NULL. */
+const struct core_kind *core_kinds__owner(const struct core_kinds *kinds,
+					  const struct perf_event_attr *attr);
+
 /* The same event on @kind's PMU. Any other event, or a NULL @kind, leaves @attr as it is. */
 struct perf_event_attr core_kind__attr(const struct core_kind *kind, struct perf_event_attr attr);

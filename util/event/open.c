@@ -184,6 +184,21 @@ static struct error *adopt(struct evsel *evsel, struct event_handle handle)
 	return NULL;
 }
 
+/* Where an event in one kind's own terms does not count, cycles tell how long its task was there.
+ */
+static struct perf_event_attr attr_on(const struct evsel *evsel, const struct core_kind *kind)
+{
+	struct perf_event_attr attr = evsel->attr;
+
+	if (kind && !event_attr__is_for_cores(&attr) &&
+	    !evsel__counts_on(evsel, kind->cpus.items[0])) {
+		attr.type = PERF_TYPE_HARDWARE;
+		attr.config = PERF_COUNT_HW_CPU_CYCLES;
+		attr.config1 = attr.config2 = attr.precise_ip = 0;
+	}
+	return core_kind__attr(kind, attr);
+}
+
 /* Opens @evsel where @handle says. Sets @missing if the machine lacks it, and that is allowed. */
 static struct error *open_handle(struct opening *opening, struct evsel *evsel,
 				 struct event_handle handle, bool *missing)
@@ -195,7 +210,7 @@ static struct error *open_handle(struct opening *opening, struct evsel *evsel,
 	struct attempt attempt = { .evsel = evsel };
 
 	for (bool retry = true; retry;) {
-		struct perf_event_attr attr = core_kind__attr(handle.core, evsel->attr);
+		struct perf_event_attr attr = attr_on(evsel, handle.core);
 
 		handle.fd = open_in_scope(&attr, &handle, cgroup_fd, group);
 		if (handle.fd >= 0) {
@@ -231,7 +246,9 @@ bool evsel__counts_on(const struct evsel *evsel, uint32_t cpu)
 static bool is_opened_by_core(const struct evlist *evlist, const struct evsel *evsel)
 {
 	vec__for_each(member, &evlist->events)
-		if (member->leader == evsel->leader && event_attr__is_for_cores(&member->attr))
+		if (member->leader == evsel->leader &&
+		    (event_attr__is_for_cores(&member->attr) ||
+		     core_kinds__owner(&evlist->cores, &member->attr)))
 			return evlist->cores.len;
 	return false;
 }
@@ -308,9 +325,16 @@ static void find_cores(struct evlist *evlist)
 	bool needed = false;
 
 	vec__for_each(evsel, &evlist->events)
-		needed |= event_attr__is_for_cores(&evsel->attr);
+		needed |= event_attr__is_for_cores(&evsel->attr) ||
+			  evsel->attr.type == PERF_TYPE_RAW || evsel->attr.type >= PERF_TYPE_MAX;
 	if (needed && !evlist->cores.len)
 		core_kinds__find(&evlist->cores, evlist->pmu_directory);
+	vec__for_each(evsel, &evlist->events) {
+		const struct core_kind *owner = core_kinds__owner(&evlist->cores, &evsel->attr);
+
+		if (owner && !evsel->cpus.len)
+			vec__append(&evsel->cpus, owner->cpus.items, owner->cpus.len);
+	}
 }
 
 struct error *evlist__open(struct evlist *evlist, const struct event_scope *scope,
