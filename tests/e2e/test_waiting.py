@@ -147,7 +147,8 @@ def test_an_ordinary_user_gets_the_totals_and_hears_what_root_would_add():
         result = as_user("record", "--off-cpu", build("waiter.c"), "rivals")
         by_thread = times("wall-time", "tid", command=as_user)
         by_state = states(command=as_user)
-        assert "record as root" in as_user("report", "--stdio", "-e", "wall-time").stderr
+        assert "counts as blocked; record as root" in \
+            as_user("report", "--stdio", "-e", "wall-time").stderr
     assert "no stacks, wakers or locks" in result.stderr
     assert len(by_thread) == 5 and by_state["runnable"] > by_state["running"] > 0
     assert by_state["blocked"] > 300 * MS

@@ -88,7 +88,8 @@ static struct language_function stand_in_for(const struct off_cpu *off_cpu,
 		"unknown", "[no stack]", "", 0,
 		off_cpu->leaving_event ?
 			"the thread was waiting before the recording began, or its sample was lost" :
-			"an ordinary user is not told where a thread waits; record as root"
+			"an ordinary user is not told where a thread waits, nor when it is woken, so its "
+			"wait for a CPU counts as blocked; record as root"
 	};
 }
 
