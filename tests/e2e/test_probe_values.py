@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROFILER, build, needs_root, profiler, refusal, run, written
+from harness import PROFILER, build, needs_root, profiler, refusal, report_rows, run, written
 from probing import (COMPILERS, GROUP, SPLIT, add, classes, hits, library, line,  # noqa: F401
                      listed, probe, program, remove_probes)
 from recording import waiting
@@ -257,6 +257,22 @@ def test_values_that_a_probe_cannot_read_are_not_made_up():
     assert "signed bitfield" in refusal("probe", "-x", binary, "-D", "f bits->negative")
     add(binary, entry="f n bits->negative:u text:string")
     assert hits(binary)["entry"] == ['n=42 negative=13 text_string="(fault)"']
+
+
+def test_a_number_behind_a_bad_pointer_is_marked():
+    binary = compiled("bad.c", """struct node { int count; struct node *next; char key[16]; };
+        void f(struct node *node, int turn) {}
+        int main(void) {
+            struct node last = { 7, (void *)0xdead00, "xsecret" }, first = { 0, &last, "y" };
+            f(&first, 1), f(&last, 2), f(0, 3);
+        }""", "-O0")
+    add(binary, entry="f node->count after=node->next->count turn node->key[0]:u")
+    assert hits(binary)["entry"] == ["count=0 after=7 turn=1 key=121",
+                                     "count=7 after=(fault) turn=2 key=120",
+                                     "count=(fault) after=(fault) turn=3 key=(fault)"]
+    assert {row.keys: row.samples for row in report_rows("after")} == {("(fault)",): 2, ("7",): 1}
+    assert b"secret" not in Path("perf.data").read_bytes()
+    assert "__read" not in profiler("probe", "-l").stdout
 
 
 def test_a_value_as_a_key_keeps_its_short_name_and_its_sign():

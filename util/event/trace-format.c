@@ -3,12 +3,10 @@
 #include <event-parse.h>
 #include <limits.h>
 
+#include "util/event/read-checks.h"
 #include "util/event/tracing-data.h"
 
 enum {
-	/* Where a dynamic field's word keeps the place and the length of its contents. */
-	DYNAMIC_OFFSET_MASK = 0xffff,
-	DYNAMIC_LENGTH_SHIFT = 16,
 	/* Zeros after a sample's data, which end a string that lacks its own. */
 	DATA_PADDING = 8,
 };
@@ -153,9 +151,31 @@ void trace_formats__print(struct trace_formats *formats, uint64_t config, const 
 	struct tep_record record;
 
 	if (load(formats, event, raw, size, &record))
-		strbuf__puts(out, print_record(formats, &record));
+		read_checks__apply(event, raw, print_record(formats, &record), out);
 	else
 		strbuf__puts(out, event ? "[damaged tracepoint data]" : "[unknown tracepoint]");
+}
+
+bool trace_formats__erase_checks(struct trace_formats *formats, uint64_t config, const void *raw,
+				 size_t size, struct strbuf *copy)
+{
+	const struct tep_event *event = find_event(formats, config);
+	const struct tep_format_field *field = event ? event->format.fields : NULL;
+
+	while (field && !tep_field__is_read_check(field))
+		field = field->next;
+	if (!field || !fields_fit(event->tep, field, raw, size))
+		return false;
+	strbuf__clear(copy);
+	strbuf__add(copy, raw, size);
+	for (; field && tep_field__is_read_check(field); field = field->next) {
+		uint32_t place = tep_read_number(event->tep, copy->items + field->offset,
+						 field->size);
+
+		memset(copy->items + (place & DYNAMIC_OFFSET_MASK), 0,
+		       place >> DYNAMIC_LENGTH_SHIFT);
+	}
+	return true;
 }
 
 void trace_formats__list_fields(struct trace_formats *formats, uint64_t config,
@@ -165,7 +185,7 @@ void trace_formats__list_fields(struct trace_formats *formats, uint64_t config,
 
 	for (struct tep_format_field *field = event ? event->format.fields : NULL; field;
 	     field = field->next)
-		if (field->name)
+		if (field->name && !tep_field__is_read_check(field))
 			vec__push(names, field->name);
 }
 
@@ -225,6 +245,10 @@ bool trace_formats__read_field(struct trace_formats *formats, uint64_t config, c
 	*value = (struct trace_value){ 0 };
 	if (!field || !load(formats, event, raw, size, &record))
 		return false;
+	if (tep_field__is_unread(field, raw)) {
+		value->text = UNREAD_STRING;
+		return true;
+	}
 	if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) ||
 	    tep_read_number_field(field, record.data, &number)) {
 		value->text = read_bytes(formats, field, &record);

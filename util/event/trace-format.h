@@ -7,8 +7,11 @@
 /* Appends the tracing data for @evlist's tracepoints, from tracefs. */
 struct error *tracing_data__collect(struct strbuf *data, const struct evlist *evlist);
 
-/* Stands for a string that a probe could not read, as in the kernel's own output. */
+/* Stands for a value that a probe could not read, as in the kernel's own output of strings. */
 #define UNREAD_STRING "(fault)"
+
+/* Ends the names of the fields that read-checks.h describes. They are never listed or printed. */
+#define READ_CHECK_SUFFIX "__read"
 
 /* For one thread at a time. */
 struct trace_formats;
@@ -34,6 +37,10 @@ void trace_formats__set_finder(struct trace_formats *formats, kernel_function_fi
  */
 void trace_formats__print(struct trace_formats *formats, uint64_t config, const void *raw,
 			  size_t size, struct strbuf *out);
+
+/* Makes @copy a sample's raw data with empty checks. Returns false if it has none. */
+bool trace_formats__erase_checks(struct trace_formats *formats, uint64_t config, const void *raw,
+				 size_t size, struct strbuf *copy);
 
 /* Appends the names of a tracepoint's own fields. They last as long as @formats. */
 void trace_formats__list_fields(struct trace_formats *formats, uint64_t config,

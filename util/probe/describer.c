@@ -2,6 +2,7 @@
 
 #include "util/base/parse.h"
 #include "util/base/text.h"
+#include "util/event/trace-format.h"
 #include "util/probe/describe.h"
 #include "util/probe/stamp.h"
 
@@ -75,8 +76,9 @@ void describer__describe(struct describer *describer, const struct probe *probe,
 		strbuf__printf(out, " in %s", owner);
 	words__split(&arguments, probe->arguments, " ");
 	vec__for_each(argument, &arguments)
-		strbuf__printf(out, "%s %.*s", argument == arguments.items ? " with" : "",
-			       (int)strcspn(*argument, "="), *argument);
+		if (!strstr(*argument, READ_CHECK_SUFFIX "="))
+			strbuf__printf(out, "%s %.*s", argument == arguments.items ? " with" : "",
+				       (int)strcspn(*argument, "="), *argument);
 }
 
 void describer__deinit(struct describer *describer)

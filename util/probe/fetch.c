@@ -5,13 +5,19 @@
 #include <limits.h>
 
 #include "util/base/parse.h"
+#include "util/event/trace-format.h"
 #include "util/probe/arrival.h"
 #include "util/probe/describe.h"
 #include "util/probe/lookup.h"
 #include "util/probe/name.h"
-#include "util/record/span-definition.h"
 
 #define RESULT "$retval"
+
+/* See util/event/read-checks.h. */
+struct read_check {
+	size_t argument; /* its index */
+	struct value last_byte;
+};
 
 struct fetcher {
 	struct probe_site *site;
@@ -19,6 +25,7 @@ struct fetcher {
 	bool is_return;
 	struct feedback *feedback;
 	struct words names; /* that are taken */
+	VEC(struct read_check) checks;
 	struct strbuf *out;
 };
 
@@ -247,11 +254,29 @@ static struct error *add_argument(struct fetcher *fetcher, const struct probe_ar
 	return NULL;
 }
 
-/* @recipe is of a number that lies behind one of the program's pointers, which may be NULL. */
-static void add_read_check(struct fetcher *fetcher, const char *recipe)
+/* A number's last byte is mostly 0, which ends the string at once. */
+static void plan_read_check(struct fetcher *fetcher, struct value value)
 {
-	strbuf__printf(fetcher->out, " _%zu" READ_CHECK_SUFFIX "=%.*s:string", fetcher->names.len,
-		       (int)strcspn(recipe, ":"), recipe);
+	uint64_t size = value.word_size ?: value.type.size;
+
+	if (size && size <= sizeof(uint64_t))
+		value.location.loads[value.location.load_count - 1] += (int64_t)size - 1;
+	vec__push(&fetcher->checks, (struct read_check){ fetcher->names.len, value });
+}
+
+static struct error *add_read_checks(const struct fetcher *fetcher)
+{
+	if (fetcher->names.len + fetcher->checks.len > PROBE_MOST_ARGUMENTS)
+		return error__new("a probe has at most %d arguments, and a number behind a pointer "
+				  "takes two",
+				  PROBE_MOST_ARGUMENTS);
+	vec__for_each(check, &fetcher->checks) {
+		strbuf__printf(fetcher->out, " _%zu" READ_CHECK_SUFFIX "=",
+			       fetcher->names.len - check->argument);
+		add_recipe(fetcher, &check->last_byte, fetcher->out);
+		strbuf__puts(fetcher->out, ":string");
+	}
+	return NULL;
 }
 
 static struct error *add_value(struct fetcher *fetcher, const struct probe_argument *argument,
@@ -262,9 +287,9 @@ static struct error *add_value(struct fetcher *fetcher, const struct probe_argum
 
 	if (error)
 		return error__new("%s %s", argument->text, error__message(error));
-	if (fetcher->site->for_people && argument->step_count && value->location.load_count &&
+	if (value->is_behind_pointer && value->location.load_count &&
 	    !strstr(strbuf__text(&text), "string"))
-		add_read_check(fetcher, strbuf__text(&text));
+		plan_read_check(fetcher, *value);
 	return add_argument(fetcher, argument, strbuf__text(&text));
 }
 
@@ -391,6 +416,8 @@ struct error *probe_site__fetch_arguments(struct probe_site *site, struct image 
 			probe_site__wait_for(site, image, variable);
 	vec__for_each(argument, &spec->arguments)
 		error = error ?: fetch(&fetcher, argument);
+	error = error ?: add_read_checks(&fetcher);
+	vec__free(&fetcher.checks);
 	words__deinit(&fetcher.names);
 	return error;
 }

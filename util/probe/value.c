@@ -55,7 +55,7 @@ static void path__follow_pointer(struct path *path)
 {
 	path->base = path__locate(path);
 	path->variable = NULL;
-	path->in_memory = true;
+	path->in_memory = path->value->is_behind_pointer = true;
 	path->offset = 0;
 	path->value->type = type__target(&path->value->type);
 }

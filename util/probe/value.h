@@ -8,6 +8,7 @@ struct value {
 	struct location location;
 	const char *symbol; /* of the variable that an address in @location is from */
 	uint32_t word_size, bit_offset, bit_size; /* as in struct member */
+	bool is_behind_pointer; /* of the program's, which may be a bad one */
 };
 
 /* @argument's steps from @variable. A location that is not known is no error. */

@@ -3,9 +3,9 @@
 #include "util/record/kept.h"
 
 static const struct stage_type *const stage_types[] = {
-	&kernel_code_stage, &coverage_stage, &wakers_stage,	  &probe_trap_stage,
-	&unwinding_stage,   &java_stage,     &heap_stage,	  &python_stage,
-	&off_cpu_stage,	    &span_stage,     &cgroup_names_stage,
+	&kernel_code_stage, &coverage_stage, &wakers_stage,	 &probe_trap_stage,
+	&unwinding_stage,   &java_stage,     &heap_stage,	 &python_stage,
+	&off_cpu_stage,	    &span_stage,     &read_checks_stage, &cgroup_names_stage,
 };
 
 struct injected_record {

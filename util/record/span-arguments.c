@@ -30,12 +30,9 @@ static bool is_unread(const struct trace_value *value)
 /* Whether the field @name is only a second look at the next, and whether that is worth showing. */
 static bool stands_for_next(const char *name, const struct trace_value *value, bool *is_shown)
 {
-	bool is_check = text__ends_with(name, READ_CHECK_SUFFIX);
-
-	if (!is_check && !text__ends_with(name, GUESSED_TEXT_SUFFIX))
+	if (!text__ends_with(name, GUESSED_TEXT_SUFFIX))
 		return false;
-	*is_shown = is_check ? is_unread(value) :
-			       value->text && !is_unread(value) && looks_like_text(value->text);
+	*is_shown = value->text && !is_unread(value) && looks_like_text(value->text);
 	return true;
 }
 

@@ -36,9 +36,6 @@ struct span_fields {
 /* Of an argument that is the next one again, fetched as a string in case it is one. */
 #define GUESSED_TEXT_SUFFIX "__text"
 
-/* Likewise, to learn whether it could be read at all, which the kernel says only of strings. */
-#define READ_CHECK_SUFFIX "__read"
-
 struct span_event {
 	char *spec; /* one tracepoint, as -e takes it */
 	bool has_fields; /* if not, its role is always @role */

@@ -102,4 +102,4 @@ void stage__inject(struct stage *stage, const struct record *record);
 
 extern const struct stage_type kernel_code_stage, coverage_stage, unwinding_stage, java_stage,
 	heap_stage, python_stage, wakers_stage, off_cpu_stage, probe_trap_stage, span_stage,
-	cgroup_names_stage;
+	read_checks_stage, cgroup_names_stage;
