@@ -11,7 +11,7 @@ import zlib
 from collections import Counter
 from decimal import Decimal
 
-LINES = 500
+LINES = 400
 LINE = re.compile(r"(\S+) GET (/\S*) (\d{3}) ([\d.]+)")
 
 
