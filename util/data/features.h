@@ -3,7 +3,7 @@
 
 #include "util/base/strbuf.h"
 #include "util/data/header.h"
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 /* Learns what it can. Features that we do not know are passed over; false means damage. */
 bool feature__read(uint64_t id, struct header *header, struct scanner in);

@@ -3,7 +3,7 @@
 
 #include "util/base/strbuf.h"
 #include "util/data/header.h"
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 /* Adds the entry at the front of @in to @header, or sets @in's overrun. */
 void recorded_file__read(struct header *header, struct scanner *in);

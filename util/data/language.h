@@ -13,7 +13,7 @@
 
 #include "util/base/intern.h"
 #include "util/base/strbuf.h"
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 /* No string is NULL. */
 struct language_function {

@@ -3,7 +3,7 @@
 #include "util/data/extras.h"
 #include "util/data/format.h"
 #include "util/data/layout.h"
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 enum {
 	MISC_LOST_TO_BPF_FILTER = 1 << 15,

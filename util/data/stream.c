@@ -1,6 +1,6 @@
 #include "util/data/stream.h"
 
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 /* However much a record inflates to, no more than this is held at once. */
 enum { INFLATED_SIZE = 1 << 18 };

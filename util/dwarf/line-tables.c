@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <endian.h>
 
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 enum { HIGH_BYTE = 0xf0 };
 

@@ -5,7 +5,7 @@
  */
 #include "util/python/layout.h"
 
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 enum { FIRST_MINOR = 9, LAST_MINOR = 15, FIRST_WITH_TABLE = 13 };
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 #include "util/symbol/binary.h"
 
 struct go_table;

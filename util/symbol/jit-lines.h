@@ -1,7 +1,7 @@
 /* The source lines in a jitdump file, and what some JITs get wrong in them. */
 #pragma once
 
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 #include "util/symbol/jit.h"
 
 /* Gives @function the lines in @record, a JIT_CODE_DEBUG_INFO after its address; or none. */

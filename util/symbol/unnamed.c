@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "util/base/hash.h"
-#include "util/data/scanner.h"
+#include "util/base/scanner.h"
 
 enum { FORMAT_BITS = 0x0f, TERMINATOR_SIZE = 4 };
 
