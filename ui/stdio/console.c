@@ -86,11 +86,7 @@ struct feedback *console__feedback(void)
 void console__say(const char *format, ...)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *message = mem__vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
 
 	HOLD(&bar_lock);
 

@@ -14,11 +14,8 @@ enum {
 void probes__print_line(const char *format, ...)
 {
 	SCOPED(strbuf) struct strbuf scratch = { 0 };
-	va_list args;
+	AUTO_FREE char *line = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-	AUTO_FREE char *line = mem__vprintf(format, args);
-	va_end(args);
 	puts(text__printable(&scratch, line));
 }
 

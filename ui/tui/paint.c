@@ -228,13 +228,8 @@ void pen__write(struct pen *pen, enum style style, const char *text)
 
 void pen__printf(struct pen *pen, enum style style, const char *format, ...)
 {
-	va_list args;
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-
-	AUTO_FREE char *text = mem__vprintf(format, args);
-
-	va_end(args);
 	pen__write(pen, style, text);
 }
 

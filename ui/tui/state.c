@@ -10,13 +10,8 @@ enum { MANY_TALLIES = 100000 };
 
 void browser__say(struct browser *browser, const char *format, ...)
 {
-	va_list args;
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-
-	AUTO_FREE char *message = mem__vprintf(format, args);
-
-	va_end(args);
 	strbuf__clear(&browser->message);
 	text__escape(&browser->message, message);
 	browser->needs_drawing = true;

@@ -56,11 +56,8 @@ char *arena__strdup(struct arena *arena, const char *text)
 
 char *arena__printf(struct arena *arena, const char *format, ...)
 {
-	va_list args;
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-	AUTO_FREE char *text = mem__vprintf(format, args);
-	va_end(args);
 	return arena__strdup(arena, text);
 }
 

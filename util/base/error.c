@@ -9,15 +9,6 @@ struct error {
 	int code;
 };
 
-#define FORMAT_ARGUMENTS(format)                           \
-	({                                                 \
-		va_list args_;                             \
-		va_start(args_, format);                   \
-		char *text_ = mem__vprintf(format, args_); \
-		va_end(args_);                             \
-		text_;                                     \
-	})
-
 static struct error *with_message(struct error *error, char *message)
 {
 	free(error->message);

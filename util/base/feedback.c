@@ -4,11 +4,7 @@
 
 void feedback__warn(struct feedback *feedback, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *message = mem__vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
 
 	if (feedback)
 		feedback->warn(feedback, message);

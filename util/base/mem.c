@@ -54,10 +54,5 @@ char *mem__vprintf(const char *format, va_list args)
 
 char *mem__printf(const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *text = mem__vprintf(format, args);
-	va_end(args);
-	return text;
+	return FORMAT_ARGUMENTS(format);
 }

@@ -25,3 +25,13 @@ char *mem__vprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 /* Zeroed objects. */
 #define NEW(type) ((type *)mem__zalloc(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)mem__zalloc(count, sizeof(type)))
+
+/* In a function like printf(): its @format and arguments as text, for the caller to free. */
+#define FORMAT_ARGUMENTS(format)                           \
+	({                                                 \
+		va_list args_;                             \
+		va_start(args_, format);                   \
+		char *text_ = mem__vprintf(format, args_); \
+		va_end(args_);                             \
+		text_;                                     \
+	})

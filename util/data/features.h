@@ -1,9 +1,9 @@
 /* Feature sections: the parts of a header beyond its attrs, as bytes and back. */
 #pragma once
 
+#include "util/base/scanner.h"
 #include "util/base/strbuf.h"
 #include "util/data/header.h"
-#include "util/base/scanner.h"
 
 /* Learns what it can. Features that we do not know are passed over; false means damage. */
 bool feature__read(uint64_t id, struct header *header, struct scanner in);

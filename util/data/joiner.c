@@ -1,7 +1,7 @@
 #include "util/data/joiner.h"
 
-#include "util/data/layout.h"
 #include "util/base/scanner.h"
+#include "util/data/layout.h"
 
 /* A thread that stays in the kernel for longer than this loses its user frames. */
 enum { MOST_WAITING_BYTES = 64 << 20 };

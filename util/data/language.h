@@ -12,8 +12,8 @@
 #pragma once
 
 #include "util/base/intern.h"
-#include "util/base/strbuf.h"
 #include "util/base/scanner.h"
+#include "util/base/strbuf.h"
 
 /* No string is NULL. */
 struct language_function {

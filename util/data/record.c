@@ -1,9 +1,9 @@
 #include "util/data/record.h"
 
+#include "util/base/scanner.h"
 #include "util/data/extras.h"
 #include "util/data/format.h"
 #include "util/data/layout.h"
-#include "util/base/scanner.h"
 
 enum {
 	MISC_LOST_TO_BPF_FILTER = 1 << 15,

@@ -43,11 +43,7 @@ static void list_folder(const char *directory, const char *pmu, const char *fold
 PRINTF_LIKE(3, 4)
 static char *read_property(const char *directory, const char *pmu, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *file = mem__vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *file = FORMAT_ARGUMENTS(format);
 
 	AUTO_FREE char *path = mem__printf("%s/%s/%s", directory ?: KERNEL_PMUS, pmu, file);
 

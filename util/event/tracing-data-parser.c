@@ -60,8 +60,7 @@ static void keep_signs(char **format, const char *declaration, const char *conve
 
 static void read_system(struct tep_handle *tep, struct scanner *in, const char *system)
 {
-	for (uint32_t count = scanner__u32(in); count && !in->overrun;
-	     count--) {
+	for (uint32_t count = scanner__u32(in); count && !in->overrun; count--) {
 		AUTO_FREE char *format = take_text(in, scanner__u64(in));
 
 		keep_signs(&format, "field:s8 ", "hhd");
@@ -80,8 +79,7 @@ struct error *tracing_data__parse(const void *data, size_t size, struct tep_hand
 		return error__new("the tracepoint formats are of an unknown kind");
 	read_machine(tep, in);
 	read_system(tep, in, "ftrace");
-	for (uint32_t count = scanner__u32(in); count && !in->overrun;
-	     count--)
+	for (uint32_t count = scanner__u32(in); count && !in->overrun; count--)
 		read_system(tep, in, scanner__string(in));
 	scanner__take(in, scanner__u32(in));
 

@@ -88,13 +88,8 @@ const struct symtab *dso__symtab(struct dso *dso)
 
 void dso__set_trouble(struct dso *dso, enum dso_trouble trouble, const char *format, ...)
 {
-	va_list args;
+	AUTO_FREE char *explanation = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-
-	AUTO_FREE char *explanation = mem__vprintf(format, args);
-
-	va_end(args);
 	dso->trouble = trouble;
 	dso->explanation = arena__strdup(&dso->own_symtab.names, explanation);
 }
