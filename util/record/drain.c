@@ -14,11 +14,22 @@ enum {
 	SPARE_BATCHES = 4,
 };
 
+/*
+ * Each record of a map or a fork wakes us, so that a file is held before it can be removed. That
+ * costs the process that wrote it some microseconds, so in a storm of them we look by the clock.
+ */
+enum {
+	STORM_RATE = 4000, /* records a second */
+	LONGEST_STORM_WAIT_NS = 2 * NSEC_PER_MSEC,
+	SHORTEST_NS_PER_BYTE = 8, /* a tracking ring fills no faster than this */
+};
+
 struct drain {
 	struct rings *rings;
 	const struct header *header;
 	struct map_watcher *map_watcher;
 	struct worker worker;
+	uint64_t tracking_records; /* in the batch at hand */
 	int stop_fd;
 	int ready_fd; /* counts the waiting batches */
 
@@ -62,6 +73,7 @@ static void empty_tracking_ring(struct drain *drain, struct ring *ring, struct r
 {
 	ring__refresh(ring);
 	for (const struct perf_event_header *bytes; (bytes = ring__next(ring));) {
+		drain->tracking_records++;
 		map_watcher__post(drain->map_watcher, bytes);
 		ring_batch__add(batch, bytes);
 	}
@@ -122,11 +134,24 @@ static void watch(struct pollfds *fds, const struct ring_list *rings)
 		vec__push(fds, (struct pollfd){ ring->fd, POLLIN, 0 });
 }
 
+/* The tracking rings are the last of @fds. */
+static void await_records(const struct drain *drain, struct pollfds *fds, uint64_t patience,
+			  bool in_storm)
+{
+	const struct ring_list *tracking = &drain->rings->tracking;
+
+	if (in_storm)
+		patience = MIN(patience, MIN(tracking->items[0].size * SHORTEST_NS_PER_BYTE,
+					     LONGEST_STORM_WAIT_NS));
+	ppoll(fds->items, fds->len - (in_storm ? tracking->len : 0),
+	      &(struct timespec){ .tv_nsec = (long)patience }, NULL);
+}
+
 static void run(void *context)
 {
 	struct drain *drain = context;
 	AUTO_VEC struct pollfds fds = { 0 };
-	bool stopping = false, overloaded;
+	bool stopping = false, in_storm = false, overloaded;
 
 	worker__raise_priority();
 	vec__push(&fds, (struct pollfd){ drain->stop_fd, POLLIN, 0 });
@@ -136,14 +161,16 @@ static void run(void *context)
 
 	while (!stopping) {
 		struct ring_batch *batch = begin_batch(drain, &overloaded);
-		uint64_t now = clock__now(), due = now + BATCH_INTERVAL_MS * NSEC_PER_MSEC;
+		uint64_t start = clock__now(), due = start + BATCH_INTERVAL_MS * NSEC_PER_MSEC, now;
 
-		for (; !stopping && now < due && batch->words.len < FULL_BATCH_WORDS;
+		drain->tracking_records = 0;
+		for (now = start; !stopping && now < due && batch->words.len < FULL_BATCH_WORDS;
 		     now = clock__now()) {
-			poll(fds.items, fds.len, (int)howmany(due - now, NSEC_PER_MSEC));
+			await_records(drain, &fds, due - now, in_storm);
 			stopping = fds.items[0].revents;
 			make_pass(drain, batch, overloaded);
 		}
+		in_storm = drain->tracking_records * NSEC_PER_SEC > STORM_RATE * (now - start);
 		hand_over(drain, batch);
 	}
 }
