@@ -127,6 +127,16 @@ def test_the_manual_has_every_option(command):
     assert undocumented(command, page) == set()
 
 
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("Documentation/*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            anchors = {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+            assert anchor in anchors, f"{page.name}: {name}#{anchor}"
+
+
 def test_the_manual_sums_up_each_command_as_the_help_does():
     summaries = dict(re.findall(r"^  (\S+) +(.*)", profiler("--help").stdout, re.M))
     assert set(summaries) == set(COMMANDS)
