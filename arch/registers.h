@@ -24,6 +24,8 @@ struct arch_sigreturn {
 
 struct arch_registers {
 	const struct arch_register *by_number;
+	const struct arch_register
+		*unnumbered; /* others that can be sampled, up to a { 0 }; or NULL */
 	uint8_t count;
 	uint8_t pc, sp, fp;
 	uint8_t first_argument; /* of a system call */
@@ -51,4 +53,18 @@ static inline uint64_t arch_registers__sample_mask(const struct arch_registers *
 	for (size_t number = 0; number < registers->count; number++)
 		mask |= UINT64_C(1) << registers->by_number[number].sample_bit;
 	return mask;
+}
+
+/* The name of the register that has @bit in a mask of sampled ones; or NULL. */
+static inline const char *arch_registers__sampled_as(const struct arch_registers *registers,
+						     unsigned int bit)
+{
+	for (size_t number = 0; number < registers->count; number++)
+		if (registers->by_number[number].sample_bit == bit)
+			return registers->by_number[number].name;
+	for (const struct arch_register *other = registers->unnumbered; other && other->name;
+	     other++)
+		if (other->sample_bit == bit)
+			return other->name;
+	return NULL;
 }

@@ -36,6 +36,8 @@ static struct error *parse_source_map(void *field, const char *value)
 const struct option_spec annotate_options[] = {
 	{ 'M', "disassembler-style", "STYLE", "x86 syntax: att (the default) or intel",
 	  ARG(intel_syntax, parse_syntax) },
+	{ 0, "asm-raw", NULL, "also the bytes of each instruction", ARG(shows_bytes),
+	  .rare = true },
 	{ 0, "objdump", "PATH", "disassemble with this objdump, GNU's or LLVM's", ARG(objdump) },
 	{ 0, "source-dir", "DIR", "look for source files under DIR (may be repeated)",
 	  ARG(source_dirs, parse_source_dir) },

@@ -1,5 +1,6 @@
 /* profiler annotate: a function's samples, instruction by instruction and line by line. */
 #include "builtin/annotate-options.h"
+#include "builtin/dump.h"
 #include "builtin/interface.h"
 #include "ui/stdio/annotation.h"
 #include "ui/stdio/console.h"
@@ -16,8 +17,21 @@ struct annotate_args {
 	const char *symbol;
 	double percent_limit;
 	struct interface interface;
-	bool quiet, children;
+	bool quiet, children, dump;
 };
+
+static struct error *parse_percent_type(void *field, const char *value)
+{
+	static const char *const names[] = { "local-period", "local-hits", "global-period",
+					     "global-hits" };
+	struct annotation_style *style = field;
+	size_t type;
+
+	TRY(parse__choice(value, names, ARRAY_SIZE(names), "type", &type));
+	style->by_hits = type % 2;
+	style->global = type / 2;
+	return NULL;
+}
 
 #define ARG(...) OPTION_FIELD(struct annotate_args, __VA_ARGS__)
 
@@ -35,6 +49,11 @@ static const struct option_spec options[] = {
 	{ 'P', "full-paths", NULL, "show whole paths of source files", ARG(style.full_paths) },
 	{ 0, "percent-limit", "PERCENT", "with no symbol: all functions with at least this share",
 	  ARG(percent_limit) },
+	{ 0, "percent-type", "TYPE",
+	  "local-period (default), local-hits, global-period or global-hits",
+	  ARG(style, parse_percent_type), .rare = true },
+	{ 'D', "dump-raw-trace", NULL, "only print the records as they are, with no names",
+	  ARG(dump), .rare = true },
 	{ 'q', "quiet", NULL, "leave out the notes on missing source", ARG(quiet) },
 	{ .help = "Code and source", .group = annotate_options, ARG(config, NULL) },
 	{ .help = "", .group = session_options, ARG(session, NULL) },
@@ -167,7 +186,7 @@ static struct error *print_all(const struct annotate_args *args, struct view *vi
 			vec__for_each(note, &annotation->notes)
 				feedback__warn(args->quiet ? NULL : profile->feedback, "%s", *note);
 			console__start_pager();
-			annotation__print(annotation, profile->events.items[view->event].name,
+			annotation__print(annotation, &profile->events.items[view->event],
 					  &args->style);
 			printed = true;
 		}
@@ -231,8 +250,14 @@ static struct error *run(struct invocation *call)
 	if (args.symbol)
 		vec__push(&args.session.filter.symbols, mem__strdup(args.symbol));
 	TRY(sort_order__parse(&view.order, "dso,symbol", NULL));
+	if (args.interface.tui && (args.style.global || args.style.by_hits))
+		return error__new("--percent-type does not go with --tui");
+	args.interface.stdio |= args.style.global || args.style.by_hits ||
+				(args.dump && !args.interface.tui);
 	TRY(interface__choose(&args.interface, &args.session));
 	TRY(session__open(&args.session));
+	if (args.dump)
+		return session__dump(&args.session);
 	if (args.interface.tui)
 		return browse(&args, &view);
 	TRY(session__read(&args.session, PROFILE_JUMPS | (args.children ? PROFILE_STACKS : 0)));

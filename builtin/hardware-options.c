@@ -1,5 +1,7 @@
 #include "builtin/hardware-options.h"
 
+#include "arch/arch.h"
+#include "arch/registers.h"
 #include "util/record/sampling.h"
 
 #define BRANCH_LEVELS (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV)
@@ -34,6 +36,50 @@ static void list_branch_filters(struct strbuf *out)
 		strbuf__printf(out, "%s%s", out->len ? ", " : "", *name);
 }
 
+/* NULL unless this machine can sample a register as @bit. */
+static const char *register_name(unsigned int bit)
+{
+	return arch__host() ? arch_registers__sampled_as(arch__host()->registers, bit) : NULL;
+}
+
+static void list_registers(struct strbuf *out)
+{
+	for (unsigned int bit = 0; bit < 64; bit++)
+		if (register_name(bit))
+			strbuf__printf(out, "%s%s", out->len ? ", " : "", register_name(bit));
+}
+
+/* That of the register @name, or for NULL of them all. */
+static uint64_t register_mask(const char *name)
+{
+	uint64_t mask = 0;
+
+	for (unsigned int bit = 0; bit < 64; bit++)
+		if (register_name(bit) && (!name || !strcasecmp(name, register_name(bit))))
+			mask |= UINT64_C(1) << bit;
+	return mask;
+}
+
+static struct error *parse_registers(void *field, const char *value)
+{
+	SCOPED(strbuf) struct strbuf known = { 0 };
+	SCOPED(words) struct words names = { 0 };
+	uint64_t *mask = field;
+
+	if (!arch__host())
+		return error__new("cannot sample registers on this architecture");
+	list_registers(&known);
+	words__split(&names, value ?: "", ",");
+	*mask = names.len ? 0 : register_mask(NULL);
+	vec__for_each(name, &names) {
+		if (!register_mask(*name))
+			return error__new("'%s' is none of the registers %s", *name,
+					  strbuf__text(&known));
+		*mask |= register_mask(*name);
+	}
+	return NULL;
+}
+
 #define ARG(...) OPTION_FIELD(struct sampling, __VA_ARGS__)
 
 const struct option_spec hardware_options[] = {
@@ -54,5 +100,9 @@ const struct option_spec hardware_options[] = {
 	  .rare = true },
 	{ 0, "code-page-size", NULL, "the size of the code's page", ARG(sample_code_page_size),
 	  .rare = true },
+	{ 'I', "intr-regs", "[=LIST]", "the registers at each sample, or only these:",
+	  ARG(interrupted_registers, parse_registers), .choices = list_registers, .rare = true },
+	{ 0, "user-regs", "[=LIST]", "the same, as they last were in user space",
+	  ARG(user_registers, parse_registers), .rare = true },
 	{ 0 },
 };

@@ -15,7 +15,7 @@ enum { NAME_WIDTH = 50 };
 
 struct list_args {
 	bool names_only, json;
-	const char *output;
+	const char *output, *unit;
 };
 
 #define ARG(...) OPTION_FIELD(struct list_args, __VA_ARGS__)
@@ -23,6 +23,7 @@ struct list_args {
 static const struct option_spec options[] = {
 	{ 0, "raw-dump", NULL, "only the names, for scripts", ARG(names_only) },
 	{ 'j', "json", NULL, "an array of objects, with perf's keys", ARG(json) },
+	{ 0, "unit", "PMU", "only the events that this PMU names", ARG(unit), .rare = true },
 	{ 'o', "output", "FILE", "write here", ARG(output), .rare = true },
 	{ 0 },
 };
@@ -108,6 +109,17 @@ static struct error *add_markers(struct catalog *catalog, char *const *words)
 	return NULL;
 }
 
+static void keep_unit(struct catalog *catalog, const char *unit)
+{
+	AUTO_FREE char *prefix = mem__printf("%s/", unit);
+	size_t kept = 0;
+
+	vec__for_each(entry, &catalog->entries)
+		if (text__starts_with(entry->name, prefix))
+			catalog->entries.items[kept++] = *entry;
+	catalog->entries.len = kept;
+}
+
 static void print_entry(const struct catalog_entry *entry, bool name_only)
 {
 	SCOPED(strbuf) struct strbuf names = { 0 };
@@ -155,6 +167,8 @@ static struct error *run(struct invocation *call)
 			trouble = error__first(trouble, kind->add(&catalog, kind));
 	if (might_want(call->argv, &marker_kind))
 		trouble = error__first(trouble, add_markers(&catalog, call->argv));
+	if (args.unit)
+		keep_unit(&catalog, args.unit);
 	if (args.json) {
 		feedback__warn_of(console__feedback(), TAKE(trouble));
 		write_json(&catalog, call->argv);

@@ -34,6 +34,7 @@ static void record_args__deinit(struct record_args *args)
 	sampling__deinit(&args->recorder.sampler.sampling);
 	target_probes__deinit(&args->probes);
 	vec__free(&args->recorder.rotation.on_events);
+	vec__free(&args->recorder.switches);
 	vec__free(&args->push.labels);
 }
 
@@ -82,8 +83,9 @@ static const struct option_spec options[] = {
 	{ 'i', "no-inherit", NULL, "leave out children, and threads that start later",
 	  ARG(recorder.target.no_inherit) },
 	{ 0, "per-thread", NULL, "the same as -i", ARG(recorder.target.no_inherit), .rare = true },
-	{ 'D', "delay", "MS", "start sampling after MS milliseconds, or with -1 when told to",
-	  ARG(recorder.delay, option__delay) },
+	{ 'D', "delay", "MS",
+	  "start after MS milliseconds, or with -1 when told to; or sample only in 10-50,80-90",
+	  ARG(recorder.switches, option__delay) },
 	{ 0, "control", "fifo:IN[,ACK]", "take the commands enable, disable, snapshot and stop",
 	  ARG(recorder.control), .rare = true },
 

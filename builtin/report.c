@@ -10,9 +10,11 @@
 #include "ui/stdio/console.h"
 #include "ui/stdio/gaps.h"
 #include "ui/stdio/header.h"
+#include "ui/stdio/report-group.h"
 #include "ui/stdio/report-json.h"
 #include "ui/stdio/sharing.h"
 #include "ui/stdio/stats.h"
+#include "ui/stdio/tasks.h"
 #include "util/profile/sharing.h"
 
 struct report_args {
@@ -24,6 +26,8 @@ struct report_args {
 	struct string_vec events;
 	struct spans_request spans;
 	bool cache_lines, json, header, header_only, stats, verbose, dump;
+	bool tasks, maps, group;
+	unsigned int leader; /* of the group */
 };
 
 static struct error *parse_call_graph(void *style, const char *value)
@@ -42,6 +46,9 @@ static const struct option_spec options[] = {
 	{ 's', "sort", "KEYS", "what makes a row (default: " SORT_ORDER_DEFAULT "); the keys are",
 	  ARG(session.sort), .choices = sort_keys__describe },
 	{ 'e', "event", "NAME", "only this event; repeat for several", ARG(events) },
+	{ 0, "group", NULL, "the events side by side, in one table", ARG(group) },
+	{ 0, "group-sort-idx", "N", "order that table by its event number N, from 0", ARG(leader),
+	  .rare = true },
 	{ 0, "children", NULL, "add what a function calls to its share (default)",
 	  ARG(view.children) },
 	{ 'g', "call-graph", "[STYLE]",
@@ -78,6 +85,9 @@ static const struct option_spec options[] = {
 	{ 0, "header", NULL, "describe the recording first", ARG(header) },
 	{ 0, "header-only", NULL, "only describe the recording", ARG(header_only), .rare = true },
 	{ 0, "stats", NULL, "only count the records", ARG(stats), .rare = true },
+	{ 0, "tasks", NULL, "only list the tasks, each under its parent", ARG(tasks),
+	  .rare = true },
+	{ 0, "mmaps", NULL, "the same, with what each had mapped", ARG(maps), .rare = true },
 	{ .help = "Branches and memory accesses",
 	  .group = counting_options,
 	  ARG(session.selection.counted, NULL) },
@@ -134,6 +144,22 @@ static void print_headers(const struct session *session)
 		header__print(reader__header(*reader));
 }
 
+static uint64_t print_group(struct report_args *args, const struct u32_vec *events)
+{
+	SCOPED(table_group) struct table_group group = { 0 };
+	struct profile *profile = args->session.profile;
+	uint64_t passed = 0;
+
+	vec__for_each(event, events) {
+		struct view view = view__of_event(args->view, profile, *event);
+
+		vec__push(&group, table__new(profile, &view));
+		passed += (*vec__last(&group))->passed.samples;
+	}
+	table_group__print(&group, args->leader, &args->style);
+	return passed;
+}
+
 /* Returns how many samples it showed. */
 static uint64_t print_tables(struct report_args *args, const struct u32_vec *events)
 {
@@ -144,6 +170,8 @@ static uint64_t print_tables(struct report_args *args, const struct u32_vec *eve
 	if (args->header)
 		print_headers(&args->session);
 	report__print_preamble(profile, &args->style);
+	if (args->group && events->len > 1)
+		return print_group(args, events);
 	vec__for_each(event, events) {
 		struct view view = view__of_event(args->view, profile, *event);
 		AUTO(table) struct table *table = table__new(profile, &view);
@@ -165,6 +193,9 @@ static struct error *print_report(struct report_args *args)
 	session->selection.shown_events = args->events;
 	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
 	TRY(session__choose_events(session, &args->events, &events));
+	if (args->leader && args->leader >= events.len)
+		return error__new("--group-sort-idx: there are only %zu events, counted from 0",
+				  events.len);
 
 	struct profile *profile = session->profile;
 
@@ -200,6 +231,14 @@ static struct error *describe(struct report_args *args)
 	return NULL;
 }
 
+static struct error *list_tasks(const struct report_args *args)
+{
+	console__start_pager();
+	vec__for_each(reader, &args->session.readers)
+		TRY(tasks__print(*reader, args->maps));
+	return NULL;
+}
+
 static struct error *choose_first_event(void *context, struct browser_options *start,
 					UNUSED uint32_t *function)
 {
@@ -231,6 +270,12 @@ static struct error *check_layout(const struct report_args *args)
 	    (args->interface.tui || args->json || args->cache_lines || args->spans.wanted))
 		return error__new(
 			"--fields does not go with --tui, --json, --cache-lines or --spans");
+	if (args->group && (args->interface.tui || args->json || args->cache_lines ||
+			    args->style.hierarchy || args->style.fields.len))
+		return error__new(
+			"--group does not go with --tui, --json, --cache-lines, -H or -F");
+	if (args->leader && !args->group)
+		return error__new("--group-sort-idx needs --group");
 	if (args->json && (args->interface.tui || args->header || args->header_only ||
 			   args->stats || args->style.separator || args->style.hierarchy))
 		return error__new("--json does not go with --tui, --header, --stats, -t or -H");
@@ -242,10 +287,10 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->style.fields.len || args->verbose || args->dump || args->cache_lines ||
-	       args->json || args->spans.wanted || args->header || args->header_only ||
-	       args->stats || args->style.separator || layout == LAYOUT_FLAT ||
-	       layout == LAYOUT_FOLDED;
+	return args->style.fields.len || args->verbose || args->dump || args->group ||
+	       args->tasks || args->maps || args->cache_lines || args->json || args->spans.wanted ||
+	       args->header || args->header_only || args->stats || args->style.separator ||
+	       layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
@@ -273,6 +318,8 @@ static struct error *run(struct invocation *call)
 	TRY(session__open(&args.session));
 	if (args.dump)
 		return session__dump(&args.session);
+	if (args.tasks || args.maps)
+		return list_tasks(&args);
 	if (args.header_only || args.stats)
 		return describe(&args);
 	if (args.spans.wanted)

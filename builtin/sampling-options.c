@@ -120,6 +120,8 @@ const struct option_spec sampling_options[] = {
 	  ARG(unwind_threads, parse_threads), .rare = true },
 	{ 0, "strict-freq", NULL, "fail if -F is more than the kernel allows",
 	  ARG(strict_frequency), .rare = true },
+	{ 'r', "realtime", "PRIORITY", "take the samples at this real-time priority, from 1 to 99",
+	  ARG(realtime_priority), .rare = true },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's buffer, in pages or as a size such as 4M",
 	  ARG(ring_size, option__ring_size) },
 	{ 0 },

@@ -22,9 +22,8 @@ static struct error *parse_fields(void *fields, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'F', "fields", "LIST",
-	  "comm, pid, tid, cpu, time, period, event, trace, addr, weight, ip, sym, symoff, dso, dsoff, "
-	  "srcline, brstack, brstacksym, brstackoff, data_src; +NAME and -NAME change the defaults",
-	  ARG(style.fields, parse_fields) },
+	  "what to print; +NAME and -NAME change the defaults. The fields are",
+	  ARG(style.fields, parse_fields), .choices = script_fields__describe },
 	{ 'G', "hide-call-graph", NULL, "one line for each sample", ARG(style.hide_stacks) },
 	{ 0, "ns", NULL, "times in nanoseconds", ARG(style.nanoseconds) },
 	{ 0, "reltime", NULL, "times since the first line", ARG(style.time_from_first) },
@@ -37,6 +36,8 @@ static const struct option_spec options[] = {
 	{ 0, "show-switch-events", NULL, "also context switches", ARG(style.records.switches),
 	  .rare = true },
 	{ 0, "show-lost-events", NULL, "also the losses of records", ARG(style.records.losses),
+	  .rare = true },
+	{ 0, "show-cgroup-events", NULL, "also the names of cgroups", ARG(style.records.cgroups),
 	  .rare = true },
 	{ 'D', "dump-raw-trace", NULL, "only print the records as they are, with no names",
 	  ARG(dump), .rare = true },
@@ -57,7 +58,7 @@ static struct error *print_samples(struct script *script, struct script_args *ar
 
 	TRY(intake__new(session->profile, reader__header(reader), false, &session->selection,
 			&intake));
-	if (shown->maps || shown->tasks || shown->switches || shown->losses)
+	if (shown->maps || shown->tasks || shown->switches || shown->losses || shown->cgroups)
 		intake__listen(intake, script__add_record, script);
 	while (!ferror_unlocked(stdout)) {
 		TRY(intake__read(intake, reader, &sample));

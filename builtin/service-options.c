@@ -9,18 +9,39 @@ enum { USUAL_WINDOW_SIZE = 64 << 20, PUSH_FREQUENCY = 99 };
 
 #define PUSH_INTERVAL (10 * NSEC_PER_SEC)
 
+static struct error *add_switch(struct u64_vec *times, const char *text)
+{
+	uint64_t milliseconds;
+
+	TRY(parse__number(text, UINT32_MAX, &milliseconds));
+	if (times->len && milliseconds * NSEC_PER_MSEC <= *vec__last(times))
+		return error__new("each time must be later than the one before, as in 10-50,80-90");
+	vec__push(times, milliseconds * NSEC_PER_MSEC);
+	return NULL;
+}
+
 struct error *option__delay(void *field, const char *value)
 {
-	uint64_t *delay = field;
+	SCOPED(words) struct words ranges = { 0 };
+	struct u64_vec *times = field;
 
-	if (*value && strchr(value + 1, '-'))
-		return error__new("perf's ranges of time are not supported; use --control, or "
-				  "record it all and choose with 'report --time'");
-	*delay = NEVER;
-	if (!strcmp(value, "-1"))
+	times->len = 0;
+	if (!strcmp(value, "-1")) {
+		vec__push(times, NEVER);
 		return NULL;
-	TRY(parse__number(value, UINT32_MAX, delay));
-	*delay *= NSEC_PER_MSEC;
+	}
+	if (!strpbrk(value, "-,"))
+		return add_switch(times, value);
+	words__split(&ranges, value, ",");
+	vec__for_each(range, &ranges) {
+		char *dash = strchr(*range, '-');
+
+		if (!dash)
+			return error__new("'%s' is not a range such as 10-50", *range);
+		*dash = '\0';
+		TRY(add_switch(times, *range));
+		TRY(add_switch(times, dash + 1));
+	}
 	return NULL;
 }
 

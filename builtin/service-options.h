@@ -5,7 +5,7 @@
 #include "util/export/push.h"
 #include "util/record/recorder.h"
 
-/* For a struct recorder_options' @delay, @rotation and @window. */
+/* For a struct recorder_options' @switches, @rotation and @window. */
 option_parser option__delay, option__rotation, option__window;
 
 /* A group for a struct push_options. */

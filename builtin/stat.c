@@ -6,6 +6,7 @@
 #include "builtin/target-options.h"
 #include "ui/stdio/console.h"
 #include "ui/stdio/counts.h"
+#include "util/base/clock.h"
 #include "util/base/text.h"
 #include "util/event/spec.h"
 #include "util/probe/target-probes.h"
@@ -44,6 +45,18 @@ static struct error *parse_separator(void *field, const char *value)
 	return option__string(field, strcmp(value, "\\t") ? value : "\t");
 }
 
+static struct error *parse_delay(void *field, const char *value)
+{
+	uint64_t *delay = field;
+
+	*delay = NEVER;
+	if (!strcmp(value, "-1"))
+		return NULL;
+	TRY(parse__number(value, UINT32_MAX, delay));
+	*delay *= NSEC_PER_MSEC;
+	return NULL;
+}
+
 static struct error *count_use(void *field, UNUSED const char *value)
 {
 	++*(unsigned int *)field;
@@ -79,12 +92,19 @@ static const struct option_spec options[] = {
 	{ 'I', "interval-print", "MS", "show the counts of every MS milliseconds",
 	  ARG(counting.interval_ms) },
 	{ 0, "interval-count", "N", "stop after N of those intervals", ARG(interval_count) },
-	{ 'D', "delay", "MS", "start counting after MS milliseconds", ARG(counting.delay_ms) },
+	{ 'D', "delay", "MS", "start counting after MS milliseconds, or with -1 when told to",
+	  ARG(counting.delay, parse_delay) },
+	{ 0, "control", "fifo:IN[,ACK]", "take the commands enable, disable and stop",
+	  ARG(counting.control), .rare = true },
 	{ 0, "timeout", "MS", "stop after counting for MS milliseconds", ARG(counting.timeout_ms) },
 	{ 'A', "no-aggr", NULL, "a line for each CPU", PER(BREAKDOWN_CPU) },
 	{ 0, "per-thread", NULL, "a line for each thread of -p or -t", PER(BREAKDOWN_THREAD) },
 	{ 0, "no-merge", NULL, "the same as -A", PER(BREAKDOWN_CPU), .rare = true },
 	{ 0, "per-core", NULL, "a line for each core", PER(BREAKDOWN_CORE), .rare = true },
+	{ 0, "per-cluster", NULL, "a line for each cluster of cores", PER(BREAKDOWN_CLUSTER),
+	  .rare = true },
+	{ 0, "per-cache", NULL, "a line for each cache of the last level", PER(BREAKDOWN_CACHE),
+	  .rare = true },
 	{ 0, "per-die", NULL, "a line for each die", PER(BREAKDOWN_DIE), .rare = true },
 	{ 0, "per-socket", NULL, "a line for each socket", PER(BREAKDOWN_SOCKET), .rare = true },
 	{ 0, "per-node", NULL, "a line for each NUMA node", PER(BREAKDOWN_NODE), .rare = true },
@@ -102,6 +122,8 @@ static const struct option_spec options[] = {
 	{ 'S', "sync", NULL, "sync the file systems before each run", ARG(counting.syncs),
 	  .rare = true },
 	{ 0, "quiet", NULL, "print no counts", ARG(quiet), .rare = true },
+	{ 0, "no-csv-summary", NULL, "with -x, start the lines of --summary with no word",
+	  ARG(page.bare_summary), .rare = true },
 	{ 'B', "big-num", NULL, "commas between thousands (default)", ARG(page.thousands) },
 	{ 'x', "field-separator", "SEP", "separated values", ARG(page.separator, parse_separator) },
 	{ 'j', "json-output", NULL, "a JSON object on each line", ARG(page.json) },
@@ -133,6 +155,8 @@ static struct error *check(const struct stat_args *args)
 	const struct target_options *target = &counting->target;
 
 	TRY(refuse_subcommand(target->command[0]));
+	if (counting->delay == NEVER && !counting->control)
+		return error__new("-D -1 waits for the command 'enable', so it needs --control");
 	if (!counting->runs)
 		return error__new("--repeat: must be at least 1");
 	if (counting->runs > 1 && !target->command[0])

@@ -34,6 +34,8 @@ const struct option_spec symbol_options[] = {
 	{ 0, "symfs", "DIR", "look for binaries and debug files under DIR",
 	  ARG(symfs, parse_directory) },
 	{ 'k', "vmlinux", "FILE", "the kernel's ELF image", ARG(vmlinux, parse_file) },
+	{ 0, "ignore-vmlinux", NULL, "take no names from an image that -k has not given",
+	  ARG(ignore_vmlinux), .rare = true },
 	{ 0, "kallsyms", "FILE", "a copy of /proc/kallsyms", ARG(kallsyms, parse_file),
 	  .rare = true },
 	{ 0, "guestmount", "DIR", "holds each guest's root, named by its process id",

@@ -44,6 +44,13 @@ static struct error *parse_filter(void *field, const char *value)
 	return evlist__set_filter(field, value);
 }
 
+static struct error *exclude_self(void *field, UNUSED const char *value)
+{
+	AUTO_FREE char *filter = mem__printf("common_pid != %d", getpid());
+
+	return evlist__set_filter(field, filter);
+}
+
 static struct error *choose_levels(struct evlist *evlist, enum event_levels levels)
 {
 	if (evlist->levels != LEVELS_ALL && evlist->levels != levels)
@@ -68,6 +75,8 @@ const struct option_spec event_options[] = {
 	  .parse = parse_vendor_events },
 	{ 0, "filter", "EXPR", "a condition on the tracepoints of the preceding -e",
 	  .parse = parse_filter },
+	{ 0, "exclude-perf", NULL, "leave our own main thread out of those tracepoints",
+	  .parse = exclude_self, .rare = true },
 	{ 0, "all-user", NULL, "only user space, as if each event had :u",
 	  .parse = option__all_user },
 	{ 0, "all-kernel", NULL, "only the kernel, as if each had :k",

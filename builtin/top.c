@@ -89,6 +89,8 @@ static const struct option_spec options[] = {
 	{ .help = "What to sample",
 	  .group = sampling_options,
 	  ARG(monitor_options.sampler.sampling, NULL) },
+	{ 0, "all-cgroups", NULL, "each sample's cgroup, as --sort cgroup implies",
+	  ARG(monitor_options.sampler.sampling.sample_cgroup), .rare = true },
 	{ 0, "off-cpu", NULL, "also the time spent blocked, or waiting for a CPU",
 	  ARG(monitor_options.sampler.sampling.off_cpu) },
 	{ 0, "hide-idle", "[=FUNCTIONS]", "leave out waits for work to come, or those in FUNCTIONS",
@@ -241,6 +243,8 @@ static struct error *start(struct top *top, char *const *command_line)
 	monitor->selection = session->selection;
 	monitor->sampler.sampling.sample_cpu = attribute_list__has(&session->selection.attributes,
 								   attribute__named("cpu"));
+	monitor->sampler.sampling.sample_cgroup |=
+		attribute_list__has(&session->selection.attributes, attribute__named("cgroup"));
 	if (top->interface.tui)
 		top->target_options.command_streams = STREAMS_OFF_TERMINAL;
 	TRY(target_probes__set(&top->probes, &top->target_options,

@@ -24,6 +24,10 @@ static const struct arch_register i386_table[] = {
 	[ESI] = { "si", 4 }, [EDI] = { "di", 5 }, [EIP] = { "ip", 8 },
 };
 
+static const struct arch_register unnumbered[] = {
+	{ "flags", 9 }, { "cs", 10 }, { "ss", 11 }, { 0 }
+};
+
 enum { CALL_OPCODE = 0xe8, CALL_SIZE = 5, INDIRECT_OPCODE = 0xff, INDIRECT_CALL = 2 };
 
 static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
@@ -77,6 +81,7 @@ static const struct arch_sigreturn x86_64_sigreturn = {
 
 const struct arch_registers x86_64_registers = {
 	.by_number = x86_64_table,
+	.unnumbered = unnumbered,
 	.count = ARRAY_SIZE(x86_64_table),
 	.pc = RIP,
 	.sp = RSP,
@@ -96,6 +101,7 @@ const struct arch_registers x86_64_registers = {
 
 const struct arch_registers i386_registers = {
 	.by_number = i386_table,
+	.unnumbered = unnumbered,
 	.count = ARRAY_SIZE(i386_table),
 	.pc = EIP,
 	.sp = ESP,

@@ -95,8 +95,9 @@ class Report:
     agreement: dict  # as in rows_report.py
 
     def __call__(self, bench):
-        commands = [program("report", "--stdio", "-i", made_up(bench, self.recording),
-                            *self.options.split()) for program in (bench.profiler, bench.perf)]
+        path = made_up(bench, self.recording)
+        commands = [program("report", "--stdio", "--no-inline", "-i", path, *self.options.split())
+                    for program in (bench.profiler, bench.perf)]
         answers = [self_samples(bench, command) for command in commands]
         for column, share in self.agreement.items():
             require_agreement(f"samples by sort key {column + 1}",

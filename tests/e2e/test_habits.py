@@ -3,12 +3,15 @@ import json
 import os
 import re
 import sys
+import time
 from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
 
-from harness import PROFILER, profiler, refusal, run
+from harness import PROFILER, build, needs_root, profiler, refusal, run, written
+from perfdata import Event
+from recording import paced
 from scene import BASE, Scene, usual_scene
 
 
@@ -19,9 +22,9 @@ def rows(*flags):
 
 @pytest.mark.parametrize("argv, advice", [
     ("record -S true", "perf's -S (--snapshot) is not supported; instruction traces"),
-    ("record --user-regs=ax true", "perf's --user-regs is not supported; 'profiler probe'"),
+    ("record --running-time true", "perf's --running-time is not supported; 'profiler stat"),
     ("stat -M IPC true", "vendors' metrics need perf"),
-    ("script -F +insn", "perf's field 'insn' is not supported; 'profiler annotate'"),
+    ("script -F +disasm", "perf's field 'disasm' is not supported; 'profiler annotate'"),
     ("inject -j -i perf.data", "there is no 'inject'; jitdump files"),
 ])
 def test_what_is_absent_is_refused_with_advice(argv, advice):
@@ -137,7 +140,8 @@ def test_stat_per_thread():
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="counting all CPUs needs root")
 @pytest.mark.parametrize("part, label", [("core", r"S\d+-D\d+-C\d+"), ("socket", r"S\d+"),
-                                         ("node", r"N\d+")])
+                                         ("node", r"N\d+"), ("cluster", r"S\d+-D\d+-CLS\d+"),
+                                         ("cache", r"S\d+-D\d+-L\d-ID\d+")])
 def test_stat_sums_each_cpu_once(part, label):
     lines = counted("-a", f"--per-{part}", "-e", "cpu-clock", "true")
     assert all(re.fullmatch(label, line[0]) for line in lines)
@@ -199,3 +203,99 @@ def test_a_dry_run_and_a_dated_name():
     assert re.fullmatch(r"perf\.data\.\d{16}", dated.name)
     assert profiler("evlist", "-i", dated).stdout
     assert "an earlier one" in {file.read_text("latin1") for file in Path().glob("perf.data*")}
+
+
+def test_events_side_by_side():
+    scene = Scene([Event("first"), Event("second")]).load()
+    for name, event in [("lex", 0)] * 3 + [("parse", 0), ("parse", 1), ("emit", 1), ("emit", 1),
+                                           ("emit", 1)]:
+        scene.sample(scene.at[name], event=event)
+    scene.write()
+    flags = "--group", "--no-children", "-ns", "sym"
+    lex, parse, emit = ([*figures.split(), "[.]", name] for name, figures in [
+        ("lex", "75.00% 0.00% 3 0"), ("parse", "25.00% 25.00% 1 1"), ("emit", "0.00% 75.00% 0 3")])
+    assert rows(*flags) == [lex, parse, emit]
+    assert rows(*flags, "--group-sort-idx", 1, "--percent-limit", 50) == [emit, lex]
+    assert "only 2 events" in refusal("report", "--group", "--group-sort-idx", 2)
+
+
+def test_tasks_and_their_maps():
+    scene = Scene().load()
+    scene.fork(101, 101, 100)
+    scene.fork(102, 102, 100)
+    scene.fork(103, 103, 101)
+    scene.comm("other", pid=101, exec=True)
+    scene.mmap("/lib/a.so", 0x7000, 0x1000, 0x2000, pid=101)
+    scene.write()
+    assert profiler("report", "--tasks").stdout.splitlines()[1:] == [
+        "       100      100       -1 | app", "       101      101      100 |  other",
+        "       103      103      101 |   app", "       102      102      100 |  app"]
+    shown = profiler("report", "--mmaps").stdout
+    assert re.search(r"other\n +7000-8000 --xp 00002000 0 /lib/a.so\n +103 .*\n.*/named\n", shown)
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="hardware: the program is x86's")
+@pytest.mark.parametrize("stacks", [[], ["-g"]])
+def test_registers_and_instructions_are_recorded_and_printed(stacks):
+    binary = build(written("store.c", """char page[8192] __attribute__((aligned(4096)));
+        int main(void) { __asm__("movb %%al, (%%rdi)" : : "a"(0x1234), "D"(page + 4096)); }"""))
+    began = time.time()
+    profiler("record", "-e", "page-faults:u", "-c", 1, "-Iax", "--user-regs=AX,flags",
+             "--code-page-size", *stacks, binary)
+    shown = profiler("script", "-S", "main", "-GF", "misc,tod,iregs,uregs,insnlen,insn,phys_addr,"
+                     "code_page_size").stdout.splitlines()[-1]
+    found = re.fullmatch(r"U +(\S+ \S+)\.\d{6}  ABI:2 +AX:0x1234  ABI:2 +AX:0x1234 .*FLAGS:0x.* "
+                         r"ilen: 2 insn: 88 07 \d+[KM]", shown)
+    assert began - 1 <= time.mktime(time.strptime(found[1], "%Y-%m-%d %H:%M:%S")) <= time.time()
+    assert re.search(r": 88 07 +mov", profiler("annotate", "--asm-raw", "main").stdout)
+    assert "none of the registers ax, bx" in refusal("record", "-Izz", "true")
+
+
+def test_annotate_gives_shares_of_the_event_or_of_the_samples():
+    scene = Scene().load()
+    for offset, name, period in (0, "lex", 300), (-4, "lex", 100), (0, "emit", 100):
+        scene.sample(scene.at[name] + offset, period=period)
+    scene.write()
+    for kind, heaviest in [("local-period", 75), ("local-hits", 50), ("global-period", 60),
+                           ("global-hits", 33.33)]:
+        shown = profiler("annotate", "--stdio", "--percent-type", kind, "lex").stdout
+        assert max(map(float, re.findall(r"(?m)^ *([\d.]+) :", shown))) == heaviest
+
+
+def test_record_in_ranges_of_time():
+    profiler("record", "--off-cpu", "-D", "0-30,60-90", "sleep", 0.6)
+    [event] = json.loads(profiler("report", "--json", "-e", "wall-time").stdout)["events"]
+    assert 0 < sum(row["self"] for row in event["rows"]) < 0.5e9
+    assert "must be later" in refusal("record", "-D", "10-50,40-60", "true")
+
+
+def test_stat_counts_only_when_told_to():
+    os.mkfifo("in")
+    os.mkfifo("ack")
+    script = (f"tell() {{ echo $1 > in; read reply < ack; }}; {paced()} touch 20000; tell enable;"
+              "./paced touch 3000; tell disable; ./paced touch 20000; sleep 0.3")
+    began = time.monotonic()
+    faults, elapsed = counted("-D", -1, "--control", "fifo:in,ack", "-e",
+                              "page-faults,duration_time", "sh", "-c", script)
+    assert 3000 < int(faults[0]) < 4000
+    assert 0 < int(elapsed[0]) / 1e9 < time.monotonic() - began - 0.3
+
+
+def test_a_summary_without_its_word():
+    [*_, whole] = counted("-I", 30, "--summary", "--no-csv-summary", "-e", "page-faults", "true")
+    assert int(whole[0]) > 0 and whole[2].startswith("page-faults")
+
+
+@needs_root
+def test_only_the_recorder_takes_a_real_time_priority():
+    shown = profiler("record", "-r", 7, "sh", "-c", "chrt -p $PPID; chrt -p $$").stdout
+    assert re.findall(r"priority: (\d+)", shown) == ["7", "0"]
+    assert "cannot take priority 100" in refusal("record", "-r", 100, "true")
+
+
+@needs_root
+def test_the_events_of_one_unit():
+    names = profiler("list", "--raw-dump", "pmu", status=None).stdout.split()
+    unit = names[0].split("/")[0] if names else "none"
+    assert profiler("list", "--raw-dump", "--unit", unit, status=None).stdout.split() == \
+        [name for name in names if name.startswith(f"{unit}/")]

@@ -91,6 +91,7 @@ def test_vmlinux_gives_names_lines_and_code():
     Path("root/usr/lib/debug/boot").mkdir(parents=True)
     shutil.copy(image, f"root/usr/lib/debug/boot/vmlinux-{RELEASE}")
     assert named("--symfs", "root") == {"walk"}
+    assert named("--symfs", "root", "--ignore-vmlinux") == set()
 
     assert named("--vmlinux", vmlinux("-O0")) == set()
     assert "is not the kernel that ran" in complaints("--vmlinux", image)

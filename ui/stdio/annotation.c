@@ -12,6 +12,7 @@ enum { SUMMARY_LINES = 10, SHARE_WIDTH = 8, PERIOD_WIDTH = 12 };
 struct printer {
 	const struct annotation *annotation;
 	const struct annotation_style *style;
+	const struct profile_event *event;
 	int width; /* of the first column */
 	bool shows_source, has_inclusive_column;
 };
@@ -19,6 +20,27 @@ struct printer {
 static const char *file_name(const struct printer *printer, const char *path)
 {
 	return printer->style->full_paths ? path : text__basename(path);
+}
+
+static double percent_within(const struct printer *printer, const struct weight *weight,
+			     const struct weight *local)
+{
+	const struct weight *whole = printer->style->global ? &printer->event->total : local;
+
+	if (printer->style->by_hits)
+		return percent_of(weight->samples, whole->samples);
+	return percent_of(annotation__value(printer->annotation, weight),
+			  annotation__value(printer->annotation, whole));
+}
+
+static double self_percent(const struct printer *printer, const struct weight *weight)
+{
+	return percent_within(printer, weight, &printer->annotation->weight);
+}
+
+static double inclusive_percent(const struct printer *printer, const struct weight *weight)
+{
+	return percent_within(printer, weight, &printer->annotation->inclusive);
 }
 
 static void print_figure(const struct printer *printer, const struct weight *weight, double percent,
@@ -38,8 +60,7 @@ static void print_figure(const struct printer *printer, const struct weight *wei
 static void print_share(const struct printer *printer, const struct weight *weight)
 {
 	if (weight)
-		print_figure(printer, weight, annotation__percent(printer->annotation, weight),
-			     printer->width);
+		print_figure(printer, weight, self_percent(printer, weight), printer->width);
 	printf("%*s :", weight ? 0 : printer->width, "");
 }
 
@@ -55,7 +76,7 @@ static void print_summary(const struct printer *printer)
 		const struct source_line *line =
 			&annotation->source.items[annotation->hot_source.items[i]];
 		const char *text = printer->style->no_source ? NULL : line->text;
-		double percent = annotation__percent(annotation, &line->self);
+		double percent = self_percent(printer, &line->self);
 
 		if (i && percent < HOT_PERCENT)
 			break;
@@ -68,7 +89,7 @@ static void print_summary(const struct printer *printer)
 
 static void print_call(const struct printer *printer, const struct listing_line *line)
 {
-	double percent = annotation__inclusive_percent(printer->annotation, &line->inclusive);
+	double percent = inclusive_percent(printer, &line->inclusive);
 
 	printf("%s%8.2f%s ", console__colour(console__heat(percent)), percent,
 	       console__colour(COLOUR_NONE));
@@ -86,7 +107,7 @@ static void print_costliest_calls(const struct printer *printer)
 		struct weight called = line->inclusive;
 
 		weight__subtract(&called, &line->weight);
-		if (annotation__inclusive_percent(annotation, &called) >= HOT_PERCENT)
+		if (inclusive_percent(printer, &called) >= HOT_PERCENT)
 			vec__push(&calls,
 				  (struct u64_entry){
 					  line - annotation->listing.items,
@@ -108,14 +129,12 @@ static void print_inclusive(const struct printer *printer, const struct weight *
 	if (!printer->has_inclusive_column)
 		return;
 	if (weight && weight->samples)
-		print_figure(printer, weight,
-			     annotation__inclusive_percent(printer->annotation, weight),
-			     printer->width);
+		print_figure(printer, weight, inclusive_percent(printer, weight), printer->width);
 	else
 		printf("%*s", printer->width, "");
 }
 
-static void print_heading(const struct printer *printer, const char *event)
+static void print_heading(const struct printer *printer)
 {
 	const struct annotation *annotation = printer->annotation;
 	const struct annotation_style *style = printer->style;
@@ -125,9 +144,10 @@ static void print_heading(const struct printer *printer, const char *event)
 	int length = printer->has_inclusive_column ? printf("%*s", printer->width, "Total") : 0;
 
 	length += printf("%*s |\tSource code%s of %s for %s (%" PRIu64
-			 " samples, percent: local period)\n",
+			 " samples, percent: %s %s)\n",
 			 printer->width, unit, printer->shows_source ? "" : " & Disassembly",
-			 annotation->dso_name, event, annotation->weight.samples);
+			 annotation->dso_name, printer->event->name, annotation->weight.samples,
+			 style->global ? "global" : "local", style->by_hits ? "hits" : "period");
 
 	while (length--)
 		putchar('-');
@@ -140,13 +160,12 @@ static void print_instruction(const struct printer *printer, const struct listin
 	printf("   %s%" PRIx64 ":%s %s", console__colour(COLOUR_MAGENTA), line->address,
 	       console__colour(COLOUR_NONE), line->text);
 	if (printer->style->print_lines && line->file &&
-	    annotation__percent(printer->annotation, &line->weight) >= HOT_PERCENT)
+	    self_percent(printer, &line->weight) >= HOT_PERCENT)
 		printf(" // %s:%u", file_name(printer, line->file), line->line);
 	if (!listing_line__has_calls(line))
 		return;
 	fputs("  # ", stdout);
-	print_figure(printer, &line->inclusive,
-		     annotation__inclusive_percent(printer->annotation, &line->inclusive), 0);
+	print_figure(printer, &line->inclusive, inclusive_percent(printer, &line->inclusive), 0);
 	printf("%s with callees",
 	       printer->style->show_period || printer->style->show_samples ? "" : "%");
 }
@@ -199,18 +218,18 @@ static void print_source(const struct printer *printer)
 	}
 }
 
-void annotation__print(const struct annotation *annotation, const char *event,
+void annotation__print(const struct annotation *annotation, const struct profile_event *event,
 		       const struct annotation_style *style)
 {
 	bool shows_source = !annotation->listing.len ||
 			    (style->source_first && annotation->source.len);
-	struct printer printer = { annotation, style,
-				   style->show_period ? PERIOD_WIDTH : SHARE_WIDTH, shows_source,
-				   shows_source && annotation->has_calls };
+	struct printer printer = { annotation,	 style,
+				   event,	 style->show_period ? PERIOD_WIDTH : SHARE_WIDTH,
+				   shows_source, shows_source && annotation->has_calls };
 
 	print_summary(&printer);
 	print_costliest_calls(&printer);
-	print_heading(&printer, event);
+	print_heading(&printer);
 	if (shows_source)
 		print_source(&printer);
 	else

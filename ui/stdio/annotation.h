@@ -9,7 +9,9 @@ struct annotation_style {
 	bool show_samples, show_period; /* in place of percentages */
 	bool print_lines; /* FILE:LINE after each hot instruction */
 	bool full_paths;
+	bool global; /* percentages are of the event, and not of the function */
+	bool by_hits; /* and of samples, not of their periods */
 };
 
-void annotation__print(const struct annotation *annotation, const char *event,
+void annotation__print(const struct annotation *annotation, const struct profile_event *event,
 		       const struct annotation_style *style);

@@ -223,7 +223,7 @@ static void print_separated(const struct counts_page *page, const struct counts 
 
 	if (counts->is_interval)
 		fprintf(out, "%.9f%s", counts->since_start, gap);
-	else if (page->intervals)
+	else if (page->intervals && !page->bare_summary)
 		fprintf(out, "summary%s", gap);
 	if (breakdown_of(counts))
 		fprintf(out, "%s%s", part ? part->label : "", gap);

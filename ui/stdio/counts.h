@@ -10,6 +10,7 @@ struct counts_page {
 	bool json;
 	bool thousands; /* are set apart, in the layout for people */
 	bool intervals; /* lines start with a time, or with "summary" */
+	bool bare_summary; /* without that word */
 	bool clears; /* the screen, before each interval */
 	bool lists_runs;
 	bool begun;

@@ -3,25 +3,36 @@
 #include "util/base/parse.h"
 
 /* In the order of their bits. */
-static const char *const field_names[] = { "comm",	 "pid",	       "tid",	   "cpu",
-					   "time",	 "period",     "event",	   "trace",
-					   "addr",	 "weight",     "ip",	   "sym",
-					   "symoff",	 "dso",	       "srcline",  "brstack",
-					   "brstacksym", "brstackoff", "data_src", "dsoff" };
+static const char *const field_names[] = {
+	"comm",		  "pid",   "tid",     "cpu",	 "time",       "period",
+	"event",	  "trace", "addr",    "weight",	 "ip",	       "sym",
+	"symoff",	  "dso",   "srcline", "brstack", "brstacksym", "brstackoff",
+	"data_src",	  "dsoff", "misc",    "tod",	 "ins_lat",    "cgroup",
+	"iregs",	  "uregs", "insnlen", "insn",	 "phys_addr",  "data_page_size",
+	"code_page_size",
+};
+
+static const struct {
+	unsigned int fields;
+	uint64_t sample_type; /* that holds them */
+} optional_fields[] = {
+	{ FIELD_CPU, PERF_SAMPLE_CPU },
+	{ FIELD_TIME | FIELD_TOD, PERF_SAMPLE_TIME },
+	{ FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
+	{ FIELD_CGROUP, PERF_SAMPLE_CGROUP },
+	{ FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR },
+	{ FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE },
+	{ FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
+};
 
 /* perf's other fields. Taking one away is no error. */
 static const struct {
 	const char *names, *advice;
 } absent_fields[] = {
-	{ "insn insnlen disasm srccode",
-	  "'profiler annotate' shows the instructions and their source" },
+	{ "disasm srccode", "'profiler annotate' shows the instructions and their source" },
 	{ "flags callindent ipc synth brstackinsn brstackinsnlen brstackdisasm",
 	  "instruction traces need perf; brstack shows the sampled branches" },
-	{ "iregs uregs", "'profiler probe' records registers at a place in the code" },
-	{ "phys_addr data_page_size code_page_size ins_lat retire_lat cgroup misc",
-	  "'profiler report -h' lists the sort keys, which tell such samples apart" },
-	{ "tod", "'report --header-only' says when the recording was made" },
-	{ "metric brcntr bpf-output machine_pid vcpu", "read this recording with perf" },
+	{ "retire_lat metric brcntr bpf-output machine_pid vcpu", "read this recording with perf" },
 };
 
 /* NULL unless @name is one of them. */
@@ -85,6 +96,12 @@ struct error *script_fields__parse(struct script_fields *fields, const char *tex
 	return choose(&fields->by_class[class], colon + 1);
 }
 
+void script_fields__describe(struct strbuf *out)
+{
+	array__for_each(name, field_names)
+		strbuf__printf(out, "%s%s", out->len ? ", " : "", *name);
+}
+
 static enum event_class class_of(const struct perf_event_attr *attr)
 {
 	switch (attr->type) {
@@ -116,19 +133,18 @@ unsigned int script_fields__of(const struct script_fields *fields,
 	const struct field_choice *choice = &fields->by_class[class_of(attr)];
 	unsigned int chosen = (choice->replaces_defaults ? 0 : defaults(attr)) | choice->added;
 
-	if (!(attr->sample_type & PERF_SAMPLE_CPU))
-		chosen &= ~FIELD_CPU;
-	if (!(attr->sample_type & PERF_SAMPLE_TIME))
-		chosen &= ~FIELD_TIME;
+	array__for_each(optional, optional_fields)
+		if (!(attr->sample_type & optional->sample_type))
+			chosen &= ~optional->fields;
 	if (attr->type != PERF_TYPE_TRACEPOINT)
 		chosen &= ~FIELD_TRACE;
 	return chosen & ~choice->removed;
 }
 
-bool script_fields__ask_for(const struct script_fields *fields, enum script_field field)
+bool script_fields__ask_for(const struct script_fields *fields, unsigned int any_of)
 {
 	array__for_each(choice, fields->by_class)
-		if (choice->added & ~choice->removed & field)
+		if (choice->added & ~choice->removed & any_of)
 			return true;
 	return false;
 }

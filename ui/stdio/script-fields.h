@@ -24,7 +24,21 @@ enum script_field {
 	FIELD_BRSTACKOFF = 1 << 17,
 	FIELD_DATA_SRC = 1 << 18,
 	FIELD_DSOFF = 1 << 19,
+	FIELD_MISC = 1 << 20,
+	FIELD_TOD = 1 << 21,
+	FIELD_INS_LAT = 1 << 22,
+	FIELD_CGROUP = 1 << 23,
+	FIELD_IREGS = 1 << 24,
+	FIELD_UREGS = 1 << 25,
+	FIELD_INSNLEN = 1 << 26,
+	FIELD_INSN = 1 << 27,
+	FIELD_PHYS_ADDR = 1 << 28,
+	FIELD_DATA_PAGE_SIZE = 1 << 29,
+	FIELD_CODE_PAGE_SIZE = 1 << 30,
 };
+
+/* Those of script-extras.h. */
+#define EXTRA_FIELDS (2U * FIELD_CODE_PAGE_SIZE - FIELD_MISC)
 
 enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACEPOINT, CLASS_RAW, CLASS_COUNT };
 
@@ -39,9 +53,12 @@ struct script_fields {
 /* One -F: "comm,tid", "+srcline,-period", or either after "hw:", "sw:", "trace:", "raw:". */
 struct error *script_fields__parse(struct script_fields *fields, const char *text);
 
+/* Lists the names. */
+void script_fields__describe(struct strbuf *out);
+
 /* What to print for an event. Those that its samples do not hold are left out. */
 unsigned int script_fields__of(const struct script_fields *fields,
 			       const struct perf_event_attr *attr);
 
-/* Whether the user asked for @field for any kind of event. */
-bool script_fields__ask_for(const struct script_fields *fields, enum script_field field);
+/* Whether the user asked for @any_of those fields, for any kind of event. */
+bool script_fields__ask_for(const struct script_fields *fields, unsigned int any_of);

@@ -5,11 +5,9 @@
 #include "util/base/parse.h"
 #include "util/profile/naming.h"
 
-enum {
-	/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
-	UNWOUND = 1 << 30,
-	PLACE_FIELDS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE | UNWOUND,
-};
+/* Not a field: for a stack copy, perf gives a caller's address as that of its call. */
+#define UNWOUND (1U << 31)
+#define PLACE_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE | UNWOUND)
 
 /* What follows a frame's address. With inlines it is several lines, with a tab between them. */
 struct frame_text {

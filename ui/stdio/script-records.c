@@ -18,6 +18,8 @@ bool shown_records__have(const struct shown_records *shown, const struct record 
 		return shown->switches;
 	case RECORD_LOST:
 		return shown->losses;
+	case RECORD_CGROUP:
+		return shown->cgroups;
 	default:
 		return false;
 	}
@@ -81,6 +83,10 @@ void script__put_record(const struct record *record, struct strbuf *out)
 	case RECORD_LOST:
 		strbuf__printf(out, " lost %" PRIu64, record->lost.count);
 		break;
+	case RECORD_CGROUP:
+		strbuf__printf(out, " cgroup: %" PRIu64 " ", record->cgroup.id);
+		text__escape(out, record->cgroup.path);
+		break;
 	default:
 		strbuf__printf(out, "(%d:%d):(%d:%d)", (int)record->pid, (int)record->tid,
 			       (int)record->fork.parent_pid, (int)record->fork.parent_tid);
@@ -106,7 +112,7 @@ static void put_sample(const struct record *record, struct strbuf *out)
 
 struct error *records__dump(struct reader *reader)
 {
-	static const struct shown_records described = { true, true, true, true };
+	static const struct shown_records described = { true, true, true, true, true };
 	SCOPED(strbuf) struct strbuf text = { 0 };
 	const struct record *record;
 

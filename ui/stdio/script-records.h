@@ -5,7 +5,7 @@
 #include "util/data/reader.h"
 
 struct shown_records {
-	bool maps, tasks, switches, losses;
+	bool maps, tasks, switches, losses, cgroups;
 };
 
 bool shown_records__have(const struct shown_records *shown, const struct record *record);

@@ -1,6 +1,7 @@
 /* There are millions of lines, so each frame's text is made once, and numbers avoid printf(). */
 #include "ui/stdio/script.h"
 
+#include "ui/stdio/script-extras.h"
 #include "ui/stdio/script-frames.h"
 #include "ui/stdio/script-hardware.h"
 #include "util/profile/own-code.h"
@@ -19,7 +20,7 @@ struct held_sample {
 	uint32_t first_frame, depth;
 	bool has_stack;
 	uint64_t time, period, addr, weight, data_source;
-	const char *trace, *branches;
+	const char *trace, *before_time, *before_ip, *ending; /* each may be NULL */
 };
 
 /* A record that is not a sample. It is printed before the held sample number @position. */
@@ -36,6 +37,7 @@ struct script {
 	const struct script_style *style;
 	const struct filter *filter;
 	int detail;
+	bool has_extras;
 
 	VEC(struct held_sample) samples;
 	VEC(struct held_record) records;
@@ -61,6 +63,7 @@ struct script *script__new(struct profile *profile, const struct script_style *s
 	script->style = style;
 	script->filter = filter;
 	script->detail = detail;
+	script->has_extras = script_fields__ask_for(&style->fields, EXTRA_FIELDS);
 	return script;
 }
 
@@ -244,6 +247,8 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 		return;
 	put_task(out, &script->profile->tasks.items[sample->task], sample->cpu, fields,
 		 !sample->has_stack || !(fields & FIELD_IP));
+	if (sample->before_time)
+		strbuf__puts(out, sample->before_time);
 	if (fields & FIELD_TIME)
 		put_time(script, sample->time);
 	if (fields & FIELD_PERIOD) {
@@ -263,10 +268,12 @@ static void put_sample(struct script *script, const struct held_sample *sample)
 		script__put_data_source(sample->data_source, out);
 	if (fields & FIELD_WEIGHT)
 		put_number(out, sample->weight, 10, ADDRESS_WIDTH, ' ');
+	if (sample->before_ip)
+		strbuf__puts(out, sample->before_ip);
 	if (fields & FIELD_IP)
 		(sample->has_stack ? put_stack : put_place)(script, sample, fields);
-	if (sample->branches)
-		strbuf__puts(out, sample->branches);
+	if (sample->ending)
+		strbuf__puts(out, sample->ending);
 	strbuf__putc(out, '\n');
 }
 
@@ -346,14 +353,31 @@ void script__flush(struct script *script)
 	arena__deinit(&script->traces);
 }
 
+static const char *keep_scratch(struct script *script)
+{
+	const char *text = arena__strdup(&script->traces, strbuf__text(&script->scratch));
+
+	strbuf__clear(&script->scratch);
+	return text;
+}
+
 /* They are described at once, while the maps are as they were. */
-static const char *describe_branches(struct script *script, const struct profile_sample *sample)
+static void describe_extras(struct script *script, const struct profile_sample *sample,
+			    struct held_sample *held)
 {
 	learn_events(script);
-	strbuf__clear(&script->scratch);
-	script__put_branches(sample->context, script->fields.items[sample->event],
-			     &script->scratch);
-	return arena__strdup(&script->traces, strbuf__text(&script->scratch));
+
+	unsigned int fields = script->fields.items[sample->event];
+	struct strbuf *text = &script->scratch;
+
+	script__put_extras(sample->context, fields, BEFORE_TIME, text);
+	held->before_time = keep_scratch(script);
+	script__put_extras(sample->context, fields, BEFORE_IP, text);
+	held->before_ip = keep_scratch(script);
+	script__put_extras(sample->context, fields, BEFORE_BRANCHES, text);
+	script__put_branches(sample->context, fields, text);
+	script__put_extras(sample->context, fields, AT_END, text);
+	held->ending = keep_scratch(script);
 }
 
 void script__add(struct script *script, const struct profile_sample *sample)
@@ -373,15 +397,16 @@ void script__add(struct script *script, const struct profile_sample *sample)
 		.addr = record->sample.addr,
 		.weight = record->sample.weight,
 		.data_source = record->sample.data_source,
-		.branches = record->sample.branch_count ? describe_branches(script, sample) : NULL,
 		.trace = trace ? arena__strdup(&script->traces, trace) : NULL,
 	};
 
+	if (record->sample.branch_count || script->has_extras)
+		describe_extras(script, sample, &held);
 	vec__push(&script->samples, held);
 	vec__append(&script->addresses, sample->addresses, sample->depth);
 	batch__add(&script->batch, sample); /* the tallies only serve to sum up what is missing */
 	if (script->addresses.len >= FRAMES_NAMED_TOGETHER ||
-	    (held.branches && script->samples.len >= BRANCH_STACKS_HELD))
+	    (held.ending && script->samples.len >= BRANCH_STACKS_HELD))
 		script__flush(script);
 }
 
@@ -404,13 +429,11 @@ void script__add_record(void *context, const struct record *record, const char *
 		.comm = profile__keep(script->profile, is_kernels ? "swapper" : comm),
 	};
 
-	strbuf__clear(&script->scratch);
 	script__put_record(record, &script->scratch);
 	vec__push(&script->records,
-		  (struct held_record){
-			  script->samples.len, task, record->event,
-			  record->cpu == RECORD_UNKNOWN ? 0 : record->cpu, record->time,
-			  arena__strdup(&script->traces, strbuf__text(&script->scratch)) });
+		  (struct held_record){ script->samples.len, task, record->event,
+					record->cpu == RECORD_UNKNOWN ? 0 : record->cpu,
+					record->time, keep_scratch(script) });
 	if (script->records.len >= RECORDS_HELD)
 		script__flush(script);
 }

@@ -7,6 +7,7 @@
 struct annotate_config {
 	const char *objdump; /* if set, it also does the architectures that we decode ourselves */
 	bool intel_syntax;
+	bool shows_bytes; /* before each instruction */
 
 	struct string_vec source_maps; /* each "OLD=NEW" */
 	struct string_vec source_dirs;

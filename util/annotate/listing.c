@@ -184,6 +184,17 @@ static bool is_unrelocated(const struct annotation_draft *draft, const struct dr
 		instruction->target == step[1].instruction.address);
 }
 
+static void add_bytes(struct lister *lister, uint64_t address)
+{
+	enum { USUAL_WIDTH = 7 * 3 };
+	size_t length;
+	const uint8_t *code = dso__instruction(lister->draft->dso, address, &length);
+
+	for (size_t i = 0; i < length; i++)
+		strbuf__printf(&lister->text, "%02x ", code[i]);
+	strbuf__repeat(&lister->text, ' ', 1 + USUAL_WIDTH - MIN(3 * length, USUAL_WIDTH));
+}
+
 static void add_instruction(struct lister *lister, const struct draft_step *step)
 {
 	const struct instruction *instruction = &step->instruction;
@@ -191,6 +202,8 @@ static void add_instruction(struct lister *lister, const struct draft_step *step
 	struct annotation_draft *draft = lister->draft;
 	bool leads_on = instruction->flow != FLOW_ONWARD && !is_unrelocated(draft, step);
 
+	if (draft->files.config->shows_bytes)
+		add_bytes(lister, instruction->address);
 	strbuf__puts(&lister->text, instruction->text);
 	if (leads_on)
 		symbol = add_target(lister, instruction);

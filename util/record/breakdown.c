@@ -10,7 +10,8 @@
 
 const char *breakdown__name(enum breakdown kind)
 {
-	static const char *const names[] = { "", "thread", "cpu", "core", "die", "socket", "node" };
+	static const char *const names[] = { "",      "thread", "cpu",	  "core", "cluster",
+					     "cache", "die",	"socket", "node" };
 
 	return names[kind];
 }
@@ -38,6 +39,29 @@ static char *node_label(int cpu)
 	return label;
 }
 
+/* As in perf, a cache is numbered by the first CPU that shares it. */
+static void add_last_cache(struct strbuf *label, int cpu)
+{
+	long last_level = 0, first_cpu = cpu;
+
+	for (int index = 0;; index++) {
+		AUTO_FREE char *path = mem__printf(CPU_DIRECTORY "/cache/index%d/level", cpu,
+						   index);
+		AUTO_FREE char *list = mem__printf(CPU_DIRECTORY "/cache/index%d/shared_cpu_list",
+						   cpu, index);
+		AUTO_FREE char *sharers = file__first_line(list);
+		long level = file__number(path, 0);
+
+		if (!sharers)
+			break;
+		if (level > last_level) {
+			last_level = level;
+			first_cpu = strtol(sharers, NULL, 10);
+		}
+	}
+	strbuf__printf(label, "-L%ld-ID%ld", last_level, first_cpu);
+}
+
 static char *thread_label(int tid)
 {
 	AUTO_FREE char *path = mem__printf("/proc/%d/comm", tid);
@@ -62,6 +86,10 @@ static char *label_of(enum breakdown kind, int member)
 		strbuf__printf(&label, "-D%ld", topology(member, "die_id"));
 	if (kind == BREAKDOWN_CORE)
 		strbuf__printf(&label, "-C%ld", topology(member, "core_id"));
+	if (kind == BREAKDOWN_CLUSTER)
+		strbuf__printf(&label, "-CLS%ld", topology(member, "cluster_id"));
+	if (kind == BREAKDOWN_CACHE)
+		add_last_cache(&label, member);
 	return strbuf__take(&label);
 }
 

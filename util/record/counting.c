@@ -5,6 +5,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/subprocess.h"
+#include "util/record/control.h"
 
 /* The sum of a counter's handles. */
 struct reading {
@@ -20,7 +21,12 @@ struct counting_run {
 	struct counted_parts parts;
 	struct counts counts;
 	VEC(struct reading) last_readings; /* one for each counter */
+	struct control *control; /* or NULL */
 	uint64_t start_time, last_time;
+	/* Elapsed time leaves out the pauses. These add up the rest, to the last switch or reading.
+	 */
+	uint64_t enabled_since; /* 0 in a pause */
+	uint64_t time_switched, time_read;
 	bool interrupted;
 };
 
@@ -57,6 +63,7 @@ static void counting_run__deinit(struct counting_run *session)
 	vec__free(&session->counts.counters);
 	vec__free(&session->counts.runs);
 	vec__free(&session->last_readings);
+	control__free(session->control);
 	counted_parts__deinit(&session->parts);
 }
 
@@ -131,7 +138,7 @@ static struct error *open_events(struct counting_run *session, const struct targ
 	evlist__close(events);
 	vec__for_each(evsel, &events->events) {
 		target__configure(target, &evsel->attr, evlist__is_leader(events, evsel));
-		evsel->attr.enable_on_exec &= !session->counting->delay_ms && !evsel->taskless;
+		evsel->attr.enable_on_exec &= !session->counting->delay && !evsel->taskless;
 		evsel->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 					  PERF_FORMAT_TOTAL_TIME_RUNNING;
 	}
@@ -201,16 +208,23 @@ static void add_own_time(struct counts *counts, enum own_time kind, uint64_t nan
 								     .time_running = ran });
 }
 
+static uint64_t time_enabled(const struct counting_run *session, uint64_t now)
+{
+	return session->time_switched + (session->enabled_since ? now - session->enabled_since : 0);
+}
+
 static struct error *read_counters(struct counting_run *session, uint64_t now)
 {
 	struct counts *counts = &session->counts;
+	uint64_t elapsed = time_enabled(session, now) - session->time_read;
 
 	for (size_t i = 0; i < counts->counters.len; i++)
 		if (!counts->counters.items[i].evsel->own_time)
 			TRY(read_counter(&counts->counters.items[i],
 					 &session->last_readings.items[i]));
-	add_own_time(counts, OWN_TIME_ELAPSED, now - session->last_time);
-	mean__add(&counts->elapsed, seconds(now - session->last_time));
+	add_own_time(counts, OWN_TIME_ELAPSED, elapsed);
+	mean__add(&counts->elapsed, seconds(elapsed));
+	session->time_read += elapsed;
 	counts->since_start = seconds(now - session->start_time);
 	session->last_time = now;
 	return NULL;
@@ -236,12 +250,10 @@ static struct error *take_readings(struct counting_run *session)
 /* The events have stopped, so one reading from the start gives the sum of all intervals. */
 static struct error *sum_intervals(struct counting_run *session)
 {
-	uint64_t end = session->last_time;
-
 	vec__for_each(reading, &session->last_readings)
 		*reading = (struct reading){ 0 };
-	session->last_time = session->start_time;
-	return read_counters(session, end);
+	session->time_read = 0;
+	return read_counters(session, session->last_time);
 }
 
 static uint64_t after(uint64_t time, unsigned int milliseconds)
@@ -251,15 +263,62 @@ static uint64_t after(uint64_t time, unsigned int milliseconds)
 
 static struct error *start(struct counting_run *session, struct target *target)
 {
-	const struct counting *counting = session->counting;
+	uint64_t delay = session->counting->delay;
 
-	if (counting->delay_ms) {
+	if (delay)
 		TRY(target__start(target, session->feedback));
-		target__wait(target, -1, after(clock__now(), counting->delay_ms));
-	}
+	if (delay && delay != NEVER)
+		target__wait(target, -1, clock__now() + delay);
 	session->start_time = session->last_time = clock__now();
-	evlist__enable(&counting->events);
-	return counting->delay_ms ? NULL : target__start(target, session->feedback);
+	session->time_switched = session->time_read = 0;
+	session->enabled_since = delay == NEVER ? 0 : session->start_time;
+	if (delay != NEVER)
+		evlist__enable(&session->counting->events);
+	return delay ? NULL : target__start(target, session->feedback);
+}
+
+static void switch_events(struct counting_run *session, bool on)
+{
+	struct evlist *events = &session->counting->events;
+	uint64_t now = clock__now();
+
+	/* The exec is past, so it will not enable them again. */
+	vec__for_each(evsel, &events->events)
+		evsel->attr.enable_on_exec = false;
+	(on ? evlist__enable : evlist__disable)(events);
+	session->time_switched = time_enabled(session, now);
+	session->enabled_since = on ? now : 0;
+}
+
+static void take_command(struct counting_run *session, struct target *target)
+{
+	enum control_command command;
+
+	if (control__next(session->control, &command)) {
+		if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+			switch_events(session, command == CONTROL_ENABLE);
+		else if (command == CONTROL_STOP)
+			target__end(target);
+		else if (command == CONTROL_SNAPSHOT)
+			control__warn_of(session->control,
+					 error__new("'snapshot' is for 'profiler record'"));
+		control__acknowledge(session->control);
+	}
+}
+
+static enum target_state wait_until(struct counting_run *session, struct target *target,
+				    uint64_t deadline)
+{
+	struct control *control = session->control;
+
+	for (;;) {
+		enum target_state state = target__wait(target, control ? control__fd(control) : -1,
+						       deadline);
+
+		if (state != TARGET_RUNNING || !control || clock__now() >= deadline)
+			return state;
+		take_command(session, target);
+	}
 }
 
 static struct error *follow(struct counting_run *session, struct target *target, bool *timed_out)
@@ -269,7 +328,8 @@ static struct error *follow(struct counting_run *session, struct target *target,
 	uint64_t next = after(session->start_time, interval_ms);
 	enum target_state state;
 
-	while ((state = target__wait(target, -1, MIN(next, end))) == TARGET_RUNNING && next < end) {
+	while ((state = wait_until(session, target, MIN(next, end))) == TARGET_RUNNING &&
+	       next < end) {
 		TRY(take_readings(session));
 		while (next <= session->last_time)
 			next = after(next, interval_ms);
@@ -336,6 +396,9 @@ struct error *counting__run(struct counting *counting, struct feedback *feedback
 	SCOPED(counting_run)
 	struct counting_run session = { counting, feedback, listener, .context = context };
 
+	if (counting->control)
+		TRY(error__wrap(control__open(counting->control, feedback, &session.control),
+				"--control"));
 	for (unsigned int run = 0; run < counting->runs && !session.interrupted; run++) {
 		TRY(error__wrap(run_helper(&counting->before), "--pre"));
 		if (counting->syncs)

@@ -10,7 +10,9 @@ struct counting {
 	struct evlist events;
 	unsigned int runs; /* at least 1 */
 	unsigned int interval_ms; /* or 0 */
-	unsigned int delay_ms, timeout_ms; /* or 0 */
+	uint64_t delay; /* in nanoseconds; NEVER leaves it to @control */
+	unsigned int timeout_ms; /* or 0 */
+	const char *control; /* see control__open(); or NULL */
 	enum breakdown breakdown;
 	bool unscaled; /* counts stay as they are, however short a time they ran */
 	bool summary; /* the intervals are followed by their sum */

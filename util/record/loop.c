@@ -40,11 +40,21 @@ static bool is_over(enum target_state state)
 
 /* The times at which something is to happen; each may be NEVER. */
 struct schedule {
-	uint64_t enabling, period_end;
+	uint64_t start, period_end;
 	/* On the records' clock: a snapshot must hold all that came before it was asked for. */
 	uint64_t snapshot;
+	size_t switched; /* how many of the loop's switches are done */
 	bool owes_ack; /* for that snapshot; later commands wait for it */
 };
+
+static uint64_t next_switch(const struct sampling_loop *loop, const struct schedule *schedule)
+{
+	uint64_t delay = schedule->switched < loop->switches.len ?
+				 loop->switches.items[schedule->switched] :
+				 NEVER;
+
+	return delay == NEVER ? NEVER : schedule->start + delay;
+}
 
 static void obey(const struct sampling_loop *loop, enum control_command command,
 		 struct schedule *schedule)
@@ -52,11 +62,11 @@ static void obey(const struct sampling_loop *loop, enum control_command command,
 	switch (command) {
 	case CONTROL_ENABLE:
 		sampler__enable(loop->sampler);
-		schedule->enabling = NEVER;
+		schedule->switched = loop->switches.len;
 		break;
 	case CONTROL_DISABLE:
 		sampler__pause(loop->sampler);
-		schedule->enabling = NEVER;
+		schedule->switched = loop->switches.len;
 		break;
 	case CONTROL_SNAPSHOT:
 		schedule->owes_ack = loop->takes_snapshots;
@@ -108,7 +118,7 @@ static struct error *end_period_if_due(const struct sampling_loop *loop, bool is
 
 struct error *sampling_loop__run(const struct sampling_loop *loop, enum target_state *state)
 {
-	struct schedule schedule = { after(loop->delay), after(loop->first_period ?: loop->period),
+	struct schedule schedule = { clock__now(), after(loop->first_period ?: loop->period),
 				     .snapshot = NEVER };
 
 	do {
@@ -116,13 +126,12 @@ struct error *sampling_loop__run(const struct sampling_loop *loop, enum target_s
 
 		if (loop->control)
 			take_command(loop, &schedule);
-		*state = await_batch(loop, MIN(schedule.enabling, schedule.period_end), &request);
-		if (is_over(*state)) {
+		*state = await_batch(loop, MIN(next_switch(loop, &schedule), schedule.period_end),
+				     &request);
+		if (is_over(*state))
 			sampler__stop(loop->sampler);
-		} else if (clock__now() >= schedule.enabling) {
-			sampler__enable(loop->sampler);
-			schedule.enabling = NEVER;
-		}
+		else if (clock__now() >= next_switch(loop, &schedule))
+			(schedule.switched++ % 2 ? sampler__pause : sampler__enable)(loop->sampler);
 		if (*state == TARGET_GOT_SIGUSR2)
 			schedule.snapshot = MIN(schedule.snapshot, clock__now());
 		TRY(read_batch(loop, &request));

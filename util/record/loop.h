@@ -20,8 +20,14 @@ struct sampling_loop {
 	struct record_sink sink;
 
 	/* In nanoseconds. A period of 0 lasts until a request, SIGUSR2 or the end. */
-	uint64_t delay; /* of sampling.delayed; NEVER leaves it to @control */
 	uint64_t period, first_period; /* 0 if the first is like the others */
+
+	/*
+	 * When sampling is switched on, off, on and so on, from the start. Unless the first is 0,
+	 * it ends the delay of sampling.delayed. NEVER leaves that to @control, which overrides
+	 * them all.
+	 */
+	struct u64_vec switches;
 
 	struct control *control; /* or NULL */
 	bool takes_snapshots; /* that command ends a period, as SIGUSR2 does */

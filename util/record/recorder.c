@@ -36,12 +36,17 @@ static bool makes_a_series(const struct recorder_options *options)
 	       options->dates_name;
 }
 
+static uint64_t delay_of(const struct recorder_options *options)
+{
+	return options->switches.len ? options->switches.items[0] : 0;
+}
+
 static struct error *check_options(const struct recorder_options *options)
 {
 	const char *path = options->output.path;
 	struct stat status;
 
-	if (options->delay == NEVER && !options->control)
+	if (delay_of(options) == NEVER && !options->control)
 		return error__new("-D -1 waits for the command 'enable', so it needs --control");
 	if (options->window.size && options->rotation.size)
 		return error__new("--overwrite sets the size of each file, so --switch-output "
@@ -258,7 +263,7 @@ static struct error *start(struct recorder *recorder)
 	if (!strcmp(options->output.path, "-"))
 		options->target.command_streams = STREAMS_OUTPUT_TO_STDERR;
 	options->sampler.renewable = makes_a_series(options);
-	options->sampler.sampling.delayed = options->delay;
+	options->sampler.sampling.delayed = delay_of(options);
 	recorder->cache = options->sampler.use_cache ? cache__default_root() : NULL;
 	if (options->control)
 		TRY(error__wrap(control__open(options->control, feedback, &recorder->control),
@@ -286,7 +291,7 @@ static struct error *follow_target(struct recorder *recorder)
 		recorder->target,
 		recorder->sampler,
 		{ take_record, recorder },
-		.delay = recorder->options->delay,
+		.switches = recorder->options->switches,
 		.period = recorder->options->rotation.interval,
 		.control = recorder->control,
 		.takes_snapshots = makes_a_series(recorder->options),

@@ -28,7 +28,7 @@ struct recorder_options {
 	bool dates_name; /* even of a file that is the only one */
 	struct window_limits window; /* with a size, a file holds only this much of the past */
 	uint64_t most_bytes; /* in all files; 0 for no limit */
-	uint64_t delay; /* in nanoseconds; NEVER leaves it to @control */
+	struct u64_vec switches; /* as in struct sampling_loop */
 	const char *control; /* as control__open() takes it; or NULL */
 };
 

@@ -129,7 +129,8 @@ static void finish_sample(struct sampler *sampler, struct record *record)
 	struct callchain chain = { sample->callchain, sample->callchain_length, NULL };
 
 	if (sampling__unwinds(&sampler->options->sampling, record->event)) {
-		sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
+		if (!sampler->options->sampling.user_registers)
+			sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
 		sample->user_stack = NULL;
 		sample->user_stack_size = 0;
 	}
@@ -238,9 +239,21 @@ static void describe_processes(struct sampler *sampler)
 				      closed, closed == 1 ? "" : "es"));
 }
 
+/* The command has been forked by now, so only our own threads inherit this. */
+static struct error *take_priority(unsigned int priority)
+{
+	int code = priority ? pthread_setschedparam(pthread_self(), SCHED_FIFO,
+						    &(struct sched_param){
+							    .sched_priority = (int)priority }) :
+			      0;
+
+	return code ? error__system(code, "--realtime: cannot take priority %u", priority) : NULL;
+}
+
 /* In this order, whatever is mapped when samples begin is in /proc or in a record. */
 struct error *sampler__start(struct sampler *sampler)
 {
+	TRY(take_priority(sampler->options->sampling.realtime_priority));
 	TRY(source__start(sampler->source, hold_mapped_file, sampler));
 	describe_processes(sampler);
 	TRY(pipeline__start(sampler->pipeline));

@@ -296,6 +296,14 @@ static void set_hardware_fields(const struct sampling *sampling, struct perf_eve
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 }
 
+static void add_registers(const struct sampling *sampling, struct perf_event_attr *attr)
+{
+	attr->sample_type |= (sampling->user_registers ? PERF_SAMPLE_REGS_USER : 0) |
+			     (sampling->interrupted_registers ? PERF_SAMPLE_REGS_INTR : 0);
+	attr->sample_regs_user |= sampling->user_registers;
+	attr->sample_regs_intr = sampling->interrupted_registers;
+}
+
 static void set_common(struct perf_event_attr *attr, const struct target *target, bool is_leader)
 {
 	target__configure(target, attr, is_leader);
@@ -329,6 +337,8 @@ static void configure_list(const struct sampling *sampling, struct evlist *evlis
 		if (evlist == &sampling->inputs ? attr->sample_type & PERF_SAMPLE_CALLCHAIN :
 						  !evsel->no_stacks)
 			set_call_graph(&sampling->call_graph, attr);
+		if (evlist == &sampling->events)
+			add_registers(sampling, attr);
 		attr->exclude_callchain_kernel |= sampling->only_user_frames;
 		attr->exclude_callchain_user |= sampling->only_kernel_frames;
 	}
@@ -415,8 +425,12 @@ static void describe_event(const struct sampling *sampling, const struct evsel *
 	if (sampling->events.events.len + sampling->made_up.events.len == 1)
 		attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
 	if (sampling__unwinds(sampling, event)) {
-		attr.sample_type &= ~SAMPLE_STACK_COPY;
-		attr.sample_regs_user = attr.sample_stack_user = 0;
+		bool keeps_registers = sampling->user_registers &&
+				       event < sampling->events.events.len;
+
+		attr.sample_type &= keeps_registers ? ~PERF_SAMPLE_STACK_USER : ~SAMPLE_STACK_COPY;
+		attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
+		attr.sample_stack_user = 0;
 		attr.exclude_callchain_user = false;
 	}
 	/* The dummies stay out of the recording: the first event stands for them. */

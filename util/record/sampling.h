@@ -37,6 +37,8 @@ struct sampling {
 	bool sample_cpu, sample_address, sample_period, sample_weight, sample_cgroup;
 	bool sample_physical_address, sample_data_page_size, sample_code_page_size;
 	uint64_t branch_type; /* PERF_SAMPLE_BRANCH_*; 0 for no branches */
+	uint64_t user_registers, interrupted_registers; /* masks of those to keep */
+	unsigned int realtime_priority; /* of the threads that take the samples; or 0 */
 	bool off_cpu; /* also the time for which threads wait */
 	bool switch_events; /* gives RECORD_SWITCH records */
 	bool delayed; /* nothing is sampled before sampler__enable() */

@@ -222,13 +222,14 @@ void dso__load_kernel(struct dso *dso)
 {
 	const struct origin *origin = &dso->origin;
 	bool is_module = origin->module;
+	bool seeks_image = dso->kernel.start && !dso->kernel.kallsyms &&
+			   !dso->dsos->config.ignore_vmlinux;
 
 	dso__files(dso);
 	if (origin->given && dso->search.mismatch)
 		feedback__warn(dso->dsos->feedback, "%s is not the kernel that ran (%s)",
 			       origin->given, dso->search.mismatch);
-	if ((is_module || origin->given || (dso->kernel.start && !dso->kernel.kallsyms)) &&
-	    try_files(dso))
+	if ((is_module || origin->given || seeks_image) && try_files(dso))
 		return;
 	if (origin->given && !dso->search.mismatch)
 		feedback__warn(dso->dsos->feedback, "%s cannot be used: %s", origin->given,

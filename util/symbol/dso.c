@@ -1,4 +1,6 @@
 /* One dso: its stages of loading, and the questions that it answers. */
+#include "arch/arch.h"
+#include "arch/registers.h"
 #include "util/base/text.h"
 #include "util/symbol/go-table.h"
 #include "util/symbol/internal.h"
@@ -200,6 +202,17 @@ const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size)
 	const struct dso_traits *traits = dso__traits(dso);
 
 	return traits->code ? traits->code(dso, address, size) : NULL;
+}
+
+const uint8_t *dso__instruction(struct dso *dso, uint64_t address, size_t *length)
+{
+	enum { LONGEST_INSTRUCTION = 15 };
+	const struct arch *arch = arch__by_elf_machine(dso__elf_machine(dso));
+	size_t size = LONGEST_INSTRUCTION;
+	const uint8_t *code = dso__code(dso, address, &size);
+
+	*length = code && arch ? arch->registers->instruction_length(code, size) : 0;
+	return code;
 }
 
 uint16_t dso__elf_machine(struct dso *dso)

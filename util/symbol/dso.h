@@ -18,6 +18,7 @@ struct symbol_config {
 	const char *kallsyms;
 	const char *vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_mount, *guest_vmlinux;
+	bool ignore_vmlinux; /* the kernel's names come from its list of symbols */
 	bool no_demangle;
 	bool full_source_paths;
 	bool library_inlines; /* what is inlined from the toolchain's sources keeps its self time */
@@ -178,6 +179,9 @@ const char *dso__signature(struct dso *dso, const char *mangled);
 
 /* The code at @address, with @size cut to what is there; NULL if we do not have it. */
 const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size);
+
+/* The same for the one instruction there. @length is 0 if we cannot tell what that is. */
+const uint8_t *dso__instruction(struct dso *dso, uint64_t address, size_t *length);
 
 /* Whether its binary is a program and not a library, and whether it is linked statically. */
 bool dso__is_program(struct dso *dso);
