@@ -18,7 +18,7 @@ static UNTRACED _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, 
 static UNTRACED void on_step(int number)
 {
 	(void)number;
-	_Unwind_Backtrace(note_frame, NULL);
+	_Unwind_Backtrace(note_frame, NULL); /* NOLINT(bugprone-signal-handler) */
 	outermost = outermost ?: last_address;
 	strays += last_address != outermost;
 	steps++;
