@@ -36,7 +36,10 @@ const struct arch *arch__by_name(const char *name)
 
 const struct arch *arch__host(void)
 {
+	static const struct arch *_Atomic known; /* some stages ask at every sample */
 	struct utsname host;
 
-	return uname(&host) ? NULL : arch__by_name(host.machine);
+	if (!known && !uname(&host))
+		known = arch__by_name(host.machine);
+	return known;
 }

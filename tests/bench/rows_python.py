@@ -19,7 +19,8 @@ from python_stacks import (KNOWN, SCRIPT, Frame, Sample, parse, share_right,  # 
                            while_measured)
 
 NOBODY = dict(user=65534, group=65534, extra_groups=[])
-ROUNDS = 200000
+ROUNDS = 100000
+PY_SPY_ROUNDS = ROUNDS // 20  # it can slow the program forty times
 
 
 @contextmanager
@@ -80,9 +81,9 @@ def right_stacks(bench):
 
 def workload_seconds(run, subject):
     """Timed from inside, so that the recorder's start and end do not count."""
-    recorder, user = subject
-    printed = run(*recorder, PYTHON, "timed.py", ROUNDS, user=user, checked=False)
-    return float(re.search(r"(?m)^\d+\.\d+$", printed)[0])
+    recorder, user, rounds = subject
+    printed = run(*recorder, PYTHON, "timed.py", rounds, user=user, checked=False)
+    return float(re.search(r"(?m)^\d+\.\d+$", printed)[0]) * ROUNDS / rounds
 
 
 def slowdown(bench):
@@ -91,8 +92,8 @@ def slowdown(bench):
              ("at an ordinary user's default rate", record(), NOBODY, 10)]
     with open_folder(bench) as run:
         alone, theirs, *ours = map(median, bench.in_turns(
-            partial(workload_seconds, run), ([], None), (py_spy(), None),
-            *((recorder, user) for _, recorder, user, _ in cases)))
+            partial(workload_seconds, run), ([], None, ROUNDS), (py_spy(), None, PY_SPY_ROUNDS),
+            *((recorder, user, ROUNDS) for _, recorder, user, _ in cases)))
     for (title, _, _, limit), taken in zip(cases, ours):
         figure = at_most(f"slowdown of Python ({seconds(alone)} alone) {title}",
                          100 * (taken / alone - 1), limit, "%", ours=seconds(taken),

@@ -112,6 +112,11 @@ def test_the_gate_knows_that_a_large_block_is_no_guess(interval):
     profiler(*gate, "perf.data", "perf.data")
 
 
+def test_the_cpu_is_sampled_at_a_lower_rate():
+    profiler("record", "--heap", "-e", "cpu-clock", program(), "leak", "1")
+    assert re.search(r"cpu-clock.*sample_freq[ }:=]+1000\b", profiler("evlist", "-v").stdout)
+
+
 def test_a_crash_loses_nothing():
     record(program(), "crash", "4242", status=128 + signal.SIGKILL)
     assert heap()["leaked"] == {"leak": (4242, 1)}

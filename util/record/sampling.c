@@ -205,8 +205,8 @@ static uint64_t default_frequency(const struct sampling *sampling, size_t ring_s
 
 	if (sampling->usual_frequency && most >= sampling->usual_frequency)
 		return sampling->usual_frequency;
-	/* Following every context switch costs enough, and waits are what is looked for. */
-	if (most >= GOOD_FREQUENCY && sampling->off_cpu)
+	/* Following waits or allocations costs enough, and they are what is looked for. */
+	if (most >= GOOD_FREQUENCY && (sampling->off_cpu || sampling->heap))
 		return GOOD_FREQUENCY;
 	if (most >= GOOD_FREQUENCY)
 		return MIN(MAX(safe, GOOD_FREQUENCY), DEFAULT_FREQUENCY);
