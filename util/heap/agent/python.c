@@ -27,7 +27,7 @@ enum { REMEMBERED_KEYS = 8192 };
 static struct python_walk shared_walk;
 static uint64_t sent_keys[REMEMBERED_KEYS];
 static struct page_copies copies;
-static uint64_t last_pages[MOST_COPIED_PAGES];
+static struct page_part last_pages[MOST_COPIED_PAGES];
 
 static THREAD_LOCAL uint64_t thread_state;
 

@@ -3,6 +3,7 @@
 
 #include "util/base/hash.h"
 #include "util/base/strbuf.h"
+#include "util/python/pages.h"
 #include "util/python/protocol.h"
 
 /* What one reading of a thread leaves for the next, to make it quick. */
@@ -10,7 +11,7 @@ struct python_thread {
 	uint32_t tid;
 	uint64_t pointer; /* its thread pointer */
 	uint64_t state;
-	struct u64_vec pages;
+	VEC(struct page_part) pages;
 };
 
 /* Messages, each after a word that gives its size. */
