@@ -172,6 +172,7 @@ static uint64_t print_tables(struct report_args *args, const struct u32_vec *eve
 	report__print_preamble(profile, &args->style);
 	if (args->group && events->len > 1)
 		return print_group(args, events);
+	args->view.with_call_trees = args->style.graph.layout != LAYOUT_NONE;
 	vec__for_each(event, events) {
 		struct view view = view__of_event(args->view, profile, *event);
 		AUTO(table) struct table *table = table__new(profile, &view);

@@ -228,3 +228,28 @@ def test_samples_without_cpus_are_explained():
 def test_filters_that_pass_nothing_say_so():
     usual_scene()
     assert "no samples pass the filters" in profiler("report", "-S", "absent").stderr
+
+
+def test_call_graphs_of_more_stacks_than_are_sorted_together():
+    chance, names = random.Random(1), ["parse", "lex", "walk", "hash", "emit"]
+    stacks = Counter(("main", *chance.choices(names, k=chance.randint(1, 9))) for _ in range(36000))
+    assert len(stacks) > 1 << 14
+    usual_scene({";".join(stack): count for stack, count in stacks.items()})
+
+    def folded(*flags):
+        found, row = Counter(), None
+        for words in map(str.split, report("-q", "-s", "symbol", *flags).splitlines()):
+            if "[.]" in words:
+                row = words[-1]
+            elif words:
+                found[row, words[1]] += int(words[0])
+        return found
+
+    callees, callers = Counter(), Counter()
+    for stack, count in stacks.items():
+        callers[stack[-1], ";".join(reversed(stack))] += count
+        for name in set(stack):
+            from_name = stack[stack.index(name):]
+            callees[name, ";".join(from_name if len(from_name) > 1 else stack)] += count
+    assert folded("-g", "folded,0,caller,count") == callees
+    assert folded("-g", "folded,0,callee,count", "--no-children") == callers

@@ -272,6 +272,17 @@ TEST(the_lanes_of_each_level_conserve_the_total)
 	}
 }
 
+static void assert_no_recursion(const struct table *table)
+{
+	table__for_each_tally(tally, table) {
+		struct call_path path = table__path(table, tally);
+		SCOPED(u64_map) struct u64_map seen = { 0 };
+
+		call_path__for_each(at, path)
+			assert_false((*u64_map__at(&seen, table__function_at(table, path, at)))++);
+	}
+}
+
 TEST(reshaping_keeps_what_it_should)
 {
 	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
@@ -294,9 +305,8 @@ TEST(reshaping_keeps_what_it_should)
 			assert_int_equal(sum_of_rows(table), kind == RESHAPE_FOCUS ?
 								     row->total.period :
 								     truth.periods[ON_CPU]);
-			vec__for_each(node, &table->nodes)
-				assert_true(kind != RESHAPE_COLLAPSE_RECURSION ||
-					    node->parent == NO_HANDLE || node->outermost);
+			if (kind == RESHAPE_COLLAPSE_RECURSION)
+				assert_no_recursion(table);
 		}
 	}
 }

@@ -18,6 +18,7 @@ struct printer {
 	const struct table *table;
 	const struct graph_style *style;
 	struct call_tree *tree;
+	struct strbuf *out;
 	struct strbuf indent;
 	VEC(struct stack_end) ends;
 	unsigned int stacks_left;
@@ -49,24 +50,24 @@ static void print_name(const struct printer *printer, const struct branch *branc
 	const struct function *function = profile__function(printer->table->profile,
 							    branch->function);
 
-	fputs(function->name, stdout);
-	fputs(function__suffix(function), stdout);
+	strbuf__puts(printer->out, function->name);
+	strbuf__puts(printer->out, function__suffix(function));
 }
 
 static void print_value(const struct printer *printer, const struct weight *weight, double percent)
 {
 	if (printer->style->value == VALUE_PERCENT)
-		printf("%s%.2f%%%s", console__colour(console__heat(percent)), percent,
-		       console__colour(COLOUR_NONE));
+		strbuf__printf(printer->out, "%s%.2f%%%s", console__colour(console__heat(percent)),
+			       percent, console__colour(COLOUR_NONE));
 	else if (printer->style->value == VALUE_COUNT)
-		printf("%" PRIu64, weight->samples);
+		strbuf__printf(printer->out, "%" PRIu64, weight->samples);
 	else
-		printf("%" PRIu64, table__value(printer->table, weight));
+		strbuf__printf(printer->out, "%" PRIu64, table__value(printer->table, weight));
 }
 
 static void print_indent(const struct printer *printer)
 {
-	fwrite(printer->indent.items, 1, printer->indent.len, stdout);
+	strbuf__add(printer->out, printer->indent.items, printer->indent.len);
 }
 
 /* Prints @branch and those that all its stacks go on to. Returns the last of them. */
@@ -74,7 +75,7 @@ static struct branch *print_run(struct printer *printer, struct branch *branch)
 {
 	for (;;) {
 		print_name(printer, branch);
-		putchar('\n');
+		strbuf__putc(printer->out, '\n');
 		if (call_tree__children(printer->tree, branch) != 1 ||
 		    branch->children->weight.samples != branch->weight.samples)
 			return branch;
@@ -93,11 +94,11 @@ static void print_fork(struct printer *printer, struct branch *fork)
 		bool last = i + 1 == count;
 
 		print_indent(printer);
-		puts(OPEN_LEVEL);
+		strbuf__puts(printer->out, OPEN_LEVEL "\n");
 		print_indent(printer);
-		fputs(last ? " --" : "|--", stdout);
+		strbuf__puts(printer->out, last ? " --" : "|--");
 		print_value(printer, &child->weight, share(printer, &child->weight, &fork->weight));
-		fputs("--", stdout);
+		strbuf__puts(printer->out, "--");
 		strbuf__puts(&printer->indent, last ? CLOSED_LEVEL : OPEN_LEVEL);
 		print_fork(printer, print_run(printer, child));
 		printer->indent.len = indent;
@@ -114,12 +115,12 @@ static void print_tree(struct printer *printer)
 		return;
 	strbuf__puts(&printer->indent, MARGIN);
 	if (fork->child_count == 1) {
-		fputs(MARGIN "|\n" MARGIN "---", stdout);
+		strbuf__puts(printer->out, MARGIN "|\n" MARGIN "---");
 		strbuf__puts(&printer->indent, "   ");
 		fork = print_run(printer, fork->children);
 	}
 	print_fork(printer, fork);
-	putchar('\n');
+	strbuf__putc(printer->out, '\n');
 }
 
 static void find_ends(struct printer *printer, struct branch *branch)
@@ -149,7 +150,7 @@ static void print_path(const struct printer *printer, const struct branch *branc
 {
 	if (branch->parent->parent) {
 		print_path(printer, branch->parent, separator);
-		fputs(separator, stdout);
+		strbuf__puts(printer->out, separator);
 	}
 	print_name(printer, branch);
 }
@@ -163,28 +164,33 @@ static void print_stacks(struct printer *printer)
 	vec__sort_with(&printer->ends, heaviest_first, (void *)printer->table);
 	printer->ends.len = MIN(printer->ends.len, printer->stacks_left);
 	vec__for_each(end, &printer->ends) {
-		fputs(folded ? "" : CLOSED_LEVEL, stdout);
+		strbuf__puts(printer->out, folded ? "" : CLOSED_LEVEL);
 		print_value(printer, &end->weight, table__percent(printer->table, &end->weight));
-		fputs(folded ? " " : next_line, stdout);
+		strbuf__puts(printer->out, folded ? " " : next_line);
 		print_path(printer, end->branch, folded ? ";" : next_line);
-		fputs(folded ? "\n" : "\n\n", stdout);
+		strbuf__puts(printer->out, folded ? "\n" : "\n\n");
 	}
 }
 
-void call_graph__print(const struct table *table, const struct row *row,
-		       const struct graph_style *style)
+bool call_graph__is_shown(const struct table *table, const struct row *row,
+			  const struct graph_style *style)
 {
-	double percent = table__percent(table, table__rank_weight(table, row));
+	return style->layout != LAYOUT_NONE && table__event(table)->has_stacks &&
+	       (style->layout == LAYOUT_FRACTAL ||
+		table__percent(table, table__rank_weight(table, row)) >= style->threshold);
+}
 
-	if (style->layout == LAYOUT_NONE ||
-	    (style->layout != LAYOUT_FRACTAL && percent < style->threshold))
+void call_graph__format(const struct table *table, const struct row *row,
+			const struct graph_style *style, struct strbuf *out)
+{
+	if (!call_graph__is_shown(table, row, style))
 		return;
 
 	enum call_order usual = table->view.children ? ORDER_CALLER : ORDER_CALLEE;
 	AUTO(call_tree)
 	struct call_tree *tree = call_tree__of_row(table, row,
 						   style->order_chosen ? style->order : usual);
-	struct printer printer = { table, style, tree,
+	struct printer printer = { table, style, tree, out,
 				   .stacks_left = style->most_stacks ?: UINT32_MAX };
 
 	if (style->layout == LAYOUT_FLAT || style->layout == LAYOUT_FOLDED)
@@ -193,4 +199,13 @@ void call_graph__print(const struct table *table, const struct row *row,
 		print_tree(&printer);
 	strbuf__deinit(&printer.indent);
 	vec__free(&printer.ends);
+}
+
+void call_graph__print(const struct table *table, const struct row *row,
+		       const struct graph_style *style)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	call_graph__format(table, row, style, &text);
+	fputs(strbuf__text(&text), stdout);
 }

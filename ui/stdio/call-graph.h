@@ -34,5 +34,11 @@ struct graph_style {
 /* Applies a list such as "graph,0.5,caller". */
 struct error *graph_style__parse(struct graph_style *style, const char *text);
 
+/* False if call_graph__format() would have nothing to add. */
+bool call_graph__is_shown(const struct table *table, const struct row *row,
+			  const struct graph_style *style);
+
+void call_graph__format(const struct table *table, const struct row *row,
+			const struct graph_style *style, struct strbuf *out);
 void call_graph__print(const struct table *table, const struct row *row,
 		       const struct graph_style *style);

@@ -39,6 +39,8 @@ static void escape_field(struct strbuf *text, const char *separator, bool is_num
 
 static const char *text_of(struct grid *grid, const struct cell *cell)
 {
+	if (cell->shown && !grid->separator)
+		return cell->shown;
 	strbuf__clear(&grid->text);
 	cell__format(cell, grid->separator, &grid->text);
 	if (grid->separator && (cell->kind == CELL_TEXT || cell->shown))
@@ -64,6 +66,13 @@ void grid__fit(struct grid *grid, const void *row)
 
 		column->width = MAX(column->width, MIN(needed, most));
 	}
+}
+
+void grid__fit_grid(struct grid *grid, const struct grid *copy)
+{
+	for (size_t i = 0; i < grid->columns.len; i++)
+		grid->columns.items[i].width = MAX(grid->columns.items[i].width,
+						   copy->columns.items[i].width);
 }
 
 static void start_cell(struct grid *grid, const struct grid_column *column, const char *margin)
@@ -148,11 +157,31 @@ static void add_cell(struct grid *grid, struct grid_column *column, const void *
 		add_aligned(grid, column, text_of(grid, &cell), column->width);
 }
 
-void grid__print_row(struct grid *grid, const void *row, enum colour colour)
+static void add_cells(struct grid *grid, const void *row)
 {
 	vec__for_each(column, &grid->columns)
 		add_cell(grid, column, row);
+}
+
+void grid__print_row(struct grid *grid, const void *row, enum colour colour)
+{
+	add_cells(grid, row);
 	end_line(grid, colour);
+}
+
+void grid__format_row(struct grid *grid, const void *row)
+{
+	add_cells(grid, row);
+	strbuf__putc(&grid->line, '\n');
+}
+
+struct grid grid__copy(const struct grid *grid)
+{
+	struct grid copy = { grid->out,	   grid->separator, grid->like_report,
+			     grid->margin, grid->rule,	    .indent = grid->indent };
+
+	vec__append(&copy.columns, grid->columns.items, grid->columns.len);
+	return copy;
 }
 
 void grid__deinit(struct grid *grid)

@@ -39,10 +39,19 @@ void grid__add(struct grid *grid, struct column column);
 /* Widens the columns that @row would not fit. Those that were added with a width keep it. */
 void grid__fit(struct grid *grid, const void *row);
 
+/* Makes each column at least as wide as in @copy. */
+void grid__fit_grid(struct grid *grid, const struct grid *copy);
+
 /* The headings and, unless there is a separator, a rule under them. */
 void grid__print_headings(struct grid *grid);
 
 /* Prints @row after whatever the caller has put in the grid's line. */
 void grid__print_row(struct grid *grid, const void *row, enum colour colour);
+
+/* Appends @row and a newline to the grid's line, and prints nothing. */
+void grid__format_row(struct grid *grid, const void *row);
+
+/* A grid of the same columns, for another thread to use. */
+struct grid grid__copy(const struct grid *grid);
 
 void grid__deinit(struct grid *grid);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "ui/stdio/grid.h"
+#include "ui/stdio/report-rows.h"
 #include "util/base/text.h"
 
 enum { LEVEL_INDENT = 3 };
@@ -84,12 +84,7 @@ static void add_keys(struct page *page)
 			grid__add(&page->grid, sort_key__column(table->view.order.keys[i]));
 	if (page->style->columns.len)
 		arrange_columns(page);
-	vec__for_each(handle, &table->ranking) {
-		struct table_line line = table__line(table, &table->rows.items[*handle]);
-
-		if (shows(page, &line.ranked))
-			grid__fit(&page->grid, &line);
-	}
+	report_rows__fit(table, page->style, &page->grid);
 }
 
 /* A hierarchy has one column for all the keys. */
@@ -117,28 +112,6 @@ static void set_widths(struct page *page)
 	}
 }
 
-static void print_stacks(const struct page *page, const struct row *row)
-{
-	const struct table *table = page->table;
-
-	if (table->profile->events.items[table->view.event].has_stacks)
-		call_graph__print(table, row, &page->style->graph);
-}
-
-static void print_rows(struct page *page)
-{
-	const struct table *table = page->table;
-
-	vec__for_each(handle, &table->ranking) {
-		struct table_line line = table__line(table, &table->rows.items[*handle]);
-
-		if (!shows(page, &line.ranked))
-			continue;
-		grid__print_row(&page->grid, &line, COLOUR_NONE);
-		print_stacks(page, line.row);
-	}
-}
-
 static void print_hierarchy(struct page *page)
 {
 	const struct sort_order *order = &page->table->view.order;
@@ -155,7 +128,7 @@ static void print_hierarchy(struct page *page)
 		nested->column = sort_key__column(order->keys[entry->level]);
 		grid__print_row(grid, &line, COLOUR_NONE);
 		if (entry->level + 1 == order->count)
-			print_stacks(page, entry->row);
+			call_graph__print(page->table, entry->row, &page->style->graph);
 	}
 }
 
@@ -217,6 +190,6 @@ void report__print(const struct table *table, const struct report_style *style)
 	if (style->hierarchy)
 		print_hierarchy(&page);
 	else
-		print_rows(&page);
+		report_rows__print(table, style, &page.grid);
 	fputs("\n\n", stdout);
 }

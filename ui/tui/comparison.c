@@ -66,6 +66,7 @@ static void refresh(struct screen *screen)
 	const struct compared_runs *compared = browser->options->compared;
 	struct view view = browser->table->view;
 
+	view.with_call_trees = false;
 	forget(comparison);
 	compared_runs__match_names(compared, &view);
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {

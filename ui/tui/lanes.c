@@ -19,7 +19,7 @@ static void make_tables(struct lanes *lanes, struct profile *profile, struct vie
 	uint32_t shown = view.event;
 
 	view.order.count = 0;
-	view.without_callers = true;
+	view.without_rows = true;
 	for (uint32_t event = 0; event < profile->events.len; event++) {
 		struct view of_event = view__of_event(view, profile, event);
 

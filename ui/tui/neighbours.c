@@ -36,15 +36,26 @@ static void lay_out(struct neighbours *neighbours, struct pane *pane)
 	outline__end(&pane->outline);
 }
 
+static struct weight self_weight(const struct table *table, uint32_t function)
+{
+	struct weight sum = { 0 };
+
+	table__for_each_tally(tally, table) {
+		struct call_path path = table__path(table, tally);
+		struct weight weight = table__weight(table, tally);
+
+		if (table__function_at(table, path, table__self_depth(table, path)) == function)
+			weight__add(&sum, &weight);
+	}
+	return sum;
+}
+
 static void refresh(struct screen *screen)
 {
 	struct neighbours *neighbours = (struct neighbours *)screen;
 
 	neighbours->centre = function_mark__find(neighbours->mark, screen->browser->profile);
-	neighbours->self = (struct weight){ 0 };
-	vec__for_each(node, &screen->browser->table->nodes)
-		if (node->function == neighbours->centre)
-			weight__add(&neighbours->self, &node->self);
+	neighbours->self = self_weight(screen->browser->table, neighbours->centre);
 	array__for_each(pane, neighbours->panes) {
 		call_tree__free(pane->tree);
 		pane->tree = neighbours->centre == NO_HANDLE ?

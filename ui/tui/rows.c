@@ -18,6 +18,7 @@ enum { ROOM_FOR_KEYS = 54, KEPT_FIGURES = 3 };
 struct item {
 	struct hierarchy_entry entry;
 	uint64_t key;
+	uint32_t function; /* NO_HANDLE unless its keys name one */
 	struct call_tree *tree; /* made when it is first opened */
 };
 
@@ -46,10 +47,21 @@ static bool is_row(const struct rows_screen *rows, const struct item *item)
 	return item->entry.level + 1 == rows->screen.browser->view.order.count;
 }
 
+static uint32_t function_of(const struct browser *browser, const struct hierarchy_entry *entry)
+{
+	for (size_t column = 0; column <= entry->level; column++) {
+		enum key_kind kind = browser->view.order.keys[column]->kind;
+
+		if (kind == KEY_FUNCTION || kind == KEY_LINE)
+			return profile__site(browser->profile, entry->row->site)->function;
+	}
+	return NO_HANDLE;
+}
+
 static void add_item(struct rows_screen *rows, struct hierarchy_entry entry)
 {
 	const struct browser *browser = rows->screen.browser;
-	struct item item = { .entry = entry };
+	struct item item = { entry, .function = function_of(browser, &entry) };
 
 	if (table__percent(browser->table, &entry.weight) < browser->style.percent_limit)
 		return;
@@ -72,17 +84,6 @@ static void make_keys_unique(struct rows_screen *rows)
 		item->key += (*u64_map__at(&seen, item->key))++;
 }
 
-static uint32_t function_of(const struct browser *browser, const struct hierarchy_entry *entry)
-{
-	for (size_t column = 0; column <= entry->level; column++) {
-		enum key_kind kind = browser->view.order.keys[column]->kind;
-
-		if (kind == KEY_FUNCTION || kind == KEY_LINE)
-			return profile__site(browser->profile, entry->row->site)->function;
-	}
-	return NO_HANDLE;
-}
-
 static struct outline_line line_of_item(struct rows_screen *rows, struct item *item)
 {
 	const struct browser *browser = rows->screen.browser;
@@ -90,7 +91,7 @@ static struct outline_line line_of_item(struct rows_screen *rows, struct item *i
 
 	return (struct outline_line){ .key = item->key,
 				      .item = item - rows->items.items,
-				      .function = function_of(browser, &item->entry),
+				      .function = item->function,
 				      .depth = browser->style.hierarchy ? item->entry.level : 0,
 				      .foldable = has_tree || !is_row(rows, item) };
 }
@@ -152,12 +153,13 @@ static void add_rows(struct rows_screen *rows)
 			 zooms__find(&browser->zooms, ZOOM_NAME);
 	AUTO_FREE bool *starts_up = table__start_up_rows(table);
 
-	vec__for_each(rank, &table->ranking) {
-		const struct row *row = &table->rows.items[*rank];
+	for (size_t rank = 0; rank < table->ranking.len; rank++) {
+		const struct row *row = table__ranked_row(table, rank);
 		struct hierarchy_entry entry = { row, *table__rank_weight(table, row), row->longest,
 						 table->view.order.count - 1 };
 
-		if (starts_up[*rank] && !is_sought && function_of(browser, &entry) != NO_HANDLE)
+		if (starts_up[table->ranking.items[rank]] && !is_sought &&
+		    function_of(browser, &entry) != NO_HANDLE)
 			rows->start_up_rows++;
 		else
 			add_item(rows, entry);

@@ -54,18 +54,26 @@ void name_search__update(struct name_search *search, struct profile *profile,
 	}
 }
 
+static bool has_match(const struct name_search *search, const struct table *table,
+		      struct call_path path)
+{
+	call_path__for_each(at, path)
+		if (function_set__has(&search->found, table__function_at(table, path, at)))
+			return true;
+	return false;
+}
+
 struct weight name_search__weigh(const struct name_search *search, const struct table *table)
 {
-	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
-	struct weight weight = { 0 };
+	struct weight sum = { 0 };
 
-	for (size_t i = 0; search->text && i < table->nodes.len; i++) {
-		const struct node *node = &table->nodes.items[i];
-		bool counted = node->parent != NO_HANDLE && within[node->parent];
+	if (!search->text)
+		return sum;
+	table__for_each_tally(tally, table) {
+		struct weight weight = table__weight(table, tally);
 
-		within[i] = counted || function_set__has(&search->found, node->function);
-		if (within[i] && !counted)
-			weight__add(&weight, &node->total);
+		if (has_match(search, table, table__path(table, tally)))
+			weight__add(&sum, &weight);
 	}
-	return weight;
+	return sum;
 }

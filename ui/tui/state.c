@@ -20,14 +20,28 @@ void browser__say(struct browser *browser, const char *format, ...)
 static void forget_table(struct browser *browser)
 {
 	table__free(TAKE(browser->table));
-	vec__free(&browser->strip.columns);
 	browser->needs_drawing = true;
+}
+
+/* The strip shows all times, and no stacks, so only some zooms change it. */
+static void follow_zoom(struct browser *browser, enum zoom_kind kind)
+{
+	struct u64_vec *columns = &browser->strip.columns;
+
+	forget_table(browser);
+	if (kind != ZOOM_DSO && kind != ZOOM_THREAD && kind != ZOOM_NAME)
+		return;
+	columns->len = 0;
+	if (!browser->zooms.stack.len)
+		vec__append(columns, browser->strip.unzoomed.items, browser->strip.unzoomed.len);
 }
 
 void browser__invalidate(struct browser *browser)
 {
 	forget_table(browser);
 	table__free(TAKE(browser->unzoomed));
+	vec__free(&browser->strip.columns);
+	vec__free(&browser->strip.unzoomed);
 }
 
 bool browser__has_stacks(const struct browser *browser)
@@ -61,9 +75,14 @@ static const struct tallies *tallies_for(struct browser *browser, const struct f
 
 struct table *browser__new_table(const struct browser *browser, const struct view *view)
 {
-	struct table *table = table__new(browser->profile, view);
+	struct view marked = *view;
 
-	if (!browser->shows_start_up && !zooms__find(&browser->zooms, ZOOM_FOCUS))
+	marked.with_call_trees = !browser->shows_start_up &&
+				 !zooms__find(&browser->zooms, ZOOM_FOCUS);
+
+	struct table *table = table__new(browser->profile, &marked);
+
+	if (marked.with_call_trees)
 		table__mark_start_up(table);
 	return table;
 }
@@ -102,10 +121,14 @@ bool browser__offers_event(const struct browser *browser, uint32_t event)
 
 void browser__zoom_in(struct browser *browser, struct zoom zoom)
 {
-	if (!browser->zooms.stack.len && browser->table)
+	if (!browser->zooms.stack.len && browser->table) {
 		browser->unzoomed = TAKE(browser->table);
+		browser->strip.unzoomed.len = 0;
+		vec__append(&browser->strip.unzoomed, browser->strip.columns.items,
+			    browser->strip.columns.len);
+	}
 	zooms__push(&browser->zooms, zoom);
-	forget_table(browser);
+	follow_zoom(browser, zoom.kind);
 }
 
 bool browser__zoom_out(struct browser *browser, enum zoom_kind kind)
@@ -114,7 +137,7 @@ bool browser__zoom_out(struct browser *browser, enum zoom_kind kind)
 		return false;
 	if (kind == ZOOM_NAME)
 		name_search__deinit(&browser->search);
-	forget_table(browser);
+	follow_zoom(browser, kind);
 	return true;
 }
 

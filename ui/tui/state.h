@@ -25,13 +25,14 @@ struct browser {
 	uint64_t timeless_start, timeless_end;
 
 	struct table *table; /* NULL from a change until the next drawing */
-	struct table
-		*unzoomed; /* kept while only the zooms change, so that Esc is quick; or NULL */
+	/* Kept while only the zooms change, so that Esc is quick; or NULL. */
+	struct table *unzoomed;
 	uint64_t generation;
 	struct weight matched; /* by the search, in the table */
 
 	struct {
 		struct u64_vec columns; /* the view's weight in each */
+		struct u64_vec unzoomed; /* those that go with that table */
 		struct area area; /* where it was last drawn */
 		bool is_dragged;
 		int from, to; /* the columns of the drag */

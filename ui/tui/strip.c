@@ -51,29 +51,33 @@ static void sum_columns(struct browser *browser)
 {
 	struct profile *profile = browser->profile;
 	const struct view *view = &browser->table->view;
-	AUTO_FREE bool *passes = passing_stacks(browser);
+	AUTO_FREE bool *passes = filter__picks_functions(view->filter) ? passing_stacks(browser) :
+									 NULL;
 	struct filter filter = *view->filter;
-	struct time_extent summed = { 0 };
+	const struct tally *summed =
+		NULL; /* the first of those in @sum, which all lie at one time */
 	uint64_t sum = 0;
 
 	filter.start_time = filter.end_time = 0;
+
+	SCOPED(tally_sieve) struct tally_sieve sieve = tally_sieve__of(&filter, profile);
+
 	browser->strip.columns.len = 0;
 	vec__extend(&browser->strip.columns, axis_of(browser).columns);
 	vec__for_each(tally, &profile->tallies) {
-		if (tally->key.event != view->event || !passes[tally->key.stack] ||
-		    !filter__passes_tally(&filter, profile, tally))
+		if (tally->key.event != view->event || (passes && !passes[tally->key.stack]) ||
+		    !tally_sieve__passes(&sieve, tally))
 			continue;
-
-		struct time_extent extent = profile__extent(profile, tally);
-
-		if (extent.start != summed.start || extent.end != summed.end) {
-			spread(browser, summed, sum);
-			summed = extent;
+		if (!summed || tally->time != summed->time || tally->longest != summed->longest) {
+			if (summed)
+				spread(browser, profile__extent(profile, summed), sum);
+			summed = tally;
 			sum = 0;
 		}
 		sum += table__value(browser->table, &tally->weight);
 	}
-	spread(browser, summed, sum);
+	if (summed)
+		spread(browser, profile__extent(profile, summed), sum);
 }
 
 void browser__draw_strip(struct browser *browser, struct area area)

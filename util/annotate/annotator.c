@@ -1,26 +1,27 @@
 #include "util/annotate/annotator.h"
 
 /* For each tally, NO_HANDLE if it lacks the parent that @view needs. Empty if it needs none. */
-static struct u32_vec leaves_under_parent(struct profile *profile, struct view view)
+static struct u32_vec contexts_under_parent(struct profile *profile, struct view view)
 {
 	struct filter only_parent = { .parent = view.filter->parent, .needs_parent = true };
-	struct u32_vec leaves = { 0 };
+	struct u32_vec contexts = { 0 };
 
 	if (!view.filter->needs_parent)
-		return leaves;
+		return contexts;
 	view.filter = &only_parent;
+	view.without_rows = true;
 
 	AUTO(table) struct table *table = table__new(profile, &view);
 
-	vec__append(&leaves, table->leaves.items, table->leaves.len);
-	return leaves;
+	vec__append(&contexts, table->tally_contexts.items, table->tally_contexts.len);
+	return contexts;
 }
 
 struct annotator *annotator__new(struct profile *profile, const struct view *view,
 				 const struct annotate_config *config)
 {
 	const struct tallies *tallies = view->tallies ?: &profile->tallies;
-	AUTO_VEC struct u32_vec leaves = leaves_under_parent(profile, *view);
+	AUTO_VEC struct u32_vec contexts = contexts_under_parent(profile, *view);
 	struct annotator *annotator = NEW(struct annotator);
 
 	*annotator = (struct annotator){ profile, config, view->event,
@@ -32,7 +33,7 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 
 		if (tally->key.event == view->event &&
 		    filter__passes_tally(view->filter, profile, tally) &&
-		    (!leaves.len || leaves.items[tally - tallies->items] != NO_HANDLE)) {
+		    (!contexts.len || contexts.items[tally - tallies->items] != NO_HANDLE)) {
 			weight__add(&annotator->self.items[leaf], &tally->weight);
 			weight__add(&annotator->stacks.items[tally->key.stack], &tally->weight);
 		}

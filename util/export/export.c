@@ -51,6 +51,7 @@ struct error *exporter__find(const char *format, const char *path, const struct 
 static struct table *table_of(struct profile *profile, struct view view, uint32_t event)
 {
 	view.event = event;
+	view.without_rows = true;
 	return table__new(profile, &view);
 }
 

@@ -40,7 +40,8 @@ struct exporter {
 struct error *exporter__find(const char *format, const char *path,
 			     const struct exporter **exporter);
 
-/* The view of one of the job's events, and of its match in the baseline (NULL without one). */
+/* The tallies of one of the job's events, and of its match in the baseline (or NULL), without rows.
+ */
 struct table *export_job__table(const struct export_job *job, uint32_t event);
 struct table *export_job__baseline_table(const struct export_job *job, uint32_t event);
 

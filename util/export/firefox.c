@@ -367,7 +367,7 @@ static void write_threads_of(struct document *document, uint32_t event)
 		const struct task *task =
 			&profile->tasks.items[profile->tallies.items[sample->tally].key.task];
 
-		if (table->leaves.items[sample->tally] == NO_HANDLE)
+		if (!table__counts(table, sample->tally))
 			continue;
 
 		uint32_t number = number_pair(&numbers, task->tid, task->pid);

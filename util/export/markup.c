@@ -66,12 +66,12 @@ void markup__write_tree(const struct flame *flame, const struct u32_vec *order, 
 	json__begin_array(json, "depth");
 	vec__for_each(node, order) {
 		if (*node)
-			depths[*node] = depths[flame->tree.nodes.items[*node].parent] + 1;
+			depths[*node] = depths[flame->nodes.items[*node].parent] + 1;
 		json__integer(json, NULL, depths[*node]);
 	}
 	json__end_array(json);
 	json__begin_array(json, "function");
 	vec__for_each(node, order)
-		json__integer(json, NULL, flame->tree.nodes.items[*node].frame);
+		json__integer(json, NULL, flame->nodes.items[*node].frame);
 	json__end_array(json);
 }

@@ -165,11 +165,10 @@ static void put_profile(struct otlp_encoder *encoder, struct strbuf *out,
 	MESSAGE profile = { 0 };
 
 	put_type(encoder, &profile, SAMPLE_TYPE, event);
-	for (size_t i = 0; i < table->leaves.len; i++) {
+	table__for_each_tally(i, table) {
 		const struct tally *tally = &job->profile->tallies.items[i];
 
-		if (table->leaves.items[i] != NO_HANDLE)
-			put_sample(encoder, &profile, tally, table__value(table, &tally->weight));
+		put_sample(encoder, &profile, tally, table__value(table, &tally->weight));
 	}
 	put_fixed64(&profile, TIME, job->recording.span.start);
 	put_number(&profile, DURATION, job->recording.span.end - job->recording.span.start);

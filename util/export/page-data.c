@@ -18,6 +18,7 @@
 #include "util/export/page.h"
 #include "util/profile/gaps.h"
 #include "util/profile/start-up.h"
+#include "util/profile/timeless.h"
 
 enum {
 	MOST_COLUMNS = 512,
@@ -123,7 +124,7 @@ static void write_tree(struct page *page, struct json *json)
 	JSON_ARRAY(json, "line", node, &page->tallies.order,
 		   json__integer(json, NULL,
 				 page_sources__line_number(&page->sources,
-							   flame->tree.nodes.items[*node].site)));
+							   flame->nodes.items[*node].site)));
 	json__end_object(json);
 }
 
@@ -296,13 +297,22 @@ static void examine_functions(struct page *page)
 {
 	const struct export_job *job = &page->job;
 	const struct names *names = job->profile->names;
+	struct view view = job->view;
+	AUTO_VEC struct tallies timeless = { 0 };
 
+	/* A long recording has each stack in many slices of time. */
+	if (job->profile->tallies.len / 2 > job->profile->stacks.items.len) {
+		timeless = profile__timeless_tallies(job->profile, view.filter);
+		view.tallies = &timeless;
+	}
 	profile__naming(job->profile, page->naming_detail);
 	export_job__naming(job);
 	page->is_start_up = NEW_ARRAY(bool, names->functions.len);
 	page->has_source = NEW_ARRAY(bool, names->functions.len);
 	vec__for_each(event, &job->events) {
-		AUTO(table) struct table *table = export_job__table(job, *event);
+		view.event = *event;
+
+		AUTO(table) struct table *table = table__new(job->profile, &view);
 
 		start_up__find(table, page->is_start_up);
 		if (!job->no_source)

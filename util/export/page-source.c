@@ -9,27 +9,37 @@ enum {
 };
 #define LIGHTEST_PERCENT 0.2
 
+/* The innermost of the user's own functions, from @at outwards; or NO_HANDLE. */
+static uint32_t nearest_own(const struct table *table, struct call_path path, struct call_depth at)
+{
+	for (;; at = call_path__outer(path, at)) {
+		uint32_t function = table__function_at(table, path, at);
+
+		if (profile__function(table->profile, function)->own)
+			return function;
+		if (!at.frame && !at.level)
+			return NO_HANDLE;
+	}
+}
+
 /* The user can do little about memcpy() or the kernel, so their nearest own caller is hot too. */
 void page_sources__choose(const struct table *table, bool *is_chosen)
 {
-	AUTO_FREE uint32_t *nearest_own = NEW_ARRAY(uint32_t, table->nodes.len);
 	SCOPED(u64_map) struct u64_map heat = { 0 };
 
-	for (size_t i = 0; i < table->nodes.len; i++) {
-		const struct node *node = &table->nodes.items[i];
-		uint64_t self = table__value(table, &node->self);
+	table__for_each_tally(tally, table) {
+		struct call_path path = table__path(table, tally);
+		struct call_depth at = table__self_depth(table, path);
+		struct weight weight = table__weight(table, tally);
+		uint64_t self = table__value(table, &weight);
+		uint32_t handle = table__function_at(table, path, at),
+			 own = nearest_own(table, path, at);
+		const struct function *function = profile__function(table->profile, handle);
 
-		nearest_own[i] = NO_HANDLE;
-		if (node->parent == NO_HANDLE)
-			continue;
-
-		const struct function *function = profile__function(table->profile, node->function);
-
-		nearest_own[i] = function->own ? node->function : nearest_own[node->parent];
 		if (self && function->mangled && function->level == '.')
-			*u64_map__at(&heat, node->function) += self;
-		if (self && nearest_own[i] != NO_HANDLE && nearest_own[i] != node->function)
-			*u64_map__at(&heat, nearest_own[i]) += self;
+			*u64_map__at(&heat, handle) += self;
+		if (self && own != NO_HANDLE && own != handle)
+			*u64_map__at(&heat, own) += self;
 	}
 	u64_entries__rank(&heat.entries);
 	heat.entries.len = MIN(heat.entries.len, MOST_FUNCTIONS);
@@ -51,7 +61,7 @@ void page_sources__init(struct page_sources *sources, const struct export_job *j
 	SCOPED(u64_map) struct u64_map frames = { 0 };
 
 	*sources = (struct page_sources){ job, .flame = flame };
-	vec__for_each(node, &flame->tree.nodes)
+	vec__for_each(node, &flame->nodes)
 		if (node->site != NO_HANDLE)
 			*u64_map__at(&frames, node->site) = node->frame;
 	vec__append(&sources->sites, frames.entries.items, frames.entries.len);

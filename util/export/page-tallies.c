@@ -109,7 +109,7 @@ void page_tallies__init(struct page_tallies *tallies, struct flame *flame,
 {
 	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, flame->layers.len);
 
-	flame__thin(flame, MOST_NODES);
+	flame__make_tree(flame, MOST_NODES);
 	*tallies = (struct page_tallies){ .order = flame__in_order(flame) };
 	collect(tallies, flame, timeline);
 	vec__sort(&tallies->list, by_place);

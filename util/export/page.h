@@ -30,7 +30,7 @@ struct page_tallies {
 	bool are_pooled; /* so the weight of a part of the recording is an estimate */
 };
 
-/* To stay within the page's size, it may thin @flame. @timeline may have no lanes. */
+/* Makes @flame's tree, within the page's size. @timeline may have no lanes. */
 void page_tallies__init(struct page_tallies *tallies, struct flame *flame,
 			const struct timeline *timeline);
 void page_tallies__deinit(struct page_tallies *tallies);

@@ -157,13 +157,12 @@ static void put_event(struct encoder *encoder, const struct export_job *job, siz
 	put_type(encoder, SAMPLE_TYPE, heap ? heap->blocks : "samples", unit__name(UNIT_COUNT));
 	put_type(encoder, SAMPLE_TYPE, pprof__type_name(event, table->metric),
 		 unit__name(table->metric->unit));
-	for (size_t i = 0; i < table->leaves.len; i++) {
+	table__for_each_tally(i, table) {
 		const struct tally *tally = &job->profile->tallies.items[i];
 		const uint64_t values[] = { heap ? tally->weight.second : tally->weight.samples,
 					    table__value(table, &tally->weight) };
 
-		if (table->leaves.items[i] != NO_HANDLE)
-			put_sample(encoder, tally, place, values);
+		put_sample(encoder, tally, place, values);
 	}
 }
 

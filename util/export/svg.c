@@ -69,7 +69,7 @@ static void lay_out(struct picture *picture)
 	boxes[0] = (struct box){ MARGIN, WIDTH - 2 * MARGIN, MARGIN, 0, true };
 	for (size_t i = 1; i < picture->order.len; i++) {
 		uint32_t node = picture->order.items[i];
-		struct box *parent = &boxes[picture->flame.tree.nodes.items[node].parent];
+		struct box *parent = &boxes[picture->flame.nodes.items[node].parent];
 		double part = size_of(picture, node) / (size_of(picture, 0) ?: 1);
 		bool shown = part > 0 && 100 * part >= picture->job->percent_limit;
 
@@ -105,7 +105,7 @@ static double percent_matching(const struct picture *picture)
 	struct weight matching = { 0 };
 
 	for (size_t i = 1; i < picture->order.len; i++) {
-		const struct flame_node *node = &picture->flame.tree.nodes.items[i];
+		const struct flame_node *node = &picture->flame.nodes.items[i];
 
 		holds_match[i] = holds_match[node->parent] || picture->matches[node->frame];
 		if (holds_match[i])
@@ -191,7 +191,7 @@ static void write_frame(const struct picture *picture, size_t place)
 	write_tooltip(picture, node);
 	fprintf(out, "<rect x=\"%.3f\" y=\"%u\" width=\"%.3f\" height=\"%d\" rx=\"2\" ", box->x, y,
 		box->width, ROW_HEIGHT);
-	if (picture->matches[picture->flame.tree.nodes.items[node].frame])
+	if (picture->matches[picture->flame.nodes.items[node].frame])
 		fprintf(out, "fill=\"%s\" data-", colours__of_match().light);
 	fprintf(out, "fill=\"%s\"/><text x=\"%.1f\" y=\"%u\">", colours_of(picture, node).light,
 		box->x + PADDING, y + ROW_HEIGHT - 5);
@@ -302,7 +302,7 @@ void export__svg(const struct export_job *job, FILE *out)
 
 	with_files.view.by_line = true;
 	flame__init(flame, &with_files, true, NULL);
-	flame__thin(flame, MOST_NODES);
+	flame__make_tree(flame, MOST_NODES);
 	export_job__remark(job, flame__thinning_remark(flame));
 	picture.table = flame->layers.items->table;
 	picture.now = flame__weigh(flame, flame->layers.items);

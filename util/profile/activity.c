@@ -45,11 +45,8 @@ static void add_table(struct activity *activity, const struct table *table)
 {
 	AUTO_VEC struct u64_entries pieces = { 0 };
 
-	for (size_t i = 0; i < table->leaves.len; i++) {
+	table__for_each_tally(i, table) {
 		const struct tally *tally = &table__tallies(table)->items[i];
-
-		if (table->leaves.items[i] == NO_HANDLE)
-			continue;
 
 		timeline__split(activity->timeline, tally,
 				activity->has_states ? tally->weight.period :

@@ -1,84 +1,66 @@
 #include "util/profile/call-tree.h"
 
-enum cursor_kind {
-	CURSOR_SUBTREE, /* goes on into all the node's children */
-	CURSOR_CALLEES, /* the same, but leaves out the node's self weight */
-	CURSOR_OUTWARDS, /* goes on to the node's parent */
-	CURSOR_INWARDS, /* goes on along a path */
+#include "util/profile/stack-tree.h"
+
+/* The last depth of a cursor that follows each of its stacks to its end. */
+#define EVERY_END ((struct call_depth){ ALL_FRAMES, 0 })
+
+/* Some stacks that are alike so far, how far along them a branch is, and where it is going. */
+struct cursor {
+	struct stack_run run;
+	struct call_depth at, last;
 };
 
-/* Some stacks, and how far along them a branch is. */
-struct cursor {
-	uint32_t node;
-	enum cursor_kind kind;
-	const struct weight *weight; /* for OUTWARDS and INWARDS */
-	const uint32_t *path; /* for INWARDS: the nodes still to come, then NO_HANDLE */
+struct moved_cursor {
+	struct cursor cursor;
+	uint32_t child; /* of the branch that it came from */
 };
 
 struct call_tree {
 	const struct table *table;
+	struct stack_tree *stacks;
 	struct branch root;
 	struct arena arena;
-	VEC(struct cursor) moved; /* the cursors of the children being made */
+
+	/* While a branch's children are being made. */
+	VEC(struct moved_cursor) moved;
+	struct u64_map functions; /* numbers the children, and counts their cursors */
 };
 
-static const struct node *node_at(const struct call_tree *tree, uint32_t node)
+/* @path is that of any of @cursor's stacks. */
+static inline void add_cursor(struct call_tree *tree, struct call_path path, struct cursor cursor)
 {
-	return &tree->table->nodes.items[node];
-}
+	uint32_t function = table__function_at(tree->table, path, cursor.at);
+	struct u64_entries *children = &tree->functions.entries;
+	uint32_t child = tree->moved.len ? vec__last(&tree->moved)->child : 0;
 
-/* More than its total less its self weight, where inlines gave it theirs. */
-static struct weight weigh_callees(const struct call_tree *tree, const struct node *node)
-{
-	struct weight weight = { 0 };
-
-	for (uint32_t child = node->first_child; child != NO_HANDLE;
-	     child = node_at(tree, child)->next_sibling)
-		weight__add(&weight, &node_at(tree, child)->total);
-	return weight;
-}
-
-static const struct weight *weigh_without_callees(struct call_tree *tree, const struct node *node)
-{
-	struct weight rest = node->total, callees = weigh_callees(tree, node);
-
-	weight__subtract(&rest, &callees);
-	return arena__dup(&tree->arena, &rest, sizeof(rest));
-}
-
-static struct weight weigh(const struct call_tree *tree, const struct cursor *cursor)
-{
-	const struct node *node = node_at(tree, cursor->node);
-
-	if (cursor->weight)
-		return *cursor->weight;
-	return cursor->kind == CURSOR_CALLEES ? weigh_callees(tree, node) : node->total;
-}
-
-static void go_into_children(struct call_tree *tree, const struct node *node)
-{
-	for (uint32_t child = node->first_child; child != NO_HANDLE;
-	     child = node_at(tree, child)->next_sibling)
-		vec__push(&tree->moved, (struct cursor){ .node = child, .kind = CURSOR_SUBTREE });
-}
-
-/* Start-up frames are left out of a stack, unless it is they that are being looked at. */
-static bool is_shown_from(const struct node *node, const struct node *from)
-{
-	return node->function != NO_HANDLE && (!node->starts_up || from->starts_up);
+	if (!children->len || children->items[child].key != function)
+		child = u64_map__number(&tree->functions, function);
+	children->items[child].value++;
+	vec__push(&tree->moved, (struct moved_cursor){ cursor, child });
 }
 
 static void move(struct call_tree *tree, struct cursor cursor)
 {
-	const struct node *node = node_at(tree, cursor.node);
+	int side = call_depth__compare(cursor.at, cursor.last);
 
-	if (cursor.kind == CURSOR_SUBTREE || cursor.kind == CURSOR_CALLEES) {
-		go_into_children(tree, node);
+	if (!side)
+		return;
+
+	struct call_path path = stack_tree__path(tree->stacks, cursor.run.first);
+
+	cursor.at = side < 0 ? call_path__inner(path, cursor.at) :
+			       call_path__outer(path, cursor.at);
+	if (cursor.last.frame != ALL_FRAMES || cursor.at.level) {
+		add_cursor(tree, path, cursor);
 		return;
 	}
-	cursor.node = cursor.kind == CURSOR_OUTWARDS ? node->parent : *cursor.path++;
-	if (cursor.node != NO_HANDLE && is_shown_from(node_at(tree, cursor.node), node))
-		vec__push(&tree->moved, cursor);
+	stack_tree__for_each_run(run, tree->stacks, cursor.run, cursor.at.frame + 1) {
+		if (run.first != cursor.run.first)
+			path = stack_tree__path(tree->stacks, run.first);
+		if (call_path__reaches(path, cursor.at))
+			add_cursor(tree, path, (struct cursor){ run, cursor.at, EVERY_END });
+	}
 }
 
 static int heaviest_first(const void *a, const void *b, void *table)
@@ -92,41 +74,40 @@ static int heaviest_first(const void *a, const void *b, void *table)
 /* Makes a child of @parent for each function that a moved cursor has reached. */
 static void branch_out(struct call_tree *tree, struct branch *parent)
 {
-	SCOPED(u64_map) struct u64_map counts = { 0 };
+	const struct u64_entries *counts = &tree->functions.entries;
+	struct branch *children = arena__alloc(&tree->arena, counts->len * sizeof(*children));
+	struct cursor *room = TAKE(parent->cursors);
 
-	vec__for_each(cursor, &tree->moved)
-		++*u64_map__at(&counts, node_at(tree, cursor->node)->function);
-
-	struct branch *children = arena__alloc(&tree->arena,
-					       counts.entries.len * sizeof(*children));
-
-	for (size_t i = 0; i < counts.entries.len; i++) {
-		children[i].function = counts.entries.items[i].key;
-		children[i].parent = parent;
-		children[i].cursors = arena__alloc(&tree->arena, counts.entries.items[i].value *
-									 sizeof(struct cursor));
+	if (tree->moved.len > parent->cursor_count)
+		room = arena__alloc(&tree->arena, tree->moved.len * sizeof(*room));
+	for (size_t i = 0; i < counts->len; i++) {
+		children[i] = (struct branch){ counts->items[i].key, .parent = parent,
+					       .cursors = room };
+		room += counts->items[i].value;
 	}
-	vec__for_each(cursor, &tree->moved) {
-		uint32_t function = node_at(tree, cursor->node)->function;
-		struct branch *child = &children[u64_map__number(&counts, function)];
-		struct weight weight = weigh(tree, cursor);
+	vec__for_each(moved, &tree->moved) {
+		struct branch *child = &children[moved->child];
+		struct weight weight = stack_tree__weigh(tree->stacks, moved->cursor.run);
 
 		weight__add(&child->weight, &weight);
-		child->cursors[child->cursor_count++] = *cursor;
+		child->cursors[child->cursor_count++] = moved->cursor;
 	}
-	qsort_r(children, counts.entries.len, sizeof(*children), heaviest_first,
-		(void *)tree->table);
+	qsort_r(children, counts->len, sizeof(*children), heaviest_first, (void *)tree->table);
 	parent->children = children;
-	parent->child_count = counts.entries.len;
-	parent->cursors = NULL;
+	parent->child_count = counts->len;
 	tree->moved.len = 0;
+	u64_map__deinit(&tree->functions);
 }
 
 uint32_t call_tree__children(struct call_tree *tree, struct branch *branch)
 {
 	if (branch->cursors) {
-		for (uint32_t i = 0; i < branch->cursor_count; i++)
+		for (uint32_t i = 0; i < branch->cursor_count; i++) {
+			if (i + ITEMS_AHEAD < branch->cursor_count)
+				stack_tree__prefetch(tree->stacks,
+						     branch->cursors[i + ITEMS_AHEAD].run.first);
 			move(tree, branch->cursors[i]);
+		}
 		branch_out(tree, branch);
 	}
 	return branch->child_count;
@@ -137,7 +118,9 @@ static struct call_tree *begin(const struct table *table)
 	struct call_tree *tree = NEW(struct call_tree);
 
 	tree->table = table;
+	tree->stacks = table->tree;
 	tree->root.function = NO_HANDLE;
+	stack_tree__sort(tree->stacks);
 	return tree;
 }
 
@@ -149,203 +132,198 @@ static struct call_tree *finish(struct call_tree *tree)
 	return tree;
 }
 
-static void start_outwards(struct call_tree *tree, uint32_t node, const struct weight *weight)
+/* Start-up frames are left out of a stack, unless it is they that are being looked at. */
+static struct call_depth first_shown(const struct call_tree *tree, struct call_path path,
+				     struct call_depth looked_at)
 {
-	if (weight->samples)
-		vec__push(&tree->moved, (struct cursor){ node, CURSOR_OUTWARDS, weight, NULL });
+	struct call_depth first = table__after_start_up(tree->table, path);
+
+	return call_depth__compare(looked_at, first) < 0 ? (struct call_depth){ 0 } : first;
 }
 
-/* Starts at the outermost caller of @leaf's self weight, less what is shown under its callees. */
-static void start_inwards(struct call_tree *tree, uint32_t leaf)
+/* Starts @run on the way between the site at @inner and its outermost caller. */
+static void start_callers(struct call_tree *tree, struct call_path path, struct stack_run run,
+			  struct call_depth inner, enum call_order order)
 {
-	const struct node *node = node_at(tree, leaf);
-	const struct weight *weight = &node->self;
-	size_t depth = 0;
+	struct call_depth outer = first_shown(tree, path, inner);
 
-	if (tree->table->view.children && weight->samples)
-		weight = weigh_without_callees(tree, node);
-	if (!weight->samples)
-		return;
-	for (uint32_t at = leaf; is_shown_from(node_at(tree, at), node);
-	     at = node_at(tree, at)->parent)
-		depth++;
-
-	uint32_t *path = arena__alloc(&tree->arena, (depth + 1) * sizeof(*path));
-
-	path[depth] = NO_HANDLE;
-	for (uint32_t at = leaf; depth--; at = node_at(tree, at)->parent)
-		path[depth] = at;
-	vec__push(&tree->moved, (struct cursor){ path[0], CURSOR_INWARDS, weight, path + 1 });
+	add_cursor(tree, path,
+		   order == ORDER_CALLER ? (struct cursor){ run, outer, inner } :
+					   (struct cursor){ run, inner, outer });
 }
 
-static uint32_t ancestor_in_row(const struct call_tree *tree, const struct node *node)
+static inline bool is_in_row(const struct call_tree *tree, const struct row *row,
+			     struct call_path path, struct call_depth at)
 {
-	uint32_t at = node->parent;
+	const struct table_site *sites = tree->table->sites.items;
 
-	while (node_at(tree, at)->row != node->row)
-		at = node_at(tree, at)->parent;
-	return at;
+	return sites[call_path__site(path, at)].part == sites[row->site].part;
 }
 
-/* Starts each stack that passes through @row at its innermost frame there. */
-static void start_outwards_from_row(struct call_tree *tree, const struct row *row)
+/* Starts each of @stacks at its self time, or with children at its innermost site in @row. */
+static void start_at_innermost(struct call_tree *tree, const struct row *row,
+			       struct stack_run stacks, enum call_order order)
 {
-	SCOPED(u64_map) struct u64_map nodes = { 0 };
+	bool children = tree->table->view.children;
 
-	for (uint32_t at = row->first_node; at != NO_HANDLE; at = node_at(tree, at)->next_of_row)
-		u64_map__number(&nodes, at);
+	stack_tree__for_each_run(run, tree->stacks, stacks, ALL_FRAMES) {
+		struct call_path path = stack_tree__path(tree->stacks, run.first);
+		struct call_depth at = children ? call_path__innermost(path) :
+						  table__self_depth(tree->table, path);
 
-	struct weight *weights = arena__alloc(&tree->arena, nodes.entries.len * sizeof(*weights));
-
-	for (size_t i = 0; i < nodes.entries.len; i++) {
-		const struct node *node = node_at(tree, nodes.entries.items[i].key);
-
-		weight__add(&weights[i], &node->total);
-		if (!node->outermost)
-			weight__subtract(
-				&weights[u64_map__number(&nodes, ancestor_in_row(tree, node))],
-				&node->total);
+		while (children && !is_in_row(tree, row, path, at))
+			at = call_path__outer(path, at);
+		if (is_in_row(tree, row, path, at))
+			start_callers(tree, path, run, at, order);
 	}
-	for (size_t i = 0; i < nodes.entries.len; i++)
-		start_outwards(tree, nodes.entries.items[i].key, &weights[i]);
+}
+
+/* Of @run, those that end @at show how they got there, and the others what they go on to call. */
+static void start_at_outermost(struct call_tree *tree, struct call_path path, struct stack_run run,
+			       struct call_depth at)
+{
+	if (!call_path__reaches(path, call_path__inner(path, at))) {
+		struct stack_run ended = stack_tree__run(tree->stacks, run.first, ALL_FRAMES);
+
+		if (!call_depth__compare(table__self_depth(tree->table, path), at))
+			start_callers(tree, path, ended, at, ORDER_CALLER);
+		run.first = ended.end;
+	}
+	if (run.first < run.end)
+		add_cursor(tree, path, (struct cursor){ run, at, EVERY_END });
 }
 
 struct call_tree *call_tree__of_row(const struct table *table, const struct row *row,
 				    enum call_order order)
 {
 	struct call_tree *tree = begin(table);
-	bool children = table->view.children;
+	struct u32_vec places = stack_tree__find_row(tree->stacks, row - table->rows.items);
+	struct stack_run run = { 0 };
 
-	if (children && order == ORDER_CALLEE) {
-		start_outwards_from_row(tree, row);
-		return finish(tree);
-	}
-	for (uint32_t at = row->first_node; at != NO_HANDLE; at = node_at(tree, at)->next_of_row) {
-		const struct node *node = node_at(tree, at);
+	vec__for_each(place, &places) {
+		if (vec__last(&places) - place >= ITEMS_AHEAD)
+			stack_tree__prefetch(tree->stacks, place[ITEMS_AHEAD]);
+		if (*place < run.end) /* the row has called itself */
+			continue;
 
-		if (order == ORDER_CALLEE)
-			start_outwards(tree, at, &node->self);
-		else if (!children || node->outermost)
-			start_inwards(tree, at);
-		if (children && node->outermost && node->first_child != NO_HANDLE)
-			vec__push(&tree->moved,
-				  (struct cursor){ .node = at, .kind = CURSOR_CALLEES });
+		struct call_path path = stack_tree__path(tree->stacks, *place);
+		struct call_depth at = { tree->stacks->shared[*place], 0 };
+
+		while (!is_in_row(tree, row, path, at))
+			at = call_path__inner(path, at);
+		run = stack_tree__run(tree->stacks, *place, at.frame + 1);
+		if (table->view.children && order == ORDER_CALLER)
+			start_at_outermost(tree, path, run, at);
+		else
+			start_at_innermost(tree, row, run, order);
 	}
 	return finish(tree);
+}
+
+/* Starts the stacks from @place on that have @function where it does. Returns the next to try. */
+static uint32_t start_at_function(struct call_tree *tree, uint32_t place, uint32_t function,
+				  enum call_order order)
+{
+	struct call_path path = stack_tree__path(tree->stacks, place);
+
+	call_path__for_each_from(at, path, tree->stacks->shared[place]) {
+		if (table__function_at(tree->table, path, at) != function)
+			continue;
+
+		struct stack_run run = stack_tree__run(tree->stacks, place, at.frame + 1);
+
+		if (order == ORDER_CALLEE)
+			start_callers(tree, path, run, at, order);
+		else
+			add_cursor(tree, path, (struct cursor){ run, at, EVERY_END });
+		return run.end;
+	}
+	return stack_tree__run(tree->stacks, place, ALL_FRAMES).end;
 }
 
 struct call_tree *call_tree__of_function(const struct table *table, uint32_t function,
 					 enum call_order order)
 {
 	struct call_tree *tree = begin(table);
-	AUTO_FREE bool *within = NEW_ARRAY(bool, table->nodes.len);
 
-	for (uint32_t at = 0; at < table->nodes.len; at++) {
-		const struct node *node = node_at(tree, at);
-		bool recursive = node->parent != NO_HANDLE && within[node->parent];
-
-		within[at] = recursive || node->function == function;
-		if (recursive || !within[at])
-			continue;
-		if (order == ORDER_CALLEE)
-			start_outwards(tree, at, &node->total);
-		else
-			vec__push(&tree->moved,
-				  (struct cursor){ .node = at, .kind = CURSOR_SUBTREE });
-	}
+	for (uint32_t place = 0; place < tree->stacks->order.len;)
+		place = start_at_function(tree, place, function, order);
 	return finish(tree);
 }
 
-/* Starts what @at gives to a tree of whole stacks. */
-static void start_at_node(struct call_tree *tree, uint32_t at, enum call_order order)
+/* Starts the whole of each of @stacks. One that only starts up is shown as its innermost site. */
+static void start_whole(struct call_tree *tree, struct stack_run stacks, enum call_order order)
 {
-	static const uint32_t no_path = NO_HANDLE;
-	const struct node *node = node_at(tree, at);
+	for (struct stack_run run = { 0, stacks.first }; run.end < stacks.end;) {
+		struct call_path path = stack_tree__path(tree->stacks, run.end);
+		struct call_depth first = table__after_start_up(tree->table, path);
+		struct call_depth last = call_path__innermost(path);
+		bool goes_on = order == ORDER_CALLER && call_path__reaches(path, first);
 
-	if (order == ORDER_CALLEE) {
-		start_outwards(tree, at, &node->self);
-	} else if (node->starts_up) {
-		const struct weight *own = weigh_without_callees(tree, node);
-
-		if (own->samples)
-			vec__push(&tree->moved,
-				  (struct cursor){ at, CURSOR_INWARDS, own, &no_path });
+		run = stack_tree__run(tree->stacks, run.end,
+				      goes_on ? first.frame + 1 : ALL_FRAMES);
+		if (goes_on)
+			add_cursor(tree, path, (struct cursor){ run, first, EVERY_END });
+		else if (order == ORDER_CALLER)
+			add_cursor(tree, path, (struct cursor){ run, last, last });
+		else
+			start_callers(tree, path, run, table__self_depth(tree->table, path), order);
 	}
-	if (order == ORDER_CALLEE || !(node->starts_up || node->parent == NO_HANDLE))
-		return;
-	for (uint32_t child = node->first_child; child != NO_HANDLE;
-	     child = node_at(tree, child)->next_sibling)
-		if (!node_at(tree, child)->starts_up)
-			vec__push(&tree->moved,
-				  (struct cursor){ .node = child, .kind = CURSOR_SUBTREE });
 }
 
 struct call_tree *call_tree__of_table(const struct table *table, enum call_order order)
 {
 	struct call_tree *tree = begin(table);
 
-	for (uint32_t at = 0; at < table->nodes.len; at++)
-		start_at_node(tree, at, order);
+	start_whole(tree, (struct stack_run){ 0, tree->stacks->order.len }, order);
 	return finish(tree);
 }
 
-/* The nodes under one root. */
-struct node_group {
-	struct u32_vec nodes; /* the root first */
-	uint32_t task;
-};
+struct stack_runs VEC_MEMBERS(struct stack_run);
 
-struct node_groups VEC_MEMBERS(struct node_group);
-
-static struct node_groups group_nodes(const struct table *table)
+/* The runs of each context, for the caller to free. */
+static struct stack_runs *runs_by_context(const struct stack_tree *stacks)
 {
-	AUTO_FREE uint32_t *group_of = NEW_ARRAY(uint32_t, table->nodes.len);
-	struct node_groups groups = { 0 };
+	struct stack_runs *runs = NEW_ARRAY(struct stack_runs, stacks->table->contexts.len);
+	struct stack_run all = { 0, stacks->order.len };
 
-	vec__reserve(&groups, 1);
-	for (uint32_t at = 0; at < table->nodes.len; at++) {
-		uint32_t parent = table->nodes.items[at].parent;
+	stack_tree__for_each_run(run, stacks, all, 1) {
+		struct stack_runs *own = &runs[stack_tree__context(stacks, run.first)];
 
-		group_of[at] = parent == NO_HANDLE ? groups.len : group_of[parent];
-		if (parent == NO_HANDLE)
-			vec__extend(&groups, 1);
-		vec__push(&groups.items[group_of[at]].nodes, at);
+		if (own->len && vec__last(own)->end == run.first)
+			vec__last(own)->end = run.end;
+		else
+			vec__push(own, run);
 	}
-	for (size_t i = 0; i < table->leaves.len; i++)
-		if (table->leaves.items[i] != NO_HANDLE)
-			groups.items[group_of[table->leaves.items[i]]].task =
-				table__tallies(table)->items[i].key.task;
-	return groups;
-}
-
-static int heaviest_group_first(const void *a, const void *b, void *context)
-{
-	const struct table *table = context;
-	uint32_t left = ((const struct node_group *)a)->nodes.items[0];
-	uint32_t right = ((const struct node_group *)b)->nodes.items[0];
-
-	return COMPARE(table__value(table, &table->nodes.items[right].total),
-		       table__value(table, &table->nodes.items[left].total)) ?: COMPARE(left, right);
+	return runs;
 }
 
 struct call_tree *call_tree__of_groups(const struct table *table, enum call_order order)
 {
 	struct call_tree *tree = begin(table);
-	AUTO_VEC struct node_groups groups = group_nodes(table);
+	AUTO_FREE struct stack_runs *runs = runs_by_context(tree->stacks);
+	AUTO_VEC struct u64_entries ranked = { 0 };
 	struct branch *root = &tree->root;
 
-	vec__sort_with(&groups, heaviest_group_first, (void *)table);
+	for (size_t i = 0; i < table->contexts.len; i++)
+		vec__push(&ranked,
+			  (struct u64_entry){
+				  i, table__value(table, &table->contexts.items[i].weight) });
+	u64_entries__rank(&ranked);
 	root->weight = table->passed;
-	root->children = arena__alloc(&tree->arena, groups.len * sizeof(*root->children));
-	vec__for_each(group, &groups) {
+	root->children = arena__alloc(&tree->arena, ranked.len * sizeof(*root->children));
+	vec__for_each(entry, &ranked) {
+		const struct table_context *context = &table->contexts.items[entry->key];
 		struct branch *branch = &root->children[root->child_count++];
 
-		*branch = (struct branch){ NO_HANDLE, .task = group->task, .parent = root,
-					   .weight = node_at(tree, group->nodes.items[0])->total };
-		vec__for_each(node, &group->nodes)
-			start_at_node(tree, *node, order);
+		*branch =
+			(struct branch){ NO_HANDLE,
+					 table__tallies(table)->items[context->last_tally].key.task,
+					 context->weight, .parent = root };
+		vec__for_each(run, &runs[entry->key])
+			start_whole(tree, *run, order);
 		branch_out(tree, branch);
-		vec__free(&group->nodes);
+		vec__free(&runs[entry->key]);
 	}
 	return tree;
 }

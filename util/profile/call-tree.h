@@ -1,6 +1,6 @@
 /*
  * Callers and callees as trees of functions. A branch's children are worked out from the table's
- * nodes when they are first asked for, so a tree costs only what is shown of it.
+ * stacks when they are first asked for, so a tree costs only what is shown of it.
  */
 #pragma once
 
@@ -22,8 +22,8 @@ struct branch {
 	struct branch *children;
 	uint32_t child_count;
 
-	struct cursor *cursors; /* where its stacks go on; NULL once the children are known */
 	uint32_t cursor_count;
+	struct cursor *cursors; /* where its stacks go on; NULL once the children are known */
 };
 
 struct call_tree;

@@ -62,22 +62,28 @@ static uint32_t row_for(struct diff *diff, const struct table *table, const stru
 /* What one run gives one row. */
 struct run_row {
 	struct weight weight;
-	const struct node *last_counted;
+	uint32_t tallies_seen; /* up to the last that was counted */
 };
 
-/* Adds @leaf's own weight to its row, and with children to each caller's, but to none twice. */
-static void count_leaf(const struct table *table, const uint32_t *merged, const struct node *leaf,
-		       struct run_row *rows)
+/* Adds @tally to the row of its self time, and with children to each caller's, but to none twice.
+ */
+static void count_tally(const struct table *table, const uint32_t *merged, uint32_t tally,
+			struct run_row *rows)
 {
-	for (const struct node *node = leaf; node->parent != NO_HANDLE;
-	     node = &table->nodes.items[node->parent]) {
-		struct run_row *row = node->row == NO_HANDLE ? NULL : &rows[merged[node->row]];
+	struct call_path path = table__path(table, tally);
+	struct weight weight = table__weight(table, tally);
 
-		if (row && row->last_counted != leaf) {
-			row->last_counted = leaf;
-			weight__add(&row->weight, &leaf->self);
+	for (struct call_depth at = table__self_depth(table, path);;
+	     at = call_path__outer(path, at)) {
+		uint32_t handle = table__find_row(table, table->tally_contexts.items[tally],
+						  call_path__site(path, at));
+		struct run_row *row = handle == NO_HANDLE ? NULL : &rows[merged[handle]];
+
+		if (row && row->tallies_seen <= tally) {
+			row->tallies_seen = tally + 1;
+			weight__add(&row->weight, &weight);
 		}
-		if (!table->view.children)
+		if (!table->view.children || !(at.frame || at.level))
 			return;
 	}
 }
@@ -92,9 +98,9 @@ static void add_run(struct diff *diff, enum diff_side side, const struct table *
 
 	AUTO_FREE struct run_row *rows = NEW_ARRAY(struct run_row, diff->rows.len);
 
-	vec__for_each(node, &table->nodes)
-		if (node->self.samples)
-			count_leaf(table, merged, node, rows);
+	table__for_each_tally(tally, table)
+		if (table__weight(table, tally).samples)
+			count_tally(table, merged, tally, rows);
 	for (size_t i = 0; i < diff->rows.len; i++)
 		cost__add(&diff->rows.items[i].costs[side], table, &rows[i].weight,
 			  diff->per_second);

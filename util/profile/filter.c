@@ -107,11 +107,15 @@ static bool meets(const struct condition *condition, const struct profile *profi
 	return condition->negated;
 }
 
+static bool passes_task(const struct filter *filter, const struct task *task)
+{
+	return passes_number(&filter->pids, task->pid) && passes_number(&filter->tids, task->tid) &&
+	       (!filter->comms.len || words__contain(&filter->comms, task->comm));
+}
+
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally)
 {
-	const struct task *task = &profile->tasks.items[tally->key.task];
-
 	if (filter->within && !filter__passes_tally(filter->within, profile, tally))
 		return false;
 	if (tally->time + MAX(tally->longest, 1) <= filter->start_time ||
@@ -120,8 +124,26 @@ bool filter__passes_tally(const struct filter *filter, const struct profile *pro
 	vec__for_each(condition, &filter->conditions)
 		if (!meets(condition, profile, tally))
 			return false;
-	return passes_number(&filter->pids, task->pid) && passes_number(&filter->tids, task->tid) &&
-	       (!filter->comms.len || words__contain(&filter->comms, task->comm));
+	return passes_task(filter, &profile->tasks.items[tally->key.task]);
+}
+
+struct tally_sieve tally_sieve__of(const struct filter *filter, const struct profile *profile)
+{
+	struct tally_sieve sieve = { filter, profile, NEW_ARRAY(bool, profile->tasks.len), true };
+
+	memset(sieve.tasks, true, profile->tasks.len);
+	for (; filter; filter = filter->within) {
+		sieve.goes_by_task &= !filter->start_time && !filter->end_time &&
+				      !filter->conditions.len;
+		for (size_t i = 0; i < profile->tasks.len; i++)
+			sieve.tasks[i] &= passes_task(filter, &profile->tasks.items[i]);
+	}
+	return sieve;
+}
+
+void tally_sieve__deinit(struct tally_sieve *sieve)
+{
+	free(sieve->tasks);
 }
 
 struct tally filter__clip(const struct filter *filter, struct tally tally)

@@ -61,6 +61,23 @@ bool filter__narrows(const struct filter *filter);
 bool filter__passes_tally(const struct filter *filter, const struct profile *profile,
 			  const struct tally *tally);
 
+/* The same answers for many tallies: what depends on the task alone is worked out once. */
+struct tally_sieve {
+	const struct filter *filter;
+	const struct profile *profile;
+	bool *tasks; /* those that pass */
+	bool goes_by_task; /* nothing else about a tally matters */
+};
+
+struct tally_sieve tally_sieve__of(const struct filter *filter, const struct profile *profile);
+void tally_sieve__deinit(struct tally_sieve *sieve);
+
+static inline bool tally_sieve__passes(const struct tally_sieve *sieve, const struct tally *tally)
+{
+	return sieve->tasks[tally->key.task] &&
+	       (sieve->goes_by_task || filter__passes_tally(sieve->filter, sieve->profile, tally));
+}
+
 /* The part of a tally that passed which lies in the filter's range of time. */
 struct tally filter__clip(const struct filter *filter, struct tally tally);
 

@@ -5,6 +5,9 @@
 struct reshaper {
 	const struct reshape_steps *steps;
 	const struct profile *profile;
+	const struct frame_names *names;
+	uint32_t *all_sites; /* each in its own place */
+	struct u32_vec sites; /* of the stack in hand, outermost first */
 	bool *meant; /* for each step, by function */
 	uint32_t *places; /* by function: where it last was in a stack; it may since have gone */
 };
@@ -21,27 +24,51 @@ bool reshape_step__means(const struct reshape_step *step, const struct profile *
 	return filter__passes_function(&filter, profile, function);
 }
 
-struct reshaper *reshaper__new(const struct reshape_steps *steps, const struct profile *profile)
+static bool *find_meant(const struct reshape_steps *steps, const struct profile *profile)
 {
 	size_t functions = profile->names->functions.len;
-	struct reshaper *reshaper = NEW(struct reshaper);
+	bool *meant = NEW_ARRAY(bool, functions * steps->len);
 
-	*reshaper = (struct reshaper){ steps, profile, NEW_ARRAY(bool, steps->len *functions),
-				       NEW_ARRAY(uint32_t, functions) };
 	for (size_t i = 0; i < steps->len; i++)
 		for (size_t function = 0; function < functions; function++)
-			reshaper->meant[i * functions + function] = reshape_step__means(
+			meant[i * functions + function] = reshape_step__means(
 				&steps->items[i], profile, profile__function(profile, function));
-	return reshaper;
+	return meant;
 }
 
-void reshaper__free(struct reshaper *reshaper)
+struct reshaped_stacks *reshaped_stacks__new(const struct reshape_steps *steps,
+					     const struct profile *profile,
+					     const struct frame_names *names)
 {
-	if (!reshaper)
+	struct reshaped_stacks *reshaped = NEW(struct reshaped_stacks);
+	struct reshaper *reshaper = reshaped->reshaper = NEW(struct reshaper);
+
+	*reshaper =
+		(struct reshaper){ steps,
+				   profile,
+				   names,
+				   .all_sites = NEW_ARRAY(uint32_t, profile->names->sites.len),
+				   .meant = find_meant(steps, profile),
+				   .places = NEW_ARRAY(uint32_t, profile->names->functions.len) };
+	reshaped->starts = NEW_ARRAY(size_t, profile->stacks.items.len);
+	reshaped->names.lone_sites = reshaper->all_sites;
+	for (uint32_t site = 0; site < profile->names->sites.len; site++)
+		reshaper->all_sites[site] = site;
+	return reshaped;
+}
+
+void reshaped_stacks__free(struct reshaped_stacks *reshaped)
+{
+	if (!reshaped)
 		return;
-	free(reshaper->meant);
-	free(reshaper->places);
-	free(reshaper);
+	free(reshaped->reshaper->all_sites);
+	vec__free(&reshaped->reshaper->sites);
+	free(reshaped->reshaper->meant);
+	free(reshaped->reshaper->places);
+	free(reshaped->reshaper);
+	vec__free(&reshaped->words);
+	free(reshaped->starts);
+	free(reshaped);
 }
 
 static uint32_t function_of(const struct reshaper *reshaper, uint32_t site)
@@ -85,7 +112,8 @@ static void collapse_recursion(struct reshaper *reshaper, struct u32_vec *sites)
 	sites->len = kept;
 }
 
-void reshaper__apply(struct reshaper *reshaper, struct u32_vec *sites)
+/* Leaves @sites empty if the stack is dropped. */
+static void take_steps(struct reshaper *reshaper, struct u32_vec *sites)
 {
 	const bool *meant = reshaper->meant;
 
@@ -98,4 +126,25 @@ void reshaper__apply(struct reshaper *reshaper, struct u32_vec *sites)
 			collapse_recursion(reshaper, sites);
 		meant += reshaper->profile->names->functions.len;
 	}
+}
+
+bool reshaped_stacks__add(struct reshaped_stacks *reshaped, uint32_t stack)
+{
+	struct reshaper *reshaper = reshaped->reshaper;
+	struct u32_vec *sites = &reshaper->sites;
+
+	if (!reshaped->starts[stack]) {
+		struct call_path path = call_path__of(reshaper->names,
+						      profile__stack_at(reshaper->profile, stack));
+
+		sites->len = 0;
+		call_path__for_each(at, path)
+			vec__push(sites, call_path__site(path, at));
+		take_steps(reshaper, sites);
+		vec__push(&reshaped->words, sites->len);
+		reshaped->starts[stack] = reshaped->words.len;
+		while (sites->len)
+			vec__push(&reshaped->words, sites->items[--sites->len]);
+	}
+	return reshaped_stacks__at(reshaped, stack).depth;
 }

@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include "util/profile/naming.h"
+#include "util/profile/call-path.h"
 
 enum reshape_kind { RESHAPE_FOCUS, RESHAPE_FOLD, RESHAPE_OWN_CODE, RESHAPE_COLLAPSE_RECURSION };
 
@@ -29,11 +29,31 @@ struct reshape_steps VEC_MEMBERS(struct reshape_step);
 bool reshape_step__means(const struct reshape_step *step, const struct profile *profile,
 			 const struct function *function);
 
-/* Takes the steps on many stacks of one profile, whose frames must have been named. */
-struct reshaper;
+/*
+ * A profile's stacks after the steps. A step can take an inlined function from its frame, so here
+ * each site is a frame of its own, with the site's handle.
+ */
+struct reshaped_stacks {
+	struct frame_names names;
+	struct u32_vec words; /* for each stack its depth, and then its frames */
+	size_t *starts; /* by the profile's stack, where its frames are; 0 until it is added */
+	struct reshaper *reshaper;
+};
 
-struct reshaper *reshaper__new(const struct reshape_steps *steps, const struct profile *profile);
-void reshaper__free(struct reshaper *reshaper);
+/* @names are of the profile's frames. All arguments are borrowed. */
+struct reshaped_stacks *reshaped_stacks__new(const struct reshape_steps *steps,
+					     const struct profile *profile,
+					     const struct frame_names *names);
+void reshaped_stacks__free(struct reshaped_stacks *reshaped);
 
-/* @sites is a stack, outermost first. It is left empty if it is dropped. */
-void reshaper__apply(struct reshaper *reshaper, struct u32_vec *sites);
+/* Reshapes the profile's @stack, unless that has been done. Returns false if it is dropped. */
+bool reshaped_stacks__add(struct reshaped_stacks *reshaped, uint32_t stack);
+
+/* What became of @stack, which was added and not dropped. */
+static inline struct stack reshaped_stacks__at(const struct reshaped_stacks *reshaped,
+					       uint32_t stack)
+{
+	const uint32_t *frames = &reshaped->words.items[reshaped->starts[stack]];
+
+	return (struct stack){ frames, frames[-1] };
+}

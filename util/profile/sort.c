@@ -169,30 +169,33 @@ static const struct attribute_value *value_under(const struct sort_key *key,
 
 /*
  * For an attribute that holds a frame: turns @key into the one that names it, and @subject into
- * that frame's site. Naming it may add to the profile's names, but changes nothing that they hold.
+ * that frame's site, in @room. Naming it may add to the profile's names, but changes nothing that
+ * they hold.
  */
-static struct sort_subject at_held_frame(const struct sort_key **key, struct sort_subject subject)
+static void turn_to_held_frame(const struct sort_key **key, const struct sort_subject **subject,
+			       struct sort_subject *room)
 {
 	const struct attribute *attribute = sort_key__attribute(*key);
-	const struct attribute_value *value = attribute && attribute->shown_as ?
-						      value_under(*key, &subject) :
-						      NULL;
+	const struct attribute_value *value = attribute->shown_as ? value_under(*key, *subject) :
+								    NULL;
 
 	if (!value)
-		return subject;
+		return;
 	for (*key = keys; strcmp((*key)->name, attribute->shown_as);)
 		++*key;
-	subject.site = profile__naming((struct profile *)subject.profile, (*key)->detail)
-			       ->frames.items[value->number]
-			       .sites[0];
-	return subject;
+	*room = **subject;
+	room->site = profile__naming((struct profile *)room->profile, (*key)->detail)
+			     ->frames.items[value->number]
+			     .sites[0];
+	*subject = room;
 }
 
 uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subject *subject)
 {
-	const struct sort_subject found = at_held_frame(&key, *subject);
+	struct sort_subject held;
 
-	subject = &found;
+	if (key->kind == KEY_ATTRIBUTE)
+		turn_to_held_frame(&key, &subject, &held);
 	if (key->identify)
 		return key->identify(subject);
 
@@ -204,9 +207,10 @@ uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subjec
 void sort_key__format(const struct sort_key *key, const struct sort_subject *subject,
 		      struct strbuf *out)
 {
-	const struct sort_subject found = at_held_frame(&key, *subject);
+	struct sort_subject held;
 
-	subject = &found;
+	if (key->kind == KEY_ATTRIBUTE)
+		turn_to_held_frame(&key, &subject, &held);
 	if (key->format)
 		key->format(subject, out);
 	else
@@ -216,22 +220,27 @@ void sort_key__format(const struct sort_key *key, const struct sort_subject *sub
 struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject *subject,
 			   struct strbuf *scratch)
 {
-	const struct sort_subject found = at_held_frame(&key, *subject);
+	struct sort_subject held;
 
-	subject = &found;
+	if (key->kind == KEY_ATTRIBUTE)
+		turn_to_held_frame(&key, &subject, &held);
 	strbuf__clear(scratch);
 	sort_key__format(key, subject, scratch);
 
-	struct cell cell = key->value ? key->value(subject) : cell__text(strbuf__text(scratch));
+	const char *shown = strbuf__text(scratch);
+	const struct attribute_value *value = key->format ? NULL : value_under(key, subject);
 
-	if (!key->format) {
-		const struct attribute_value *value = value_under(key, subject);
+	if (key->value) {
+		struct cell cell = key->value(subject);
 
-		if (!value || !value->text)
-			cell = value ? cell__integer(value->number) : cell__none();
+		return (struct cell){ cell.kind, .amount = cell.amount, .unit = cell.unit,
+				      .shown = shown };
 	}
-	cell.shown = strbuf__text(scratch);
-	return cell;
+	if (key->format || (value && value->text))
+		return (struct cell){ CELL_TEXT, .text = shown, .shown = shown };
+	if (value)
+		return (struct cell){ CELL_INTEGER, .integer = value->number, .shown = shown };
+	return (struct cell){ CELL_NONE, .shown = shown };
 }
 
 struct sort_keys sort_keys__all(void)

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 
 #include "util/base/text.h"
+#include "util/profile/call-tree.h"
 
 #define NEARLY_ALL_PERCENT 90
 #define NEXT_TO_NONE_PERCENT 1
@@ -48,27 +49,36 @@ static const char *const known_names[] = {
 	"kthread",
 };
 
-static const struct function *function_of(const struct table *table, const struct node *node)
+struct start_up_search {
+	const struct table *table;
+	struct call_tree *tree;
+	bool *is_start_up;
+	uint8_t *name_verdicts; /* by function */
+};
+
+enum { NAME_UNTRIED, NAME_OTHER, NAME_KNOWN };
+
+static const struct function *function_of(const struct start_up_search *search,
+					  const struct branch *branch)
 {
-	return profile__function(table->profile, node->function);
+	return profile__function(search->table->profile, branch->function);
 }
 
-/* NULL unless it has nearly all of @node's weight. */
-static const struct node *main_child(const struct table *table, const struct node *node)
+/* NULL unless it has nearly all of @branch's weight. */
+static struct branch *main_child(const struct start_up_search *search, struct branch *branch)
 {
-	for (uint32_t at = node->first_child; at != NO_HANDLE;) {
-		const struct node *child = &table->nodes.items[at];
-
-		if (percent_of(table__value(table, &child->total),
-			       table__value(table, &node->total)) >= NEARLY_ALL_PERCENT)
-			return child;
-		at = child->next_sibling;
-	}
-	return NULL;
+	if (!call_tree__children(search->tree, branch) ||
+	    percent_of(table__value(search->table, &branch->children->weight),
+		       table__value(search->table, &branch->weight)) < NEARLY_ALL_PERCENT)
+		return NULL;
+	return branch->children;
 }
 
-static bool has_known_name(const struct function *function)
+static bool is_known_name(const struct function *function)
 {
+	if (function__is_address(function))
+		return false;
+
 	size_t length = strlen(function->name);
 
 	array__for_each(name, known_names) {
@@ -82,102 +92,134 @@ static bool has_known_name(const struct function *function)
 	return false;
 }
 
+static bool has_known_name(const struct start_up_search *search, const struct branch *branch)
+{
+	uint8_t *verdict = &search->name_verdicts[branch->function];
+
+	if (*verdict == NAME_UNTRIED)
+		*verdict = is_known_name(function_of(search, branch)) ? NAME_KNOWN : NAME_OTHER;
+	return *verdict == NAME_KNOWN;
+}
+
 static bool is_main(const struct function *function)
 {
 	return !strcmp(function->name, "main");
 }
 
 /* Stripping takes some of the names away, and Rust's main() only starts the user's. */
-static bool is_known(const struct table *table, const struct node *node)
+static bool is_known(const struct start_up_search *search, struct branch *branch)
 {
-	const struct function *function = function_of(table, node);
+	const struct function *function = function_of(search, branch);
 	bool is_unnamed = !function->mangled && function->kind != FUNCTION_MARK;
 
-	if (has_known_name(function) ||
+	/* A broken stack starts at a stray word, where nothing is mapped. */
+	if (function->dso == NO_HANDLE)
+		return false;
+	if (has_known_name(search, branch) ||
 	    (is_unnamed && text__starts_with(function->dso_name, "libc.")))
 		return true;
 
-	const struct node *child = is_unnamed || is_main(function) ? main_child(table, node) : NULL;
+	const struct branch *child = is_unnamed || is_main(function) ? main_child(search, branch) :
+								       NULL;
 
-	return child && has_known_name(function_of(table, child));
+	return child && has_known_name(search, child);
 }
 
 /*
  * The first frame worth showing, on the trunk that begins at @first: the user's program, if the
  * trunk reaches it. Otherwise main(), or else the last before it forks or leaves its binary.
  */
-static const struct node *first_worth_showing(const struct table *table, const struct node *first)
+static const struct branch *first_worth_showing(const struct start_up_search *search,
+						struct branch *first)
 {
-	const struct node *found = first;
+	const struct branch *found = first;
 	bool is_final = false;
 
-	for (const struct node *node = first; node; node = main_child(table, node)) {
-		const struct function *function = function_of(table, node);
+	for (struct branch *branch = first; branch; branch = main_child(search, branch)) {
+		const struct function *function = function_of(search, branch);
 
 		if (function->own)
-			return node;
-		is_final |= function->dso != function_of(table, first)->dso;
+			return branch;
+		is_final |= function->dso != function_of(search, first)->dso;
 		if (!is_final)
-			found = node;
+			found = branch;
 		is_final |= is_main(function);
 	}
 	return found;
 }
 
-void start_up__find(const struct table *table, bool *is_start_up)
+/* @opening is a group, or else it is known to start up, and so are all its callers. */
+static void search_under(const struct start_up_search *search, struct branch *opening)
 {
-	const struct node *nodes = table->nodes.items;
-	AUTO_FREE bool *is_opening = NEW_ARRAY(bool,
-					       table->nodes.len); /* known, and all above too */
+	for (uint32_t i = 0; i < call_tree__children(search->tree, opening); i++) {
+		struct branch *child = &opening->children[i];
 
-	for (size_t i = 0; i < table->nodes.len; i++) {
-		uint32_t parent = nodes[i].parent;
-
-		if (parent == NO_HANDLE) {
-			is_opening[i] = true;
-		} else if (is_opening[parent] && is_known(table, &nodes[i])) {
-			is_opening[i] = is_start_up[nodes[i].function] = true;
-		} else if (is_opening[parent] && nodes[parent].parent != NO_HANDLE &&
-			   main_child(table, &nodes[parent]) == &nodes[i]) {
-			for (uint32_t above = first_worth_showing(table, &nodes[i])->parent;
-			     above != parent; above = nodes[above].parent)
-				is_start_up[nodes[above].function] = true;
+		if (is_known(search, child)) {
+			search->is_start_up[child->function] = true;
+			search_under(search, child);
+		} else if (opening->function != NO_HANDLE && main_child(search, opening) == child) {
+			for (const struct branch *above =
+				     first_worth_showing(search, child)->parent;
+			     above != opening; above = above->parent)
+				search->is_start_up[above->function] = true;
 		}
 	}
 }
 
+void start_up__find(const struct table *table, bool *is_start_up)
+{
+	AUTO(call_tree) struct call_tree *tree = call_tree__of_groups(table, ORDER_CALLER);
+	AUTO_FREE uint8_t *verdicts = NEW_ARRAY(uint8_t, table->profile->names->functions.len);
+	struct start_up_search search = { table, tree, is_start_up, .name_verdicts = verdicts };
+	struct branch *root = call_tree__root(tree);
+
+	for (uint32_t i = 0; i < root->child_count; i++)
+		search_under(&search, &root->children[i]);
+}
+
 void table__mark_start_up(struct table *table)
 {
-	AUTO_FREE bool *is_start_up = NEW_ARRAY(bool, table->profile->names->functions.len);
+	struct function_set found = { 0 };
 
-	start_up__find(table, is_start_up);
-	vec__for_each(node, &table->nodes) {
-		if (node->parent == NO_HANDLE || !is_start_up[node->function])
-			continue;
-
-		const struct node *parent = &table->nodes.items[node->parent];
-
-		node->starts_up = parent->starts_up || parent->parent == NO_HANDLE;
-	}
+	start_up__find(table, vec__extend(&found, table->profile->names->functions.len));
+	table->start_up = found;
 }
 
 bool *table__start_up_rows(const struct table *table)
 {
-	AUTO_FREE uint64_t *starting = NEW_ARRAY(uint64_t, table->rows.len);
+	AUTO_FREE struct {
+		uint64_t amount;
+		uint32_t tallies_seen;
+	} *starting = mem__zalloc(table->rows.len, sizeof(*starting));
 	bool *flags = NEW_ARRAY(bool, table->rows.len);
 
-	vec__for_each(node, &table->nodes) {
-		if (!table->view.children || !node->starts_up || node->row == NO_HANDLE ||
-		    !node->outermost)
-			continue;
+	if (!table->view.children)
+		return flags;
+	table__for_each_tally(tally, table) {
+		struct call_path path = table__path(table, tally);
+		struct weight weight = table__weight(table, tally);
 
-		const struct row *row = &table->rows.items[node->row];
+		call_path__for_each(at, path) {
+			if (!function_set__has(&table->start_up,
+					       table__function_at(table, path, at)))
+				break;
+
+			uint32_t row = table__find_row(table, table->tally_contexts.items[tally],
+						       call_path__site(path, at));
+
+			if (row != NO_HANDLE && starting[row].tallies_seen <= tally) {
+				starting[row].tallies_seen = tally + 1;
+				starting[row].amount += table__value(table, &weight);
+			}
+		}
+	}
+	for (size_t i = 0; i < table->rows.len; i++) {
+		const struct row *row = &table->rows.items[i];
 		uint64_t total = table__value(table, &row->total);
 
-		starting[node->row] += table__value(table, &node->total);
-		flags[node->row] = percent_of(starting[node->row], total) >= NEARLY_ALL_PERCENT &&
-				   percent_of(table__value(table, &row->self), total) <
-					   NEXT_TO_NONE_PERCENT;
+		flags[i] = percent_of(starting[i].amount, total) >= NEARLY_ALL_PERCENT &&
+			   percent_of(table__value(table, &row->self), total) <
+				   NEXT_TO_NONE_PERCENT;
 	}
 	return flags;
 }

@@ -9,7 +9,7 @@
 /* Sets them in @is_start_up, which has a place for each function. @table's rows are functions. */
 void start_up__find(const struct table *table, bool *is_start_up);
 
-/* Marks the nodes that are such functions, and have only such callers. No figure changes. */
+/* Makes @table's call trees leave them out where they have only such callers. No figure changes. */
 void table__mark_start_up(struct table *table);
 
 /* A flag for each row that only starts the others, by those marks. The caller frees them. */

@@ -1,92 +1,67 @@
-/* Sums a view's tree into rows and ranks them. table-tree.c explains both with an example. */
 #include "util/profile/table.h"
 
-#include "util/profile/table-tree.h"
+#include "util/base/worker.h"
+#include "util/profile/stack-tree.h"
+#include "util/profile/table-tallies.h"
 
-static void sum_nodes(struct table *table)
+static uint32_t add_row(struct table *table, uint32_t tally, uint32_t site)
 {
-	for (size_t i = table->nodes.len; i--;) {
-		struct node *node = &table->nodes.items[i];
+	uint32_t context = table->tally_contexts.items[tally], part = table->sites.items[site].part;
+	struct table_site *first = &table->sites.items[part];
+	uint32_t row = table->rows.len;
 
-		weight__add(&node->total, &node->self);
-		if (node->parent != NO_HANDLE)
-			weight__add(&table->nodes.items[node->parent].total, &node->total);
+	if (first->context == NO_HANDLE) {
+		first->context = context;
+		first->row = row;
+	} else {
+		*u64_map__at(&table->later_rows, (uint64_t)context << 32 | part) = row;
 	}
+	vec__push(&table->rows, (struct row){ .last_tally = NO_HANDLE,
+					      .tally = table__tallies(table)->items[tally].key,
+					      .context = context,
+					      .site = site });
+	return row;
 }
 
-/* The node whose self time includes that of @node: see struct function's @gives_self. */
-static uint32_t keeper_of(const struct table *table, uint32_t node)
+static void add_to_rows(struct table *table, uint32_t tally)
 {
-	const struct node *nodes = table->nodes.items;
+	const struct tally *whole = &table__tallies(table)->items[tally];
+	struct tally part = whole->longest ? filter__clip(table->view.filter, *whole) : *whole;
+	uint32_t context = table->tally_contexts.items[tally], handle = NO_HANDLE;
+	uint64_t longest = table->metric->is_duration ? part.longest : 0;
+	struct call_path path = table__path(table, tally);
 
-	while (profile__function(table->profile, nodes[node].function)->gives_self &&
-	       nodes[nodes[node].parent].function != NO_HANDLE)
-		node = nodes[node].parent;
-	return node;
-}
+	call_path__for_each(at, path) {
+		uint32_t site = call_path__site(path, at);
 
-static void move_self_to_inliners(struct table *table)
-{
-	for (uint32_t i = 0; table->view.inlines && i < table->nodes.len; i++) {
-		struct node *node = &table->nodes.items[i];
-		uint32_t keeper = node->self.samples ? keeper_of(table, i) : i;
-
-		if (keeper != i) {
-			weight__add(&table->nodes.items[keeper].self, &node->self);
-			node->self = (struct weight){ 0 };
+		handle = table__find_row(table, context, site);
+		if (unlikely(handle == NO_HANDLE)) {
+			if (table->sites.items[site].part == NO_HANDLE)
+				continue;
+			handle = add_row(table, tally, site);
 		}
+
+		struct row *row = &table->rows.items[handle];
+
+		if (row->last_tally == tally)
+			continue;
+		row->last_tally = tally;
+		row->tally_count++;
+		weight__add(&row->total, &part.weight);
+		if (longest && table->view.children)
+			row->longest = MAX(row->longest, longest);
 	}
-}
+	/* A thread that was renamed, as by exec, goes by its latest name. */
+	if (handle != NO_HANDLE)
+		table->rows.items[handle].tally = part.key;
+	if (table->view.inlines)
+		handle = table__find_row(table, context,
+					 call_path__site(path, table__self_depth(table, path)));
+	if (handle != NO_HANDLE) {
+		struct row *row = &table->rows.items[handle];
 
-/* Walks @root's tree depth first. @open counts each row's nodes on the current path. */
-static void sum_rows(struct table *table, uint32_t root, uint32_t *open)
-{
-	struct node *nodes = table->nodes.items;
-
-	for (uint32_t at = nodes[root].first_child; at != root;) {
-		struct node *node = &nodes[at];
-
-		if (node->row != NO_HANDLE) {
-			node->outermost = !open[node->row]++;
-			weight__add(&table->rows.items[node->row].self, &node->self);
-			if (node->outermost)
-				weight__add(&table->rows.items[node->row].total, &node->total);
-		}
-
-		uint32_t next = node->first_child;
-
-		for (; next == NO_HANDLE && at != root; at = nodes[at].parent) {
-			if (nodes[at].row != NO_HANDLE)
-				open[nodes[at].row]--;
-			next = nodes[at].next_sibling;
-		}
-		at = next == NO_HANDLE ? root : next;
-	}
-}
-
-static void find_longest(struct table *table)
-{
-	const struct tallies *tallies = table__tallies(table);
-	AUTO_FREE uint64_t *longest = NEW_ARRAY(uint64_t, table->nodes.len);
-
-	for (size_t i = 0; i < tallies->len; i++) {
-		uint32_t leaf = table->leaves.items[i];
-
-		if (leaf != NO_HANDLE) {
-			struct tally part = filter__clip(table->view.filter, tallies->items[i]);
-
-			leaf = table->view.children ? leaf : keeper_of(table, leaf);
-			longest[leaf] = MAX(longest[leaf], part.longest);
-		}
-	}
-	for (size_t i = table->nodes.len; i--;) {
-		const struct node *node = &table->nodes.items[i];
-
-		if (node->row != NO_HANDLE)
-			table->rows.items[node->row].longest =
-				MAX(table->rows.items[node->row].longest, longest[i]);
-		if (node->parent != NO_HANDLE && table->view.children)
-			longest[node->parent] = MAX(longest[node->parent], longest[i]);
+		weight__add(&row->self, &part.weight);
+		row->longest = MAX(row->longest, longest);
 	}
 }
 
@@ -107,12 +82,8 @@ static void rank_by_time(const struct table *table, struct u64_entries *ranked)
 /* Of rows that weigh the same, a caller comes before what it calls: it was seen first. */
 static void rank_rows(struct table *table)
 {
-	AUTO_FREE uint32_t *open = NEW_ARRAY(uint32_t, table->rows.len);
 	AUTO_VEC struct u64_entries ranked = { 0 };
 
-	for (uint32_t i = 0; i < table->nodes.len; i++)
-		if (table->nodes.items[i].parent == NO_HANDLE)
-			sum_rows(table, i, open);
 	for (uint32_t i = 0; i < table->rows.len; i++) {
 		const struct weight *weight = table__rank_weight(table, &table->rows.items[i]);
 
@@ -126,10 +97,28 @@ static void rank_rows(struct table *table)
 		vec__push(&table->ranking, entry->key);
 }
 
+/* Neither of the two jobs reads what the other writes. */
+static void make_rows_or_tree(void *context, size_t job)
+{
+	struct table *table = context;
+
+	if (job) {
+		stack_tree__sort(table->tree);
+		return;
+	}
+	vec__reserve(&table->rows, table->sites.len);
+	table__for_each_tally(tally, table)
+		add_to_rows(table, tally);
+	rank_rows(table);
+}
+
 struct view view__of_event(struct view view, const struct profile *profile, uint32_t event)
 {
+	bool has_stacks = event < profile->events.len && profile->events.items[event].has_stacks;
+
 	view.event = event;
-	view.children &= event < profile->events.len && profile->events.items[event].has_stacks;
+	view.children &= has_stacks;
+	view.with_call_trees &= has_stacks;
 	return view;
 }
 
@@ -177,12 +166,12 @@ struct table *table__new(struct profile *profile, const struct view *view)
 	table->profile = profile;
 	table->view = *view;
 	table->metric = view__metric(view, profile);
-	table__build_tree(table, profile__naming(profile, view__naming_detail(view)));
-	sum_nodes(table);
-	move_self_to_inliners(table);
-	rank_rows(table);
-	if (table->metric->is_duration)
-		find_longest(table);
+	table->naming = profile__naming(profile, view__naming_detail(view));
+	table__choose_tallies(table);
+	if (!view->without_rows) {
+		table->tree = stack_tree__new(table);
+		workers__for_each(view->with_call_trees ? 2 : 1, make_rows_or_tree, table);
+	}
 	if (view->relative)
 		table->whole = table->passed;
 	else if (view->tallies)
@@ -196,11 +185,39 @@ void table__free(struct table *table)
 {
 	if (!table)
 		return;
-	vec__free(&table->nodes);
 	vec__free(&table->rows);
-	vec__free(&table->leaves);
 	vec__free(&table->ranking);
+	vec__free(&table->contexts);
+	vec__free(&table->tally_contexts);
+	vec__free(&table->sites);
+	vec__free(&table->lone_sites);
+	u64_map__deinit(&table->later_rows);
+	reshaped_stacks__free(table->reshaped);
+	vec__free(&table->start_up);
+	stack_tree__free(table->tree);
 	free(table);
+}
+
+const struct row *table__ranked_row(const struct table *table, size_t rank)
+{
+	enum { STEP = 4 }; /* between the links from a row to its name */
+	const struct profile *profile = table->profile;
+	const struct row *rows = table->rows.items;
+	const uint32_t *ranked = &table->ranking.items[rank];
+
+	if (table->ranking.len - rank > (size_t)4 * STEP) {
+		const struct site *next = profile__site(profile, rows[ranked[STEP]].site);
+		const struct site *later = profile__site(profile,
+							 rows[ranked[(size_t)2 * STEP]].site);
+
+		__builtin_prefetch(profile__function(profile, next->function)->name);
+		__builtin_prefetch(profile__function(profile, later->function));
+		__builtin_prefetch(&profile__function(profile, later->function)->level);
+		__builtin_prefetch(profile__site(profile, rows[ranked[(size_t)3 * STEP]].site));
+		__builtin_prefetch(&rows[ranked[(size_t)4 * STEP]]);
+		__builtin_prefetch(&rows[ranked[(size_t)4 * STEP]].site);
+	}
+	return &rows[*ranked];
 }
 
 void table__format_cell(const struct table *table, const struct row *row, size_t column,

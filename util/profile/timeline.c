@@ -31,11 +31,10 @@ static void find_members(const struct tables *tables, struct members *members)
 	SCOPED(u64_map) struct u64_map by_process = { 0 };
 
 	vec__for_each(table, tables)
-		for (size_t i = 0; i < (*table)->leaves.len; i++) {
+		table__for_each_tally(i, *table) {
 			const struct tally *tally = &table__tallies(*table)->items[i];
 
-			if ((*table)->leaves.items[i] != NO_HANDLE)
-				samples[tally->key.task] += tally->weight.samples;
+			samples[tally->key.task] += tally->weight.samples;
 		}
 	for (size_t i = 0; i < profile->tasks.len; i++) {
 		const struct task *task = &profile->tasks.items[i];
@@ -193,17 +192,16 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 	for (uint32_t number = 0; number < tables->len; number++) {
 		const struct table *table = tables->items[number];
 
-		for (size_t i = 0; table->metric->event == MADE_UP_SPAN && i < table->leaves.len;
-		     i++) {
+		if (table->metric->event != MADE_UP_SPAN)
+			continue;
+		table__for_each_tally(i, table) {
 			const struct tally *tally = &table__tallies(table)->items[i];
 
-			if (table->leaves.items[i] != NO_HANDLE)
-				vec__push(&spans,
-					  (struct timeline_span){
-						  timeline->task_lanes.items[tally->key.task],
-						  number,
-						  tally->time - MIN(tally->time, timeline->start),
-						  tally->weight.period, tally->weight.samples });
+			vec__push(&spans,
+				  (struct timeline_span){
+					  timeline->task_lanes.items[tally->key.task], number,
+					  tally->time - MIN(tally->time, timeline->start),
+					  tally->weight.period, tally->weight.samples });
 		}
 	}
 	vec__sort(&spans, longest_first);
