@@ -167,14 +167,18 @@ static uint64_t expected_rate(const struct sampling *sampling, const struct evse
 		   GUESSED_RATE);
 }
 
-size_t sampling__ample_ring_size(const struct sampling *sampling)
+uint64_t sampling__expected_rate(const struct sampling *sampling)
 {
 	uint64_t rate = 0;
 
 	vec__for_each(evsel, &sampling->events.events)
 		rate += expected_rate(sampling, evsel);
-	rate += sampling->inputs.events.len * GUESSED_RATE;
-	return rate * sample_size(sampling) * AMPLE_SLACK / 1000;
+	return rate + sampling->inputs.events.len * GUESSED_RATE;
+}
+
+size_t sampling__ample_ring_size(const struct sampling *sampling)
+{
+	return sampling__expected_rate(sampling) * sample_size(sampling) * AMPLE_SLACK / 1000;
 }
 
 size_t sampling__least_ring_size(const struct sampling *sampling)

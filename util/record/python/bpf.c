@@ -13,8 +13,14 @@
 
 EMBED(python_bpf_object, PYTHON_BPF_FILE);
 
-/* Room for about a second of deep stacks. */
-enum { MESSAGE_BYTES_PER_CPU = 4 << 20, MOST_MESSAGE_BYTES = 128 << 20 };
+/* Room for about a second of deep stacks, and at low rates for the functions' first descriptions.
+ */
+enum {
+	DEEP_STACK_BYTES = 1 << 10,
+	MOST_BYTES_PER_CPU = 4 << 20,
+	LEAST_MESSAGE_BYTES = 1 << 20,
+	MOST_MESSAGE_BYTES = 128 << 20,
+};
 
 /* The kernel wants another type of program for each of these. */
 enum hook_kind { HOOK_SAMPLE, HOOK_TRACEPOINT, HOOK_PROBE, HOOK_COUNT };
@@ -133,11 +139,12 @@ static struct bpf_program *program_of(const struct python_bpf *bpf, enum hook_ki
 	return bpf_object__find_program_by_name(bpf->object, hook_types[hook].program);
 }
 
-static void size_maps(struct python_bpf *bpf)
+static void size_maps(struct python_bpf *bpf, uint64_t rate)
 {
-	uint32_t cpus = MAX(libbpf_num_possible_cpus(), 1), bytes = MESSAGE_BYTES_PER_CPU;
+	uint32_t cpus = MAX(libbpf_num_possible_cpus(), 1), bytes = LEAST_MESSAGE_BYTES;
+	uint64_t wanted = cpus * MIN(rate * DEEP_STACK_BYTES, MOST_BYTES_PER_CPU);
 
-	while (bytes < MOST_MESSAGE_BYTES && bytes / MESSAGE_BYTES_PER_CPU < cpus)
+	while (bytes < MIN(wanted, MOST_MESSAGE_BYTES))
 		bytes *= 2;
 	bpf_map__set_max_entries(map_named(bpf, "messages"), bytes);
 	bpf_map__set_max_entries(map_named(bpf, "rooms"), cpus * PYTHON_ROOMS_PER_CPU);
@@ -157,7 +164,7 @@ static int receive(void *context, void *message, size_t size)
 	return 0;
 }
 
-struct error *python_bpf__load(struct python_bpf *bpf)
+struct error *python_bpf__load(struct python_bpf *bpf, uint64_t rate)
 {
 	struct stat namespace;
 
@@ -167,7 +174,7 @@ struct error *python_bpf__load(struct python_bpf *bpf)
 					   python_bpf_object_end - python_bpf_object, NULL);
 	if (!bpf->object)
 		return error__system(errno, "cannot open our BPF program");
-	size_maps(bpf);
+	size_maps(bpf, rate);
 	for (enum hook_kind hook = 0; hook < HOOK_COUNT; hook++)
 		bpf_program__set_autoload(program_of(bpf, hook), bpf->stubs[hook].is_attached);
 	if (bpf_object__load(bpf->object))
@@ -226,7 +233,7 @@ struct error *python_bpf__attach(UNUSED struct python_bpf *bpf, UNUSED const str
 	return NULL;
 }
 
-struct error *python_bpf__load(UNUSED struct python_bpf *bpf)
+struct error *python_bpf__load(UNUSED struct python_bpf *bpf, UNUSED uint64_t rate)
 {
 	return NULL;
 }

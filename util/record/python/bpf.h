@@ -19,8 +19,11 @@ void python_bpf__free(struct python_bpf *bpf);
 /* @evsel is open. The stub stays until it is closed. */
 struct error *python_bpf__attach(struct python_bpf *bpf, const struct evsel *evsel);
 
-/* Loads the real program, after all events are attached. The functions below need it. */
-struct error *python_bpf__load(struct python_bpf *bpf);
+/*
+ * Loads the real program, after all events are attached, with room for @rate samples a second on
+ * each CPU. The functions below need it.
+ */
+struct error *python_bpf__load(struct python_bpf *bpf, uint64_t rate);
 
 void python_bpf__add_process(struct python_bpf *bpf, const struct python_process_key *key,
 			     const struct python_process *process);

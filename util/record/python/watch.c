@@ -79,7 +79,9 @@ static void choose_reader(struct python_watch *watch)
 	if (watch->is_chosen)
 		return;
 	watch->is_chosen = true;
-	watch->failure = watch->failure ?: python_bpf__load(watch->bpf);
+	watch->failure = watch->failure ?:
+					  python_bpf__load(watch->bpf, sampling__expected_rate(
+									       watch->context->sampling));
 	if (!watch->failure)
 		return;
 	python_bpf__free(TAKE(watch->bpf));
