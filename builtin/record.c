@@ -285,7 +285,7 @@ static struct error *run(struct invocation *call)
 		listener = (struct recorder_listener){ 0 };
 	recorder->target.command = call->argv;
 	recorder->sampler.command_line = call->command_line;
-	recorder->sampler.use_cache = !args.no_cache;
+	recorder->sampler.caching = args.no_cache ? CACHING_NEVER : CACHING_FOR_GOOD;
 
 	if (args.triggers)
 		TRY(error__wrap(recorder_options__add_triggers(recorder, args.triggers),

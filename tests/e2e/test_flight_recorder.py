@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from controlled import phases, series, service
-from harness import build, profiler, refusal, run
+from harness import PROFILER, build, profiler, refusal, run
 from recording import EVERY_FAULT, paced, recorder, samples_by_symbol, wait_until
 
 
@@ -116,6 +116,29 @@ def test_a_jit_is_stored_once_and_goes_with_the_last_file_that_needs_it():
     assert len(cached("perf.map")) == 3
     assert len({path.stat().st_ino for path in cached("perf.map")}) == 1
     assert len(cached("perf-*.map")) == 1
+
+
+def test_a_binary_goes_with_the_last_file_unless_something_else_needs_it():
+    names = ["dropped", "before", "by_us", "by_perf", "added", "moved", "kept"]
+    program = paced("-Wl,--build-id=0x" + "ab" * 20).read_bytes()
+    for number, name in enumerate(names):
+        Path(name).write_bytes(program.replace(b"\xab" * 20, bytes([number + 1]) * 20))
+        Path(name).chmod(0o755)
+    os.mkfifo("in")
+    os.mkfifo("ack")
+    profiler("buildid-cache", "-a", "before")
+    script = f"""snapshot() {{ echo snapshot > in; read reply < ack; }}
+        ./moved touch 5; snapshot; mv perf.data.2* elsewhere.data
+        for name in dropped before by_us by_perf added kept; do ./$name touch 5; done; snapshot
+        {PROFILER} record -e page-faults:u -c 1 -o us.data ./by_us touch 5
+        perf --buildid-dir "$PERF_BUILDID_DIR" buildid-cache -a by_perf
+        {PROFILER} buildid-cache -a added
+        ./kept touch 9; rm {' '.join(names)}"""
+    profiler("record", *EVERY_FAULT, "--control", "fifo:in,ack", "--switch-output",
+             "--switch-max-files", 1, "sh", "-c", script)
+    assert [name for name in names if not cached(name)] == ["dropped"]
+    assert samples_by_symbol("-i", *series(), "-d", "kept")["touch"] == 9
+    assert samples_by_symbol("-i", "elsewhere.data")["touch"] == 5
 
 
 def test_rotated_files_read_as_one():

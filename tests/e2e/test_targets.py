@@ -1,6 +1,7 @@
 """Naming a service: by its first process, its user or its cgroup."""
 import os
 import re
+import shutil
 import signal
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,3 +83,24 @@ def test_a_cgroup_is_found_measured_and_named():
     assert f"/{name}/inner" in run("perf", "report", "--stdio", "--sort", "cgroup").stdout
     assert "there is no cgroup" in refusal("record", "-G", name, "true")
     os.remove("perf.data")
+
+
+@needs_root
+@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf,64"]])
+def test_a_cgroups_recording_holds_nothing_of_the_rest_of_the_machine(flags):
+    """The member has mapped its code, and started its threads, before it is moved in."""
+    outsider = shutil.copy(paced(), "./bystander")
+    with cgroup(f"test-{os.getpid()}") as ours, waiting(outsider, "crowd", 1, 5) as earlier, \
+            recorder(*EVERY_FAULT, *flags, "-G", ours) as recording:
+        with waiting("./paced", "crowd", 2, 30) as member, cgroup(f"bystander-{os.getpid()}"):
+            run(outsider, "touch", 7)
+            (ours / "cgroup.procs").write_text(str(member.pid))
+            member.communicate("")
+            earlier.communicate("")
+        recording.send_signal(signal.SIGINT)
+        assert recording.wait() == 0, recording.stderr.read()
+    assert [(row.samples, row.keys) for row in report_rows("comm,dso", "-S", "touch")] == \
+        [(60, ("paced", "paced"))]
+    assert "touch" in run("perf", "report", "--stdio", "--no-children", "-g", "none").stdout
+    assert b"bystander" not in Path("perf.data").read_bytes()
+    assert not list(Path("cache").rglob("bystander"))

@@ -25,6 +25,12 @@ struct recorded_file {
 	uint64_t layout; /* of a file with a build id, which a rewritten one keeps; or 0 */
 };
 
+/* What the build-id cache knows it by. The size is 0 if there is nothing. */
+static inline const struct build_id *recorded_file__cache_id(const struct recorded_file *file)
+{
+	return file->identity.build_id.size ? &file->identity.build_id : &file->cached_as;
+}
+
 /* Strings are NULL and numbers 0 where the recording is silent. A zeroed header is empty. */
 struct header {
 	VEC(struct recorded_event) events;

@@ -23,6 +23,7 @@ struct capture {
 	struct dsos *dsos;
 	const struct header *header;
 	struct feedback *feedback;
+	enum caching caching;
 	char *cache; /* NULL if nothing is to be copied */
 	VEC(bool) is_noted; /* by dso id */
 
@@ -41,9 +42,14 @@ struct capture {
 /* One warning is enough for a cache that is full or read-only. */
 static void copy(struct capture *capture, const struct dso *dso)
 {
+	if (capture->caching == CACHING_NEVER)
+		return;
+
 	AUTO(error)
-	struct error *error = capture->cache ? dso__save(dso, capture->cache, capture->header) :
-					       NULL;
+	struct error *error = (capture->caching == CACHING_FOR_GOOD ?
+				       dso__save :
+				       dso__save_while_needed)(dso, capture->cache,
+							       capture->header);
 
 	if (!error || error__code(error) == ENOENT || capture->warned)
 		return;
@@ -115,7 +121,7 @@ static void copy_until_finished(void *context)
 	}
 }
 
-struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
+struct capture *capture__new(struct dsos *dsos, const struct header *header, enum caching caching,
 			     struct feedback *feedback)
 {
 	struct capture *capture = NEW(struct capture);
@@ -125,7 +131,8 @@ struct capture *capture__new(struct dsos *dsos, const struct header *header, boo
 	capture->feedback = feedback;
 	pthread_mutex_init(&capture->lock, NULL);
 	condition__init(&capture->changed);
-	capture->cache = use_cache ? cache__default_root() : NULL;
+	capture->caching = caching;
+	capture->cache = caching != CACHING_NEVER ? cache__default_root() : NULL;
 	feedback__warn_of(feedback,
 			  error__wrap(worker__start(&capture->copier, copy_until_finished, capture),
 				      "no binaries will be kept"));
@@ -205,10 +212,16 @@ void capture__sample(struct capture *capture, struct machine *machine, const str
 	}
 }
 
-void capture__everything(struct capture *capture)
+void capture__mapped(struct capture *capture, struct machine *machine, const struct record *record)
 {
-	for (uint32_t id = 0; id < dsos__count(capture->dsos); id++)
-		note(capture, dsos__at(capture->dsos, id));
+	const struct thread *thread = record->cpumode == PERF_RECORD_MISC_USER ?
+					      machine__thread(machine, record->pid, record->tid) :
+					      NULL;
+	const struct map *map = machine__find_map(machine, thread, record->cpumode,
+						  record->mapping.start);
+
+	if (map)
+		note(capture, map->dso);
 }
 
 void capture__resume_jits(struct capture *capture)

@@ -9,11 +9,18 @@
 
 struct capture;
 
+/* How long the sampled binaries are to be in the build-id cache. */
+enum caching {
+	CACHING_NEVER,
+	CACHING_FOR_GOOD,
+	CACHING_WHILE_NEEDED, /* see util/symbol/claims.h */
+};
+
 /*
  * @dsos are those of the live machine. @header is the new recording's, whose wall_clock_ns must
- * be set: it names the recording's JIT maps in the cache. Without @use_cache, nothing is copied.
+ * be set: it names the recording's JIT maps in the cache.
  */
-struct capture *capture__new(struct dsos *dsos, const struct header *header, bool use_cache,
+struct capture *capture__new(struct dsos *dsos, const struct header *header, enum caching caching,
 			     struct feedback *feedback);
 
 /* Call before dsos__free(). */
@@ -30,8 +37,8 @@ void capture__mapping(struct capture *capture, const struct record *record);
 void capture__sample(struct capture *capture, struct machine *machine, const struct thread *thread,
 		     const struct record *record, struct callchain callchain);
 
-/* Notes every dso so far, for a recording whose stacks will only be unwound later. */
-void capture__everything(struct capture *capture);
+/* The same for the dso of a RECORD_MAPPING that @machine has followed. */
+void capture__mapped(struct capture *capture, struct machine *machine, const struct record *record);
 
 /* Notes the JITs that an earlier file of a series sampled, so that their maps stay watched. */
 void capture__resume_jits(struct capture *capture);

@@ -210,29 +210,32 @@ void origins__deinit(struct origins *origins)
 	arena__deinit(&origins->paths);
 }
 
+void prologue__add_thread(struct prologue *prologue, const struct thread *thread,
+			  const struct origins *origins)
+{
+	AUTO_FREE char *own_jit = mem__printf(JIT_MAP_FORMAT, thread->pid);
+
+	add_thread(prologue, thread->pid, thread->tid, 0, thread->comm);
+	for (size_t i = 0; thread->tid == thread->pid && i < thread->maps->count; i++) {
+		const struct map *map = maps__at(thread->maps, i);
+		struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
+
+		/* Code inherited from a JIT is described in the parent's files. */
+		if (dso__traits(map->dso)->generated && strcmp(dso__path(map->dso), own_jit))
+			mapping.path = dso__path(map->dso);
+		mapping.start = map->start;
+		mapping.size = map->end - map->start;
+		mapping.pgoff = map->start - map->bias;
+		add_mapping(prologue, thread->pid, mapping);
+	}
+}
+
 void prologue__add_machine(struct prologue *prologue, const struct machine *machine,
 			   const struct origins *origins)
 {
 	AUTO_VEC struct thread_list threads = { 0 };
 
 	machine__list_threads(machine, &threads);
-	vec__for_each(item, &threads) {
-		const struct thread *thread = *item;
-		AUTO_FREE char *own_jit = mem__printf(JIT_MAP_FORMAT, thread->pid);
-
-		add_thread(prologue, thread->pid, thread->tid, 0, thread->comm);
-		for (size_t i = 0; thread->tid == thread->pid && i < thread->maps->count; i++) {
-			const struct map *map = maps__at(thread->maps, i);
-			struct mapping mapping = origins->by_dso.items[dso__id(map->dso)];
-
-			/* Code inherited from a JIT is described in the parent's files. */
-			if (dso__traits(map->dso)->generated &&
-			    strcmp(dso__path(map->dso), own_jit))
-				mapping.path = dso__path(map->dso);
-			mapping.start = map->start;
-			mapping.size = map->end - map->start;
-			mapping.pgoff = map->start - map->bias;
-			add_mapping(prologue, thread->pid, mapping);
-		}
-	}
+	vec__for_each(thread, &threads)
+		prologue__add_thread(prologue, *thread, origins);
 }

@@ -32,6 +32,10 @@ struct origins {
 void origins__note(struct origins *origins, struct machine *machine, const struct record *record);
 void origins__deinit(struct origins *origins);
 
+/* A thread of a machine, and if it leads a process, that one's maps. */
+void prologue__add_thread(struct prologue *prologue, const struct thread *thread,
+			  const struct origins *origins);
+
 /* The living processes as @machine has them. /proc would be ahead of the records still to come. */
 void prologue__add_machine(struct prologue *prologue, const struct machine *machine,
 			   const struct origins *origins);

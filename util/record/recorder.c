@@ -10,6 +10,7 @@
 #include "util/record/capture.h"
 #include "util/record/loop.h"
 #include "util/symbol/cache.h"
+#include "util/symbol/claims.h"
 #include "util/symbol/jit-copies.h"
 
 /* A storm of the events that end files must not become a storm of files. */
@@ -19,6 +20,7 @@ struct recorder {
 	struct recorder_options *options;
 	const struct recorder_listener *listener;
 	char *cache; /* NULL if nothing is copied there */
+	struct spent_claims spent_claims;
 	struct control *control;
 	struct target *target;
 	struct sampler *sampler;
@@ -68,6 +70,7 @@ static void recorder__deinit(struct recorder *recorder)
 	sampler__free(recorder->sampler);
 	target__free(recorder->target);
 	control__free(recorder->control);
+	spent_claims__deinit(&recorder->spent_claims);
 	free(recorder->cache);
 }
 
@@ -173,17 +176,22 @@ static struct error *end_batch(void *context, enum loop_request *request)
 	return NULL;
 }
 
-/* Binaries stay in the cache, as any other recording may need them too. */
-static void remove_file(const struct recorder *recorder, const char *path)
+/* A file that has another name too lives on, and so does all that it needs. */
+static void remove_file(struct recorder *recorder, const char *path)
 {
 	AUTO(reader) struct reader *reader = NULL;
 	bool is_readable = succeeded(reader__open(path, NULL, &reader));
+	struct stat status;
+	bool is_last_name = !lstat(path, &status) && S_ISREG(status.st_mode) &&
+			    status.st_nlink == 1;
 
-	if (!unlink(path) && is_readable)
-		jit_copies__remove(recorder->cache, reader__header(reader)->wall_clock_ns);
+	if (unlink(path) || !is_readable || !is_last_name)
+		return;
+	jit_copies__remove(recorder->cache, reader__header(reader)->wall_clock_ns);
+	spent_claims__add(&recorder->spent_claims, reader__header(reader));
 }
 
-static void remove_old_files(const struct recorder *recorder)
+static void remove_old_files(struct recorder *recorder)
 {
 	unsigned int most_files = recorder->options->rotation.most_files;
 	SCOPED(words) struct words files = { 0 };
@@ -254,6 +262,18 @@ static struct error *end_period(void *context, bool last)
 	return writer__publish(recorder->writer);
 }
 
+/* A window's file is made of several generations, whose claims would not be the file's. */
+static void choose_caching(struct recorder *recorder)
+{
+	struct recorder_options *options = recorder->options;
+
+	if (options->sampler.caching == CACHING_NEVER)
+		return;
+	recorder->spent_claims.root = recorder->cache = cache__default_root();
+	if ((options->rotation.most_files || options->rotation.keeps_none) && !options->window.size)
+		options->sampler.caching = CACHING_WHILE_NEEDED;
+}
+
 static struct error *start(struct recorder *recorder)
 {
 	struct recorder_options *options = recorder->options;
@@ -264,7 +284,7 @@ static struct error *start(struct recorder *recorder)
 		options->target.command_streams = STREAMS_OUTPUT_TO_STDERR;
 	options->sampler.renewable = makes_a_series(options);
 	options->sampler.sampling.delayed = delay_of(options);
-	recorder->cache = options->sampler.use_cache ? cache__default_root() : NULL;
+	choose_caching(recorder);
 	if (options->control)
 		TRY(error__wrap(control__open(options->control, feedback, &recorder->control),
 				"--control"));

@@ -4,9 +4,8 @@
 #include "util/base/lock.h"
 #include "util/data/extras.h"
 #include "util/event/trace-format.h"
-#include "util/record/capture.h"
+#include "util/record/cgroup-members.h"
 #include "util/record/pauses.h"
-#include "util/record/prologue.h"
 
 /* All that grows with a recording, and that sampler__renew() replaces. */
 struct generation {
@@ -15,6 +14,7 @@ struct generation {
 	struct machine *machine;
 	struct capture *capture;
 	struct origins origins;
+	struct cgroup_members members; /* if the target is a cgroup */
 	struct prologue prologue; /* until it has been given */
 };
 
@@ -56,8 +56,8 @@ static struct generation *generation__new(const struct sampler *sampler)
 	generation->header.tracing_data_size = sampler->tracing_data.len;
 	generation->dsos = dsos__new(&options->symbols, sampler->feedback);
 	generation->machine = machine__new(generation->dsos, NULL);
-	generation->capture = capture__new(generation->dsos, &generation->header,
-					   options->use_cache, sampler->feedback);
+	generation->capture = capture__new(generation->dsos, &generation->header, options->caching,
+					   sampler->feedback);
 	prologue__add_kernel(&generation->prologue);
 	return generation;
 }
@@ -67,6 +67,7 @@ static void generation__free(struct generation *generation)
 	if (!generation)
 		return;
 	prologue__deinit(&generation->prologue);
+	cgroup_members__deinit(&generation->members);
 	origins__deinit(&generation->origins);
 	capture__free(generation->capture);
 	machine__free(generation->machine);
@@ -94,7 +95,7 @@ static void follow(void *context, const struct record *record)
 	if (is_mapping)
 		capture__mapping(current->capture, record);
 	machine__apply(current->machine, record);
-	if (is_mapping && sampler->options->renewable)
+	if (is_mapping && (sampler->options->renewable || target__is_a_cgroup(sampler->target)))
 		origins__note(&current->origins, current->machine, record);
 }
 
@@ -159,13 +160,14 @@ static bool is_in_a_pause(const struct sampler *sampler, const struct record *re
 				   "") != MADE_UP_HEAP_FREED;
 }
 
-static void finish(void *context, struct record *record)
+static void give(struct sampler *sampler, struct record *record)
 {
-	struct sampler *sampler = context;
-
-	if (sampler->sink_error || is_only_for_stages(&sampler->options->sampling, record) ||
-	    is_in_a_pause(sampler, record))
+	if (sampler->sink_error)
 		return;
+	/* Stacks that are unwound only later may lead into any binary. */
+	if (record->kind == RECORD_MAPPING &&
+	    sampler->options->sampling.call_graph.mode == CALL_GRAPH_COPIED)
+		capture__mapped(sampler->current->capture, sampler->current->machine, record);
 	if (record->kind == RECORD_SAMPLE)
 		finish_sample(sampler, record);
 	else
@@ -173,6 +175,33 @@ static void finish(void *context, struct record *record)
 	record->id = 0;
 	record->bytes = NULL;
 	sampler->sink_error = sampler->sink.take(sampler->sink.context, record);
+}
+
+static void give_if_of_a_member(struct sampler *sampler, struct record *record)
+{
+	struct generation *current = sampler->current;
+	SCOPED(prologue) struct prologue introduction = { 0 };
+
+	if (!cgroup_members__admit(&current->members, record))
+		return;
+	cgroup_members__introduce(&current->members, record, current->machine, &current->origins,
+				  &introduction);
+	vec__for_each(earlier, &introduction.records)
+		give(sampler, earlier);
+	give(sampler, record);
+}
+
+static void finish(void *context, struct record *record)
+{
+	struct sampler *sampler = context;
+
+	if (is_only_for_stages(&sampler->options->sampling, record) ||
+	    is_in_a_pause(sampler, record))
+		return;
+	if (target__is_a_cgroup(sampler->target))
+		give_if_of_a_member(sampler, record);
+	else
+		give(sampler, record);
 }
 
 struct error *sampler__new(struct sampler_options *options, const struct target *target,
@@ -234,6 +263,9 @@ static void describe_processes(struct sampler *sampler)
 		closed += error != NULL;
 		first = error__first(first, error);
 	}
+	/* Few of them are a cgroup's, and a report tells of those. */
+	if (target__is_a_cgroup(sampler->target))
+		error__free(TAKE(first));
 	feedback__warn_of(sampler->feedback,
 			  error__wrap(first, "the code of %zu running process%s will have no names",
 				      closed, closed == 1 ? "" : "es"));
@@ -327,9 +359,6 @@ struct error *sampler__read(struct sampler *sampler, struct record_sink sink)
 	feed_batch(sampler);
 	pauses__tell(&sampler->pauses, sampler->pipeline, source__time(sampler->source));
 	pipeline__advance(sampler->pipeline, source__time(sampler->source));
-
-	if (sampler->options->sampling.call_graph.mode == CALL_GRAPH_COPIED)
-		capture__everything(current->capture);
 	return TAKE(sampler->sink_error);
 }
 

@@ -6,14 +6,14 @@
  */
 #pragma once
 
-#include "util/machine/machine.h"
+#include "util/record/capture.h"
 #include "util/record/source.h"
 
 struct sampler_options {
 	struct sampling sampling;
 	struct symbol_config symbols;
 	char *const *command_line; /* ours, for the header */
-	bool use_cache; /* copy sampled binaries to the build-id cache */
+	enum caching caching;
 	bool renewable; /* allows sampler__renew() */
 };
 

@@ -178,6 +178,19 @@ void cache__list_from(const char *root, const struct build_id *prefix,
 	list_links(start, "*", entries);
 }
 
+void cache__list_members(const char *root, const struct build_id *id, struct words *members)
+{
+	AUTO_FREE char *link = cache__entry_path(root, id);
+	AUTO_FREE char *entry = resolve_within(root, link);
+	glob_t paths = { 0 };
+
+	if (entry)
+		file__glob(entry, "/*", &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		vec__push(members, mem__strdup(text__basename(paths.gl_pathv[i])));
+	globfree(&paths);
+}
+
 void cache__note_use(const char *root, const struct build_id *id)
 {
 	AUTO_FREE char *link = cache__entry_path(root, id);

@@ -11,7 +11,7 @@
 
 #include "util/base/build-id.h"
 #include "util/base/error.h"
-#include "util/base/vec.h"
+#include "util/base/words.h"
 
 /* $PERF_BUILDID_DIR, or ~/.debug; for the caller to free. */
 char *cache__default_root(void);
@@ -42,6 +42,9 @@ void cache__list(const char *root, struct cache_entries *entries);
 void cache__list_from(const char *root, const struct build_id *prefix,
 		      struct cache_entries *entries);
 void cache_entries__deinit(struct cache_entries *entries);
+
+/* Appends the names of an entry's members, unless the entry lies outside @root. */
+void cache__list_members(const char *root, const struct build_id *id, struct words *members);
 
 struct cache_usage {
 	uint64_t size; /* a file with several links counts with its share */

@@ -2,10 +2,7 @@
 
 const struct build_id *origin__cache_id(const struct origin *origin)
 {
-	const struct recorded_file *recorded = &origin->recorded;
-
-	return recorded->identity.build_id.size ? &recorded->identity.build_id :
-						  &recorded->cached_as;
+	return recorded_file__cache_id(&origin->recorded);
 }
 
 struct build_id_text origin__id_text(const struct origin *origin, const struct binary *binary)

@@ -9,6 +9,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
+#include "util/symbol/claims.h"
 #include "util/symbol/internal.h"
 #include "util/symbol/running-kernel.h"
 
@@ -255,13 +256,13 @@ bool dso__describe(const struct dso *dso, struct recorded_file *file)
 	       (file->identity.build_id.size || file->cached_as.size);
 }
 
-struct error *dso__save(const struct dso *dso, const char *root, const struct header *header)
+static struct error *save(const struct dso *dso, const char *root, const struct header *header)
 {
 	SCOPED(entry) struct entry entry = { .root = root, .name = dso->origin.path };
 	struct recorded_file file;
 
 	if (dso__describe(dso, &file))
-		entry.id = file.identity.build_id.size ? file.identity.build_id : file.cached_as;
+		entry.id = *recorded_file__cache_id(&file);
 	else if (dso->origin.kind == DSO_JIT && header)
 		entry.id = jit_files__cache_id(header->wall_clock_ns, dso->origin.pid);
 	if (!entry.id.size)
@@ -269,6 +270,31 @@ struct error *dso__save(const struct dso *dso, const char *root, const struct he
 	TRY(error__wrap(save_members(dso, &entry), "cannot keep a copy of %s", dso->path));
 	cache__note_use(root, &entry.id);
 	return entry.has_something ? NULL : error__system(ENOENT, "%s", dso->path);
+}
+
+struct error *dso__save(const struct dso *dso, const char *root, const struct header *header)
+{
+	struct recorded_file file;
+
+	if (!dso__describe(dso, &file))
+		return save(dso, root, header);
+	claims__wipe(root, recorded_file__cache_id(&file));
+
+	struct error *error = save(dso, root, header);
+
+	claims__wipe(root, recorded_file__cache_id(&file));
+	return error;
+}
+
+/* The kernel and its vdso change only with the machine, so they cannot fill the cache. */
+struct error *dso__save_while_needed(const struct dso *dso, const char *root,
+				     const struct header *header)
+{
+	struct recorded_file file;
+
+	if (dso->origin.kind == DSO_FILE && dso__describe(dso, &file))
+		claims__add(root, &file, header->wall_clock_ns);
+	return save(dso, root, header);
 }
 
 /* What was last seen for an earlier recording, if that shares its list with this one. */

@@ -10,6 +10,10 @@
  */
 struct error *dso__save(const struct dso *dso, const char *root, const struct header *header);
 
+/* The same for a recording that rotation will remove, and with it a new copy; see claims.h. */
+struct error *dso__save_while_needed(const struct dso *dso, const char *root,
+				     const struct header *header);
+
 /* Whether it is a JIT of which the recording with @header already has an entry at @root. */
 bool dso__has_jit_copy(const struct dso *dso, const char *root, const struct header *header);
 
