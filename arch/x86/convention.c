@@ -124,6 +124,6 @@ static bool is_argument_register(unsigned int number)
 	return number - XMM0 < FLOAT_REGISTERS;
 }
 
-const struct arch_convention x86_64_convention = { place_result, place_argument,
-						   is_argument_register, x86_64__follow_prologue,
-						   RSP, RBP };
+const struct arch_convention x86_64_convention = {
+	place_result, place_argument, is_argument_register, x86_64__follow_prologue, RSP, RBP
+};

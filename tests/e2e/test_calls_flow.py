@@ -106,8 +106,9 @@ def test_backtrace_gets_past_traced_frames(flow):
     assert re.search(r"(?s)\(print_backtrace\+.*\(main\+", record(flow, "print_backtrace"))
 
 
-def test_the_stack_can_be_unwound_at_every_instruction():
-    record("--no-libcall", instrumented("stepping.c"))
+@pytest.mark.parametrize("how", ["gcc -pg", "gcc -pg -mfentry"])
+def test_the_stack_can_be_unwound_at_every_instruction(how):
+    record("--no-libcall", instrumented("stepping.c", how=how))
     assert call_counts() == {"main": 1, "outer": 2, "inner": 2}
 
 

@@ -62,8 +62,8 @@
 .endm
 
 /*
- * The processor predicts that a return goes to just after the latest call, so each return to a thunk
- * would be a costly surprise. The handler therefore gives the thunk that the program will return to
+ * The processor predicts that a return goes to just after the latest call, so it would mispredict
+ * each return to a thunk. The handler therefore gives the thunk that the program will return to
  * next, or 0. We run the primer, which is a call just before that thunk and leads back here, and
  * then leave by a jump, so that this call stays the latest.
  */

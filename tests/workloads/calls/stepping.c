@@ -39,6 +39,7 @@ TRACED int outer(int value)
 
 int main(void)
 {
+	CHECK(__builtin_frame_address(0)); /* gives this function a frame pointer */
 	signal(SIGTRAP, on_step);
 	on_step(0);
 	/* The agent blocks signals while it learns of a call, which a trap would not survive. */
