@@ -57,6 +57,19 @@ def test_branches_read_as_in_perf():
                                       "perf.data", "perf.data").stdout
 
 
+def test_repeats_of_a_branch_keep_their_thread_and_their_maps():
+    scene = Scene([Event("cycles", BASICS | BRANCH_STACK, type=0, branch_type=8)]).load()
+    loop = [1000, 5, *[scene.at["parse"], scene.at["lex"], FORESEEN] * 5]
+    for tid in 100, 101, 100:
+        add_sample(scene, scene.at["lex"], tid, loop)
+    scene.mmap("/lib/later.so", BASE, 0x10000)
+    add_sample(scene, scene.at["lex"], 100, loop)
+    scene.write()
+    assert {(row.keys[0].split(":")[0], row.keys[1], row.samples)
+            for row in report_rows("tid,dso_to", "-b")} == \
+        {("100", "named", 10), ("101", "named", 5), ("100", "later.so", 5)}
+
+
 def test_branches_are_not_the_callers_that_own_code_needs():
     branching([("parse", "lex", FORESEEN, 3)])
     assert "record with -g" in refusal("report", "--own-code")

@@ -127,10 +127,12 @@ static bool read_span_arguments(struct sample_context *context, struct attribute
 #define OF_BRANCH(part)                                                                       \
 	.sample_type = PERF_SAMPLE_BRANCH_STACK, .read = read_branch_part, .variant = (part), \
 	.remedy = NO_BRANCHES
-#define OF_ADDRESS(reader) \
-	.sample_type = PERF_SAMPLE_ADDR, .read = (reader), .remedy = NO_DATA_ADDRESSES
-#define OF_ACCESS(aspect) \
-	.sample_type = PERF_SAMPLE_DATA_SRC, .read = read_access_aspect, .variant = (aspect)
+#define OF_ADDRESS(reader)                                                            \
+	.sample_type = PERF_SAMPLE_ADDR, .read = (reader), .basis = address_and_mode, \
+	.remedy = NO_DATA_ADDRESSES
+#define OF_ACCESS(aspect)                                                                         \
+	.sample_type = PERF_SAMPLE_DATA_SRC, .read = read_access_aspect, .basis = data_source_of, \
+	.variant = (aspect)
 #define OF_SAMPLE(type, field) .sample_type = (type), .read = read_sample_field, .variant = (field)
 
 static const struct attribute attributes[] = {

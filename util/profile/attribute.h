@@ -36,6 +36,9 @@ struct attribute {
 	bool (*applies)(const struct attribute *attribute, const struct recorded_event *event);
 	/* Sets @value's text, which is copied, or its number. False if this sample has none. */
 	bool (*read)(struct sample_context *context, struct attribute_value *value);
+	/* If not NULL, a number that with the thread's maps decides the value, which is then cached.
+	 */
+	uint64_t (*basis)(const struct sample_context *context);
 	/* How a number is shown; NULL for decimal. */
 	void (*format)(int64_t number, struct strbuf *out);
 	/* What is wrong when no sample has it, and the way out; or NULL. */

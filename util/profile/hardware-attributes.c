@@ -96,6 +96,16 @@ bool read_data_object(struct sample_context *context, struct attribute_value *va
 	return true;
 }
 
+uint64_t data_source_of(const struct sample_context *context)
+{
+	return context->record->sample.data_source;
+}
+
+uint64_t address_and_mode(const struct sample_context *context)
+{
+	return hash__pair(context->record->sample.addr, context->record->cpumode);
+}
+
 void format_branch_cycles(int64_t cycles, struct strbuf *out)
 {
 	if (cycles)

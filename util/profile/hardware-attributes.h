@@ -39,3 +39,7 @@ attribute_reader read_data_object;
 void format_branch_cycles(int64_t cycles, struct strbuf *out);
 void format_hexadecimal(int64_t number, struct strbuf *out);
 void format_page_size(int64_t bytes, struct strbuf *out);
+
+/* What the values of those follow from. */
+uint64_t data_source_of(const struct sample_context *context);
+uint64_t address_and_mode(const struct sample_context *context);

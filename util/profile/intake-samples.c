@@ -59,6 +59,41 @@ static inline uint32_t task_of(struct intake *intake, const struct thread *threa
 	return intake->last_task = *u64_map__find(&intake->tasks, thread->serial);
 }
 
+/* Changes whenever an address of the sampled thread may come to mean something else. Never 0. */
+static uint64_t maps_version(const struct intake *intake)
+{
+	return intake->context.thread->maps->version + ((intake->kernel_changes + 1) << 40);
+}
+
+static bool read_value(struct intake *intake, struct attribute_value *value)
+{
+	if (!value->attribute->read(&intake->context, value))
+		return false;
+	if (value->text)
+		value->text = profile__keep(intake->context.profile, value->text);
+	return true;
+}
+
+static bool recall_value(struct intake *intake, struct attribute_value *value)
+{
+	const struct attribute *attribute = value->attribute;
+	uint64_t basis = attribute->basis(&intake->context), maps = maps_version(intake);
+	uint64_t hash = hash__pair(basis, (uintptr_t)attribute ^ maps);
+
+	if (!intake->cached_values)
+		intake->cached_values = NEW_ARRAY(struct cached_value, CACHED_VALUES);
+
+	struct cached_value *slot = &intake->cached_values[hash % CACHED_VALUES];
+
+	if (slot->value.attribute != attribute || slot->basis != basis || slot->maps != maps) {
+		if (!read_value(intake, value))
+			return false;
+		*slot = (struct cached_value){ *value, basis, maps };
+	}
+	*value = slot->value;
+	return true;
+}
+
 static uint32_t read_values(struct intake *intake, const struct attribute_list *attributes)
 {
 	struct profile *profile = intake->context.profile;
@@ -67,11 +102,8 @@ static uint32_t read_values(struct intake *intake, const struct attribute_list *
 	vec__for_each(attribute, attributes) {
 		struct attribute_value value = { .attribute = *attribute };
 
-		if (!(*attribute)->read(&intake->context, &value))
-			continue;
-		if (value.text)
-			value.text = profile__keep(profile, value.text);
-		vec__push(&intake->values, value);
+		if ((*attribute)->basis ? recall_value(intake, &value) : read_value(intake, &value))
+			vec__push(&intake->values, value);
 	}
 	if (!intake->values.len)
 		return NO_VALUES;
@@ -152,12 +184,94 @@ static const struct profile_sample *next_branch(struct intake *intake)
 	return give_out(intake, record->time, record->time);
 }
 
+static struct branch_key key_of_branch(const struct intake *intake, uint32_t index)
+{
+	return (struct branch_key){ intake->context.record->sample.branches[index],
+				    maps_version(intake), intake->sample.task,
+				    intake->sample.event };
+}
+
+/* It leaves the intake's own sample alone, as that may have more branches. */
+static const struct profile_sample *give_repeats(struct intake *intake,
+						 struct repeated_branch *slot)
+{
+	intake->repeated_source = slot->source;
+	intake->repeated = (struct profile_sample){
+		slot->key.event,
+		slot->key.task,
+		slot->values,
+		.time = intake->sample.time,
+		.weight = { slot->owed, slot->owed, 0 },
+		.frames = &intake->repeated_source,
+		.depth = 1,
+	};
+	slot->owed = 0;
+	return &intake->repeated;
+}
+
+/* What a JIT has at an address depends on the time. */
+static bool is_in_jit(const struct profile *profile, const struct frame *frame)
+{
+	return frame->dso != NO_HANDLE && dso__kind(profile__dso(profile, frame->dso)) == DSO_JIT;
+}
+
+static void prefetch_branches(struct intake *intake)
+{
+	if (!intake->repeats)
+		intake->repeats = NEW(struct branch_repeats);
+	for (uint32_t i = 0; i < intake->branches_left; i++) {
+		struct branch_key key = key_of_branch(intake, i);
+
+		__builtin_prefetch(branch_repeats__slot(intake->repeats, &key));
+	}
+}
+
+/* As next_branch(), but passes over repeats. The last is given out, for the sample's time. */
+static const struct profile_sample *next_new_branch(struct intake *intake)
+{
+	const struct sample_context *context = &intake->context;
+	uint32_t count = context->record->sample.branch_count;
+
+	if (intake->branches_left == count)
+		prefetch_branches(intake);
+	for (; intake->branches_left > 1; intake->branches_left--) {
+		struct branch_key key = key_of_branch(intake, count - intake->branches_left);
+		struct repeated_branch *slot = branch_repeats__slot(intake->repeats, &key);
+
+		if (repeated_branch__count(slot, &key))
+			continue;
+		if (slot->owed)
+			return give_repeats(intake, slot);
+
+		const struct profile_sample *sample = next_branch(intake);
+
+		if (!is_in_jit(context->profile, sample->frames) &&
+		    !is_in_jit(context->profile, &context->branch_target))
+			*slot = (struct repeated_branch){ key, *sample->frames,
+							  .values = sample->values };
+		return sample;
+	}
+	return next_branch(intake);
+}
+
+const struct profile_sample *intake__next_repeats(struct intake *intake)
+{
+	struct branch_repeats *repeats = intake->repeats;
+
+	for (; repeats && repeats->drained < BRANCH_REPEAT_SLOTS; repeats->drained++)
+		if (repeats->slots[repeats->drained].owed)
+			return give_repeats(intake, &repeats->slots[repeats->drained]);
+	return NULL;
+}
+
 const struct profile_sample *intake__next_piece(struct intake *intake)
 {
 	uint64_t start = intake->rest_start, end = intake->rest_end;
 
 	if (intake->branches_left)
-		return next_branch(intake);
+		return intake->taken.items[intake->context.record->event].counts_repeats ?
+			       next_new_branch(intake) :
+			       next_branch(intake);
 	if (start == end || !time_ranges__clip(&intake->times, &start, &end)) {
 		intake->rest_start = intake->rest_end;
 		return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/profile/attribute.h"
+#include "util/profile/branch-repeats.h"
 #include "util/profile/heap-ledger.h"
 #include "util/profile/intake.h"
 #include "util/profile/stack-reader.h"
@@ -22,7 +23,16 @@ enum treatment {
 struct taken_event {
 	enum treatment treatment;
 	struct attribute_list attributes; /* those to read */
+	bool counts_repeats; /* of branches; see branch-repeats.h */
 };
+
+/* Of an attribute that has a basis. */
+struct cached_value {
+	struct attribute_value value;
+	uint64_t basis, maps;
+};
+
+enum { CACHED_VALUES = 1 << 16 };
 
 struct intake {
 	struct sample_context context;
@@ -42,6 +52,8 @@ struct intake {
 	struct profile_sample sample;
 	struct stack_reader stacks;
 	VEC(struct attribute_value) values;
+	struct cached_value *cached_values; /* NULL until one is read */
+	uint64_t kernel_changes; /* to its maps, which are in no process's version */
 
 	struct heap_ledger *heap; /* NULL unless the recording has the heap's events */
 	uint32_t heap_events[HEAP_OUTCOMES]; /* the profile's */
@@ -53,6 +65,9 @@ struct intake {
 	/* Of a sample that is given out as its branches. */
 	struct branch_record branch;
 	uint32_t branches_left;
+	struct branch_repeats *repeats; /* NULL until an event counts them */
+	struct profile_sample repeated; /* as last given out */
+	struct frame repeated_source;
 };
 
 /* Returns @record's sample, or the first piece of it; NULL if there is none to take. */
@@ -63,6 +78,9 @@ const struct profile_sample *intake__next_piece(struct intake *intake);
 
 /* After the last record: the next block that was live at the heap's peak or end; or NULL. */
 const struct profile_sample *intake__next_of_heap(struct intake *intake);
+
+/* Likewise, the next branch whose repeats are still owed. */
+const struct profile_sample *intake__next_repeats(struct intake *intake);
 
 /* Whether @record is within the selection's CPUs and times. */
 bool intake__selects(const struct intake *intake, const struct record *record);

@@ -81,6 +81,15 @@ static enum treatment treatment_of(const struct intake *intake, const struct rec
 	return TAKE_PLAINLY;
 }
 
+static bool tells_only_branches_apart(const struct profile *profile,
+				      const struct attribute_list *attributes)
+{
+	vec__for_each(attribute, attributes)
+		if ((*attribute)->sample_type != PERF_SAMPLE_BRANCH_STACK)
+			return false;
+	return !(profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES));
+}
+
 static void learn_events(struct intake *intake)
 {
 	const struct header *header = intake->context.header;
@@ -96,6 +105,8 @@ static void learn_events(struct intake *intake)
 
 		taken.treatment = treatment_of(intake, event, profile->events.items[handle].metric,
 					       taken.attributes.len);
+		taken.counts_repeats = taken.treatment == TAKE_BRANCHES &&
+				       tells_only_branches_apart(profile, &taken.attributes);
 		vec__push(&intake->events, handle);
 		vec__push(&intake->taken, taken);
 		add_derived_events(intake, event);
@@ -144,12 +155,15 @@ void intake__free(struct intake *intake)
 	stack_reader__deinit(&intake->stacks);
 	heap_ledger__free(intake->heap);
 	vec__free(&intake->values);
+	free(intake->cached_values);
+	free(intake->repeats);
 	free(intake);
 }
 
 void intake__redirect(struct intake *intake, struct profile *profile)
 {
 	intake->context.profile = profile;
+	free(TAKE(intake->cached_values));
 	intake->last_serial = 0;
 	u64_map__deinit(&intake->tasks);
 }
@@ -185,6 +199,9 @@ static void follow_other(struct intake *intake, const struct record *record)
 		intake->context.profile->lost_tracking += record->lost.count;
 	else if (record->kind == RECORD_LOST && (!record->time || intake__selects(intake, record)))
 		intake->context.profile->lost_samples += record->lost.count;
+	intake->kernel_changes += record->kind == RECORD_KSYMBOL ||
+				  (record->kind == RECORD_MAPPING &&
+				   record->cpumode != PERF_RECORD_MISC_USER);
 	if (record->kind == RECORD_COMM)
 		name_earlier_samples(intake, record);
 	if (record->kind == RECORD_SWITCH) {
@@ -267,7 +284,7 @@ static ALWAYS_INLINE struct error *read_sample(struct intake *intake, struct rea
 		TRY(reader__next(reader, &record));
 		if (!record) {
 			learn_events(intake);
-			*sample = intake__next_of_heap(intake);
+			*sample = intake__next_of_heap(intake) ?: intake__next_repeats(intake);
 			break;
 		}
 		*sample = follow(intake, record);
