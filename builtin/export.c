@@ -23,12 +23,12 @@ struct export_args {
 	struct export_job job;
 };
 
-#define DEFINE_STEP_PARSER(function, kind, of_dso)                      \
-	static struct error *function(void *steps, const char *name)    \
-	{                                                               \
-		vec__push((struct reshape_steps *)steps,                \
-			  (struct reshape_step){ kind, of_dso, name }); \
-		return NULL;                                            \
+#define DEFINE_STEP_PARSER(function, kind, of_dso)                            \
+	static struct error *function(void *steps, const char *name)          \
+	{                                                                     \
+		vec__push((struct reshape_steps *)steps,                      \
+			  (struct reshape_step){ kind, of_dso, name, NULL }); \
+		return NULL;                                                  \
 	}
 
 DEFINE_STEP_PARSER(parse_focus, RESHAPE_FOCUS, false)

@@ -90,7 +90,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("report script top", 0, "show-on-off-events", NO_SWITCHES),
 	ABSENT("top", 0, "group-sort-idx", NO_GROUPS),
 	ABSENT("report top", 0, "branch-history", "use 'report -b', or 'script -F brstacksym'"),
-	ABSENT("report top", 0, "ignore-callees", "use 'report --parent REGEX', or 'export --fold'"),
+	ABSENT("top", 0, "ignore-callees", "record, and give it to 'profiler report'"),
 	ABSENT("report top", 0, "raw-trace", "sort by a tracepoint's fields, as in --sort EVENT.FIELD"),
 	ABSENT("report", 'T', "threads", "use --sort tid --show-total-period"),
 	ABSENT("report", 0, "pretty", "use --sort tid --show-total-period"),

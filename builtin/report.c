@@ -24,6 +24,7 @@ struct report_args {
 	struct annotate_config annotate;
 	struct interface interface;
 	struct string_vec events;
+	struct reshape_steps steps;
 	struct spans_request spans;
 	bool cache_lines, json, header, header_only, stats, verbose, dump;
 	bool tasks, maps, group;
@@ -38,6 +39,14 @@ static struct error *parse_call_graph(void *style, const char *value)
 static struct error *parse_inverted(void *style, UNUSED const char *value)
 {
 	return graph_style__parse(style, "caller");
+}
+
+static struct error *parse_ignored_callees(void *field, const char *value)
+{
+	struct reshape_step *step = vec__extend((struct reshape_steps *)field, 1);
+
+	step->kind = RESHAPE_DROP_CALLEES;
+	return regex__new(value, &step->pattern);
 }
 
 #define ARG(...) OPTION_FIELD(struct report_args, __VA_ARGS__)
@@ -56,6 +65,8 @@ static const struct option_spec options[] = {
 	  ARG(style.graph, parse_call_graph) },
 	{ 'G', "inverted", NULL, "the same as -g caller", ARG(style.graph, parse_inverted),
 	  .rare = true },
+	{ 0, "ignore-callees", "REGEX", "end each stack at its outermost function that matches",
+	  ARG(steps, parse_ignored_callees), .rare = true },
 	{ 'H', "hierarchy", NULL, "nest the rows by sort key", ARG(style.hierarchy) },
 	{ 0, "latency", NULL, "weight by wall-clock share; needs 'record --latency'",
 	  ARG(view.metric, option__latency) },
@@ -127,6 +138,8 @@ static struct error *complete_view(struct report_args *args)
 
 	view->children &= !args->style.hierarchy &&
 			  args->session.selection.counted == COUNT_SAMPLES;
+	view->by_line = view->branches_by_line = args->style.graph.by_line;
+	view->steps = args->steps.len ? &args->steps : NULL;
 	view->relative |= args->session.filter.only_named;
 	TRY(session__complete_layout(&args->session, view, &args->style, default_keys(args)));
 	return view->filter->parent ? sort_order__parse(&view->order, "parent", NULL) : NULL;
@@ -185,7 +198,7 @@ static uint64_t print_tables(struct report_args *args, const struct u32_vec *eve
 
 static struct error *print_report(struct report_args *args)
 {
-	bool stacks = args->view.children ||
+	bool stacks = args->view.children || args->steps.len ||
 		      (args->style.graph.layout != LAYOUT_NONE && !args->json);
 	struct session *session = &args->session;
 	int naming = view__naming_detail(&args->view);
@@ -275,6 +288,8 @@ static struct error *check_layout(const struct report_args *args)
 			    args->style.hierarchy || args->style.fields.len))
 		return error__new(
 			"--group does not go with --tui, --json, --cache-lines, -H or -F");
+	if (args->interface.tui && (args->style.graph.by_line || args->steps.len))
+		return error__new("-g srcline and --ignore-callees do not go with --tui");
 	if (args->leader && !args->group)
 		return error__new("--group-sort-idx needs --group");
 	if (args->json && (args->interface.tui || args->header || args->header_only ||
@@ -288,10 +303,11 @@ static bool wants_text(const struct report_args *args)
 {
 	enum graph_layout layout = args->style.graph.layout;
 
-	return args->style.fields.len || args->verbose || args->dump || args->group ||
-	       args->tasks || args->maps || args->cache_lines || args->json || args->spans.wanted ||
-	       args->header || args->header_only || args->stats || args->style.separator ||
-	       layout == LAYOUT_FLAT || layout == LAYOUT_FOLDED;
+	return args->style.graph.by_line || args->steps.len || args->style.fields.len ||
+	       args->verbose || args->dump || args->group || args->tasks || args->maps ||
+	       args->cache_lines || args->json || args->spans.wanted || args->header ||
+	       args->header_only || args->stats || args->style.separator || layout == LAYOUT_FLAT ||
+	       layout == LAYOUT_FOLDED;
 }
 
 static void report_args__deinit(struct report_args *args)
@@ -300,6 +316,9 @@ static void report_args__deinit(struct report_args *args)
 	annotate_config__deinit(&args->annotate);
 	report_style__free_layout(&args->style);
 	vec__free(&args->events);
+	vec__for_each(step, &args->steps)
+		regex__free(step->pattern);
+	vec__free(&args->steps);
 }
 
 static struct error *run(struct invocation *call)

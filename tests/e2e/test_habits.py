@@ -299,3 +299,23 @@ def test_the_events_of_one_unit():
     unit = names[0].split("/")[0] if names else "none"
     assert profiler("list", "--raw-dump", "--unit", unit, status=None).stdout.split() == \
         [name for name in names if name.startswith(f"{unit}/")]
+
+
+def test_callees_can_be_ignored():
+    usual_scene({"main;parse;lex;parse;hash": 3, "main;parse;lex": 2, "main;emit": 5})
+    assert sorted(rows("--ignore-callees", "^pa", "--no-children", "-s", "sym")) == \
+        [["50.00%", "[.]", "emit"], ["50.00%", "[.]", "parse"]]
+    assert "not a regular expression" in refusal("report", "--ignore-callees", "(")
+
+
+def test_stacks_by_line():
+    binary = build(written("twice.c", """char pages[8 << 12];
+        void touch(int page) { pages[page << 12] = 1; }
+        int main(void) {
+            touch(2), touch(3);
+            touch(4);
+        }"""), "-O0")
+    profiler("record", "-g", "-e", "page-faults:u", "-c", 1, binary)
+    shown = profiler("report", "-qS", "touch", "--no-children", "-g", "folded,0,count,srcline")
+    assert re.findall(r"(?m)^(\d) touch twice.c:2;main twice.c:(\d)", shown.stdout) == \
+        [("2", "4"), ("1", "5")]

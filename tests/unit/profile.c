@@ -295,7 +295,7 @@ TEST(reshaping_keeps_what_it_should)
 					   ->name;
 
 		for (int kind = RESHAPE_FOCUS; kind <= RESHAPE_COLLAPSE_RECURSION; kind++) {
-			struct reshape_step step = { kind, false, name };
+			struct reshape_step step = { kind, false, name, NULL };
 			struct view view = plain->view;
 
 			view.steps = &(struct reshape_steps){ &step, 1, 1 };

@@ -49,8 +49,13 @@ static void print_name(const struct printer *printer, const struct branch *branc
 {
 	const struct function *function = profile__function(printer->table->profile,
 							    branch->function);
+	const struct site *site = profile__site(printer->table->profile, branch->site);
 
 	strbuf__puts(printer->out, function->name);
+	if (printer->table->view.branches_by_line && site->file)
+		strbuf__printf(printer->out, " %s:%u",
+			       profile__shown_path(printer->table->profile, site->file),
+			       site->line);
 	strbuf__puts(printer->out, function__suffix(function));
 }
 

@@ -22,6 +22,7 @@ struct graph_style {
 	enum graph_value value;
 	enum call_order order;
 	bool order_chosen; /* else callers come first with children, and callees without */
+	bool by_line; /* for the view to take over */
 	double threshold; /* in percent; lighter branches are left out */
 	unsigned int most_stacks; /* for each row; 0 for all */
 };

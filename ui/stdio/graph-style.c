@@ -3,7 +3,7 @@
 
 #include "ui/stdio/call-graph.h"
 
-enum setting { SETS_LAYOUT, SETS_ORDER, SETS_VALUE, SETS_NOTHING };
+enum setting { SETS_LAYOUT, SETS_ORDER, SETS_VALUE, SETS_LINES };
 
 static const struct style_word {
 	const char *name;
@@ -15,7 +15,8 @@ static const struct style_word {
 	{ "none", SETS_LAYOUT, LAYOUT_NONE },	{ "caller", SETS_ORDER, ORDER_CALLER },
 	{ "callee", SETS_ORDER, ORDER_CALLEE }, { "percent", SETS_VALUE, VALUE_PERCENT },
 	{ "period", SETS_VALUE, VALUE_PERIOD }, { "count", SETS_VALUE, VALUE_COUNT },
-	{ "function", SETS_NOTHING, 0 }, /* branches are always functions */
+	{ "function", SETS_LINES, false },	{ "srcline", SETS_LINES, true },
+	{ "address", SETS_LINES, true },
 };
 
 static struct error *apply_word(struct graph_style *style, const char *typed)
@@ -30,20 +31,18 @@ static struct error *apply_word(struct graph_style *style, const char *typed)
 			style->layout = word->choice;
 		if (word->setting == SETS_VALUE)
 			style->value = word->choice;
+		if (word->setting == SETS_LINES)
+			style->by_line = word->choice;
 		if (word->setting == SETS_ORDER) {
 			style->order = word->choice;
 			style->order_chosen = true;
 		}
 		return NULL;
 	}
-	if (!strcmp(typed, "address") || !strcmp(typed, "srcline"))
-		return error__new("perf's '%s' is not supported, as stacks are trees of functions; "
-				  "use --sort srcline or symoff, or 'script -F +srcline'",
-				  typed);
 	return suggestion__error(
 		&suggestion, "call-graph setting",
 		"try graph, fractal, flat, folded or none, a threshold in percent, "
-		"caller or callee, and percent, period or count");
+		"caller or callee, function or srcline, and percent, period or count");
 }
 
 struct error *graph_style__parse(struct graph_style *style, const char *text)

@@ -63,7 +63,7 @@ static void apply(struct zoom *zoom, struct filter *filter, struct reshape_steps
 		break;
 	default:
 		vec__push(steps, (struct reshape_step){ reshapings[zoom->kind], zoom->of_dso,
-							zoom->text });
+							zoom->text, NULL });
 	}
 }
 

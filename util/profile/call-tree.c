@@ -30,12 +30,14 @@ struct call_tree {
 /* @path is that of any of @cursor's stacks. */
 static inline void add_cursor(struct call_tree *tree, struct call_path path, struct cursor cursor)
 {
-	uint32_t function = table__function_at(tree->table, path, cursor.at);
+	uint32_t key = tree->table->view.branches_by_line ?
+			       call_path__site(path, cursor.at) :
+			       table__function_at(tree->table, path, cursor.at);
 	struct u64_entries *children = &tree->functions.entries;
 	uint32_t child = tree->moved.len ? vec__last(&tree->moved)->child : 0;
 
-	if (!children->len || children->items[child].key != function)
-		child = u64_map__number(&tree->functions, function);
+	if (!children->len || children->items[child].key != key)
+		child = u64_map__number(&tree->functions, key);
 	children->items[child].value++;
 	vec__push(&tree->moved, (struct moved_cursor){ cursor, child });
 }
@@ -68,7 +70,8 @@ static int heaviest_first(const void *a, const void *b, void *table)
 	const struct branch *left = a, *right = b;
 
 	return COMPARE(table__value(table, &right->weight), table__value(table, &left->weight)) ?:
-		       COMPARE(left->function, right->function);
+		       COMPARE(left->function, right->function)					?:
+		       COMPARE(left->site, right->site);
 }
 
 /* Makes a child of @parent for each function that a moved cursor has reached. */
@@ -81,8 +84,13 @@ static void branch_out(struct call_tree *tree, struct branch *parent)
 	if (tree->moved.len > parent->cursor_count)
 		room = arena__alloc(&tree->arena, tree->moved.len * sizeof(*room));
 	for (size_t i = 0; i < counts->len; i++) {
-		children[i] = (struct branch){ counts->items[i].key, .parent = parent,
-					       .cursors = room };
+		uint32_t key = counts->items[i].key;
+
+		children[i] = (struct branch){ key, .parent = parent, .cursors = room };
+		if (tree->table->view.branches_by_line) {
+			children[i].site = key;
+			children[i].function = profile__site(tree->table->profile, key)->function;
+		}
 		room += counts->items[i].value;
 	}
 	vec__for_each(moved, &tree->moved) {
@@ -316,10 +324,11 @@ struct call_tree *call_tree__of_groups(const struct table *table, enum call_orde
 		const struct table_context *context = &table->contexts.items[entry->key];
 		struct branch *branch = &root->children[root->child_count++];
 
-		*branch =
-			(struct branch){ NO_HANDLE,
-					 table__tallies(table)->items[context->last_tally].key.task,
-					 context->weight, .parent = root };
+		*branch = (struct branch){
+			NO_HANDLE,
+			.task = table__tallies(table)->items[context->last_tally].key.task,
+			.weight = context->weight, .parent = root
+		};
 		vec__for_each(run, &runs[entry->key])
 			start_whole(tree, *run, order);
 		branch_out(tree, branch);

@@ -14,6 +14,7 @@ enum call_order {
 /* Lives as long as its tree. */
 struct branch {
 	uint32_t function; /* NO_HANDLE for the root, and for a group */
+	uint32_t site; /* only if the view has branches by line */
 	uint32_t task; /* of a group: the latest that it has samples of */
 	struct weight weight;
 	struct branch *parent;

@@ -1,13 +1,13 @@
 #include "util/profile/filter.h"
 
-static void forget_parent(struct filter *filter)
+void regex__free(regex_t *regex)
 {
-	if (filter->parent)
-		regfree(filter->parent);
-	free(TAKE(filter->parent));
+	if (regex)
+		regfree(regex);
+	free(regex);
 }
 
-struct error *filter__set_parent(struct filter *filter, const char *pattern)
+struct error *regex__new(const char *pattern, regex_t **result)
 {
 	AUTO_FREE regex_t *regex = NEW(regex_t);
 	int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
@@ -17,9 +17,14 @@ struct error *filter__set_parent(struct filter *filter, const char *pattern)
 		regerror(code, regex, cause, sizeof(cause));
 		return error__new("'%s' is not a regular expression: %s", pattern, cause);
 	}
-	forget_parent(filter);
-	filter->parent = TAKE(regex);
+	*result = TAKE(regex);
 	return NULL;
+}
+
+struct error *filter__set_parent(struct filter *filter, const char *pattern)
+{
+	regex__free(TAKE(filter->parent));
+	return regex__new(pattern, &filter->parent);
 }
 
 struct error *filter__add_condition(struct filter *filter, const char *text,
@@ -60,7 +65,7 @@ void filter__deinit(struct filter *filter)
 	vec__free(&filter->tids);
 	words__deinit(&filter->dsos);
 	words__deinit(&filter->symbols);
-	forget_parent(filter);
+	regex__free(TAKE(filter->parent));
 }
 
 bool filter__narrows(const struct filter *filter)

@@ -84,3 +84,7 @@ struct tally filter__clip(const struct filter *filter, struct tally tally);
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,
 			     const struct function *function);
 bool filter__is_parent(const struct filter *filter, const struct function *function);
+
+/* An extended regular expression, for the names of functions. */
+struct error *regex__new(const char *pattern, regex_t **result);
+void regex__free(regex_t *regex);

@@ -18,6 +18,8 @@ bool reshape_step__means(const struct reshape_step *step, const struct profile *
 	char *name = (char *)step->name;
 	struct filter filter = { 0 };
 
+	if (step->pattern)
+		return !regexec(step->pattern, function->name, 0, NULL, 0);
 	if (!name)
 		return step->kind == RESHAPE_OWN_CODE && !function->own;
 	*(step->of_dso ? &filter.dsos : &filter.symbols) = (struct words){ &name, 1, 1 };
@@ -96,6 +98,13 @@ static void fold(const struct reshaper *reshaper, const bool *meant, struct u32_
 	sites->len = kept;
 }
 
+static void drop_callees(const struct reshaper *reshaper, const bool *meant, struct u32_vec *sites)
+{
+	for (size_t i = 0; i < sites->len; i++)
+		if (meant[function_of(reshaper, sites->items[i])])
+			sites->len = i + 1;
+}
+
 static void collapse_recursion(struct reshaper *reshaper, struct u32_vec *sites)
 {
 	size_t kept = 0;
@@ -122,6 +131,8 @@ static void take_steps(struct reshaper *reshaper, struct u32_vec *sites)
 			focus(reshaper, meant, sites);
 		else if (step->kind == RESHAPE_FOLD || step->kind == RESHAPE_OWN_CODE)
 			fold(reshaper, meant, sites);
+		else if (step->kind == RESHAPE_DROP_CALLEES)
+			drop_callees(reshaper, meant, sites);
 		else
 			collapse_recursion(reshaper, sites);
 		meant += reshaper->profile->names->functions.len;

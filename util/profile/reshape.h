@@ -5,22 +5,32 @@
  *	focus on parse		parse;lex;parse;hash	a stack without parse is dropped
  *	fold parse		main;lex;hash		its own cost goes to its callers
  *	collapse recursion	main;parse;hash		a function takes the stack back to itself
+ *	drop parse's callees	main;parse		their cost becomes its own
  *
  * Keeping to own code folds every function that is not the user's.
  *
- * A stack that would be left empty keeps its innermost frame. The page takes the same steps, in
+ * A stack that would be left empty keeps its innermost frame. The page takes the first three, in
  * util/export/page/tree.js.
  */
 #pragma once
 
+#include <regex.h>
+
 #include "util/profile/call-path.h"
 
-enum reshape_kind { RESHAPE_FOCUS, RESHAPE_FOLD, RESHAPE_OWN_CODE, RESHAPE_COLLAPSE_RECURSION };
+enum reshape_kind {
+	RESHAPE_FOCUS,
+	RESHAPE_FOLD,
+	RESHAPE_OWN_CODE,
+	RESHAPE_COLLAPSE_RECURSION,
+	RESHAPE_DROP_CALLEES,
+};
 
 struct reshape_step {
 	enum reshape_kind kind;
 	bool of_dso; /* @name is a binary's, and not a function's */
 	const char *name; /* as --dsos or --symbols takes it; borrowed */
+	regex_t *pattern; /* for functions, in place of @name; or NULL */
 };
 
 struct reshape_steps VEC_MEMBERS(struct reshape_step);

@@ -49,7 +49,7 @@ struct frame_keys frame_keys__make(const struct table *table)
 		call_path__for_each(at, path) {
 			uint32_t site = call_path__site(path, at);
 
-			if (table->naming->detail & PROFILE_LINES)
+			if (table->naming->detail & PROFILE_LINES && !table->view.branches_by_line)
 				site = number_pair(&alike,
 						   profile__site(table->profile, site)->function,
 						   table->sites.items[site].part);

@@ -28,6 +28,7 @@ struct view {
 	const struct reshape_steps *steps; /* for each stack that passed; or NULL */
 	bool inlines;
 	bool by_line; /* sites have their lines, whatever the rows are */
+	bool branches_by_line; /* and call trees have a branch for each */
 	bool without_rows; /* for those who only ask which tallies count, and for their paths */
 	bool with_call_trees; /* they will be asked for, so their work may as well start early */
 	bool children; /* rows for callers too, ordered by total and not by self */
