@@ -17,6 +17,7 @@ import rows_hardware
 import rows_heap
 import rows_java
 import rows_large
+import rows_memory
 import rows_python
 import rows_page
 import rows_record
@@ -34,7 +35,7 @@ from workbench import Workbench
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
         **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS,
-        **rows_large.ROWS, **rows_hardware.ROWS, **rows_scale.ROWS}
+        **rows_large.ROWS, **rows_hardware.ROWS, **rows_scale.ROWS, **rows_memory.ROWS}
 
 
 def parse_arguments():

@@ -1,14 +1,10 @@
 """How soon the page can be used, how soon it answers, and how large it gets."""
 import random
-import struct
 import subprocess
-import sys
-from pathlib import Path
 from statistics import median
 
 from figures import MEGABYTE, Failure, Unavailable, at_most
-
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+from made_up import ManyFunctions, packed
 
 # What a user might do in a row. Each is a script, and ends in a state unlike the one before.
 ACTIONS = [
@@ -82,29 +78,9 @@ def random_stacks(addresses, count):
 
 def write_long_recording(bench, out, samples):
     """Sixteen threads in 20,000 functions, with some 300,000 different stacks."""
-    from perfdata import CALLCHAIN, CONTEXT_USER, IP, PERIOD, TID, TIME, USER, Event, Recording
-
-    source, binary, base = bench.scratch / "many.s", bench.scratch / "many", 1 << 32
-    names = (f'"module::a_function_{number}"' for number in range(20000))
-    source.write_text("".join(f".type {name}, @function\n{name}: .skip 16\n.size {name}, 16\n"
-                              for name in names))
-    bench.run([bench.tool("gcc"), "-shared", "-nostdlib", "-o", binary, source])
-    addresses = [base + int(line.split()[0], 16) + 4
-                 for line in bench.lines([bench.tool("nm"), binary]) if "a_function" in line]
-    start = Recording([Event(fields=IP | TID | TIME | PERIOD | CALLCHAIN)])
-    start.comm("many")
-    start.mmap(binary, base, 1 << 20)
-    out.write(start.pipe_bytes())
-
-    chains = [struct.pack(f"<{len(stack) + 2}Q", len(stack) + 1, CONTEXT_USER, *stack)
-              for stack in random_stacks(addresses, samples // 25)]
-    chance, head = random.Random(2), struct.Struct("<IHH8sIIQQ")
-    for number in range(samples):
-        chain = chance.choice(chains)
-        out.write(head.pack(9, USER, head.size + len(chain), chain[16:24], 100, 100 + number % 16,
-                            2 * 10**9 + number * 15625, 250000) + chain)
-        if number % 100000 == 0:
-            out.write(start.framed(68, b""))  # the end of a round
+    program, chance = ManyFunctions(bench), random.Random(2)
+    stacks = [packed(stack) for stack in random_stacks(program.addresses, samples // 25)]
+    program.write(out, (chance.choice(stacks) for _ in range(samples)))
 
 
 def ten_million(bench):
