@@ -71,11 +71,33 @@ static int by_context(const void *a, const void *b)
 							    COMPARE(left->column, right->column);
 }
 
-/* Contexts are numbered layer by layer, so a pool's tallies are near in thread and in time. */
-static int by_place(const void *a, const void *b)
+/*
+ * And then by context. Those are numbered layer by layer, so a pool's tallies are near in thread
+ * and in time. qsort() makes a copy of what it sorts, so it gets one place's tallies at a time.
+ */
+static void sort_by_place(struct page_tallies *tallies)
 {
-	return COMPARE(((const struct page_tally *)a)->place, ((const struct page_tally *)b)->place) ?:
-		       by_context(a, b);
+	struct page_tally *list = tallies->list.items;
+	size_t places = tallies->order.len;
+	AUTO_FREE size_t *ends = NEW_ARRAY(size_t, places);
+	AUTO_FREE size_t *next = NEW_ARRAY(size_t, places);
+
+	vec__for_each(tally, &tallies->list)
+		ends[tally->place]++;
+	for (size_t place = 1; place < places; place++) {
+		next[place] = ends[place - 1];
+		ends[place] += ends[place - 1];
+	}
+	for (size_t place = 0, first = 0; place < places; first = ends[place++]) {
+		while (next[place] < ends[place]) {
+			struct page_tally *here = &list[next[place]], found = *here;
+
+			*here = list[next[found.place]];
+			list[next[found.place]++] = found;
+		}
+		if (ends[place] - first > 1)
+			qsort(&list[first], ends[place] - first, sizeof(*list), by_context);
+	}
 }
 
 /* Adds up equal tallies, and pools those of a stack while they weigh at most @most in its layer. */
@@ -112,7 +134,7 @@ void page_tallies__init(struct page_tallies *tallies, struct flame *flame,
 	flame__make_tree(flame, MOST_NODES);
 	*tallies = (struct page_tallies){ .order = flame__in_order(flame) };
 	collect(tallies, flame, timeline);
-	vec__sort(&tallies->list, by_place);
+	sort_by_place(tallies);
 	pool(tallies, most);
 
 	size_t distinct = tallies->list.len;

@@ -49,7 +49,20 @@ struct encoder {
 	bool *frame_is_used;
 	struct mapping_use *mappings; /* by dso */
 	struct strbuf out, message, part; /* the profile, a message in it, and one in that */
+	FILE *file;
 };
+
+/* A gzip file may have several members. Only a profile that is larger than this needs that. */
+enum { MOST_HELD_BYTES = 1 << 24 };
+
+static void flush(struct encoder *encoder)
+{
+	SCOPED(strbuf) struct strbuf packed = { 0 };
+
+	gzip__compress(encoder->out.items, encoder->out.len, &packed);
+	fwrite(packed.items, 1, packed.len, encoder->file);
+	strbuf__clear(&encoder->out);
+}
 
 static uint32_t string_of(struct encoder *encoder, const char *text)
 {
@@ -145,6 +158,8 @@ static void put_sample(struct encoder *encoder, const struct tally *tally, size_
 	put_label(encoder, "tid", LABEL_NUMBER, task->tid);
 	put_attributes(encoder, tally);
 	put_message(&encoder->out, SAMPLE, &encoder->message);
+	if (encoder->out.len > MOST_HELD_BYTES)
+		flush(encoder);
 }
 
 /* Its values are a count, of samples or of blocks, and then its amount. */
@@ -250,22 +265,18 @@ static void put_mappings(struct encoder *encoder)
 				put_mapping(encoder, dsos__at(dsos, id));
 }
 
-static void write_gzipped(const struct strbuf *bytes, FILE *out)
-{
-	SCOPED(strbuf) struct strbuf packed = { 0 };
-
-	gzip__compress(bytes->items, bytes->len, &packed);
-	fwrite(packed.items, 1, packed.len, out);
-}
-
 void export__pprof(const struct export_job *job, FILE *out)
 {
 	struct profile *profile = job->profile;
 	AUTO_FREE bool *used = NEW_ARRAY(bool, profile->frames.len);
 	AUTO_FREE struct mapping_use *mappings = NEW_ARRAY(struct mapping_use,
 							   dsos__count(profile->dsos));
-	struct encoder encoder = { profile, job->events.len, export_job__naming(job),
-				   .frame_is_used = used, .mappings = mappings };
+	struct encoder encoder = { profile,
+				   job->events.len,
+				   export_job__naming(job),
+				   .frame_is_used = used,
+				   .mappings = mappings,
+				   .file = out };
 
 	string_of(&encoder, ""); /* must come first */
 	put_period(&encoder, &profile->events.items[job->events.items[0]]);
@@ -279,7 +290,7 @@ void export__pprof(const struct export_job *job, FILE *out)
 	put_mappings(&encoder);
 	vec__for_each(string, &encoder.strings.items)
 		put_bytes(&encoder.out, STRING, string->bytes, string->size);
-	write_gzipped(&encoder.out, out);
+	flush(&encoder);
 
 	intern_table__deinit(&encoder.strings);
 	u64_map__deinit(&encoder.functions);

@@ -163,9 +163,9 @@ static void start_callers(struct call_tree *tree, struct call_path path, struct 
 static inline bool is_in_row(const struct call_tree *tree, const struct row *row,
 			     struct call_path path, struct call_depth at)
 {
-	const struct table_site *sites = tree->table->sites.items;
+	const uint32_t *parts = tree->table->parts.items;
 
-	return sites[call_path__site(path, at)].part == sites[row->site].part;
+	return parts[call_path__site(path, at)] == parts[row->site];
 }
 
 /* Starts each of @stacks at its self time, or with children at its innermost site in @row. */

@@ -38,7 +38,7 @@ static uint32_t number_pair(struct u64_map *map, uint32_t first, uint32_t second
 struct frame_keys frame_keys__make(const struct table *table)
 {
 	const struct frame_names *names = table__names(table);
-	size_t count = table->reshaped ? table->sites.len : table->lone_sites.len;
+	size_t count = table->reshaped ? table->parts.len : table->lone_sites.len;
 	SCOPED(u64_map) struct u64_map alike = { 0 }, chains = { 0 };
 	uint32_t *keys = NEW_ARRAY(uint32_t, count);
 
@@ -52,12 +52,12 @@ struct frame_keys frame_keys__make(const struct table *table)
 			if (table->naming->detail & PROFILE_LINES && !table->view.branches_by_line)
 				site = number_pair(&alike,
 						   profile__site(table->profile, site)->function,
-						   table->sites.items[site].part);
+						   table->parts.items[site]);
 			*key = 1 +
-			       (*key ? table->sites.len + number_pair(&chains, *key, site) : site);
+			       (*key ? table->parts.len + number_pair(&chains, *key, site) : site);
 		}
 	}
-	return (struct frame_keys){ keys, 1 + MAX(table->sites.len + chains.entries.len,
+	return (struct frame_keys){ keys, 1 + MAX(table->parts.len + chains.entries.len,
 						  table->contexts.len) };
 }
 

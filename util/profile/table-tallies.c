@@ -62,7 +62,7 @@ static void examine_sites(struct chooser *chooser)
 			is_used[frame->sites[i]] = true;
 	}
 	table->names = (struct frame_names){ table->lone_sites.items, table->naming->frames.items };
-	vec__reserve(&table->sites, count);
+	vec__reserve(&table->parts, count);
 	for (uint32_t site = 0; site < count; site++) {
 		const struct function *function =
 			profile__function(profile, profile__site(profile, site)->function);
@@ -71,7 +71,7 @@ static void examine_sites(struct chooser *chooser)
 		if (is_used[site] && (!chooser->picks_functions ||
 				      filter__passes_function(chooser->filter, profile, function)))
 			part = sites_are_parts ? site : part_of(chooser, site);
-		vec__push(&table->sites, (struct table_site){ part, NO_HANDLE, NO_HANDLE });
+		vec__push(&table->parts, part);
 		chooser->is_parent[site] = is_used[site] &&
 					   filter__is_parent(chooser->filter, function);
 	}
@@ -79,15 +79,15 @@ static void examine_sites(struct chooser *chooser)
 
 static bool passes_stack(const struct chooser *chooser, struct stack stack)
 {
-	const struct table_site *sites = chooser->table->sites.items;
+	const uint32_t *parts = chooser->table->parts.items;
 
 	for (uint32_t i = 0; i < stack.depth; i++) {
 		struct frame_sites frame = chooser->table->naming->frames.items[stack.frames[i]];
 
 		if (!chooser->table->view.children)
-			return sites[frame.sites[frame.self]].part != NO_HANDLE;
+			return parts[frame.sites[frame.self]] != NO_HANDLE;
 		for (uint32_t j = 0; j < frame.count; j++)
-			if (sites[frame.sites[j]].part != NO_HANDLE)
+			if (parts[frame.sites[j]] != NO_HANDLE)
 				return true;
 	}
 	return false;

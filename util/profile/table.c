@@ -4,18 +4,17 @@
 #include "util/profile/stack-tree.h"
 #include "util/profile/table-tallies.h"
 
+enum { LARGEST_ROW_ARRAY = 1 << 21 };
+
 static uint32_t add_row(struct table *table, uint32_t tally, uint32_t site)
 {
-	uint32_t context = table->tally_contexts.items[tally], part = table->sites.items[site].part;
-	struct table_site *first = &table->sites.items[part];
-	uint32_t row = table->rows.len;
+	uint32_t context = table->tally_contexts.items[tally], row = table->rows.len;
+	uint64_t cell = (uint64_t)context * table->parts.len + table->parts.items[site];
 
-	if (first->context == NO_HANDLE) {
-		first->context = context;
-		first->row = row;
-	} else {
-		*u64_map__at(&table->later_rows, (uint64_t)context << 32 | part) = row;
-	}
+	if (cell < table->row_array.len)
+		table->row_array.items[cell] = row + 1;
+	else
+		*u64_map__at(&table->row_map, cell) = row + 1;
 	vec__push(&table->rows, (struct row){ .last_tally = NO_HANDLE,
 					      .tally = table__tallies(table)->items[tally].key,
 					      .context = context,
@@ -36,7 +35,7 @@ static void add_to_rows(struct table *table, uint32_t tally)
 
 		handle = table__find_row(table, context, site);
 		if (unlikely(handle == NO_HANDLE)) {
-			if (table->sites.items[site].part == NO_HANDLE)
+			if (table->parts.items[site] == NO_HANDLE)
 				continue;
 			handle = add_row(table, tally, site);
 		}
@@ -106,7 +105,11 @@ static void make_rows_or_tree(void *context, size_t job)
 		stack_tree__sort(table->tree);
 		return;
 	}
-	vec__reserve(&table->rows, table->sites.len);
+
+	size_t cells = MIN(table->contexts.len * table->parts.len, LARGEST_ROW_ARRAY);
+
+	table->row_array = (struct u32_vec){ NEW_ARRAY(uint32_t, cells), cells, cells };
+	vec__reserve(&table->rows, table->parts.len);
 	table__for_each_tally(tally, table)
 		add_to_rows(table, tally);
 	rank_rows(table);
@@ -189,9 +192,10 @@ void table__free(struct table *table)
 	vec__free(&table->ranking);
 	vec__free(&table->contexts);
 	vec__free(&table->tally_contexts);
-	vec__free(&table->sites);
+	vec__free(&table->parts);
 	vec__free(&table->lone_sites);
-	u64_map__deinit(&table->later_rows);
+	vec__free(&table->row_array);
+	u64_map__deinit(&table->row_map);
 	reshaped_stacks__free(table->reshaped);
 	vec__free(&table->start_up);
 	stack_tree__free(table->tree);

@@ -64,12 +64,6 @@ struct table_context {
 	uint32_t last_tally;
 };
 
-/* What the view makes of a site. */
-struct table_site {
-	uint32_t part; /* as the first site that has it; NO_HANDLE if the filter hides it */
-	uint32_t context, row; /* in that first site, the part's first row; most have no other */
-};
-
 struct table {
 	const struct profile *profile;
 	struct view view;
@@ -81,8 +75,11 @@ struct table {
 
 	VEC(struct table_context) contexts;
 	struct u32_vec tally_contexts; /* by tally; NO_HANDLE if the view leaves it out */
-	VEC(struct table_site) sites;
-	struct u64_map later_rows; /* by context and part */
+	struct u32_vec
+		parts; /* by site, as the first site that has it; NO_HANDLE if it is hidden */
+	/* One more than the row of each context and part. Only the first contexts fit the array. */
+	struct u32_vec row_array;
+	struct u64_map row_map;
 	const struct naming *naming;
 	struct u32_vec lone_sites;
 	struct frame_names names; /* made of those two */
@@ -173,16 +170,17 @@ static inline struct call_depth table__after_start_up(const struct table *table,
 /* The row that @site has in @context, or NO_HANDLE. */
 static inline uint32_t table__find_row(const struct table *table, uint32_t context, uint32_t site)
 {
-	uint32_t part = table->sites.items[site].part;
+	uint32_t part = table->parts.items[site];
+	uint64_t cell = (uint64_t)context * table->parts.len + part;
 
 	if (part == NO_HANDLE)
 		return NO_HANDLE;
-	if (likely(table->sites.items[part].context == context))
-		return table->sites.items[part].row;
+	if (likely(cell < table->row_array.len))
+		return table->row_array.items[cell] - 1;
 
-	const uint64_t *row = u64_map__find(&table->later_rows, (uint64_t)context << 32 | part);
+	const uint64_t *row = u64_map__find(&table->row_map, cell);
 
-	return row ? *row : NO_HANDLE;
+	return row ? *row - 1 : NO_HANDLE;
 }
 
 static inline uint64_t table__value(const struct table *table, const struct weight *weight)
