@@ -201,7 +201,8 @@ uint64_t sort_key__identify(const struct sort_key *key, const struct sort_subjec
 
 	const struct attribute_value *value = value_under(key, subject);
 
-	return value ? hash__bytes(value, sizeof(*value)) : 0;
+	/* Equal texts are one pointer. */
+	return value ? hash__pair((uintptr_t)value->text + 1, value->number) : 0;
 }
 
 void sort_key__format(const struct sort_key *key, const struct sort_subject *subject,
@@ -224,11 +225,18 @@ struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject
 
 	if (key->kind == KEY_ATTRIBUTE)
 		turn_to_held_frame(&key, &subject, &held);
+
+	const struct attribute_value *value = key->format ? NULL : value_under(key, subject);
+
+	if (value && value->text && !key->value)
+		return (struct cell){ CELL_TEXT, .text = value->text, .shown = value->text };
 	strbuf__clear(scratch);
-	sort_key__format(key, subject, scratch);
+	if (key->format)
+		key->format(subject, scratch);
+	else
+		attribute_value__format(value, scratch);
 
 	const char *shown = strbuf__text(scratch);
-	const struct attribute_value *value = key->format ? NULL : value_under(key, subject);
 
 	if (key->value) {
 		struct cell cell = key->value(subject);
@@ -236,7 +244,7 @@ struct cell sort_key__cell(const struct sort_key *key, const struct sort_subject
 		return (struct cell){ cell.kind, .amount = cell.amount, .unit = cell.unit,
 				      .shown = shown };
 	}
-	if (key->format || (value && value->text))
+	if (key->format)
 		return (struct cell){ CELL_TEXT, .text = shown, .shown = shown };
 	if (value)
 		return (struct cell){ CELL_INTEGER, .integer = value->number, .shown = shown };

@@ -1,6 +1,7 @@
 #include "util/profile/table.h"
 
 #include "util/base/worker.h"
+#include "util/profile/attribute.h"
 #include "util/profile/stack-tree.h"
 #include "util/profile/table-tallies.h"
 
@@ -202,6 +203,16 @@ void table__free(struct table *table)
 	free(table);
 }
 
+static inline void prefetch_values(const struct profile *profile, const struct row *next,
+				   const struct row *later)
+{
+	struct attribute_values values = profile__values(profile, next->tally.values);
+
+	for (size_t i = 0; i < values.len; i += 2)
+		__builtin_prefetch(&values.items[i]);
+	__builtin_prefetch(&profile->value_sets.items.items[later->tally.values]);
+}
+
 const struct row *table__ranked_row(const struct table *table, size_t rank)
 {
 	enum { STEP = 4 }; /* between the links from a row to its name */
@@ -218,6 +229,7 @@ const struct row *table__ranked_row(const struct table *table, size_t rank)
 		__builtin_prefetch(profile__function(profile, later->function));
 		__builtin_prefetch(&profile__function(profile, later->function)->level);
 		__builtin_prefetch(profile__site(profile, rows[ranked[(size_t)3 * STEP]].site));
+		prefetch_values(profile, &rows[ranked[STEP]], &rows[ranked[(size_t)2 * STEP]]);
 		__builtin_prefetch(&rows[ranked[(size_t)4 * STEP]]);
 		__builtin_prefetch(&rows[ranked[(size_t)4 * STEP]].site);
 	}
