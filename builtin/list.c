@@ -8,13 +8,14 @@
 #include "util/base/json.h"
 #include "util/base/text.h"
 #include "util/event/catalog.h"
+#include "util/event/spec.h"
 #include "util/probe/marker.h"
 #include "util/probe/target-files.h"
 
 enum { NAME_WIDTH = 50 };
 
 struct list_args {
-	bool names_only, json;
+	bool names_only, json, details;
 	const char *output, *unit;
 };
 
@@ -24,6 +25,7 @@ static const struct option_spec options[] = {
 	{ 0, "raw-dump", NULL, "only the names, for scripts", ARG(names_only) },
 	{ 'j', "json", NULL, "an array of objects, with perf's keys", ARG(json) },
 	{ 0, "unit", "PMU", "only the events that this PMU names", ARG(unit), .rare = true },
+	{ 0, "details", NULL, "also how each is given to the kernel", ARG(details), .rare = true },
 	{ 'o', "output", "FILE", "write here", ARG(output), .rare = true },
 	{ 0 },
 };
@@ -134,6 +136,19 @@ static void print_entry(const struct catalog_entry *entry, bool name_only)
 	printf("  %-*s [%s]\n", NAME_WIDTH, strbuf__text(&names), entry->kind->label);
 }
 
+static void print_encoding(const char *name)
+{
+	SCOPED(evlist) struct evlist parsed = { 0 };
+
+	if (!succeeded(evlist__parse(&parsed, name)))
+		return;
+	vec__for_each(evsel, &parsed.events)
+		printf("        type=%u,config=%#llx,config1=%#llx,config2=%#llx\n",
+		       evsel->attr.type, (unsigned long long)evsel->attr.config,
+		       (unsigned long long)evsel->attr.config1,
+		       (unsigned long long)evsel->attr.config2);
+}
+
 static void write_json(const struct catalog *catalog, char *const *words)
 {
 	AUTO(json) struct json *json = json__new(stdout);
@@ -160,6 +175,8 @@ static struct error *run(struct invocation *call)
 	const struct catalog_entry *previous = NULL;
 
 	TRY(invocation__parse(call, &args));
+	if (args.details && (args.json || args.names_only))
+		return error__new("--details does not go with --json or --raw-dump");
 	if (args.output && !freopen(args.output, "we", stdout))
 		return error__system(errno, "%s", args.output);
 	for (const struct event_kind *kind = event_kinds; kind->name; kind++)
@@ -186,6 +203,8 @@ static struct error *run(struct invocation *call)
 		if (previous && previous->kind != entry->kind && !args.names_only)
 			putchar('\n');
 		print_entry(entry, args.names_only);
+		if (args.details && entry->kind != &marker_kind)
+			print_encoding(entry->name);
 		previous = entry;
 	}
 	if (previous)

@@ -102,6 +102,7 @@ const struct perf_option absent_options[] = {
 	ABSENT("report", 0, "socket-filter", "give the socket's CPUs to --cpu"),
 	ABSENT("report", 0, "total-cycles", "use -b --sort symbol_from,symbol_to,cycles"),
 	ABSENT("report", 0, "show-cpu-utilization", "--sort dso tells the kernel from the rest"),
+	ABSENT("report", 0, "showcpuutilization", "--sort dso tells the kernel from the rest"),
 	ABSENT("annotate", 0, "data-type", NO_TYPES),
 	ABSENT("annotate", 0, "code-with-type", NO_TYPES),
 	ABSENT("annotate", 0, "type-stat", NO_TYPES),
@@ -139,7 +140,6 @@ const struct perf_option absent_options[] = {
 	ABSENT("stat", 0, "tpebs-mode", NO_METRICS),
 	ABSENT("stat", 0, "metric-only", "with -x, the last two fields of each line are its metric"),
 	ABSENT("stat", 0, "for-each-cgroup", "run one 'profiler stat -G NAME' for each"),
-	ABSENT("stat", 0, "cputype", "name the kind in the event, as in -e cpu_core/cycles/"),
 	ABSENT("stat", 0, "pmu-filter", "name the PMU in the event, as in -e PMU/EVENT/"),
 	ABSENT("stat", 0, "hybrid-merge", "each kind of core has its line, as their counts differ"),
 	ABSENT("stat", 0, "percore-show-thread", "use --per-core or -A"),
@@ -148,8 +148,8 @@ const struct perf_option absent_options[] = {
 	ABSENT("top", 'D', "dump-symtab", "'nm' lists a binary's symbols"),
 	ABSENT("top", 'f', "count-filter", "use --percent-limit"),
 	ABSENT("top", 0, "sym-annotate", "press 'a' on the function's row"),
+	ABSENT("list", 0, "cputype", "give the kind's PMU to --unit, as in --unit cpu_atom"),
 	ABSENT("list", 'v', "long-desc", "the vendor's manual describes its events"),
-	ABSENT("list", 0, "details", "'profiler evlist -v' shows how a recorded event was encoded"),
 	{ 0 },
 };
 /* clang-format on */

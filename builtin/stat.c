@@ -108,6 +108,8 @@ static const struct option_spec options[] = {
 	{ 0, "per-die", NULL, "a line for each die", PER(BREAKDOWN_DIE), .rare = true },
 	{ 0, "per-socket", NULL, "a line for each socket", PER(BREAKDOWN_SOCKET), .rare = true },
 	{ 0, "per-node", NULL, "a line for each NUMA node", PER(BREAKDOWN_NODE), .rare = true },
+	{ 0, "cputype", "KIND", "only the hardware events of this kind of core, such as atom",
+	  ARG(counting.core_kind), .rare = true },
 	{ 0, "no-scale", NULL, "do not scale up the events that took turns", ARG(counting.unscaled),
 	  .rare = true },
 	{ 0, "table", NULL, "with -r, list the time of each run", ARG(page.lists_runs),

@@ -319,3 +319,7 @@ def test_stacks_by_line():
     shown = profiler("report", "-qS", "touch", "--no-children", "-g", "folded,0,count,srcline")
     assert re.findall(r"(?m)^(\d) touch twice.c:2;main twice.c:(\d)", shown.stdout) == \
         [("2", "4"), ("1", "5")]
+
+
+def test_list_details():
+    assert "type=1,config=0x5," in profiler("list", "--details", "minor-faults").stdout

@@ -79,6 +79,7 @@ def test_each_kind_of_core_is_counted_and_not_extrapolated():
 @needs_two_cpus
 def test_an_event_of_only_one_kind_of_core():
     assert list(hybrid_counts("bus-cycles:u", "taskset", 1, "true")) == ["cpu_core/bus-cycles/u"]
+    assert list(hybrid_counts("cycles:u", "--cputype=atom", "true")) == ["cpu_atom/cycles/u"]
     assert hybrid_counts("cpu_atom/bus-cycles/u", "taskset", 1, "true") == \
         {"cpu_atom/bus-cycles/u": "<not supported>"}
 

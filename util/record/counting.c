@@ -5,6 +5,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/subprocess.h"
+#include "util/base/text.h"
 #include "util/record/control.h"
 
 /* The sum of a counter's handles. */
@@ -88,13 +89,32 @@ static void add_counter(struct counting_run *session, const struct evsel *evsel,
 		  (struct counter){ evsel, part, core, .unscaled = session->counting->unscaled });
 }
 
+static bool is_chosen(const struct counting *counting, const struct core_kind *core)
+{
+	const char *name = counting->core_kind;
+
+	return !name || !strcmp(core->pmu, name) ||
+	       (text__starts_with(core->pmu, "cpu_") && !strcmp(core->pmu + strlen("cpu_"), name));
+}
+
+static struct error *check_core_kind(const struct counting *counting)
+{
+	vec__for_each(core, &counting->events.cores)
+		if (is_chosen(counting, core))
+			return NULL;
+	return counting->core_kind ?
+		       error__new("--cputype: no event is counted on a kind of core called '%s'",
+				  counting->core_kind) :
+		       NULL;
+}
+
 static void add_counters_in(struct counting_run *session, const struct evsel *evsel,
 			    const struct counted_part *part)
 {
 	if (has_handle_for(evsel, part, NULL))
 		add_counter(session, evsel, part, NULL);
 	vec__for_each(core, &session->counting->events.cores)
-		if (has_handle_for(evsel, part, core) &&
+		if (has_handle_for(evsel, part, core) && is_chosen(session->counting, core) &&
 		    evsel__counts_on(evsel, core->cpus.items[0]))
 			add_counter(session, evsel, part, core);
 }
@@ -144,6 +164,7 @@ static struct error *open_events(struct counting_run *session, const struct targ
 	}
 	target__scope(target, TARGET_COUNT, &scope);
 	TRY(evlist__open(events, &scope, session->feedback));
+	TRY(check_core_kind(session->counting));
 	if (!session->counts.counters.len) {
 		counted_parts__find(&session->parts, session->counting->breakdown, events);
 		vec__for_each(evsel, &events->events)

@@ -14,6 +14,7 @@ struct counting {
 	unsigned int timeout_ms; /* or 0 */
 	const char *control; /* see control__open(); or NULL */
 	enum breakdown breakdown;
+	const char *core_kind; /* the only one to show, as "atom" or "cpu_atom"; or NULL */
 	bool unscaled; /* counts stay as they are, however short a time they ran */
 	bool summary; /* the intervals are followed by their sum */
 	bool syncs; /* the file systems, before each run */
