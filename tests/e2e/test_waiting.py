@@ -10,7 +10,7 @@ import pytest
 
 from binaries import needs_namespaces
 from harness import PROFILER, build, needs_root, profiler, run
-from recording import (CLOCK, needs_usual_paranoia, ordinary_user, paced, recorder,
+from recording import (CLOCK, NOBODY, needs_usual_paranoia, ordinary_user, paced, recorder,
                        waiting)
 
 pytestmark = needs_root
@@ -153,6 +153,18 @@ def test_an_ordinary_user_gets_the_totals_and_hears_what_root_would_add():
     assert len(by_thread) == 5 and by_state["runnable"] > by_state["running"] > 0
     assert by_state["blocked"] > 300 * MS
     assert by_state.total() > sum(map(int, result.stdout.split()[1::2])) + by_state["blocked"] / 2
+
+
+def test_the_report_says_when_wakings_were_not_seen():
+    profiler("record", "--off-cpu", "sleep", 0.02)
+    assert "counts as blocked" not in profiler("report", "--stdio").stderr
+    with ordinary_user():
+        said = run("setpriv", f"--reuid={NOBODY}", "--inh-caps=+perfmon", "--ambient-caps=+perfmon",
+                   "./profiler", "record", "--off-cpu", "sleep", 0.02).stderr
+        if "will have no wakers" not in said:
+            pytest.skip("hardware: this kernel lets anybody trace, or has no CAP_PERFMON")
+        for event in "offcpu-time", "wall-time":
+            assert "counts as blocked" in profiler("report", "--stdio", "-e", event).stderr
 
 
 def test_top_shows_a_wait_that_has_not_ended(waiter):

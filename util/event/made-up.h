@@ -24,6 +24,9 @@ enum made_up_event {
 	MADE_UP_EVENT_COUNT
 };
 
+/* In the config1 of MADE_UP_OFF_CPU: a wait ends only when its thread runs again. */
+enum { OFF_CPU_LACKS_WAKINGS = 1 };
+
 /* Such as "offcpu-time". */
 const char *made_up_event__name(enum made_up_event event);
 

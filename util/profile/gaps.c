@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/event/made-up.h"
 #include "util/profile/table.h"
 #include "util/symbol/kinds.h"
 #include "util/symbol/runtimes.h"
@@ -256,6 +257,19 @@ static void explain_interpreters(struct census *census)
 	}
 }
 
+static void explain_late_wakings(struct census *census)
+{
+	enum made_up_event shown = event_attr__made_up(&census->event->attr, census->event->name);
+
+	vec__for_each(event, &census->profile->events)
+		if ((shown == MADE_UP_WALL || event == census->event) &&
+		    event->attr.config == made_up_event__config(MADE_UP_OFF_CPU) &&
+		    event->attr.config1 & OFF_CPU_LACKS_WAKINGS)
+			add_gap(census, event->total.period, false,
+				"are waits whose wakings were not seen, so the wait for a CPU that "
+				"follows counts as blocked; record as root");
+}
+
 static void explain_event(struct census *census)
 {
 	struct dsos *dsos = census->profile->dsos;
@@ -274,6 +288,7 @@ static void explain_event(struct census *census)
 			cut += sums->cut;
 	}
 	explain_interpreters(census);
+	explain_late_wakings(census);
 	add_gap(census, census->unmapped, false,
 		"are at addresses where the recording has nothing mapped: its mapping records "
 		"were lost or left out, or the kernel's addresses were hidden");

@@ -88,8 +88,7 @@ static struct language_function stand_in_for(const struct off_cpu *off_cpu,
 		"unknown", "[no stack]", "", 0,
 		off_cpu->leaving_event ?
 			"the thread was waiting before the recording began, or its sample was lost" :
-			"an ordinary user is not told where a thread waits, nor when it is woken, so its "
-			"wait for a CPU counts as blocked; record as root"
+			"an ordinary user is not told where a thread waits; record as root"
 	};
 }
 
@@ -192,6 +191,7 @@ static struct error *prepare(struct stage *stage)
 	struct off_cpu *off_cpu = stage->state;
 	const struct stage_context *context = stage->context;
 	struct sampling *sampling = context->sampling;
+	AUTO(error) struct error *no_wakers = wakers__check();
 	bool in_kernel = may_sample_kernel();
 
 	if (target__is_on_chosen_cpus(context->target))
@@ -199,6 +199,9 @@ static struct error *prepare(struct stage *stage)
 			"--off-cpu must see threads wake on any CPU, so it cannot go with -C");
 	off_cpu->timelines = (struct timelines){ pass_stretch, .context = stage };
 	off_cpu->events[THREAD_BLOCKED] = sampling__add_made_up(sampling, MADE_UP_OFF_CPU, NULL);
+	vec__last(&sampling->made_up.events)->attr.config1 = in_kernel && !no_wakers ?
+								     0 :
+								     OFF_CPU_LACKS_WAKINGS;
 	off_cpu->events[THREAD_RUNNABLE] = sampling__add_made_up(sampling, MADE_UP_RUNQUEUE, NULL);
 	off_cpu->events[THREAD_RUNNING] = sampling__add_made_up(sampling, MADE_UP_ON_CPU, NULL);
 	sampling__need_stacks(sampling);
@@ -219,7 +222,7 @@ static struct error *prepare(struct stage *stage)
 	feedback__warn_of(
 		context->feedback,
 		error__wrap(
-			wakers__check(),
+			TAKE(no_wakers),
 			"waits will have no wakers, and a woken thread counts as blocked until it runs"));
 	return add_leaving_event(off_cpu, sampling);
 }
