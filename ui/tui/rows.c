@@ -14,6 +14,9 @@ enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS 
 /* Figures after the shares and the first amount give way, until the keys have this much room. */
 enum { ROOM_FOR_KEYS = 54, KEPT_FIGURES = 3 };
 
+/* What the last column keeps of a narrow screen, if it names functions. */
+enum { ROOM_FOR_FUNCTION = 36 };
+
 /* A row; in a hierarchy, the rows that share their first keys. */
 struct item {
 	struct hierarchy_entry entry;
@@ -234,8 +237,12 @@ static int room_after_figures(const struct rows_screen *rows, int screen_width)
 /* The columns before the last share at most two fifths of the screen; the widest shrink first. */
 static void fit_columns(struct rows_screen *rows, int screen_width)
 {
-	int budget = MIN(screen_width * 2 / 5, room_after_figures(rows, screen_width) / 2);
+	const struct sort_order *order = &rows->screen.browser->view.order;
+	int room = room_after_figures(rows, screen_width);
+	int budget = MIN(screen_width * 2 / 5, room / 2);
 
+	if (order->count && order->keys[order->count - 1]->kind == KEY_FUNCTION)
+		budget = MIN(budget, room - GAP * (int)order->count - ROOM_FOR_FUNCTION);
 	rows->widest = MAX(budget, NARROWEST_COLUMN);
 	while (rows->widest > NARROWEST_COLUMN && width_before_last(rows) > budget)
 		rows->widest--;
