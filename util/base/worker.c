@@ -8,6 +8,9 @@
 
 enum { MOST_WORKERS = 16 };
 
+/* As main() has. A walk down a call tree recurses, and musl would give only 128 KB. */
+enum { STACK_SIZE = 8 << 20 };
+
 struct job_list {
 	void (*job)(void *context, size_t index);
 	void *context;
@@ -25,15 +28,19 @@ static void *worker_main(void *argument)
 
 struct error *worker__start(struct worker *worker, void (*run)(void *context), void *context)
 {
+	pthread_attr_t attributes;
 	sigset_t all, previous;
 
 	*worker = (struct worker){ .run = run, .context = context };
 	sigfillset(&all);
 	sigdelset(&all, SIGBUS); /* see file__survive_truncation() */
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 
-	int code = pthread_create(&worker->thread, NULL, worker_main, worker);
+	int code = pthread_create(&worker->thread, &attributes, worker_main, worker);
 
+	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	worker->running = !code;
 	return code ? error__system(code, "cannot start a thread") : NULL;
