@@ -58,6 +58,27 @@ static size_t cut_pieces(struct report_batch *batch, size_t rank, size_t end)
 	return rank;
 }
 
+static bool is_for_one_thread(const struct sort_order *order)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		const struct attribute *attribute = sort_key__attribute(order->keys[i]);
+
+		if (attribute && attribute->adds_names)
+			return true;
+	}
+	return false;
+}
+
+static void work_on_pieces(struct report_batch *batch, void (*job)(void *context, size_t index))
+{
+	if (!is_for_one_thread(&batch->table->view.order)) {
+		workers__for_each(batch->count, job, batch);
+		return;
+	}
+	for (size_t i = 0; i < batch->count; i++)
+		job(batch, i);
+}
+
 static void fit_piece(void *context, size_t index)
 {
 	struct report_batch *batch = context;
@@ -81,7 +102,7 @@ void report_rows__fit(const struct table *table, const struct report_style *styl
 
 	for (size_t rank = 0; rank < table->ranking.len;) {
 		rank = cut_pieces(&batch, rank, table->ranking.len);
-		workers__for_each(batch.count, fit_piece, &batch);
+		work_on_pieces(&batch, fit_piece);
 		for (size_t i = 0; i < batch.count; i++) {
 			grid__fit_grid(grid, &batch.pieces[i].grid);
 			grid__deinit(&batch.pieces[i].grid);
@@ -113,7 +134,7 @@ static void print_ranks(struct report_batch *batch, size_t rank, size_t end)
 {
 	while (rank < end) {
 		rank = cut_pieces(batch, rank, end);
-		workers__for_each(batch->count, format_piece, batch);
+		work_on_pieces(batch, format_piece);
 		for (size_t i = 0; i < batch->count; i++) {
 			struct grid *done = &batch->pieces[i].grid;
 

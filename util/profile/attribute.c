@@ -143,7 +143,7 @@ static const struct attribute attributes[] = {
 	  .read = read_cgroup,
 	  .remedy =
 		  "the samples do not say which cgroup they are from; record with --all-cgroups" },
-	{ KEY("symoff", "Symbol Offset"), .key.format = format_symbol_offset,
+	{ KEY("symoff", "Symbol Offset"), .key.format = format_symbol_offset, .adds_names = true,
 	  .read = read_sampled_frame },
 	{ KEY("trace", "Trace output"), .applies = is_tracepoint, .read = read_trace },
 	{ KEY("span", "Span"), .needs_spans = true, .read = read_span,

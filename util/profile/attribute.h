@@ -26,6 +26,8 @@ struct attribute {
 	bool needs_spans; /* it reads the context's index of them */
 	/* It changes with each quantum of time. As the first sort key, it orders the rows. */
 	bool steps_in_time;
+	bool adds_names; /* to the profile when it is formatted, so no other thread may be reading
+			  */
 
 	int variant; /* tells a @read that serves several rows which one is meant */
 	/* Its number is a frame's handle, and it names that frame as the key called so would. */
@@ -36,7 +38,8 @@ struct attribute {
 	bool (*applies)(const struct attribute *attribute, const struct recorded_event *event);
 	/* Sets @value's text, which is copied, or its number. False if this sample has none. */
 	bool (*read)(struct sample_context *context, struct attribute_value *value);
-	/* If not NULL, a number that with the thread's maps decides the value, which is then cached.
+	/* If not NULL, a number that with the thread's maps decides the value, which is then
+	 * cached.
 	 */
 	uint64_t (*basis)(const struct sample_context *context);
 	/* How a number is shown; NULL for decimal. */
