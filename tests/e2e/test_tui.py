@@ -56,6 +56,17 @@ def test_columns_share_their_room():
         tui.shows(r"app +seventeen-columns  \[\.\] hash")
 
 
+def test_a_long_binary_leaves_room_for_functions():
+    binary = build("named.c", "-pie", "-fPIE", output="a-binary-with-a-very-long-name")
+    address = Scene().load(binary=binary).at["hash"]
+    run("objcopy", "--redefine-sym", "hash=a_function_of_28_characters_", binary)
+    scene = Scene().load(binary=binary)
+    scene.sample(address)
+    scene.write()
+    with terminal("report", size=(80, 24)) as tui:
+        tui.shows(r"app +a-b\S+ +\[\.\] a_function_of_28_characters_")
+
+
 def test_limits_on_rows_are_explained():
     scene = Scene().load()
     for address in range(250):

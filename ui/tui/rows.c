@@ -15,7 +15,7 @@ enum { GAP = 2, WIDTH_FOR_AMOUNTS = 110, NARROWEST_COLUMN = 7, MOST_OPENED_ROWS 
 enum { ROOM_FOR_KEYS = 54, KEPT_FIGURES = 3 };
 
 /* What the last column keeps of a narrow screen, if it names functions. */
-enum { ROOM_FOR_FUNCTION = 36 };
+enum { ROOM_FOR_FUNCTION = 33 };
 
 /* A row; in a hierarchy, the rows that share their first keys. */
 struct item {
