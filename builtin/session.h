@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builtin/command.h"
-#include "util/profile/intake.h"
+#include "util/profile/reading.h"
 #include "util/profile/table.h"
 
 /*

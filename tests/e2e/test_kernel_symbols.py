@@ -48,6 +48,19 @@ def test_kallsyms_of_another_boot_is_relocated(newline):
     assert "that kernel is not running here; use --kallsyms or --vmlinux" in complaints()
 
 
+@pytest.mark.parametrize("order", [sorted, lambda lines: sorted(lines, key=lambda line: line[::-1])])
+def test_a_long_list_names_each_address_in_whatever_order(order):
+    """Each function has padding before it, and is followed by data and by a weaker name."""
+    starts = range(0x100, 0x20000, 0x100)
+    Path("kallsyms").write_text("\n".join(order([f"{LINKED:x} T _text", *(
+        f"{LINKED + start + offset:x} {kind} {name}{start}" for start in starts
+        for offset, kind, name in [(-16, "T", "__pfx_"), (0, "T", "f"), (0, "t", "__alias"),
+                                   (64, "D", "data")])])))
+    sample(kernel_recording(), *(MOVED + start + offset for start in starts for offset in (0, 255)))
+    lines = profiler("script", "-F", "ip,sym", "--kallsyms", "kallsyms").stdout.split()
+    assert lines[1::2] == [f"f{start}" for start in starts for _ in range(2)]
+
+
 def test_a_list_that_cannot_be_relocated_is_marked():
     Path("kallsyms").write_text(KALLSYMS.replace(" _text", " other"))
     sample(kernel_recording(start=LINKED), LINKED + 0x110)

@@ -8,11 +8,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	SCOPED(symtab) struct symtab module = { 0 };
 
 	strbuf__add(&list.contents, bytes, size);
-	kallsyms__parse(&list);
-	vec__for_each(symbol, &list.kernel.symbols)
-		if (symtab__find(&list.kernel, symbol->start) != symbol ||
-		    strlen(symbol->name) > size)
-			abort();
+	kallsyms__index(&list);
+	for (size_t i = 0; i < list.parts.len; i++)
+		vec__for_each(symbol, &kallsyms__part(&list, i)->symbols)
+			if (symtab__find(kallsyms__part(&list, i), symbol->start) != symbol ||
+			    strlen(symbol->name) > size)
+				abort();
 	if (list.modules.len)
 		kallsyms__add_module(&list, list.modules.items->module,
 				     kallsyms__module_start(&list, list.modules.items->module, 0),

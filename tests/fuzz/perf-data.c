@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "util/base/file.h"
-#include "util/profile/intake.h"
+#include "util/profile/reading.h"
 #include "util/profile/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

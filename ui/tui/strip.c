@@ -14,13 +14,13 @@ static bool *passing_stacks(const struct browser *browser)
 	const struct view *view = &browser->table->view;
 	const struct naming *naming = profile__naming(profile, view__naming_detail(view));
 	AUTO_FREE bool *sites = NEW_ARRAY(bool, profile->names->sites.len);
-	bool *stacks = NEW_ARRAY(bool, profile->stacks.items.len);
+	bool *stacks = NEW_ARRAY(bool, stack_table__count(&profile->stacks));
 
 	for (uint32_t i = 0; i < profile->names->sites.len; i++)
 		sites[i] = filter__passes_function(
 			view->filter, profile,
 			profile__function(profile, profile__site(profile, i)->function));
-	for (uint32_t i = 0; i < profile->stacks.items.len; i++) {
+	for (uint32_t i = 0; i < stack_table__count(&profile->stacks); i++) {
 		struct frame_sites leaf =
 			naming->frames.items[profile__stack_at(profile, i).frames[0]];
 

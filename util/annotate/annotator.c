@@ -27,7 +27,7 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	*annotator = (struct annotator){ profile, config, view->event,
 					 .metric = view__metric(view, profile) };
 	vec__extend(&annotator->self, profile->frames.len);
-	vec__extend(&annotator->stacks, profile->stacks.items.len);
+	vec__extend(&annotator->stacks, stack_table__count(&profile->stacks));
 	vec__for_each(tally, tallies) {
 		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
 

@@ -31,7 +31,7 @@ void draft__count_calls(struct annotation_draft *draft)
 	AUTO_FREE uint32_t *last_stacks = NEW_ARRAY(uint32_t,
 						    draft->steps.len + 1); /* each plus 1 */
 
-	for (uint32_t handle = 0; handle < profile->stacks.items.len; handle++) {
+	for (uint32_t handle = 0; handle < stack_table__count(&profile->stacks); handle++) {
 		const struct weight *weight = &draft->stack_weights[handle];
 		struct stack stack = profile__stack_at(profile, handle);
 		size_t visits_before = draft->visits.len;

@@ -26,9 +26,7 @@ static void grow(struct hash_index *index)
 	size_t old_count = old ? (size_t)index->mask + 1 : 0;
 	size_t count = MAX(old_count * 2, (size_t)FIRST_SLOT_COUNT);
 
-	/* A fresh page from calloc() would fault twice: when probed, and when written. */
-	index->slots = mem__resize(NULL, count, sizeof(*index->slots));
-	memset(index->slots, 0, count * sizeof(*index->slots));
+	index->slots = mem__zalloc_table(count, sizeof(*index->slots));
 	index->mask = count - 1;
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i].tag)

@@ -23,6 +23,15 @@ void *mem__zalloc(size_t count, size_t size)
 	return mem__check(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
+/* A fresh page from calloc() would fault twice: when it is read, and when it is written. */
+void *mem__zalloc_table(size_t count, size_t size)
+{
+	void *table = mem__resize(NULL, count, size);
+
+	explicit_bzero(table, count * size); /* compilers would make calloc() of a memset() */
+	return table;
+}
+
 void *mem__resize(void *pointer, size_t count, size_t size)
 {
 	return mem__check(reallocarray(pointer, MAX(count, 1), MAX(size, 1)));

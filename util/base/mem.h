@@ -15,6 +15,8 @@ void mem__on_exhaustion(void (*handler)(void));
 void *mem__check(void *pointer) __attribute__((returns_nonnull));
 
 void *mem__zalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, for a table whose slots are read before they are written. */
+void *mem__zalloc_table(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem__resize(void *pointer, size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem__dup(const void *bytes, size_t size);
 char *mem__strdup(const char *text);

@@ -8,7 +8,9 @@
 
 enum {
 	READ_SIZE = 1 << 18,
-	RELEASE_SIZE = 1 << 24,
+	RELEASE_SIZE = 1 << 23,
+	/* Other threads may have been reading this much of what was last given back. */
+	LARGEST_LAG = 1 << 25,
 	HASHED_TAIL = 512,
 };
 
@@ -107,7 +109,8 @@ void input__release(struct input *input, const uint8_t *position)
 		return;
 
 	size_t size = (size_t)(position - input->resident) / RELEASE_SIZE * RELEASE_SIZE;
+	size_t lag = MIN(input->resident - input->map, LARGEST_LAG);
 
-	madvise((void *)input->resident, size, MADV_DONTNEED);
+	madvise((void *)(input->resident - lag), lag + size, MADV_DONTNEED);
 	input->resident += size;
 }

@@ -15,19 +15,22 @@ struct block {
 };
 
 struct run {
-	uint64_t time, last_time; /* of @next, and of the record before @end */
+	uint64_t time, last_time; /* of its first record and of its last */
 	uint64_t serial;
-	const uint8_t *next, *end;
+	struct record_span span;
+	bool is_mixed; /* it has held other records than samples */
 	struct block *block; /* NULL if the records lie elsewhere */
 };
 
 struct record_queue {
 	const struct header *header;
 	VEC(struct run) heap;
-	struct run open; /* still growing, and so not in the heap; empty if @next is NULL */
+	struct run open; /* still growing, and so not in the heap; it may be zeroed */
 	/* Released, and older than all in the heap: it only has to be given out. */
 	struct run clear;
 	uint64_t serial;
+	bool is_loose;
+	size_t mixed_runs; /* among those that wait */
 
 	uint64_t released; /* up to this time */
 	uint64_t newest, newest_of_last_round;
@@ -35,7 +38,7 @@ struct record_queue {
 	struct block *filling;
 	VEC(struct block *) spare;
 	size_t blocks_in_use;
-	bool is_spoilt;
+	bool popped_in_place, is_spoilt;
 };
 
 static inline size_t stride(const struct perf_event_header *bytes)
@@ -117,15 +120,20 @@ static inline void add(struct record_queue *queue, const struct perf_event_heade
 	uint64_t time = header__time_of(queue->header, bytes);
 	const uint8_t *start = (const uint8_t *)bytes;
 
-	if (unlikely(start != queue->open.end || time < queue->open.last_time)) {
-		if (queue->open.next)
+	if (unlikely(start != queue->open.span.end || time < queue->open.last_time)) {
+		if (queue->open.span.next)
 			close_run(queue);
-		queue->open = (struct run){ time, time, queue->serial++, start, start, block };
+		queue->open = (struct run){ time,  time, queue->serial++, { start, start },
+					    false, block };
 		if (block)
 			block->users++;
 	}
-	queue->open.end += stride(bytes);
+	queue->open.span.end += stride(bytes);
 	queue->open.last_time = time;
+	if (unlikely(bytes->type != PERF_RECORD_SAMPLE) && !queue->open.is_mixed) {
+		queue->open.is_mixed = true;
+		queue->mixed_runs++;
+	}
 	queue->newest = MAX(queue->newest, time);
 }
 
@@ -180,13 +188,14 @@ void record_queue__end_round(struct record_queue *queue)
 /* Records in a mapped file were sound when they were added, but the file may have changed since. */
 static inline const struct perf_event_header *take_from(struct record_queue *queue, struct run *run)
 {
-	const struct perf_event_header *bytes = (const void *)run->next;
+	const struct perf_event_header *bytes = (const void *)run->span.next;
 
-	if (unlikely(stride(bytes) - 1 >= (size_t)(run->end - run->next))) {
+	if (unlikely(stride(bytes) - 1 >= (size_t)(run->span.end - run->span.next))) {
 		queue->is_spoilt = true;
 		return NULL;
 	}
-	run->next += stride(bytes);
+	run->span.next += stride(bytes);
+	queue->popped_in_place = !run->block;
 	return bytes;
 }
 
@@ -195,11 +204,12 @@ static bool first_is_clear(const struct record_queue *queue)
 {
 	const struct run *runs = queue->heap.items;
 
-	if (runs->next + stride((const void *)runs->next) == runs->end)
+	if (runs->span.next + stride((const void *)runs->span.next) == runs->span.end)
 		return true;
-	for (size_t child = 1; child <= 2 && child < queue->heap.len; child++)
-		if (runs[child].time <= runs->last_time)
-			return false;
+	if (!queue->is_loose || queue->mixed_runs)
+		for (size_t child = 1; child <= 2 && child < queue->heap.len; child++)
+			if (runs[child].time <= runs->last_time)
+				return false;
 	return runs->last_time <= queue->released;
 }
 
@@ -209,7 +219,7 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 
 	/* Its last record was the caller's until now. */
 	leave_block(queue, TAKE(queue->clear.block));
-	if (queue->open.next)
+	if (queue->open.span.next)
 		close_run(queue);
 
 	struct run *first = queue->heap.items;
@@ -218,11 +228,12 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 		return NULL;
 	if (first_is_clear(queue)) {
 		queue->clear = *first;
+		queue->mixed_runs -= first->is_mixed;
 		*first = queue->heap.items[--queue->heap.len];
 		bytes = take_from(queue, &queue->clear);
 	} else {
 		bytes = take_from(queue, first);
-		first->time = header__time_of(queue->header, (const void *)first->next);
+		first->time = header__time_of(queue->header, (const void *)first->span.next);
 	}
 	sink_first(queue);
 	return bytes;
@@ -230,9 +241,24 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 
 const struct perf_event_header *record_queue__pop(struct record_queue *queue)
 {
-	if (likely(queue->clear.next != queue->clear.end))
+	if (likely(queue->clear.span.next != queue->clear.span.end))
 		return take_from(queue, &queue->clear);
 	return pop_from_heap(queue);
+}
+
+struct record_span *record_queue__ready(struct record_queue *queue)
+{
+	return &queue->clear.span;
+}
+
+void record_queue__loosen(struct record_queue *queue)
+{
+	queue->is_loose = true;
+}
+
+bool record_queue__popped_in_place(const struct record_queue *queue)
+{
+	return queue->popped_in_place;
 }
 
 size_t record_queue__footprint(const struct record_queue *queue)
@@ -242,7 +268,8 @@ size_t record_queue__footprint(const struct record_queue *queue)
 
 bool record_queue__is_empty(const struct record_queue *queue)
 {
-	return !queue->heap.len && !queue->open.next && queue->clear.next == queue->clear.end;
+	return !queue->heap.len && !queue->open.span.next &&
+	       queue->clear.span.next == queue->clear.span.end;
 }
 
 bool record_queue__is_spoilt(const struct record_queue *queue)

@@ -38,6 +38,20 @@ void record_queue__release(struct record_queue *queue, uint64_t time);
 /* The oldest released record, valid until the next call on @queue; or NULL. */
 const struct perf_event_header *record_queue__pop(struct record_queue *queue);
 
+struct record_span {
+	const uint8_t *next, *end;
+};
+
+/* The rest of the run of the record that was last popped, if all of it is due next. The caller may
+ * take from its front. */
+struct record_span *record_queue__ready(struct record_queue *queue);
+
+/* From now on, samples keep their order only with other kinds of record, which is much quicker. */
+void record_queue__loosen(struct record_queue *queue);
+
+/* Whether the record that was last popped had been added in place. */
+bool record_queue__popped_in_place(const struct record_queue *queue);
+
 /* The bytes of memory that waiting records hold. */
 size_t record_queue__footprint(const struct record_queue *queue);
 

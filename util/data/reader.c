@@ -255,6 +255,8 @@ struct error *reader__next(struct reader *reader, const struct record **record)
 				joiner__put(reader->joiner, *record);
 				reader->joining = true;
 			} else {
+				reader->record.is_lasting =
+					record_queue__popped_in_place(reader->queue);
 				return NULL;
 			}
 		} else if (was_overwritten(reader)) {
@@ -404,6 +406,16 @@ void reader__free(struct reader *reader)
 const struct header *reader__header(const struct reader *reader)
 {
 	return &reader->header;
+}
+
+struct record_span *reader__ready(struct reader *reader)
+{
+	return record_queue__ready(reader->queue);
+}
+
+void reader__loosen(struct reader *reader)
+{
+	record_queue__loosen(reader->queue);
 }
 
 const struct u64_map *reader__record_counts(const struct reader *reader)

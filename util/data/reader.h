@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/feedback.h"
-#include "util/data/header.h"
+#include "util/data/queue.h"
 
 struct reader;
 
@@ -23,6 +23,15 @@ const struct header *reader__header(const struct reader *reader);
  * sample for each member that advanced. Reports progress; fails with ECANCELED if told to stop.
  */
 struct error *reader__next(struct reader *reader, const struct record **record);
+
+/*
+ * After a lasting record, some that are known to follow it, and that last too. The caller may take
+ * whole samples from the front.
+ */
+struct record_span *reader__ready(struct reader *reader);
+
+/* From now on, samples are in order only with other kinds of record, and not among themselves. */
+void reader__loosen(struct reader *reader);
 
 /* How many records of each PERF_RECORD_* type have been read, by type. */
 const struct u64_map *reader__record_counts(const struct reader *reader);

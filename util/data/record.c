@@ -322,6 +322,7 @@ struct error *record__parse(struct record *record, const struct header *header,
 			      .left = bytes->size - sizeof(*bytes) };
 
 	record->bytes = bytes;
+	record->is_lasting = false;
 	record->cpumode = bytes->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	record->pid = record->tid = record->cpu = RECORD_UNKNOWN;
 	record->event = header__event_of(header, bytes);

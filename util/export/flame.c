@@ -106,7 +106,7 @@ static void add_frames(const struct merger *merger, struct flame_layer *layer)
 	const struct table *table = layer->table;
 	const struct profile *profile = table->profile;
 	size_t group_depth = merger->flame->group_depth, functions = profile->names->functions.len;
-	AUTO_FREE bool *is_seen = NEW_ARRAY(bool, profile->stacks.items.len);
+	AUTO_FREE bool *is_seen = NEW_ARRAY(bool, stack_table__count(&profile->stacks));
 
 	vec__extend(&layer->groups, table->contexts.len * group_depth);
 	layer->frames = NEW_ARRAY(uint32_t, functions);

@@ -301,7 +301,7 @@ static void examine_functions(struct page *page)
 	AUTO_VEC struct tallies timeless = { 0 };
 
 	/* A long recording has each stack in many slices of time. */
-	if (job->profile->tallies.len / 2 > job->profile->stacks.items.len) {
+	if (job->profile->tallies.len / 2 > stack_table__count(&job->profile->stacks)) {
 		timeless = profile__timeless_tallies(job->profile, view.filter);
 		view.tallies = &timeless;
 	}

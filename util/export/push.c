@@ -7,7 +7,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/export/otlp.h"
-#include "util/profile/intake.h"
+#include "util/profile/reading.h"
 #include "util/profile/watched.h"
 
 #define OTLP_PATH "/v1development/profiles"

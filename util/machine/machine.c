@@ -9,21 +9,12 @@
 /* The pid in the mappings of a guest kernel that serves for every virtual machine. */
 enum { ANY_GUEST = 0 };
 
-/*
- * Some recordings stretch the image over the whole address space, so what is loaded into the
- * kernel lies in a layer above it: order does not matter, and unloading leaves no hole.
- */
-struct kernel {
-	struct maps image;
-	struct maps loaded; /* modules, BPF programs and trampolines */
-};
-
 struct machine {
 	struct dsos *dsos;
 	const struct header *header;
 	struct threads threads;
-	struct kernel host;
-	VEC(struct kernel) guests;
+	struct kernel_maps host;
+	VEC(struct kernel_maps) guests;
 	struct u64_map guest_by_pid;
 	struct u64_map cgroups; /* by id, each a handle in @cgroup_paths */
 	struct intern_table cgroup_paths;
@@ -41,12 +32,6 @@ struct machine *machine__new(struct dsos *dsos, const struct header *header)
 	return machine;
 }
 
-static void kernel__deinit(struct kernel *kernel)
-{
-	maps__deinit(&kernel->image);
-	maps__deinit(&kernel->loaded);
-}
-
 void machine__free(struct machine *machine)
 {
 	if (!machine)
@@ -58,27 +43,20 @@ void machine__free(struct machine *machine)
 	threads__deinit(&machine->threads);
 	u64_map__deinit(&machine->cgroups);
 	intern_table__deinit(&machine->cgroup_paths);
-	kernel__deinit(&machine->host);
+	kernel_maps__deinit(&machine->host);
 	vec__for_each(guest, &machine->guests)
-		kernel__deinit(guest);
+		kernel_maps__deinit(guest);
 	vec__free(&machine->guests);
 	u64_map__deinit(&machine->guest_by_pid);
 	free(machine);
 }
 
-static void kernel__insert(struct kernel *kernel, struct map map)
+static void kernel_maps__insert(struct kernel_maps *kernel, struct map map)
 {
 	maps__insert(dso__kind(map.dso) == DSO_KERNEL ? &kernel->image : &kernel->loaded, map);
 }
 
-static const struct map *kernel__find_map(struct kernel *kernel, uint64_t address)
-{
-	const struct map *map = maps__find(&kernel->loaded, address);
-
-	return map ? map : maps__find(&kernel->image, address);
-}
-
-static struct kernel *add_guest(struct machine *machine, uint32_t pid)
+static struct kernel_maps *add_guest(struct machine *machine, uint32_t pid)
 {
 	uint64_t *index = u64_map__find(&machine->guest_by_pid, pid);
 
@@ -89,14 +67,14 @@ static struct kernel *add_guest(struct machine *machine, uint32_t pid)
 }
 
 /* Only `perf kvm` describes a guest's kernel in the recording. */
-static struct kernel *assume_guest(struct machine *machine, uint32_t pid)
+static struct kernel_maps *assume_guest(struct machine *machine, uint32_t pid)
 {
-	struct kernel *guest = add_guest(machine, pid);
+	struct kernel_maps *guest = add_guest(machine, pid);
 	AUTO_VEC struct map_vec maps = { 0 };
 
 	dsos__map_guest(machine->dsos, machine->header, pid, &maps);
 	vec__for_each(map, &maps)
-		kernel__insert(guest, *map);
+		kernel_maps__insert(guest, *map);
 	return guest;
 }
 
@@ -106,15 +84,16 @@ static const struct map *find_guest_map(struct machine *machine, uint32_t pid, u
 
 	if (!index)
 		index = u64_map__find(&machine->guest_by_pid, ANY_GUEST);
-	return kernel__find_map(index ? &machine->guests.items[*index] : assume_guest(machine, pid),
-				address);
+	return kernel_maps__find(index ? &machine->guests.items[*index] :
+					 assume_guest(machine, pid),
+				 address);
 }
 
 /*
  * The modules that were there at the start come in any order, and from Linux 6.4 the kernel gives
  * each a size that may reach over others.
  */
-static void stop_at_next_module(const struct kernel *kernel, struct map *map)
+static void stop_at_next_module(const struct kernel_maps *kernel, struct map *map)
 {
 	for (size_t i = 0; i < kernel->loaded.count; i++) {
 		const struct map *other = maps__at(&kernel->loaded, i);
@@ -134,6 +113,7 @@ static void insert_user_map(struct maps *maps, struct map map, const struct mapp
 		       (middle && map__is_copied_by(middle, mapping, &code));
 
 	maps__insert(maps, map);
+	maps->has_jit |= dso__kind(map.dso) == DSO_JIT;
 	if (is_copy)
 		maps__insert(maps, code);
 }
@@ -146,10 +126,10 @@ static void apply_mapping(struct machine *machine, const struct record *record)
 	case PERF_RECORD_MISC_KERNEL:
 		if (!record->time && dso__kind(map.dso) == DSO_MODULE)
 			stop_at_next_module(&machine->host, &map);
-		kernel__insert(&machine->host, map);
+		kernel_maps__insert(&machine->host, map);
 		break;
 	case PERF_RECORD_MISC_GUEST_KERNEL:
-		kernel__insert(add_guest(machine, record->pid), map);
+		kernel_maps__insert(add_guest(machine, record->pid), map);
 		break;
 	case PERF_RECORD_MISC_GUEST_USER:
 		break; /* samples do not say which of a guest's processes they are from */
@@ -213,6 +193,11 @@ void machine__list_threads(const struct machine *machine, struct thread_list *li
 	threads__list(&machine->threads, list);
 }
 
+struct kernel_maps *machine__kernel_maps(struct machine *machine)
+{
+	return &machine->host;
+}
+
 const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
 				    uint8_t cpumode, uint64_t address)
 {
@@ -220,7 +205,7 @@ const struct map *machine__find_map(struct machine *machine, const struct thread
 	case PERF_RECORD_MISC_USER:
 		return maps__find(thread->maps, address);
 	case PERF_RECORD_MISC_KERNEL:
-		return kernel__find_map(&machine->host, address);
+		return kernel_maps__find(&machine->host, address);
 	case PERF_RECORD_MISC_GUEST_KERNEL:
 		return find_guest_map(machine, thread->pid, address);
 	default:
@@ -234,19 +219,27 @@ static const struct arch *recorded_arch(const struct header *header)
 	return header && header->arch ? arch__by_name(header->arch) : arch__host();
 }
 
+struct unwinder *machine__new_unwinder(const struct machine *machine)
+{
+	return unwinder__new(recorded_arch(machine->header), !machine->header);
+}
+
 /* Our recorder marks the chains that the kernel cut short, but perf does not. */
-static struct callchain recorded_chain(struct machine *machine, const struct record *record)
+uint32_t machine__chain_limit(const struct machine *machine, uint32_t event)
 {
 	const struct header *header = machine->header;
 
-	if (!header || record->event >= header->events.len)
-		return callchain__of(record);
-
-	uint32_t limit = header->events.items[record->event].attr.sample_max_stack ?:
-										     USUAL_MAX_STACK;
-
-	if (likely(record->sample.callchain_length < limit) ||
+	if (!header || event >= header->events.len ||
 	    (header->version && text__starts_with(header->version, "profiler ")))
+		return UINT32_MAX;
+	return header->events.items[event].attr.sample_max_stack ?: USUAL_MAX_STACK;
+}
+
+static struct callchain recorded_chain(struct machine *machine, const struct record *record)
+{
+	uint32_t limit = machine__chain_limit(machine, record->event);
+
+	if (likely(record->sample.callchain_length < limit))
 		return callchain__of(record);
 	return callchain__limited(record, limit, &machine->marked_chain);
 }
@@ -266,7 +259,7 @@ struct callchain machine__unwind(struct machine *machine, const struct thread *t
 					    &machine->linked_chain);
 	}
 	if (!machine->unwinder)
-		machine->unwinder = unwinder__new(recorded_arch(machine->header), !machine->header);
+		machine->unwinder = machine__new_unwinder(machine);
 	return unwinder__callchain(machine->unwinder, thread->maps, record, walker);
 }
 

@@ -1,7 +1,7 @@
 /* The recorded machine's threads and their maps, as of the last record applied. */
 #pragma once
 
-#include "util/symbol/dso.h"
+#include "util/machine/snapshot.h"
 #include "util/unwind/callchain.h"
 #include "util/unwind/runtime.h"
 
@@ -39,6 +39,15 @@ void machine__list_threads(const struct machine *machine, struct thread_list *li
 /* The map that holds @address for @thread in @cpumode, or NULL; valid as long as a thread is. */
 const struct map *machine__find_map(struct machine *machine, const struct thread *thread,
 				    uint8_t cpumode, uint64_t address);
+
+/* The host's. They stay in one place for as long as the machine. */
+struct kernel_maps *machine__kernel_maps(struct machine *machine);
+
+/* From this length on, a chain of the header's @event may have been cut short without a mark. */
+uint32_t machine__chain_limit(const struct machine *machine, uint32_t event);
+
+/* An unwinder of the caller's own, for this machine's samples. */
+struct unwinder *machine__new_unwinder(const struct machine *machine);
 
 /*
  * The call chain of a RECORD_SAMPLE from @thread. If the sample holds a stack copy, the user part

@@ -21,7 +21,7 @@ struct sample_context;
 struct attribute {
 	/* Its kind is KEY_ATTRIBUTE. Without functions, it tells apart and shows the values. */
 	struct sort_key key;
-	/* It is cheap and has few values, so the browser and exports keep it unasked. */
+	/* It needs no stack and has few values, so the browser and exports keep it unasked. */
 	bool usual;
 	bool needs_spans; /* it reads the context's index of them */
 	/* It changes with each quantum of time. As the first sort key, it orders the rows. */

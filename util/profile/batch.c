@@ -2,18 +2,10 @@
 #include "util/profile/batch.h"
 
 enum {
-	/* A full batch stays within the second-level cache. */
-	MOST_SAMPLES = 1 << 10,
-	MOST_FRAMES = 1 << 12,
+	MOST_FRAMES = 1 << 13,
+	CACHED_TALLIES = 1 << 12, /* so few stay in the CPU's cache, and need no prefetching */
 	SLICES_WANTED = 256,
 };
-
-static inline void extend_time(struct profile *profile, uint64_t start, uint64_t end)
-{
-	if (unlikely(!profile->first_time || start < profile->first_time))
-		profile->first_time = start;
-	profile->last_time = MAX(profile->last_time, end);
-}
 
 /* The recording's length is not known in advance, so slices grow with the time gone by. */
 static inline void find_slice(struct profile *profile, uint64_t time)
@@ -25,14 +17,13 @@ static inline void find_slice(struct profile *profile, uint64_t time)
 	profile->slice_start = time - time % profile->slice_length;
 }
 
-static inline void place_in_time(struct profile *profile, struct pending_sample *pending,
-				 uint64_t end)
+void profile__place_in_time(struct profile *profile, struct pending_sample *pending, uint64_t end)
 {
 	uint64_t duration = pending->tally.longest, start = end - MIN(duration, end);
 	/* A duration that was cut to fit the selection can end before the current slice. */
 	bool is_past = duration && end < profile->slice_start;
 
-	extend_time(profile, start, end);
+	profile__extend_time(profile, start, end);
 	pending->tally.time = 0;
 	pending->stays_apart = false;
 	if (!(profile->detail & PROFILE_TIMES))
@@ -55,9 +46,10 @@ bool batch__add(struct batch *batch, const struct profile_sample *sample)
 	pending->tally.key.values = sample->values;
 	pending->tally.weight = sample->weight;
 	pending->tally.longest = is_duration ? sample->weight.period : 0;
+	pending->first_frame = batch->frames.len;
 	pending->depth = sample->depth;
 	pending->sum_event = sample->sum_event;
-	place_in_time(profile, pending, sample->time);
+	profile__place_in_time(profile, pending, sample->time);
 	weight__add(&profile->events.items[sample->event].total, &sample->weight);
 	if (sample->sum_event)
 		weight__add(&profile->events.items[sample->sum_event].total, &sample->weight);
@@ -65,7 +57,7 @@ bool batch__add(struct batch *batch, const struct profile_sample *sample)
 		vec__push(&batch->times, sample->time);
 	for (uint32_t i = 0; i < sample->depth; i++)
 		*vec__add(&batch->frames) = sample->frames[i];
-	return batch->samples.len >= MOST_SAMPLES || batch->frames.len >= MOST_FRAMES;
+	return batch->samples.len >= BATCH_SAMPLES || batch->frames.len >= MOST_FRAMES;
 }
 
 static inline uint64_t frame__hash(const struct frame *frame)
@@ -92,13 +84,10 @@ uint32_t profile__frame(struct profile *profile, const struct frame *frame)
 	return find_frame(profile, frame);
 }
 
-static void find_frames(struct batch *batch)
+void profile__frames(struct profile *profile, const struct frame *frames, size_t count,
+		     uint32_t *handles)
 {
-	struct profile *profile = batch->profile;
-	const struct frame *frames = batch->frames.items;
-	uint32_t *handles = vec__extend(&batch->handles, batch->frames.len);
-
-	for (size_t i = 0, count = batch->frames.len; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (i + SLOTS_AHEAD < count) {
 			hash_index__prefetch(&profile->frame_index,
 					     frame__hash(&frames[i + SLOTS_AHEAD]));
@@ -111,42 +100,50 @@ static void find_frames(struct batch *batch)
 	}
 }
 
-static void find_stacks(struct batch *batch)
+void batch__enter_frames(struct batch *batch)
 {
-	const uint32_t *frames = batch->handles.items;
-	size_t count = batch->samples.len;
+	if (!batch->handles.len)
+		vec__extend(&batch->handles, batch->frames.len);
+	profile__frames(batch->profile, batch->frames.items, batch->frames.len,
+			batch->handles.items);
+}
 
-	vec__for_each(sample, &batch->samples) {
-		vec__push(&batch->stacks,
-			  (struct interned){ frames, sample->depth * sizeof(*frames) });
-		frames += sample->depth;
-	}
-	intern_table__add_all(&batch->profile->stacks, batch->stacks.items, count,
-			      vec__extend(&batch->stack_handles, count));
-	for (size_t i = 0; i < count; i++)
-		batch->samples.items[i].tally.key.stack = batch->stack_handles.items[i];
+void batch__hash_stacks(struct batch *batch)
+{
+	if (!(batch->profile->detail & PROFILE_STACKS))
+		return;
+	vec__for_each(sample, &batch->samples)
+		*vec__add(&batch->stacks) = stack__seek((struct stack){
+			batch->handles.items + sample->first_frame, sample->depth });
 }
 
 /* Without callers, each frame is one stack, so the two can share their handles. */
-static void make_lone_stacks(struct batch *batch)
+static void enter_lone_stacks(struct batch *batch)
 {
-	struct intern_table *stacks = &batch->profile->stacks;
+	struct stack_table *stacks = &batch->profile->stacks;
 
-	for (uint32_t frame = stacks->items.len; frame < batch->profile->frames.len; frame++)
-		intern_table__add(stacks, &frame, sizeof(frame));
-	for (size_t i = 0; i < batch->samples.len; i++)
-		batch->samples.items[i].tally.key.stack = batch->handles.items[i];
+	vec__for_each(sample, &batch->samples) {
+		sample->tally.key.stack = batch->handles.items[sample->first_frame];
+		for (uint32_t frame = stack_table__count(stacks); frame <= sample->tally.key.stack;
+		     frame++)
+			stack_table__append(stacks, (struct stack){ &frame, 1 });
+	}
+}
+
+void batch__enter_stacks(struct batch *batch)
+{
+	if (!(batch->profile->detail & PROFILE_STACKS))
+		enter_lone_stacks(batch);
+	stack_table__add(&batch->profile->stacks, batch->stacks.items, batch->stacks.len);
+	for (size_t i = 0; i < batch->stacks.len; i++)
+		batch->samples.items[i].tally.key.stack = batch->stacks.items[i].handle;
+	batch->stack_count = stack_table__count(&batch->profile->stacks);
 }
 
 static inline uint64_t tally_key__hash(const struct tally_key *key)
 {
 	return hash__mix((uint64_t)key->stack << 32 | key->task,
 			 (uint64_t)key->values << 8 | key->event);
-}
-
-static inline bool is_same(const struct tally *a, const struct tally *b)
-{
-	return a->time == b->time && !memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 static uint32_t add_tally(struct profile *profile, const struct tally *sample)
@@ -168,7 +165,7 @@ static uint32_t search_tally(struct profile *profile, const struct tally *sample
 		*first = profile->tallies.len;
 	} else {
 		hash_index__for_each(slot, &profile->tally_index, hash)
-			if (is_same(&profile->tallies.items[slot->handle], sample))
+			if (tally__is_same(&profile->tallies.items[slot->handle], sample))
 				return slot->handle;
 		hash_index__add(&profile->tally_index, hash, profile->tallies.len);
 	}
@@ -182,9 +179,30 @@ static inline uint32_t tally_for(struct profile *profile, const struct pending_s
 
 	if (unlikely(pending->stays_apart))
 		return add_tally(profile, sample);
-	if (likely(first != NO_HANDLE && is_same(&profile->tallies.items[first], sample)))
+	if (likely(first != NO_HANDLE && tally__is_same(&profile->tallies.items[first], sample)))
 		return first;
 	return search_tally(profile, sample);
+}
+
+static inline bool is_cacheable(const struct pending_sample *pending)
+{
+	return !pending->stays_apart && !pending->sum_event;
+}
+
+void batch__add_to_cache(struct batch *batch)
+{
+	struct pending_sample *samples = batch->samples.items;
+	size_t left = 0;
+
+	for (size_t i = 0, count = batch->samples.len; i < count; i++) {
+		if (i + ITEMS_AHEAD < count)
+			__builtin_prefetch(tally_cache__slot(batch->cache,
+							     &samples[i + ITEMS_AHEAD].tally.key));
+		if (!is_cacheable(&samples[i]) ||
+		    !tally_cache__add(batch->cache, &samples[i].tally))
+			samples[left++] = samples[i];
+	}
+	batch->samples.len = left;
 }
 
 static ALWAYS_INLINE void add_to_tally(struct batch *batch, size_t index)
@@ -194,31 +212,48 @@ static ALWAYS_INLINE void add_to_tally(struct batch *batch, size_t index)
 	uint32_t tally = tally_for(profile, pending);
 
 	tally__add(&profile->tallies.items[tally], &pending->tally);
+	if (batch->cache && is_cacheable(pending))
+		tally_cache__admit(batch->cache, profile, &pending->tally, tally);
 	if (batch->times.len)
 		vec__push(&profile->log,
 			  (struct logged_sample){ batch->times.items[index],
 						  pending->tally.weight.period, tally });
 }
 
-static void add_to_tallies(struct batch *batch)
+static ALWAYS_INLINE void prefetch_tally(const struct profile *profile,
+					 const struct pending_sample *pending)
+{
+	const struct tally_key *late = &pending[SLOTS_AHEAD].tally.key;
+	const struct tally_key *soon = &pending[ITEMS_AHEAD].tally.key;
+	const struct hash_index *index = &profile->tally_index;
+	uint32_t first = profile->first_tallies.items[soon->stack];
+
+	__builtin_prefetch(&profile->first_tallies.items[late->stack]);
+	if (first == NO_HANDLE)
+		return;
+	__builtin_prefetch(&profile->tallies.items[first].key);
+	__builtin_prefetch(&profile->tallies.items[first].longest);
+	if (index->count < CACHED_TALLIES)
+		return;
+
+	const struct tally *other =
+		&profile->tallies.items[hash_index__guess(index, tally_key__hash(soon))];
+
+	hash_index__prefetch(index, tally_key__hash(late));
+	__builtin_prefetch(&other->key);
+	__builtin_prefetch(&other->longest);
+}
+
+void batch__add_to_tallies(struct batch *batch)
 {
 	struct profile *profile = batch->profile;
 	struct pending_sample *samples = batch->samples.items;
 
-	while (profile->first_tallies.len < profile->stacks.items.len)
+	while (profile->first_tallies.len < batch->stack_count)
 		vec__push(&profile->first_tallies, NO_HANDLE);
 	for (size_t i = 0, count = batch->samples.len; i < count; i++) {
-		if (i + SLOTS_AHEAD < count) {
-			const uint32_t *firsts = profile->first_tallies.items;
-			uint32_t soon = firsts[samples[i + ITEMS_AHEAD].tally.key.stack];
-
-			__builtin_prefetch(&firsts[samples[i + SLOTS_AHEAD].tally.key.stack]);
-			if (soon != NO_HANDLE) {
-				__builtin_prefetch(&profile->tallies.items[soon].key);
-				__builtin_prefetch(&profile->tallies.items[soon].longest);
-			}
-		}
-
+		if (i + SLOTS_AHEAD < count)
+			prefetch_tally(profile, &samples[i]);
 		add_to_tally(batch, i);
 		if (unlikely(samples[i].sum_event)) {
 			samples[i].tally.key.event = samples[i].sum_event;
@@ -229,18 +264,16 @@ static void add_to_tallies(struct batch *batch)
 
 void batch__count(struct batch *batch)
 {
-	find_frames(batch);
-	if (batch->profile->detail & PROFILE_STACKS)
-		find_stacks(batch);
-	else
-		make_lone_stacks(batch);
-	add_to_tallies(batch);
+	batch__enter_frames(batch);
+	batch__hash_stacks(batch);
+	batch__enter_stacks(batch);
+	batch__add_to_tallies(batch);
 }
 
 void batch__clear(struct batch *batch)
 {
 	batch->samples.len = batch->times.len = batch->frames.len = 0;
-	batch->handles.len = batch->stacks.len = batch->stack_handles.len = 0;
+	batch->handles.len = batch->stacks.len = 0;
 }
 
 void batch__deinit(struct batch *batch)
@@ -250,5 +283,4 @@ void batch__deinit(struct batch *batch)
 	vec__free(&batch->frames);
 	vec__free(&batch->handles);
 	vec__free(&batch->stacks);
-	vec__free(&batch->stack_handles);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/profile/profile.h"
+#include "util/profile/tally-cache.h"
 
 /* A sample in the terms of a profile. */
 struct profile_sample {
@@ -15,37 +15,55 @@ struct profile_sample {
 	/* Innermost first; just the sampled address without PROFILE_STACKS. */
 	const struct frame *frames;
 	const uint64_t *addresses; /* as the process saw each frame */
-	uint32_t depth;
+	uint32_t depth; /* 0 while its stack is put off; see deferred.h */
 	struct sample_context *context; /* its record, for what a profile does not keep */
 };
 
 struct pending_sample {
 	struct tally tally; /* its key has no stack until the batch is counted */
-	uint32_t depth; /* how many of the batch's frames are its own */
+	uint32_t first_frame, depth; /* its part of the batch's handles */
 	uint32_t sum_event;
 	bool stays_apart; /* it is a long duration, and shares its tally with no other */
 };
 
+/* Enough for about a third of a millisecond, which makes the threads' taking of turns cheap. */
+enum { BATCH_SAMPLES = 1 << 12 };
+
 /* Start with `{ .profile = ... }`. */
 struct batch {
 	struct profile *profile;
+	struct tally_cache *cache; /* or NULL; its owner flushes it */
 	VEC(struct pending_sample) samples;
 	struct u64_vec times; /* with PROFILE_SAMPLES */
 	VEC(struct frame) frames; /* of each sample in turn */
 
-	struct u32_vec handles; /* of @frames, once they are counted */
-	VEC(struct interned) stacks;
-	struct u32_vec stack_handles;
+	struct u32_vec handles; /* of @frames, and then of those that were put off */
+	VEC(struct sought_stack) stacks;
+	uint32_t stack_count; /* in the profile, once these had been entered */
 };
 
 /* Adds @sample to the batch, and to its event's total. Returns whether the batch is full. */
 bool batch__add(struct batch *batch, const struct profile_sample *sample);
 
+/* Sets the time of @pending's tally, for a sample or a duration that ends at @end. */
+void profile__place_in_time(struct profile *profile, struct pending_sample *pending, uint64_t end);
+
 /* The handle of an equal frame, which is added if need be. */
 uint32_t profile__frame(struct profile *profile, const struct frame *frame);
 
+/* The same for many. */
+void profile__frames(struct profile *profile, const struct frame *frames, size_t count,
+		     uint32_t *handles);
+
 /* Enters the samples in the profile's frames, stacks and tallies. */
 void batch__count(struct batch *batch);
+
+/* The steps of that. Each touches one table of the profile, or none. */
+void batch__enter_frames(struct batch *batch);
+void batch__hash_stacks(struct batch *batch);
+void batch__enter_stacks(struct batch *batch);
+void batch__add_to_cache(struct batch *batch); /* takes out the samples that it could add */
+void batch__add_to_tallies(struct batch *batch);
 
 void batch__clear(struct batch *batch);
 void batch__deinit(struct batch *batch);

@@ -3,6 +3,7 @@
  * Most come out whole. A duration comes out as the pieces that the selection keeps or tells apart,
  * and where branches are counted, a sample comes out as each of its branches.
  */
+#include "util/data/extras.h"
 #include "util/profile/branch-blocks.h"
 #include "util/profile/intake-state.h"
 #include "util/profile/selection.h"
@@ -132,11 +133,44 @@ static bool has_every_branch(const struct perf_event_attr *attr)
 	return event_attr__has_branches(attr) && attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
 }
 
+static inline const struct thread *thread_of(struct sample_context *context,
+					     const struct record *record)
+{
+	const struct thread *last = context->thread;
+
+	if (likely(last && last->tid == record->tid && last->pid == record->pid))
+		return last;
+	return machine__thread(context->machine, record->pid, record->tid);
+}
+
+/* Whether the record's bytes and a snapshot of its maps are all that its stack needs. */
+static inline bool stack_can_wait(const struct intake *intake, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+
+	if (!record->is_lasting || !snapshot__suits(intake->context.thread->maps) ||
+	    !cpumode__is_host(record->cpumode) ||
+	    (sample->extra_words && sample__extra(sample, EXTRA_LANGUAGE).size))
+		return false;
+	if (sample->user_regs_abi)
+		return sample->user_stack;
+	return sample->callchain_length < intake->taken.items[record->event].chain_limit;
+}
+
+/* The heap's ledger keeps the stack of each block. */
+static ALWAYS_INLINE void read_stack(struct intake *intake, const struct record *record)
+{
+	if (likely(intake->defers_stacks && !intake->heap && stack_can_wait(intake, record)))
+		intake->sample.depth = 0;
+	else
+		stack_reader__read(&intake->stacks, &intake->sample);
+}
+
 /* Fills in what all the pieces of a sample share. */
 static void take_sample(struct intake *intake, const struct record *record, uint32_t event)
 {
 	struct sample_context *context = &intake->context;
-	const struct thread *thread = machine__thread(context->machine, record->pid, record->tid);
+	const struct thread *thread = thread_of(context, record);
 	struct profile_sample *sample = &intake->sample;
 
 	context->record = record;
@@ -149,7 +183,7 @@ static void take_sample(struct intake *intake, const struct record *record, uint
 	sample->task = task_of(intake, thread);
 	sample->weight = weigh(intake, &context->profile->events.items[event]);
 
-	stack_reader__read(&intake->stacks, sample);
+	read_stack(intake, record);
 	context->frames = sample->frames;
 	context->depth = sample->depth;
 	if (unlikely(record->sample.branch_count) && context->profile->detail & PROFILE_JUMPS &&
@@ -386,13 +420,13 @@ const struct profile_sample *intake__take(struct intake *intake, const struct re
 		     context->profile->has_switches))
 		return take_with_care(intake, record, event);
 	context->record = record;
-	context->thread = machine__thread(context->machine, record->pid, record->tid);
+	context->thread = thread_of(context, record);
 	sample->event = event;
 	sample->sum_event = 0;
 	sample->task = task_of(intake, context->thread);
 	sample->values = NO_VALUES;
 	sample->time = record->time;
 	sample->weight = (struct weight){ 1, record->sample.period, record->sample.period };
-	stack_reader__read(&intake->stacks, sample);
+	read_stack(intake, record);
 	return sample;
 }

@@ -24,6 +24,8 @@ struct taken_event {
 	enum treatment treatment;
 	struct attribute_list attributes; /* those to read */
 	bool counts_repeats; /* of branches; see branch-repeats.h */
+	struct plain_layout layout;
+	uint32_t chain_limit; /* see machine__chain_limit() */
 };
 
 /* Of an attribute that has a basis. */
@@ -51,6 +53,7 @@ struct intake {
 
 	struct profile_sample sample;
 	struct stack_reader stacks;
+	bool defers_stacks; /* where it can */
 	VEC(struct attribute_value) values;
 	struct cached_value *cached_values; /* NULL until one is read */
 	uint64_t kernel_changes; /* to its maps, which are in no process's version */

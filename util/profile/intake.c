@@ -103,6 +103,9 @@ static void learn_events(struct intake *intake)
 		struct taken_event taken = { .attributes = attributes_to_read(&intake->context,
 									      event) };
 
+		taken.chain_limit = machine__chain_limit(intake->context.machine,
+							 intake->events.len);
+		taken.layout = plain_layout__of(&event->attr);
 		taken.treatment = treatment_of(intake, event, profile->events.items[handle].metric,
 					       taken.attributes.len);
 		taken.counts_repeats = taken.treatment == TAKE_BRANCHES &&
@@ -124,6 +127,7 @@ struct error *intake__new(struct profile *profile, const struct header *header, 
 		.header = header,
 		.machine = machine__new(profile->dsos, live ? NULL : header),
 	};
+	made->context.kernel_maps = machine__kernel_maps(made->context.machine);
 	made->sample.context = &made->context;
 	vec__for_each(attribute, &selection->attributes)
 		if ((*attribute)->steps_in_time)
@@ -215,6 +219,7 @@ static void follow_other(struct intake *intake, const struct record *record)
 	if (intake->listener && record->kind == RECORD_EXIT)
 		tell_listener(intake, record);
 	machine__apply(intake->context.machine, record);
+	intake->context.thread = NULL;
 	if (intake->listener && record->kind != RECORD_EXIT)
 		tell_listener(intake, record);
 }
@@ -307,8 +312,55 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 	return read_sample(intake, reader, sample);
 }
 
-/* A piped recording says this only at its end, and some never do. */
-static void note_what_was_watched(const struct intake *intake)
+/* Whether it matters which of two samples comes first. */
+static bool needs_order(const struct intake *intake)
+{
+	return intake->context.profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES) || intake->heap;
+}
+
+/* Takes the samples that follow the last one and are just like it. Returns whether that is enough.
+ */
+static inline bool take_alike(struct intake *intake, struct deferred *deferred,
+			      struct record_span *ready)
+{
+	const struct sample_context *context = &intake->context;
+	const struct taken_event *taken = &intake->taken.items[context->record->event];
+
+	return ready->next != ready->end && taken->treatment == TAKE_PLAINLY &&
+	       taken->layout.is_plain && !context->profile->has_switches &&
+	       !(context->profile->detail & PROFILE_SAMPLES) &&
+	       deferred__add_alike(deferred, context, &taken->layout, taken->chain_limit, ready);
+}
+
+struct error *intake__fill(struct intake *intake, struct reader *reader, struct batch *batch,
+			   struct deferred *deferred, bool *ended)
+{
+	struct record_span *ready = reader__ready(reader);
+
+	if (!intake->began_reading) {
+		TRY(begin_reading(intake, reader));
+		if (!needs_order(intake))
+			reader__loosen(reader);
+	}
+	intake->defers_stacks = deferred;
+	for (bool is_full = false; !is_full;) {
+		const struct profile_sample *sample;
+
+		TRY(read_sample(intake, reader, &sample));
+		if (!sample) {
+			*ended = true;
+			break;
+		}
+		is_full = batch__add(batch, sample);
+		if (!sample->depth)
+			is_full = deferred__add(deferred, &intake->context) || is_full ||
+				  take_alike(intake, deferred, ready);
+	}
+	return NULL;
+}
+
+/* A piped recording says what it watched only at its end, and some never do. */
+void intake__finish(const struct intake *intake)
 {
 	struct profile *profile = intake->context.profile;
 	struct time_range all = header__watched_range(intake->context.header);
@@ -319,21 +371,4 @@ static void note_what_was_watched(const struct intake *intake)
 	     time_ranges__clip(&intake->times, &start, &end); start = end, end = all.end)
 		profile->watched_time += header__time_watched(intake->context.header, start, end);
 	profile->was_attached |= header__was_attached(intake->context.header);
-}
-
-struct error *profile__read(struct profile *profile, struct reader *reader,
-			    const struct selection *selection)
-{
-	AUTO(intake) struct intake *intake = NULL;
-	SCOPED(batch) struct batch batch = { .profile = profile };
-	const struct profile_sample *sample = NULL;
-	struct error *error;
-
-	TRY(intake__new(profile, reader__header(reader), false, selection, &intake));
-	TRY(begin_reading(intake, reader));
-	while (!(error = read_sample(intake, reader, &sample)) && sample)
-		add_to_batch(&batch, sample);
-	batch__count(&batch); /* even after an error: the user may only have stopped the reading */
-	note_what_was_watched(intake);
-	return error;
 }

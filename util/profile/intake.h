@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/data/reader.h"
-#include "util/profile/batch.h"
+#include "util/profile/deferred.h"
 #include "util/profile/selection.h"
 
 struct intake;
@@ -33,6 +33,12 @@ void intake__count(struct intake *intake, const struct record *record, struct ba
 struct error *intake__read(struct intake *intake, struct reader *reader,
 			   const struct profile_sample **sample);
 
-/* Counts all of @reader's samples. */
-struct error *profile__read(struct profile *profile, struct reader *reader,
-			    const struct selection *selection);
+/*
+ * Adds @reader's next samples to @batch until that is full, or sets @ended. Stacks that can wait
+ * are left to @deferred, unless that is NULL.
+ */
+struct error *intake__fill(struct intake *intake, struct reader *reader, struct batch *batch,
+			   struct deferred *deferred, bool *ended);
+
+/* Tells the profile what is known only at the end of a recording. */
+void intake__finish(const struct intake *intake);

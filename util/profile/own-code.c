@@ -24,8 +24,11 @@ static uint32_t own_part(struct profile *profile, const struct naming *naming, s
 		vec__push(&frames, stack.frames[0]);
 	if (stack.depth > 1 && stack.frames[stack.depth - 1] == FRAME_TRUNCATED)
 		vec__push(&frames, FRAME_TRUNCATED);
-	return intern_table__add(&profile->stacks, frames.items,
-				 frames.len * sizeof(*frames.items));
+
+	struct sought_stack part = stack__seek((struct stack){ frames.items, frames.len });
+
+	stack_table__add(&profile->stacks, &part, 1);
+	return part.handle;
 }
 
 void profile__keep_own_code(struct profile *profile, int detail)
@@ -34,8 +37,8 @@ void profile__keep_own_code(struct profile *profile, int detail)
 		return;
 
 	const struct naming *naming = profile__naming(profile, detail);
-	AUTO_FREE uint32_t *parts = NEW_ARRAY(uint32_t,
-					      profile->stacks.items.len); /* each plus 1 */
+	AUTO_FREE uint32_t *parts =
+		NEW_ARRAY(uint32_t, stack_table__count(&profile->stacks)); /* each plus 1 */
 
 	vec__for_each(tally, &profile->tallies) {
 		uint32_t *part = &parts[tally->key.stack];

@@ -35,7 +35,7 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->block_counts);
 	vec__free(&profile->heap_levels);
 	vec__free(&profile->first_tallies);
-	intern_table__deinit(&profile->stacks);
+	stack_table__deinit(&profile->stacks);
 	intern_table__deinit(&profile->strings);
 	intern_table__deinit(&profile->value_sets);
 	vec__free(&profile->attributes);

@@ -10,6 +10,7 @@
 #include "util/base/intern.h"
 #include "util/dwarf/srcline.h"
 #include "util/profile/metric.h"
+#include "util/profile/stacks.h"
 
 enum stack_method {
 	STACKS_BY_POINTERS, /* the kernel followed frame pointers */
@@ -54,11 +55,6 @@ static inline bool frame__is_truncation(const struct frame *frame)
 	return frame->dso == NO_HANDLE && frame->is_return;
 }
 
-struct stack {
-	const uint32_t *frames; /* innermost first */
-	uint32_t depth; /* at least 1 */
-};
-
 struct tally_key {
 	uint32_t event, task, stack;
 	uint32_t values; /* of the attributes that were read; see attribute.h */
@@ -77,6 +73,11 @@ struct tally {
 	struct weight weight;
 	uint64_t longest; /* of its samples, if they are durations; else 0 */
 };
+
+static inline bool tally__is_same(const struct tally *a, const struct tally *b)
+{
+	return a->time == b->time && !memcmp(&a->key, &b->key, sizeof(a->key));
+}
 
 static inline void tally__add(struct tally *sum, const struct tally *tally)
 {
@@ -136,7 +137,7 @@ struct profile {
 	struct names *names; /* see naming.h */
 
 	VEC(struct frame) frames;
-	struct intern_table stacks;
+	struct stack_table stacks;
 	struct tallies tallies;
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
 	struct heap_levels heap_levels; /* with PROFILE_TIMES */
@@ -172,9 +173,14 @@ static inline const char *profile__process_name(const struct profile *profile,
 
 static inline struct stack profile__stack_at(const struct profile *profile, uint32_t stack)
 {
-	const struct interned *frames = &profile->stacks.items.items[stack];
+	return stack_table__at(&profile->stacks, stack);
+}
 
-	return (struct stack){ frames->bytes, frames->size / sizeof(uint32_t) };
+static inline void profile__extend_time(struct profile *profile, uint64_t start, uint64_t end)
+{
+	if (unlikely(!profile->first_time || start < profile->first_time))
+		profile->first_time = start;
+	profile->last_time = MAX(profile->last_time, end);
 }
 
 struct time_extent {

@@ -52,7 +52,7 @@ struct reshaped_stacks *reshaped_stacks__new(const struct reshape_steps *steps,
 				   .all_sites = NEW_ARRAY(uint32_t, profile->names->sites.len),
 				   .meant = find_meant(steps, profile),
 				   .places = NEW_ARRAY(uint32_t, profile->names->functions.len) };
-	reshaped->starts = NEW_ARRAY(size_t, profile->stacks.items.len);
+	reshaped->starts = NEW_ARRAY(size_t, stack_table__count(&profile->stacks));
 	reshaped->names.lone_sites = reshaper->all_sites;
 	for (uint32_t site = 0; site < profile->names->sites.len; site++)
 		reshaper->all_sites[site] = site;

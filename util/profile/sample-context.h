@@ -17,6 +17,7 @@ struct sample_context {
 	const struct selection *selection;
 	const struct header *header;
 	struct machine *machine;
+	struct kernel_maps *kernel_maps; /* the machine's */
 	struct span_index spans; /* empty unless the selection needs it */
 
 	const struct record *record;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/parse.h"
-#include "util/profile/profile.h"
+#include "util/profile/attribute.h"
 
 /* What is counted. An event that has no branches or no weights keeps its samples and periods. */
 enum counted { COUNT_SAMPLES, COUNT_BRANCHES, COUNT_WEIGHTS };
@@ -25,6 +25,21 @@ struct selection {
 static inline uint64_t selection__quantum(const struct selection *selection)
 {
 	return selection->time_quantum ?: 100 * NSEC_PER_MSEC;
+}
+
+static inline size_t selection__most_frames(const struct selection *selection,
+					    const struct profile *profile)
+{
+	return profile->detail & PROFILE_STACKS ? selection->max_stack ?: SIZE_MAX : 1;
+}
+
+/* Whether a sample's frames may be needed to tell if it counts, and what its attributes are. */
+static inline bool selection__looks_at_stacks(const struct selection *selection)
+{
+	vec__for_each(attribute, &selection->attributes)
+		if (!(*attribute)->usual && !(*attribute)->steps_in_time)
+			return true;
+	return selection->hides_idle || selection->counted == COUNT_BRANCHES;
 }
 
 static inline void selection__deinit(struct selection *selection)

@@ -3,100 +3,53 @@
 #include "util/data/extras.h"
 #include "util/profile/selection.h"
 
-/* A dso's symbols are read while the rest of the recording is. */
-static void note_dso(struct stack_reader *reader, struct dso *dso, uint32_t id)
+struct frame sampled_dsos__frame(struct sampled_dsos *sampled, const struct map *map,
+				 struct chain_link link, uint64_t time)
 {
-	if (id >= reader->sampled_dsos.len)
-		vec__extend(&reader->sampled_dsos, id + 1 - reader->sampled_dsos.len);
-	reader->sampled_dsos.items[id] = true;
-	dso__prefetch_symbols(dso);
-}
-
-static ALWAYS_INLINE void push_frame(struct stack_reader *reader, const struct thread *thread,
-				     uint8_t cpumode, uint64_t address, bool is_return)
-{
-	const struct map *map = machine__find_map(reader->context->machine, thread, cpumode,
-						  address - is_return);
-	struct frame *frame = vec__add(&reader->frames);
-
-	vec__push(&reader->addresses, address);
-	if (!map) {
-		*frame = (struct frame){ address, NO_HANDLE, cpumode, false };
-		return;
-	}
+	if (link.is_truncation)
+		return TRUNCATION;
+	if (!map)
+		return (struct frame){ link.address, NO_HANDLE, link.cpumode, false };
 
 	uint32_t dso = dso__id(map->dso);
 
-	*frame = (struct frame){ map__offset(map, address - is_return,
-					     reader->context->record->time),
-				 dso, cpumode, is_return };
-	if (unlikely(dso >= reader->sampled_dsos.len || !reader->sampled_dsos.items[dso]))
-		note_dso(reader, map->dso, dso);
+	if (unlikely(dso >= sampled->len))
+		vec__extend(sampled, dso + 1 - sampled->len);
+	if (unlikely(!sampled->items[dso]))
+		dso__prefetch_symbols(map->dso);
+	sampled->items[dso] = true;
+	return (struct frame){ map__offset(map, link.address - link.is_return, time), dso,
+			       link.cpumode, link.is_return };
 }
 
-static uint8_t cpumode_after(uint64_t marker, uint8_t before)
+static inline void push_frame(void *argument, struct chain_link link)
 {
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	case PERF_CONTEXT_HV:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	case PERF_CONTEXT_GUEST_KERNEL:
-		return PERF_RECORD_MISC_GUEST_KERNEL;
-	case PERF_CONTEXT_GUEST_USER:
-		return PERF_RECORD_MISC_GUEST_USER;
-	default:
-		return before;
-	}
-}
+	struct stack_reader *reader = argument;
+	const struct sample_context *context = reader->context;
+	const struct map *map = machine__find_map(context->machine, context->thread, link.cpumode,
+						  link.address - link.is_return);
 
-/*
- * The sampled address is already on the stack. It stands in for the chain's first entry, which on
- * precise events lies a few instructions later.
- */
-static void push_callers(struct stack_reader *reader, const struct thread *thread,
-			 const struct record *record, size_t most)
-{
-	struct callchain chain = machine__callchain(reader->context->machine, thread, record);
-	uint8_t cpumode = record->cpumode;
-	bool first = true, is_return = false;
-
-	for (uint32_t i = 0; i < chain.length && reader->frames.len < most; i++) {
-		uint64_t entry = chain.entries[i];
-
-		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
-			cpumode = cpumode_after(entry, cpumode);
-			is_return = false;
-			continue;
-		}
-		if (entry == CALLCHAIN_TRUNCATED && i + 1 == chain.length) {
-			vec__push(&reader->frames, TRUNCATION);
-			vec__push(&reader->addresses, entry);
-		} else if (!first || (cpumode != record->cpumode && entry != record->sample.ip)) {
-			push_frame(reader, thread, cpumode, entry, is_return);
-		}
-		first = false;
-		is_return = true;
-	}
+	vec__push(&reader->frames,
+		  sampled_dsos__frame(&reader->sampled_dsos, map, link, context->record->time));
+	vec__push(&reader->addresses, link.address);
 }
 
 /* A language's frames may replace the sampled address too, so they always need the whole chain. */
-static NOINLINE void read_chain(struct stack_reader *reader, struct profile_sample *sample)
+void stack_reader__read(struct stack_reader *reader, struct profile_sample *sample)
 {
-	const struct record *record = reader->context->record;
-	const struct thread *thread = reader->context->thread;
-	bool has_stacks = reader->context->profile->detail & PROFILE_STACKS;
-	size_t most = has_stacks ? reader->context->selection->max_stack ?: SIZE_MAX : 1;
+	const struct sample_context *context = reader->context;
+	const struct record *record = context->record;
+	size_t most = selection__most_frames(context->selection, context->profile);
+	struct callchain chain = { 0 };
 	struct extra edits = { 0 };
 
 	if (record->sample.extra_words && !dsos__config(reader->language.dsos)->no_language_frames)
 		edits = sample__extra(&record->sample, EXTRA_LANGUAGE);
+	if (most > 1 || edits.size)
+		chain = machine__callchain(context->machine, context->thread, record);
 	reader->frames.len = reader->addresses.len = 0;
-	push_frame(reader, thread, record->cpumode, record->sample.ip, false);
-	if (has_stacks || edits.size)
-		push_callers(reader, thread, record, edits.size ? SIZE_MAX : most);
+	chain__visit((struct chain_link){ record->sample.ip, .cpumode = record->cpumode }, chain,
+		     edits.size ? SIZE_MAX : most, push_frame, reader);
 	sample->frames = reader->frames.items;
 	sample->addresses = reader->addresses.items;
 	sample->depth = reader->frames.len;
@@ -105,21 +58,6 @@ static NOINLINE void read_chain(struct stack_reader *reader, struct profile_samp
 	language_frames__apply(&reader->language, edits.words, edits.size / sizeof(uint64_t),
 			       sample);
 	sample->depth = MIN(sample->depth, most);
-}
-
-void stack_reader__read(struct stack_reader *reader, struct profile_sample *sample)
-{
-	const struct record *record = reader->context->record;
-
-	if (reader->context->profile->detail & PROFILE_STACKS || record->sample.extra_words) {
-		read_chain(reader, sample);
-		return;
-	}
-	reader->frames.len = reader->addresses.len = 0;
-	push_frame(reader, reader->context->thread, record->cpumode, record->sample.ip, false);
-	sample->frames = reader->frames.items;
-	sample->addresses = reader->addresses.items;
-	sample->depth = 1;
 }
 
 struct frame stack_reader__read_branch(struct stack_reader *reader, struct profile_sample *sample)
@@ -132,7 +70,7 @@ struct frame stack_reader__read_branch(struct stack_reader *reader, struct profi
 		uint8_t cpumode;
 
 		sample_context__map_in_any_mode(context, *address, &cpumode);
-		push_frame(reader, context->thread, cpumode, *address, false);
+		push_frame(reader, (struct chain_link){ *address, .cpumode = cpumode });
 	}
 	sample->frames = reader->frames.items;
 	sample->addresses = reader->addresses.items;

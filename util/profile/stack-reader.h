@@ -1,8 +1,16 @@
 /* Turns a sample's addresses into frames. */
 #pragma once
 
+#include "util/profile/chain.h"
 #include "util/profile/language-frames.h"
 #include "util/profile/sample-context.h"
+
+/* By id, whether a dso has been met in a stack. */
+struct sampled_dsos VEC_MEMBERS(bool);
+
+/* The frame of @link, which at @time lay in @map, or in none. Has that dso's symbols read ahead. */
+struct frame sampled_dsos__frame(struct sampled_dsos *sampled, const struct map *map,
+				 struct chain_link link, uint64_t time);
 
 /* Start with the first two members. */
 struct stack_reader {
@@ -11,7 +19,7 @@ struct stack_reader {
 
 	VEC(struct frame) frames;
 	struct u64_vec addresses;
-	VEC(bool) sampled_dsos;
+	struct sampled_dsos sampled_dsos;
 };
 
 /* Sets the frames of @sample to those of the context's record. They last until the next call. */

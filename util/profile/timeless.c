@@ -36,9 +36,10 @@ struct tallies profile__timeless_tallies(const struct profile *profile, const st
 {
 	struct filter range = { .start_time = filter->start_time, .end_time = filter->end_time };
 	struct merger merger = { .time = filter->start_time,
-				 .first = NEW_ARRAY(uint32_t, profile->stacks.items.len) };
+				 .first = NEW_ARRAY(uint32_t,
+						    stack_table__count(&profile->stacks)) };
 
-	vec__reserve(&merger.sums, profile->stacks.items.len);
+	vec__reserve(&merger.sums, stack_table__count(&profile->stacks));
 	vec__for_each(tally, &profile->tallies) {
 		if (!filter__passes_tally(&range, profile, tally))
 			continue;

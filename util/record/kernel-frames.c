@@ -27,9 +27,9 @@ void kernel_frames__deinit(struct kernel_frames *frames)
 	u64_map__deinit(&frames->starts);
 }
 
-static unsigned int look_up_role(const struct kernel_frames *frames, uint64_t address)
+static unsigned int look_up_role(struct kernel_frames *frames, uint64_t address)
 {
-	const struct symbol *symbol = symtab__find(&frames->symbols.kernel, address);
+	const struct symbol *symbol = kallsyms__find(&frames->symbols, address);
 
 	array__for_each(function, known)
 		if (symbol && !fnmatch(function->name, symbol->name, 0))
@@ -62,7 +62,7 @@ static void index_name(struct kernel_frames *frames, const struct symbol *symbol
 }
 
 /* Of a line such as "[<0>] futex_wait+0x6c/0x120"; 0 if its function is unknown. */
-static uint64_t address_of(const struct kernel_frames *frames, const char *line)
+static uint64_t address_of(struct kernel_frames *frames, const char *line)
 {
 	const char *name = line + strcspn(line, " "), *plus = strchr(name, '+');
 	const uint64_t *start = plus ? u64_map__find(&frames->starts,
@@ -73,7 +73,7 @@ static uint64_t address_of(const struct kernel_frames *frames, const char *line)
 		return 0;
 
 	uint64_t address = *start + strtoull(plus + 1, NULL, 0);
-	const struct symbol *symbol = symtab__find(&frames->symbols.kernel, address - 1);
+	const struct symbol *symbol = kallsyms__find(&frames->symbols, address - 1);
 
 	/* A namesake in another file may be shorter, and only its name is right. */
 	return symbol && symbol->start != *start ? *start + 1 : address;
@@ -88,8 +88,9 @@ void kernel_frames__add_stack(struct kernel_frames *frames, uint32_t tid, struct
 	if (!procfs__kernel_stack(tid, &text) || !text.len)
 		return;
 	if (!frames->starts.entries.len) {
-		vec__for_each(symbol, &frames->symbols.kernel.symbols)
-			index_name(frames, symbol);
+		for (size_t i = 0; i < frames->symbols.parts.len; i++)
+			vec__for_each(symbol, &kallsyms__part(&frames->symbols, i)->symbols)
+				index_name(frames, symbol);
 		vec__for_each(entry, &frames->symbols.modules)
 			index_name(frames, &entry->candidate.symbol);
 	}

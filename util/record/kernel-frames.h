@@ -23,7 +23,7 @@ void kernel_frames__deinit(struct kernel_frames *frames);
 
 static inline bool kernel_frames__are_known(const struct kernel_frames *frames)
 {
-	return frames->symbols.kernel.symbols.len;
+	return frames->symbols.parts.len > 1;
 }
 
 /* The enum kernel_role of the function at @address, or 0. */

@@ -47,12 +47,12 @@ static struct error *read_list(struct kallsyms *list, const char *path)
 	if (strcmp(path, RUNNING_KALLSYMS) != 0)
 		return kallsyms__read(list, path);
 	TRY(running_kernel__read_symbols(&list->contents));
-	kallsyms__parse(list);
+	kallsyms__index(list);
 	return NULL;
 }
 
 /* The kernel and all its modules read one list once. */
-static struct error *shared_list(struct dsos *dsos, const char *path, const struct kallsyms **list)
+static struct error *shared_list(struct dsos *dsos, const char *path, struct kallsyms **list)
 {
 	HOLD(&dsos->kallsyms_lock);
 
@@ -75,16 +75,18 @@ static struct error *shared_list(struct dsos *dsos, const char *path, const stru
 	return NULL;
 }
 
-static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
+static struct error *take_kernel(struct dso *dso, struct kallsyms *list)
 {
 	uint64_t start = dso->kernel.from_stext ? list->stext : list->text;
 
-	if (!list->kernel.symbols.len && !text__starts_with(list->contents.items, "00000000")) {
+	HOLD(&dso->dsos->kallsyms_lock);
+
+	if (kallsyms__is_empty(list) && !kallsyms__is_hidden(list)) {
 		dso__set_trouble(dso, DSO_MISSING,
 				 "its list of symbols is not in the format of /proc/kallsyms");
 		return error__new("lists no functions");
 	}
-	if (!list->kernel.symbols.len) {
+	if (kallsyms__is_empty(list)) {
 		dso__set_trouble(
 			dso, DSO_HIDDEN,
 			"the kernel hides its addresses from this user; run as root, or set "
@@ -97,7 +99,7 @@ static struct error *take_kernel(struct dso *dso, const struct kallsyms *list)
 		dso->doubt =
 			"its list of symbols lacks the kernel's start, so it fits only the boot "
 			"in which it was made";
-	dso->symtab = &list->kernel;
+	dso->kallsyms = list;
 	return NULL;
 }
 
@@ -117,7 +119,7 @@ static struct error *take_module(struct dso *dso, const struct kallsyms *list, b
 
 static bool try_list(struct dso *dso, const char *path, bool proven)
 {
-	const struct kallsyms *list = NULL;
+	struct kallsyms *list = NULL;
 	struct error *failure = shared_list(dso->dsos, path, &list);
 
 	if (failure && error__code(failure) != ENOENT)
@@ -246,10 +248,22 @@ uint64_t dso__kernel_address(struct dso *dso, uint64_t offset)
 	return dso->base + offset;
 }
 
+const struct symbol *dso__kernel_symbol(struct dso *dso, uint64_t address)
+{
+	const struct symtab *symtab = dso__symtab(dso);
+
+	if (!dso->kallsyms)
+		return symtab__find(symtab, address);
+
+	HOLD(&dso->dsos->kallsyms_lock);
+
+	return kallsyms__find(dso->kallsyms, address);
+}
+
 static const uint8_t *running_code(struct dso *dso, uint64_t address, size_t *size)
 {
 	const char *module = dso->origin.module;
-	const struct kallsyms *list = NULL;
+	struct kallsyms *list = NULL;
 
 	if (!dso__is_running(dso) || access("/proc/kcore", R_OK) ||
 	    !succeeded(shared_list(dso->dsos, RUNNING_KALLSYMS, &list)))

@@ -49,7 +49,7 @@ struct dso {
 	struct jit_files *jit_files;
 	const struct header *header; /* of the first recording to map it; only ever compared */
 
-	bool is_wanted; /* its symbols may be being read on another thread */
+	atomic_bool is_wanted; /* its symbols may be being read on another thread */
 
 	/* Each stage may need those before it. */
 	struct dso_stage binary_stage, debug_stage, go_stage, symbol_stage, unnamed_stage;
@@ -59,6 +59,7 @@ struct dso {
 	struct go_table *go_table;
 	struct symtab own_symtab;
 	const struct symtab *symtab;
+	struct kallsyms *kallsyms; /* of a kernel, if its symbols are there and not in @symtab */
 	struct symtab unnamed; /* the extents of its functions */
 	struct jit jit;
 	bool has_map_times; /* the recorder watched its map grow */
@@ -135,6 +136,7 @@ const uint8_t *dso__elf_code(struct dso *dso, uint64_t address, size_t *size);
 const struct symbol *dso__elf_symbol(struct dso *dso, uint64_t address);
 void dso__elf_source(struct dso *dso, uint64_t address, struct source_frames *frames);
 uint64_t dso__kernel_address(struct dso *dso, uint64_t offset);
+const struct symbol *dso__kernel_symbol(struct dso *dso, uint64_t address);
 const uint8_t *dso__kernel_code(struct dso *dso, uint64_t address, size_t *size);
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time);
 uint64_t dso__jit_address(struct dso *dso, uint64_t offset);

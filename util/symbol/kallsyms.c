@@ -1,6 +1,7 @@
 #include "util/symbol/kallsyms.h"
 
-#include <ctype.h>
+#include <errno.h>
+#include <sys/mman.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -10,11 +11,12 @@ enum {
 	MODULE_ALIGNMENT = 4096,
 	LARGEST_MODULE_PLT = 64 << 10,
 	LARGEST_FUNCTION_PADDING = 64,
-	SHORTEST_USUAL_LINE = 32,
+	ADDRESS_DIGITS = 16,
+	LINES_IN_A_PART = 32,
 };
 
-/* strtoull() would take most of the time that the whole list does. */
-static char *read_hex(char *text, uint64_t *value)
+/* strtoull() would need a terminator, which a mapped list lacks. */
+static const char *read_hex(const char *text, const char *end, uint64_t *value)
 {
 	/* One more than each digit's value, so that 0 is no digit. */
 	static const uint8_t digits[256] = {
@@ -23,7 +25,7 @@ static char *read_hex(char *text, uint64_t *value)
 	};
 	uint64_t sum = 0;
 
-	for (; digits[(uint8_t)*text]; text++)
+	for (; text < end && digits[(uint8_t)*text]; text++)
 		sum = sum * 16 + digits[(uint8_t)*text] - 1;
 	*value = sum;
 	return text;
@@ -35,64 +37,205 @@ static bool binding_of_code(char type, uint8_t *binding)
 	return type == 'T' || type == 't' || type == 'W' || type == 'w';
 }
 
+/* A line with neither its newline nor the blanks before that. */
+struct list_line {
+	const char *start, *end;
+	const char *next;
+};
+
+static inline struct list_line line_at(const char *start, const char *last)
+{
+	const char *newline = memchr(start, '\n', last - start);
+	struct list_line line = { start, newline ?: last, newline ? newline + 1 : last };
+
+	while (line.end > start && (uint8_t)line.end[-1] <= ' ')
+		line.end--;
+	return line;
+}
+
+static inline bool is_of_module(struct list_line line)
+{
+	return line.end > line.start && line.end[-1] == ']';
+}
+
+/* Whatever follows the type is the name. Fails if the address is missing or hidden. */
+static bool split_line(struct list_line line, uint64_t *address, char *type, const char **name)
+{
+	const char *rest = read_hex(line.start, line.end, address);
+
+	if (!*address || line.end - rest <= 3 || rest[0] != ' ' || rest[2] != ' ')
+		return false;
+	*type = rest[1];
+	*name = rest + 3;
+	return true;
+}
+
 /* These mark the padding before a function, and on arm64 where code or data begins. */
 static bool is_only_a_mark(const char *name)
 {
-	return name[0] == '$' || (name[0] == '_' && text__starts_with(name, "__pfx_"));
+	return name[0] == '$' || text__starts_with(name, "__pfx_");
 }
 
-static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
+/* Fails unless @line gives a function. Its name is a copy, and still has any module's after it. */
+static bool parse_function(struct kallsyms *kallsyms, struct list_line line,
+			   struct candidate *candidate)
 {
-	struct candidate candidate = { .sizeless = true };
+	const char *name;
 	uint64_t address;
-	char *rest = read_hex(line, &address);
+	char type;
 
-	if (!address || end - rest <= 3 || rest[0] != ' ' || rest[2] != ' ')
+	*candidate = (struct candidate){ .sizeless = true };
+	if (!split_line(line, &address, &type, &name) ||
+	    !binding_of_code(type, &candidate->binding))
+		return false;
+	name = arena__strndup(&kallsyms->names, name, line.end - name);
+	candidate->symbol = (struct symbol){ address, address + LARGEST_FUNCTION, name };
+	return !is_only_a_mark(name);
+}
+
+static void add_module_symbol(struct kallsyms *kallsyms, struct list_line line)
+{
+	struct candidate candidate;
+
+	line.end--;
+	if (!parse_function(kallsyms, line, &candidate))
 		return;
 
-	char *name = rest + 3;
+	char *module = strpbrk(candidate.symbol.name, "\t ");
 
-	if (name[0] == '_' && name[1] == 't' && !strcmp(name, "_text"))
-		kallsyms->text = address;
-	else if (name[0] == '_' && name[1] == 's' && !strcmp(name, "_stext"))
-		kallsyms->stext = address;
-	if (!binding_of_code(rest[1], &candidate.binding) || is_only_a_mark(name))
-		return;
-	candidate.symbol = (struct symbol){ address, address + LARGEST_FUNCTION, name };
-
-	char *module = end[-1] == ']' ? strpbrk(name, "\t ") : NULL;
-
-	if (!module) {
-		symtab__add(&kallsyms->kernel, candidate);
-	} else if (module[1] == '[') {
-		*module = end[-1] = '\0';
+	if (module && module[1] == '[') {
+		*module = '\0';
 		vec__push(&kallsyms->modules, (struct module_symbol){ module + 2, candidate });
 	}
 }
 
-void kallsyms__parse(struct kallsyms *kallsyms)
+static void note_kernel_start(struct kallsyms *kallsyms, struct list_line line)
 {
-	strbuf__putc(&kallsyms->contents, '\n');
+	const char *name;
+	uint64_t address;
+	char type;
 
-	char *line = kallsyms->contents.items, *last = line + kallsyms->contents.len;
-
-	vec__reserve(&kallsyms->kernel.candidates, kallsyms->contents.len / SHORTEST_USUAL_LINE);
-	for (char *end; (end = memchr(line, '\n', last - line)); line = end + 1) {
-		char *stop = end;
-
-		while (stop > line && isspace((unsigned char)stop[-1]))
-			stop--;
-		*stop = '\0';
-		parse_line(kallsyms, line, stop);
-	}
-	symtab__build(&kallsyms->kernel);
+	if (!split_line(line, &address, &type, &name))
+		return;
+	if (line.end - name == strlen("_text") && !memcmp(name, "_text", strlen("_text")))
+		kallsyms->text = address;
+	if (line.end - name == strlen("_stext") && !memcmp(name, "_stext", strlen("_stext")))
+		kallsyms->stext = address;
 }
 
+/*
+ * The kernel lists its own symbols by address, and all addresses with the same number of digits,
+ * so their text shows their order. A part starts with a function that has a new address. A list
+ * in any other order is one part.
+ */
+static void index_lines(struct kallsyms *kallsyms, const char *lines, size_t size)
+{
+	const char *previous = NULL;
+	bool is_sorted = true;
+	size_t in_part = 0;
+
+	kallsyms->lines = lines;
+	kallsyms->end = lines + size;
+	vec__push(&kallsyms->parts, (struct kallsyms_part){ .lines = lines });
+	for (struct list_line line; lines < kallsyms->end; lines = line.next) {
+		struct candidate first;
+
+		line = line_at(lines, kallsyms->end);
+		if (is_of_module(line)) {
+			add_module_symbol(kallsyms, line);
+			continue;
+		}
+		if (line.end - lines > 4 && !memcmp(line.end - 4, "text", 4))
+			note_kernel_start(kallsyms, line);
+		if (line.end - lines <= ADDRESS_DIGITS || lines[ADDRESS_DIGITS] != ' ') {
+			is_sorted &= line.end == lines;
+			continue;
+		}
+
+		int order = previous ? memcmp(lines, previous, ADDRESS_DIGITS) : 1;
+
+		previous = lines;
+		is_sorted &= order >= 0;
+		if (++in_part > LINES_IN_A_PART && order > 0 &&
+		    parse_function(kallsyms, line, &first)) {
+			is_sorted &= first.symbol.start > vec__last(&kallsyms->parts)->start;
+			vec__push(&kallsyms->parts,
+				  (struct kallsyms_part){ first.symbol.start, lines, NULL });
+			in_part = 0;
+		}
+	}
+	if (!is_sorted)
+		kallsyms->parts.len = 1;
+}
+
+void kallsyms__index(struct kallsyms *kallsyms)
+{
+	index_lines(kallsyms, strbuf__text(&kallsyms->contents), kallsyms->contents.len);
+}
+
+/* A file of /proc has no size, and cannot be mapped. */
 struct error *kallsyms__read(struct kallsyms *kallsyms, const char *path)
 {
-	TRY(file__read(path, LARGEST_KALLSYMS, &kallsyms->contents));
-	kallsyms__parse(kallsyms);
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY(file__open_regular(path, &fd, &status));
+	if (!status.st_size || status.st_size > LARGEST_KALLSYMS) {
+		TRY(file__read_fd(fd, path, LARGEST_KALLSYMS, &kallsyms->contents));
+		kallsyms__index(kallsyms);
+		return NULL;
+	}
+
+	const char *lines = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd,
+				 0);
+
+	if (lines == MAP_FAILED)
+		return error__system(errno, "cannot map %s", path);
+	kallsyms->is_mapped = true;
+	index_lines(kallsyms, lines, status.st_size);
 	return NULL;
+}
+
+const struct symtab *kallsyms__part(struct kallsyms *kallsyms, size_t index)
+{
+	struct kallsyms_part *part = &kallsyms->parts.items[index];
+	bool is_last = index + 1 == kallsyms->parts.len;
+	const char *end = is_last ? kallsyms->end : part[1].lines;
+	struct candidate candidate;
+
+	if (part->symtab)
+		return part->symtab;
+	part->symtab = ARENA_NEW(&kallsyms->names, struct symtab);
+	for (struct list_line line = { .next = part->lines }; line.next < end;) {
+		line = line_at(line.next, end);
+		if (is_of_module(line) || !parse_function(kallsyms, line, &candidate))
+			continue;
+		if (!is_last)
+			candidate.symbol.end = MIN(candidate.symbol.end, part[1].start);
+		symtab__add(part->symtab, candidate);
+	}
+	symtab__build(part->symtab);
+	return part->symtab;
+}
+
+const struct symbol *kallsyms__find(struct kallsyms *kallsyms, uint64_t address)
+{
+	size_t after = vec__upper_bound(&kallsyms->parts, start, address);
+
+	return after ? symtab__find(kallsyms__part(kallsyms, after - 1), address) : NULL;
+}
+
+bool kallsyms__is_empty(struct kallsyms *kallsyms)
+{
+	return kallsyms->parts.len == 1 && !kallsyms__part(kallsyms, 0)->symbols.len;
+}
+
+bool kallsyms__is_hidden(const struct kallsyms *kallsyms)
+{
+	const char zeros[] = "00000000";
+
+	return kallsyms->end - kallsyms->lines >= (ptrdiff_t)strlen(zeros) &&
+	       !memcmp(kallsyms->lines, zeros, strlen(zeros));
 }
 
 struct kernel_start kallsyms__start_of(const char *path)
@@ -110,7 +253,7 @@ struct kernel_start kallsyms__start_of(const char *path)
 	/* The list is in order of address, and _text is not above _stext. */
 	while (getline(&line, &size, list) > 0) {
 		uint64_t address;
-		const char *rest = read_hex(line, &address);
+		const char *rest = read_hex(line, strchr(line, 0), &address);
 
 		if (!strcasecmp(rest, " T _text\n"))
 			return (struct kernel_start){ address, false };
@@ -162,7 +305,13 @@ void kallsyms__add_module(const struct kallsyms *kallsyms, const char *module, u
 
 void kallsyms__deinit(struct kallsyms *kallsyms)
 {
-	symtab__deinit(&kallsyms->kernel);
+	vec__for_each(part, &kallsyms->parts)
+		if (part->symtab)
+			symtab__deinit(part->symtab);
+	if (kallsyms->is_mapped)
+		munmap((void *)kallsyms->lines, kallsyms->end - kallsyms->lines);
+	arena__deinit(&kallsyms->names);
+	vec__free(&kallsyms->parts);
 	vec__free(&kallsyms->modules);
 	strbuf__deinit(&kallsyms->contents);
 }

@@ -36,6 +36,7 @@ static const struct dso_traits jit = {
 static const struct dso_traits kernel = {
 	.address = dso__kernel_address,
 	.load = dso__load_kernel,
+	.find = dso__kernel_symbol,
 	.identify = dso__elf_identify,
 	.has_files = true,
 	.in_kernel = true,

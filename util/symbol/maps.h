@@ -15,6 +15,7 @@ struct maps {
 	size_t gap; /* how many maps lie before it */
 	size_t *users; /* how many share @items; NULL if they never were shared */
 	uint64_t version; /* two address spaces with the same one hold the same maps */
+	bool has_jit; /* what an address of its code means then depends on the time */
 	const struct map *recent[MAPS_RECENT_SLOTS]; /* earlier finds, by address */
 };
 

@@ -18,19 +18,25 @@ struct callchain {
 };
 
 /*
- * The chain in @record. A precise event can sample user code and only interrupt later, in the
- * kernel, whose frames are then no callers of that code and are left out.
+ * The chain of a sample in @cpumode. A precise event can sample user code and only interrupt later,
+ * in the kernel, whose frames are then no callers of that code and are left out.
  */
-static inline struct callchain callchain__of(const struct record *record)
+static inline struct callchain callchain__in_mode(const uint64_t *entries, uint32_t length,
+						  uint8_t cpumode)
 {
-	struct callchain chain = { record->sample.callchain, record->sample.callchain_length,
-				   NULL };
+	struct callchain chain = { entries, length, NULL };
 
-	if (record->cpumode == PERF_RECORD_MISC_USER && chain.length &&
-	    unlikely(*chain.entries == PERF_CONTEXT_KERNEL))
+	if (chain.length && *chain.entries == PERF_CONTEXT_KERNEL &&
+	    unlikely(cpumode == PERF_RECORD_MISC_USER))
 		for (; chain.length && *chain.entries != PERF_CONTEXT_USER; chain.length--)
 			chain.entries++;
 	return chain;
+}
+
+static inline struct callchain callchain__of(const struct record *record)
+{
+	return callchain__in_mode(record->sample.callchain, record->sample.callchain_length,
+				  record->cpumode);
 }
 
 /* The same, marked as truncated if the kernel stopped at its @limit of frames. May use @room. */

@@ -1,5 +1,6 @@
 #include "util/unwind/cfi.h"
 
+#include "util/base/lock.h"
 #include "util/dwarf/debug-image.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/symbol/elf-section.h"
@@ -7,6 +8,9 @@
 
 /* Enough for the few calls that start-up code makes before it leaves for good. */
 enum { ENTRY_CODE_SIZE = 96 };
+
+/* libelf loads a section when it is first asked for, and several unwinders may share a file. */
+static pthread_mutex_t opening_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A binary's headers and unwind tables, each at its own offset, without the section headers. */
 struct unsectioned {
@@ -77,6 +81,8 @@ void cfi__init(struct cfi *cfi, struct dso *dso)
 
 	*cfi = (struct cfi){ .dso = dso };
 	if (binary) {
+		HOLD(&opening_lock);
+
 		cfi->elf = binary->elf;
 		cfi->eh_frame = open_by_search_table(cfi) ?: dwarf_getcfi_elf(binary->elf);
 	}
@@ -94,6 +100,13 @@ void cfi__deinit(struct cfi *cfi)
 	debug_image__free(cfi->image);
 }
 
+const Elf_Data *cfi__raw_section(Elf_Scn *section)
+{
+	HOLD(&opening_lock);
+
+	return elf_rawdata(section, NULL);
+}
+
 static bool open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 {
 	GElf_Shdr header;
@@ -101,6 +114,9 @@ static bool open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 	if (!file || (!elf__find_section(file->elf, ".debug_frame", &header) &&
 		      !elf__find_section(file->elf, ".zdebug_frame", &header)))
 		return false;
+
+	HOLD(&opening_lock);
+
 	if (succeeded(debug_image__new(file, DEBUGINFO_ONLY_FRAMES, &cfi->image)))
 		error__free(debug_image__begin(cfi->image, &cfi->dwarf));
 	return true;

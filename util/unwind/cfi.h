@@ -29,3 +29,6 @@ bool cfi__is_plt(const struct cfi *cfi, uint64_t address);
 
 /* Whether @address is in start-up code that has no CFI, as the dynamic linker's and musl's. */
 bool cfi__is_bare_entry(struct cfi *cfi, uint64_t address);
+
+/* elf_rawdata(), for a file that other unwinders may be opening. */
+const Elf_Data *cfi__raw_section(Elf_Scn *section);

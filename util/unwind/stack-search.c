@@ -73,7 +73,7 @@ static bool seek_mention(Elf *elf, uint64_t address)
 		const Elf_Data *data;
 
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
-		    header.sh_type != SHT_DYNSYM && (data = elf_rawdata(section, NULL)) &&
+		    header.sh_type != SHT_DYNSYM && (data = cfi__raw_section(section)) &&
 		    mentions(data, header.sh_addr, address))
 			return true;
 	}

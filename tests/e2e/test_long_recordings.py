@@ -1,0 +1,80 @@
+"""Recordings of many batches, which several threads read at once."""
+import os
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import PROFILER, profiler, run
+from perfdata import (AUX, CALLCHAIN, CPU, ID, IDENTIFIER, IP, PERIOD, TID, TIME, USUAL, Event,
+                      Recording)
+
+BASE = 0x400000
+
+
+def changing_maps(fields):
+    """
+    Two CPUs' worth of samples in each round, from three processes. Now and then a process maps
+    another file at the same address. Returns the periods by process, file and offset.
+    """
+    chance, recording, truth = random.Random(1), Recording([Event(fields=fields)]), Counter()
+    files, time = {}, 10**9
+
+    def remap(pid, name):
+        files[pid] = name
+        recording.mmap(f"/missing/{name}", BASE, 1 << 20, pid=pid, time=time)
+
+    for pid in (1, 2, 3):
+        remap(pid, "first")
+    for number in range(40):
+        pids = chance.sample(list(files), 2)
+        for cpu, pid in enumerate(pids):
+            for step in range(400):
+                offset, period = int(chance.expovariate(0.001)), chance.randrange(1, 1000)
+                recording.sample(BASE + offset, [BASE + 9 + step % 7], pid=pid, period=period,
+                                 time=time + 2 + 2 * step + cpu)
+                truth[pid, files[pid], offset] += period if fields & PERIOD else 1000
+        time += 1000
+        if number % 5 == 0:
+            remap(pids[0], f"file{number}")
+        recording.round()
+    recording.write()
+    return truth
+
+
+@pytest.mark.parametrize("fields", [
+    USUAL, IP | TID | TIME, IP | TID | TIME | ID | CPU | PERIOD | CALLCHAIN | AUX,
+    IDENTIFIER | IP | TID | TIME | CALLCHAIN])
+def test_each_sample_is_counted_in_the_maps_of_its_time(fields):
+    truth = changing_maps(fields)
+    rows = profiler("report", "--no-children", "-g", "none", "-q", "-t", ",",
+                    "--fields", "period,pid,dso,symbol").stdout.split("\n")
+    counted = Counter()
+    for period, task, file, symbol in (row.split(",") for row in rows if row):
+        counted[int(task.split(":")[0]), file.strip(), int(symbol.split()[-1], 16)] += int(period)
+    assert counted == truth
+
+
+@pytest.mark.parametrize("command", [
+    ("report", "--stdio"), ("export", "--format", "folded", "-o", "-"),
+    ("export", "--format", "html", "-o", "-")])
+def test_output_does_not_depend_on_the_number_of_cpus(command):
+    changing_maps(USUAL)
+    one = min(os.sched_getaffinity(0))
+    alone = run(PROFILER, *command, preexec_fn=lambda: os.sched_setaffinity(0, [one])).stdout
+    assert len(alone) > 10000
+    assert profiler(*command).stdout == alone
+
+
+def test_a_damaged_sample_in_a_run_of_whole_ones_is_counted_as_damage():
+    recording = Recording()
+    recording.mmap("/missing/file", BASE, 1 << 20)
+    for _ in range(3000):
+        recording.sample(BASE)
+    whole = recording.records[1500]
+    recording.records[1500] = whole[:-24] + recording.words([3]) + whole[-16:]
+    Path("perf.data").write_bytes(recording.file_bytes())
+    result = profiler("report", "--no-children", "-g", "none", "-q", "--fields", "sample")
+    assert result.stdout.split() == ["2999"]
+    assert "skipped 1 damaged record" in result.stderr
