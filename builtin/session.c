@@ -5,6 +5,7 @@
 
 #include "ui/stdio/console.h"
 #include "util/base/file.h"
+#include "util/base/clock.h"
 #include "util/data/branch.h"
 #include "util/data/series.h"
 #include "util/event/name.h"
@@ -80,29 +81,58 @@ struct error *session__open(struct session *session)
 	return NULL;
 }
 
-static struct error *read_into(struct session *session, struct reader *reader,
-			       struct profile *profile)
+static void warn_of_unsampled(const struct session *session, const struct reader *reader)
 {
-	TRY(profile__read(profile, reader, &session->selection));
-
 	AUTO_FREE char *unsampled = coverage__explain_unsampled(&reader__header(reader)->coverage);
 
 	if (unsampled)
 		feedback__warn(session->feedback, "%s", unsampled);
-	return NULL;
 }
 
-struct error *session__read(struct session *session, int detail)
+void session__begin_reading(struct session *session, int detail)
 {
 	if (session->filter.parent || session->selection.hides_idle ||
 	    session->symbol_config.own_code)
 		detail |= PROFILE_STACKS;
 	session->profile = profile__new(session->dsos, session->srclines, detail,
 					session->feedback);
-	vec__for_each(reader, &session->readers)
-		TRY(read_into(session, *reader, session->profile));
+}
+
+struct error *session__read_until(struct session *session, uint64_t deadline)
+{
+	for (; !session__has_read_all(session); session->inputs_read++) {
+		struct reader *reader = session->readers.items[session->inputs_read];
+
+		if (!session->reading)
+			TRY(reading__new(session->profile, reader, &session->selection,
+					 &session->reading));
+		TRY(reading__continue(session->reading, deadline));
+		if (!reading__is_done(session->reading))
+			return NULL;
+		reading__free(TAKE(session->reading));
+		warn_of_unsampled(session, reader);
+	}
 	profile__keep_own_code(session->profile, session__inlines(session));
 	return NULL;
+}
+
+struct error *session__read(struct session *session, int detail)
+{
+	session__begin_reading(session, detail);
+	return session__read_until(session, NEVER);
+}
+
+double session__share_read(const struct session *session)
+{
+	uint64_t done = 0, total = 0;
+
+	vec__for_each(reader, &session->readers) {
+		if (!reader__size(*reader))
+			return -1;
+		done += reader__position(*reader);
+		total += reader__size(*reader);
+	}
+	return total ? (double)done / (double)total : 1;
 }
 
 struct error *session__read_another(struct session *session, const char *path,
@@ -117,7 +147,8 @@ struct error *session__read_another(struct session *session, const char *path,
 		struct reader **reader = vec__extend(&session->readers, 1);
 
 		TRY(reader__open(session->files.items[i], session->feedback, reader));
-		TRY(read_into(session, *reader, *profile));
+		TRY(profile__read(*profile, *reader, &session->selection));
+		warn_of_unsampled(session, *reader);
 	}
 	profile__keep_own_code(*profile, session__inlines(session));
 	return NULL;
@@ -209,6 +240,7 @@ bool session__any_event(const struct session *session,
 
 void session__deinit(struct session *session)
 {
+	reading__free(session->reading);
 	profile__free(session->profile);
 	srcline_chain__free(session->srclines);
 	dsos__free(session->dsos);

@@ -28,6 +28,8 @@ struct session {
 	struct dsos *dsos;
 	struct srcline_chain *srclines;
 	struct profile *profile;
+	struct reading *reading; /* of the first input that is not wholly in the profile; or NULL */
+	size_t inputs_read;
 };
 
 /* Groups whose fields lie in a struct session. The last has the others, and the filters. */
@@ -48,6 +50,18 @@ struct error *session__open(struct session *session);
 
 /* Reads all inputs into one profile with @detail, and with whatever else the filter needs. */
 struct error *session__read(struct session *session, int detail);
+
+/* The same in steps: the second reads until about @deadline, and is called until all is read. */
+void session__begin_reading(struct session *session, int detail);
+struct error *session__read_until(struct session *session, uint64_t deadline);
+
+static inline bool session__has_read_all(const struct session *session)
+{
+	return session->inputs_read >= session->inputs.len;
+}
+
+/* From 0 to 1; or negative, if an input is a pipe. */
+double session__share_read(const struct session *session);
 
 /* Reads one more input as the inputs were read, into a profile for the caller to free. */
 struct error *session__read_another(struct session *session, const char *path,

@@ -7,7 +7,7 @@
 #include "util/profile/diff.h"
 #include "util/profile/hierarchy.h"
 #include "util/profile/intake.h"
-#include "util/profile/timeless.h"
+#include "util/profile/time-zoom.h"
 
 enum { SEEDS = 16, SAMPLES = 1500, THREADS = 5, CPUS = 3, ADDRESSES = 9, DEEPEST = 7 };
 enum { ON_CPU, BLOCKED, EVENTS };
@@ -214,25 +214,21 @@ TEST(ranges_of_a_timeline_part_the_total)
 		uint32_t event = seed / 2 % EVENTS;
 		struct truth truth = { 0 };
 		AUTO(profile) struct profile *profile = made_up(seed, PROFILE_TIMES, NULL, &truth);
-		struct filter ranges[] = { { .end_time = window.start },
-					   { .start_time = window.start, .end_time = window.end },
-					   { .start_time = window.end } };
-		uint64_t sum = 0, summed_first = 0;
+		struct time_extent ranges[] = { { 0, window.start }, window, { window.end, UINT64_MAX } };
+		uint64_t sums[ARRAY_SIZE(ranges)];
 
-		array__for_each(range, ranges) {
-			AUTO_VEC struct tallies tallies = profile__timeless_tallies(profile, range);
-			struct view view = { event, .filter = range, .tallies = &tallies };
+		for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+			AUTO_VEC struct tallies tallies = profile__tallies_within(profile, ranges[i]);
+			struct view view = { event, .filter = &(struct filter){ 0 }, .tallies = &tallies };
 			AUTO(table) struct table *table = table__new(profile, &view);
 
-			sum += sum_under(profile, event, range);
-			summed_first += table->passed.period;
+			sums[i] = table->passed.period;
 		}
-		/* Cutting a tally rounds its parts down. */
-		assert_in_range(sum, truth.periods[event] - SAMPLES, truth.periods[event]);
-		assert_int_equal(summed_first, sum);
+		/* Cutting a moment rounds its parts down. */
+		assert_in_range(sums[0] + sums[1] + sums[2], truth.periods[event] - SAMPLES,
+				truth.periods[event]);
 		if (event == BLOCKED)
-			assert_in_range(sum_under(profile, event, &ranges[1]),
-					truth.in_window[event] / 100 * 99,
+			assert_in_range(sums[1], truth.in_window[event] / 100 * 99,
 					truth.in_window[event] / 100 * 101);
 	}
 }

@@ -14,7 +14,7 @@
 enum { BAR_WIDTH = 20, MOST_WARNINGS = 100 };
 
 static struct {
-	atomic_bool started;
+	atomic_bool started, hides_progress;
 	pthread_mutex_t screen_lock, warnings_lock;
 	struct words warnings;
 
@@ -58,7 +58,7 @@ static bool show_progress(UNUSED struct feedback *feedback, const char *what, ui
 
 	if (!activity.started)
 		return feedback__progress(console__feedback(), what, done, total);
-	if (pthread_mutex_trylock(&activity.screen_lock))
+	if (activity.hides_progress || pthread_mutex_trylock(&activity.screen_lock))
 		return true;
 	if (!what || !activity.next_draw) {
 		activity.next_draw = what ? now + PROGRESS_INTERVAL : 0;
@@ -113,6 +113,11 @@ int activity__end_reading(void)
 
 	activity.reading = false;
 	return activity.cancelled_by;
+}
+
+void activity__hide_progress(bool hides)
+{
+	activity.hides_progress = hides;
 }
 
 void activity__stop(void)

@@ -15,6 +15,9 @@ struct error *activity__start(void);
 /* Ends the reading. Returns the key that cancelled it, or KEY_NONE. */
 int activity__end_reading(void);
 
+/* Whether progress is left undrawn, because the browser tells of it in its own way. */
+void activity__hide_progress(bool hides);
+
 /* Gives the terminal back, and prints the warnings that came meanwhile. */
 void activity__stop(void);
 

@@ -85,7 +85,7 @@ void browser__free(struct browser *browser)
 	name_search__deinit(&browser->search);
 	vec__free(&browser->buttons);
 	vec__free(&browser->screens);
-	vec__free(&browser->timeless);
+	vec__free(&browser->range_tallies);
 	strbuf__deinit(&browser->message);
 	free(browser);
 }
@@ -93,9 +93,25 @@ void browser__free(struct browser *browser)
 void browser__show(struct browser *browser, struct profile *profile)
 {
 	browser__invalidate(browser);
-	vec__free(&browser->timeless);
+	browser->summed_range = (struct time_extent){ 0 };
 	vec__free(&browser->search.found);
 	browser->profile = profile;
+}
+
+void browser__show_part(struct browser *browser, double share_read)
+{
+	browser__show(browser, browser->profile);
+	browser->is_partial = true;
+	browser->share_read = share_read;
+}
+
+void browser__show_whole(struct browser *browser)
+{
+	browser__show(browser, browser->profile);
+	profile__forget_names(browser->profile);
+	browser->is_partial = false;
+	strbuf__clear(&browser->message);
+	mention_largest_gap(browser);
 }
 
 void browser__forget_dsos(struct browser *browser)
@@ -201,9 +217,23 @@ bool browser__step(struct browser *browser, int fd, int timeout_ms)
 		return false;
 	if (key && key != KEY_RELEASE)
 		strbuf__clear(&browser->message);
-	if (key_is_mouse(key))
+	if (key == KEY_ESCAPE && browser__escape_stops_reading(browser))
+		browser->wants_no_more = true;
+	else if (key_is_mouse(key))
 		point(browser, key, terminal__mouse());
 	else if (key)
 		screen__press(*vec__last(&browser->screens), key);
 	return browser->screens.len;
+}
+
+enum browser_mood browser__catch_up(struct browser *browser)
+{
+	bool is_held = false;
+
+	do {
+		if (!browser__step(browser, -1, is_held ? -1 : 0))
+			return BROWSER_LEFT;
+		is_held = (*vec__last(&browser->screens))->type->modal;
+	} while (is_held || browser->needs_drawing);
+	return browser->wants_no_more ? BROWSER_HAS_ENOUGH : BROWSER_WANTS_MORE;
 }

@@ -22,6 +22,20 @@ bool browser__step(struct browser *browser, int fd, int timeout_ms);
 /* Moves on to @profile, keeping the user's place. The one before may then be freed. */
 void browser__show(struct browser *browser, struct profile *profile);
 
+/* Catches up with its profile, which holds @share_read of the samples; negative if unknown. */
+void browser__show_part(struct browser *browser, double share_read);
+
+/* The same, for the last time. */
+void browser__show_whole(struct browser *browser);
+
+enum browser_mood { BROWSER_LEFT, BROWSER_WANTS_MORE, BROWSER_HAS_ENOUGH };
+
+/*
+ * Draws, and answers the keys that have been typed. Returns when the profile may change: a dialog
+ * or the timeline holds it back.
+ */
+enum browser_mood browser__catch_up(struct browser *browser);
+
 /* Lets go of the dsos, which are about to be freed, and says so. browser__show() must be next. */
 void browser__forget_dsos(struct browser *browser);
 

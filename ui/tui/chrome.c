@@ -80,11 +80,24 @@ static void write_summary(struct pen *pen, const struct browser *browser)
 	pen__write(pen, STYLE_BAR, strbuf__text(&text));
 }
 
+static void write_progress(struct pen *pen, const struct browser *browser)
+{
+	SCOPED(strbuf) struct strbuf text = { 0 };
+
+	strbuf__puts(&text, " PARTIAL");
+	if (browser->share_read >= 0)
+		strbuf__printf(&text, " %d%%", (int)(100 * browser->share_read));
+	strbuf__puts(&text, browser__escape_stops_reading(browser) ? "  Esc: stop here " : " ");
+	pen__write_right(pen, STYLE_BAR, strbuf__text(&text));
+}
+
 static void draw_title(struct browser *browser, const struct screen *screen)
 {
 	struct pen pen = pen__on_row(whole_row(0), 0, false);
 
 	paint__fill(whole_row(0), STYLE_BAR);
+	if (browser->is_partial)
+		write_progress(&pen, browser);
 	if (browser->options->live)
 		pen__write_right(&pen, STYLE_BAR,
 				 browser->ended	 ? " ENDED " :

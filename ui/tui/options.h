@@ -16,6 +16,7 @@ struct browser_options {
 	/* Opens on a comparison, whose first run after is the profile; or NULL. */
 	const struct compared_runs *compared;
 	bool live; /* the profile will be replaced as time goes by */
+	bool opens_early; /* it shows a part of the samples while the rest are being read */
 	bool no_rows; /* leaving the screen of browser__start_with() quits */
 	bool no_source, source_first; /* how annotations start */
 };

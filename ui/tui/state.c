@@ -3,7 +3,7 @@
 #include "ui/tui/activity.h"
 #include "util/base/text.h"
 #include "util/profile/start-up.h"
-#include "util/profile/timeless.h"
+#include "util/profile/time-zoom.h"
 
 /* A table of fewer tallies is built before a word about it could be read. */
 enum { MANY_TALLIES = 100000 };
@@ -59,18 +59,20 @@ enum call_order browser__call_order(const struct browser *browser)
 	return browser->view.children && !browser->style.hierarchy ? ORDER_CALLER : ORDER_CALLEE;
 }
 
-static const struct tallies *tallies_for(struct browser *browser, const struct filter *filter)
+/* NULL unless a range of time is zoomed. */
+static const struct tallies *zoomed_tallies(struct browser *browser)
 {
-	if (!(browser->profile->detail & PROFILE_TIMES))
+	const struct zoom *zoom = zooms__find(&browser->zooms, ZOOM_TIME);
+	struct time_extent *range = &browser->summed_range;
+
+	if (!zoom)
 		return NULL;
-	if (!browser->timeless.len || browser->timeless_start != filter->start_time ||
-	    browser->timeless_end != filter->end_time) {
-		vec__free(&browser->timeless);
-		browser->timeless = profile__timeless_tallies(browser->profile, filter);
-		browser->timeless_start = filter->start_time;
-		browser->timeless_end = filter->end_time;
+	if (range->start != zoom->start_time || range->end != zoom->end_time) {
+		*range = (struct time_extent){ zoom->start_time, zoom->end_time };
+		vec__free(&browser->range_tallies);
+		browser->range_tallies = profile__tallies_within(browser->profile, *range);
 	}
-	return &browser->timeless;
+	return &browser->range_tallies;
 }
 
 struct table *browser__new_table(const struct browser *browser, const struct view *view)
@@ -94,11 +96,11 @@ void browser__build_table(struct browser *browser)
 
 	struct view view = view__of_event(browser->view, browser->profile, browser->view.event);
 
-	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live)
+	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live && !browser->is_partial)
 		activity__announce("Adding up");
 	zooms__apply(&browser->zooms, &view);
 	name_search__update(&browser->search, browser->profile, &view);
-	view.tallies = tallies_for(browser, view.filter);
+	view.tallies = zoomed_tallies(browser);
 	view.children &= !browser->style.hierarchy;
 	browser->table = browser->zooms.stack.len ? NULL : TAKE(browser->unzoomed);
 	browser->table = browser->table ?: browser__new_table(browser, &view);

@@ -20,9 +20,9 @@ struct browser {
 	struct name_search search;
 	bool shows_start_up;
 
-	/* The profile's tallies, summed over the range of time that was last shown. */
-	struct tallies timeless;
-	uint64_t timeless_start, timeless_end;
+	/* The profile's tallies within the range of time that was last zoomed. */
+	struct tallies range_tallies;
+	struct time_extent summed_range;
 
 	struct table *table; /* NULL from a change until the next drawing */
 	/* Kept while only the zooms change, so that Esc is quick; or NULL. */
@@ -43,6 +43,8 @@ struct browser {
 	VEC(struct screen *) screens; /* the last is on top */
 	struct strbuf message;
 	size_t warnings_shown;
+	double share_read; /* while the profile is partial; negative if unknown */
+	bool is_partial, wants_no_more;
 	bool paused, ended, wants_reset, needs_drawing;
 };
 
@@ -60,6 +62,13 @@ struct table *browser__new_table(const struct browser *browser, const struct vie
 
 /* Makes @browser->table, unless it is up to date. */
 void browser__build_table(struct browser *browser);
+
+/* It does when there is nothing else for it to undo. */
+static inline bool browser__escape_stops_reading(const struct browser *browser)
+{
+	return browser->is_partial && browser->screens.len == 1 && !browser->zooms.stack.len &&
+	       !browser->search.text;
+}
 
 bool browser__has_timeline(const struct browser *browser);
 

@@ -30,8 +30,14 @@ static bool *passing_stacks(const struct browser *browser)
 }
 
 /* Shares a slice among the columns that it overlaps, or steady work would show a ripple. */
-static void spread(struct browser *browser, struct time_extent extent, uint64_t value)
+static void spread(struct browser *browser, const struct moment *moment)
 {
+	uint64_t value = table__value(browser->table, &moment->weight);
+
+	if (!value)
+		return;
+
+	struct time_extent extent = profile__extent(browser->profile, moment);
 	struct time_axis axis = axis_of(browser);
 	uint64_t start = extent.start, end = extent.end;
 	int last = time_axis__column(&axis, end - 1);
@@ -53,31 +59,27 @@ static void sum_columns(struct browser *browser)
 	const struct view *view = &browser->table->view;
 	AUTO_FREE bool *passes = filter__picks_functions(view->filter) ? passing_stacks(browser) :
 									 NULL;
-	struct filter filter = *view->filter;
-	const struct tally *summed =
-		NULL; /* the first of those in @sum, which all lie at one time */
-	uint64_t sum = 0;
+	SCOPED(tally_sieve) struct tally_sieve sieve = tally_sieve__of(view->filter, profile);
+	AUTO_FREE bool *counts = NEW_ARRAY(bool, profile->tallies.len);
+	struct moment sum = { 0 }; /* of neighbours that lie at one time */
 
-	filter.start_time = filter.end_time = 0;
-
-	SCOPED(tally_sieve) struct tally_sieve sieve = tally_sieve__of(&filter, profile);
-
+	vec__for_each(tally, &profile->tallies)
+		counts[tally - profile->tallies.items] = tally->key.event == view->event &&
+							 (!passes || passes[tally->key.stack]) &&
+							 tally_sieve__passes(&sieve, tally);
 	browser->strip.columns.len = 0;
 	vec__extend(&browser->strip.columns, axis_of(browser).columns);
-	vec__for_each(tally, &profile->tallies) {
-		if (tally->key.event != view->event || (passes && !passes[tally->key.stack]) ||
-		    !tally_sieve__passes(&sieve, tally))
+	moments__for_each(moment, &profile->moments) {
+		if (!counts[moment->tally])
 			continue;
-		if (!summed || tally->time != summed->time || tally->longest != summed->longest) {
-			if (summed)
-				spread(browser, profile__extent(profile, summed), sum);
-			summed = tally;
-			sum = 0;
+		if (moment->time == sum.time && moment->longest == sum.longest) {
+			weight__add(&sum.weight, &moment->weight);
+		} else {
+			spread(browser, &sum);
+			sum = *moment;
 		}
-		sum += table__value(browser->table, &tally->weight);
 	}
-	if (summed)
-		spread(browser, profile__extent(profile, summed), sum);
+	spread(browser, &sum);
 }
 
 void browser__draw_strip(struct browser *browser, struct area area)

@@ -244,6 +244,12 @@ int terminal__wait(int fd, int timeout_ms)
 	return key;
 }
 
+bool terminal__has_keys(void)
+{
+	await_input(-1, 0);
+	return terminal.input.len;
+}
+
 bool terminal__take_typed(int key)
 {
 	SCOPED(strbuf) struct strbuf rest = { 0 };

@@ -37,5 +37,7 @@ bool terminal__toggle_mouse(void);
 /* Whether @key has been typed and not yet taken. If so, it is taken, with all before it. */
 bool terminal__take_typed(int key);
 
+bool terminal__has_keys(void);
+
 /* Whether what was drawn is not yet on the screen, or no longer is. */
 bool terminal__needs_drawing(void);

@@ -58,9 +58,7 @@ static void apply(struct zoom *zoom, struct filter *filter, struct reshape_steps
 		filter->functions = zoom->functions;
 		break;
 	case ZOOM_TIME:
-		filter->start_time = zoom->start_time;
-		filter->end_time = zoom->end_time;
-		break;
+		break; /* it changes the tallies themselves */
 	default:
 		vec__push(steps, (struct reshape_step){ reshapings[zoom->kind], zoom->of_dso,
 							zoom->text, NULL });

@@ -168,14 +168,19 @@ static struct record_source *furthest_behind(struct reader *reader)
 	return found;
 }
 
-static bool report_progress(const struct reader *reader)
+uint64_t reader__size(const struct reader *reader)
+{
+	return reader->total_bytes;
+}
+
+uint64_t reader__position(const struct reader *reader)
 {
 	uint64_t done = 0;
 
 	vec__for_each(source, &reader->sources)
 		if (source->stream.input.map)
 			done += source->stream.input.next - source->stream.input.map;
-	return feedback__progress(reader->feedback, "Reading", done, reader->total_bytes);
+	return done;
 }
 
 /* Reads on until more records may be given out. */
@@ -183,7 +188,7 @@ static struct error *advance(struct reader *reader)
 {
 	struct record_source *source = furthest_behind(reader);
 
-	if (!report_progress(reader))
+	if (!feedback__progress(reader->feedback, "Reading", reader__position(reader), reader->total_bytes))
 		return error__system(ECANCELED, "%s", reader->name);
 	if (!source) {
 		reader->drained = true;

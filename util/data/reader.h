@@ -33,5 +33,9 @@ struct record_span *reader__ready(struct reader *reader);
 /* From now on, samples are in order only with other kinds of record, and not among themselves. */
 void reader__loosen(struct reader *reader);
 
+/* In bytes, of all its files; 0 for a pipe. */
+uint64_t reader__size(const struct reader *reader);
+uint64_t reader__position(const struct reader *reader);
+
 /* How many records of each PERF_RECORD_* type have been read, by type. */
 const struct u64_map *reader__record_counts(const struct reader *reader);

@@ -86,12 +86,12 @@ struct mapping {
 struct record {
 	enum record_kind kind;
 	uint8_t cpumode; /* PERF_RECORD_MISC_KERNEL and so on */
-	bool is_lasting; /* what it points to stays valid for as long as its reader */
 	uint32_t event; /* index in the header's events; 0 if the record does not say */
 	uint32_t pid, tid, cpu; /* the task that the record is about */
 	uint64_t id; /* of the event's descriptor; 0 if the record does not say */
 	uint64_t time; /* 0 if the record has none */
 	const struct perf_event_header *bytes; /* the whole record, in our byte order */
+	bool is_lasting; /* what it points to stays valid for as long as its reader */
 	union {
 		struct sample sample;
 		struct mapping mapping;

@@ -18,7 +18,6 @@
 #include "util/export/page.h"
 #include "util/profile/gaps.h"
 #include "util/profile/start-up.h"
-#include "util/profile/timeless.h"
 
 enum {
 	MOST_COLUMNS = 512,
@@ -298,13 +297,7 @@ static void examine_functions(struct page *page)
 	const struct export_job *job = &page->job;
 	const struct names *names = job->profile->names;
 	struct view view = job->view;
-	AUTO_VEC struct tallies timeless = { 0 };
 
-	/* A long recording has each stack in many slices of time. */
-	if (job->profile->tallies.len / 2 > stack_table__count(&job->profile->stacks)) {
-		timeless = profile__timeless_tallies(job->profile, view.filter);
-		view.tallies = &timeless;
-	}
 	profile__naming(job->profile, page->naming_detail);
 	export_job__naming(job);
 	page->is_start_up = NEW_ARRAY(bool, names->functions.len);

@@ -20,41 +20,64 @@ static uint32_t context_of(struct page_tallies *tallies, struct intern_table *kn
 	return handle;
 }
 
+struct collector {
+	struct page_tallies *tallies;
+	const struct flame *flame;
+	const struct timeline *timeline;
+	uint32_t *places; /* by node */
+	struct intern_table contexts;
+	struct u64_entries pieces;
+};
+
+static void add_moment(struct collector *collector, uint32_t number, const struct moment *moment)
+{
+	const struct flame_layer *layer = &collector->flame->layers.items[number];
+	const struct timeline *timeline = collector->timeline;
+	struct tally_key key = table__tallies(layer->table)->items[moment->tally].key;
+	uint32_t leaf = layer->leaves.items[moment->tally];
+
+	if (leaf == NO_HANDLE)
+		return;
+
+	uint32_t lane = timeline->lanes.len ? timeline->task_lanes.items[key.task] : NO_HANDLE;
+	uint32_t context = context_of(collector->tallies, &collector->contexts,
+				      (struct page_context){ number, lane, key });
+
+	timeline__split(timeline, moment, table__value(layer->table, &moment->weight),
+			&collector->pieces);
+	vec__for_each(piece, &collector->pieces)
+		vec__push(&collector->tallies->list,
+			  (struct page_tally){
+				  context, collector->places[leaf], piece->key,
+				  piece == collector->pieces.items ? moment->weight.samples : 0,
+				  piece->value });
+}
+
+/* A profile that was read without times has one moment for each tally. */
+static void add_layer(struct collector *collector, uint32_t number)
+{
+	const struct table *table = collector->flame->layers.items[number].table;
+
+	table__for_each_moment(moment, table)
+		add_moment(collector, number, moment);
+	if (!(table->profile->detail & PROFILE_TIMES))
+		table__for_each_tally(tally, table)
+			add_moment(collector, number,
+				   &(struct moment){ tally, .weight = table__weight(table, tally) });
+}
+
 static void collect(struct page_tallies *tallies, const struct flame *flame,
 		    const struct timeline *timeline)
 {
 	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, tallies->order.len);
-	SCOPED(intern_table) struct intern_table known = { 0 };
-	AUTO_VEC struct u64_entries pieces = { 0 };
+	struct collector collector = { tallies, flame, timeline, .places = places };
 
 	for (size_t place = 0; place < tallies->order.len; place++)
 		places[tallies->order.items[place]] = place;
-	for (uint32_t number = 0; number < flame->layers.len; number++) {
-		const struct flame_layer *layer = &flame->layers.items[number];
-
-		for (size_t i = 0; i < layer->leaves.len; i++) {
-			const struct tally *tally = &table__tallies(layer->table)->items[i];
-
-			if (layer->leaves.items[i] == NO_HANDLE)
-				continue;
-
-			uint32_t lane = timeline->lanes.len ?
-						timeline->task_lanes.items[tally->key.task] :
-						NO_HANDLE;
-			uint32_t context = context_of(
-				tallies, &known, (struct page_context){ number, lane, tally->key });
-
-			timeline__split(timeline, tally, table__value(layer->table, &tally->weight),
-					&pieces);
-			vec__for_each(piece, &pieces)
-				vec__push(&tallies->list,
-					  (struct page_tally){
-						  context, places[layer->leaves.items[i]],
-						  piece->key,
-						  piece == pieces.items ? tally->weight.samples : 0,
-						  piece->value });
-		}
-	}
+	for (uint32_t number = 0; number < flame->layers.len; number++)
+		add_layer(&collector, number);
+	intern_table__deinit(&collector.contexts);
+	vec__free(&collector.pieces);
 }
 
 static uint32_t layer_of(const struct page_tallies *tallies, const struct page_tally *tally)

@@ -45,12 +45,12 @@ static void add_table(struct activity *activity, const struct table *table)
 {
 	AUTO_VEC struct u64_entries pieces = { 0 };
 
-	table__for_each_tally(i, table) {
-		const struct tally *tally = &table__tallies(table)->items[i];
+	table__for_each_moment(moment, table) {
+		const struct tally *tally = &table__tallies(table)->items[moment->tally];
 
-		timeline__split(activity->timeline, tally,
-				activity->has_states ? tally->weight.period :
-						       table__value(table, &tally->weight),
+		timeline__split(activity->timeline, moment,
+				activity->has_states ? moment->weight.period :
+						       table__value(table, &moment->weight),
 				&pieces);
 		add_pieces(activity, activity->has_states ? state_of(table, tally) : LANE_OTHER,
 			   activity->timeline->task_lanes.items[tally->key.task], &pieces);

@@ -24,14 +24,14 @@ void profile__place_in_time(struct profile *profile, struct pending_sample *pend
 	bool is_past = duration && end < profile->slice_start;
 
 	profile__extend_time(profile, start, end);
-	pending->tally.time = 0;
+	pending->time = 0;
 	pending->stays_apart = false;
 	if (!(profile->detail & PROFILE_TIMES))
 		return;
 	if (!is_past)
 		find_slice(profile, end);
 	pending->stays_apart = is_past || duration > profile->slice_length;
-	pending->tally.time = pending->stays_apart ? start :
+	pending->time = pending->stays_apart ? start :
 						     MAX(profile->slice_start, profile->first_time);
 }
 
@@ -148,20 +148,16 @@ static inline uint64_t tally_key__hash(const struct tally_key *key)
 
 static uint32_t add_tally(struct profile *profile, const struct tally *sample)
 {
-	vec__push(&profile->tallies, (struct tally){ .key = sample->key, .time = sample->time });
+	vec__push(&profile->tallies, (struct tally){ .key = sample->key });
 	return profile->tallies.len - 1;
 }
 
-/* Samples come in order, so the tallies of an earlier slice need never be found again. */
 static uint32_t search_tally(struct profile *profile, const struct tally *sample)
 {
 	uint32_t *first = &profile->first_tallies.items[sample->key.stack];
 	uint64_t hash = tally_key__hash(&sample->key);
 
-	if (profile->indexed_time != sample->time)
-		hash_index__deinit(&profile->tally_index);
-	profile->indexed_time = sample->time;
-	if (*first == NO_HANDLE || profile->tallies.items[*first].time != sample->time) {
+	if (*first == NO_HANDLE) {
 		*first = profile->tallies.len;
 	} else {
 		hash_index__for_each(slot, &profile->tally_index, hash)
@@ -177,16 +173,9 @@ static inline uint32_t tally_for(struct profile *profile, const struct pending_s
 	const struct tally *sample = &pending->tally;
 	uint32_t first = profile->first_tallies.items[sample->key.stack];
 
-	if (unlikely(pending->stays_apart))
-		return add_tally(profile, sample);
 	if (likely(first != NO_HANDLE && tally__is_same(&profile->tallies.items[first], sample)))
 		return first;
 	return search_tally(profile, sample);
-}
-
-static inline bool is_cacheable(const struct pending_sample *pending)
-{
-	return !pending->stays_apart && !pending->sum_event;
 }
 
 void batch__add_to_cache(struct batch *batch)
@@ -198,7 +187,7 @@ void batch__add_to_cache(struct batch *batch)
 		if (i + ITEMS_AHEAD < count)
 			__builtin_prefetch(tally_cache__slot(batch->cache,
 							     &samples[i + ITEMS_AHEAD].tally.key));
-		if (!is_cacheable(&samples[i]) ||
+		if (samples[i].sum_event ||
 		    !tally_cache__add(batch->cache, &samples[i].tally))
 			samples[left++] = samples[i];
 	}
@@ -212,7 +201,11 @@ static ALWAYS_INLINE void add_to_tally(struct batch *batch, size_t index)
 	uint32_t tally = tally_for(profile, pending);
 
 	tally__add(&profile->tallies.items[tally], &pending->tally);
-	if (batch->cache && is_cacheable(pending))
+	if (profile->detail & PROFILE_TIMES)
+		(pending->stays_apart ? moments__add_apart : moments__add)(
+			&profile->moments, &(struct moment){ tally, pending->time, pending->tally.weight,
+							     pending->tally.longest });
+	if (batch->cache && !pending->sum_event)
 		tally_cache__admit(batch->cache, profile, &pending->tally, tally);
 	if (batch->times.len)
 		vec__push(&profile->log,

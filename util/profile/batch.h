@@ -21,9 +21,10 @@ struct profile_sample {
 
 struct pending_sample {
 	struct tally tally; /* its key has no stack until the batch is counted */
+	uint64_t time; /* of its moment */
 	uint32_t first_frame, depth; /* its part of the batch's handles */
 	uint32_t sum_event;
-	bool stays_apart; /* it is a long duration, and shares its tally with no other */
+	bool stays_apart; /* it is a long duration, and a moment by itself */
 };
 
 /* Enough for about a third of a millisecond, which makes the threads' taking of turns cheap. */
@@ -32,7 +33,7 @@ enum { BATCH_SAMPLES = 1 << 12 };
 /* Start with `{ .profile = ... }`. */
 struct batch {
 	struct profile *profile;
-	struct tally_cache *cache; /* or NULL; its owner flushes it */
+	struct tally_cache *cache; /* or NULL; its owner flushes it, and it serves no times */
 	VEC(struct pending_sample) samples;
 	struct u64_vec times; /* with PROFILE_SAMPLES */
 	VEC(struct frame) frames; /* of each sample in turn */
@@ -45,7 +46,7 @@ struct batch {
 /* Adds @sample to the batch, and to its event's total. Returns whether the batch is full. */
 bool batch__add(struct batch *batch, const struct profile_sample *sample);
 
-/* Sets the time of @pending's tally, for a sample or a duration that ends at @end. */
+/* Sets the time of @pending's moment, for a sample or a duration that ends at @end. */
 void profile__place_in_time(struct profile *profile, struct pending_sample *pending, uint64_t end);
 
 /* The handle of an equal frame, which is added if need be. */

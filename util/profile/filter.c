@@ -70,8 +70,7 @@ void filter__deinit(struct filter *filter)
 
 bool filter__narrows(const struct filter *filter)
 {
-	return filter->comms.len || filter->pids.len || filter->tids.len || filter->start_time ||
-	       filter->end_time || filter->within || filter->needs_parent ||
+	return filter->comms.len || filter->pids.len || filter->tids.len || filter->within || filter->needs_parent ||
 	       filter->conditions.len || filter__picks_functions(filter);
 }
 
@@ -123,9 +122,6 @@ bool filter__passes_tally(const struct filter *filter, const struct profile *pro
 {
 	if (filter->within && !filter__passes_tally(filter->within, profile, tally))
 		return false;
-	if (tally->time + MAX(tally->longest, 1) <= filter->start_time ||
-	    (filter->end_time && tally->time >= filter->end_time))
-		return false;
 	vec__for_each(condition, &filter->conditions)
 		if (!meets(condition, profile, tally))
 			return false;
@@ -138,8 +134,7 @@ struct tally_sieve tally_sieve__of(const struct filter *filter, const struct pro
 
 	memset(sieve.tasks, true, profile->tasks.len);
 	for (; filter; filter = filter->within) {
-		sieve.goes_by_task &= !filter->start_time && !filter->end_time &&
-				      !filter->conditions.len;
+		sieve.goes_by_task &= !filter->conditions.len;
 		for (size_t i = 0; i < profile->tasks.len; i++)
 			sieve.tasks[i] &= passes_task(filter, &profile->tasks.items[i]);
 	}
@@ -149,21 +144,6 @@ struct tally_sieve tally_sieve__of(const struct filter *filter, const struct pro
 void tally_sieve__deinit(struct tally_sieve *sieve)
 {
 	free(sieve->tasks);
-}
-
-struct tally filter__clip(const struct filter *filter, struct tally tally)
-{
-	if (filter->within)
-		tally = filter__clip(filter->within, tally);
-
-	uint64_t start = MAX(tally.time, filter->start_time);
-	uint64_t end = MIN(tally.time + tally.longest, filter->end_time ?: UINT64_MAX);
-
-	if (start >= end || end - start == tally.longest)
-		return tally;
-	return (struct tally){ tally.key, start,
-			       weight__part(&tally.weight, end - start, tally.longest),
-			       end - start };
 }
 
 static bool passes_dso(const struct words *wanted, const struct profile *profile,

@@ -25,7 +25,6 @@ static inline bool function_set__has(const struct function_set *set, uint32_t fu
 struct filter {
 	struct words comms;
 	struct u32_vec pids, tids;
-	uint64_t start_time, end_time; /* of tallies, so with PROFILE_TIMES; no end if 0 */
 	VEC(struct condition) conditions;
 
 	struct words dsos; /* names or paths */
@@ -77,9 +76,6 @@ static inline bool tally_sieve__passes(const struct tally_sieve *sieve, const st
 	return sieve->tasks[tally->key.task] &&
 	       (sieve->goes_by_task || filter__passes_tally(sieve->filter, sieve->profile, tally));
 }
-
-/* The part of a tally that passed which lies in the filter's range of time. */
-struct tally filter__clip(const struct filter *filter, struct tally tally);
 
 bool filter__passes_function(const struct filter *filter, const struct profile *profile,
 			     const struct function *function);

@@ -61,6 +61,12 @@ void names__free(struct names *names)
 	free(names);
 }
 
+void profile__forget_names(struct profile *profile)
+{
+	names__free(profile->names);
+	profile->names = names__new();
+}
+
 static int by_address(const void *a, const void *b)
 {
 	const struct lookup *left = a, *right = b;

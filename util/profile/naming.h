@@ -73,6 +73,9 @@ void names__free(struct names *names);
 /* Names the frames that are new since the last call with this @detail. @profile owns the result. */
 const struct naming *profile__naming(struct profile *profile, int detail);
 
+/* Drops all namings. What a function is called can depend on the others that have been seen. */
+void profile__forget_names(struct profile *profile);
+
 /* Names profiles that are to be compared, so that their lasting names and short paths fit. */
 void profiles__match_names(struct profile *const *profiles, size_t count, int detail);
 

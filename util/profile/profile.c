@@ -30,6 +30,7 @@ void profile__free(struct profile *profile)
 	vec__free(&profile->tasks);
 	vec__free(&profile->frames);
 	vec__free(&profile->tallies);
+	moments__deinit(&profile->moments);
 	vec__free(&profile->log);
 	intern_table__deinit(&profile->blocks);
 	vec__free(&profile->block_counts);

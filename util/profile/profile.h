@@ -9,7 +9,7 @@
 
 #include "util/base/intern.h"
 #include "util/dwarf/srcline.h"
-#include "util/profile/metric.h"
+#include "util/profile/moments.h"
 #include "util/profile/stacks.h"
 
 enum stack_method {
@@ -62,21 +62,15 @@ struct tally_key {
 
 enum { NO_VALUES = 0 };
 
-/*
- * Without PROFILE_TIMES, a tally's time is 0. With it, a tally holds one slice of time, and its
- * time is when that began. A duration that is longer than a slice has a tally to itself, with its
- * own start. Either way, durations are taken to lie from @time to @time + @longest.
- */
 struct tally {
 	struct tally_key key;
-	uint64_t time;
 	struct weight weight;
 	uint64_t longest; /* of its samples, if they are durations; else 0 */
 };
 
 static inline bool tally__is_same(const struct tally *a, const struct tally *b)
 {
-	return a->time == b->time && !memcmp(&a->key, &b->key, sizeof(a->key));
+	return !memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 static inline void tally__add(struct tally *sum, const struct tally *tally)
@@ -108,7 +102,7 @@ enum profile_detail {
 	PROFILE_LINES = SRCLINE_LINES,
 	PROFILE_STACKS = 1 << 2,
 	PROFILE_ATTRIBUTES = 1 << 3, /* the usual ones; a selection can ask for others */
-	PROFILE_TIMES = 1 << 4, /* in slices of at most 1/256 of the whole */
+	PROFILE_TIMES = 1 << 4, /* moments, in slices of at most 1/256 of the whole */
 	PROFILE_SAMPLES = 1 << 5, /* a log of every sample, so memory grows with their number */
 	PROFILE_JUMPS = 1 << 6, /* how often each was taken, if there are branch stacks */
 };
@@ -139,15 +133,15 @@ struct profile {
 	VEC(struct frame) frames;
 	struct stack_table stacks;
 	struct tallies tallies;
+	struct moments moments; /* with PROFILE_TIMES */
 	VEC(struct logged_sample) log; /* with PROFILE_SAMPLES */
 	struct heap_levels heap_levels; /* with PROFILE_TIMES */
 	struct intern_table blocks; /* with PROFILE_JUMPS; see branch-blocks.h */
 	struct u64_vec block_counts;
 	struct hash_index frame_index;
-	/* Most stacks have one tally in a slice of time. Only their others need the index. */
+	/* Most stacks have one tally. Only their others need the index. */
 	struct u32_vec first_tallies;
 	struct hash_index tally_index;
-	uint64_t indexed_time; /* the slice that the index is for */
 };
 
 /* Borrows its arguments. Inlines and lines are not fixed by @detail, but asked of a naming. */
@@ -187,14 +181,14 @@ struct time_extent {
 	uint64_t start, end; /* the end is just after it, and never the same as the start */
 };
 
-/* The time over which a timeline spreads @tally. */
+/* The time over which a timeline spreads @moment. */
 static inline struct time_extent profile__extent(const struct profile *profile,
-						 const struct tally *tally)
+						 const struct moment *moment)
 {
-	uint64_t slice = tally->time - tally->time % profile->slice_length;
+	uint64_t slice = moment->time - moment->time % profile->slice_length;
 
-	if (tally->longest)
-		return (struct time_extent){ tally->time, tally->time + tally->longest };
+	if (moment->longest)
+		return (struct time_extent){ moment->time, moment->time + moment->longest };
 	return (struct time_extent){ MAX(slice, profile->first_time),
 				     MIN(slice + profile->slice_length - 1, profile->last_time) +
 					     1 };

@@ -78,10 +78,10 @@ static bool fill(struct reading *reading, struct load *load)
 	return !reading->is_done && clock__now() < reading->deadline;
 }
 
-/* A log needs the tally of each sample, and a short recording would not repay a cache. */
+/* Times need the tally of each sample, and a short recording would not repay a cache. */
 static void add_to_cache(struct batch *batch, uint64_t number)
 {
-	if (batch->profile->detail & PROFILE_SAMPLES || number < BATCHES_WITHOUT_CACHE)
+	if (batch->profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES) || number < BATCHES_WITHOUT_CACHE)
 		return;
 	if (!batch->cache)
 		batch->cache = mem__zalloc_table(1, sizeof(*batch->cache));

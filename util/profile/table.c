@@ -26,9 +26,8 @@ static uint32_t add_row(struct table *table, uint32_t tally, uint32_t site)
 static void add_to_rows(struct table *table, uint32_t tally)
 {
 	const struct tally *whole = &table__tallies(table)->items[tally];
-	struct tally part = whole->longest ? filter__clip(table->view.filter, *whole) : *whole;
 	uint32_t context = table->tally_contexts.items[tally], handle = NO_HANDLE;
-	uint64_t longest = table->metric->is_duration ? part.longest : 0;
+	uint64_t longest = table->metric->is_duration ? whole->longest : 0;
 	struct call_path path = table__path(table, tally);
 
 	call_path__for_each(at, path) {
@@ -47,7 +46,7 @@ static void add_to_rows(struct table *table, uint32_t tally)
 			continue;
 		row->last_tally = tally;
 		row->tally_count++;
-		weight__add(&row->total, &part.weight);
+		weight__add(&row->total, &whole->weight);
 		if (longest && table->view.children)
 			row->longest = MAX(row->longest, longest);
 	}
@@ -60,7 +59,7 @@ static void add_to_rows(struct table *table, uint32_t tally)
 	if (handle != NO_HANDLE) {
 		struct row *row = &table->rows.items[handle];
 
-		weight__add(&row->self, &part.weight);
+		weight__add(&row->self, &whole->weight);
 		row->longest = MAX(row->longest, longest);
 	}
 }

@@ -55,7 +55,7 @@ static inline void tally_cache__admit(struct tally_cache *cache, struct profile 
 	struct cached_tally *slot = tally_cache__slot(cache, &sample->key);
 
 	cached_tally__flush(slot, profile);
-	*slot = (struct cached_tally){ { sample->key, .time = sample->time }, handle, true };
+	*slot = (struct cached_tally){ { .key = sample->key }, handle, true };
 }
 
 static inline void tally_cache__flush(struct tally_cache *cache, struct profile *profile)

@@ -101,7 +101,7 @@ static void make_lanes(struct timeline *timeline, const struct tables *tables)
 	u64_map__deinit(&members.by_ids);
 }
 
-/* A column is a whole number of the profile's slices, so no tally lies across an edge. */
+/* A column is a whole number of the profile's slices, so no sample lies across an edge. */
 static void make_columns(struct timeline *timeline, const struct tables *tables, uint32_t most)
 {
 	const struct profile *profile = tables->items[0]->profile;
@@ -139,17 +139,17 @@ void timeline__deinit(struct timeline *timeline)
 	vec__free(&timeline->task_lanes);
 }
 
-void timeline__split(const struct timeline *timeline, const struct tally *tally, uint64_t amount,
+void timeline__split(const struct timeline *timeline, const struct moment *moment, uint64_t amount,
 		     struct u64_entries *pieces)
 {
-	uint64_t start = tally->time - MIN(tally->time, timeline->start), given = 0;
+	uint64_t start = moment->time - MIN(moment->time, timeline->start), given = 0;
 
 	pieces->len = 0;
 	for (uint64_t column = MIN(start / timeline->column_length, timeline->columns - 1);;
 	     column++) {
 		uint64_t covered = (column + 1) * timeline->column_length - start;
-		bool is_last = column + 1 == timeline->columns || covered >= tally->longest;
-		uint64_t due = is_last ? amount : (__uint128_t)amount * covered / tally->longest;
+		bool is_last = column + 1 == timeline->columns || covered >= moment->longest;
+		uint64_t due = is_last ? amount : (__uint128_t)amount * covered / moment->longest;
 
 		vec__push(pieces, (struct u64_entry){ column, due - given });
 		given = due;
@@ -194,14 +194,14 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 
 		if (table->metric->event != MADE_UP_SPAN)
 			continue;
-		table__for_each_tally(i, table) {
-			const struct tally *tally = &table__tallies(table)->items[i];
+		table__for_each_moment(moment, table) {
+			uint32_t task = table__tallies(table)->items[moment->tally].key.task;
 
 			vec__push(&spans,
 				  (struct timeline_span){
-					  timeline->task_lanes.items[tally->key.task], number,
-					  tally->time - MIN(tally->time, timeline->start),
-					  tally->weight.period, tally->weight.samples });
+					  timeline->task_lanes.items[task], number,
+					  moment->time - MIN(moment->time, timeline->start),
+					  moment->weight.period, moment->weight.samples });
 		}
 	}
 	vec__sort(&spans, longest_first);

@@ -29,8 +29,8 @@ struct timeline {
 void timeline__init(struct timeline *timeline, const struct tables *tables, uint32_t most_columns);
 void timeline__deinit(struct timeline *timeline);
 
-/* Sets @pieces to the columns that @tally lies in, as keys, each with its part of @amount. */
-void timeline__split(const struct timeline *timeline, const struct tally *tally, uint64_t amount,
+/* Sets @pieces to the columns that @moment lies in, as keys, each with its part of @amount. */
+void timeline__split(const struct timeline *timeline, const struct moment *moment, uint64_t amount,
 		     struct u64_entries *pieces);
 
 /* The most bytes that were live in each column, for the caller to free. Empty without --heap. */
