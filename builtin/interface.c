@@ -65,8 +65,9 @@ static struct error *browse_while_reading(struct session *session, struct browse
 		*mood = browser__catch_up(browser);
 		if (*mood != BROWSER_WANTS_MORE)
 			break;
-		TRY(read_awhile(session, MIN(MAX(4 * (clock__now() - start), LEAST_READING_BETWEEN_UPDATES),
-					     5 * NSEC_PER_SEC)));
+		TRY(read_awhile(session,
+				MIN(MAX(4 * (clock__now() - start), LEAST_READING_BETWEEN_UPDATES),
+				    5 * NSEC_PER_SEC)));
 	}
 	if (*mood != BROWSER_LEFT)
 		browser__show_whole(browser);
@@ -90,8 +91,9 @@ static struct error *browse(struct session *session, int detail, struct browser_
 			    browse_preparer *prepare, void *context)
 {
 	AUTO(error)
-	struct error *error = session->profile ? NULL :
-						 start_reading(session, detail, options->opens_early);
+	struct error *error = session->profile ?
+				      NULL :
+				      start_reading(session, detail, options->opens_early);
 	enum browser_mood mood = error ? BROWSER_HAS_ENOUGH : BROWSER_WANTS_MORE;
 	bool is_partial = !error && session->reading;
 	int cancelled_by = activity__end_reading();

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "ui/stdio/console.h"
-#include "util/base/file.h"
 #include "util/base/clock.h"
+#include "util/base/file.h"
 #include "util/data/branch.h"
 #include "util/data/series.h"
 #include "util/event/name.h"

@@ -27,6 +27,7 @@ struct truth {
 static const struct time_extent window = { START + 300 * NSEC_PER_MSEC,
 					   START + 700 * NSEC_PER_MSEC };
 static const struct symbol_config config = { .symfs = "/nonexistent" };
+static const struct filter everything;
 static struct header header;
 static struct dsos *dsos;
 
@@ -114,7 +115,6 @@ static struct profile *made_up(unsigned int seed, int detail, const char *time, 
 static struct table *table_of(struct profile *profile, uint32_t event, const char *order,
 			      const struct filter *filter, bool children)
 {
-	static const struct filter everything;
 	struct view view = { event, .filter = filter ?: &everything, .children = children };
 
 	assert_ok(sort_order__parse(&view.order, order, NULL));
@@ -214,12 +214,15 @@ TEST(ranges_of_a_timeline_part_the_total)
 		uint32_t event = seed / 2 % EVENTS;
 		struct truth truth = { 0 };
 		AUTO(profile) struct profile *profile = made_up(seed, PROFILE_TIMES, NULL, &truth);
-		struct time_extent ranges[] = { { 0, window.start }, window, { window.end, UINT64_MAX } };
+		struct time_extent ranges[] = { { 0, window.start },
+						window,
+						{ window.end, UINT64_MAX } };
 		uint64_t sums[ARRAY_SIZE(ranges)];
 
 		for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
-			AUTO_VEC struct tallies tallies = profile__tallies_within(profile, ranges[i]);
-			struct view view = { event, .filter = &(struct filter){ 0 }, .tallies = &tallies };
+			AUTO_VEC struct tallies tallies = profile__tallies_within(profile,
+										  ranges[i]);
+			struct view view = { event, .filter = &everything, .tallies = &tallies };
 			AUTO(table) struct table *table = table__new(profile, &view);
 
 			sums[i] = table->passed.period;

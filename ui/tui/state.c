@@ -96,7 +96,8 @@ void browser__build_table(struct browser *browser)
 
 	struct view view = view__of_event(browser->view, browser->profile, browser->view.event);
 
-	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live && !browser->is_partial)
+	if (browser->profile->tallies.len > MANY_TALLIES && !browser->options->live &&
+	    !browser->is_partial)
 		activity__announce("Adding up");
 	zooms__apply(&browser->zooms, &view);
 	name_search__update(&browser->search, browser->profile, &view);

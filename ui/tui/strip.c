@@ -22,7 +22,7 @@ static bool *passing_stacks(const struct browser *browser)
 			profile__function(profile, profile__site(profile, i)->function));
 	for (uint32_t i = 0; i < stack_table__count(&profile->stacks); i++) {
 		struct frame_sites leaf =
-			naming->frames.items[profile__stack_at(profile, i).frames[0]];
+			naming->frames.items[stack__frame(profile__stack_at(profile, i), 0)];
 
 		stacks[i] = sites[leaf.sites[leaf.self]];
 	}
@@ -69,7 +69,8 @@ static void sum_columns(struct browser *browser)
 							 tally_sieve__passes(&sieve, tally);
 	browser->strip.columns.len = 0;
 	vec__extend(&browser->strip.columns, axis_of(browser).columns);
-	moments__for_each(moment, &profile->moments) {
+	moments__for_each(moment, &profile->moments)
+	{
 		if (!counts[moment->tally])
 			continue;
 		if (moment->time == sum.time && moment->longest == sum.longest) {

@@ -29,7 +29,7 @@ struct annotator *annotator__new(struct profile *profile, const struct view *vie
 	vec__extend(&annotator->self, profile->frames.len);
 	vec__extend(&annotator->stacks, stack_table__count(&profile->stacks));
 	vec__for_each(tally, tallies) {
-		uint32_t leaf = profile__stack_at(profile, tally->key.stack).frames[0];
+		uint32_t leaf = stack__frame(profile__stack_at(profile, tally->key.stack), 0);
 
 		if (tally->key.event == view->event &&
 		    filter__passes_tally(view->filter, profile, tally) &&

@@ -37,7 +37,7 @@ void draft__count_calls(struct annotation_draft *draft)
 		size_t visits_before = draft->visits.len;
 
 		for (uint32_t i = 0; weight->samples && i < stack.depth; i++) {
-			uint32_t step = steps[stack.frames[i]];
+			uint32_t step = steps[stack__frame(stack, i)];
 
 			if (!step || last_stacks[step] == handle + 1)
 				continue;

@@ -188,7 +188,8 @@ static struct error *advance(struct reader *reader)
 {
 	struct record_source *source = furthest_behind(reader);
 
-	if (!feedback__progress(reader->feedback, "Reading", reader__position(reader), reader->total_bytes))
+	if (!feedback__progress(reader->feedback, "Reading", reader__position(reader),
+				reader->total_bytes))
 		return error__system(ECANCELED, "%s", reader->name);
 	if (!source) {
 		reader->drained = true;

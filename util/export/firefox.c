@@ -63,7 +63,7 @@ static uint32_t stack_of(struct document *document, uint32_t handle)
 		return *known;
 	while (stack.depth--) {
 		struct frame_sites sites =
-			document->naming->frames.items[stack.frames[stack.depth]];
+			document->naming->frames.items[stack__frame(stack, stack.depth)];
 
 		for (uint32_t depth = 0; depth < sites.count; depth++)
 			prefix = number_pair(&tables->stacks, prefix,

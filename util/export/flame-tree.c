@@ -107,7 +107,8 @@ static bool add_layer(struct tree_maker *maker, struct flame_layer *layer, size_
 	const struct table *table = layer->table;
 	const uint32_t *contexts = table->tally_contexts.items;
 	/* By stack, one more than its tally that was added last: each slice of time repeats it. */
-	AUTO_FREE uint32_t *known = NEW_ARRAY(uint32_t, stack_table__count(&table->profile->stacks));
+	AUTO_FREE uint32_t *known = NEW_ARRAY(uint32_t,
+					      stack_table__count(&table->profile->stacks));
 
 	layer->leaves.len = 0;
 

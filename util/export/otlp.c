@@ -117,7 +117,7 @@ static uint32_t stack_of(struct otlp_encoder *encoder, const struct tally *tally
 	MESSAGE message = { 0 }, locations = { 0 };
 
 	for (uint32_t i = 0; i < stack.depth; i++)
-		put_varint(&locations, location_of(encoder, stack.frames[i]));
+		put_varint(&locations, location_of(encoder, stack__frame(stack, i)));
 	put_message(&message, STACK_LOCATIONS, &locations);
 	return index_of(encoder, STACKS, &message);
 }

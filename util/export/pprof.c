@@ -146,8 +146,8 @@ static void put_sample(struct encoder *encoder, const struct tally *tally, size_
 	struct stack stack = profile__stack_at(encoder->profile, tally->key.stack);
 
 	for (uint32_t i = 0; i < stack.depth; i++) {
-		put_varint(&encoder->part, stack.frames[i] + 1);
-		encoder->frame_is_used[stack.frames[i]] = true;
+		put_varint(&encoder->part, stack__frame(stack, i) + 1);
+		encoder->frame_is_used[stack__frame(stack, i)] = true;
 	}
 	put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
 	for (size_t i = 0; i < 2 * encoder->event_count; i++)

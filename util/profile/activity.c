@@ -45,7 +45,8 @@ static void add_table(struct activity *activity, const struct table *table)
 {
 	AUTO_VEC struct u64_entries pieces = { 0 };
 
-	table__for_each_moment(moment, table) {
+	table__for_each_moment(moment, table)
+	{
 		const struct tally *tally = &table__tallies(table)->items[moment->tally];
 
 		timeline__split(activity->timeline, moment,

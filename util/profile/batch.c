@@ -32,7 +32,7 @@ void profile__place_in_time(struct profile *profile, struct pending_sample *pend
 		find_slice(profile, end);
 	pending->stays_apart = is_past || duration > profile->slice_length;
 	pending->time = pending->stays_apart ? start :
-						     MAX(profile->slice_start, profile->first_time);
+					       MAX(profile->slice_start, profile->first_time);
 }
 
 bool batch__add(struct batch *batch, const struct profile_sample *sample)
@@ -108,13 +108,15 @@ void batch__enter_frames(struct batch *batch)
 			batch->handles.items);
 }
 
-void batch__hash_stacks(struct batch *batch)
+void batch__pack_stacks(struct batch *batch)
 {
 	if (!(batch->profile->detail & PROFILE_STACKS))
 		return;
+	vec__reserve(&batch->packed, batch->handles.len);
 	vec__for_each(sample, &batch->samples)
-		*vec__add(&batch->stacks) = stack__seek((struct stack){
-			batch->handles.items + sample->first_frame, sample->depth });
+		*vec__add(&batch->stacks) = stack__pack(batch->handles.items + sample->first_frame,
+							sample->depth,
+							batch->packed.items + sample->first_frame);
 }
 
 /* Without callers, each frame is one stack, so the two can share their handles. */
@@ -126,7 +128,7 @@ static void enter_lone_stacks(struct batch *batch)
 		sample->tally.key.stack = batch->handles.items[sample->first_frame];
 		for (uint32_t frame = stack_table__count(stacks); frame <= sample->tally.key.stack;
 		     frame++)
-			stack_table__append(stacks, (struct stack){ &frame, 1 });
+			stack_table__append(stacks, stack__of(&frame, 1));
 	}
 }
 
@@ -187,8 +189,7 @@ void batch__add_to_cache(struct batch *batch)
 		if (i + ITEMS_AHEAD < count)
 			__builtin_prefetch(tally_cache__slot(batch->cache,
 							     &samples[i + ITEMS_AHEAD].tally.key));
-		if (samples[i].sum_event ||
-		    !tally_cache__add(batch->cache, &samples[i].tally))
+		if (samples[i].sum_event || !tally_cache__add(batch->cache, &samples[i].tally))
 			samples[left++] = samples[i];
 	}
 	batch->samples.len = left;
@@ -203,8 +204,9 @@ static ALWAYS_INLINE void add_to_tally(struct batch *batch, size_t index)
 	tally__add(&profile->tallies.items[tally], &pending->tally);
 	if (profile->detail & PROFILE_TIMES)
 		(pending->stays_apart ? moments__add_apart : moments__add)(
-			&profile->moments, &(struct moment){ tally, pending->time, pending->tally.weight,
-							     pending->tally.longest });
+			&profile->moments,
+			&(struct moment){ tally, pending->time, pending->tally.weight,
+					  pending->tally.longest });
 	if (batch->cache && !pending->sum_event)
 		tally_cache__admit(batch->cache, profile, &pending->tally, tally);
 	if (batch->times.len)
@@ -258,7 +260,7 @@ void batch__add_to_tallies(struct batch *batch)
 void batch__count(struct batch *batch)
 {
 	batch__enter_frames(batch);
-	batch__hash_stacks(batch);
+	batch__pack_stacks(batch);
 	batch__enter_stacks(batch);
 	batch__add_to_tallies(batch);
 }
@@ -275,5 +277,6 @@ void batch__deinit(struct batch *batch)
 	vec__free(&batch->times);
 	vec__free(&batch->frames);
 	vec__free(&batch->handles);
+	vec__free(&batch->packed);
 	vec__free(&batch->stacks);
 }

@@ -39,6 +39,7 @@ struct batch {
 	VEC(struct frame) frames; /* of each sample in turn */
 
 	struct u32_vec handles; /* of @frames, and then of those that were put off */
+	struct u32_vec packed; /* room for @stacks */
 	VEC(struct sought_stack) stacks;
 	uint32_t stack_count; /* in the profile, once these had been entered */
 };
@@ -61,7 +62,7 @@ void batch__count(struct batch *batch);
 
 /* The steps of that. Each touches one table of the profile, or none. */
 void batch__enter_frames(struct batch *batch);
-void batch__hash_stacks(struct batch *batch);
+void batch__pack_stacks(struct batch *batch);
 void batch__enter_stacks(struct batch *batch);
 void batch__add_to_cache(struct batch *batch); /* takes out the samples that it could add */
 void batch__add_to_tallies(struct batch *batch);

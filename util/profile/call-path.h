@@ -15,8 +15,9 @@ struct frame_names {
 
 struct call_path {
 	const struct frame_names *names;
-	const uint32_t *outermost; /* the other frames lie before it */
+	const char *outermost; /* the other frames lie before it */
 	uint32_t frames; /* at least 1 */
+	uint32_t width; /* as in struct stack */
 };
 
 /* Where a site is in a path. Both count from the outside, so a zeroed one is the path's start. */
@@ -32,12 +33,13 @@ static inline int call_depth__compare(struct call_depth a, struct call_depth b)
 
 static inline struct call_path call_path__of(const struct frame_names *names, struct stack stack)
 {
-	return (struct call_path){ names, &stack.frames[stack.depth - 1], stack.depth };
+	return (struct call_path){ names, stack.bytes + (size_t)(stack.depth - 1) * stack.width,
+				   stack.depth, stack.width };
 }
 
 static inline uint32_t call_path__frame(struct call_path path, uint32_t frame)
 {
-	return *(path.outermost - frame);
+	return packed_handle(path.outermost - (size_t)frame * path.width, path.width);
 }
 
 /* How many sites the frame of this number has. */

@@ -32,7 +32,7 @@ static void carry_over(struct batch *batch, const struct profile *old, const str
 	};
 
 	for (uint32_t i = 0; i < stack.depth; i++)
-		frames[i] = old->frames.items[stack.frames[i]];
+		frames[i] = old->frames.items[stack__frame(stack, i)];
 	batch__add(batch, &sample);
 	/* The batch takes what it is given for one duration, but this is a sum of them. */
 	vec__last(&batch->samples)->tally.longest = MIN(tally->longest, sample.weight.period);

@@ -70,8 +70,8 @@ void filter__deinit(struct filter *filter)
 
 bool filter__narrows(const struct filter *filter)
 {
-	return filter->comms.len || filter->pids.len || filter->tids.len || filter->within || filter->needs_parent ||
-	       filter->conditions.len || filter__picks_functions(filter);
+	return filter->comms.len || filter->pids.len || filter->tids.len || filter->within ||
+	       filter->needs_parent || filter->conditions.len || filter__picks_functions(filter);
 }
 
 static bool passes_number(const struct u32_vec *wanted, uint32_t number)

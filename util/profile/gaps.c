@@ -97,11 +97,12 @@ static uint8_t *judge_callers(const struct census *census)
 
 static bool is_cut_under_cgo(const struct census *census, struct stack stack)
 {
-	struct dso *last = profile__dso(census->profile,
-					holder_of(census, stack.frames[stack.depth - 2])->dso);
+	struct dso *last = profile__dso(
+		census->profile, holder_of(census, stack__frame(stack, stack.depth - 2))->dso);
 
 	for (uint32_t i = 0; last && dso__go_table(last) && i < stack.depth; i++)
-		if (!strcmp(holder_of(census, stack.frames[i])->bare_name, "runtime.asmcgocall"))
+		if (!strcmp(holder_of(census, stack__frame(stack, i))->bare_name,
+			    "runtime.asmcgocall"))
 			return true;
 	return false;
 }
@@ -110,21 +111,21 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 {
 	const struct frame *frames = census->profile->frames.items;
 	struct stack stack = profile__stack_at(census->profile, tally->key.stack);
-	bool is_cut = stack.depth > 1 && stack.frames[stack.depth - 1] == FRAME_TRUNCATED;
+	bool is_cut = stack.depth > 1 && stack__frame(stack, stack.depth - 1) == FRAME_TRUNCATED;
 	uint64_t weight = tally->weight.period;
 	bool broken = false;
 
 	census->all += weight;
-	count_leaf(census, tally, stack.frames[0]);
+	count_leaf(census, tally, stack__frame(stack, 0));
 	for (uint32_t i = 1; i < stack.depth; i++) {
-		enum caller_state state = callers[stack.frames[i]];
+		enum caller_state state = callers[stack__frame(stack, i)];
 		bool is_start_up = !is_cut && i + START_UP_FRAMES >= stack.depth;
 
 		broken |= state == CALLER_UNMAPPED;
 		if (state != CALLER_WITHOUT_FILE && (state != CALLER_UNNAMED || is_start_up))
 			continue;
 
-		struct dso_sums *sums = &census->dsos[frames[stack.frames[i]].dso];
+		struct dso_sums *sums = &census->dsos[frames[stack__frame(stack, i)].dso];
 
 		sums->unnamed_callers += sums->last_counted == tally ? 0 : weight;
 		sums->last_counted = tally;
@@ -134,7 +135,7 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 	} else if (is_cut && is_cut_under_cgo(census, stack)) {
 		census->cut_at_cgo += weight;
 	} else if (is_cut) {
-		uint32_t last = frames[stack.frames[stack.depth - 2]].dso;
+		uint32_t last = frames[stack__frame(stack, stack.depth - 2)].dso;
 
 		*(last == NO_HANDLE ? &census->cut_nowhere : &census->dsos[last].cut) += weight;
 	}

@@ -10,8 +10,12 @@ void moments__add_apart(struct moments *moments, const struct moment *moment)
 {
 	const struct weight *weight = &moment->weight;
 	const uint64_t fields[MOMENT_FIELDS] = {
-		moment->tally,	weight->samples,		 weight->period,
-		moment->time,	weight->second ^ weight->period, moment->longest,
+		moment->tally,
+		weight->samples,
+		weight->period,
+		moment->time,
+		weight->second ^ weight->period,
+		moment->longest,
 	};
 
 	vec__reserve(&moments->packed, moments->packed.len + 1 + MOMENT_FIELDS * LONGEST_LEB128);

@@ -49,7 +49,7 @@ struct moment_cursor {
 bool moment_cursor__next(struct moment_cursor *cursor);
 
 /* @moment points to each in turn. */
-#define moments__for_each(each, all)                                                    \
-	for (struct moment_cursor cursor_ = { .moments = (all) }; cursor_.moments;      \
-	     cursor_.moments = NULL)                                                    \
+#define moments__for_each(each, all)                                               \
+	for (struct moment_cursor cursor_ = { .moments = (all) }; cursor_.moments; \
+	     cursor_.moments = NULL)                                               \
 		for (const struct moment *each = &cursor_.moment; moment_cursor__next(&cursor_);)

@@ -18,14 +18,14 @@ static uint32_t own_part(struct profile *profile, const struct naming *naming, s
 	AUTO_VEC struct u32_vec frames = { 0 };
 
 	for (uint32_t i = 0; i < stack.depth; i++)
-		if (naming__is_own(naming, profile, stack.frames[i]))
-			vec__push(&frames, stack.frames[i]);
+		if (naming__is_own(naming, profile, stack__frame(stack, i)))
+			vec__push(&frames, stack__frame(stack, i));
 	if (!frames.len)
-		vec__push(&frames, stack.frames[0]);
-	if (stack.depth > 1 && stack.frames[stack.depth - 1] == FRAME_TRUNCATED)
+		vec__push(&frames, stack__frame(stack, 0));
+	if (stack.depth > 1 && stack__frame(stack, stack.depth - 1) == FRAME_TRUNCATED)
 		vec__push(&frames, FRAME_TRUNCATED);
 
-	struct sought_stack part = stack__seek((struct stack){ frames.items, frames.len });
+	struct sought_stack part = stack__pack(frames.items, frames.len, frames.items);
 
 	stack_table__add(&profile->stacks, &part, 1);
 	return part.handle;

@@ -81,7 +81,8 @@ static bool fill(struct reading *reading, struct load *load)
 /* Times need the tally of each sample, and a short recording would not repay a cache. */
 static void add_to_cache(struct batch *batch, uint64_t number)
 {
-	if (batch->profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES) || number < BATCHES_WITHOUT_CACHE)
+	if (batch->profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES) ||
+	    number < BATCHES_WITHOUT_CACHE)
 		return;
 	if (!batch->cache)
 		batch->cache = mem__zalloc_table(1, sizeof(*batch->cache));
@@ -107,7 +108,7 @@ static bool count_batch(struct reading *reading, struct load *load)
 	if (load->deferred)
 		deferred__enter_frames(load->deferred);
 	turns__pass(&reading->frames);
-	batch__hash_stacks(batch);
+	batch__pack_stacks(batch);
 
 	turns__wait(&reading->stacks, number);
 	batch__enter_stacks(batch);

@@ -5,7 +5,7 @@
  * taken in turns, in the order of the batches, and the others are taken at any time:
  *
  *	in turn:      follow records       enter frames       enter stacks       add to tallies
- *	at any time:             read stacks            hash them       add to own cache
+ *	at any time:             read stacks            pack them       add to own cache
  *
  * So the profile is the same, handle for handle, with any number of threads.
  */

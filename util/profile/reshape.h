@@ -65,5 +65,5 @@ static inline struct stack reshaped_stacks__at(const struct reshaped_stacks *res
 {
 	const uint32_t *frames = &reshaped->words.items[reshaped->starts[stack]];
 
-	return (struct stack){ frames, frames[-1] };
+	return stack__of(frames, frames[-1]);
 }

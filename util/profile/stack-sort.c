@@ -43,7 +43,7 @@ struct frame_keys frame_keys__make(const struct table *table)
 	uint32_t *keys = NEW_ARRAY(uint32_t, count);
 
 	for (uint32_t frame = 0; frame < count; frame++) {
-		struct call_path path = call_path__of(names, (struct stack){ &frame, 1 });
+		struct call_path path = call_path__of(names, stack__of(&frame, 1));
 		uint32_t *key = &keys[frame];
 
 		call_path__for_each(at, path) {
@@ -65,7 +65,9 @@ static inline uint32_t key_at(const struct block_sorter *sorter, uint32_t place,
 {
 	const struct sorted_stack *stack = &sorter->stacks[place];
 
-	return frame < stack->frames ? sorter->frame_keys[*(stack->outermost - frame)] : ENDED;
+	if (frame >= stack->frames)
+		return ENDED;
+	return sorter->frame_keys[call_path__frame(sorted_stack__path(stack, NULL), frame)];
 }
 
 /* Deals @run out by the sorter's keys. Its stacks share @before frames, and each bucket's @after.
@@ -140,7 +142,7 @@ void stack_tree__sort_block(struct stack_tree *tree, const struct frame_keys *fr
 		uint32_t tally = tree->order.items[first + i];
 		struct call_path path = table__path(tree->table, tally);
 
-		stacks[i] = (struct sorted_stack){ path.outermost, path.frames, tally };
+		stacks[i] = (struct sorted_stack){ path.outermost, path.frames, path.width, tally };
 		keys[i] = 1 + stack_tree__context(tree, first + i);
 	}
 	deal(&sorter, (struct stack_run){ 0, count }, 0, 0);

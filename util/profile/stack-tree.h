@@ -28,9 +28,16 @@ struct stack_run {
 };
 
 struct sorted_stack {
-	const uint32_t *outermost;
-	uint32_t frames, tally;
+	const char *outermost;
+	uint32_t frames : 29, width : 3;
+	uint32_t tally;
 };
+
+static inline struct call_path sorted_stack__path(const struct sorted_stack *stack,
+						  const struct frame_names *names)
+{
+	return (struct call_path){ names, stack->outermost, stack->frames, stack->width };
+}
 
 /* For some rows, the places whose unshared frames have that row. */
 struct row_index {
@@ -59,8 +66,7 @@ static inline struct call_path stack_tree__path(const struct stack_tree *tree, u
 {
 	if (!tree->stacks)
 		return table__path(tree->table, tree->order.items[place]);
-	return (struct call_path){ table__names(tree->table), tree->stacks[place].outermost,
-				   tree->stacks[place].frames };
+	return sorted_stack__path(&tree->stacks[place], table__names(tree->table));
 }
 
 /* For a @place that will soon be read, or that is past the end. */

@@ -82,7 +82,8 @@ static bool passes_stack(const struct chooser *chooser, struct stack stack)
 	const uint32_t *parts = chooser->table->parts.items;
 
 	for (uint32_t i = 0; i < stack.depth; i++) {
-		struct frame_sites frame = chooser->table->naming->frames.items[stack.frames[i]];
+		struct frame_sites frame =
+			chooser->table->naming->frames.items[stack__frame(stack, i)];
 
 		if (!chooser->table->view.children)
 			return parts[frame.sites[frame.self]] != NO_HANDLE;
@@ -96,7 +97,8 @@ static bool passes_stack(const struct chooser *chooser, struct stack stack)
 static uint32_t find_parent(const struct chooser *chooser, struct stack stack)
 {
 	for (uint32_t i = 0; i < stack.depth; i++) {
-		struct frame_sites frame = chooser->table->naming->frames.items[stack.frames[i]];
+		struct frame_sites frame =
+			chooser->table->naming->frames.items[stack__frame(stack, i)];
 
 		for (uint32_t j = 0; j < frame.count; j++)
 			if (chooser->is_parent[frame.sites[j]])

@@ -52,7 +52,7 @@ static void add_to_rows(struct table *table, uint32_t tally)
 	}
 	/* A thread that was renamed, as by exec, goes by its latest name. */
 	if (handle != NO_HANDLE)
-		table->rows.items[handle].tally = part.key;
+		table->rows.items[handle].tally = whole->key;
 	if (table->view.inlines)
 		handle = table__find_row(table, context,
 					 call_path__site(path, table__self_depth(table, path)));

@@ -24,7 +24,8 @@ struct view {
 	uint32_t event;
 	struct sort_order order;
 	const struct filter *filter; /* never NULL */
-	const struct tallies *tallies; /* in place of the profile's own, as from time-zoom.h; or NULL */
+	const struct tallies
+		*tallies; /* in place of the profile's own, as from time-zoom.h; or NULL */
 	const struct reshape_steps *steps; /* for each stack that passed; or NULL */
 	bool inlines;
 	bool by_line; /* sites have their lines, whatever the rows are */
@@ -121,9 +122,9 @@ static inline struct weight table__weight(const struct table *table, uint32_t ta
 }
 
 /* @moment is each of those tallies' moments. The view must be of the profile's own tallies. */
-#define table__for_each_moment(moment, table)                 \
-	moments__for_each(moment, &(table)->profile->moments) \
-		if (table__counts(table, moment->tally))
+#define table__for_each_moment(moment, table) \
+	moments__for_each(moment,             \
+			  &(table)->profile->moments) if (table__counts(table, moment->tally))
 
 /* Of the frames in its paths. */
 static inline const struct frame_names *table__names(const struct table *table)

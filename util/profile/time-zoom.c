@@ -20,14 +20,16 @@ struct tallies profile__tallies_within(const struct profile *profile, struct tim
 	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, profile->tallies.len); /* each plus 1 */
 	struct tallies sums = { 0 };
 
-	moments__for_each(whole, &profile->moments) {
+	moments__for_each(whole, &profile->moments)
+	{
 		struct moment part = *whole;
 		uint32_t *place = &places[part.tally];
 
 		if (!clip(&part, range))
 			continue;
 		if (!*place) {
-			vec__push(&sums, (struct tally){ .key = profile->tallies.items[part.tally].key });
+			vec__push(&sums,
+				  (struct tally){ .key = profile->tallies.items[part.tally].key });
 			*place = sums.len;
 		}
 		tally__add(&sums.items[*place - 1],

@@ -194,14 +194,14 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 
 		if (table->metric->event != MADE_UP_SPAN)
 			continue;
-		table__for_each_moment(moment, table) {
+		table__for_each_moment(moment, table)
+		{
 			uint32_t task = table__tallies(table)->items[moment->tally].key.task;
 
-			vec__push(&spans,
-				  (struct timeline_span){
-					  timeline->task_lanes.items[task], number,
-					  moment->time - MIN(moment->time, timeline->start),
-					  moment->weight.period, moment->weight.samples });
+			vec__push(&spans, (struct timeline_span){
+						  timeline->task_lanes.items[task], number,
+						  moment->time - MIN(moment->time, timeline->start),
+						  moment->weight.period, moment->weight.samples });
 		}
 	}
 	vec__sort(&spans, longest_first);
