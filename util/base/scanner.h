@@ -58,6 +58,13 @@ static inline bool scanner__copy(struct scanner *scanner, void *out, size_t size
 		return unlikely(scanner->swapped) ? bswap_##bits(value) : value; \
 	}
 
+static inline uint8_t scanner__u8(struct scanner *scanner)
+{
+	const uint8_t *byte = scanner__take(scanner, 1);
+
+	return byte ? *byte : 0;
+}
+
 DEFINE_SCANNER_READ(16)
 DEFINE_SCANNER_READ(32)
 DEFINE_SCANNER_READ(64)
@@ -72,6 +79,16 @@ static inline uint64_t scanner__leb(struct scanner *scanner)
 	for (unsigned int shift = 0; byte & MORE && scanner__copy(scanner, &byte, 1); shift += BITS)
 		number |= shift < 64 ? (uint64_t)(byte % MORE) << shift : 0;
 	return number;
+}
+
+/* The same, where the highest of those bits is the sign. */
+static inline int64_t scanner__signed_leb(struct scanner *scanner)
+{
+	const uint8_t *start = scanner->next;
+	uint64_t number = scanner__leb(scanner), bits = 7 * (uint64_t)(scanner->next - start);
+	uint64_t sign = bits && bits < 64 ? UINT64_C(1) << (bits - 1) : 0;
+
+	return (int64_t)((number ^ sign) - sign);
 }
 
 /* A string with its terminator; "" if it has none. */

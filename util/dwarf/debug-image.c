@@ -11,7 +11,6 @@
 #include "util/base/worker.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/elf-table.h"
-#include "util/dwarf/line-tables.h"
 #include "util/dwarf/relocate.h"
 
 #define MOST_SECTION_BYTES (UINT64_C(32) << 30)
@@ -65,6 +64,7 @@ struct debug_image {
 	uint8_t *bytes;
 	size_t size;
 	uint64_t table_offset;
+	struct line_tables line_tables; /* with DEBUGINFO_FILES */
 	bool needs_alt;
 };
 
@@ -164,6 +164,8 @@ static struct error *debug_image__lay_out(struct debug_image *image, const struc
 		return error__system(errno, "no room for its sections");
 	image->bytes = bytes;
 	image->size = end;
+	madvise(bytes, end,
+		MADV_HUGEPAGE); /* inflating would spend a fifth of its time in faults */
 
 	bool is_mapped = elf_file__map_copy(file, bytes);
 
@@ -228,8 +230,9 @@ static void debug_image__correct_lines(struct debug_image *image, int parts)
 		if (!section->stored || !(kinds[section - image->sections].part & DEBUGINFO_LINES))
 			continue;
 		if (parts & DEBUGINFO_FILES)
-			line_tables__cut_programs(&image->header, section->bytes, section->size);
-		else
+			line_tables__cut_programs(&image->header, section->bytes, section->size,
+						  &image->line_tables);
+		else if (image->header.e_type != ET_REL)
 			line_tables__move_dead_code(&image->header, section->bytes, section->size);
 	}
 }
@@ -256,8 +259,7 @@ struct error *debug_image__new(const struct elf_file *file, int parts, struct de
 	TRY(debug_image__inflate(new));
 	if (new->header.e_type == ET_REL)
 		TRY(debug_image__relocate(new, file));
-	else
-		debug_image__correct_lines(new, parts);
+	debug_image__correct_lines(new, parts);
 	debug_image__write_table(new);
 	*image = TAKE(new);
 	return NULL;
@@ -265,14 +267,29 @@ struct error *debug_image__new(const struct elf_file *file, int parts, struct de
 
 void debug_image__free(struct debug_image *image)
 {
-	if (image && image->bytes)
+	if (!image)
+		return;
+	if (image->bytes)
 		munmap(image->bytes, image->size);
+	vec__free(&image->line_tables);
 	free(image);
 }
 
 bool debug_image__needs_alt(const struct debug_image *image)
 {
 	return image->needs_alt;
+}
+
+void debug_image__read_lines(const struct debug_image *image, uint64_t offset,
+			     struct line_rows *rows)
+{
+	size_t after = vec__upper_bound(&image->line_tables, offset, offset);
+	const struct line_table *table = after ? &image->line_tables.items[after - 1] : NULL;
+
+	if (table && table->offset == offset)
+		line_rows__read(rows, table, image->header.e_type == ET_REL);
+	else
+		rows->is_damaged = true;
 }
 
 struct error *debug_image__begin(const struct debug_image *image, Dwarf **dwarf)

@@ -7,13 +7,14 @@
  *
  *	| a private mapping of the file | inflated sections | a section table of our own |
  *
- * A section that is not compressed stays where it is, and only the pages that we correct are
- *copied.
+ * A section that is not compressed stays where it is, and
+ * only the pages that we correct are copied.
  */
 #pragma once
 
 #include <elfutils/libdw.h>
 
+#include "util/dwarf/line-rows.h"
 #include "util/symbol/dso.h"
 
 struct debug_image;
@@ -25,6 +26,10 @@ DEFINE_AUTO(debug_image);
 
 /* Whether its DIEs refer to a file that dwz made. */
 bool debug_image__needs_alt(const struct debug_image *image);
+
+/* Fills zeroed @rows from the line table at @offset. The image needs DEBUGINFO_FILES. */
+void debug_image__read_lines(const struct debug_image *image, uint64_t offset,
+			     struct line_rows *rows);
 
 struct error *debug_image__begin(const struct debug_image *image, Dwarf **dwarf);
 

@@ -22,6 +22,7 @@ struct debuginfo {
 	Dwarf *alt;
 	struct split_units split_units;
 	struct debug_unit *units; /* each zeroed until it is first used */
+	struct line_rows **lines; /* by unit; each NULL until it is first used */
 	struct scope_tree scopes;
 };
 
@@ -126,6 +127,9 @@ void debuginfo__free(struct debuginfo *debuginfo)
 	if (!debuginfo)
 		return;
 	scope_tree__deinit(&debuginfo->scopes);
+	for (uint32_t i = 0; debuginfo->lines && i < debuginfo__unit_count(debuginfo); i++)
+		line_rows__free(debuginfo->lines[i]);
+	free(debuginfo->lines);
 	free(debuginfo->units);
 	split_units__deinit(&debuginfo->split_units);
 	if (debuginfo->common->image)
@@ -179,6 +183,45 @@ struct debug_unit debuginfo__unit(struct debuginfo *debuginfo, uint32_t number)
 uint32_t debuginfo__unit_at(const struct debuginfo *debuginfo, uint64_t address)
 {
 	return address_index__find(&debuginfo->common->unit_ranges, address);
+}
+
+static const struct line_rows *lines_of(struct debuginfo *debuginfo, uint32_t number,
+					Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (!debuginfo->lines)
+		debuginfo->lines = NEW_ARRAY(struct line_rows *, debuginfo__unit_count(debuginfo));
+	if (debuginfo->lines[number])
+		return debuginfo->lines[number];
+
+	struct line_rows *rows = debuginfo->lines[number] = NEW(struct line_rows);
+
+	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
+		return rows;
+	if (dwarf_formudata(&attribute, &offset))
+		rows->is_damaged = true;
+	else
+		debug_image__read_lines(debuginfo->common->image, offset, rows);
+	return rows;
+}
+
+bool debuginfo__line_at(struct debuginfo *debuginfo, uint32_t number, uint64_t address,
+			const char **file, uint32_t *line)
+{
+	Dwarf_Die unit = debuginfo__unit(debuginfo, number).skeleton;
+	const struct line_rows *rows = lines_of(debuginfo, number, &unit);
+	const struct line_row *row = rows->is_damaged ? NULL : line_rows__find(rows, address);
+	Dwarf_Files *files;
+
+	if (!row)
+		return !rows->is_damaged;
+	if (dwarf_getsrcfiles(&unit, &files, NULL) ||
+	    !(*file = dwarf_filesrc(files, row->file, NULL, NULL)))
+		return false;
+	*line = row->line;
+	return true;
 }
 
 bool debuginfo__scopes_at(struct debuginfo *debuginfo, uint64_t address, struct die_vec *scopes)

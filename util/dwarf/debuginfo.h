@@ -15,7 +15,7 @@ enum debuginfo_parts {
 	DEBUGINFO_LOCATIONS = 1 << 1, /* location lists and type units */
 	DEBUGINFO_ALL = DEBUGINFO_LINES | DEBUGINFO_LOCATIONS,
 	DEBUGINFO_ONLY_FRAMES = 1 << 2, /* .debug_frame and no DIEs; for a debug_image */
-	DEBUGINFO_FILES = 1 << 3, /* in place of DEBUGINFO_LINES: tables with files, but no rows */
+	DEBUGINFO_FILES = 1 << 3, /* in place of DEBUGINFO_LINES: libdw sees files, but no rows */
 };
 
 struct debuginfo;
@@ -50,6 +50,13 @@ struct debug_unit debuginfo__unit(struct debuginfo *debuginfo, uint32_t number);
 
 /* The number of the unit whose code holds @address, or NO_HANDLE. */
 uint32_t debuginfo__unit_at(const struct debuginfo *debuginfo, uint64_t address);
+
+/*
+ * With DEBUGINFO_FILES, sets the @file, as libdw names it, and the @line of @address in the unit of
+ * this @number; or leaves them, if it has none. Returns false if the line table is damaged.
+ */
+bool debuginfo__line_at(struct debuginfo *debuginfo, uint32_t number, uint64_t address,
+			const char **file, uint32_t *line);
 
 /*
  * Replaces @scopes with the DIEs that hold @address, outermost first: the function, then its

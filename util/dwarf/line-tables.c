@@ -3,18 +3,7 @@
 #include <dwarf.h>
 #include <endian.h>
 
-#include "util/base/scanner.h"
-
 enum { HIGH_BYTE = 0xf0 };
-
-/* One unit of the section. */
-struct line_table {
-	uint8_t *length; /* of all that follows this field, which is 4 or 8 bytes long */
-	bool is_long;
-	uint16_t version;
-	struct scanner header; /* from after its own length */
-	struct scanner program;
-};
 
 static struct scanner scan_section(const GElf_Ehdr *header, void *section, size_t size)
 {
@@ -49,41 +38,45 @@ static bool may_have_dead_code(const GElf_Ehdr *header, const void *section, siz
 	return memmem(section, size, set_to_zero, 3 + width);
 }
 
-static uint8_t take_byte(struct scanner *in)
-{
-	const uint8_t *byte = scanner__take(in, 1);
-
-	return byte ? *byte : 0;
-}
-
 /* @operation is an extended one, without its length. */
 static void move_if_zero(struct scanner operation, bool big_endian)
 {
 	static const uint8_t zero[sizeof(uint64_t)];
 
-	if (take_byte(&operation) == DW_LNE_set_address && operation.left &&
+	if (scanner__u8(&operation) == DW_LNE_set_address && operation.left &&
 	    operation.left <= sizeof(zero) && !memcmp(operation.next, zero, operation.left))
 		((uint8_t *)operation.next)[big_endian ? 0 : operation.left - 1] = HIGH_BYTE;
 }
 
+bool line_table__opcodes(const struct line_table *table, struct line_opcodes *opcodes)
+{
+	struct scanner header = table->header;
+
+	opcodes->address_step = scanner__u8(&header);
+	scanner__take(&header, table->version >= 4 ? 2 : 1); /* of VLIW, and of statements */
+	opcodes->line_base = (int8_t)scanner__u8(&header);
+	opcodes->line_range = scanner__u8(&header);
+	opcodes->first_special = scanner__u8(&header);
+	opcodes->operand_counts = scanner__take(&header, (uint64_t)opcodes->first_special - 1);
+	return opcodes->operand_counts && opcodes->line_range && !table->program.overrun;
+}
+
 static void walk_program(const struct line_table *table, bool big_endian)
 {
-	struct scanner header = table->header, unit = table->program;
+	struct scanner unit = table->program;
+	struct line_opcodes opcodes;
 
-	scanner__take(&header, table->version >= 4 ? 5 : 4); /* what special opcodes mean */
-
-	uint8_t first_special = take_byte(&header);
-	const uint8_t *operand_counts = scanner__take(&header, (uint64_t)first_special - 1);
-
-	while (operand_counts && unit.left) {
-		uint8_t opcode = take_byte(&unit);
+	if (!line_table__opcodes(table, &opcodes))
+		return;
+	while (unit.left) {
+		uint8_t opcode = scanner__u8(&unit);
 
 		if (!opcode)
 			move_if_zero(scanner__part(&unit, scanner__leb(&unit)), big_endian);
-		else if (opcode == DW_LNS_fixed_advance_pc && opcode < first_special)
+		else if (opcode == DW_LNS_fixed_advance_pc && opcode < opcodes.first_special)
 			scanner__u16(&unit);
-		else if (opcode < first_special)
-			for (uint8_t i = 0; i < operand_counts[opcode - 1]; i++)
+		else if (opcode < opcodes.first_special)
+			for (uint8_t i = 0; i < opcodes.operand_counts[opcode - 1]; i++)
 				scanner__leb(&unit);
 	}
 }
@@ -99,14 +92,17 @@ void line_tables__move_dead_code(const GElf_Ehdr *header, void *section, size_t 
 }
 
 /* libdw finds each table by its offset, so what lies between them does not matter. */
-void line_tables__cut_programs(const GElf_Ehdr *header, void *section, size_t size)
+void line_tables__cut_programs(const GElf_Ehdr *header, void *section, size_t size,
+			       struct line_tables *tables)
 {
 	struct scanner rest = scan_section(header, section, size);
 	struct line_table table;
 
-	while (take_table(&rest, &table)) {
+	for (size_t offset = 0; take_table(&rest, &table); offset = size - rest.left) {
 		uint32_t length = table.program.next - (table.length + sizeof(length));
 
+		table.offset = offset;
+		vec__push(tables, table);
 		length = rest.swapped ? bswap_32(length) : length;
 		if (!table.is_long && !table.program.overrun)
 			memcpy(table.length, &length, sizeof(length));

@@ -19,7 +19,6 @@ enum outcome {
 
 struct libdw_session {
 	struct debuginfo *debuginfo; /* NULL if it cannot be opened */
-	int parts;
 };
 
 struct unit_query {
@@ -139,24 +138,6 @@ static bool lookup__find_levels(struct lookup *lookup, uint64_t address)
 	return intact;
 }
 
-/* Returns false if the unit's line table is damaged. */
-static bool lookup__find_line(struct lookup *lookup, Dwarf_Die *unit, uint64_t address,
-			      struct source_frame *place)
-{
-	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-	Dwarf_Lines *rows;
-	size_t count;
-	int line = 0;
-
-	if (!row)
-		return !dwarf_hasattr(unit, DW_AT_stmt_list) ||
-		       !dwarf_getsrclines(unit, &rows, &count);
-	dwarf_lineno(row, &line);
-	place->file = lookup__path(lookup, unit, dwarf_linesrc(row, NULL, NULL));
-	place->line = line;
-	return true;
-}
-
 static enum outcome lookup__answer(struct lookup *lookup, const struct unit_query *task)
 {
 	struct debug_unit unit = debuginfo__unit(lookup->debuginfo, task->unit);
@@ -166,7 +147,10 @@ static enum outcome lookup__answer(struct lookup *lookup, const struct unit_quer
 	bool intact = true;
 
 	if (lookup->detail & SRCLINE_LINES)
-		intact &= lookup__find_line(lookup, &unit.skeleton, address, &place);
+		intact &= debuginfo__line_at(lookup->debuginfo, task->unit, address, &place.file,
+					     &place.line);
+	if (place.file)
+		place.file = lookup__path(lookup, &unit.skeleton, place.file);
 	if (wants_levels)
 		intact &= lookup__find_levels(lookup, address);
 
@@ -299,16 +283,13 @@ static void libdw__close(void *opaque)
 
 static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
 {
-	int parts = batch->detail & SRCLINE_LINES ? DEBUGINFO_LINES : DEBUGINFO_FILES;
 	struct libdw_session *session = *opaque;
 
-	if (!session || (parts != session->parts && parts == DEBUGINFO_LINES)) {
-		if (session)
-			libdw__close(session);
+	if (!session) {
 		*opaque = session = NEW(struct libdw_session);
-		session->parts = parts;
-		batch->reason = error__first(batch->reason, debuginfo__open(batch->dso, parts,
-									    &session->debuginfo));
+		batch->reason = error__first(batch->reason,
+					     debuginfo__open(batch->dso, DEBUGINFO_FILES,
+							     &session->debuginfo));
 	}
 	if (!session->debuginfo)
 		return NULL;
