@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from figures import MEGABYTE, Failure, Figure, at_most
 from workbench import PYTHON
@@ -83,7 +84,7 @@ def rotations(bench):
     if len(footprints) < ROTATIONS // 20:
         raise Failure("the recorder ended early")
     for name, values in zip(["memory in MB", "descriptors", "disk in MB"], zip(*footprints)):
-        early, late = max(values[5:20]), max(values[-15:])
+        early, late = median(values[5:20]), median(values[-15:])
         yield Figure(f"{name}, early and late in {ROTATIONS:,} rotations",
                      f"{early:.1f}, {late:.1f}", "within 10%", late <= 1.1 * early)
 

@@ -1,5 +1,6 @@
 #include "util/base/mem.h"
 
+#include <malloc.h>
 #include <string.h>
 
 static void (*exhausted)(void);
@@ -64,4 +65,17 @@ char *mem__vprintf(const char *format, va_list args)
 char *mem__printf(const char *format, ...)
 {
 	return FORMAT_ARGUMENTS(format);
+}
+
+void mem__trim(void)
+{
+#ifdef __GLIBC__
+	enum { USUAL_THRESHOLD = 128 << 10 };
+
+	/* Left alone, they rise with the largest block ever freed, and other threads' heaps with
+	 * them. */
+	mallopt(M_TRIM_THRESHOLD, USUAL_THRESHOLD);
+	mallopt(M_MMAP_THRESHOLD, USUAL_THRESHOLD);
+	malloc_trim(0);
+#endif
 }

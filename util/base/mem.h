@@ -24,6 +24,9 @@ char *mem__strndup(const char *text, size_t length);
 char *mem__printf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *mem__vprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
+/* For long runs: gives the system back the pages that have been freed, now and from now on. */
+void mem__trim(void);
+
 /* Zeroed objects. */
 #define NEW(type) ((type *)mem__zalloc(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)mem__zalloc(count, sizeof(type)))

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "util/base/clock.h"
+#include "util/base/lock.h"
 #include "util/base/worker.h"
 
 enum {
@@ -239,16 +240,27 @@ struct ring_batch *drain__take(struct drain *drain)
 	return batch;
 }
 
+/* Whether it grew for a burst that is over. Vectors double, and a sample needs room for any record.
+ */
+static bool ring_batch__is_oversized(const struct ring_batch *batch)
+{
+	return batch->words.cap >
+	       4 * batch->words.len + 2 * sizeof(union record_buffer) / sizeof(uint64_t);
+}
+
 void drain__recycle(struct drain *drain, struct ring_batch *batch)
 {
 	if (!batch)
 		return;
+
+	HOLD(&drain->lock);
+
+	if (drain->spares.len >= (drain->oldest ? SPARE_BATCHES : 1) ||
+	    ring_batch__is_oversized(batch)) {
+		ring_batch__free(batch);
+		return;
+	}
 	*batch = (struct ring_batch){ .words = batch->words, .starts = batch->starts };
 	batch->words.len = batch->starts.len = 0;
-	pthread_mutex_lock(&drain->lock);
-	if (drain->spares.len < SPARE_BATCHES)
-		vec__push(&drain->spares, batch);
-	else
-		ring_batch__free(batch);
-	pthread_mutex_unlock(&drain->lock);
+	vec__push(&drain->spares, batch);
 }

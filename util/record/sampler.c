@@ -412,4 +412,5 @@ void sampler__renew(struct sampler *sampler)
 	set_generation(sampler, fresh);
 	pipeline__renew(sampler->pipeline);
 	generation__free(old);
+	mem__trim();
 }
