@@ -13,6 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import rows_calls
+import rows_gate
 import rows_hardware
 import rows_heap
 import rows_java
@@ -35,7 +36,8 @@ from workbench import Workbench
 ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.ROWS,
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
         **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS,
-        **rows_large.ROWS, **rows_hardware.ROWS, **rows_scale.ROWS, **rows_memory.ROWS}
+        **rows_large.ROWS, **rows_hardware.ROWS, **rows_scale.ROWS, **rows_memory.ROWS,
+        **rows_gate.ROWS}
 
 
 def parse_arguments():
