@@ -58,7 +58,8 @@ static void add_layer(struct collector *collector, uint32_t number)
 {
 	const struct table *table = collector->flame->layers.items[number].table;
 
-	table__for_each_moment(moment, table) add_moment(collector, number, moment);
+	table__for_each_moment(moment, table)
+		add_moment(collector, number, moment);
 	if (!(table->profile->detail & PROFILE_TIMES))
 		table__for_each_tally(tally, table)
 			add_moment(collector, number,

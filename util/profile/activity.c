@@ -44,16 +44,20 @@ static void add_pieces(struct activity *activity, enum lane_state state, size_t 
 static void add_table(struct activity *activity, const struct table *table)
 {
 	AUTO_VEC struct u64_entries pieces = { 0 };
+	/* By set of values, one more than its state. Most recordings have only a few. */
+	SCOPED(u64_map) struct u64_map states = { 0 };
 
-	table__for_each_moment(moment, table)
-	{
+	table__for_each_moment(moment, table) {
 		const struct tally *tally = &table__tallies(table)->items[moment->tally];
+		uint64_t *state = u64_map__at(&states, tally->key.values);
 
+		if (!*state)
+			*state = 1 + (activity->has_states ? state_of(table, tally) : LANE_OTHER);
 		timeline__split(activity->timeline, moment,
 				activity->has_states ? moment->weight.period :
 						       table__value(table, &moment->weight),
 				&pieces);
-		add_pieces(activity, activity->has_states ? state_of(table, tally) : LANE_OTHER,
+		add_pieces(activity, *state - 1,
 			   activity->timeline->task_lanes.items[tally->key.task], &pieces);
 	}
 }

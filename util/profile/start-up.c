@@ -9,6 +9,7 @@
 
 #include "util/base/text.h"
 #include "util/profile/call-tree.h"
+#include "util/profile/stack-tree.h"
 
 #define NEARLY_ALL_PERCENT 90
 #define NEXT_TO_NONE_PERCENT 1
@@ -185,35 +186,46 @@ void table__mark_start_up(struct table *table)
 	table->start_up = found;
 }
 
-bool *table__start_up_rows(const struct table *table)
+/* What a row weighs among the start-up frames. */
+struct starting_row {
+	uint64_t amount;
+	uint32_t counted_until; /* a place in the stack tree */
+};
+
+/* Counts the stacks from @place on that start up as it does, and returns the place after them. */
+static uint32_t count_starting(const struct table *table, uint32_t place, struct starting_row *rows)
 {
-	AUTO_FREE struct {
-		uint64_t amount;
-		uint32_t tallies_seen;
-	} *starting = mem__zalloc(table->rows.len, sizeof(*starting));
-	bool *flags = NEW_ARRAY(bool, table->rows.len);
+	struct call_path path = stack_tree__path(table->tree, place);
+	struct call_depth end = table__after_start_up(table, path);
+	struct stack_run run = stack_tree__run(table->tree, place, end.frame + 1);
+	struct weight weight = stack_tree__weigh(table->tree, run);
 
-	if (!table->view.children)
-		return flags;
-	table__for_each_tally(tally, table) {
-		struct call_path path = table__path(table, tally);
-		struct weight weight = table__weight(table, tally);
+	for (struct call_depth at = { 0 }; call_depth__compare(at, end) < 0;
+	     at = call_path__inner(path, at)) {
+		uint32_t row = table__find_row(table, stack_tree__context(table->tree, place),
+					       call_path__site(path, at));
 
-		call_path__for_each(at, path) {
-			if (!function_set__has(&table->start_up,
-					       table__function_at(table, path, at)))
-				break;
-
-			uint32_t row = table__find_row(table, table->tally_contexts.items[tally],
-						       call_path__site(path, at));
-
-			if (row != NO_HANDLE && starting[row].tallies_seen <= tally) {
-				starting[row].tallies_seen = tally + 1;
-				starting[row].amount += table__value(table, &weight);
-			}
+		if (row != NO_HANDLE && rows[row].counted_until <= place) {
+			rows[row].counted_until = run.end;
+			rows[row].amount += table__value(table, &weight);
 		}
 	}
+	return run.end;
+}
+
+bool *table__start_up_rows(const struct table *table)
+{
+	AUTO_FREE struct starting_row *starting = NEW_ARRAY(struct starting_row, table->rows.len);
+	bool *flags = NEW_ARRAY(bool, table->rows.len);
+
+	if (!table->view.children || !table->start_up.len)
+		return flags;
+	for (uint32_t place = 0; place < table->tree->order.len;)
+		place = count_starting(table, place, starting);
 	for (size_t i = 0; i < table->rows.len; i++) {
+		if (!starting[i].amount)
+			continue;
+
 		const struct row *row = &table->rows.items[i];
 		uint64_t total = table__value(table, &row->total);
 

@@ -194,8 +194,7 @@ struct timeline_spans timeline__spans(const struct timeline *timeline, const str
 
 		if (table->metric->event != MADE_UP_SPAN)
 			continue;
-		table__for_each_moment(moment, table)
-		{
+		table__for_each_moment(moment, table) {
 			uint32_t task = table__tallies(table)->items[moment->tally].key.task;
 
 			vec__push(&spans, (struct timeline_span){
