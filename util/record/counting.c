@@ -31,7 +31,7 @@ struct counting_run {
 	bool interrupted;
 };
 
-void mean__add(struct mean *mean, double number)
+static void mean__add(struct mean *mean, double number)
 {
 	double before = number - mean->value;
 

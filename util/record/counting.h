@@ -27,8 +27,6 @@ struct mean {
 	double value, squares;
 };
 
-void mean__add(struct mean *mean, double number);
-
 /* The standard error of the mean. */
 double mean__error(const struct mean *mean);
 

@@ -113,11 +113,6 @@ enum dso_kind dso__kind(const struct dso *dso)
 	return dso->origin.kind;
 }
 
-bool dso__is_guest(const struct dso *dso)
-{
-	return dso->origin.guest;
-}
-
 const char *dso__path(const struct dso *dso)
 {
 	return dso->path;

@@ -144,7 +144,6 @@ uint64_t map__offset(const struct map *map, uint64_t address, uint64_t time);
 
 uint32_t dso__id(const struct dso *dso);
 enum dso_kind dso__kind(const struct dso *dso);
-bool dso__is_guest(const struct dso *dso);
 const char *dso__path(const struct dso *dso); /* as `script` shows it */
 const char *dso__name(const struct dso *dso); /* as `report` shows it */
 const struct build_id *dso__build_id(const struct dso *dso);
