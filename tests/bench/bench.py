@@ -18,6 +18,7 @@ import rows_hardware
 import rows_heap
 import rows_java
 import rows_large
+import rows_long
 import rows_memory
 import rows_python
 import rows_page
@@ -37,7 +38,8 @@ ROWS = {**rows_report.ROWS, **rows_record.ROWS, **rows_source.ROWS, **rows_tui.R
         **rows_page.ROWS, **rows_calls.ROWS, **rows_waits.ROWS, **rows_python.ROWS,
         **rows_trace.ROWS, **rows_heap.ROWS, **rows_java.ROWS, **rows_service.ROWS,
         **rows_large.ROWS, **rows_hardware.ROWS, **rows_scale.ROWS, **rows_memory.ROWS,
-        **rows_gate.ROWS}
+        **rows_gate.ROWS,
+        **rows_long.ROWS}
 
 
 def parse_arguments():

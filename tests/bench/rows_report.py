@@ -72,14 +72,14 @@ class Report:
 BY_DSO = {0: 1, 1: 1}  # of the default keys: comm, dso and symbol
 BY_SYMBOL = {**BY_DSO, 2: NAMES_AGREE}
 REPORTS = {
-    "flat": Report("flat report of pymix", "pymix-fp", f"{FLAT} --sort dso,symbol --no-inline", 8,
-                   {0: 1, 1: NAMES_AGREE}),
-    "graph": Report("call graph of pymix", "pymix-fp", "--no-inline", 15, BY_SYMBOL),
-    "srcline": Report("source lines of pymix", "pymix-fp", f"{FLAT} --sort srcline", 4,
+    "flat": Report("flat report of pymix", "pymix-fp", f"{FLAT} --sort dso,symbol --no-inline",
+                   12, {0: 1, 1: NAMES_AGREE}),
+    "graph": Report("call graph of pymix", "pymix-fp", "--no-inline", 25, BY_SYMBOL),
+    "srcline": Report("source lines of pymix", "pymix-fp", f"{FLAT} --sort srcline", 12,
                       {0: NAMES_AGREE}),
-    "dumps": Report("stack dumps of pymix", "pymix-dwarf", "--no-inline", 12, BY_SYMBOL),
-    "dumps-inline": Report("stack dumps of pymix with inlines", "pymix-dwarf", "", 12, BY_DSO),
-    "dumps-gxx": Report("16 KB stack dumps of g++", "gxx-dwarf", "--no-inline", 12, BY_SYMBOL),
+    "dumps": Report("stack dumps of pymix", "pymix-dwarf", "--no-inline", 22, BY_SYMBOL),
+    "dumps-inline": Report("stack dumps of pymix with inlines", "pymix-dwarf", "", 40, BY_DSO),
+    "dumps-gxx": Report("16 KB stack dumps of g++", "gxx-dwarf", "--no-inline", 30, BY_SYMBOL),
 }
 
 

@@ -4,6 +4,7 @@ import pty
 import select
 import subprocess
 import time
+from contextlib import contextmanager
 from statistics import median
 
 from figures import Failure, at_most
@@ -35,23 +36,29 @@ def answer_time(terminal, keys, patience=QUIET):
     return ended - began
 
 
+@contextmanager
+def browser(bench, path):
+    """A running `report --tui`, and our end of its terminal."""
+    terminal, its_end = pty.openpty()
+    environment = {**bench.environment, "TERM": "xterm-256color", "LINES": "50", "COLUMNS": "160"}
+    with subprocess.Popen(bench.profiler("report", "--tui", "-i", path), stdin=its_end,
+                          stdout=its_end, stderr=subprocess.DEVNULL, env=environment,
+                          start_new_session=True) as process:
+        try:
+            yield process, terminal
+        finally:
+            process.kill()
+            os.close(terminal)
+            os.close(its_end)
+
+
 def responses(recording):
     def row(bench):
-        terminal, its_end = pty.openpty()
-        environment = {**bench.environment, "TERM": "xterm-256color",
-                       "LINES": "50", "COLUMNS": "160"}
-        with subprocess.Popen(bench.profiler("report", "--tui", "-i", bench.recording(recording)),
-                              stdin=its_end, stdout=its_end, stderr=subprocess.DEVNULL,
-                              env=environment, start_new_session=True) as process:
-            try:
-                answer_time(terminal, b"", patience=3)
-                times = {name: [median(each) for each in zip(*(
-                    [answer_time(terminal, key) for key in keys]
-                    for _ in range(bench.arguments.turns)))] for name, keys in KEYS.items()}
-            finally:
-                process.kill()
-                os.close(terminal)
-                os.close(its_end)
+        with browser(bench, bench.recording(recording)) as (_, terminal):
+            answer_time(terminal, b"", patience=3)
+            times = {name: [median(each) for each in zip(*(
+                [answer_time(terminal, key) for key in keys]
+                for _ in range(bench.arguments.turns)))] for name, keys in KEYS.items()}
         for name, each in times.items():
             yield at_most(f"slowest key of {name}", 1000 * max(each), 50, " ms")
 
