@@ -113,6 +113,7 @@ struct error *session__read_until(struct session *session, uint64_t deadline)
 		warn_of_unsampled(session, reader);
 	}
 	profile__keep_own_code(session->profile, session__inlines(session));
+	profile__seal(session->profile);
 	return NULL;
 }
 

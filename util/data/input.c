@@ -8,7 +8,7 @@
 
 enum {
 	READ_SIZE = 1 << 18,
-	RELEASE_SIZE = 1 << 23,
+	RELEASE_SIZE = 1 << 22,
 	/* Other threads may have been reading this much of what was last given back. */
 	LARGEST_LAG = 1 << 25,
 	HASHED_TAIL = 512,
@@ -103,14 +103,23 @@ bool input__skip(struct input *input, uint64_t size)
 	return !size;
 }
 
+void input__evict(struct input *input, const uint8_t *position)
+{
+	if (!input->map)
+		return;
+
+	const uint8_t *start = input->resident - MIN(input->resident - input->map, LARGEST_LAG);
+
+	madvise((void *)start, position - start, MADV_DONTNEED);
+}
+
 void input__release(struct input *input, const uint8_t *position)
 {
 	if (!input->map || position - input->resident < RELEASE_SIZE)
 		return;
 
 	size_t size = (size_t)(position - input->resident) / RELEASE_SIZE * RELEASE_SIZE;
-	size_t lag = MIN(input->resident - input->map, LARGEST_LAG);
 
-	madvise((void *)(input->resident - lag), lag + size, MADV_DONTNEED);
+	input__evict(input, input->resident + size);
 	input->resident += size;
 }

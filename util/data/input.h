@@ -40,5 +40,8 @@ bool input__was_overwritten(const struct input *input);
 /* Fails if the input ends first. */
 bool input__skip(struct input *input, uint64_t size);
 
-/* Stops the bytes before @position from counting as our memory. They can still be read. */
+/* Stops the bytes before @position from counting as our memory, until they are read again. */
+void input__evict(struct input *input, const uint8_t *position);
+
+/* The same for bytes that are done with. It is cheap to call often. */
 void input__release(struct input *input, const uint8_t *position);

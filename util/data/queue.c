@@ -4,6 +4,7 @@
 
 enum {
 	BLOCK_SIZE = 1 << 20,
+	LONGEST_RUN = 1 << 20, /* in bytes; it is handed over at once */
 	MOST_SPARE_BLOCKS = 16,
 };
 
@@ -38,7 +39,8 @@ struct record_queue {
 	struct block *filling;
 	VEC(struct block *) spare;
 	size_t blocks_in_use;
-	bool popped_in_place, is_spoilt;
+	struct queue_traffic traffic;
+	bool is_spoilt;
 };
 
 static inline size_t stride(const struct perf_event_header *bytes)
@@ -120,7 +122,8 @@ static inline void add(struct record_queue *queue, const struct perf_event_heade
 	uint64_t time = header__time_of(queue->header, bytes);
 	const uint8_t *start = (const uint8_t *)bytes;
 
-	if (unlikely(start != queue->open.span.end || time < queue->open.last_time)) {
+	if (unlikely(start != queue->open.span.end || time < queue->open.last_time ||
+		     start - queue->open.span.next > LONGEST_RUN)) {
 		if (queue->open.span.next)
 			close_run(queue);
 		queue->open = (struct run){ time,  time, queue->serial++, { start, start },
@@ -195,7 +198,7 @@ static inline const struct perf_event_header *take_from(struct record_queue *que
 		return NULL;
 	}
 	run->span.next += stride(bytes);
-	queue->popped_in_place = !run->block;
+	queue->traffic.last_was_in_place = !run->block;
 	return bytes;
 }
 
@@ -228,11 +231,13 @@ static const struct perf_event_header *pop_from_heap(struct record_queue *queue)
 		return NULL;
 	if (first_is_clear(queue)) {
 		queue->clear = *first;
+		queue->traffic.popped_bytes += first->span.end - first->span.next;
 		queue->mixed_runs -= first->is_mixed;
 		*first = queue->heap.items[--queue->heap.len];
 		bytes = take_from(queue, &queue->clear);
 	} else {
 		bytes = take_from(queue, first);
+		queue->traffic.popped_bytes += bytes ? bytes->size : 0;
 		first->time = header__time_of(queue->header, (const void *)first->span.next);
 	}
 	sink_first(queue);
@@ -256,9 +261,9 @@ void record_queue__loosen(struct record_queue *queue)
 	queue->is_loose = true;
 }
 
-bool record_queue__popped_in_place(const struct record_queue *queue)
+const struct queue_traffic *record_queue__traffic(const struct record_queue *queue)
 {
-	return queue->popped_in_place;
+	return &queue->traffic;
 }
 
 size_t record_queue__footprint(const struct record_queue *queue)

@@ -49,8 +49,13 @@ struct record_span *record_queue__ready(struct record_queue *queue);
 /* From now on, samples keep their order only with other kinds of record, which is much quicker. */
 void record_queue__loosen(struct record_queue *queue);
 
-/* Whether the record that was last popped had been added in place. */
-bool record_queue__popped_in_place(const struct record_queue *queue);
+struct queue_traffic {
+	uint64_t popped_bytes; /* with those that are ready */
+	bool last_was_in_place; /* of the records popped */
+};
+
+/* It stays up to date for as long as the queue lives. */
+const struct queue_traffic *record_queue__traffic(const struct record_queue *queue);
 
 /* The bytes of memory that waiting records hold. */
 size_t record_queue__footprint(const struct record_queue *queue);

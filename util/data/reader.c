@@ -18,6 +18,8 @@ enum {
 	/* Past this, waiting records are given out although older ones may still come. */
 	LARGEST_QUEUE = 512 << 20,
 	LARGEST_TRACING_DATA = 256 << 20,
+	RELEASE_STEP = 8 << 20,
+	LARGEST_WINDOW = 24 << 20,
 	/* The files of a directory take turns, so that none gets far ahead. */
 	TURN_SIZE = 1 << 18,
 };
@@ -39,6 +41,9 @@ struct reader {
 	uint64_t total_bytes;
 
 	struct record_queue *queue;
+	const struct queue_traffic *traffic;
+	uint64_t next_release; /* in bytes of records, queued and popped */
+	uint64_t queued_bytes;
 	bool has_rounds;
 	size_t round_size;
 	bool drained, finished;
@@ -82,8 +87,6 @@ static void end_round(struct reader *reader)
 	record_queue__end_round(reader->queue);
 	reader->round_size = 0;
 	vec__for_each(source, &reader->sources) {
-		if (source->last_round_start)
-			input__release(&source->stream.input, source->last_round_start);
 		source->last_round_start = source->round_start;
 		source->round_start = source->stream.input.next;
 	}
@@ -141,6 +144,7 @@ static bool take_turn(struct reader *reader, struct record_source *source, size_
 		else
 			++*u64_map__at(&reader->counts, record.header.type);
 		reader->round_size += record.header.size;
+		reader->queued_bytes += record.header.size;
 
 		if (likely(record.header.type < TYPE_FIRST_OF_TOOLS && reader->header.events.len))
 			enqueue(reader, &source->stream, &record);
@@ -183,6 +187,22 @@ uint64_t reader__position(const struct reader *reader)
 	return done;
 }
 
+/*
+ * Keeps few of the file's pages in our memory. Those of the last two rounds are still to be read
+ * again, so they go only if the rounds are long.
+ */
+static NOINLINE void release_pages(struct reader *reader)
+{
+	reader->next_release = reader->queued_bytes + reader->traffic->popped_bytes + RELEASE_STEP;
+	vec__for_each(source, &reader->sources) {
+		struct input *input = &source->stream.input;
+
+		input__release(input, source->last_round_start ?: input->map);
+		if (input->map && input->next - input->resident > LARGEST_WINDOW)
+			input__evict(input, input->next);
+	}
+}
+
 /* Reads on until more records may be given out. */
 static struct error *advance(struct reader *reader)
 {
@@ -216,8 +236,10 @@ static void finish(struct reader *reader)
 	feedback__progress_done(reader->feedback);
 	if (reader->samples)
 		*u64_map__at(&reader->counts, PERF_RECORD_SAMPLE) = reader->samples;
-	vec__for_each(source, &reader->sources)
+	vec__for_each(source, &reader->sources) {
 		trouble = trouble ?: source->stream.trouble;
+		input__evict(&source->stream.input, source->stream.input.next);
+	}
 	if (trouble)
 		feedback__warn(reader->feedback, "%s %s; every whole record before that was read",
 			       reader->name, trouble);
@@ -247,6 +269,9 @@ struct error *reader__next(struct reader *reader, const struct record **record)
 		if (unlikely(reader->joining) && (*record = joiner__next(reader->joiner)))
 			return NULL;
 		reader->joining = false;
+		if (unlikely(reader->queued_bytes + reader->traffic->popped_bytes >
+			     reader->next_release))
+			release_pages(reader);
 
 		const struct perf_event_header *bytes = record_queue__pop(reader->queue);
 
@@ -261,8 +286,7 @@ struct error *reader__next(struct reader *reader, const struct record **record)
 				joiner__put(reader->joiner, *record);
 				reader->joining = true;
 			} else {
-				reader->record.is_lasting =
-					record_queue__popped_in_place(reader->queue);
+				reader->record.is_lasting = reader->traffic->last_was_in_place;
 				return NULL;
 			}
 		} else if (was_overwritten(reader)) {
@@ -379,6 +403,7 @@ struct error *reader__open(const char *path, struct feedback *feedback, struct r
 	made->is_standard_input = !strcmp(path, "-");
 	made->feedback = feedback;
 	made->queue = record_queue__new(&made->header);
+	made->traffic = record_queue__traffic(made->queue);
 	made->joiner = joiner__new(&made->header);
 	TRY(open_sources(made, path));
 	*reader = TAKE(made);

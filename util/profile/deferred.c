@@ -189,16 +189,35 @@ static inline struct cached_frame *cache_slot(const struct deferred *deferred,
 	return &deferred->cache[(key.address + (key.space << 24)) * golden >> (64 - CACHE_BITS)];
 }
 
-static NOINLINE void note_miss(struct deferred *deferred, uint64_t address, uint8_t cpumode,
-			       bool is_return)
+static inline bool holds(const struct cached_frame *slot, struct cached_frame key)
+{
+	return slot->address == key.address && slot->space == key.space;
+}
+
+/* Where a frame goes when another takes its slot. */
+static inline struct cached_frame *second_slot(const struct deferred *deferred,
+					       const struct cached_frame *first)
+{
+	return &deferred->cache[(first - deferred->cache) ^ 1];
+}
+
+/* Returns NO_HANDLE for a frame that is still to be entered. */
+static NOINLINE uint32_t look_further(struct deferred *deferred, uint64_t address, uint8_t cpumode,
+				      bool is_return)
 {
 	struct chain_link link = { address, cpumode, is_return, false };
+	struct cached_frame key = key_of(deferred->maps, link);
+	const struct cached_frame *second = second_slot(deferred, cache_slot(deferred, key));
+
+	if (holds(second, key))
+		return second->handle;
+
 	const struct map *map = snapshot__find(deferred->maps, cpumode, address - is_return);
 
-	*vec__add(&deferred->misses) = (struct cache_miss){ key_of(deferred->maps, link),
-							    deferred->batch->handles.len };
+	*vec__add(&deferred->misses) = (struct cache_miss){ key, deferred->batch->handles.len };
 	*vec__add(&deferred->missed_frames) = sampled_dsos__frame(&deferred->sampled_dsos, map,
 								  link, 0);
+	return NO_HANDLE;
 }
 
 static ALWAYS_INLINE void look_up(void *context, struct chain_link link)
@@ -210,8 +229,8 @@ static ALWAYS_INLINE void look_up(void *context, struct chain_link link)
 
 	if (unlikely(link.is_truncation))
 		handle = FRAME_TRUNCATED;
-	else if (unlikely(cached->address != key.address || cached->space != key.space))
-		note_miss(deferred, link.address, link.cpumode, link.is_return);
+	else if (unlikely(!holds(cached, key)))
+		handle = look_further(deferred, link.address, link.cpumode, link.is_return);
 	vec__push(&deferred->batch->handles, handle);
 }
 
@@ -265,9 +284,12 @@ void deferred__enter_frames(struct deferred *deferred)
 	profile__frames(deferred->batch->profile, deferred->missed_frames.items, count, handles);
 	for (size_t i = 0; i < count; i++) {
 		struct cache_miss *miss = &deferred->misses.items[i];
+		struct cached_frame *slot = cache_slot(deferred, miss->key);
 
 		deferred->batch->handles.items[miss->position] = miss->key.handle = handles[i];
-		*cache_slot(deferred, miss->key) = miss->key;
+		if (!holds(slot, miss->key) && slot->space)
+			*second_slot(deferred, slot) = *slot;
+		*slot = miss->key;
 	}
 }
 

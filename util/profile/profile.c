@@ -21,6 +21,14 @@ struct profile *profile__new(struct dsos *dsos, struct srcline_chain *srclines, 
 	return profile;
 }
 
+void profile__seal(struct profile *profile)
+{
+	hash_index__deinit(&profile->stacks.index);
+	hash_index__deinit(&profile->tally_index);
+	vec__free(&profile->first_tallies);
+	vec__free(&profile->moments.places);
+}
+
 void profile__free(struct profile *profile)
 {
 	if (!profile)

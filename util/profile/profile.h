@@ -150,6 +150,9 @@ struct profile *profile__new(struct dsos *dsos, struct srcline_chain *srclines, 
 void profile__free(struct profile *profile);
 DEFINE_AUTO(profile);
 
+/* Frees what serves only to find stacks and tallies again. No more may then be added. */
+void profile__seal(struct profile *profile);
+
 /* The profile's printable copy of @text. */
 const char *profile__keep(struct profile *profile, const char *text);
 

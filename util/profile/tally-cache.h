@@ -12,7 +12,7 @@ struct cached_tally {
 	bool is_used;
 };
 
-enum { TALLY_CACHE_SLOTS = 1 << 13 };
+enum { TALLY_CACHE_SLOTS = 1 << 14 };
 
 struct tally_cache {
 	struct cached_tally slots[TALLY_CACHE_SLOTS];
