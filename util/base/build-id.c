@@ -13,10 +13,13 @@ struct build_id build_id__from(const void *bytes, size_t size)
 
 struct build_id_text build_id__uncut_text(const uint8_t *bytes, size_t size)
 {
+	static const char digits[] = "0123456789abcdef";
 	struct build_id_text text = { 0 };
 
-	for (size_t i = 0; i < MIN(size, BUILD_ID_MAX_UNCUT_SIZE); i++)
-		snprintf(&text.hex[2 * i], 3, "%02x", bytes[i]);
+	for (size_t i = 0; i < MIN(size, BUILD_ID_MAX_UNCUT_SIZE); i++) {
+		text.hex[2 * i] = digits[bytes[i] / 16];
+		text.hex[2 * i + 1] = digits[bytes[i] % 16];
+	}
 	return text;
 }
 
