@@ -3,7 +3,6 @@
 #include "util/data/stream.h"
 #include "util/profile/chain.h"
 #include "util/profile/stack-reader.h"
-#include "util/unwind/unwind.h"
 
 enum {
 	/* Of records. Stacks then take about a millisecond, and their pages are still resident. */
@@ -20,6 +19,12 @@ struct deferred_stack {
 	uint16_t snapshot;
 	uint8_t cpumode;
 	bool is_copy; /* the chain is to be unwound from the next of the copies */
+};
+
+/* One that CFI alone did not unwind. */
+struct hard_stack {
+	const struct deferred_stack *stack;
+	const struct record *copy;
 };
 
 struct cached_frame {
@@ -45,6 +50,8 @@ struct deferred {
 	uint16_t last_snapshot;
 
 	struct unwinder *unwinder; /* made for the first copy */
+	struct unwinder **shared_unwinder;
+	VEC(struct hard_stack) hard_stacks;
 	struct snapshot *maps; /* of the stack that is being read */
 	struct cached_frame *cache;
 	VEC(struct cache_miss) misses;
@@ -53,12 +60,14 @@ struct deferred {
 	struct sampled_dsos sampled_dsos;
 };
 
-struct deferred *deferred__new(struct batch *batch, size_t most_frames)
+struct deferred *deferred__new(struct batch *batch, size_t most_frames,
+			       struct unwinder **shared_unwinder)
 {
 	struct deferred *deferred = NEW(struct deferred);
 
 	deferred->batch = batch;
 	deferred->most_frames = most_frames;
+	deferred->shared_unwinder = shared_unwinder;
 	return deferred;
 }
 
@@ -70,6 +79,7 @@ void deferred__free(struct deferred *deferred)
 	unwinder__free(deferred->unwinder);
 	vec__free(&deferred->stacks);
 	vec__free(&deferred->copies);
+	vec__free(&deferred->hard_stacks);
 	vec__free(&deferred->snapshots);
 	vec__free(&deferred->misses);
 	vec__free(&deferred->missed_frames);
@@ -121,6 +131,8 @@ bool deferred__add(struct deferred *deferred, const struct sample_context *conte
 		vec__push(&deferred->copies, *record);
 		if (!deferred->unwinder)
 			deferred->unwinder = machine__new_unwinder(context->machine);
+		if (!*deferred->shared_unwinder)
+			*deferred->shared_unwinder = machine__new_unwinder(context->machine);
 	}
 	deferred->bytes += record->bytes->size;
 	return deferred->bytes >= MOST_BYTES || deferred->snapshots.len >= MOST_SNAPSHOTS;
@@ -251,6 +263,34 @@ static ALWAYS_INLINE void prefetch(const struct deferred *deferred,
 	}
 }
 
+static ALWAYS_INLINE void look_up_all(struct deferred *deferred, const struct deferred_stack *stack,
+				      struct callchain chain)
+{
+	struct batch *batch = deferred->batch;
+	struct pending_sample *sample = &batch->samples.items[stack->sample];
+
+	deferred->maps = &deferred->snapshots.items[stack->snapshot];
+	sample->first_frame = batch->handles.len;
+	chain__visit(sampled_link(stack), chain, deferred->most_frames, look_up, deferred);
+	sample->depth = batch->handles.len - sample->first_frame;
+}
+
+static struct maps *user_maps(const struct deferred *deferred, const struct deferred_stack *stack)
+{
+	return &deferred->snapshots.items[stack->snapshot].user;
+}
+
+static NOINLINE void unwind(struct deferred *deferred, const struct deferred_stack *stack,
+			    const struct record *copy)
+{
+	struct callchain chain;
+
+	if (unwinder__follow_cfi(deferred->unwinder, user_maps(deferred, stack), copy, &chain))
+		look_up_all(deferred, stack, chain);
+	else
+		vec__push(&deferred->hard_stacks, (struct hard_stack){ stack, copy });
+}
+
 void deferred__read(struct deferred *deferred)
 {
 	struct batch *batch = deferred->batch;
@@ -261,23 +301,25 @@ void deferred__read(struct deferred *deferred)
 	vec__extend(&batch->handles, batch->frames.len);
 	for (size_t i = 0, count = deferred->stacks.len; i < count; i++) {
 		const struct deferred_stack *stack = &deferred->stacks.items[i];
-		struct pending_sample *sample = &batch->samples.items[stack->sample];
-		struct callchain chain = { stack->chain, stack->chain_length, NULL };
 
 		if (i + ITEMS_AHEAD < count)
 			prefetch(deferred, stack + ITEMS_AHEAD);
-		deferred->maps = &deferred->snapshots.items[stack->snapshot];
 		if (unlikely(stack->is_copy))
-			chain = unwinder__callchain(deferred->unwinder, &deferred->maps->user,
-						    copy++, NULL);
-		sample->first_frame = batch->handles.len;
-		chain__visit(sampled_link(stack), chain, deferred->most_frames, look_up, deferred);
-		sample->depth = batch->handles.len - sample->first_frame;
+			unwind(deferred, stack, copy++);
+		else
+			look_up_all(deferred, stack,
+				    (struct callchain){ stack->chain, stack->chain_length, NULL });
 	}
 }
 
 void deferred__enter_frames(struct deferred *deferred)
 {
+	vec__for_each(hard, &deferred->hard_stacks)
+		look_up_all(deferred, hard->stack,
+			    unwinder__callchain(*deferred->shared_unwinder,
+						user_maps(deferred, hard->stack), hard->copy,
+						NULL));
+
 	size_t count = deferred->misses.len;
 	uint32_t *handles = vec__extend(&deferred->missed_handles, count);
 
@@ -300,5 +342,5 @@ void deferred__clear(struct deferred *deferred)
 	u64_map__deinit(&deferred->snapshot_numbers);
 	deferred->stacks.len = deferred->copies.len = deferred->snapshots.len = 0;
 	deferred->misses.len = deferred->missed_frames.len = deferred->missed_handles.len = 0;
-	deferred->bytes = 0;
+	deferred->hard_stacks.len = deferred->bytes = 0;
 }

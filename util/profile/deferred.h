@@ -8,11 +8,16 @@
 #include "util/data/plain-sample.h"
 #include "util/profile/batch.h"
 #include "util/profile/sample-context.h"
+#include "util/unwind/unwind.h"
 
 struct deferred;
 
-/* Borrows its arguments. A stack has at most @most_frames. */
-struct deferred *deferred__new(struct batch *batch, size_t most_frames);
+/*
+ * Borrows its arguments. A stack has at most @most_frames. All of a reading's share one unwinder,
+ * for the stacks that need more than CFI: it starts as NULL, and the caller frees it.
+ */
+struct deferred *deferred__new(struct batch *batch, size_t most_frames,
+			       struct unwinder **shared_unwinder);
 void deferred__free(struct deferred *deferred);
 
 /*
@@ -32,7 +37,7 @@ bool deferred__add_alike(struct deferred *deferred, const struct sample_context 
 /* Unwinds the stacks and looks up their addresses. It touches neither profile nor machine. */
 void deferred__read(struct deferred *deferred);
 
-/* Enters in the profile the frames that the cache lacked, which completes the batch's handles. */
+/* Completes the batch's handles: unwinds what is left, and enters what the cache lacked. */
 void deferred__enter_frames(struct deferred *deferred);
 
 /* The maps are shared with the machine, so nothing else may be using that. */

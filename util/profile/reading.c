@@ -17,6 +17,7 @@ struct load {
 struct reading {
 	struct reader *reader;
 	struct intake *intake;
+	struct unwinder *unwinder; /* see deferred__new() */
 	VEC(struct load *) loads;
 	_Atomic uint64_t batches; /* that have been begun */
 	struct turns records, frames, stacks, tallies;
@@ -42,7 +43,8 @@ struct error *reading__new(struct profile *profile, struct reader *reader,
 		load->batch.profile = profile;
 		if (stacks_can_wait)
 			load->deferred = deferred__new(&load->batch,
-						       selection__most_frames(selection, profile));
+						       selection__most_frames(selection, profile),
+						       &made->unwinder);
 		vec__push(&made->loads, load);
 	} while (stacks_can_wait && made->loads.len < workers__most());
 	*reading = TAKE(made);
@@ -60,6 +62,7 @@ void reading__free(struct reading *reading)
 		free(*load);
 	}
 	vec__free(&reading->loads);
+	unwinder__free(reading->unwinder);
 	intake__free(reading->intake);
 	free(reading);
 }

@@ -62,8 +62,8 @@ static bool ends_fiber(struct cfi *cfi, const struct code_view *code, uint64_t a
 	       (rule.kind == RULE_OUTERMOST || (!symbol && !memcmp(&rule, &entry, sizeof(rule))));
 }
 
-static struct rule in_binary(struct dso_rules *own, const struct code_view *code, uint64_t address,
-			     bool interrupted)
+static struct rule in_binary(struct rules *rules, struct dso_rules *own,
+			     const struct code_view *code, uint64_t address, bool interrupted)
 {
 	AUTO_FREE Dwarf_Frame *row = NULL;
 	struct rule rule;
@@ -80,6 +80,8 @@ static struct rule in_binary(struct dso_rules *own, const struct code_view *code
 		return rule__on_entry(code->arch);
 	if (cfi__is_bare_entry(&own->cfi, address))
 		return (struct rule){ .kind = RULE_OUTERMOST };
+	if (!rules__may_learn(rules))
+		return (struct rule){ .kind = RULE_UNKNOWN };
 	rule = inference__rule(&own->inference, code, address, interrupted);
 	return rule.kind == RULE_UNKNOWN ? rule__by_frame_pointer(code->arch) : rule;
 }
@@ -91,7 +93,7 @@ static struct rule without_binary(const struct dso *dso, const struct arch *arch
 	return (struct rule){ .kind = dso__is_code(dso) ? RULE_UNKNOWN : RULE_NOT_CODE };
 }
 
-static struct rule work_out(const struct rules *rules, struct dso_rules *own, uint64_t offset,
+static struct rule work_out(struct rules *rules, struct dso_rules *own, uint64_t offset,
 			    bool interrupted)
 {
 	if (!own->cfi.elf)
@@ -99,7 +101,7 @@ static struct rule work_out(const struct rules *rules, struct dso_rules *own, ui
 
 	struct code_view code = rules__code(rules, own->cfi.dso);
 	uint64_t address = dso__address(own->cfi.dso, offset);
-	struct rule rule = in_binary(own, &code, address, interrupted);
+	struct rule rule = in_binary(rules, own, &code, address, interrupted);
 
 	rule.uncalled = !interrupted && !rule.signal_frame &&
 			!code_view__call_before(&code, address + 1);
@@ -130,12 +132,15 @@ static const struct rule *learn(struct rules *rules, struct dso *dso, uint64_t o
 {
 	static const struct rule dead_end = { .kind = RULE_NOT_CODE };
 
-	if (!rules__may_learn(rules))
+	rules->fell_short |= rules->learning == LEARNS_NOTHING;
+	if (rules->fell_short)
 		return &dead_end;
 
 	struct dso_rules *own = rules__of(rules, dso);
 	const struct rule *rule = keep(rules, work_out(rules, own, offset, interrupted));
 
+	if (rules->fell_short)
+		return &dead_end;
 	*u64_map__at(&own->by_offset, key_of(own, offset, interrupted)) = (uintptr_t)rule;
 	return rule;
 }

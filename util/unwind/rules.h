@@ -13,6 +13,13 @@ struct dso_rules {
 	uint64_t inferred_since; /* for generated code, which changes: a sample's time */
 };
 
+/* What may be added to the rules. */
+enum learning {
+	LEARNS_ANYTHING,
+	LEARNS_FROM_CFI, /* unlike an inferred rule, that never depends on what was asked before */
+	LEARNS_NOTHING, /* so another thread may use a shallow copy while the original rests */
+};
+
 /* Start with `{ .arch = ... }`. */
 struct rules {
 	const struct arch *arch;
@@ -22,17 +29,15 @@ struct rules {
 	uint64_t read_second;
 	unsigned reads;
 
-	/* A shallow copy may be used by another thread while the original rests, if it only reads.
-	 */
-	bool read_only;
-	bool fell_short; /* it would have had to learn something, so its answers are void */
+	enum learning learning;
+	bool fell_short; /* it would have had to learn more than that, so its answers are void */
 };
 
 /* To be asked before rules__of(). */
 static inline bool rules__may_learn(struct rules *rules)
 {
-	rules->fell_short = rules->read_only;
-	return !rules->read_only;
+	rules->fell_short = rules->learning != LEARNS_ANYTHING;
+	return !rules->fell_short;
 }
 
 /* Valid until the next call. */

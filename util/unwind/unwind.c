@@ -318,6 +318,17 @@ struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *map
 				   unwinder->stack_pointers.items };
 }
 
+bool unwinder__follow_cfi(struct unwinder *unwinder, struct maps *maps, const struct record *record,
+			  struct callchain *chain)
+{
+	struct rules *rules = &abi_of(unwinder, &record->sample)->rules;
+
+	rules->learning = LEARNS_FROM_CFI;
+	rules->fell_short = false;
+	*chain = unwinder__callchain(unwinder, maps, record, NULL);
+	return !rules->fell_short;
+}
+
 void chain_room__deinit(struct chain_room *room)
 {
 	vec__free(&room->entries);
@@ -331,7 +342,7 @@ bool unwinder__try(const struct unwinder *unwinder, const struct maps *maps,
 	struct rules *rules = &abi_of(&reader, &record->sample)->rules;
 	struct maps own_maps = *maps; /* a search leaves notes in them */
 
-	rules->read_only = true;
+	rules->learning = LEARNS_NOTHING;
 	reader.chain = room->entries;
 	reader.stack_pointers = room->stack_pointers;
 	unwinder__callchain(&reader, &own_maps, record, NULL);

@@ -27,6 +27,13 @@ void unwinder__free(struct unwinder *unwinder);
 struct callchain unwinder__callchain(struct unwinder *unwinder, struct maps *maps,
 				     const struct record *record, struct runtime_walker *walker);
 
+/*
+ * The same with no walker, for an unwinder that is used in no other way. Fails if CFI is not
+ * enough. So neither the chain nor the failure depends on which samples the unwinder has seen.
+ */
+bool unwinder__follow_cfi(struct unwinder *unwinder, struct maps *maps, const struct record *record,
+			  struct callchain *chain);
+
 /* Holds a chain for a thread that does not own the unwinder. A zeroed one is empty. */
 struct chain_room {
 	struct u64_vec entries, stack_pointers;
