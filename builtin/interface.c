@@ -56,20 +56,20 @@ static struct error *read_awhile(struct session *session, uint64_t duration)
 
 /* Updates come ever more seldom as they take longer, so that most of the time goes to reading. */
 static struct error *browse_while_reading(struct session *session, struct browser *browser,
-					  enum browser_mood *mood)
+					  enum browser_outcome *outcome)
 {
 	while (!session__has_read_all(session)) {
 		uint64_t start = clock__now();
 
 		browser__show_part(browser, session__share_read(session));
-		*mood = browser__catch_up(browser);
-		if (*mood != BROWSER_WANTS_MORE)
+		*outcome = browser__catch_up(browser);
+		if (*outcome != BROWSER_WANTS_MORE)
 			break;
 		TRY(read_awhile(session,
 				MIN(MAX(4 * (clock__now() - start), LEAST_READING_BETWEEN_UPDATES),
 				    5 * NSEC_PER_SEC)));
 	}
-	if (*mood != BROWSER_LEFT)
+	if (*outcome != BROWSER_LEFT)
 		browser__show_whole(browser);
 	return NULL;
 }
@@ -94,7 +94,7 @@ static struct error *browse(struct session *session, int detail, struct browser_
 	struct error *error = session->profile ?
 				      NULL :
 				      start_reading(session, detail, options->opens_early);
-	enum browser_mood mood = error ? BROWSER_HAS_ENOUGH : BROWSER_WANTS_MORE;
+	enum browser_outcome outcome = error ? BROWSER_HAS_ENOUGH : BROWSER_WANTS_MORE;
 	bool is_partial = !error && session->reading;
 	int cancelled_by = activity__end_reading();
 	uint32_t function = NO_HANDLE;
@@ -115,12 +115,12 @@ static struct error *browse(struct session *session, int detail, struct browser_
 	if (function != NO_HANDLE)
 		TRY(browser__start_with(browser, function));
 	if (is_partial) {
-		TRY(browse_while_reading(session, browser, &mood));
-		if (mood == BROWSER_LEFT)
+		TRY(browse_while_reading(session, browser, &outcome));
+		if (outcome == BROWSER_LEFT)
 			return NULL;
 		TRY(session__check_view(session, &options->view));
 	}
-	if (mood == BROWSER_HAS_ENOUGH)
+	if (outcome == BROWSER_HAS_ENOUGH)
 		feedback__warn(session->feedback,
 			       "the reading was stopped, so later samples are missing");
 	while (browser__step(browser, -1, -1))

@@ -266,7 +266,7 @@ static struct error *choose_first_event(void *context, struct browser_options *s
 static struct error *browse(struct report_args *args)
 {
 	struct browser_options start = { args->view, args->style, .annotate = args->annotate,
-					 .opens_early = true };
+					 .opens_early = !args->events.len };
 
 	return session__browse(&args->session, sort_order__detail(&args->view.order), &start,
 			       choose_first_event, args);

@@ -37,9 +37,9 @@ def busy_compiler(bench):
 
 RECORDINGS["jvm-dwarf"] = ("-F 2000 --call-graph dwarf,16384", busy_compiler)
 LINES = Report("source lines of libjvm.so", "jvm-dwarf", f"{FLAT} --dsos libjvm.so --sort srcline",
-               4, {0: NAMES_AGREE})
+               4, {0: NAMES_AGREE}, memory_limit=None)
 INLINES = Report("stack dumps of the JVM with inlines", "jvm-dwarf", "--sort dso,symbol", 12,
-                 {0: NAMES_AGREE})
+                 {0: NAMES_AGREE}, memory_limit=None)
 
 
 def with_dwarf(report, bench):

@@ -53,6 +53,7 @@ class Report:
     options: str
     target: int
     agreement: dict  # for each column that is compared, the share of samples that must agree
+    memory_limit: float = MEMORY_LIMIT
 
     def command(self, bench, program, recording=None):
         return program("report", "--stdio", "-i", bench.recording(recording or self.recording),
@@ -66,7 +67,7 @@ class Report:
                               *(by_column(answer, column) for answer in answers), share)
         ours, perf = bench.race(*commands)
         yield speedup(f"{self.measure}, {answers[0].total():,} samples", ours, "perf", perf,
-                      self.target, MEMORY_LIMIT)
+                      self.target, self.memory_limit)
 
 
 BY_DSO = {0: 1, 1: 1}  # of the default keys: comm, dso and symbol

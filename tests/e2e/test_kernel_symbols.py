@@ -48,7 +48,7 @@ def test_kallsyms_of_another_boot_is_relocated(newline):
     assert "that kernel is not running here; use --kallsyms or --vmlinux" in complaints()
 
 
-@pytest.mark.parametrize("order", [sorted, lambda lines: sorted(lines, key=lambda line: line[::-1])])
+@pytest.mark.parametrize("order", [sorted, lambda lines: sorted(lines, key=lambda it: it[::-1])])
 def test_a_long_list_names_each_address_in_whatever_order(order):
     """Each function has padding before it, and is followed by data and by a weaker name."""
     starts = range(0x100, 0x20000, 0x100)

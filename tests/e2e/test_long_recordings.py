@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import PROFILER, profiler, run
-from perfdata import (AUX, CALLCHAIN, CPU, ID, IDENTIFIER, IP, PERIOD, TID, TIME, USUAL, Event,
-                      Recording)
+from perfdata import (AUX, CALLCHAIN, CPU, ID, IDENTIFIER, IP, KERNEL, PERIOD, READ, READ_GROUP,
+                      READ_ID, TID, TIME, USUAL, Event, Recording, padded)
 
 BASE = 0x400000
 
@@ -78,3 +78,50 @@ def test_a_damaged_sample_in_a_run_of_whole_ones_is_counted_as_damage():
     result = profiler("report", "--no-children", "-g", "none", "-q", "--fields", "sample")
     assert result.stdout.split()[0] == "2999"
     assert "skipped 1 damaged record" in result.stderr
+
+
+def samples_by_binary(*inputs):
+    rows = profiler("report", "--no-children", "-g", "none", "-q", "-n", "--sort", "dso",
+                    *inputs, timeout=60).stdout.split("\n")
+    return {row.split()[2]: int(row.split()[1]) for row in rows if row}
+
+
+def test_a_program_that_leaves_the_kernel_gets_no_later_samples():
+    recording, text, program = Recording(), 0xffffffff81000000, 0xffffffffc0000000
+
+    def announce(flags):
+        recording.kernel_record(
+            17, recording.pack("QIHH", program, 256, 1, flags) + padded("bpf_prog_gone"), KERNEL)
+
+    announce(0)
+    recording.mmap("[kernel.kallsyms]_text", text, 1 << 24, text, -1, KERNEL)
+    for number in range(24000):
+        if number == 4096:
+            announce(1)
+        recording.sample(program + 8, mode=KERNEL)
+    recording.write()
+    assert samples_by_binary() == {"bpf_prog_gone": 4096, "[unknown]": 24000 - 4096}
+
+
+def test_counts_that_are_read_rise_in_the_order_of_time():
+    """One stretch of the file holds the end of one CPU's samples and the start of another's."""
+    recording = Recording([Event(name, USUAL | READ, read_format=READ_ID | READ_GROUP)
+                           for name in ("watched", "second", "third")])
+    recording.mmap("/missing/file", BASE, 1 << 20, time=1)
+    for samples in ([], [], [], [(1, 1, 1)], [], [(11, 0, 1000), (20, 0, 1010), (30, 2, 1)],
+                    [(5, 1, 2), (8, 1, 3), (21, 0, 1020), (25, 0, 1030)]):
+        for time, event, count in samples:
+            recording.sample(BASE, time=10**9 + time, event=event, counts=[1, count, 10 + event])
+        recording.round()
+    recording.write()
+    assert "(approx.): 1030\n" in profiler("report", "-e", "watched").stdout
+
+
+def test_missing_binaries_that_have_moved_between_two_recordings_are_read_to_the_end():
+    for name in ("old", "new"):
+        recording = Recording()
+        for number in range(2000):
+            recording.mmap(f"/missing/{name}{number}", BASE, 4096, build_id=b"%020d" % number)
+            recording.sample(BASE)
+        recording.write(name)
+    assert samples_by_binary("-i", "old", "new") == {f"old{number}": 2 for number in range(2000)}

@@ -215,7 +215,7 @@ def test_top_names_python_functions_without_stacks(either):
 @needs_root
 @pytest.mark.extended
 def test_each_file_of_a_rotation_and_a_pipe_stand_alone():
-    command = known(0.4, "calls")
+    command = known(1.2, "calls")
     profiler("record", "-g", "-F", 1000, "-z", "--switch-output=100ms", *command)
     pieces = [under("measured", samples("-i", piece)) for piece in Path().glob("perf.data.2*")]
     assert sum(map(bool, pieces)) >= 3

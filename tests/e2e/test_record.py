@@ -230,7 +230,7 @@ def test_a_small_buffer_lowers_the_default_rate_and_says_so_below_1000_hz(size, 
     (["--filter", "pid == 1"], "tracepoint"),
     (["-o", "no/such/folder"], "No such file"),
     (["-o", "."], "directory"),
-    (["--intr-regs"], "--intr-regs"),
+    (["--aux-sample"], "--aux-sample"),
 ])
 def test_bad_options_are_refused_before_the_command_runs(flags, message):
     assert message in refusal("record", *flags, "touch", "ran")

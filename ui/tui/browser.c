@@ -35,7 +35,7 @@ static void choose_first_event(struct browser *browser)
 	for (uint32_t event = browser->view.event; event < profile->events.len; event++) {
 		if (browser__offers_event(browser, event) &&
 		    (browser->options->live || profile->events.items[event].total.samples)) {
-			browser->view.event = event;
+			browser->first_event = browser->view.event = event;
 			return;
 		}
 	}
@@ -110,6 +110,10 @@ void browser__show_whole(struct browser *browser)
 	browser__show(browser, browser->profile);
 	profile__forget_names(browser->profile);
 	browser->is_partial = false;
+	if (browser->view.event == browser->first_event) {
+		browser->view.event = browser->options->view.event;
+		choose_first_event(browser);
+	}
 	strbuf__clear(&browser->message);
 	mention_largest_gap(browser);
 }
@@ -226,7 +230,7 @@ bool browser__step(struct browser *browser, int fd, int timeout_ms)
 	return browser->screens.len;
 }
 
-enum browser_mood browser__catch_up(struct browser *browser)
+enum browser_outcome browser__catch_up(struct browser *browser)
 {
 	bool is_held = false;
 

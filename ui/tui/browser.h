@@ -28,13 +28,13 @@ void browser__show_part(struct browser *browser, double share_read);
 /* The same, for the last time. */
 void browser__show_whole(struct browser *browser);
 
-enum browser_mood { BROWSER_LEFT, BROWSER_WANTS_MORE, BROWSER_HAS_ENOUGH };
+enum browser_outcome { BROWSER_LEFT, BROWSER_WANTS_MORE, BROWSER_HAS_ENOUGH };
 
 /*
  * Draws, and answers the keys that have been typed. Returns when the profile may change: a dialog
  * or the timeline holds it back.
  */
-enum browser_mood browser__catch_up(struct browser *browser);
+enum browser_outcome browser__catch_up(struct browser *browser);
 
 /* Lets go of the dsos, which are about to be freed, and says so. browser__show() must be next. */
 void browser__forget_dsos(struct browser *browser);

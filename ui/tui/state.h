@@ -43,6 +43,7 @@ struct browser {
 	VEC(struct screen *) screens; /* the last is on top */
 	struct strbuf message;
 	size_t warnings_shown;
+	uint32_t first_event; /* the one that it opened on */
 	double share_read; /* while the profile is partial; negative if unknown */
 	bool is_partial, wants_no_more;
 	bool paused, ended, wants_reset, needs_drawing;

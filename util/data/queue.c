@@ -256,9 +256,9 @@ struct record_span *record_queue__ready(struct record_queue *queue)
 	return &queue->clear.span;
 }
 
-void record_queue__loosen(struct record_queue *queue)
+void record_queue__loosen(struct record_queue *queue, bool is_loose)
 {
-	queue->is_loose = true;
+	queue->is_loose = is_loose;
 }
 
 const struct queue_traffic *record_queue__traffic(const struct record_queue *queue)

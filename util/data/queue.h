@@ -46,8 +46,8 @@ struct record_span {
  * take from its front. */
 struct record_span *record_queue__ready(struct record_queue *queue);
 
-/* From now on, samples keep their order only with other kinds of record, which is much quicker. */
-void record_queue__loosen(struct record_queue *queue);
+/* While it @is_loose, samples keep their order only with other records, which is much quicker. */
+void record_queue__loosen(struct record_queue *queue, bool is_loose);
 
 struct queue_traffic {
 	uint64_t popped_bytes; /* with those that are ready */

@@ -444,9 +444,9 @@ struct record_span *reader__ready(struct reader *reader)
 	return record_queue__ready(reader->queue);
 }
 
-void reader__loosen(struct reader *reader)
+void reader__loosen(struct reader *reader, bool is_loose)
 {
-	record_queue__loosen(reader->queue);
+	record_queue__loosen(reader->queue, is_loose);
 }
 
 const struct u64_map *reader__record_counts(const struct reader *reader)

@@ -30,8 +30,9 @@ struct error *reader__next(struct reader *reader, const struct record **record);
  */
 struct record_span *reader__ready(struct reader *reader);
 
-/* From now on, samples are in order only with other kinds of record, and not among themselves. */
-void reader__loosen(struct reader *reader);
+/* While it @is_loose, samples are in order only with other kinds of record, and not among
+ * themselves. */
+void reader__loosen(struct reader *reader, bool is_loose);
 
 /* In bytes, of all its files; 0 for a pipe. */
 uint64_t reader__size(const struct reader *reader);

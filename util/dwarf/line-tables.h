@@ -1,4 +1,7 @@
-/* The units of .debug_line, and changes to a copy of it before libdw reads that. */
+/*
+ * The units of .debug_line, and changes to a copy of it before libdw reads that. Each change stops
+ * at a unit that is damaged.
+ */
 #pragma once
 
 #include <gelf.h>
@@ -37,7 +40,7 @@ void line_tables__move_dead_code(const GElf_Ehdr *header, void *section, size_t 
 
 /*
  * To list a unit's files, libdw would decode all its rows. This ends each at its header, and adds
- * it to @tables as it was. Both functions stop at a unit that is damaged.
+ * it to @tables as it was.
  */
 void line_tables__cut_programs(const GElf_Ehdr *header, void *section, size_t size,
 			       struct line_tables *tables);

@@ -96,8 +96,8 @@ static int by_context(const void *a, const void *b)
 }
 
 /*
- * And then by context. Those are numbered layer by layer, so a pool's tallies are near in thread
- * and in time. qsort() makes a copy of what it sorts, so it gets one place's tallies at a time.
+ * Within a place, tallies go by context. Those are numbered layer by layer, so a pool's tallies are
+ * near in thread and in time. qsort() copies what it sorts, so it gets one place at a time.
  */
 static void sort_by_place(struct page_tallies *tallies)
 {

@@ -40,5 +40,5 @@ void deferred__read(struct deferred *deferred);
 /* Completes the batch's handles: unwinds what is left, and enters what the cache lacked. */
 void deferred__enter_frames(struct deferred *deferred);
 
-/* The maps are shared with the machine, so nothing else may be using that. */
+/* Its snapshots share memory with the machine, so this needs the turn at the records. */
 void deferred__clear(struct deferred *deferred);

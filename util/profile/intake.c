@@ -312,9 +312,12 @@ struct error *intake__read(struct intake *intake, struct reader *reader,
 	return read_sample(intake, reader, sample);
 }
 
-/* Whether it matters which of two samples comes first. */
+/* Whether it matters which of two samples comes first. A read count is worth what it has risen. */
 static bool needs_order(const struct intake *intake)
 {
+	vec__for_each(event, &intake->context.header->events)
+		if (event->attr.sample_type & PERF_SAMPLE_READ)
+			return true;
 	return intake->context.profile->detail & (PROFILE_TIMES | PROFILE_SAMPLES) || intake->heap;
 }
 
@@ -337,11 +340,9 @@ struct error *intake__fill(struct intake *intake, struct reader *reader, struct 
 {
 	struct record_span *ready = reader__ready(reader);
 
-	if (!intake->began_reading) {
+	if (!intake->began_reading)
 		TRY(begin_reading(intake, reader));
-		if (!needs_order(intake))
-			reader__loosen(reader);
-	}
+	reader__loosen(reader, !needs_order(intake));
 	intake->defers_stacks = deferred;
 	for (bool is_full = false; !is_full;) {
 		const struct profile_sample *sample;

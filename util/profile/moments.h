@@ -48,7 +48,7 @@ struct moment_cursor {
 /* Sets the cursor's moment to the next. Fails at the end. */
 bool moment_cursor__next(struct moment_cursor *cursor);
 
-/* @moment points to each in turn. */
+/* @each points to each moment of @all in turn. */
 #define moments__for_each(each, all)                                               \
 	for (struct moment_cursor cursor_ = { .moments = (all) }; cursor_.moments; \
 	     cursor_.moments = NULL)                                               \

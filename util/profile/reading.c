@@ -8,8 +8,8 @@
 
 enum { BATCHES_WITHOUT_CACHE = 2 };
 
-/* What one thread carries. */
-struct load {
+/* What belongs to one thread. */
+struct reading_thread {
 	struct batch batch;
 	struct deferred *deferred; /* NULL if stacks cannot wait */
 };
@@ -18,7 +18,7 @@ struct reading {
 	struct reader *reader;
 	struct intake *intake;
 	struct unwinder *unwinder; /* see deferred__new() */
-	VEC(struct load *) loads;
+	VEC(struct reading_thread *) threads;
 	_Atomic uint64_t batches; /* that have been begun */
 	struct turns records, frames, stacks, tallies;
 
@@ -38,15 +38,15 @@ struct error *reading__new(struct profile *profile, struct reader *reader,
 				  .stacks = TURNS_INIT, .tallies = TURNS_INIT };
 	TRY(intake__new(profile, reader__header(reader), false, selection, &made->intake));
 	do {
-		struct load *load = NEW(struct load);
+		struct reading_thread *thread = NEW(struct reading_thread);
 
-		load->batch.profile = profile;
+		thread->batch.profile = profile;
 		if (stacks_can_wait)
-			load->deferred = deferred__new(&load->batch,
-						       selection__most_frames(selection, profile),
-						       &made->unwinder);
-		vec__push(&made->loads, load);
-	} while (stacks_can_wait && made->loads.len < workers__most());
+			thread->deferred = deferred__new(&thread->batch,
+							 selection__most_frames(selection, profile),
+							 &made->unwinder);
+		vec__push(&made->threads, thread);
+	} while (stacks_can_wait && made->threads.len < workers__most());
 	*reading = TAKE(made);
 	return NULL;
 }
@@ -55,27 +55,27 @@ void reading__free(struct reading *reading)
 {
 	if (!reading)
 		return;
-	vec__for_each(load, &reading->loads) {
-		deferred__free((*load)->deferred);
-		free((*load)->batch.cache);
-		batch__deinit(&(*load)->batch);
-		free(*load);
+	vec__for_each(thread, &reading->threads) {
+		deferred__free((*thread)->deferred);
+		free((*thread)->batch.cache);
+		batch__deinit(&(*thread)->batch);
+		free(*thread);
 	}
-	vec__free(&reading->loads);
+	vec__free(&reading->threads);
 	unwinder__free(reading->unwinder);
 	intake__free(reading->intake);
 	free(reading);
 }
 
 /* Returns whether there is more to read, and time for it. */
-static bool fill(struct reading *reading, struct load *load)
+static bool fill(struct reading *reading, struct reading_thread *thread)
 {
-	batch__clear(&load->batch);
-	if (load->deferred)
-		deferred__clear(load->deferred);
+	batch__clear(&thread->batch);
+	if (thread->deferred)
+		deferred__clear(thread->deferred);
 	if (!reading->is_done) {
-		reading->error = intake__fill(reading->intake, reading->reader, &load->batch,
-					      load->deferred, &reading->is_done);
+		reading->error = intake__fill(reading->intake, reading->reader, &thread->batch,
+					      thread->deferred, &reading->is_done);
 		reading->is_done |= reading->error != NULL;
 	}
 	return !reading->is_done && clock__now() < reading->deadline;
@@ -93,23 +93,23 @@ static void add_to_cache(struct batch *batch, uint64_t number)
 }
 
 /* Returns whether to go on with another. */
-static bool count_batch(struct reading *reading, struct load *load)
+static bool count_batch(struct reading *reading, struct reading_thread *thread)
 {
 	uint64_t number = atomic_fetch_add(&reading->batches, 1);
-	struct batch *batch = &load->batch;
+	struct batch *batch = &thread->batch;
 
 	turns__wait(&reading->records, number);
 
-	bool goes_on = fill(reading, load);
+	bool goes_on = fill(reading, thread);
 
 	turns__pass(&reading->records);
-	if (load->deferred)
-		deferred__read(load->deferred);
+	if (thread->deferred)
+		deferred__read(thread->deferred);
 
 	turns__wait(&reading->frames, number);
 	batch__enter_frames(batch);
-	if (load->deferred)
-		deferred__enter_frames(load->deferred);
+	if (thread->deferred)
+		deferred__enter_frames(thread->deferred);
 	turns__pass(&reading->frames);
 	batch__pack_stacks(batch);
 
@@ -131,14 +131,14 @@ static void count_batches(void *context, size_t index)
 {
 	struct reading *reading = context;
 
-	while (count_batch(reading, reading->loads.items[index]))
+	while (count_batch(reading, reading->threads.items[index]))
 		;
 }
 
 struct error *reading__continue(struct reading *reading, uint64_t deadline)
 {
 	reading->deadline = deadline;
-	workers__for_each(reading->loads.len, count_batches, reading);
+	workers__for_each(reading->threads.len, count_batches, reading);
 	if (reading->is_done)
 		intake__finish(reading->intake);
 	return TAKE(reading->error);

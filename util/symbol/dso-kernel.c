@@ -260,6 +260,17 @@ const struct symbol *dso__kernel_symbol(struct dso *dso, uint64_t address)
 	return kallsyms__find(dso->kallsyms, address);
 }
 
+void dso__list_kernel_symbols(struct dso *dso)
+{
+	HOLD(&dso->dsos->kallsyms_lock);
+
+	for (size_t i = 0; i < dso->kallsyms->parts.len; i++) {
+		const struct symtab *part = kallsyms__part(dso->kallsyms, i);
+
+		vec__append(&dso->own_symtab.symbols, part->symbols.items, part->symbols.len);
+	}
+}
+
 static const uint8_t *running_code(struct dso *dso, uint64_t address, size_t *size)
 {
 	const char *module = dso->origin.module;

@@ -162,6 +162,8 @@ const struct symbol *dso__symbols(struct dso *dso, size_t *count)
 {
 	const struct symtab *symtab = dso__symtab(dso);
 
+	if (dso->kallsyms && !symtab->symbols.len)
+		dso__list_kernel_symbols(dso);
 	*count = symtab->symbols.len;
 	return symtab->symbols.items;
 }

@@ -167,7 +167,7 @@ const struct symbol *dso__twins(struct dso *dso, const struct symbol *symbol, si
 /* @symbol is one of @dso's, or holds only the name of a function that is inlined there. */
 struct function_identity dso__identify(struct dso *dso, const struct symbol *symbol);
 
-/* All the symbols in its files, PLT stubs included, by address. */
+/* All symbols, PLT stubs included, by address. */
 const struct symbol *dso__symbols(struct dso *dso, size_t *count);
 
 /* The name to show for @mangled, a name in @dso. Lives as long as both. */

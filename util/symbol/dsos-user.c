@@ -237,12 +237,14 @@ static struct dso *find_earlier(struct dsos *dsos, const struct header *header,
 	    (file->layout && earlier->origin.recorded.layout &&
 	     file->layout != earlier->origin.recorded.layout))
 		return NULL;
-	if (strcmp(earlier->origin.path, path) && (dso__symbols(earlier, &symbols), !symbols) &&
-	    !earlier->search.binary) {
+	/* Once this recording has mapped it, other threads may be unwinding through it. */
+	if (earlier->latest_header != header && strcmp(earlier->origin.path, path) &&
+	    (dso__symbols(earlier, &symbols), !symbols) && !earlier->search.binary) {
 		dsos__stop_prefetching(dsos);
 		dso__unload(earlier);
 		set_file_path(earlier, path);
 	}
+	earlier->latest_header = header;
 	return earlier;
 }
 

@@ -14,6 +14,7 @@ struct dsos *dsos__new(const struct symbol_config *config, struct feedback *feed
 	dsos->live = live__new();
 	pthread_mutex_init(&dsos->kallsyms_lock, NULL);
 	pthread_mutex_init(&dsos->prefetch_lock, NULL);
+	pthread_mutex_init(&dsos->prefetcher_lock, NULL);
 	return dsos;
 }
 
@@ -27,13 +28,23 @@ static struct dso *next_to_prefetch(struct dsos *dsos)
 
 static void prefetch(void *dsos)
 {
-	size_t count;
-
 	for (struct dso *dso; (dso = next_to_prefetch(dsos));)
-		dso__symbols(dso, &count);
+		dso__symtab(dso);
 }
 
-/* A JIT's dump may not have been mapped yet. */
+/* Returns whether the prefetcher has to be started for it. */
+static bool enqueue(struct dsos *dsos, struct dso *dso)
+{
+	HOLD(&dsos->prefetch_lock);
+
+	bool was_idle = !dsos->prefetching;
+
+	vec__push(&dsos->prefetch_queue, dso);
+	dsos->prefetching = true;
+	return was_idle;
+}
+
+/* A JIT's dump may not have been mapped yet. Without the thread, symbols are read when needed. */
 void dso__prefetch_symbols(struct dso *dso)
 {
 	struct dsos *dsos = dso->dsos;
@@ -41,18 +52,19 @@ void dso__prefetch_symbols(struct dso *dso)
 	if (dso->symbol_stage.done || dso__traits(dso)->generated)
 		return;
 
-	HOLD(&dsos->prefetch_lock);
+	HOLD(&dsos->prefetcher_lock);
 
 	dso->is_wanted = true;
-	vec__push(&dsos->prefetch_queue, dso);
-	if (dsos->prefetching)
+	if (!enqueue(dsos, dso))
 		return;
 	worker__join(&dsos->prefetcher);
-	dsos->prefetching = succeeded(worker__start(&dsos->prefetcher, prefetch, dsos));
+	error__free(worker__start(&dsos->prefetcher, prefetch, dsos));
 }
 
 void dsos__stop_prefetching(struct dsos *dsos)
 {
+	HOLD(&dsos->prefetcher_lock);
+
 	pthread_mutex_lock(&dsos->prefetch_lock);
 	vec__free(&dsos->prefetch_queue);
 	dsos->prefetched = 0;

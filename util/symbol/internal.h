@@ -47,7 +47,8 @@ struct dso {
 	struct origin origin;
 	struct kernel_origin kernel;
 	struct jit_files *jit_files;
-	const struct header *header; /* of the first recording to map it; only ever compared */
+	/* Of the first recording to map it, and of the latest. They are only ever compared. */
+	const struct header *header, *latest_header;
 
 	atomic_bool is_wanted; /* its symbols may be being read on another thread */
 
@@ -96,6 +97,7 @@ struct dsos {
 	VEC(struct dso *) prefetch_queue;
 	size_t prefetched;
 	bool prefetching;
+	pthread_mutex_t prefetcher_lock; /* for starting and joining it; taken before the other */
 	struct worker prefetcher;
 };
 
@@ -146,6 +148,9 @@ const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size);
 const struct symbol *dso__source_symbol(struct dso *dso, uint64_t address);
 void dso__source_line(struct dso *dso, uint64_t address, struct source_frames *frames);
 dso_identifier dso__elf_identify, dso__jit_identify, dso__source_identify;
+
+/* Fills the symtab of a kernel that has so far looked its symbols up in a list. */
+void dso__list_kernel_symbols(struct dso *dso);
 
 /* These run the stage that they need. */
 const struct binary *dso__found_binary(struct dso *dso);

@@ -110,6 +110,7 @@ const struct map *maps__search(const struct maps *maps, uint64_t address)
 
 void maps__copy(struct maps *copy, struct maps *maps)
 {
+	copy->version = maps->version;
 	if (!maps->count)
 		return;
 	if (!maps->users) {

@@ -33,7 +33,7 @@ struct rules {
 	bool fell_short; /* it would have had to learn more than that, so its answers are void */
 };
 
-/* To be asked before rules__of(). */
+/* Asks leave to infer, or otherwise to add to the rules. A refusal sets @rules->fell_short. */
 static inline bool rules__may_learn(struct rules *rules)
 {
 	rules->fell_short = rules->learning != LEARNS_ANYTHING;
