@@ -36,6 +36,7 @@ def busy_compiler(bench):
 
 
 RECORDINGS["jvm-dwarf"] = ("-F 2000 --call-graph dwarf,16384", busy_compiler)
+# Memory has no limit here, as the inflated DWARF alone is several hundred megabytes.
 LINES = Report("source lines of libjvm.so", "jvm-dwarf", f"{FLAT} --dsos libjvm.so --sort srcline",
                4, {0: NAMES_AGREE}, memory_limit=None)
 INLINES = Report("stack dumps of the JVM with inlines", "jvm-dwarf", "--sort dso,symbol", 12,

@@ -3,7 +3,7 @@
 #include "util/base/text.h"
 #include "util/probe/name.h"
 
-struct line_row {
+struct probe_row {
 	uint64_t address;
 	const char *file;
 	uint32_t line, column;
@@ -11,7 +11,7 @@ struct line_row {
 	uint64_t rank; /* among the rows of its line */
 };
 
-struct rows VEC_MEMBERS(struct line_row);
+struct rows VEC_MEMBERS(struct probe_row);
 
 /* The lines that a function's source can have: from its own to that of the next function. */
 struct function_lines {
@@ -51,8 +51,8 @@ static void add_rows(struct rows *rows, struct image *image, uint64_t start, uin
 	}
 	for (size_t i = low; i < count && address_of(table, i) < end; i++) {
 		Dwarf_Line *entry = dwarf_onesrcline(table, i);
-		struct line_row row = { address_of(table, i),
-					.file = dwarf_linesrc(entry, NULL, NULL) };
+		struct probe_row row = { address_of(table, i),
+					 .file = dwarf_linesrc(entry, NULL, NULL) };
 		bool ends_sequence = true;
 		int line = 0, column = 0;
 
@@ -120,7 +120,7 @@ static void function_lines__end_at_neighbours(struct function_lines *range, Dwar
 static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
 {
 	die__for_each_child(child, scope) {
-		struct line_row row = { .starts_statement = true };
+		struct probe_row row = { .starts_statement = true };
 
 		if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_SCOPE)
 			add_calls(rows, child, depth + 1);
@@ -136,7 +136,7 @@ static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
 /* A row that starts a statement is better than one that only belongs to it. */
 static int best_first(const void *a, const void *b)
 {
-	const struct line_row *left = a, *right = b;
+	const struct probe_row *left = a, *right = b;
 
 	return COMPARE(left->line, right->line)					?:
 		       COMPARE(right->starts_statement, left->starts_statement) ?:
@@ -161,8 +161,8 @@ void instance__lines(const struct instance *instance, struct image *image,
 			range.last_call = MAX(range.last_call, call->line);
 	function_lines__end_at_neighbours(&range, instance->scopes.items, 0);
 	if (!instance->is_fragment)
-		vec__push(&rows, (struct line_row){ instance->entry, range.file, range.first,
-						    .starts_statement = true });
+		vec__push(&rows, (struct probe_row){ instance->entry, range.file, range.first,
+						     .starts_statement = true });
 	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
 	add_rows(&rows, image, instance->entry, instance->entry + 1);
 	add_rows_of(&rows, image, function);
@@ -182,7 +182,7 @@ uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t ad
 {
 	AUTO_VEC struct rows rows = { 0 };
 	struct function_lines range = line_range_of(function);
-	const struct line_row *best = NULL;
+	const struct probe_row *best = NULL;
 
 	add_rows_of(&rows, image, function);
 	vec__for_each(row, &rows) {
@@ -248,7 +248,7 @@ static bool stays_on_line(struct statements *statements, size_t index, uint64_t 
 static void find_continuations(struct statements *statements, struct image *image, size_t index)
 {
 	enum { LONGEST_LINE = 10000 }; /* in instructions */
-	const struct line_row *row = &statements->rows.items[index];
+	const struct probe_row *row = &statements->rows.items[index];
 	SCOPED(u64_map) struct u64_map reached = { 0 };
 	struct effect step;
 

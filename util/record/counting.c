@@ -9,7 +9,7 @@
 #include "util/record/control.h"
 
 /* The sum of a counter's handles. */
-struct reading {
+struct counter_reading {
 	struct event_count count;
 	uint64_t time_elsewhere; /* for which its tasks were counted on other kinds of core */
 };
@@ -21,7 +21,7 @@ struct counting_run {
 	void *context;
 	struct counted_parts parts;
 	struct counts counts;
-	VEC(struct reading) last_readings; /* one for each counter */
+	VEC(struct counter_reading) last_readings; /* one for each counter */
 	struct control *control; /* or NULL */
 	uint64_t start_time, last_time;
 	/* Elapsed time leaves out the pauses. These add up the rest, to the last switch or reading.
@@ -175,7 +175,7 @@ static struct error *open_events(struct counting_run *session, const struct targ
 	return NULL;
 }
 
-static struct error *sum_handles(const struct counter *counter, struct reading *sum)
+static struct error *sum_handles(const struct counter *counter, struct counter_reading *sum)
 {
 	struct event_count part;
 
@@ -195,9 +195,9 @@ static struct error *sum_handles(const struct counter *counter, struct reading *
 }
 
 /* Adds what was counted since the @last reading. */
-static struct error *read_counter(struct counter *counter, struct reading *last)
+static struct error *read_counter(struct counter *counter, struct counter_reading *last)
 {
-	struct reading now = { 0 };
+	struct counter_reading now = { 0 };
 
 	TRY(sum_handles(counter, &now));
 
@@ -272,7 +272,7 @@ static struct error *take_readings(struct counting_run *session)
 static struct error *sum_intervals(struct counting_run *session)
 {
 	vec__for_each(reading, &session->last_readings)
-		*reading = (struct reading){ 0 };
+		*reading = (struct counter_reading){ 0 };
 	session->time_read = 0;
 	return read_counters(session, session->last_time);
 }
