@@ -15,6 +15,7 @@
 #include "ui/stdio/sharing.h"
 #include "ui/stdio/stats.h"
 #include "ui/stdio/tasks.h"
+#include "util/event/name.h"
 #include "util/profile/sharing.h"
 
 struct report_args {
@@ -205,6 +206,7 @@ static struct error *print_report(struct report_args *args)
 	AUTO_VEC struct u32_vec events = { 0 };
 
 	session->selection.shown_events = args->events;
+	stacks &= session__any_event(session, event_attr__has_stacks);
 	TRY(read_profile(args, stacks ? PROFILE_STACKS : 0));
 	TRY(session__choose_events(session, &args->events, &events));
 	if (args->leader && args->leader >= events.len)

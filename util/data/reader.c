@@ -3,13 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "util/base/file.h"
-#include "util/base/text.h"
 #include "util/data/features.h"
-#include "util/data/joiner.h"
 #include "util/data/layout.h"
-#include "util/data/prologue.h"
-#include "util/data/queue.h"
+#include "util/data/reader-state.h"
 #include "util/data/swap.h"
 
 enum {
@@ -22,40 +18,6 @@ enum {
 	LARGEST_WINDOW = 24 << 20,
 	/* The files of a directory take turns, so that none gets far ahead. */
 	TURN_SIZE = 1 << 18,
-};
-
-struct record_source {
-	struct stream stream;
-	const uint8_t *round_start, *last_round_start;
-	uint64_t time; /* that it has got to */
-	bool ended;
-};
-
-struct reader {
-	char *name;
-	bool is_standard_input;
-	struct feedback *feedback;
-	struct header header;
-	struct file_prologue prologue;
-	VEC(struct record_source) sources;
-	uint64_t total_bytes;
-
-	struct record_queue *queue;
-	const struct queue_traffic *traffic;
-	uint64_t next_release; /* in bytes of records, queued and popped */
-	uint64_t queued_bytes;
-	bool has_rounds;
-	size_t round_size;
-	bool drained, finished;
-
-	struct joiner *joiner;
-	bool joining;
-	struct record record;
-
-	uint64_t samples; /* counted apart from the rest, for speed */
-	struct u64_map counts;
-	struct error *first_damage;
-	uint64_t damaged;
 };
 
 static void note_damage(struct reader *reader, struct error *error)
@@ -129,8 +91,7 @@ static void follow_tool_record(struct reader *reader, struct stream *stream,
 					       record__type_name(type)));
 }
 
-/* Queues up to @size bytes of records, and tells whether a round ended among them. */
-static bool take_turn(struct reader *reader, struct record_source *source, size_t size)
+bool reader__take_turn(struct reader *reader, struct record_source *source, size_t size)
 {
 	struct framed_record record;
 
@@ -217,7 +178,7 @@ static struct error *advance(struct reader *reader)
 		return NULL;
 	}
 	record_queue__release(reader->queue, 0);
-	if (take_turn(reader, source, TURN_SIZE) ||
+	if (reader__take_turn(reader, source, TURN_SIZE) ||
 	    (!reader->has_rounds && reader->round_size > LONGEST_UNMARKED_ROUND))
 		end_round(reader);
 	else if (record_queue__footprint(reader->queue) > LARGEST_QUEUE)
@@ -301,137 +262,6 @@ struct error *reader__next(struct reader *reader, const struct record **record)
 			return NULL;
 		}
 	}
-}
-
-static struct error *add_source(struct reader *reader, const char *path)
-{
-	struct stream *stream = &vec__extend(&reader->sources, 1)->stream;
-
-	TRY(input__open(&stream->input, path));
-	stream->swapped = reader->sources.items[0].stream.swapped;
-	if (stream->input.map)
-		reader->total_bytes += stream->input.status.st_size;
-	return NULL;
-}
-
-static struct error *add_thread_files(struct reader *reader, const char *directory)
-{
-	for (unsigned int number = 0;; number++) {
-		AUTO_FREE char *path = mem__printf("%s/data.%u", directory, number);
-		struct stat status;
-
-		if (stat(path, &status))
-			return errno == ENOENT ? NULL : error__system(errno, "%s", path);
-		if (!S_ISREG(status.st_mode))
-			return error__new("%s: not a regular file", path);
-		TRY(add_source(reader, path));
-	}
-}
-
-/* Ours name each binary after the records that need it, and only a finished file sums them up. */
-static bool names_files_late(const struct reader *reader, const struct stream *stream)
-{
-	const char *version = reader->header.version;
-
-	return reader->prologue.unfinished || (reader->prologue.pipe_mode && stream->input.map &&
-					       version && text__starts_with(version, "profiler "));
-}
-
-static void look_ahead_for_files(struct reader *reader, struct stream *stream)
-{
-	struct scanner rest = { stream->input.next, stream->input.end - stream->input.next,
-				stream->swapped, false };
-
-	while (rest.left) {
-		struct scanner peek = rest;
-		uint32_t type = scanner__u32(&peek);
-
-		scanner__u16(&peek);
-
-		uint16_t size = scanner__u16(&peek);
-		struct scanner record = scanner__part(&rest, size);
-
-		if (!size)
-			break;
-		if (type == TYPE_BUILD_ID)
-			header__follow(&reader->header, type, record);
-		if (!record.overrun)
-			input__release(&stream->input, record.next);
-	}
-	stream->input.resident = stream->input.map;
-}
-
-static struct error *open_sources(struct reader *reader, const char *path)
-{
-	struct stat status;
-	bool is_directory = strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
-	AUTO_FREE char *first = mem__printf(is_directory ? "%s/data" : "%s", path);
-	struct error *error = add_source(reader, first);
-
-	if (error && error__code(error) == ENOENT)
-		return error__advise(error,
-				     is_directory ?
-					     "a directory must be from 'perf record --threads'" :
-					     "make one with 'profiler record'");
-	TRY(error);
-
-	struct record_source *source = reader->sources.items;
-	AUTO(error)
-	struct error *refusal = file_prologue__read(&reader->prologue, &source->stream,
-						    &reader->header);
-
-	if (refusal)
-		return error__new("%s %s", reader->name, error__message(refusal));
-	if (source->stream.input.map)
-		reader->header.written_ns = file__mtime_ns(&source->stream.input.status);
-	/* A pipe's header is the records before the first of the kernel's. */
-	while (reader->prologue.pipe_mode && !source->ended &&
-	       record_queue__is_empty(reader->queue))
-		take_turn(reader, source, 1);
-	if (names_files_late(reader, &source->stream))
-		look_ahead_for_files(reader, &source->stream);
-	if (reader->prologue.is_directory && !is_directory)
-		return error__new("%s is one part of a recording; give its directory", path);
-	return is_directory ? add_thread_files(reader, path) : NULL;
-}
-
-struct error *reader__open(const char *path, struct feedback *feedback, struct reader **reader)
-{
-	AUTO(reader) struct reader *made = NEW(struct reader);
-
-	made->name = mem__strdup(strcmp(path, "-") ? path : "standard input");
-	made->is_standard_input = !strcmp(path, "-");
-	made->feedback = feedback;
-	made->queue = record_queue__new(&made->header);
-	made->traffic = record_queue__traffic(made->queue);
-	made->joiner = joiner__new(&made->header);
-	TRY(open_sources(made, path));
-	*reader = TAKE(made);
-	return NULL;
-}
-
-struct error *reader__reopen(const struct reader *reader, struct reader **again)
-{
-	if (reader->is_standard_input || !reader->sources.items->stream.input.map)
-		return error__new("this takes two readings of %s; save it to a file first",
-				  reader->name);
-	return reader__open(reader->name, NULL, again);
-}
-
-void reader__free(struct reader *reader)
-{
-	if (!reader)
-		return;
-	joiner__free(reader->joiner);
-	record_queue__free(reader->queue);
-	vec__for_each(source, &reader->sources)
-		stream__deinit(&source->stream);
-	vec__free(&reader->sources);
-	u64_map__deinit(&reader->counts);
-	error__free(reader->first_damage);
-	header__deinit(&reader->header);
-	free(reader->name);
-	free(reader);
 }
 
 const struct header *reader__header(const struct reader *reader)
