@@ -8,9 +8,12 @@
 
 struct error *tracefs__locate(const char **directory)
 {
-	/* libtracefs would print its own complaint. */
+	/* Asked again, libtracefs leaks its earlier answer if we may not read there. */
+	static const char *found;
+
+	/* It would also print a complaint of its own. */
 	tracefs_set_loglevel(TEP_LOG_NONE);
-	*directory = tracefs_tracing_dir();
+	*directory = found = found ?: tracefs_tracing_dir();
 	if (!*directory)
 		return error__new("tracefs is not mounted, and we may not mount it; run as root");
 
