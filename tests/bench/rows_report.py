@@ -13,13 +13,15 @@ FLAT = "--no-children -g none"
 NAMES_AGREE = 0.97
 # The ways in which the two say that they have no symbol, or no line.
 UNKNOWN = r"0x[0-9a-f]+|\?\?|\[unknown\]|^0+$|^[^[]\S*\[.*\]$|^\[\S*\]\[|\+\d+$"
+# A symbol's version, and what marks a part of a function.
+SUFFIXES = r"@@\w[\w.]*|\.(cold|part|isra|constprop|lto_priv)\b[\w.]*"
 
 
 def plain(key):
     """A key without what the two spell differently: see Documentation/from-perf.md."""
     if re.search(UNKNOWN, key):
         return "[unknown]"
-    key = re.sub(r"^\[.\] |@@\w[\w.]*|\.(cold|part|isra|constprop|lto_priv)\b[\w.]*", "", key)
+    key = re.sub(r"^\[.\] |" + SUFFIXES, "", key)
     key = re.sub(r"^\S*/(?=[^/]*:\d+$)", "", key)
     if "(" in key or "<" in key:
         # perf keeps a C++ function's result type and parameters.
@@ -100,11 +102,12 @@ def samply(bench):
 
 
 def script_lines(bench, command):
-    """The lines that begin samples, and the lines of their frames."""
+    """The lines that begin samples, and those of their frames, with __brk the same as brk."""
     samples, frames = Counter(), Counter()
     for line in bench.lines(command):
         if line.strip():
-            text = re.sub(r"@@\w[\w.]*", "", line.strip()).replace("[truncated]", "[unknown]")
+            text = re.sub(SUFFIXES + r"|(?<= )_+", "", line.strip())
+            text = text.replace("[truncated]", "[unknown]")
             (frames if line.startswith("\t") else samples)[text] += 1
     return samples, frames
 

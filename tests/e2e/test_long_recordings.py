@@ -103,6 +103,19 @@ def test_a_program_that_leaves_the_kernel_gets_no_later_samples():
     assert samples_by_binary() == {"bpf_prog_gone": 4096, "[unknown]": 24000 - 4096}
 
 
+def test_memory_that_is_mapped_over_code_or_over_nothing_takes_its_samples():
+    recording = Recording()
+    recording.mmap("/missing/code", BASE, 4096)
+    for name, start in [("[heap]", 9 * BASE), ("[stack]", 2 * BASE), ("//anon", BASE), (None, 0)]:
+        for number in range(10000):
+            recording.sample(BASE + number % 2 * BASE)
+        if name:
+            recording.mmap(name, start, 4096, data=True)
+    recording.write()
+    assert samples_by_binary() == {"code": 15000, "[unknown]": 10000, "[stack]": 10000,
+                                   "anon": 5000}
+
+
 def test_counts_that_are_read_rise_in_the_order_of_time():
     """One stretch of the file holds the end of one CPU's samples and the start of another's."""
     recording = Recording([Event(name, USUAL | READ, read_format=READ_ID | READ_GROUP)

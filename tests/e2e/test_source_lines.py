@@ -187,3 +187,16 @@ def test_the_lines_of_discarded_code_are_not_given_to_live_code(linker, flag):
     lines = profiler("addr2line", *LIBDW, "-s", "-e", binary,
                      *map(hex, range(start, start + 30))).stdout
     assert set(lines.split()) == {"unused.c:2"}
+
+
+def test_a_clone_does_not_lend_its_name_to_the_inlined_copies():
+    """Debian builds Python with LTO, which names each clone of a function."""
+    def answers(addresses):
+        text = profiler("addr2line", "-afis", "-e", "/usr/bin/python3", *addresses).stdout
+        return sorted(re.split(r"(?m)^0x", text)[1:])
+
+    start, size = section("/usr/bin/python3", ".text")
+    together = answers([f"{address:#x}" for address in range(start, start + size, 401)])
+    inlined = [name for answer in together for name in answer.splitlines()[1:-2:2]]
+    assert len(inlined) > 1000
+    assert not [name for name in inlined if re.search(r"\.(constprop|lto_priv)\.", name)]

@@ -1,5 +1,7 @@
 #include "util/base/turns.h"
 
+#include <sched.h>
+
 #include "util/base/clock.h"
 #include "util/base/lock.h"
 
@@ -8,9 +10,13 @@
 
 void turns__wait(struct turns *turns, uint64_t number)
 {
-	for (uint64_t start = clock__now(); clock__now() - start < LONGEST_SPIN;)
+	if (turns->current == number)
+		return;
+	for (uint64_t start = clock__now(); clock__now() - start < LONGEST_SPIN;) {
+		sched_yield(); /* whoever has the turn may be waiting for this CPU */
 		if (turns->current == number)
 			return;
+	}
 
 	HOLD(&turns->lock);
 

@@ -102,7 +102,9 @@ static struct level lookup__describe(struct lookup *lookup, Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+	/* With LTO, a clone such as parse.part.0 has a name of its own beside its origin's. */
+	if (dwarf_hasattr(die, DW_AT_linkage_name) ||
+	    !dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
 		origin = *die;
 
 	uint32_t index = u64_map__number(&lookup->origins, (uintptr_t)origin.addr);

@@ -103,6 +103,15 @@ static void stop_at_next_module(const struct kernel_maps *kernel, struct map *ma
 	}
 }
 
+static bool changes_code(const struct maps *maps, const struct map *added)
+{
+	for (size_t i = maps__count_below(maps, added->start);
+	     i < maps->count && maps__at(maps, i)->start < added->end; i++)
+		if (dso__kind(maps__at(maps, i)->dso) != DSO_MEMORY)
+			return true;
+	return dso__kind(added->dso) != DSO_MEMORY;
+}
+
 /* A copy in huge pages may reach beyond the code on either side. */
 static void insert_user_map(struct maps *maps, struct map map, const struct mapping *mapping)
 {
@@ -111,11 +120,14 @@ static void insert_user_map(struct maps *maps, struct map map, const struct mapp
 	struct map code;
 	bool is_copy = (first && map__is_copied_by(first, mapping, &code)) ||
 		       (middle && map__is_copied_by(middle, mapping, &code));
+	bool is_of_code = changes_code(maps, &map);
 
 	maps__insert(maps, map);
 	maps->has_jit |= dso__kind(map.dso) == DSO_JIT;
 	if (is_copy)
 		maps__insert(maps, code);
+	if (is_of_code)
+		maps->code_version = maps->version;
 }
 
 static void apply_mapping(struct machine *machine, const struct record *record)

@@ -9,6 +9,7 @@ enum {
 	MOST_BYTES = 2 << 20,
 	MOST_SNAPSHOTS = 256,
 	CACHE_BITS = 15,
+	ANY_AGE = 0,
 };
 
 struct deferred_stack {
@@ -27,9 +28,12 @@ struct hard_stack {
 	const struct record *copy;
 };
 
+/* Programs map memory all the time, which leaves the frames in their code as they were. */
 struct cached_frame {
 	uint64_t address;
-	uint64_t space; /* the maps' version, and how the address is to be taken; 0 if unused */
+	uint64_t space; /* the version of the code, and how the address is to be taken; 0 if unused
+			 */
+	uint32_t age; /* which version of the maps since then; ANY_AGE for a frame in code */
 	uint32_t handle;
 };
 
@@ -184,13 +188,12 @@ bool deferred__add_alike(struct deferred *deferred, const struct sample_context 
 
 static inline struct cached_frame key_of(const struct snapshot *maps, struct chain_link link)
 {
-	uint64_t version = link.cpumode == PERF_RECORD_MISC_USER ?
-				   maps->user.version :
-				   kernel_maps__version(&maps->kernel);
+	bool is_user = link.cpumode == PERF_RECORD_MISC_USER;
+	uint64_t version = is_user ? maps->user.code_version : kernel_maps__version(&maps->kernel);
 
 	return (struct cached_frame){ link.address,
 				      (version + 1) << 4 | link.cpumode << 1 | link.is_return,
-				      NO_HANDLE };
+				      is_user ? maps->user.version - version + 1 : 1, NO_HANDLE };
 }
 
 static inline struct cached_frame *cache_slot(const struct deferred *deferred,
@@ -203,7 +206,8 @@ static inline struct cached_frame *cache_slot(const struct deferred *deferred,
 
 static inline bool holds(const struct cached_frame *slot, struct cached_frame key)
 {
-	return slot->address == key.address && slot->space == key.space;
+	return slot->address == key.address && slot->space == key.space &&
+	       (slot->age == ANY_AGE || slot->age == key.age);
 }
 
 /* Where a frame goes when another takes its slot. */
@@ -226,6 +230,8 @@ static NOINLINE uint32_t look_further(struct deferred *deferred, uint64_t addres
 
 	const struct map *map = snapshot__find(deferred->maps, cpumode, address - is_return);
 
+	if (map && dso__kind(map->dso) != DSO_MEMORY)
+		key.age = ANY_AGE;
 	*vec__add(&deferred->misses) = (struct cache_miss){ key, deferred->batch->handles.len };
 	*vec__add(&deferred->missed_frames) = sampled_dsos__frame(&deferred->sampled_dsos, map,
 								  link, 0);
@@ -280,15 +286,25 @@ static struct maps *user_maps(const struct deferred *deferred, const struct defe
 	return &deferred->snapshots.items[stack->snapshot].user;
 }
 
+static ALWAYS_INLINE void prefetch_link(void *context, struct chain_link link)
+{
+	const struct deferred *deferred = context;
+
+	__builtin_prefetch(cache_slot(deferred, key_of(deferred->maps, link)));
+}
+
 static NOINLINE void unwind(struct deferred *deferred, const struct deferred_stack *stack,
 			    const struct record *copy)
 {
 	struct callchain chain;
 
-	if (unwinder__follow_cfi(deferred->unwinder, user_maps(deferred, stack), copy, &chain))
-		look_up_all(deferred, stack, chain);
-	else
+	if (!unwinder__follow_cfi(deferred->unwinder, user_maps(deferred, stack), copy, &chain)) {
 		vec__push(&deferred->hard_stacks, (struct hard_stack){ stack, copy });
+		return;
+	}
+	deferred->maps = &deferred->snapshots.items[stack->snapshot];
+	chain__visit(sampled_link(stack), chain, deferred->most_frames, prefetch_link, deferred);
+	look_up_all(deferred, stack, chain);
 }
 
 void deferred__read(struct deferred *deferred)

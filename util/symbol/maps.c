@@ -9,8 +9,7 @@ static size_t gap_size(const struct maps *maps)
 	return maps->capacity - maps->count;
 }
 
-/* How many maps lie wholly below @address. */
-static size_t count_below(const struct maps *maps, uint64_t address)
+size_t maps__count_below(const struct maps *maps, uint64_t address)
 {
 	size_t low = 0, high = maps->count;
 
@@ -77,7 +76,7 @@ void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 	if (stop_sharing(maps))
 		maps->items = mem__dup(maps->items, maps->capacity * sizeof(struct map));
 	make_room(maps);
-	move_gap(maps, count_below(maps, start));
+	move_gap(maps, maps__count_below(maps, start));
 
 	if (maps->gap < maps->count && maps__at(maps, maps->gap)->start < start) {
 		struct map head = *maps__at(maps, maps->gap);
@@ -101,7 +100,7 @@ void maps__insert(struct maps *maps, struct map map)
 
 const struct map *maps__search(const struct maps *maps, uint64_t address)
 {
-	size_t index = count_below(maps, address);
+	size_t index = maps__count_below(maps, address);
 
 	return index < maps->count && maps__at(maps, index)->start <= address ?
 		       maps__at(maps, index) :

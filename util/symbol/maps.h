@@ -15,6 +15,7 @@ struct maps {
 	size_t gap; /* how many maps lie before it */
 	size_t *users; /* how many share @items; NULL if they never were shared */
 	uint64_t version; /* two address spaces with the same one hold the same maps */
+	uint64_t code_version; /* @version when last a map of more than plain memory changed */
 	bool has_jit; /* what an address of its code means then depends on the time */
 	const struct map *recent[MAPS_RECENT_SLOTS]; /* earlier finds, by address */
 };
@@ -34,6 +35,9 @@ static inline const struct map *maps__at(const struct maps *maps, size_t index)
 {
 	return &maps->items[index < maps->gap ? index : index + maps->capacity - maps->count];
 }
+
+/* How many maps lie wholly below @address. */
+size_t maps__count_below(const struct maps *maps, uint64_t address);
 
 const struct map *maps__search(const struct maps *maps, uint64_t address);
 
