@@ -385,18 +385,33 @@ def test_the_terminal_is_restored_while_suspended():
         assert_restored(tui)
 
 
-def test_reading_can_be_stopped():
+def endless_recording():
+    """Feeds the pipe `stream` until the file `more` is removed, and then with one last function."""
     scene = usual_scene()
-    start = scene.pipe_bytes()
-    scene.records.clear()
-    scene.stack("main;parse", 1000).round()
+    Path("start").write_bytes(scene.pipe_bytes())
+    for name, stack in ("more", "main;parse"), ("last", "main;emit"):
+        scene.records.clear()
+        scene.stack(stack, 1000).round()
+        Path(name).write_bytes(b"".join(scene.records))
     os.mkfifo("stream")
-    Path("start").write_bytes(start)
-    Path("more").write_bytes(b"".join(scene.records))
-    with running("sh", "-c", "exec >stream; cat start; while cat more; do sleep 0.01; done"), \
-            terminal("report", "-i", "stream") as tui:
-        tui.until(lambda screen: "Esc: stop here" in screen)
+    return running("sh", "-c", "exec >stream; cat start; while cat more; do sleep 0.01; done; "
+                               "cat last")
+
+
+def test_reading_can_be_stopped():
+    with endless_recording(), terminal("report", "-i", "stream") as tui:
+        tui.shows("PARTIAL +Esc: stop here", "parse")
         tui.press("Escape").shows("later samples are missing", "parse")
+        leave(tui)
+
+
+def test_keys_work_while_the_rest_is_read():
+    with endless_recording(), terminal("report", "-i", "stream") as tui:
+        tui.shows("PARTIAL", "parse")
+        tui.press("/emit", "Enter").shows("PARTIAL", r"name \*emit")
+        Path("more").unlink()
+        tui.until(lambda screen: "PARTIAL" not in screen)
+        tui.shows(r"1,0\d\d of [\d,]+ samples")
         leave(tui)
 
 
