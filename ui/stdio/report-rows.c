@@ -79,9 +79,11 @@ static void work_on_pieces(struct report_batch *batch, void (*job)(void *context
 		job(batch, i);
 }
 
-static void fit_piece(void *context, size_t index)
+/* Calls @visit for each row of the piece that is shown, with the piece's own copy of the grid. */
+static void visit_rows(struct report_batch *batch, size_t index,
+		       void (*visit)(const struct report_batch *batch, size_t rank,
+				     const struct table_line *line, struct grid *grid))
 {
-	struct report_batch *batch = context;
 	struct report_piece *piece = &batch->pieces[index];
 	struct grid grid = grid__copy(batch->grid);
 
@@ -90,9 +92,20 @@ static void fit_piece(void *context, size_t index)
 						     table__ranked_row(batch->table, rank));
 
 		if (shows(batch, line.row))
-			grid__fit(&grid, &line);
+			visit(batch, rank, &line, &grid);
 	}
 	piece->grid = grid;
+}
+
+static void fit_row(UNUSED const struct report_batch *batch, UNUSED size_t rank,
+		    const struct table_line *line, struct grid *grid)
+{
+	grid__fit(grid, line);
+}
+
+static void fit_piece(void *batch, size_t index)
+{
+	visit_rows(batch, index, fit_row);
 }
 
 void report_rows__fit(const struct table *table, const struct report_style *style,
@@ -110,24 +123,17 @@ void report_rows__fit(const struct table *table, const struct report_style *styl
 	}
 }
 
-static void format_piece(void *context, size_t index)
+static void format_row(const struct report_batch *batch, size_t rank, const struct table_line *line,
+		       struct grid *grid)
 {
-	struct report_batch *batch = context;
-	struct report_piece *piece = &batch->pieces[index];
-	struct grid grid = grid__copy(batch->grid);
+	grid__format_row(grid, line);
+	if (rank < batch->graphs_end)
+		call_graph__format(batch->table, line->row, &batch->style->graph, &grid->line);
+}
 
-	for (size_t rank = piece->first; rank < piece->end; rank++) {
-		struct table_line line = table__line(batch->table,
-						     table__ranked_row(batch->table, rank));
-
-		if (!shows(batch, line.row))
-			continue;
-		grid__format_row(&grid, &line);
-		if (rank < batch->graphs_end)
-			call_graph__format(batch->table, line.row, &batch->style->graph,
-					   &grid.line);
-	}
-	piece->grid = grid;
+static void format_piece(void *batch, size_t index)
+{
+	visit_rows(batch, index, format_row);
 }
 
 static void print_ranks(struct report_batch *batch, size_t rank, size_t end)

@@ -20,10 +20,6 @@ struct intern_table {
 
 uint32_t intern_table__add(struct intern_table *table, const void *bytes, size_t size);
 
-/* The same for many keys, but several times faster once the table outgrows the cache. */
-void intern_table__add_all(struct intern_table *table, const struct interned *keys, size_t count,
-			   uint32_t *handles);
-
 /* Returns NO_HANDLE for bytes that were never added. */
 uint32_t intern_table__find(const struct intern_table *table, const void *bytes, size_t size);
 

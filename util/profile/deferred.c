@@ -31,8 +31,7 @@ struct hard_stack {
 /* Programs map memory all the time, which leaves the frames in their code as they were. */
 struct cached_frame {
 	uint64_t address;
-	uint64_t space; /* the version of the code, and how the address is to be taken; 0 if unused
-			 */
+	uint64_t space; /* the code's version, and how to take the address; 0 if unused */
 	uint32_t age; /* which version of the maps since then; ANY_AGE for a frame in code */
 	uint32_t handle;
 };
