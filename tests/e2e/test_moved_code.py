@@ -3,6 +3,8 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from binaries import address_of, complaints, named, names_at, record, section, spinner
 from harness import build, profiler, run, stacks, written
 from perfdata import Recording
@@ -64,31 +66,14 @@ def test_perfs_recording_takes_the_file_that_fits_its_mapping():
     assert named() == {"second"}
 
 
-def test_a_large_library_that_is_overwritten_while_recording():
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_large_library_that_is_overwritten_before_it_could_be_copied(build_id):
     for name in "first", "second":
-        build(written("plugin.c", f"""const char padding[33 << 20] = {{ 1 }};
-            __attribute__((noinline)) void {name}() {{ for (volatile int i = 0; i < 1e8; i++); }}
-            void run(void) {{ {name}(); }}"""), "-shared", "-fPIC", output=f"{name}.so")
-    # The recorder's copy is the file with no name that it has mapped.
-    record(build(written("host.c", """#include <dlfcn.h>
-        #include <stdio.h>
-        #include <stdlib.h>
-        #include <unistd.h>
-        int main(int count, char **words) {
-            for (int i = 1; i < count; i++) {
-                char command[200];
-                sprintf(command, "cp %s plugin.so", words[i]);
-                system(command);
-                void *plugin = dlopen("./plugin.so", RTLD_NOW);
-                ((void (*)(void))dlsym(plugin, "run"))();
-                dlclose(plugin);
-                sprintf(command,
-                        "until [ $(grep -c /#[0-9] /proc/%d/maps) -ge %d ]; do sleep .1; done",
-                        getppid(), i);
-                system(command);
-            }
-            truncate("plugin.so", 0);
-        }"""), "-w"), "first.so", "second.so")
+        build(written("plugin.c", f"""const char padding[40 << 20] = {{ 1 }};
+            __attribute__((noinline)) void {name}() {{ for (volatile int i = 0; i < 4e6; i++); }}
+            void run(void) {{ {name}(); }}"""),
+              "-shared", "-fPIC", f"-Wl,--build-id={build_id}", output=f"{name}.so")
+    record(build("overwrites-plugin.c"), "first.so", "second.so")
     assert {"first", "second"} <= named("-d", "plugin.so", "--percentage", "relative")
 
 

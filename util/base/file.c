@@ -96,6 +96,17 @@ struct error *file__write_all(int fd, const char *name, const void *bytes, size_
 	return NULL;
 }
 
+int file__lease(const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+
+	/* A writer raises a signal for the lease's owner: first one that is harmless, then none. */
+	if (!succeeded(file__open_regular(path, &fd, NULL)) || fcntl(fd, F_SETSIG, SIGWINCH) ||
+	    fcntl(fd, F_SETLEASE, F_RDLCK) || fcntl(fd, F_SETOWN, 0))
+		return -1;
+	return take_fd(&fd);
+}
+
 static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context)
 {
 	int saved = errno;

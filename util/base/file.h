@@ -47,6 +47,13 @@ static inline bool file__is_at(const struct stat *file, const char *path)
 
 struct error *file__write_all(int fd, const char *name, const void *bytes, size_t size);
 
+/*
+ * Until the returned descriptor is closed, whoever opens @path for writing waits. Keep that short:
+ * one who asked not to wait is refused. -1 if the file is being written, is not ours, or lies on a
+ * file system that has no leases.
+ */
+int file__lease(const char *path);
+
 /* From now on, what is cut off a file while we have it mapped reads as zeros, and is not fatal. */
 void file__survive_truncation(void);
 

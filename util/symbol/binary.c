@@ -205,16 +205,7 @@ static struct error *map_bytes(struct binary *binary, int fd, const char *path)
 	return NULL;
 }
 
-static struct error *read_bytes(struct binary *binary, int fd, const char *path)
-{
-	SCOPED(strbuf) struct strbuf contents = { 0 };
-
-	TRY(file__read_fd(fd, path, binary->status.st_size, &contents));
-	adopt_bytes(binary, &contents);
-	return NULL;
-}
-
-static struct error *load(const char *path, bool snapshot, struct binary **binary)
+struct error *binary__open(const char *path, struct binary **binary)
 {
 	AUTO(binary) struct binary *new = NEW(struct binary);
 	AUTO_CLOSE int fd = -1;
@@ -228,20 +219,10 @@ static struct error *load(const char *path, bool snapshot, struct binary **binar
 	new->file.path = mem__strdup(path);
 	/* An archive from a machine whose clock runs ahead gives files a time in the future. */
 	new->file.mtime_ns = MIN(file__mtime_ns(&new->status), file__ctime_ns(&new->status));
-	TRY(snapshot ? read_bytes(new, fd, path) : map_bytes(new, fd, path));
+	TRY(map_bytes(new, fd, path));
 	TRY(error__wrap(unpack(new), "%s", path));
 	*binary = TAKE(new);
 	return NULL;
-}
-
-struct error *binary__open(const char *path, struct binary **binary)
-{
-	return load(path, false, binary);
-}
-
-struct error *binary__snapshot(const char *path, struct binary **binary)
-{
-	return load(path, true, binary);
 }
 
 struct error *binary__from_bytes(const void *bytes, size_t size, struct binary **binary)
@@ -291,14 +272,51 @@ bool binary__is_at(const struct binary *binary, const char *path)
 	return !stat(path, &now) && is_unchanged(&binary->status, &now);
 }
 
-struct build_id binary__content_hash(const struct binary *binary)
+int binary__lease(const struct binary *binary)
+{
+	return binary->is_mapping && binary->file.path ? file__lease(binary->file.path) : -1;
+}
+
+static struct build_id hash_of(const void *bytes, size_t size)
 {
 	XXH128_canonical_t hash;
 
-	if (binary->pinned_hash.size)
-		return binary->pinned_hash;
-	XXH128_canonicalFromHash(&hash, XXH3_128bits(binary->bytes, binary->size));
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(bytes, size));
 	return build_id__from(&hash, sizeof(hash));
+}
+
+/* A file is written from its start, where a build id lies. Without one, any byte may differ. */
+static struct build_id fingerprint(const struct binary *binary)
+{
+	enum { HEAD = 4096 };
+
+	return hash_of(binary->bytes,
+		       binary->build_id.size ? MIN(binary->size, HEAD) : binary->size);
+}
+
+void binary__pin(struct binary *binary)
+{
+	binary->pinned_fingerprint = fingerprint(binary);
+	binary->pinned_layout = binary__layout(binary);
+}
+
+bool binary__is_intact(const struct binary *binary)
+{
+	if (!binary->pinned_fingerprint.size ||
+	    (binary->file.path && binary__is_at(binary, binary->file.path)))
+		return true;
+
+	struct build_id now = fingerprint(binary);
+
+	return build_id__equal(&now, &binary->pinned_fingerprint) &&
+	       binary__layout(binary) == binary->pinned_layout;
+}
+
+struct build_id binary__content_hash(const struct binary *binary)
+{
+	if (!binary->build_id.size && binary->pinned_fingerprint.size)
+		return binary->pinned_fingerprint;
+	return hash_of(binary->bytes, binary->size);
 }
 
 /* Recordings hold it, so it must never change. */

@@ -23,14 +23,14 @@ struct binary {
 	const uint8_t *bytes;
 	size_t size;
 	enum { BYTES_BORROWED, BYTES_MAPPED, BYTES_ALLOCATED } storage;
-	bool is_mapping; /* @bytes are the file's own pages, borrowed or not */
+	bool is_mapping; /* @bytes stay the file's own pages, borrowed or not */
 	struct stat status; /* zero if it came from no file */
 	uint32_t generation; /* of the inode; 0 if the file system has none */
 
 	struct build_id build_id;
 	struct build_id_text uncut_id;
-	struct build_id pinned_hash; /* binary__content_hash() before any change; or none */
-	uint64_t pinned_layout; /* the same for binary__layout() */
+	struct build_id pinned_fingerprint; /* from binary__pin(); or none */
+	uint64_t pinned_layout; /* binary__layout() at that time */
 	bool is_module, is_program, has_interpreter, has_go;
 	bool has_code, has_symtab, has_dwarf;
 	struct segment text; /* the section; zero if there is none */
@@ -46,9 +46,6 @@ struct binary {
 /* Maps the file, or decompresses it. */
 struct error *binary__open(const char *path, struct binary **binary);
 
-/* Reads the whole file, so that a later change to it does no harm. */
-struct error *binary__snapshot(const char *path, struct binary **binary);
-
 /* Takes a copy of @bytes, or decompresses them. */
 struct error *binary__from_bytes(const void *bytes, size_t size, struct binary **binary);
 
@@ -60,6 +57,15 @@ DEFINE_AUTO(binary);
 
 /* Whether @path still leads to this very file, unchanged. */
 bool binary__is_at(const struct binary *binary, const char *path);
+
+/* file__lease(), if a writer could change the bytes; or -1. */
+int binary__lease(const struct binary *binary);
+
+/* Notes what the file holds now, in case it is overwritten. */
+void binary__pin(struct binary *binary);
+
+/* False if the bytes are no longer those that were pinned. */
+bool binary__is_intact(const struct binary *binary);
 
 /* Stands in for a build id where there is none. */
 struct build_id binary__content_hash(const struct binary *binary);

@@ -8,6 +8,7 @@
 #include "util/base/file.h"
 #include "util/base/parse.h"
 #include "util/base/text.h"
+#include "util/symbol/binary.h"
 
 #define LINKS ".build-id"
 #define FROM_LINK_TO_ROOT "../../"
@@ -115,16 +116,40 @@ struct error *cache__make_entry(const char *root, const struct build_id *id, con
 	return NULL;
 }
 
-struct error *cache__write(const char *directory, const char *member, const void *bytes,
-			   size_t size, uint64_t mtime_ns)
+static struct error *stage(struct staged_file *file, const char *directory, const char *member,
+			   const void *bytes, size_t size)
 {
-	struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
-				    { mtime_ns / NSEC_PER_SEC, mtime_ns % NSEC_PER_SEC } };
 	AUTO_FREE char *path = mem__printf("%s/%s", directory, member);
+
+	TRY(staged_file__create(file, path));
+	return file__write_all(file->fd, path, bytes, size);
+}
+
+struct error *cache__write(const char *directory, const char *member, const void *bytes,
+			   size_t size)
+{
 	SCOPED(staged_file) struct staged_file file = { 0 };
 
-	TRY(staged_file__create(&file, path));
-	TRY(file__write_all(file.fd, path, bytes, size));
+	TRY(stage(&file, directory, member, bytes, size));
+	return staged_file__publish(&file);
+}
+
+struct error *cache__write_binary(const char *directory, const char *member,
+				  const struct binary *binary)
+{
+	uint64_t mtime_ns = binary->file.mtime_ns;
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+				    { mtime_ns / NSEC_PER_SEC, mtime_ns % NSEC_PER_SEC } };
+	AUTO_CLOSE int lease = binary__lease(binary);
+	SCOPED(staged_file) struct staged_file file = { 0 };
+	struct error *error = stage(&file, directory, member, binary->bytes, binary->size);
+
+	/* A mixture of two files would give wrong names for as long as it was cached. */
+	if (!binary__is_intact(binary)) {
+		error__free(error);
+		return error__system(ENOENT, "the file that was mapped");
+	}
+	TRY(error);
 	if (mtime_ns)
 		futimens(file.fd, times);
 	return staged_file__publish(&file);

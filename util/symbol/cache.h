@@ -13,6 +13,8 @@
 #include "util/base/error.h"
 #include "util/base/words.h"
 
+struct binary;
+
 /* $PERF_BUILDID_DIR, or ~/.debug; for the caller to free. */
 char *cache__default_root(void);
 
@@ -26,9 +28,13 @@ char *cache__member_path(const char *root, const struct build_id *id, const char
 struct error *cache__make_entry(const char *root, const struct build_id *id, const char *name,
 				char **directory);
 
-/* Writes @member into an entry's @directory. An @mtime_ns of 0 means now. */
+/* Writes @member into an entry's @directory. */
 struct error *cache__write(const char *directory, const char *member, const void *bytes,
-			   size_t size, uint64_t mtime_ns);
+			   size_t size);
+
+/* The same, with the binary's own time. ENOENT if what was pinned has been overwritten. */
+struct error *cache__write_binary(const char *directory, const char *member,
+				  const struct binary *binary);
 
 struct cache_entry {
 	struct build_id id;

@@ -14,8 +14,6 @@
 #include "util/symbol/origin.h"
 
 enum {
-	LARGEST_SNAPSHOT = 32 << 20,
-	SNAPSHOT_BUDGET = 128 << 20,
 	LARGEST_VDSO = 1 << 20,
 	MOST_PINNED_DIRECTORIES = 16, /* each takes a descriptor */
 };
@@ -37,7 +35,6 @@ struct live {
 	pthread_mutex_t lock;
 	struct intern_table keys;
 	VEC(struct versions) files; /* by key */
-	size_t snapshot_bytes;
 	struct copier copier;
 	struct binary *own_vdso, *compat_vdso;
 	struct u64_map jit_by_pid;
@@ -74,47 +71,24 @@ void live__free(struct live *live)
 	free(live);
 }
 
-/* Packages are replaced by renaming, which leaves a mapping as it was. See copier.h. */
-static bool may_be_overwritten(const char *name)
-{
-	return !text__starts_with(name, "/usr/") && !text__starts_with(name, "/lib");
-}
-
-static bool wants_snapshot(const struct live *live, const char *name, const char *path)
-{
-	struct stat status;
-
-	return may_be_overwritten(name) && !stat(path, &status) &&
-	       status.st_size <= LARGEST_SNAPSHOT &&
-	       live->snapshot_bytes + status.st_size <= SNAPSHOT_BUDGET;
-}
-
-/* Without @live, the file is not to be kept. */
-static struct binary *open_if_mapped(struct live *live, const struct record *record,
-				     const char *path)
+static struct binary *open_if_mapped(const struct record *record, const char *path)
 {
 	struct origin origin = {
 		.recorded.identity = record->mapping.identity,
 		.local = true,
 		.written_ns = origin__time_limit(clock__wall(), clock__now(), record->time),
 	};
-	bool snapshot = live && wants_snapshot(live, record->mapping.path, path), proven;
 	AUTO(binary) struct binary *file = NULL;
+	bool proven;
 
-	if (!succeeded(snapshot ? binary__snapshot(path, &file) : binary__open(path, &file)) ||
+	if (!succeeded(binary__open(path, &file)) ||
 	    !succeeded(origin__check(&origin, file, true, &proven)))
 		return NULL;
-	if (!live)
-		return TAKE(file);
-	if (!file->build_id.size && !snapshot)
-		file->pinned_hash = binary__content_hash(file);
-	file->pinned_layout = binary__layout(file);
-	live->snapshot_bytes += snapshot ? file->size : 0;
 	return TAKE(file);
 }
 
 /* A deleted file can be reached only through map_files, which is for root, or as exe. */
-static struct binary *open_mapped(struct live *live, const struct record *record)
+struct binary *live__open_mapped(const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
 	bool identified = mapping->identity.build_id.size || mapping->identity.inode;
@@ -128,13 +102,8 @@ static struct binary *open_mapped(struct live *live, const struct record *record
 
 	array__for_each(path, paths)
 		if (*path && !file)
-			file = open_if_mapped(live, record, *path);
+			file = open_if_mapped(record, *path);
 	return file;
-}
-
-struct binary *live__open_mapped(const struct record *record)
-{
-	return open_mapped(NULL, record);
 }
 
 static struct versions *versions_of(struct live *live, const struct mapping *mapping)
@@ -150,6 +119,13 @@ static struct versions *versions_of(struct live *live, const struct mapping *map
 	return &live->files.items[handle];
 }
 
+/* A package's files are replaced by renaming, which leaves a mapping as it was. */
+static bool is_packaged(const char *path)
+{
+	return (text__starts_with(path, "/usr/") && !text__starts_with(path, "/usr/local/")) ||
+	       text__starts_with(path, "/lib");
+}
+
 /* The same mapping is seen twice: as it leaves its ring, and later in time order. */
 static const struct binary *hold_file(struct live *live, const struct record *record)
 {
@@ -162,17 +138,20 @@ static const struct binary *hold_file(struct live *live, const struct record *re
 	     known->since == record->time || binary__is_at(known->file, record->mapping.path)))
 		return known->file;
 
-	struct binary *file = open_mapped(live, record);
+	struct binary *file = live__open_mapped(record);
 
 	if (known && (!file || file->file.mtime_ns == known->file->file.mtime_ns)) {
 		binary__free(file);
 		return known->file;
 	}
-	if (file)
-		vec__push(versions, (struct version){ file, record->time });
+	if (!file)
+		return NULL;
+	vec__push(versions, (struct version){ file, record->time });
 	/* What was mapped before the recording may be all the large files of the machine. */
-	if (file && record->time && may_be_overwritten(record->mapping.path))
-		copier__add(&live->copier, file);
+	if (is_packaged(record->mapping.path))
+		binary__pin(file);
+	else
+		copier__pin(&live->copier, file, record->time ? COPY_ANY_SIZE : COPY_IF_SMALL);
 	return file;
 }
 

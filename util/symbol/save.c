@@ -60,7 +60,7 @@ static struct error *entry__save(struct entry *entry, const char *member, const 
 	if (entry__holds(entry, member, file))
 		return NULL;
 	TRY(entry__make(entry));
-	return cache__write(entry->directory, member, file->bytes, file->size, file->file.mtime_ns);
+	return cache__write_binary(entry->directory, member, file);
 }
 
 /* Earlier recordings need the file that has the build id already, so another layout lies beside. */
@@ -145,7 +145,7 @@ static struct error *save_kallsyms(const struct dso *dso, struct entry *entry)
 	if (!list.len)
 		return NULL;
 	TRY(entry__make(entry));
-	return cache__write(entry->directory, "kallsyms", list.items, list.len, 0);
+	return cache__write(entry->directory, "kallsyms", list.items, list.len);
 }
 
 /* Whether the @size bytes of @copy end as @source does there. A JIT may start its file again. */
@@ -214,7 +214,7 @@ static struct error *save_later_map(const struct dso *dso, struct entry *entry)
 	if (!entry->directory || !succeeded(file__read(cached, JIT_LARGEST_FILE, &copy)) ||
 	    !dso__read_later_map(dso, &copy, &later))
 		return NULL;
-	return cache__write(entry->directory, JIT_CACHED_LATER_MAP, later.items, later.len, 0);
+	return cache__write(entry->directory, JIT_CACHED_LATER_MAP, later.items, later.len);
 }
 
 static struct error *save_members(const struct dso *dso, struct entry *entry)

@@ -110,26 +110,32 @@ static void try_places(struct search *search, int wanted, place_visitor *try,
 }
 
 /* The path by which a held file was opened may be gone, or lead elsewhere by now. */
-static void use_held_file(struct search *search)
+static void try_held_file(struct search *search)
 {
 	const struct origin *origin = search->origin;
+	bool is_intact = binary__is_intact(origin->held);
+
+	search__note(search, origin->path,
+		     is_intact ? NULL : error__new("overwritten after it was mapped"), "code");
+	if (!is_intact)
+		return;
+
 	struct binary *view = keep(search, binary__share(origin->held));
 
 	free((void *)TAKE(view->file.path));
 	if (binary__is_at(view, origin->path))
 		view->file.path = mem__strdup(origin->path);
 	search->binary = view;
-	search__note(search, origin->path, NULL, "code");
 }
 
 void search__find_binary(struct search *search)
 {
 	const struct origin *origin = search->origin;
 
-	if (origin->held) {
-		use_held_file(search);
+	if (origin->held)
+		try_held_file(search);
+	if (search->binary)
 		return;
-	}
 	try_places(search, HOLDS_CODE, try_binary, &search->binary);
 	search->binary = search->binary ?: search->wrong_layout;
 	/* For the kernel, kallsyms serves without a download of hundreds of megabytes. */
