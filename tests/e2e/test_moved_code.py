@@ -59,11 +59,33 @@ def test_two_layouts_with_one_build_id_keep_their_own_names():
     assert named("-i", "old", "-i", "new") == {"first", "second"}
 
 
+@pytest.mark.parametrize("build_id", ["0x" + "ab" * 20, "none"])
+@pytest.mark.parametrize("replace", ["cp -p", "install -p"])
+def test_a_program_that_changes_but_keeps_its_id_size_and_time(build_id, replace):
+    for name, turns in ("one", 20_000_001), ("two", 20_000_002):
+        os.utime(build(written("main.c", f"""
+            __attribute__((noinline)) void {name}() {{ for (volatile int i = {turns}; i--;); }}
+            int main(void) {{ {name}(); }}"""), f"-Wl,--build-id={build_id}", output=name), (1, 1))
+    record("sh", "-c", f"for name in one two one; do {replace} $name app; ./app; done; rm app")
+    lines = profiler("script", "-F", "pid,ip,sym").stdout.splitlines()
+    runs = dict.fromkeys((words[0], words[-1]) for words in map(str.split, lines)
+                         if words[-1] in ("one", "two"))
+    assert [name for _, name in runs] == ["one", "two", "one"]
+
+
 def test_perfs_recording_takes_the_file_that_fits_its_mapping():
     profiler("buildid-cache", "--add", with_one_id("first", output="one"))
     run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u",
         with_one_id("second", "-Wl,-z,max-page-size=0x4000", output="two"))
     assert named() == {"second"}
+
+
+def test_a_file_that_perf_knew_only_by_its_inode_is_doubted_after_a_copy_with_an_old_time():
+    app, other = (spinner(name, "-Wl,--build-id=none", output=name) for name in ("app", "other"))
+    run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", app)
+    assert "unverified" not in complaints()
+    run("cp", "-p", other, app)
+    assert "unverified names in app" in complaints()
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])

@@ -164,7 +164,7 @@ static const struct recorded_file without_id = { .path = "/bin/old",
 						 .cpumode = PERF_RECORD_MISC_USER,
 						 .identity.inode = 7,
 						 .size = 8,
-						 .mtime_ns = 9 };
+						 .since_ns = 9 };
 
 static void write_recording(const char *path, unsigned int seed, int level, bool finish)
 {
@@ -199,7 +199,7 @@ static void read_recording(const char *path, unsigned int seed)
 	assert_string_equal(header->events.items[1].name, "rich");
 	assert_int_equal(header->files.len, 1);
 	assert_int_equal(header->files.items->cpumode, without_id.cpumode);
-	assert_int_equal(header->files.items->mtime_ns, without_id.mtime_ns);
+	assert_int_equal(header->files.items->since_ns, without_id.since_ns);
 	for (uint64_t time = 1; time <= RECORDS; time++) {
 		struct record written = made_up(&seed, time);
 

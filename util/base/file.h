@@ -38,6 +38,13 @@ static inline bool file__is_same(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* `cp -p` keeps the time of modification, but nothing can keep that of the last change. */
+static inline bool file__is_unchanged(const struct stat *then, const struct stat *now)
+{
+	return file__is_same(then, now) && then->st_size == now->st_size &&
+	       file__ctime_ns(then) == file__ctime_ns(now);
+}
+
 static inline bool file__is_at(const struct stat *file, const char *path)
 {
 	struct stat status;

@@ -46,7 +46,7 @@ static void read_extension(struct recorded_file *file, struct scanner *in)
 	file->identity.inode = scanner__u64(in);
 	file->identity.generation = scanner__u64(in);
 	file->size = scanner__u64(in);
-	file->mtime_ns = scanner__u64(in);
+	file->since_ns = scanner__u64(in);
 	file->cached_as = read_id(in, true);
 	if (version >= FIRST_VERSION_WITH_LAYOUT)
 		file->layout = scanner__u64(in);
@@ -57,7 +57,7 @@ static void write_extension(const struct recorded_file *file, struct strbuf *out
 	const struct file_identity *identity = &file->identity;
 	uint32_t halves[] = { EXTENSION_MAGIC, EXTENSION_VERSION, file->cpumode, identity->major,
 			      identity->minor };
-	uint64_t words[] = { identity->inode, identity->generation, file->size, file->mtime_ns };
+	uint64_t words[] = { identity->inode, identity->generation, file->size, file->since_ns };
 
 	strbuf__add(out, halves, sizeof(halves));
 	strbuf__add(out, words, sizeof(words));

@@ -23,7 +23,7 @@ uint32_t header__add_event(struct header *header, const struct perf_event_attr *
 void header__add_file(struct header *header, const struct recorded_file *file)
 {
 	SCOPED(strbuf) struct strbuf key = { 0 };
-	uint64_t numbers[] = { file->pid, file->identity.inode, file->mtime_ns };
+	uint64_t numbers[] = { file->pid, file->identity.inode, file->since_ns };
 	struct recorded_file copy = *file;
 
 	strbuf__add(&key, numbers, sizeof(numbers));

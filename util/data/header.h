@@ -19,8 +19,9 @@ struct recorded_file {
 	uint32_t pid; /* of the guest machine; RECORD_UNKNOWN on the host */
 	uint8_t cpumode;
 	struct file_identity identity;
-	/* For a file without a build id, which only our recordings describe; else 0. */
-	uint64_t size, mtime_ns;
+	/* The rest is only in our recordings. */
+	uint64_t since_ns; /* the wall time from which on the path held this version of it */
+	uint64_t size; /* of a file without a build id */
 	struct build_id cached_as; /* the hash of its contents, under which the cache holds it */
 	uint64_t layout; /* of a file with a build id, which a rewritten one keeps; or 0 */
 };

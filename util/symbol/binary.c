@@ -259,17 +259,11 @@ void binary__free(struct binary *binary)
 	free(binary);
 }
 
-static bool is_unchanged(const struct stat *then, const struct stat *now)
-{
-	return file__is_same(now, then) && now->st_size == then->st_size &&
-	       file__mtime_ns(now) == file__mtime_ns(then);
-}
-
 bool binary__is_at(const struct binary *binary, const char *path)
 {
 	struct stat now;
 
-	return !stat(path, &now) && is_unchanged(&binary->status, &now);
+	return !stat(path, &now) && file__is_unchanged(&binary->status, &now);
 }
 
 int binary__lease(const struct binary *binary)
@@ -300,16 +294,25 @@ void binary__pin(struct binary *binary)
 	binary->pinned_layout = binary__layout(binary);
 }
 
-bool binary__is_intact(const struct binary *binary)
+static bool holds_pinned_bytes(const struct binary *binary, const struct binary *pinned)
 {
-	if (!binary->pinned_fingerprint.size ||
-	    (binary->file.path && binary__is_at(binary, binary->file.path)))
-		return true;
-
 	struct build_id now = fingerprint(binary);
 
-	return build_id__equal(&now, &binary->pinned_fingerprint) &&
-	       binary__layout(binary) == binary->pinned_layout;
+	return build_id__equal(&now, &pinned->pinned_fingerprint) &&
+	       binary__layout(binary) == pinned->pinned_layout;
+}
+
+bool binary__is_intact(const struct binary *binary)
+{
+	return !binary->pinned_fingerprint.size ||
+	       (binary->file.path && binary__is_at(binary, binary->file.path)) ||
+	       holds_pinned_bytes(binary, binary);
+}
+
+bool binary__is_same_as(const struct binary *binary, const struct binary *pinned)
+{
+	return file__is_unchanged(&pinned->status, &binary->status) ||
+	       holds_pinned_bytes(binary, pinned);
 }
 
 struct build_id binary__content_hash(const struct binary *binary)
@@ -387,7 +390,7 @@ bool elf_file__map_copy(const struct elf_file *file, void *address)
 	/* Other bytes were decompressed, or must outlast a change to the file. */
 	return binary->is_mapping && file->path &&
 	       succeeded(file__open_regular(file->path, &fd, &now)) &&
-	       is_unchanged(&binary->status, &now) &&
+	       file__is_unchanged(&binary->status, &now) &&
 	       mmap(address, binary->size, PROT_READ | PROT_WRITE,
 		    MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
 }

@@ -67,6 +67,9 @@ void binary__pin(struct binary *binary);
 /* False if the bytes are no longer those that were pinned. */
 bool binary__is_intact(const struct binary *binary);
 
+/* Whether @binary has the contents that @pinned had. */
+bool binary__is_same_as(const struct binary *binary, const struct binary *pinned);
+
 /* Stands in for a build id where there is none. */
 struct build_id binary__content_hash(const struct binary *binary);
 

@@ -120,36 +120,38 @@ static void note_jit_dump(struct dsos *dsos, const struct header *header,
 		dso->jit_files->dump = arena__strdup(&dsos->keys.arena, record->mapping.path);
 }
 
+static bool may_be(const struct recorded_file *file, const char *path,
+		   const struct file_identity *mapped)
+{
+	if (strcmp(file->path, path))
+		return false;
+	if (mapped->build_id.size)
+		return build_id__equal(&file->identity.build_id, &mapped->build_id);
+	return !mapped->inode || !file->identity.inode || mapped->inode == file->identity.inode;
+}
+
 /*
- * What the header says of the file that was mapped. Ours give each version's inode and time.
- * perf's give only paths, so where they list several files at one path, none can be trusted.
+ * What the header says of the file that was mapped at @time_limit, or else before all others. Ours
+ * give each version's inode and time. perf's give only paths, so where they list several files at
+ * one path, none can be trusted.
  */
 static const struct recorded_file *find_recorded(const struct header *header, const char *path,
-						 uint64_t inode, uint64_t time_limit)
+						 const struct file_identity *mapped,
+						 uint64_t time_limit)
 {
 	const struct recorded_file *best = NULL;
 
 	vec__for_each(file, &header->files) {
-		if (strcmp(file->path, path) || (time_limit && file->mtime_ns > time_limit) ||
-		    (inode && file->identity.inode && inode != file->identity.inode))
+		if (!may_be(file, path, mapped) || (time_limit && file->since_ns > time_limit))
 			continue;
-		if (best && best->mtime_ns == file->mtime_ns &&
+		if (best && best->since_ns == file->since_ns &&
 		    !build_id__equal(&best->identity.build_id, &file->identity.build_id))
 			return NULL;
-		if (!best || file->mtime_ns > best->mtime_ns)
+		if (!best || (time_limit ? file->since_ns > best->since_ns :
+					   file->since_ns < best->since_ns))
 			best = file;
 	}
 	return best;
-}
-
-static uint64_t find_layout(const struct header *header, const char *path,
-			    const struct build_id *id)
-{
-	vec__for_each(file, &header->files)
-		if (file->layout && build_id__equal(&file->identity.build_id, id) &&
-		    !strcmp(file->path, path))
-			return file->layout;
-	return 0;
 }
 
 static void identify_recorded(struct origin *origin, const struct header *header,
@@ -159,17 +161,11 @@ static void identify_recorded(struct origin *origin, const struct header *header
 	bool is_compat_vdso = origin->kind == DSO_VDSO && record->mapping.start <= UINT32_MAX;
 	uint64_t limit = origin__time_limit(header->wall_clock_ns, header->sample_clock_ns,
 					    record->time);
-	const struct recorded_file *file = is_compat_vdso ?
-						   find_recorded(header, "[vdso32]", 0, 0) :
-						   NULL;
+	const struct recorded_file *file =
+		is_compat_vdso ? find_recorded(header, "[vdso32]", &recorded->identity, 0) : NULL;
 
 	origin->written_ns = limit ?: header->written_ns;
-	if (recorded->identity.build_id.size) {
-		recorded->layout = find_layout(header, record->mapping.path,
-					       &recorded->identity.build_id);
-		return;
-	}
-	file = file ?: find_recorded(header, record->mapping.path, recorded->identity.inode, limit);
+	file = file ?: find_recorded(header, record->mapping.path, &recorded->identity, limit);
 	if (file) {
 		recorded->identity.build_id = file->identity.build_id;
 		recorded->layout = file->layout;
@@ -181,14 +177,18 @@ static void identify_recorded(struct origin *origin, const struct header *header
 static void identify_live(struct origin *origin, struct live *live, const struct record *record)
 {
 	struct file_identity *identity = &origin->recorded.identity;
+	struct held_file held = { 0 };
 
 	origin->written_ns = origin__time_limit(clock__wall(), clock__now(), record->time);
 	if (origin->kind == DSO_VDSO)
-		origin->held = live__hold_vdso(live, record);
+		held.binary = live__hold_vdso(live, record);
 	else if (record->mapping.executable)
-		origin->held = live__hold_file(live, record);
-	if (!origin->held)
+		held = live__hold_file(live, record);
+	if (!held.binary)
 		return;
+	origin->held = held.binary;
+	origin->recorded.since_ns = held.since_ns;
+	origin->recorded.layout = held.binary->build_id.size ? held.binary->pinned_layout : 0;
 	identity->build_id = origin->held->build_id;
 	identity->inode = identity->inode ?: origin->held->status.st_ino;
 }
@@ -209,8 +209,9 @@ static char *key_of(const struct origin *origin, const struct header *header, bo
 	const struct file_identity *identity = &origin->recorded.identity;
 
 	if (origin__cache_id(origin)->size)
-		return mem__printf("%s %" PRIx64, build_id__text(origin__cache_id(origin)).hex,
-				   origin->recorded.layout);
+		return mem__printf("%s %" PRIx64 " %" PRIu64,
+				   build_id__text(origin__cache_id(origin)).hex,
+				   origin->recorded.layout, origin->recorded.since_ns);
 	return mem__printf("%p %p %" PRIu64 " %" PRIu64 " %d", (const void *)header,
 			   (const void *)origin->held, identity->inode, identity->generation,
 			   origin->kind == DSO_VDSO && low);

@@ -18,13 +18,18 @@ enum {
 	MOST_PINNED_DIRECTORIES = 16, /* each takes a descriptor */
 };
 
-/* Only a file that has no build id can have several: `cp` keeps its inode. */
+/* A file may change and keep its identity: cp keeps the inode, and patchelf the build id. */
 struct version {
 	struct binary *file;
-	uint64_t since; /* the time of its first mapping */
+	uint64_t first_mapped; /* on the samples' clock */
+	uint64_t since_ns; /* see struct held_file */
 };
 
-struct versions VEC_MEMBERS(struct version);
+struct history {
+	VEC(struct version) versions;
+	struct stat status; /* of the last version, when it was last opened */
+	uint64_t checked; /* the time of the latest mapping that was looked into */
+};
 
 struct pinned_directory {
 	int fd;
@@ -34,7 +39,7 @@ struct pinned_directory {
 struct live {
 	pthread_mutex_t lock;
 	struct intern_table keys;
-	VEC(struct versions) files; /* by key */
+	VEC(struct history) files; /* by key */
 	struct copier copier;
 	struct binary *own_vdso, *compat_vdso;
 	struct u64_map jit_by_pid;
@@ -54,10 +59,10 @@ struct live *live__new(void)
 void live__free(struct live *live)
 {
 	copier__deinit(&live->copier);
-	vec__for_each(versions, &live->files) {
-		vec__for_each(version, versions)
+	vec__for_each(history, &live->files) {
+		vec__for_each(version, &history->versions)
 			binary__free(version->file);
-		vec__free(versions);
+		vec__free(&history->versions);
 	}
 	vec__for_each(directory, &live->pinned)
 		close(directory->fd);
@@ -87,6 +92,11 @@ static struct binary *open_if_mapped(const struct record *record, const char *pa
 	return TAKE(file);
 }
 
+static char *path_in_process(const struct record *record)
+{
+	return mem__printf("/proc/%u/root%s", record->pid, record->mapping.path);
+}
+
 /* A deleted file can be reached only through map_files, which is for root, or as exe. */
 struct binary *live__open_mapped(const struct record *record)
 {
@@ -95,7 +105,7 @@ struct binary *live__open_mapped(const struct record *record)
 	AUTO_FREE char *by_range = mem__printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
 					       record->pid, mapping->start,
 					       mapping->start + mapping->size);
-	AUTO_FREE char *by_root = mem__printf("/proc/%u/root%s", record->pid, mapping->path);
+	AUTO_FREE char *by_root = path_in_process(record);
 	AUTO_FREE char *by_exe = mem__printf("/proc/%u/exe", record->pid);
 	const char *paths[] = { by_root, by_range, identified ? by_exe : NULL, mapping->path };
 	struct binary *file = NULL;
@@ -106,7 +116,7 @@ struct binary *live__open_mapped(const struct record *record)
 	return file;
 }
 
-static struct versions *versions_of(struct live *live, const struct mapping *mapping)
+static struct history *history_of(struct live *live, const struct mapping *mapping)
 {
 	const struct file_identity *identity = &mapping->identity;
 	AUTO_FREE char *key = mem__printf("%s %" PRIu64 " %" PRIu64 " %s",
@@ -126,40 +136,67 @@ static bool is_packaged(const char *path)
 	       text__starts_with(path, "/lib");
 }
 
-/* The same mapping is seen twice: as it leaves its ring, and later in time order. */
-static const struct binary *hold_file(struct live *live, const struct record *record)
+static bool looks_unchanged(const struct history *history, const struct record *record)
 {
-	struct versions *versions = versions_of(live, &record->mapping);
-	size_t earlier = vec__upper_bound(versions, since, record->time);
-	const struct version *known = versions->len ? &versions->items[MAX(earlier, 1) - 1] : NULL;
+	AUTO_FREE char *path = path_in_process(record);
+	struct stat now;
 
-	if (known &&
-	    (record->mapping.identity.build_id.size || earlier < versions->len ||
-	     known->since == record->time || binary__is_at(known->file, record->mapping.path)))
-		return known->file;
+	return (!stat(path, &now) || !stat(record->mapping.path, &now)) &&
+	       file__is_unchanged(&history->status, &now);
+}
 
-	struct binary *file = live__open_mapped(record);
+static void add_version(struct live *live, struct history *history, struct binary *file,
+			const struct record *record)
+{
+	uint64_t since_ns = clock__wall();
 
-	if (known && (!file || file->file.mtime_ns == known->file->file.mtime_ns)) {
-		binary__free(file);
-		return known->file;
-	}
-	if (!file)
-		return NULL;
-	vec__push(versions, (struct version){ file, record->time });
+	if (record->time)
+		since_ns -= clock__now() - record->time;
+	/* Mappings reach us a little out of order, so the first version gets all the time it can.
+	 */
+	if (!history->versions.len)
+		since_ns = MIN(since_ns, file__ctime_ns(&file->status));
+	vec__push(&history->versions, (struct version){ file, record->time, since_ns });
 	/* What was mapped before the recording may be all the large files of the machine. */
 	if (is_packaged(record->mapping.path))
 		binary__pin(file);
 	else
 		copier__pin(&live->copier, file, record->time ? COPY_ANY_SIZE : COPY_IF_SMALL);
-	return file;
 }
 
-const struct binary *live__hold_file(struct live *live, const struct record *record)
+static void update_history(struct live *live, struct history *history, const struct record *record)
+{
+	const struct version *last = history->versions.len ? vec__last(&history->versions) : NULL;
+
+	/* The same mapping is seen twice: as it leaves its ring, and later in time order. */
+	if (last && record->time <= history->checked)
+		return;
+	history->checked = record->time;
+	if (last && looks_unchanged(history, record))
+		return;
+
+	AUTO(binary) struct binary *file = live__open_mapped(record);
+
+	if (!file)
+		return;
+	history->status = file->status;
+	if (!last || !binary__is_same_as(file, last->file))
+		add_version(live, history, TAKE(file), record);
+}
+
+struct held_file live__hold_file(struct live *live, const struct record *record)
 {
 	HOLD(&live->lock);
+	struct history *history = history_of(live, &record->mapping);
 
-	return hold_file(live, record);
+	update_history(live, history, record);
+	if (!history->versions.len)
+		return (struct held_file){ 0 };
+
+	size_t earlier = vec__upper_bound(&history->versions, first_mapped, record->time);
+	const struct version *version = &history->versions.items[MAX(earlier, 1) - 1];
+
+	return (struct held_file){ version->file, version->since_ns };
 }
 
 static struct binary *read_own_vdso(void)

@@ -12,8 +12,13 @@ struct live;
 struct live *live__new(void);
 void live__free(struct live *live);
 
-/* The file that a RECORD_MAPPING mapped, or NULL. It lives as long as @live. */
-const struct binary *live__hold_file(struct live *live, const struct record *record);
+struct held_file {
+	const struct binary *binary; /* or NULL; it lives as long as the struct live */
+	uint64_t since_ns; /* as in struct recorded_file */
+};
+
+/* The file that a RECORD_MAPPING mapped. */
+struct held_file live__hold_file(struct live *live, const struct record *record);
 
 /* The same file, for a quick look. The caller frees it. */
 struct binary *live__open_mapped(const struct record *record);

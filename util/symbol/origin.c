@@ -1,5 +1,7 @@
 #include "util/symbol/origin.h"
 
+#include "util/base/file.h"
+
 const struct build_id *origin__cache_id(const struct origin *origin)
 {
 	return recorded_file__cache_id(&origin->recorded);
@@ -81,7 +83,9 @@ struct error *origin__check(const struct origin *origin, const struct binary *fi
 	if (recorded->cached_as.size)
 		return check_contents(recorded, file);
 	in_place &= origin->local;
-	*proven = in_place && recorded->identity.inode;
+	/* A later change may be a chmod, or a `cp -p` that kept the inode and an old time. */
+	*proven = in_place && recorded->identity.inode &&
+		  (!origin->written_ns || file__ctime_ns(&file->status) <= origin->written_ns);
 	return in_place ? check_inode(origin, file) : NULL;
 }
 

@@ -245,11 +245,8 @@ bool dso__describe(const struct dso *dso, struct recorded_file *file)
 	*file = dso->origin.recorded;
 	if (held && dso->origin.kind == DSO_VDSO && held->bytes[EI_CLASS] == ELFCLASS32)
 		file->path = "[vdso32]";
-	if (held && held->build_id.size && dso->origin.kind == DSO_FILE)
-		file->layout = held->pinned_layout;
 	if (held && !held->build_id.size) {
 		file->size = held->size;
-		file->mtime_ns = held->file.mtime_ns;
 		file->cached_as = binary__content_hash(held);
 	}
 	return dso->origin.kind != DSO_JIT &&
