@@ -4,9 +4,9 @@
 #include "util/base/file.h"
 #include "util/base/intern.h"
 #include "util/base/parse.h"
+#include "util/base/pool.h"
 #include "util/base/subprocess.h"
 #include "util/base/text.h"
-#include "util/base/worker.h"
 
 TEST(errors_gather_context)
 {
@@ -100,7 +100,7 @@ TEST(each_job_runs_once)
 {
 	int calls[1000] = { 0 };
 
-	workers__for_each(ARRAY_SIZE(calls), count_call, calls);
+	pool__for_each(ARRAY_SIZE(calls), count_call, calls);
 	array__for_each(count, calls)
 		assert_int_equal(*count, 1);
 }

@@ -4,7 +4,7 @@
  */
 #include "ui/stdio/report-rows.h"
 
-#include "util/base/worker.h"
+#include "util/base/pool.h"
 #include "util/profile/stack-tree.h"
 
 enum { MOST_ROWS_IN_A_PIECE = 512, MOST_PIECES = 128 };
@@ -72,7 +72,7 @@ static bool is_for_one_thread(const struct sort_order *order)
 static void work_on_pieces(struct report_batch *batch, void (*job)(void *context, size_t index))
 {
 	if (!is_for_one_thread(&batch->table->view.order)) {
-		workers__for_each(batch->count, job, batch);
+		pool__for_each(batch->count, job, batch);
 		return;
 	}
 	for (size_t i = 0; i < batch->count; i++)

@@ -91,3 +91,11 @@ void pool__run(struct pool *pool, size_t threads, size_t count,
 	while (pool->done < count)
 		pthread_cond_wait(&pool->all_done, &pool->lock);
 }
+
+void pool__for_each(size_t count, void (*job)(void *context, size_t index), void *context)
+{
+	struct pool *pool = pool__new();
+
+	pool__run(pool, workers__most(), count, job, context);
+	pool__free(pool);
+}

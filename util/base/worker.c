@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -10,13 +9,6 @@ enum { MOST_WORKERS = 16 };
 
 /* As main() has. A walk down a call tree recurses, and musl would give only 128 KB. */
 enum { STACK_SIZE = 8 << 20 };
-
-struct job_list {
-	void (*job)(void *context, size_t index);
-	void *context;
-	size_t count;
-	atomic_size_t next;
-};
 
 static void *worker_main(void *argument)
 {
@@ -70,32 +62,10 @@ void worker__join(struct worker *worker)
 	worker->running = false;
 }
 
-static void take_jobs(void *argument)
-{
-	struct job_list *list = argument;
-
-	for (size_t index; (index = atomic_fetch_add(&list->next, 1)) < list->count;)
-		list->job(list->context, index);
-}
-
 size_t workers__most(void)
 {
 	cpu_set_t cpus;
 
 	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MOST_WORKERS :
 							   MIN(CPU_COUNT(&cpus), MOST_WORKERS);
-}
-
-void workers__for_each(size_t count, void (*job)(void *context, size_t index), void *context)
-{
-	struct job_list list = { .job = job, .context = context, .count = count };
-	struct worker workers[MOST_WORKERS] = { 0 };
-	size_t threads = MIN(count, workers__most());
-
-	/* The caller is one of the threads, so the work gets done even if no other starts. */
-	for (size_t i = 1; i < threads; i++)
-		error__free(worker__start(&workers[i], take_jobs, &list));
-	take_jobs(&list);
-	array__for_each(worker, workers)
-		worker__join(worker);
 }

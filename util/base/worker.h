@@ -23,9 +23,3 @@ void worker__raise_priority(void);
 
 /* How many threads can work at once, as far as that is worth it. */
 size_t workers__most(void);
-
-/*
- * Calls @job once for each index below @count, spread over the CPUs that we may use, and returns
- * when all are done. Jobs start in order, so put the longest first.
- */
-void workers__for_each(size_t count, void (*job)(void *context, size_t index), void *context);

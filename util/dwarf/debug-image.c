@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "util/base/pool.h"
 #include "util/base/text.h"
-#include "util/base/worker.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/elf-table.h"
 #include "util/dwarf/relocate.h"
@@ -208,7 +208,7 @@ static struct error *debug_image__inflate(struct debug_image *image)
 	array__for_each(section, image->sections)
 		if (section->compression != COMPRESSION_NONE)
 			compressed[count++] = section;
-	workers__for_each(count, inflate_job, compressed);
+	pool__for_each(count, inflate_job, compressed);
 	array__for_each(section, image->sections)
 		if (section->damaged)
 			return error__new("%s cannot be decompressed",

@@ -1,5 +1,5 @@
 /* Answers queries in process. A batch that spans many units is split among threads by unit. */
-#include "util/base/worker.h"
+#include "util/base/pool.h"
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/resolver.h"
 #include "util/dwarf/scoped-names.h"
@@ -223,7 +223,7 @@ static void plan__run(struct plan *plan)
 	plan->jobs = MIN(plan->unit_starts.len / LEAST_UNITS_PER_JOB, MOST_JOBS);
 	vec__push(&plan->unit_starts, count);
 	if (plan->jobs > 1)
-		workers__for_each(plan->jobs, plan__run_job, plan);
+		pool__for_each(plan->jobs, plan__run_job, plan);
 	else
 		plan__run_tasks(plan, plan->debuginfo, 0, count);
 }

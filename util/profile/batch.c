@@ -100,10 +100,13 @@ void profile__frames(struct profile *profile, const struct frame *frames, size_t
 	}
 }
 
+void batch__reserve_handles(struct batch *batch)
+{
+	vec__extend(&batch->handles, batch->frames.len);
+}
+
 void batch__enter_frames(struct batch *batch)
 {
-	if (!batch->handles.len)
-		vec__extend(&batch->handles, batch->frames.len);
 	profile__frames(batch->profile, batch->frames.items, batch->frames.len,
 			batch->handles.items);
 }
@@ -259,6 +262,7 @@ void batch__add_to_tallies(struct batch *batch)
 
 void batch__count(struct batch *batch)
 {
+	batch__reserve_handles(batch);
 	batch__enter_frames(batch);
 	batch__pack_stacks(batch);
 	batch__enter_stacks(batch);

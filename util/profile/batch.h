@@ -61,6 +61,7 @@ void profile__frames(struct profile *profile, const struct frame *frames, size_t
 void batch__count(struct batch *batch);
 
 /* The steps of that. Each touches one table of the profile, or none. */
+void batch__reserve_handles(struct batch *batch); /* those of deferred stacks come after */
 void batch__enter_frames(struct batch *batch);
 void batch__pack_stacks(struct batch *batch);
 void batch__enter_stacks(struct batch *batch);

@@ -308,12 +308,10 @@ static NOINLINE void unwind(struct deferred *deferred, const struct deferred_sta
 
 void deferred__read(struct deferred *deferred)
 {
-	struct batch *batch = deferred->batch;
 	const struct record *copy = deferred->copies.items;
 
 	if (deferred->stacks.len && !deferred->cache)
 		deferred->cache = mem__zalloc_table(1 << CACHE_BITS, sizeof(*deferred->cache));
-	vec__extend(&batch->handles, batch->frames.len);
 	for (size_t i = 0, count = deferred->stacks.len; i < count; i++) {
 		const struct deferred_stack *stack = &deferred->stacks.items[i];
 

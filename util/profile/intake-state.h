@@ -56,7 +56,7 @@ struct intake {
 	bool defers_stacks; /* where it can */
 	VEC(struct attribute_value) values;
 	struct cached_value *cached_values; /* NULL until one is read */
-	uint64_t kernel_changes; /* to its maps, which are in no process's version */
+	uint64_t kernel_changes; /* to its maps or a guest's; no process's version has them */
 
 	struct heap_ledger *heap; /* NULL unless the recording has the heap's events */
 	uint32_t heap_events[HEAP_OUTCOMES]; /* the profile's */

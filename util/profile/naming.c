@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "util/base/worker.h"
+#include "util/base/pool.h"
 #include "util/profile/namesakes.h"
 #include "util/profile/provenance.h"
 
@@ -347,7 +347,7 @@ const struct naming *profile__naming(struct profile *profile, int detail)
 	naming->detail = jobs.detail;
 	vec__extend(&naming->frames, profile->frames.len - first);
 	gather(&jobs, naming, first);
-	workers__for_each(jobs.list.len, look_up, &jobs);
+	pool__for_each(jobs.list.len, look_up, &jobs);
 	feedback__progress_done(profile->feedback);
 
 	vec__for_each(job, &jobs.list) {

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "util/base/clock.h"
+#include "util/base/pool.h"
 #include "util/base/turns.h"
 #include "util/base/worker.h"
 
@@ -103,6 +104,7 @@ static bool count_batch(struct reading *reading, struct reading_thread *thread)
 	bool goes_on = fill(reading, thread);
 
 	turns__pass(&reading->records);
+	batch__reserve_handles(batch);
 	if (thread->deferred)
 		deferred__read(thread->deferred);
 
@@ -138,7 +140,7 @@ static void count_batches(void *context, size_t index)
 struct error *reading__continue(struct reading *reading, uint64_t deadline)
 {
 	reading->deadline = deadline;
-	workers__for_each(reading->threads.len, count_batches, reading);
+	pool__for_each(reading->threads.len, count_batches, reading);
 	if (reading->is_done)
 		intake__finish(reading->intake);
 	return TAKE(reading->error);

@@ -1,6 +1,6 @@
 #include "util/profile/stack-tree.h"
 
-#include "util/base/worker.h"
+#include "util/base/pool.h"
 #include "util/profile/stack-sort.h"
 
 enum {
@@ -84,7 +84,7 @@ void stack_tree__sort(struct stack_tree *tree)
 
 	struct sorting sorting = { tree, frame_keys__make(tree->table) };
 
-	workers__for_each(block_count(tree), make_block, &sorting);
+	pool__for_each(block_count(tree), make_block, &sorting);
 	free(sorting.keys.keys);
 }
 

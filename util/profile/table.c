@@ -1,6 +1,6 @@
 #include "util/profile/table.h"
 
-#include "util/base/worker.h"
+#include "util/base/pool.h"
 #include "util/profile/attribute.h"
 #include "util/profile/stack-tree.h"
 #include "util/profile/table-tallies.h"
@@ -173,7 +173,7 @@ struct table *table__new(struct profile *profile, const struct view *view)
 	table__choose_tallies(table);
 	if (!view->without_rows) {
 		table->tree = stack_tree__new(table);
-		workers__for_each(view->with_call_trees ? 2 : 1, make_rows_or_tree, table);
+		pool__for_each(view->with_call_trees ? 2 : 1, make_rows_or_tree, table);
 	}
 	if (view->relative)
 		table->whole = table->passed;
