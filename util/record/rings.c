@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "util/record/rates.h"
+
 #define KB(count) ((size_t)(count) << 10)
 #define MB(count) ((size_t)(count) << 20)
 
@@ -45,7 +47,7 @@ static bool wants_less(struct error *error)
 /* A ring that holds only a few samples cannot wait until a part of it is full. */
 static bool holds_few_samples(const struct sampling *sampling, size_t size)
 {
-	return size <= SMALL_RING_FACTOR * sampling__least_ring_size(sampling);
+	return size <= SMALL_RING_FACTOR * rates__least_ring_size(sampling);
 }
 
 static struct error *open_both(struct rings *rings, const struct sampling *sampling,
@@ -76,7 +78,7 @@ static void open_switch_rings(struct rings *rings, const struct u32_vec *cpus)
 
 static size_t preferred_size(const struct sampling *sampling, size_t cpu_count)
 {
-	size_t wanted = sampling__ample_ring_size(sampling), size = SMALL_SAMPLE_RING;
+	size_t wanted = rates__ample_ring_size(sampling), size = SMALL_SAMPLE_RING;
 
 	while (size < MIN(wanted, LARGE_SAMPLE_RING) && 2 * size * cpu_count <= ALL_SAMPLE_RINGS)
 		size *= 2;
@@ -88,7 +90,7 @@ struct error *rings__open(struct rings *rings, const struct sampling *sampling,
 			  const struct target *target)
 {
 	SCOPED(event_scope) struct event_scope sampled = { 0 }, tracked = { 0 };
-	size_t least = MAX(sampling__least_ring_size(sampling), (size_t)getpagesize());
+	size_t least = MAX(rates__least_ring_size(sampling), (size_t)getpagesize());
 	struct error *error;
 
 	target__scope(target, TARGET_SAMPLE, &sampled);

@@ -91,13 +91,6 @@ bool sampling__has_language_frames(const struct sampling *sampling);
 /* Whether stack copies in the samples of @event become call chains, or stay as they are. */
 bool sampling__unwinds(const struct sampling *sampling, uint32_t event);
 
-/* The samples that one busy CPU may give in a second, those of inputs included. */
-uint64_t sampling__expected_rate(const struct sampling *sampling);
-
-/* The ring that would let the recorder be late for a while, and the least that works at all. */
-size_t sampling__ample_ring_size(const struct sampling *sampling);
-size_t sampling__least_ring_size(const struct sampling *sampling);
-
 /* Sets all attributes to suit rings of @ring_size bytes. */
 void sampling__configure(struct sampling *sampling, const struct target *target, size_t ring_size,
 			 struct feedback *feedback);

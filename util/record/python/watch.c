@@ -11,6 +11,7 @@
 #include "util/record/procfs.h"
 #include "util/record/python/bpf.h"
 #include "util/record/python/traced.h"
+#include "util/record/rates.h"
 #include "util/symbol/live.h"
 
 enum { MOST_FILES = 100000 }; /* a build may run any number of new programs */
@@ -79,9 +80,9 @@ static void choose_reader(struct python_watch *watch)
 	if (watch->is_chosen)
 		return;
 	watch->is_chosen = true;
-	watch->failure = watch->failure ?:
-					  python_bpf__load(watch->bpf, sampling__expected_rate(
-									       watch->context->sampling));
+	if (!watch->failure)
+		watch->failure = python_bpf__load(watch->bpf,
+						  rates__expected(watch->context->sampling));
 	if (!watch->failure)
 		return;
 	python_bpf__free(TAKE(watch->bpf));
