@@ -211,6 +211,7 @@ def sampled_spinner():
         for _ in range(count):
             scene.sample(BASE + int(re.search(pattern, code)[1], 16))
     scene.write()
+    return binary
 
 
 def test_annotation():
@@ -259,6 +260,14 @@ def test_a_failure_to_annotate_again_is_shown():
         tui.shows("imul")
         os.unlink("decoder")
         tui.press("I").shows("decoder", without="imul|[Nn]o samples")
+
+
+def test_a_binary_that_is_overwritten_meanwhile_is_not_annotated():
+    binary = sampled_spinner()
+    with terminal("report", "--no-children") as tui:
+        tui.shows(READY)
+        shutil.copyfile(shutil.which("true"), binary)
+        tui.press("a").shows("overwritten", without="Percent")
 
 
 def test_following_a_call_and_annotating_an_inlined_row():

@@ -37,8 +37,12 @@ static void decode_all(const struct annotate_config *config, const struct machin
 struct error *disassemble(const struct annotate_config *config, struct dso *dso, uint64_t start,
 			  uint64_t end, struct instructions *out)
 {
+	const struct elf_file *file = dso__binary(dso);
+
 	if (end - start > LARGEST_FUNCTION)
 		return error__new("it is larger than the limit of %d MB", LARGEST_FUNCTION >> 20);
+	if (file && elf_file__was_overwritten(file))
+		return error__new("%s was overwritten after it was opened", file->path);
 
 	/* Where there is no symbol, @end may fall inside an instruction. */
 	struct machine_code code = { dso, .size = end - start + LONGEST_INSTRUCTION,

@@ -367,6 +367,17 @@ const uint8_t *binary__contents(const struct binary *binary, uint64_t address, s
 	return binary->bytes + segment->offset + (address - segment->address);
 }
 
+bool elf_file__was_overwritten(const struct elf_file *file)
+{
+	const struct binary *binary = (const struct binary *)file;
+	const struct stat *then = &binary->status;
+	struct stat now;
+
+	return binary->is_mapping && file->path && !stat(file->path, &now) &&
+	       file__is_same(then, &now) &&
+	       (then->st_size != now.st_size || file__mtime_ns(then) != file__mtime_ns(&now));
+}
+
 uint64_t elf_file__section_address(const struct elf_file *file, size_t index)
 {
 	const uint64_t out_of_reach = UINT64_C(1) << 40; /* for code that is freed after init */

@@ -202,6 +202,9 @@ struct elf_file {
 	uint64_t mtime_ns; /* when it was built, as far as the file says; or 0 */
 };
 
+/* Whether what we read is no longer what we opened, as after a cp over the file. */
+bool elf_file__was_overwritten(const struct elf_file *file);
+
 /* Where a module's section lies: code as the kernel lays it out, and any other section at 0. */
 uint64_t elf_file__section_address(const struct elf_file *file, size_t index);
 
