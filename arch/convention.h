@@ -24,6 +24,7 @@ struct shape {
 	bool is_aggregate;
 	bool is_packed; /* some member is not aligned */
 	bool by_reference; /* a C++ class that may not be copied bit by bit */
+	bool is_in_doubt; /* compilers pass it differently, or its description leaves that open */
 	/* Those in the first SHAPE_LARGEST_DETAILED bytes. The members of a union overlap. */
 	struct scalar scalars[SHAPE_LARGEST_DETAILED];
 	uint32_t scalar_count;
@@ -45,6 +46,7 @@ struct value_place {
 struct argument_cursor {
 	uint32_t integers, floats;
 	uint64_t stack;
+	bool is_lost; /* one of them was in doubt, and so is the place of each later one */
 };
 
 struct arch_convention {
@@ -57,5 +59,7 @@ struct arch_convention {
 	/* Where what came in an argument's register is, once the start of a function has run. */
 	struct value_place (*follow_prologue)(const uint8_t *code, size_t size,
 					      unsigned int number);
+	/* Whether the code that a call returns to is certain to read an integer result. */
+	bool (*reads_result)(const uint8_t *code, size_t size);
 	uint8_t stack_pointer, frame_pointer;
 };

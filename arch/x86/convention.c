@@ -33,13 +33,8 @@ static struct classes classify(const struct shape *shape)
 	const struct scalar *scalars = shape->scalars;
 	struct classes classes = { 0 };
 
-	if (shape->size > PLACE_PIECES * EIGHTBYTE || shape->is_packed) {
-		bool is_one_vector = shape->scalar_count == 1 && scalars->kind == SCALAR_FLOAT &&
-				     scalars->size == shape->size;
-
-		return is_one_vector ? (struct classes){ { SSE, SSE_UP } } :
-				       (struct classes){ { MEMORY, MEMORY } };
-	}
+	if (shape->size > PLACE_PIECES * EIGHTBYTE || shape->is_packed)
+		return (struct classes){ { MEMORY, MEMORY } };
 	for (const struct scalar *each = scalars; each < scalars + shape->scalar_count; each++) {
 		uint32_t start = each->offset / EIGHTBYTE;
 		uint32_t end = MIN(howmany(each->offset + each->size, EIGHTBYTE), PLACE_PIECES);
@@ -85,6 +80,9 @@ static struct value_place place_argument(struct argument_cursor *cursor, const s
 					      .scalars = { { SCALAR_INTEGER, 0, EIGHTBYTE } },
 					      .scalar_count = 1 };
 
+	cursor->is_lost |= shape->is_in_doubt;
+	if (cursor->is_lost)
+		return (struct value_place){ .kind = PLACE_NOWHERE };
 	if (shape->by_reference) {
 		place_argument(cursor, &address);
 		return (struct value_place){ .kind = PLACE_NOWHERE };
@@ -97,6 +95,12 @@ static struct value_place place_argument(struct argument_cursor *cursor, const s
 	    cursor->floats + count(classes, SSE) <= FLOAT_REGISTERS)
 		return in_registers(classes, integer_arguments, cursor);
 
+	/* Before version 18, clang splits an __int128 that finds one register, and aligns none. */
+	if (!shape->is_aggregate && classes.of[1] == INTEGER && shape->alignment > EIGHTBYTE) {
+		cursor->is_lost = true;
+		return (struct value_place){ .kind = PLACE_NOWHERE };
+	}
+
 	uint64_t offset = roundup(cursor->stack, MAX(shape->alignment, EIGHTBYTE));
 
 	cursor->stack = offset + shape->size;
@@ -108,6 +112,7 @@ static struct value_place place_result(struct argument_cursor *cursor, const str
 	struct classes classes = classify(shape);
 	struct argument_cursor results = { 0 };
 
+	cursor->is_lost = shape->is_in_doubt;
 	if (!shape->by_reference && classes.of[0] != MEMORY)
 		return in_registers(classes, integer_results, &results);
 	/* The caller passes the address for it, unless it is a complex long double. */
@@ -124,6 +129,10 @@ static bool is_argument_register(unsigned int number)
 	return number - XMM0 < FLOAT_REGISTERS;
 }
 
-const struct arch_convention x86_64_convention = {
-	place_result, place_argument, is_argument_register, x86_64__follow_prologue, RSP, RBP
-};
+const struct arch_convention x86_64_convention = { place_result,
+						   place_argument,
+						   is_argument_register,
+						   x86_64__follow_prologue,
+						   x86_64__reads_result,
+						   RSP,
+						   RBP };

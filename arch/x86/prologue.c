@@ -1,4 +1,7 @@
-/* Follows an argument through the copies and spills that clang puts before its call of mcount. */
+/*
+ * Follows a value through a few instructions: an argument through the copies and spills that clang
+ * puts before its call of mcount, and a result from the call to its first use.
+ */
 #include "arch/x86/prologue.h"
 
 #include <Zydis/Zydis.h>
@@ -63,4 +66,51 @@ struct value_place x86_64__follow_prologue(const uint8_t *code, size_t size, uns
 	if (!(holders & 1u << number))
 		number = __builtin_ctz(holders);
 	return (struct value_place){ PLACE_REGISTERS, .pieces[0].reg = number };
+}
+
+static bool is_rax(ZydisRegister part)
+{
+	return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part) ==
+	       ZYDIS_REGISTER_RAX;
+}
+
+/* Whether @operand reads or writes %rax, as ZYDIS_OPERAND_ACTION bits. */
+static unsigned int actions_on_rax(const ZydisDecodedOperand *operand)
+{
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return is_rax(operand->mem.base) || is_rax(operand->mem.index) ?
+			       ZYDIS_OPERAND_ACTION_READ :
+			       0;
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_rax(operand->reg.value) ?
+		       operand->actions :
+		       0;
+}
+
+bool x86_64__reads_result(const uint8_t *code, size_t size)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	while (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction, operands))) {
+		ZydisMnemonic mnemonic = instruction.mnemonic;
+		unsigned int actions = 0;
+
+		code += instruction.length;
+		size -= instruction.length;
+		/* Padding, and a push that only aligns the stack, name %rax and do not use it. */
+		if (mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_PUSH)
+			continue;
+		for (int i = 0; i < instruction.operand_count; i++)
+			actions |= actions_on_rax(&operands[i]);
+		/* Nor does `xor %eax, %eax`. */
+		if (actions && bit_of(&operands[0]) == bit_of(&operands[1]) &&
+		    (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SUB ||
+		     mnemonic == ZYDIS_MNEMONIC_SBB))
+			return false;
+		if (actions || instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+			return actions & ZYDIS_OPERAND_ACTION_READ;
+	}
+	return false;
 }

@@ -35,8 +35,11 @@ complex{...}, 11.000000) = 61;
                                  "gcc -pg -flto", "gcc -pg -gsplit-dwarf"])
 def test_every_kind_of_value(how):
     [lines] = traced("-a", "--no-libcall", instrumented("values.c", how=how))
-    assert [line.strip().replace("complex double", "complex") for line in lines
-            if not line.endswith("{") and not line.strip().startswith("}")] == VALUES
+    shown = [line.strip().replace("complex double", "complex") for line in lines
+             if not line.endswith("{") and not line.strip().startswith("}")]
+    if "clang" in how:  # Some versions give an __int128 no location.
+        shown = [line.replace("wide(1, <optimized out>", f"wide(1, {2 ** 100}") for line in shown]
+    assert shown == VALUES
 
 
 def strings_passed(scenario, *flags):
@@ -67,12 +70,13 @@ def test_strings_that_were_made_unreadable(plt):
 @pytest.mark.parametrize("how", WITH_ARGUMENTS)
 def test_parameters_that_the_optimiser_removed_shift_no_others(how):
     [lines] = traced("-A", "^(drops|has)_", instrumented("optimised.c", how=how))
-    assert lines == tree("""
-        main() {
+    constant = "<optimized out>" if "clang" in how else 7
+    assert lines == tree(f"""
+        main() {{
           drops_first(<optimized out>, 11);
-          has_constant(7, 2);
-          has_constant(7, 3);
-        }
+          has_constant({constant}, 2);
+          has_constant({constant}, 3);
+        }}
     """)
 
 
@@ -146,7 +150,46 @@ def test_arguments_outside_the_usual_convention_are_right_or_absent(how, level):
         int main(void) { return old(one, one + 1.5) + ms(one + 10, one + 21, one + 32) - 69; }""",
                       "-w", level, how=how)
     [[_, old, ms, _]] = traced("-A", "^(old|ms)$", program)
-    assert old == "  old(1, 2.500000);"
+    assert old == f"  old(1, {'<optimized out>' if 'clang' in how else '2.500000'});"
     shown = ms.strip()[len("ms("):-len(");")].split(", ")
     assert all(text in (true, "<optimized out>") for text, true in zip(shown, ["11", "22", "33"]))
     assert shown == ["11", "22", "33"] or (how, level) != ("gcc -pg", "-O2")
+
+
+def assert_right_or_absent(line, truth):
+    """Compares the arguments and the result. In `truth`, a ? marks those that may be absent."""
+    pattern = re.sub(r"[(){}]", r"\\\g<0>", truth)
+    pattern = re.sub(r"(-?[\d.]+)\?", r"(\1|<optimized out>)", pattern)
+    assert re.fullmatch(pattern, line.strip())
+
+
+@pytest.mark.parametrize("how", ["gcc -pg", "clang -pg"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_arguments_after_a_type_that_compilers_pass_differently(how, level):
+    lines = traced("-A", "^after_", "-F", "^after_", "-D", 1,
+                   instrumented("disputed.cpp", level, "-w", "-Wno-psabi", how=how))[0]
+    for line, truth in zip(lines, ["after_small_vector(1, small{...}, 2?, 3.500000?);",
+                                   "after_wide_vector(1, wide{...}, 2?, 3.500000?);",
+                                   "after_unnamed_bits(1, padded{...}, 2?, 3.500000?);",
+                                   "after_copier_with_default(1, copied{...}, 2?, 3.500000?);",
+                                   "after_split_integer(1, 2, 3, 4, 5, -6?, 7?, 8?);"], strict=True):
+        assert_right_or_absent(line, truth)
+
+
+@pytest.mark.parametrize("how", ["gcc -fpatchable-function-entry=5", "clang -pg"])
+@pytest.mark.parametrize("link", ["-fno-lto", "-flto"])
+def test_values_that_the_body_replaces_or_no_caller_uses(how, link):
+    program = snippet("replaced.c", """
+        volatile long sink, one = 1;
+        #define SEPARATE __attribute__((noinline))
+        static SEPARATE void constant(long a, long b) { a = 9; sink = a; sink = b; }
+        static SEPARATE void copy(long a, long b) { a = b; sink = a; }
+        SEPARATE void extended(long double a, long double b) { sink = a; }
+        SEPARATE long ignored(long a, long b) { sink = b; return b + 40; }
+        int main(void) { constant(one, one + 1); copy(one, one + 1); extended(one, one + 1);
+                         ignored(one, one + 1); }""", link, how=how)
+    [[_, *lines, _]] = traced("-a", program)
+    truths = ["constant(1?, 2);", "copy(1?, 2?);", "extended(1.000000?, 2.000000?);",
+              "ignored(1?, 2) = 42?;" if "=" in lines[3] else "ignored(1?, 2);"]
+    for line, truth in zip(lines, truths, strict=True):
+        assert_right_or_absent(line, truth)

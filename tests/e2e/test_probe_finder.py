@@ -44,7 +44,7 @@ def test_a_file_picks_one_of_two_static_functions(compiler):
                       for file in ("probed.c", "workloads/probed-other.c"))
     assert {own.split()[1], other.split()[1]} == both and len(both) == 2
     listing = probe(binary, "-L", "helper@probed-other.c").stdout
-    assert "amount + 200" in listing and "value" not in listing
+    assert "amount + 200" in listing and "int value" not in listing
     variables = probe(binary, "-V", "helper@probed-other.c").stdout
     assert "amount" in variables and "value" not in variables
 

@@ -296,3 +296,76 @@ def test_a_line_fires_in_each_copy_that_the_optimiser_made_and_a_macro_once():
     add(binary, body="copies.c:5", macro="copies.c:7 n")
     assert len(listed()) == 5
     assert hits(binary) == {"body": [""] * 8, "macro": ["n=1", "n=2"]}
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gsplit-dwarf", "-flto"])
+def test_a_line_has_its_own_values_though_it_shares_an_address_with_the_next(flags):
+    binary = compiled("views.c", """volatile long sink = 10;
+        __attribute__((noipa)) void use(long value) { sink = value; }
+        static inline void copy(long to, long from) { to = from; use(to); }
+        __attribute__((noipa)) void steps(long a, long b) {
+            long state = 1;
+            use(a);
+            state = 2;
+            state = 3;
+            use(state);
+            copy(5, b);
+        }
+        int main(void) { steps(sink, sink + 10); }""", flags)
+    add(binary, one="views.c:7 state", two="views.c:8 state", inlined="copy to from")
+    assert hits(binary) == {"one": ["state=1"], "two": ["state=2"], "inlined": ["to=5 from=20"]}
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_result_that_the_optimiser_dropped_is_left_out(cc):
+    binary = compiled("dropped.c", """volatile int sink = 1;
+        static __attribute__((noinline)) int ignored(int n) { sink = n; return n + 40; }
+        static __attribute__((noinline)) int used(int n) { sink = n; return n + 50; }
+        int main(void) { ignored(sink); sink = used(sink); }""", cc=cc)
+    assert "optimised out" in add(binary, ignored="ignored%return $retval",
+                                  used="used%return $retval").stderr
+    assert hits(binary) == {"ignored": [""], "used": ["arg1=51"]}
+
+
+def test_return_probes_in_plain_c_change_nothing_and_miss_nothing():
+    compiled("thrower.cpp", """
+        extern "C" int fail(int n) { throw n; }
+        extern "C" int guard(int (*f)(int)) { try { return f(1); } catch (int n) { return n; } }""",
+             "-shared", "-fPIC")
+    binary = compiled("plain.c", """
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #define SEPARATE __attribute__((noipa))
+        int fail(int), guard(int (*)(int)), deep(int);
+        volatile int sink;
+        SEPARATE int callback(int n) { return fail(n + 1); }
+        SEPARATE void *next(const char *name) { return dlsym(RTLD_NEXT, name); }
+        SEPARATE void *caller(void) { return __builtin_return_address(0); }
+        SEPARATE int hop(int n) { return sink = deep(n); }
+        SEPARATE int deep(int n) { return n ? hop(n - 1) : 0; }
+        SEPARATE int twice(int n) { return 2 * n; }
+        SEPARATE int forward(int n) { return twice(n + 1); }
+        SEPARATE int choose(int n, int (*f)(int)) {
+            switch (n) { case 0: return sink += 3; case 1: return sink *= 5; case 2: return f(n);
+                         case 3: return sink ^= 4; case 4: return sink |= 8; }
+            return 0;
+        }
+        int main(void) {
+            for (int n = 0; n < 5; n++) choose(n, twice);
+            return guard(callback) != 2 || !next("puts") || !dladdr(caller(), &(Dl_info){}) ||
+                   deep(100) || forward(20) != 42;
+        }""", Path("thrower").absolute())
+    names = ("callback", "next", "caller", "deep", "choose")
+    add(binary, forward="forward%return $retval", **{name: f"{name}%return" for name in names})
+    found = hits(binary)
+    assert found.pop("forward") == ["arg1=42"]
+    assert [len(found[name]) for name in names] == [1, 1, 1, 101, 5]
+
+
+def test_the_turns_of_a_loop_are_not_passed_off_as_calls():
+    binary = compiled("spin.c", """
+        __attribute__((noipa)) void spin(volatile int *left) { while (--*left) {} }
+        int main(void) { spin(&(int){ 5 }); }""")
+    assert "would fire at each turn" in refusal("probe", "-x", binary, "-D", "spin")
+    add(binary, turn="spin+0", call="spin%return")
+    assert hits(binary) == {"turn": [""] * 5, "call": [""]}

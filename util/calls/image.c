@@ -4,6 +4,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/symbol/elf-section.h"
 
 static void traced_image__free(struct traced_image *image)
 {
@@ -13,6 +14,7 @@ static void traced_image__free(struct traced_image *image)
 	debuginfo__free(image->debuginfo);
 	dsos__free(image->dsos);
 	instrumentation__deinit(&image->instrumentation);
+	u64_map__deinit(&image->globals);
 	u64_map__deinit(&image->hooked);
 	free(image->name);
 	free(image);
@@ -147,11 +149,25 @@ void traced_images__deinit(struct traced_images *images)
 	intern_table__deinit(&images->identities);
 }
 
+static void read_globals(struct traced_image *image, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *table =
+		file ? elf_getdata(elf__section_named(file->elf, ".symtab", &header), NULL) : NULL;
+
+	for (int i = 0; gelf_getsym(table, i, &symbol); i++)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+		    GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+			u64_map__at(&image->globals, symbol.st_value);
+}
+
 void traced_image__open_debuginfo(struct traced_image *image, struct feedback *feedback)
 {
 	if (image->tried_debuginfo)
 		return;
 	image->tried_debuginfo = true;
+	read_globals(image, dso__debug_file(image->dso) ?: dso__binary(image->dso));
 
 	struct error *error = debuginfo__open(image->dso, DEBUGINFO_ALL, &image->debuginfo);
 

@@ -15,6 +15,7 @@ struct traced_image {
 	struct cfi cfi;
 	bool tried_debuginfo;
 	struct debuginfo *debuginfo; /* opened when it is first wanted; it may stay NULL */
+	struct u64_map globals; /* the functions with global symbols, by address; read with that */
 
 	struct u64_map hooked; /* the functions that have a plan, by address */
 	bool warned_of_names, warned_of_dwarf;

@@ -91,7 +91,7 @@ static void find_dwarf(struct planner *planner, struct traced_image *image, stru
 	AUTO_VEC struct die_vec scopes = { 0 };
 
 	traced_image__open_debuginfo(image, planner->feedback);
-	subject->body.entry.cfi = cfi__table_for(&image->cfi, address);
+	subject->body.callee.entry.cfi = cfi__table_for(&image->cfi, address);
 	if (image->debuginfo)
 		debuginfo__scopes_at(image->debuginfo, address, &scopes);
 	subject->has_dwarf = scopes.len;
@@ -101,7 +101,9 @@ static void find_dwarf(struct planner *planner, struct traced_image *image, stru
 	Dwarf_Die *function = scopes.items;
 	const char *file = die__decl_file(function);
 
-	subject->body.entry.function = *function;
+	subject->body.callee.entry.function = *function;
+	subject->body.callee.is_global = u64_map__find(&image->globals,
+						       subject->description.address);
 	subject->known_as.file = file ? die__full_path(function, file, &subject->path) : "";
 	subject->description.line = die__decl_line(function);
 }
@@ -126,15 +128,18 @@ static bool identify(struct planner *planner, struct traced_image *image,
 		return false;
 	subject->description.address = symbol ? symbol->start : address;
 	subject->body = (struct function_body){
-		.entry = { .address = subject->description.address, .at_entry = true },
+		.callee.entry = { .address = subject->description.address,
+				  .at_entry = true,
+				  .wants_arguments = true },
+		.callee.symbol = symbol ? symbol->name : "",
 		.hook_site = address,
-		.symbol = symbol ? symbol->name : "",
 	};
 	if (subject->hook == HOOK_MCOUNT) {
 		struct function_body *body = &subject->body;
 
-		body->prologue_size = address - body->entry.address;
-		body->prologue = dso__code(image->dso, body->entry.address, &body->prologue_size);
+		body->prologue_size = address - body->callee.entry.address;
+		body->prologue = dso__code(image->dso, body->callee.entry.address,
+					   &body->prologue_size);
 	}
 	if (symbol)
 		subject->known_as.name = spell_name(symbol->name, &subject->name);
@@ -148,7 +153,7 @@ static bool identify(struct planner *planner, struct traced_image *image,
 static struct frame_rule frame_rule_at(const struct planner *planner,
 				       const struct function_body *body)
 {
-	struct code_point call = { .address = body->hook_site - 1, .cfi = body->entry.cfi };
+	struct code_point call = { .address = body->hook_site - 1, .cfi = body->callee.entry.cfi };
 	struct location address = location__frame_address(&call);
 	bool is_usual = !address.load_count && address.base == planner->convention->frame_pointer &&
 			address.addend == 2 * sizeof(uint64_t);

@@ -1,14 +1,11 @@
 /*
- * Signatures from DWARF. A function that other files can call follows the calling convention. One
- * that they cannot may have lost arguments to the optimiser, so there DWARF's locations come first.
+ * Signatures from DWARF. The calling convention places the arguments. Where it cannot, or the
+ * optimiser may have dropped some, DWARF's locations come first.
  */
 #include "util/calls/signature.h"
 
 #include "util/dwarf/die.h"
-#include "util/dwarf/passing.h"
 #include "util/dwarf/shape.h"
-#include "util/dwarf/variable.h"
-#include "util/symbol/demangle.h"
 
 enum { EXTENDED_SIZE = 10 };
 
@@ -71,66 +68,6 @@ static struct value_type value_type__of(const struct type *type)
 	return value;
 }
 
-static bool has_flag(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	bool flag = false;
-
-	dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag);
-	return flag;
-}
-
-/* gcc marks the copies whose parameters it changed by their names, and clang by an attribute. */
-static bool was_rewritten(const struct function_body *body, bool result_only)
-{
-	Dwarf_Die function = body->entry.function;
-	Dwarf_Attribute attribute;
-	Dwarf_Word convention = DW_CC_normal;
-
-	dwarf_formudata(dwarf_attr_integrate(&function, DW_AT_calling_convention, &attribute),
-			&convention);
-	return convention != DW_CC_normal || strstr(body->symbol, ".isra.") ||
-	       strstr(body->symbol, ".part.") ||
-	       (!result_only && strstr(body->symbol, ".constprop."));
-}
-
-/* gcc describes all variants of a constructor at once, with parameters that only some have. */
-static bool is_of_another_variant(struct variable *variable)
-{
-	return variable->name &&
-	       (!strcmp(variable->name, "__in_chrg") || !strcmp(variable->name, "__vtt_parm")) &&
-	       !dwarf_hasattr(&variable->die, DW_AT_abstract_origin) &&
-	       !dwarf_hasattr(&variable->die, DW_AT_location);
-}
-
-/* How many parameters a mangled name tells of, or 0. */
-static size_t count_mangled_parameters(const char *symbol)
-{
-	SCOPED(strbuf) struct strbuf text = { 0 };
-	const char *start = demangle(symbol, true, &text) ? strbuf__text(&text) : "";
-	const char *end = strrchr(start, ')');
-	size_t commas = 0;
-	int depth = 0;
-
-	for (const char *at = end; at && at > start; at--) {
-		depth += !!strchr(")>", *at) - !!strchr("(<", *at);
-		commas += depth == 1 && *at == ',';
-		if (!depth)
-			return commas + (at + 1 < end && end[-1] != '.');
-	}
-	return 0;
-}
-
-/* Without optimisation, clang omits a parameter of a class type that the function does not use. */
-static bool lacks_parameters(const struct variables *variables, const char *symbol)
-{
-	size_t written = 0;
-
-	vec__for_each(variable, variables)
-		written += !has_flag(&variable->die, DW_AT_artificial);
-	return written < count_mangled_parameters(symbol);
-}
-
 /* As opposed to a slot in a realigned frame, given from the stack pointer that the body has. */
 static bool is_frame_slot(struct variable *variable, const struct function_body *body)
 {
@@ -139,22 +76,23 @@ static bool is_frame_slot(struct variable *variable, const struct function_body 
 	size_t count;
 
 	return dwarf_getlocation_addr(dwarf_attr(&variable->die, DW_AT_location, &attribute),
-				      body->entry.address, &ops, &count, 1) > 0 &&
+				      body->callee.entry.address, &ops, &count, 1) > 0 &&
 	       count && ops->atom == DW_OP_fbreg;
 }
 
 /* Some lists of locations start only after the instrumentation. */
 static struct location first_location(struct variable *variable, const struct function_body *body,
-				      uint64_t size)
+				      uint64_t offset, uint64_t size)
 {
-	struct code_point later = { body->hook_site, body->entry.function, .cfi = body->entry.cfi };
-	struct location location = location__of(&variable->die, &body->entry, 0, size);
+	struct code_point later = body->callee.entry;
+	struct location location = location__of(&variable->die, &body->callee.entry, offset, size);
 
 	if (location.load_count && !is_frame_slot(variable, body))
 		location.needs_prologue = true;
 	if (location.kind != LOCATION_OPTIMISED_OUT)
 		return location;
-	location = location__of(&variable->die, &later, 0, size);
+	later.address = body->hook_site;
+	location = location__of(&variable->die, &later, offset, size);
 	return location.load_count ? (struct location){ .kind = LOCATION_COMPUTED } : location;
 }
 
@@ -164,46 +102,45 @@ static bool is_fixed(const struct location *location)
 }
 
 /* Moves @parameter to @location, if that is a place where a caller can have put it. */
-static bool follow_location(struct parameter *parameter, const struct location *location,
+static void follow_location(struct parameter *parameter, const struct location *location,
 			    const struct arch_convention *convention)
 {
 	if (is_fixed(location) && !location->load_count) {
 		parameter->is_constant = true;
 		parameter->is_address = location->kind == LOCATION_ADDRESS;
 		parameter->constant = location->base + location->addend;
-		return true;
 	}
 	if (location->kind != LOCATION_REGISTER || location->addend || location->needs_prologue)
-		return false;
-	if (!location->load_count && convention->is_argument_register(location->base)) {
+		return;
+	if (!location->load_count && convention->is_argument_register(location->base))
 		parameter->place = (struct value_place){ PLACE_REGISTERS,
 							 .pieces[0].reg = location->base };
-		return true;
-	}
 	if (location->load_count == 1 && location->base == convention->stack_pointer &&
-	    location->loads[0] > 0) {
+	    location->loads[0] > 0)
 		parameter->place = (struct value_place){
 			PLACE_STACK, .stack_offset = location->loads[0] - sizeof(uint64_t)
 		};
-		return true;
-	}
-	return false;
 }
 
-/* Returns whether the convention still holds for the arguments that follow. */
+/* Returns whether the optimiser may have dropped the argument, so that the next ones move up. */
 static bool consult_location(struct parameter *parameter, struct variable *variable,
 			     const struct function_body *body,
-			     const struct arch_convention *convention, bool conventional)
+			     const struct arch_convention *convention)
 {
 	uint64_t size = type__of(&variable->die).size;
 	bool fits_a_word = size <= PLACE_PIECE_SIZE && parameter->type.kind != VALUE_OPAQUE;
-	struct location location = first_location(variable, body, MIN(size, 1));
+	struct location location = first_location(variable, body, 0, MIN(size, 1));
+	bool may_be_dropped = location.kind == LOCATION_OPTIMISED_OUT || is_fixed(&location);
 
-	if (location.kind == LOCATION_OPTIMISED_OUT || is_fixed(&location))
-		conventional = false;
-	if (!(fits_a_word && follow_location(parameter, &location, convention)) && !conventional)
+	/* Of a value in two registers, a caller may set only the half that is used. */
+	if (parameter->place.kind == PLACE_REGISTERS && value_type__pieces(&parameter->type) == 2)
+		may_be_dropped |= first_location(variable, body, PLACE_PIECE_SIZE, 1).kind !=
+				  LOCATION_REGISTER;
+	if (may_be_dropped)
 		parameter->place.kind = PLACE_NOWHERE;
-	return conventional;
+	if (fits_a_word)
+		follow_location(parameter, &location, convention);
+	return may_be_dropped;
 }
 
 /* By the time of the hook, an argument's register may have been put to another use. */
@@ -234,79 +171,35 @@ static void follow_prologue(struct parameter *parameter, const struct function_b
 	place->pieces[1] = second.pieces[0];
 }
 
-/* The major version of the clang that compiled @die; 0 for another compiler. */
-static long clang_version(Dwarf_Die *die)
-{
-	static const char mark[] = "clang version ";
-	const char *found = strstr(die__producer(die), mark);
-
-	return found ? strtol(found + strlen(mark), NULL, 10) : 0;
-}
-
-/*
- * clang's callers do not pass what a function in their file never uses, even a public one. A wider
- * value may lack a location although it is used.
- */
-static bool is_left_unset(struct variable *parameter)
-{
-	return !dwarf_hasattr(&parameter->die, DW_AT_location) &&
-	       type__of(&parameter->die).size <= PLACE_PIECE_SIZE && clang_version(&parameter->die);
-}
-
-/* Before version 15, clang drops a result that no caller uses, and does not say that it has. */
-static bool may_lack_result(Dwarf_Die *function)
-{
-	long version = clang_version(function);
-	bool optimised = has_flag(function, DW_AT_call_all_calls) ||
-			 has_flag(function, DW_AT_GNU_all_call_sites);
-
-	return version && version < 15 && optimised && !has_flag(function, DW_AT_external);
-}
-
 void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,
 			   const struct function_body *body)
 {
-	AUTO_VEC struct variables variables = { 0 };
-	Dwarf_Die function = body->entry.function;
-	struct argument_cursor cursor = { 0 };
-	struct type type = type__of(&function);
-	struct shape shape = shape__of(&type);
-	struct value_place place = convention->place_result(&cursor, &shape);
+	SCOPED(passing) struct passing passing = { 0 };
+	Dwarf_Die function = body->callee.entry.function;
+	struct type result = type__of(&function);
+	enum result_fate fate = callee__result_fate(&body->callee);
+	bool has_moved_up = false;
 
-	/* A result that no caller uses may not be computed at all. */
-	signature->has_result = type.kind != TYPE_VOID && !was_rewritten(body, true);
-	if (may_lack_result(&function))
-		place.kind = PLACE_NOWHERE;
+	passing__find(&passing, &body->callee, convention);
+	signature->has_result = result.kind != TYPE_VOID && fate != RESULT_REWRITTEN;
 	if (signature->has_result)
-		signature->result = (struct parameter){ .type = value_type__of(&type), place };
+		signature->result.type = value_type__of(&result);
+	if (fate == RESULT_KEPT)
+		signature->result.place = passing.result;
 
-	variables__add_parameters(&variables, &function);
-
-	bool is_foreign = !was_rewritten(body, false) &&
-			  code_point__has_other_convention(&body->entry, convention);
-	bool conventional = !is_foreign && !was_rewritten(body, false) &&
-			    !lacks_parameters(&variables, body->symbol);
-	bool is_public = conventional && has_flag(&function, DW_AT_external);
-
-	vec__for_each(variable, &variables) {
-		if (is_of_another_variant(variable))
-			continue;
-
+	vec__for_each(passed, &passing.parameters) {
 		struct parameter *argument = vec__extend(&signature->arguments, 1);
 
-		type = parameter__passed_type(&variable->die, &function);
-		shape = shape__of(&type);
-		argument->type = value_type__of(&type);
-		argument->place = convention->place_argument(&cursor, &shape);
-		if (!is_public)
-			conventional = consult_location(argument, variable, body, convention,
-							conventional);
-		else if (is_left_unset(variable))
-			argument->place.kind = PLACE_NOWHERE;
-		/*
-		 * Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
+		argument->type = value_type__of(&passed->type);
+		if (!has_moved_up)
+			argument->place = passed->place;
+		if (!passing.has_every_argument || argument->place.kind == PLACE_NOWHERE)
+			has_moved_up |= consult_location(argument, &passed->variable, body,
+							 convention) &&
+					!passing.has_every_argument;
+		/* Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
 		 */
-		if (is_foreign && argument->place.kind == PLACE_STACK)
+		if (passing.has_other_convention && argument->place.kind == PLACE_STACK)
 			argument->place.kind = PLACE_NOWHERE;
 		follow_prologue(argument, body, convention);
 	}

@@ -3,7 +3,7 @@
 
 #include "arch/convention.h"
 #include "util/calls/value.h"
-#include "util/dwarf/location.h"
+#include "util/dwarf/passing.h"
 
 struct parameter {
 	struct value_type type;
@@ -30,11 +30,10 @@ void signature__deinit(struct signature *signature);
 
 /* One compiled body of a function. */
 struct function_body {
-	struct code_point entry;
+	struct callee callee;
 	uint64_t hook_site; /* where its call of the agent returns to */
 	const uint8_t *prologue; /* the code up to there, or NULL */
 	size_t prologue_size;
-	const char *symbol;
 };
 
 void signature__from_dwarf(struct signature *signature, const struct arch_convention *convention,

@@ -194,3 +194,11 @@ const char *die__full_path(Dwarf_Die *die, const char *file, struct strbuf *scra
 	strbuf__printf(scratch, "%s/%s", directory, file);
 	return strbuf__text(scratch);
 }
+
+bool die__lists_calls(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites) ||
+	       dwarf_hasattr(function, DW_AT_call_all_tail_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_tail_call_sites);
+}

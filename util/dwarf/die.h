@@ -53,6 +53,9 @@ bool die__is_function(Dwarf_Die *die);
 /* Where the code of a function or an inlined instance is entered. False if it has none. */
 bool die__entry(Dwarf_Die *die, uint64_t *address);
 
+/* Whether @function describes each of its tail calls. clang says so only if it optimised it. */
+bool die__lists_calls(Dwarf_Die *function);
+
 /* Where an inlined instance was called from. */
 const char *die__call_file(Dwarf_Die *die);
 uint32_t die__call_line(Dwarf_Die *die);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/dwarf/die.h"
+#include "util/dwarf/views.h"
 
 struct expression {
 	Dwarf_Attribute attribute; /* that holds it */
@@ -45,12 +46,12 @@ static struct location plus(struct location location, uint64_t addend)
 	return location;
 }
 
-static bool expression_at(Dwarf_Die *die, unsigned int name, uint64_t address,
+static bool expression_at(Dwarf_Die *die, unsigned int name, const struct code_point *point,
 			  struct expression *expression)
 {
 	return dwarf_attr_integrate(die, name, &expression->attribute) &&
-	       dwarf_getlocation_addr(&expression->attribute, address, &expression->ops,
-				      &expression->count, 1) > 0;
+	       variable__expression_at_view(die, &expression->attribute, point->address,
+					    point->view, &expression->ops, &expression->count);
 }
 
 struct location location__frame_address(const struct code_point *point)
@@ -69,7 +70,7 @@ static struct location frame_slot(const struct code_point *point, int64_t offset
 	Dwarf_Die function = point->function;
 	struct expression base;
 
-	if (!expression_at(&function, DW_AT_frame_base, point->address, &base) || !base.count)
+	if (!expression_at(&function, DW_AT_frame_base, point, &base) || !base.count)
 		return computed;
 
 	bool from_cfa = base.count == 1 && base.ops->atom == DW_OP_call_frame_cfa;
@@ -227,11 +228,11 @@ static bool select_piece(struct expression *expression, uint64_t *offset, uint64
 	return true;
 }
 
-static bool has_just_arrived(Dwarf_Die *variable, const struct code_point *point)
+static bool is_argument(Dwarf_Die *variable, const struct code_point *point)
 {
 	Dwarf_Die function = point->function;
 
-	if (!point->at_entry || dwarf_tag(variable) != DW_TAG_formal_parameter)
+	if (!point->wants_arguments || dwarf_tag(variable) != DW_TAG_formal_parameter)
 		return false;
 	die__for_each_child(child, &function)
 		if (child->addr == variable->addr)
@@ -272,8 +273,8 @@ static struct location constant_value(Dwarf_Attribute *attribute)
 						     based_on(LOCATION_CONSTANT, number, 0);
 }
 
-struct location location__of(Dwarf_Die *variable, const struct code_point *point, uint64_t offset,
-			     uint64_t size)
+static struct location locate(Dwarf_Die *variable, const struct code_point *point, uint64_t offset,
+			      uint64_t size)
 {
 	const struct location gone = { .kind = LOCATION_OPTIMISED_OUT };
 	struct expression expression;
@@ -281,13 +282,13 @@ struct location location__of(Dwarf_Die *variable, const struct code_point *point
 
 	if (dwarf_attr_integrate(variable, DW_AT_const_value, &constant))
 		return part_of(constant_value(&constant), offset);
-	if (!expression_at(variable, DW_AT_location, point->address, &expression))
+	if (!expression_at(variable, DW_AT_location, point, &expression))
 		return gone;
 	if (!select_piece(&expression, &offset, size))
 		return computed;
 	if (!expression.count)
 		return gone;
-	if (size == 1 && is_narrowed_register(&expression) && has_just_arrived(variable, point))
+	if (size == 1 && is_narrowed_register(&expression) && is_argument(variable, point))
 		return based_on(LOCATION_REGISTER, expression.ops->atom - DW_OP_breg0, 0);
 
 	struct evaluation result = evaluate(&expression, point);
@@ -300,4 +301,51 @@ struct location location__of(Dwarf_Die *variable, const struct code_point *point
 		result.top.needs_prologue = true;
 	location__load(&result.top, offset);
 	return result.top;
+}
+
+static bool shares_register(Dwarf_Die *parameter, const struct code_point *point, uint64_t number)
+{
+	Dwarf_Die function = point->function;
+
+	die__for_each_child(other, &function) {
+		if (other->addr == parameter->addr || dwarf_tag(other) != DW_TAG_formal_parameter)
+			continue;
+
+		struct location location = locate(other, point, 0, 1);
+
+		if (location.kind == LOCATION_REGISTER && location.base == number &&
+		    !location.load_count)
+			return true;
+	}
+	return false;
+}
+
+/* Whether a caller can have left @parameter at @location. */
+static bool is_as_passed(Dwarf_Die *parameter, const struct code_point *point,
+			 const struct location *location)
+{
+	return location->load_count || (location->kind == LOCATION_REGISTER && !location->addend &&
+					!shares_register(parameter, point, location->base));
+}
+
+/*
+ * If the body assigns to a parameter before its first instruction, LLVM gives the new value from
+ * the entry on. So does gcc's link-time optimiser, for a parameter that it has dropped.
+ */
+static bool may_describe_later_value(Dwarf_Die *parameter)
+{
+	const char *producer = die__producer(parameter);
+
+	return strstr(producer, "clang") || strstr(producer, "GNU GIMPLE");
+}
+
+struct location location__of(Dwarf_Die *variable, const struct code_point *point, uint64_t offset,
+			     uint64_t size)
+{
+	struct location location = locate(variable, point, offset, size);
+
+	if (is_argument(variable, point) && !is_as_passed(variable, point, &location) &&
+	    may_describe_later_value(variable))
+		return (struct location){ .kind = LOCATION_OPTIMISED_OUT };
+	return location;
 }

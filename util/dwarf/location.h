@@ -31,11 +31,15 @@ struct location {
 	bool needs_prologue;
 };
 
+#define LAST_VIEW UINT32_MAX
+
 struct code_point {
 	uint64_t address;
 	Dwarf_Die function; /* the outermost one, which owns the stack frame */
 	bool at_entry; /* of that function */
+	bool wants_arguments; /* its parameters count only if they are as the caller passed them */
 	Dwarf_CFI *cfi; /* may be NULL */
+	uint32_t view; /* which of the statements at that address is next; see views.h */
 };
 
 /*

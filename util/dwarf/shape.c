@@ -12,6 +12,7 @@ enum {
 struct survey {
 	struct shape shape;
 	int budget; /* of members */
+	bool may_copy_specially;
 };
 
 static uint64_t number_of(Dwarf_Die die, unsigned int name)
@@ -33,8 +34,8 @@ bool type__is_long_double(const struct type *type)
 	       !strstr(name, "128");
 }
 
-/* Whether @constructor takes one reference to @owner, and so copies or moves. */
-static bool copies(Dwarf_Die *constructor, Dwarf_Die *owner)
+/* How many parameters @constructor has, if the first is a reference to @owner; else 0. */
+static int count_copying_parameters(Dwarf_Die *constructor, Dwarf_Die *owner)
 {
 	int written = 0;
 	bool takes_class = false;
@@ -49,7 +50,7 @@ static bool copies(Dwarf_Die *constructor, Dwarf_Die *owner)
 		takes_class = type.kind == TYPE_REFERENCE &&
 			      type__target(&type).die.addr == owner->addr;
 	}
-	return takes_class && written == 1;
+	return takes_class ? written : 0;
 }
 
 static bool is_constructor(const char *name, Dwarf_Die *owner)
@@ -61,7 +62,7 @@ static bool is_constructor(const char *name, Dwarf_Die *owner)
 }
 
 /* What the C++ ABI calls non-trivial for the purposes of calls, leaving members aside. */
-static bool has_special_copying(Dwarf_Die owner)
+static bool has_special_copying(Dwarf_Die owner, bool *is_in_doubt)
 {
 	bool deleted = false, usable = false;
 
@@ -72,9 +73,13 @@ static bool has_special_copying(Dwarf_Die owner)
 			continue;
 
 		const char *name = dwarf_diename(child) ?: "";
-		bool is_copier = is_constructor(name, &owner) && copies(child, &owner);
-		bool is_deleted = dwarf_hasattr(child, DW_AT_deleted);
+		int parameters = is_constructor(name, &owner) ?
+					 count_copying_parameters(child, &owner) :
+					 0;
+		bool is_copier = parameters == 1, is_deleted = dwarf_hasattr(child, DW_AT_deleted);
 
+		/* It copies if its other parameters have defaults, which DWARF does not tell. */
+		*is_in_doubt |= parameters > 1;
 		if ((is_copier || *name == '~') && !is_deleted &&
 		    !dwarf_hasattr(child, DW_AT_artificial) &&
 		    number_of(*child, DW_AT_defaulted) != DW_DEFAULTED_in_class)
@@ -103,7 +108,8 @@ static void survey_members(struct survey *survey, const struct type *type, uint6
 	AUTO_VEC struct members members = { 0 };
 
 	/* Compilers leave a class undefined if its vtable or a constructor is elsewhere. */
-	survey->shape.by_reference |= type->incomplete || has_special_copying(type->die);
+	survey->shape.by_reference |= type->incomplete ||
+				      has_special_copying(type->die, &survey->may_copy_specially);
 	type__members(type, &members);
 	vec__for_each(member, &members) {
 		if (member->bit_size)
@@ -160,6 +166,8 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 		break;
 	}
 	case TYPE_VECTOR:
+		/* A larger one goes by -mavx, and over smaller ones gcc and clang differ. */
+		shape->is_in_doubt |= size != 2 * WORD && (size != WORD || type__length(type) < 2);
 		add_scalar(shape, SCALAR_FLOAT, offset, size);
 		break;
 	case TYPE_OTHER:
@@ -171,6 +179,33 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 	}
 }
 
+/*
+ * DWARF omits unnamed bitfields, so they show only as gaps that alignment does not explain. Beside
+ * a float, gcc counts one as an integer and clang does not.
+ */
+static bool may_hide_bitfield(const struct shape *shape)
+{
+	bool has_float = false, has_gap = false;
+	uint64_t end = 0;
+
+	for (const struct scalar *each = shape->scalars;
+	     each < shape->scalars + shape->scalar_count; each++) {
+		has_float |= each->kind == SCALAR_FLOAT;
+		has_gap |= each->offset > roundup(end, each->size);
+		end = MAX(end, each->offset + each->size);
+	}
+	return has_float && shape->size <= 2 * WORD &&
+	       (has_gap || shape->size > roundup(end, shape->alignment));
+}
+
+/* Rust has a convention of its own, which agrees with C's only on scalars. */
+static bool is_of_rust(Dwarf_Die die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(&die, &unit, NULL, NULL) && dwarf_srclang(&unit) == DW_LANG_Rust;
+}
+
 struct shape shape__of(const struct type *type)
 {
 	struct survey survey = { .shape.size = size_of(type), .budget = MOST_MEMBERS };
@@ -178,12 +213,17 @@ struct shape shape__of(const struct type *type)
 
 	survey_type(&survey, type, 0, 0);
 	shape->is_aggregate = type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+	if (!shape->is_aggregate)
+		return *shape;
 
 	/* clang says outright how a class is passed. */
-	uint64_t stated = shape->is_aggregate ? number_of(type->die, DW_AT_calling_convention) : 0;
+	uint64_t stated = number_of(type->die, DW_AT_calling_convention);
 
 	if (stated)
 		shape->by_reference = stated == DW_CC_pass_by_reference;
+	shape->is_in_doubt |= (survey.may_copy_specially && !stated) || may_hide_bitfield(shape) ||
+			      is_of_rust(type->die);
+	shape->is_in_doubt &= !shape->by_reference;
 	return *shape;
 }
 

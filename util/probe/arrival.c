@@ -1,7 +1,6 @@
 #include "util/probe/arrival.h"
 
 #include "util/dwarf/passing.h"
-#include "util/dwarf/shape.h"
 #include "util/probe/lines.h"
 
 /*
@@ -40,36 +39,43 @@ void probe_site__wait_for(struct probe_site *site, struct image *image, struct v
 
 	if (is_passed_once(image, site->address, body))
 		probe_site__move(site, image, body);
-	site->at_entry = false;
+	site->pinned = true;
+}
+
+static struct callee callee_at(const struct probe_site *site, struct image *image)
+{
+	struct callee callee = { probe_site__code_point(site, image), .symbol = "" };
+	uint64_t entry = site->address;
+
+	/* The site may be in a cold part, which has a symbol of its own. */
+	die__entry(&callee.entry.function, &entry);
+
+	const struct image_symbol *symbol = image__symbol_at(image, entry);
+
+	if (symbol) {
+		callee.symbol = symbol->name;
+		callee.is_global = symbol->is_global;
+	}
+	return callee;
 }
 
 /*
  * Where the convention puts @wanted. A function with any parameter outside its frame was optimised,
  * and may be called in some other way.
  */
-static struct value_place place_of(Dwarf_Die *wanted, struct code_point *point,
-				   const struct arch_convention *convention)
+static struct value_place place_of(Dwarf_Die *wanted, const struct probe_site *site,
+				   struct image *image)
 {
-	AUTO_VEC struct variables parameters = { 0 };
-	struct argument_cursor cursor = { 0 };
+	SCOPED(passing) struct passing passing = { 0 };
+	struct callee callee = callee_at(site, image);
 	struct value_place found = { .kind = PLACE_NOWHERE };
-	struct type type = type__of(&point->function);
-	struct shape shape = shape__of(&type);
 
-	if (code_point__has_other_convention(point, convention))
-		return found;
-	convention->place_result(&cursor, &shape);
-	variables__add_parameters(&parameters, &point->function);
-	vec__for_each(parameter, &parameters) {
-		if (!location__of(&parameter->die, point, 0, 1).load_count)
+	passing__find(&passing, &callee, image->arch->convention);
+	vec__for_each(passed, &passing.parameters) {
+		if (!location__of(&passed->variable.die, &callee.entry, 0, 1).load_count)
 			return (struct value_place){ .kind = PLACE_NOWHERE };
-		type = parameter__passed_type(&parameter->die, &point->function);
-		shape = shape__of(&type);
-
-		struct value_place place = convention->place_argument(&cursor, &shape);
-
-		if (parameter->die.addr == wanted->addr && !shape.by_reference)
-			found = place;
+		if (passed->variable.die.addr == wanted->addr)
+			found = passed->place;
 	}
 	return found;
 }
@@ -83,7 +89,7 @@ struct location probe_site__locate(const struct probe_site *site, struct image *
 	if (!location.needs_prologue || !point.at_entry || !image->arch || !image->arch->convention)
 		return location;
 
-	struct value_place place = place_of(variable, &point, image->arch->convention);
+	struct value_place place = place_of(variable, site, image);
 	uint64_t piece = offset / PLACE_PIECE_SIZE;
 
 	if (place.kind == PLACE_STACK) {
@@ -94,4 +100,27 @@ struct location probe_site__locate(const struct probe_site *site, struct image *
 		location = (struct location){ LOCATION_REGISTER, .base = place.pieces[piece].reg };
 	}
 	return location;
+}
+
+bool probe_site__has_result(const struct probe_site *site, struct image *image)
+{
+	enum { LOOKAHEAD = 64 }; /* in bytes */
+	AUTO_VEC struct u64_vec return_sites = { 0 };
+	struct callee callee = callee_at(site, image);
+	uint64_t entry;
+
+	if (callee__result_fate(&callee) == RESULT_KEPT)
+		return true;
+	if (!image->dso || !image->arch || !image->arch->convention ||
+	    !die__entry(&callee.entry.function, &entry))
+		return false;
+	image__find_return_sites(image, entry, &return_sites);
+	vec__for_each(address, &return_sites) {
+		size_t size = LOOKAHEAD;
+		const uint8_t *code = dso__code(image->dso, *address, &size);
+
+		if (code && image->arch->convention->reads_result(code, size))
+			return true;
+	}
+	return false;
 }

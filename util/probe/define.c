@@ -159,39 +159,50 @@ static struct error *define_site(const struct definer *definer, const struct pro
 }
 
 /*
- * The kernel's return probe does no harm where nothing can unwind through it: in a function that
- * calls none, or in a plain C program. In the latter we take it only where the exits cannot serve,
- * as it also hides the callers from samples.
+ * The kernel's return probe does no harm where nothing can unwind through it. It also hides the
+ * callers from samples, so a function that calls others gets it only to have a tail call's result.
  */
 static bool takes_kernel_return(const struct definer *definer, const struct function_exits *exits,
-				bool knows_exits)
+				uint64_t entry)
 {
-	const struct image *image = definer->image;
+	struct image *image = definer->image;
 
-	if (definer->for_span || image->is_go)
+	if (definer->for_span || image->is_go || image->leaves_frames)
 		return false;
-	if (knows_exits && !exits->makes_tail_calls)
-		return !exits->makes_calls && !image->leaves_frames;
-	return !image->leaves_frames && image__is_program(image);
+	/* It is armed at the entry, and would be again at each turn of a loop through there. */
+	if (exits->loops_to_entry)
+		return false;
+	return (exits->makes_tail_calls || !exits->calls.len) &&
+	       image__is_self_contained(image, entry);
+}
+
+static struct error *find_safe_exits(struct function_exits *exits, const struct definer *definer,
+				     uint64_t entry, bool *by_kernel)
+{
+	TRY(function_exits__find(exits, definer->image, entry));
+	*by_kernel = takes_kernel_return(definer, exits, entry);
+	if (exits->may_lack_some)
+		return error__new(
+			"its tail calls cannot be told from its switches; build it with -g");
+	vec__for_each(exit, &exits->list)
+		if (exit->kind == EXIT_TAIL_BRANCH && !*by_kernel)
+			return error__new(
+				"it has a conditional tail call; build it with -fno-optimize-sibling-calls");
+	return NULL;
 }
 
 static struct error *define_return(const struct definer *definer, const struct probe_spec *spec,
 				   struct probe_site *site, struct probes *probes)
 {
 	SCOPED(function_exits) struct function_exits exits = { 0 };
-	AUTO(error)
-	struct error *error = function_exits__find(&exits, definer->image, site->address);
 	size_t first = probes->list.len;
+	bool by_kernel = false;
 
-	if (takes_kernel_return(definer, &exits, !error))
+	TRY(error__wrap(find_safe_exits(&exits, definer, site->address, &by_kernel),
+			"the return of %s cannot be probed safely", site->function));
+	if (by_kernel)
 		return define_site(definer, spec, site, first, probes);
-	TRY(error__wrap(TAKE(error), "the return of %s cannot be probed safely", site->function));
 	vec__for_each(exit, &exits.list) {
-		if (exit->kind == EXIT_TAIL_BRANCH)
-			return error__new(
-				"the return of %s cannot be probed safely, as it has a conditional tail "
-				"call; build it with -fno-optimize-sibling-calls",
-				site->function);
 		site->exit = exit;
 		probe_site__move(site, definer->image, exit->address);
 		TRY(define_site(definer, spec, site, first, probes));
@@ -199,6 +210,27 @@ static struct error *define_return(const struct definer *definer, const struct p
 	if (!exits.list.len && site->one_of_many)
 		return NULL;
 	return exits.list.len ? NULL : error__new("%s never returns", site->function);
+}
+
+static struct error *define_entry(const struct definer *definer, const struct probe_spec *spec,
+				  struct probe_site *site, struct probes *probes)
+{
+	SCOPED(function_exits) struct function_exits exits = { 0 };
+
+	if (!site->at_entry ||
+	    !succeeded(function_exits__find(&exits, definer->image, site->address)) ||
+	    !exits.loops_to_entry)
+		return define_site(definer, spec, site, probes->list.len, probes);
+
+	struct error *error = error__new(
+		"%s loops back to its first instruction, so a probe there would fire at each turn; "
+		"write %s+0 to have that, or %s%%return for one hit a call",
+		site->function, site->function, site->function);
+
+	if (!site->one_of_many)
+		return error;
+	feedback__warn_of(definer->feedback, error__wrap(error, "left out"));
+	return NULL;
 }
 
 static struct error *define_marker(const struct definer *definer, const struct probe_spec *spec,
@@ -275,6 +307,8 @@ struct error *definer__define_spec(const struct definer *definer, struct probe_s
 		site->for_people = definer->for_span;
 		if (spec->point.kind == POINT_RETURN && definer->image->kind == IMAGE_USER)
 			TRY(define_return(definer, spec, site, probes));
+		else if (spec->point.kind == POINT_ENTRY && definer->image->kind == IMAGE_USER)
+			TRY(define_entry(definer, spec, site, probes));
 		else
 			TRY(define_site(definer, spec, site, probes->list.len, probes));
 	}

@@ -4,13 +4,16 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/dwarf/die.h"
 #include "util/dwarf/location.h"
+#include "util/probe/function.h"
 
-enum { MOST_PARTS = 16, LONGEST_STACK_CHECK = 6 };
+enum { MOST_PARTS = 16, LONGEST_STACK_CHECK = 6, DEEPEST_CALL = 16, MOST_CALLEES = 256 };
 
 struct decoded_step {
 	uint64_t address, target;
 	enum effect_flow flow;
+	uint8_t length;
 };
 
 struct function_code {
@@ -19,6 +22,7 @@ struct function_code {
 	VEC(struct symbol) parts; /* the first holds the entry */
 	VEC(struct decoded_step) steps;
 	struct u64_map targets; /* of its jumps */
+	bool reads_return_address;
 };
 
 static void function_code__deinit(struct function_code *code)
@@ -41,16 +45,34 @@ static bool holds(const struct function_code *code, uint64_t address)
 	return false;
 }
 
+static struct location frame_address_at(struct image *image, uint64_t address)
+{
+	return location__frame_address(
+		&(struct code_point){ address, .cfi = image__cfi_at(image, address) });
+}
+
 /* Whether the stack is as it was at the entry. Without unwind tables, it may be. */
 static bool is_frameless(const struct function_code *code, uint64_t address)
 {
-	struct code_point entry = { code->entry, .cfi = image__cfi_at(code->image, code->entry) };
-	struct code_point here = { address, .cfi = image__cfi_at(code->image, address) };
-	struct location first = location__frame_address(&entry),
-			now = location__frame_address(&here);
+	struct location first = frame_address_at(code->image, code->entry);
+	struct location now = frame_address_at(code->image, address);
 
 	return !location__is_known(&first) || (now.kind == first.kind && now.base == first.base &&
 					       now.addend == first.addend && !now.load_count);
+}
+
+static bool reads_return_address(const struct function_code *code, uint64_t address,
+				 const struct effect *effect)
+{
+	const struct transfer *load = effect->transfers;
+
+	if (effect->flow != EFFECT_ONWARD || !effect->transfer_count || load->kind != TRANSFER_LOAD)
+		return false;
+
+	struct location frame = frame_address_at(code->image, address);
+
+	return frame.kind == LOCATION_REGISTER && frame.base == load->base &&
+	       frame.addend - code->image->arch->word_size == load->offset;
 }
 
 /* The function around @address, whether or not it has a name. NULL for a stub of the PLT. */
@@ -83,8 +105,9 @@ static struct error *read_part(struct function_code *code, struct symbol part)
 		if (!image__decode(code->image, address, &effect))
 			return error__new("its instruction at %#" PRIx64 " cannot be decoded",
 					  address);
-		vec__push(&code->steps,
-			  (struct decoded_step){ address, effect.target, effect.flow });
+		vec__push(&code->steps, (struct decoded_step){ address, effect.target, effect.flow,
+							       effect.length });
+		code->reads_return_address |= reads_return_address(code, address, &effect);
 		if (!is_jump(effect.flow))
 			continue;
 		u64_map__at(&code->targets, effect.target);
@@ -110,23 +133,72 @@ static bool has_frameless_switch(const struct function_code *code)
 	return false;
 }
 
+static bool has_tail_call_site(Dwarf_Die *scope, const struct decoded_step *jump, int depth)
+{
+	die__for_each_child(child, scope) {
+		Dwarf_Attribute attribute;
+		Dwarf_Addr at;
+
+		if (depth < DEEPEST_SCOPE && has_tail_call_site(child, jump, depth + 1))
+			return true;
+		if (!dwarf_hasattr(child, DW_AT_call_tail_call) &&
+		    !dwarf_hasattr(child, DW_AT_GNU_tail_call))
+			continue;
+		/* clang gives the jump's address, and gcc the one after it. */
+		if (!dwarf_formaddr(dwarf_attr(child, DW_AT_call_pc, &attribute), &at))
+			at += jump->length;
+		else if (dwarf_formaddr(dwarf_attr(child, DW_AT_call_return_pc, &attribute), &at) &&
+			 dwarf_lowpc(child, &at))
+			continue;
+		if (at == jump->address + jump->length)
+			return true;
+	}
+	return false;
+}
+
+static bool may_leave_by_pointer(const struct function_code *code, const struct decoded_step *step)
+{
+	return step->flow == EFFECT_COMPUTED_JUMP && is_frameless(code, step->address);
+}
+
+/* A jump through a register may serve a switch. If there are several, only DWARF tells which do. */
+static void add_computed_exits(const struct function_code *code, struct function_exits *exits)
+{
+	AUTO_VEC struct die_vec scopes = { 0 };
+	size_t count = 0;
+
+	vec__for_each(step, &code->steps)
+		count += may_leave_by_pointer(code, step);
+
+	bool has_switch = count && has_frameless_switch(code);
+
+	if (has_switch && count == 1)
+		return;
+	if (has_switch && code->image->debuginfo)
+		debuginfo__scopes_at(code->image->debuginfo, code->entry, &scopes);
+	exits->may_lack_some = has_switch && !(scopes.len && die__lists_calls(scopes.items));
+	vec__for_each(step, &code->steps)
+		if (may_leave_by_pointer(code, step) &&
+		    (!has_switch || (scopes.len && has_tail_call_site(scopes.items, step, 0))))
+			vec__push(&exits->list,
+				  (struct function_exit){ step->address, EXIT_TAIL_CALL, 0 });
+}
+
 static void classify(const struct function_code *code, const struct decoded_step *step,
 		     struct function_exits *exits)
 {
 	struct function_exit exit = { step->address, EXIT_TAIL_CALL, 0 };
 
+	if (step->flow == EFFECT_CALL)
+		vec__push(&exits->calls, step->target);
 	if (step->flow == EFFECT_RETURN) {
 		exit.kind = EXIT_RETURN;
 	} else if (is_jump(step->flow) && !holds(code, step->target)) {
 		exit.kind = step->flow == EFFECT_JUMP ? EXIT_TAIL_CALL : EXIT_TAIL_BRANCH;
 		exit.callee = code_at(code->image, step->target) ? step->target : 0;
-	} else if (step->flow == EFFECT_COMPUTED_JUMP) {
-		if (!is_frameless(code, step->address) || has_frameless_switch(code))
-			return;
 	} else if (step->flow != EFFECT_IMPORT) {
 		return;
 	}
-	exits->makes_tail_calls |= exit.kind != EXIT_RETURN;
 	vec__push(&exits->list, exit);
 }
 
@@ -141,10 +213,12 @@ struct error *function_exits__find(struct function_exits *exits, struct image *i
 	vec__push(&code.parts, *symbol);
 	for (size_t i = 0; i < code.parts.len; i++)
 		TRY(read_part(&code, code.parts.items[i]));
-	vec__for_each(step, &code.steps) {
-		exits->makes_calls |= step->flow == EFFECT_CALL;
+	vec__for_each(step, &code.steps)
 		classify(&code, step, exits);
-	}
+	add_computed_exits(&code, exits);
+	vec__for_each(exit, &exits->list)
+		exits->makes_tail_calls |= exit->kind != EXIT_RETURN;
+	exits->reads_return_address = code.reads_return_address;
 	exits->loops_to_entry = u64_map__find(&code.targets, entry) && !image->is_go;
 	return NULL;
 }
@@ -152,6 +226,36 @@ struct error *function_exits__find(struct function_exits *exits, struct image *i
 void function_exits__deinit(struct function_exits *exits)
 {
 	vec__free(&exits->list);
+	vec__free(&exits->calls);
+}
+
+/* @proven holds the functions that have passed. One that recurses runs out of @depth. */
+static bool is_self_contained(struct image *image, uint64_t entry, int depth,
+			      struct u64_map *proven)
+{
+	SCOPED(function_exits) struct function_exits exits = { 0 };
+
+	if (u64_map__find(proven, entry))
+		return true;
+	if (!entry || !depth || proven->entries.len > MOST_CALLEES ||
+	    !succeeded(function_exits__find(&exits, image, entry)) || exits.may_lack_some ||
+	    exits.reads_return_address)
+		return false;
+	vec__for_each(exit, &exits.list)
+		if (exit->kind != EXIT_RETURN)
+			vec__push(&exits.calls, exit->callee);
+	vec__for_each(callee, &exits.calls)
+		if (!is_self_contained(image, *callee, depth - 1, proven))
+			return false;
+	u64_map__at(proven, entry);
+	return true;
+}
+
+bool image__is_self_contained(struct image *image, uint64_t entry)
+{
+	SCOPED(u64_map) struct u64_map proven = { 0 };
+
+	return is_self_contained(image, entry, DEEPEST_CALL, &proven);
 }
 
 /* Bytes that look like a call may be the middle of other instructions. */

@@ -21,7 +21,9 @@ struct function_exit {
 
 struct function_exits {
 	VEC(struct function_exit) list;
-	bool makes_calls, makes_tail_calls;
+	bool may_lack_some; /* nothing tells its tail calls from the jumps of its switches */
+	struct u64_vec calls; /* their targets; 0 for a call through a pointer */
+	bool makes_tail_calls, reads_return_address;
 	bool loops_to_entry; /* so a probe there can fire more than once in a call */
 };
 
@@ -29,6 +31,12 @@ struct function_exits {
 struct error *function_exits__find(struct function_exits *exits, struct image *image,
 				   uint64_t entry);
 void function_exits__deinit(struct function_exits *exits);
+
+/*
+ * Whether all the code that a call of @entry can run is in sight, and none of it recurses or looks
+ * at a return address. The kernel drops the returns of calls that are nested too deeply.
+ */
+bool image__is_self_contained(struct image *image, uint64_t entry);
 
 /* Appends where the direct calls of @entry in @image return to. */
 void image__find_return_sites(struct image *image, uint64_t entry, struct u64_vec *sites);

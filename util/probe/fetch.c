@@ -372,16 +372,26 @@ static struct error *list_variables(struct fetcher *fetcher, const struct probe_
 	return NULL;
 }
 
+/* Why there is no result to read at this return; or NULL. */
+static const char *result_obstacle(const struct fetcher *fetcher)
+{
+	const struct probe_site *site = fetcher->site;
+
+	if (site->exit && site->exit->kind != EXIT_RETURN)
+		return "does not exist yet at a tail call; probe the callee's return";
+	if (site->scopes.len && !probe_site__has_result(site, fetcher->image))
+		return "may be optimised out, as no caller is seen to use it";
+	return NULL;
+}
+
 static struct error *fetch(struct fetcher *fetcher, const struct probe_argument *argument)
 {
 	AUTO_VEC struct variables variables = { 0 };
+	bool wants_result = fetcher->is_return && strstr(argument->text, RESULT);
+	const char *obstacle = wants_result ? result_obstacle(fetcher) : NULL;
 
-	if (fetcher->site->exit && fetcher->site->exit->kind != EXIT_RETURN &&
-	    strstr(argument->text, RESULT)) {
-		leave_out(fetcher,
-			  error__new(
-				  RESULT
-				  " does not exist yet at a tail call; probe the callee's return"));
+	if (obstacle) {
+		leave_out(fetcher, error__new(RESULT " %s", obstacle));
 		return NULL;
 	}
 	if (argument->kind == ARGUMENT_RAW)

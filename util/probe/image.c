@@ -44,7 +44,8 @@ static void add_symbol(struct image *image, const char *name, const GElf_Sym *sy
 	vec__push(&image->symbols,
 		  (struct image_symbol){ arena__strndup(&image->names, name, strcspn(name, "@")),
 					 address, address + MAX(symbol->st_size, 1),
-					 type == STT_GNU_IFUNC });
+					 type == STT_GNU_IFUNC,
+					 GELF_ST_BIND(symbol->st_info) != STB_LOCAL });
 }
 
 /* NULL if @section is no table of symbols. */
@@ -77,7 +78,7 @@ static void add_dso_symbols(struct image *image, struct dso *dso)
 
 	for (size_t i = 0; i < count; i++)
 		vec__push(&image->symbols, (struct image_symbol){ symbols[i].name, symbols[i].start,
-								  symbols[i].end, false });
+								  .end = symbols[i].end });
 }
 
 static struct error *open_file(struct image *image, const char *path)
@@ -322,19 +323,6 @@ uint64_t image__variable_address(const struct image *image, const char *name)
 		}
 	}
 	return address;
-}
-
-bool image__is_program(const struct image *image)
-{
-	GElf_Shdr header;
-	GElf_Ehdr file;
-	GElf_Dyn entry;
-	Elf_Data *entries = elf_getdata(elf__section_named(image->elf, ".dynamic", &header), NULL);
-
-	for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
-		if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
-			return true;
-	return gelf_getehdr(image->elf, &file) && file.e_type == ET_EXEC;
 }
 
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address)

@@ -14,6 +14,7 @@ struct image_symbol {
 	const char *name;
 	uint64_t start, end;
 	bool is_indirect; /* it only chooses the function that calls will reach */
+	bool is_global;
 };
 
 struct image {
@@ -63,9 +64,6 @@ uint64_t image__got_slot(const struct image *image, uint64_t address);
  * The address of the global or static variable whose symbol is @name; 0 unless there is just one.
  */
 uint64_t image__variable_address(const struct image *image, const char *name);
-
-/* Whether it is a program, as opposed to a library. */
-bool image__is_program(const struct image *image);
 
 /* NULL if there is none. */
 const struct image_symbol *image__symbol_at(const struct image *image, uint64_t address);

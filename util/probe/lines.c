@@ -1,12 +1,13 @@
 #include "util/probe/lines.h"
 
 #include "util/base/text.h"
+#include "util/dwarf/views.h"
 #include "util/probe/name.h"
 
 struct probe_row {
 	uint64_t address;
 	const char *file;
-	uint32_t line, column;
+	uint32_t line, column, view;
 	bool starts_statement, ends_prologue;
 	uint64_t rank; /* among the rows of its line */
 };
@@ -34,6 +35,7 @@ static void add_rows(struct rows *rows, struct image *image, uint64_t start, uin
 	uint32_t number = debuginfo__unit_at(image->debuginfo, start);
 	size_t count, low = 0;
 	Dwarf_Lines *table;
+	size_t first = rows->len;
 
 	if (number == NO_HANDLE)
 		return;
@@ -63,6 +65,8 @@ static void add_rows(struct rows *rows, struct image *image, uint64_t start, uin
 		dwarf_linecol(entry, &column);
 		row.line = line;
 		row.column = column;
+		if (rows->len > first && vec__last(rows)->address == row.address)
+			row.view = vec__last(rows)->view + 1;
 		if (!ends_sequence)
 			vec__push(rows, row);
 	}
@@ -129,6 +133,7 @@ static void add_calls(struct rows *rows, Dwarf_Die *scope, int depth)
 			continue;
 		row.file = die__call_file(child);
 		row.line = die__call_line(child);
+		row.view = die__entry_view(child);
 		vec__push(rows, row);
 	}
 }
@@ -140,7 +145,8 @@ static int best_first(const void *a, const void *b)
 
 	return COMPARE(left->line, right->line)					?:
 		       COMPARE(right->starts_statement, left->starts_statement) ?:
-		       COMPARE(left->rank, right->rank);
+		       COMPARE(left->rank, right->rank)				?:
+		       COMPARE(left->view, right->view);
 }
 
 void instance__lines(const struct instance *instance, struct image *image,
@@ -162,6 +168,7 @@ void instance__lines(const struct instance *instance, struct image *image,
 	function_lines__end_at_neighbours(&range, instance->scopes.items, 0);
 	if (!instance->is_fragment)
 		vec__push(&rows, (struct probe_row){ instance->entry, range.file, range.first,
+						     .view = die__entry_view(function),
 						     .starts_statement = true });
 	/* gcc may enter an inlined function at an instruction that it counts as the caller's. */
 	add_rows(&rows, image, instance->entry, instance->entry + 1);
@@ -173,7 +180,7 @@ void instance__lines(const struct instance *instance, struct image *image,
 	vec__for_each(row, &rows) {
 		if (row->line == previous || !function_lines__holds(&range, row->file, row->line))
 			continue;
-		vec__push(starts, (struct line_start){ row->line, row->address });
+		vec__push(starts, (struct line_start){ row->line, row->view, row->address });
 		previous = row->line;
 	}
 }
@@ -272,7 +279,7 @@ static void find_continuations(struct statements *statements, struct image *imag
  * A macro puts many statements in one column, too. But those follow each other, and copies do not.
  */
 void instance__line_copies(const struct instance *instance, struct image *image,
-			   struct line_start start, struct u64_vec *addresses)
+			   struct line_start start, struct line_starts *copies)
 {
 	SCOPED(statements) struct statements statements = { 0 };
 	Dwarf_Die *function = instance__die(instance);
@@ -298,5 +305,6 @@ void instance__line_copies(const struct instance *instance, struct image *image,
 	vec__for_each(row, &statements.rows)
 		if (row->line == start.line && column && row->column == column &&
 		    !u64_map__find(&statements.continuations, row - statements.rows.items))
-			vec__push(addresses, row->address);
+			vec__push(copies,
+				  (struct line_start){ row->line, row->view, row->address });
 }

@@ -4,7 +4,7 @@
 #include "util/probe/function.h"
 
 struct line_start {
-	uint32_t line;
+	uint32_t line, view;
 	uint64_t address;
 };
 
@@ -21,7 +21,7 @@ void instance__lines(const struct instance *instance, struct image *image,
  * Appends where else the line of @start begins, as the optimiser has copied it. May repeat @start.
  */
 void instance__line_copies(const struct instance *instance, struct image *image,
-			   struct line_start start, struct u64_vec *addresses);
+			   struct line_start start, struct line_starts *copies);
 
 /* The line of @function's own source that @address is in, or 0. */
 uint32_t function__line_at(Dwarf_Die *function, struct image *image, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/dwarf/views.h"
 #include "util/probe/lines.h"
 
 void probe_site__move(struct probe_site *site, struct image *image, uint64_t address)
@@ -9,6 +10,8 @@ void probe_site__move(struct probe_site *site, struct image *image, uint64_t add
 	AUTO_VEC struct die_vec around = { 0 };
 	size_t own;
 
+	if (site->address != address)
+		site->view = LAST_VIEW;
 	site->address = address;
 	if (!site->scopes.len)
 		return;
@@ -22,7 +25,7 @@ void probe_site__move(struct probe_site *site, struct image *image, uint64_t add
 }
 
 static struct probe_site *add_site(struct probe_sites *sites, struct image *image,
-				   const struct instance *instance, uint64_t address)
+				   const struct instance *instance, uint64_t address, uint32_t view)
 {
 	vec__for_each(site, sites)
 		if (site->address == address)
@@ -34,6 +37,7 @@ static struct probe_site *add_site(struct probe_sites *sites, struct image *imag
 	site->at_entry = address == instance->entry && !instance__is_inlined(instance);
 	vec__append(&site->scopes, instance->scopes.items, instance->scopes.len);
 	probe_site__move(site, image, address);
+	site->view = view;
 	return site;
 }
 
@@ -47,7 +51,7 @@ static struct error *add_by_address(struct probe_sites *sites, struct image *ima
 	TRY(image__check_instruction(image, address));
 	if (image->debuginfo)
 		debuginfo__scopes_at(image->debuginfo, address, &around.scopes);
-	add_site(sites, image, &around, address)->pinned = true;
+	add_site(sites, image, &around, address, LAST_VIEW)->pinned = true;
 	vec__free(&around.scopes);
 	return NULL;
 }
@@ -64,8 +68,19 @@ static struct error *add_offset(struct probe_sites *sites, struct image *image,
 		return error__new("%s+%" PRIu64 " lies outside the function", instance->name,
 				  offset);
 	TRY(image__check_instruction(image, address));
-	add_site(sites, image, instance, address)->pinned = true;
+	add_site(sites, image, instance, address, LAST_VIEW)->pinned = true;
 	return NULL;
+}
+
+static void add_entry(struct probe_sites *sites, struct image *image,
+		      const struct instance *instance, enum point_kind kind)
+{
+	uint32_t view = instance__die(instance) ? die__entry_view(instance__die(instance)) : 0;
+	bool may_restart = kind == POINT_ENTRY && !instance__is_inlined(instance);
+
+	add_site(sites, image, instance,
+		 may_restart ? image__skip_stack_check(image, instance->entry) : instance->entry,
+		 view);
 }
 
 static struct error *add_entries(struct probe_sites *sites, struct image *image,
@@ -86,11 +101,8 @@ static struct error *add_entries(struct probe_sites *sites, struct image *image,
 			inlined++;
 		else if (point->kind == POINT_OFFSET)
 			TRY(add_offset(sites, image, instance, point->number));
-		else if (point->kind == POINT_ENTRY && !instance__is_inlined(instance))
-			add_site(sites, image, instance,
-				 image__skip_stack_check(image, instance->entry));
 		else
-			add_site(sites, image, instance, instance->entry);
+			add_entry(sites, image, instance, point->kind);
 	}
 	if (!sites->len)
 		return error__new("%s is inlined everywhere, so it has no %s", point->function,
@@ -106,12 +118,12 @@ static struct error *add_entries(struct probe_sites *sites, struct image *image,
 static void add_line(struct probe_sites *sites, struct image *image,
 		     const struct instance *instance, struct line_start start)
 {
-	AUTO_VEC struct u64_vec copies = { 0 };
+	AUTO_VEC struct line_starts copies = { 0 };
 
-	add_site(sites, image, instance, start.address);
+	vec__push(&copies, start);
 	instance__line_copies(instance, image, start, &copies);
-	vec__for_each(address, &copies)
-		add_site(sites, image, instance, *address);
+	vec__for_each(copy, &copies)
+		add_site(sites, image, instance, copy->address, copy->view);
 }
 
 static struct error *add_lines(struct probe_sites *sites, struct image *image,
@@ -198,7 +210,9 @@ struct code_point probe_site__code_point(const struct probe_site *site, struct i
 {
 	struct code_point point = { .address = site->address,
 				    .function = site->scopes.items[0],
-				    .cfi = image__cfi_at(image, site->address) };
+				    .cfi = image__cfi_at(image, site->address),
+				    .view = site->view,
+				    .wants_arguments = site->at_entry };
 	uint64_t entry;
 
 	point.at_entry = die__entry(&point.function, &entry) && entry == site->address;

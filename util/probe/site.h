@@ -9,11 +9,12 @@
 
 struct probe_site {
 	uint64_t address;
+	uint32_t view; /* as in struct code_point */
 	const char *function; /* the one that the point names, or is in */
 	/* What holds it, from the outermost function in to a block of that one. May be empty. */
 	struct die_vec scopes;
-	bool at_entry; /* of a function that is not inlined, and free to move past its prologue */
-	bool pinned; /* the user chose this very instruction */
+	bool at_entry; /* of a function that is not inlined; or as near as its prologue allows */
+	bool pinned; /* to this very instruction, as when the user chose it */
 	/* Values are shown as strings and in decimal, where perf shows hexadecimal. */
 	bool for_people;
 	/* For a return that is probed by its instruction; else NULL. */

@@ -148,6 +148,7 @@ static struct error *add_return_sites(struct span_builder *builder, uint64_t ent
 static struct error *add_exits(struct span_builder *builder, const struct function_exits *exits,
 			       enum span_role return_role, struct u64_map *seen, bool *is_whole)
 {
+	*is_whole &= !exits->may_lack_some;
 	vec__for_each(exit, &exits->list) {
 		SCOPED(function_exits) struct function_exits further = { 0 };
 
@@ -207,7 +208,7 @@ static struct error *add_call(struct span_builder *builder, const struct probe_s
 	TRY(add_exits(builder, &exits, SPAN_END, &seen, &is_whole));
 	if (!is_whole)
 		TRY(add_return_sites(builder, entry));
-	return exits.makes_calls || exits.makes_tail_calls ? follow_catches(builder) : NULL;
+	return exits.calls.len || exits.makes_tail_calls ? follow_catches(builder) : NULL;
 }
 
 static struct error *add_calls(struct span_builder *builder, struct probe_spec *spec)

@@ -12,7 +12,7 @@
 struct probe_point {
 	const char *function; /* a name or a glob; NULL for FILE:LINE and for an address */
 	const char *file; /* or NULL */
-	enum {
+	enum point_kind {
 		POINT_ENTRY,
 		POINT_OFFSET,
 		POINT_LINE,
