@@ -8,8 +8,9 @@ import pytest
 
 from binaries import (build_id, complaints, named, needs_namespaces, record, spinner,
                       split_off_debug_file)
-from harness import PROFILER, build, needs_root, profiler, refusal, report_rows, run, shares
-from recording import running
+from harness import (PROFILER, build, needs_root, profiler, refusal, report_rows, run, shares,
+                     written)
+from recording import CLOCK, needs_usual_paranoia, ordinary_user, running
 from scene import BASE, Scene
 
 NO_ID = "-Wl,--build-id=none"
@@ -67,6 +68,37 @@ def test_a_binary_from_the_future_keeps_its_names():
     os.utime(spinner("original", NO_ID), (4e9, 4e9))
     record("./spinner")
     assert named() == {"original"}
+
+
+@needs_usual_paranoia
+@pytest.mark.parametrize("stays_open", [True, False])
+def test_an_ordinary_user_and_a_library_that_has_no_path(stays_open):
+    with ordinary_user() as user:
+        build(written("plugin.c", "void spin(void) { for (volatile int i = 0; i < 2e8; i++); }"),
+              "-shared", output="plugin.so")
+        # Unless it stays open, the recorder is held back until it has been closed.
+        host = build(written("host.c", f"""#define _GNU_SOURCE
+            #include <dlfcn.h>
+            #include <fcntl.h>
+            #include <signal.h>
+            #include <sys/mman.h>
+            #include <sys/sendfile.h>
+            #include <unistd.h>
+            int main(void) {{
+                dup2(memfd_create("plugin", 0), 99);
+                sendfile(99, open("plugin.so", O_RDONLY), NULL, 1 << 30);
+                kill(getppid(), SIGSTOP);
+                usleep(100000);
+                void (*spin)(void) = dlsym(dlopen("/proc/self/fd/99", RTLD_NOW), "spin");
+                for (int fd = 3; fd <= 99 && {int(not stays_open)}; fd++)
+                    close(fd);
+                kill(getppid(), SIGCONT);
+                spin();
+            }}"""))
+        user("record", *CLOCK, host)
+        report = user("report", "--stdio")
+    assert (" spin" in report.stdout) == stays_open
+    assert ("deleted file" in report.stderr) != stays_open
 
 
 def test_a_saved_pipe_names_binaries_that_were_sampled_late():

@@ -93,7 +93,12 @@ static void explain_absence(struct dso *dso)
 				     "add the original with 'profiler buildid-cache --add FILE'" :
 				     "record again, or put the original under --symfs";
 
-	if (search->mismatch)
+	if (text__ends_with(dso->path, DELETED) && dso->origin.local)
+		dso__set_trouble(dso, DSO_MISSING,
+				 "it ran from a deleted file, of which no copy was kept; record as "
+				 "root, or %s",
+				 origin__cache_id(&dso->origin)->size ? remedy : "keep the file");
+	else if (search->mismatch)
 		dso__set_trouble(dso, DSO_MISMATCHED,
 				 "it was rebuilt or replaced since the recording (%s); %s",
 				 search->mismatch, remedy);

@@ -8,8 +8,6 @@
 #include "util/symbol/internal.h"
 #include "util/symbol/runtimes.h"
 
-#define DELETED " (deleted)"
-
 static bool is_anonymous(const struct mapping *mapping)
 {
 	static const char *const prefixes[] = {

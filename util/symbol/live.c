@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-
+#include <limits.h>
 #include <sys/auxv.h>
 
 #include "util/base/clock.h"
@@ -97,7 +97,25 @@ static char *path_in_process(const struct record *record)
 	return mem__printf("/proc/%u/root%s", record->pid, record->mapping.path);
 }
 
-/* A deleted file can be reached only through map_files, which is for root, or as exe. */
+static struct binary *open_through_descriptor(const struct record *record)
+{
+	AUTO_FREE char *process = mem__printf("/proc/%u/fd/", record->pid);
+	struct binary *file = NULL;
+	glob_t links = { 0 };
+
+	file__glob(process, "*", &links);
+	for (size_t i = 0; !file && i < links.gl_pathc; i++) {
+		char target[PATH_MAX] = "";
+
+		if (readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
+		    !strcmp(target, record->mapping.path))
+			file = open_if_mapped(record, links.gl_pathv[i]);
+	}
+	globfree(&links);
+	return file;
+}
+
+/* Root reaches a deleted file through map_files. Others can if it is the program, or still open. */
 struct binary *live__open_mapped(const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
@@ -113,6 +131,8 @@ struct binary *live__open_mapped(const struct record *record)
 	array__for_each(path, paths)
 		if (*path && !file)
 			file = open_if_mapped(record, *path);
+	if (!file && identified && text__ends_with(mapping->path, DELETED))
+		return open_through_descriptor(record);
 	return file;
 }
 

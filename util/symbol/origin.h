@@ -3,10 +3,13 @@
 
 #include "util/symbol/binary.h"
 
+/* What the kernel puts after the path of a file that no longer has one. */
+#define DELETED " (deleted)"
+
 /* It never changes while another thread may be reading its dso's symbols. */
 struct origin {
 	enum dso_kind kind;
-	const char *path; /* without " (deleted)" */
+	const char *path; /* without DELETED */
 	const char *module; /* a module's name as the kernel spells it, or NULL */
 	struct recorded_file recorded;
 	uint32_t pid; /* of a process that mapped it */
