@@ -9,12 +9,6 @@
 
 enum { EXIT_REGRESSED = 2 };
 
-/* One event in all the recordings. */
-struct comparison {
-	struct table_list runs[SIDES];
-	struct diff diff;
-};
-
 struct diff_args {
 	struct session session;
 	struct view view;
@@ -25,7 +19,7 @@ struct diff_args {
 
 	struct string_vec paths[SIDES];
 	struct compared_runs runs; /* the first after is the session's */
-	VEC(struct comparison) comparisons;
+	VEC(struct diff) diffs; /* one for each event */
 };
 
 static struct error *parse_method(void *method, const char *value)
@@ -173,28 +167,34 @@ static struct error *choose_events(const struct diff_args *args, struct u32_vec 
 	return NULL;
 }
 
-static void compare_event(struct diff_args *args, uint32_t handle)
+/* Beside a recording without stacks, every caller would seem to be new. */
+static struct error *check_stacks(const struct diff_args *args, const struct diff *diff)
 {
-	const struct profile_event *event = &args->session.profile->events.items[handle];
-	struct comparison *comparison = vec__extend(&args->comparisons, 1);
-	struct view view = args->view;
+	const char *with = NULL, *without = NULL;
 
-	for (enum diff_side side = BEFORE; side < SIDES; side++) {
-		vec__for_each(profile, &args->runs.profiles[side]) {
-			view.event = *profile == args->session.profile ?
-					     handle :
-					     profile__counterpart(*profile, event);
-			vec__push(&comparison->runs[side], table__new(*profile, &view));
-		}
-	}
-	diff__init(&comparison->diff, comparison->runs, args->runs.method);
+	for (enum diff_side side = BEFORE; side < SIDES; side++)
+		for (size_t i = 0; i < diff->runs[side].len; i++)
+			*(table__event(diff->runs[side].items[i])->has_stacks ? &with : &without) =
+				args->paths[side].items[i];
+	if (args->view.children && with && without)
+		return error__new("--children: %s has stacks, but %s has none; record both with -g",
+				  with, without);
+	return NULL;
+}
+
+static struct error *compare_event(struct diff_args *args, const struct profile_event *event)
+{
+	struct diff *diff = vec__extend(&args->diffs, 1);
+
+	diff__init(diff, &args->runs, args->view, event);
+	return check_stacks(args, diff);
 }
 
 /* A gate that looks at nothing must not pass. */
 static struct error *check_filters(const struct diff_args *args)
 {
-	vec__for_each(comparison, &args->comparisons)
-		if (comparison->diff.rows.len)
+	vec__for_each(diff, &args->diffs)
+		if (diff->rows.len)
 			return NULL;
 	if (!filter__narrows(&args->session.filter))
 		return NULL;
@@ -212,8 +212,8 @@ static struct error *compare(struct diff_args *args)
 	TRY(choose_events(args, &events));
 	vec__for_each(event, &events)
 		if (!lacking(args, &first->events.items[*event]))
-			compare_event(args, *event);
-	if (!args->comparisons.len)
+			TRY(compare_event(args, &first->events.items[*event]));
+	if (!args->diffs.len)
 		return error__new(
 			"%s and %s have samples of no event in common; see 'profiler evlist'",
 			args->paths[BEFORE].items[0], args->paths[AFTER].items[0]);
@@ -237,8 +237,8 @@ static void print_json(const struct diff_args *args)
 	json__begin_object(json, NULL);
 	json__integer(json, "version", REPORT_JSON_VERSION);
 	json__begin_array(json, "events");
-	vec__for_each(comparison, &args->comparisons)
-		diff__write_json(&comparison->diff, &args->style, json);
+	vec__for_each(diff, &args->diffs)
+		diff__write_json(diff, &args->style, json);
 	json__end_array(json);
 	json__end_object(json);
 	putchar('\n');
@@ -250,9 +250,8 @@ static struct error *print(const struct diff_args *args)
 		print_json(args);
 	} else {
 		console__start_pager();
-		vec__for_each(comparison, &args->comparisons)
-			(args->markdown ? diff__print_markdown : diff__print)(&comparison->diff,
-									      &args->style);
+		vec__for_each(diff, &args->diffs)
+			(args->markdown ? diff__print_markdown : diff__print)(diff, &args->style);
 	}
 	TRY(console__finish());
 	for (enum diff_side side = BEFORE; side < SIDES; side++)
@@ -265,7 +264,7 @@ static struct error *browse(struct diff_args *args)
 	struct browser_options start = { args->view, .style.graph = GRAPH_STYLE_DEFAULT,
 					 .compared = &args->runs };
 
-	start.view.event = args->comparisons.items->diff.tables[AFTER]->view.event;
+	start.view.event = args->diffs.items->tables[AFTER]->view.event;
 	return session__browse(&args->session, 0, &start, NULL, NULL);
 }
 
@@ -273,29 +272,19 @@ static bool fails_gate(const struct diff_args *args)
 {
 	bool failed = false;
 
-	vec__for_each(comparison, &args->comparisons)
-		failed |= diff__report_regressions(&comparison->diff, &args->style);
+	vec__for_each(diff, &args->diffs)
+		failed |= diff__report_regressions(diff, &args->style);
 	if (failed && args->paths[BEFORE].len + args->paths[AFTER].len == 2)
 		console__say("one run on each side cannot show how much runs vary; "
 			     "give five of each, as in 'OLD... vs NEW...'");
 	return failed;
 }
 
-static void comparison__deinit(struct comparison *comparison)
-{
-	diff__deinit(&comparison->diff);
-	array__for_each(runs, comparison->runs) {
-		vec__for_each(table, runs)
-			table__free(*table);
-		vec__free(runs);
-	}
-}
-
 static void diff_args__deinit(struct diff_args *args)
 {
-	vec__for_each(comparison, &args->comparisons)
-		comparison__deinit(comparison);
-	vec__free(&args->comparisons);
+	vec__for_each(diff, &args->diffs)
+		diff__deinit(diff);
+	vec__free(&args->diffs);
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {
 		vec__for_each(profile, &args->runs.profiles[side])
 			if (*profile != args->session.profile)

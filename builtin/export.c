@@ -119,8 +119,13 @@ static struct error *keep_comparable_events(struct export_args *args)
 
 	vec__for_each(handle, events) {
 		const struct profile_event *event = &args->job.profile->events.items[*handle];
+		uint32_t old = profile__matching_event(args->job.baseline, event);
 
-		if (profile__matching_event(args->job.baseline, event) != NO_HANDLE)
+		if (old != NO_HANDLE &&
+		    args->job.baseline->events.items[old].has_stacks != event->has_stacks)
+			return error__new(
+				"--baseline: only one of the recordings has stacks, so no frame would match; record both with -g, or compare them with 'profiler diff'");
+		if (old != NO_HANDLE)
 			events->items[kept++] = *handle;
 		else if (args->events.len || (!kept && handle == vec__last(events)))
 			return error__new("%s has no samples of %s; choose another with --event",

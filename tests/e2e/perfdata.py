@@ -27,6 +27,7 @@ class Event:
     registers: int = 0  # the mask
     inherit: bool = False
     id: int = 0
+    exclude_kernel: bool = False
 
 
 @dataclass
@@ -115,7 +116,7 @@ class Recording:
         self.add(9, b"".join(part for bit, part in parts if event.fields & bit), mode)
 
     def attr(self, event):
-        bits = [18] + [1] * event.inherit  # 18 is sample_id_all
+        bits = [18] + [1] * event.inherit + [5] * event.exclude_kernel  # 18 is sample_id_all
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         return self.pack("IIQQQQQ24xQQ", event.type, self.attr_size, event.config, event.period,
                          event.fields, event.read_format, flags, event.branch_type,

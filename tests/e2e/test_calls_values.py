@@ -157,7 +157,7 @@ def test_arguments_outside_the_usual_convention_are_right_or_absent(how, level):
 
 
 def assert_right_or_absent(line, truth):
-    """Compares the arguments and the result. In `truth`, a ? marks those that may be absent."""
+    """In `truth`, a ? marks the values that may be absent."""
     pattern = re.sub(r"[(){}]", r"\\\g<0>", truth)
     pattern = re.sub(r"(-?[\d.]+)\?", r"(\1|<optimized out>)", pattern)
     assert re.fullmatch(pattern, line.strip())
@@ -172,7 +172,8 @@ def test_arguments_after_a_type_that_compilers_pass_differently(how, level):
                                    "after_wide_vector(1, wide{...}, 2?, 3.500000?);",
                                    "after_unnamed_bits(1, padded{...}, 2?, 3.500000?);",
                                    "after_copier_with_default(1, copied{...}, 2?, 3.500000?);",
-                                   "after_split_integer(1, 2, 3, 4, 5, -6?, 7?, 8?);"], strict=True):
+                                   "after_split_integer(1, 2, 3, 4, 5, -6?, 7?, 8?);"],
+                           strict=True):
         assert_right_or_absent(line, truth)
 
 
@@ -193,3 +194,23 @@ def test_values_that_the_body_replaces_or_no_caller_uses(how, link):
               "ignored(1?, 2) = 42?;" if "=" in lines[3] else "ignored(1?, 2);"]
     for line, truth in zip(lines, truths, strict=True):
         assert_right_or_absent(line, truth)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_resumed_coroutine_is_not_given_the_arguments_of_its_start(level):
+    program = snippet("resumed.cpp", """
+        #include <coroutine>
+        volatile long sink = 5;
+        struct task : std::coroutine_handle<> { struct promise_type {
+            task get_return_object() {
+                return { std::coroutine_handle<promise_type>::from_promise(*this) }; }
+            std::suspend_always initial_suspend() { return {}; }
+            std::suspend_never final_suspend() noexcept { return {}; }
+            void return_void() {}
+            void unhandled_exception() {} }; };
+        __attribute__((noinline)) task later(long n) { sink = n; co_return; }
+        int main() { later(sink).resume(); }""", "-std=c++20", level,
+                      how="clang -fpatchable-function-entry=5")
+    started, resumed = traced("-A", "later", "-F", "later", "-D", 1, program)[0]
+    assert started == "later(5);"
+    assert_right_or_absent(resumed, "later(5?);")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import build, profiler, refusal, run
-from perfdata import Event
+from perfdata import CALLCHAIN, KERNEL, USUAL, Event
 from scene import Scene, usual_scene
 
 SHARES = {"main;lex": 30, "main;parse": 25, "main;emit": 20, "main;walk": 15, "main;hash": 10}
@@ -224,3 +224,29 @@ def test_a_name_stays_text_in_markdown():
         Scene().load(comm="a|`<b>@c").stack("lex", count).write(path)
     assert "| `` a\\|`<b>@c `` |" in \
         profiler("diff", "--markdown", "-s", "comm", "old", "new").stdout
+
+
+def test_the_kernel_is_not_new_because_only_one_recording_could_see_it():
+    user = Scene([Event("cpu-clock:u", exclude_kernel=True)]).load()
+    user.stack("main;lex", 500).write("user")
+    root = Scene().load().stack("main;lex", 500)
+    for _ in range(500):
+        root.sample(0xffffffff81000000, mode=KERNEL)
+    root.write("root")
+    for pair in ("user", "root"), ("root", "user"):
+        total, rows = compared("--fail-above", 10, *pair)
+        assert (total["before"], total["after"], list(rows)) == (500000, 500000, ["lex"])
+        assert "in user space alone" in profiler("diff", *pair).stdout
+        assert profiler("export", "--format", "folded", "--baseline", pair[0], "-i",
+                        pair[1]).stdout == "main;lex 500 500\n"
+
+
+def test_callers_are_not_new_because_only_one_recording_has_stacks():
+    usual_scene({"main;lex": 300}, "deep")
+    usual_scene({"lex": 100}, "flat", events=[Event(fields=USUAL & ~CALLCHAIN)])
+    assert list(compared("flat", "deep")[1]) == ["lex"]
+    assert "flat has none" in refusal("diff", "--children", "flat", "deep")
+    assert "only one" in refusal("export", "-o", "a.svg", "--baseline", "flat", "-i", "deep")
+    for first, second in ("flat", "deep"), ("deep", "flat"):
+        warning = profiler("report", "--stdio", "-i", first, "-i", second).stderr
+        assert re.search(r"25(.0+)?% .* have no callers", warning)

@@ -394,13 +394,19 @@ def test_the_terminal_is_restored_while_suspended():
         assert_restored(tui)
 
 
-def endless_recording():
-    """Feeds the pipe `stream` until the file `more` is removed, and then with one last function."""
-    scene = usual_scene()
+def endless_recording(events=None):
+    """Feeds the pipe `stream` until the file `more` is removed, and then with one last function.
+
+    Of several events, the first has only that function, and the others only what comes before.
+    """
+    scene = Scene(events).load() if events else usual_scene()
     Path("start").write_bytes(scene.pipe_bytes())
-    for name, stack in ("more", "main;parse"), ("last", "main;emit"):
+    for name, stack, sampled in (("more", "main;parse", range(len(scene.events))[1:] or [0]),
+                                 ("last", "main;emit", [0])):
         scene.records.clear()
-        scene.stack(stack, 1000).round()
+        for event in sampled:
+            scene.stack(stack, 1000, event=event)
+        scene.round()
         Path(name).write_bytes(b"".join(scene.records))
     os.mkfifo("stream")
     return running("sh", "-c", "exec >stream; cat start; while cat more; do sleep 0.01; done; "
@@ -421,6 +427,19 @@ def test_keys_work_while_the_rest_is_read():
         Path("more").unlink()
         tui.until(lambda screen: "PARTIAL" not in screen)
         tui.shows(r"1,0\d\d of [\d,]+ samples")
+        leave(tui)
+
+
+@pytest.mark.parametrize("chooses, last", [(False, "of cpu-clock"), (True, "of minor-faults")])
+def test_the_first_event_is_shown_once_it_has_samples_unless_another_was_chosen(chooses, last):
+    events = [Event(), Event("page-faults", config=2), Event("minor-faults", config=5)]
+    with endless_recording(events), terminal("report", "-i", "stream") as tui:
+        tui.shows("PARTIAL", "of page-faults", "parse")
+        if chooses:
+            tui.press("Tab").shows("PARTIAL", "of minor-faults")
+        Path("more").unlink()
+        tui.until(lambda screen: "PARTIAL" not in screen)
+        tui.shows(last, "parse" if chooses else "emit")
         leave(tui)
 
 

@@ -323,12 +323,11 @@ TEST(merging_adds_and_a_diff_takes_apart)
 		assert_int_equal(sum_under(merged, event, NULL), both.periods[event]);
 
 		AUTO(table) struct table *before = table_of(one, event, "tid", NULL, false);
-		AUTO(table) struct table *after = table_of(merged, event, "tid", NULL, false);
+		struct compared_runs runs = { { { &one, 1, 1 }, { &merged, 1, 1 } }, DIFF_COST };
 		SCOPED(diff) struct diff diff = { 0 };
 		double change = 0;
 
-		diff__init(&diff, (struct table_list[]){ { &before, 1, 1 }, { &after, 1, 1 } },
-			   DIFF_COST);
+		diff__init(&diff, &runs, before->view, table__event(before));
 		vec__for_each(row, &diff.rows)
 			change += diff_row__change(row);
 		assert_int_equal((uint64_t)change, both.periods[event] - first.periods[event]);

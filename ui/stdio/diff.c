@@ -71,11 +71,15 @@ static void print_total(const struct diff *diff)
 static void print_title(const struct diff *diff)
 {
 	const struct weight *wholes = diff->wholes;
+	const struct view *view = &diff->tables[AFTER]->view;
 	bool of_shares = diff->method == DIFF_DELTA || diff->method == DIFF_DELTA_ABS;
 
 	printf("# Event '%s'", event_name(diff, AFTER));
 	if (strcmp(event_name(diff, AFTER), event_name(diff, BEFORE)))
-		printf(", against '%s'", event_name(diff, BEFORE));
+		printf(", against '%s'%s", event_name(diff, BEFORE),
+		       view->without_kernel ? ", in user space alone" :
+		       view->without_user   ? ", in the kernel alone" :
+					      "");
 	printf("\n# Samples: %" PRIu64 " before, %" PRIu64 " after", wholes[BEFORE].samples,
 	       wholes[AFTER].samples);
 	if (wholes[BEFORE].period &&

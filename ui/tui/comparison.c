@@ -11,7 +11,6 @@ enum { GAP = 2, HEADING_ROWS = 2, MEASURED_ROWS = 200, WIDE_SCREEN = 100 };
 struct comparison_screen {
 	struct screen screen;
 	struct scroll scroll;
-	struct table_list runs[SIDES];
 	struct diff diff;
 	bool is_made; /* not if a run lacks the event */
 	struct columns columns;
@@ -24,11 +23,6 @@ static void forget(struct comparison_screen *comparison)
 		diff__deinit(&comparison->diff);
 	comparison->is_made = false;
 	comparison->columns.len = comparison->scroll.count = 0;
-	array__for_each(runs, comparison->runs) {
-		vec__for_each(table, runs)
-			table__free(*table);
-		vec__free(runs);
-	}
 }
 
 static const char *text_of(struct comparison_screen *comparison, const struct column *column,
@@ -64,20 +58,17 @@ static void refresh(struct screen *screen)
 	struct comparison_screen *comparison = (struct comparison_screen *)screen;
 	const struct browser *browser = screen->browser;
 	const struct compared_runs *compared = browser->options->compared;
+	const struct profile_event *event = table__event(browser->table);
 	struct view view = browser->table->view;
 
 	view.with_call_trees = false;
 	forget(comparison);
 	compared_runs__match_names(compared, &view);
-	for (enum diff_side side = BEFORE; side < SIDES; side++) {
-		vec__for_each(profile, &compared->profiles[side]) {
-			view.event = profile__counterpart(*profile, table__event(browser->table));
-			if (view.event == NO_HANDLE)
+	array__for_each(side, compared->profiles)
+		vec__for_each(profile, side)
+			if (profile__counterpart(*profile, event) == NO_HANDLE)
 				return;
-			vec__push(&comparison->runs[side], table__new(*profile, &view));
-		}
-	}
-	diff__init(&comparison->diff, comparison->runs, compared->method);
+	diff__init(&comparison->diff, compared, view, event);
 	comparison->is_made = true;
 	comparison->scroll.count = comparison->diff.rows.len;
 	make_columns(comparison);

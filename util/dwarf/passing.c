@@ -23,11 +23,19 @@ static Dwarf_Word declared_convention(Dwarf_Die function)
 	return convention;
 }
 
-/* gcc marks the copies whose signatures it changed by their names, and clang by an attribute. */
+/*
+ * gcc marks the copies whose signatures it changed by their names, and clang by an attribute. The
+ * parts that clang makes of a coroutine claim its signature, and take only its frame.
+ */
 static bool was_rewritten(const struct callee *callee)
 {
-	return declared_convention(callee->entry.function) == DW_CC_nocall ||
-	       strstr(callee->symbol, ".isra.") || strstr(callee->symbol, ".part.");
+	static const char *const marks[] = { ".isra.", ".part.", ".resume", ".destroy",
+					     ".cleanup" };
+
+	array__for_each(mark, marks)
+		if (strstr(callee->symbol, *mark))
+			return true;
+	return declared_convention(callee->entry.function) == DW_CC_nocall;
 }
 
 static bool is_public(const struct callee *callee)

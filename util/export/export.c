@@ -48,16 +48,27 @@ struct error *exporter__find(const char *format, const char *path, const struct 
 	return NULL;
 }
 
-static struct table *table_of(struct profile *profile, struct view view, uint32_t event)
+static uint32_t baseline_event(const struct export_job *job, uint32_t event)
 {
-	view.event = event;
+	return profile__matching_event(job->baseline, &job->profile->events.items[event]);
+}
+
+static struct table *table_of(const struct export_job *job, struct profile *profile, uint32_t event)
+{
+	struct view view = job->view;
+
+	view.event = profile == job->baseline ? baseline_event(job, event) : event;
 	view.without_rows = true;
+	if (job->baseline) {
+		view__limit_to(&view, &job->profile->events.items[event]);
+		view__limit_to(&view, &job->baseline->events.items[baseline_event(job, event)]);
+	}
 	return table__new(profile, &view);
 }
 
 struct table *export_job__table(const struct export_job *job, uint32_t event)
 {
-	return table_of(job->profile, job->view, event);
+	return table_of(job, job->profile, event);
 }
 
 struct table *export_job__baseline_table(const struct export_job *job, uint32_t event)
@@ -66,8 +77,7 @@ struct table *export_job__baseline_table(const struct export_job *job, uint32_t 
 		return NULL;
 	profiles__match_names((struct profile *[]){ job->baseline, job->profile }, 2,
 			      view__naming_detail(&job->view));
-	return table_of(job->baseline, job->view,
-			profile__matching_event(job->baseline, &job->profile->events.items[event]));
+	return table_of(job, job->baseline, event);
 }
 
 const struct naming *export_job__naming(const struct export_job *job)

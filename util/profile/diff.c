@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "util/profile/events.h"
+
 void compared_runs__match_names(const struct compared_runs *runs, const struct view *view)
 {
 	AUTO_VEC VEC(struct profile *) all = { 0 };
@@ -161,25 +163,47 @@ static int by_rank(const void *a, const void *b, void *context)
 	return order;
 }
 
-void diff__init(struct diff *diff, const struct table_list runs[SIDES], enum diff_method method)
+static uint32_t event_in(const struct profile *profile, const struct profile_event *wanted)
 {
-	*diff = (struct diff){ { runs[BEFORE].items[0], runs[AFTER].items[0] }, .method = method };
-	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		vec__for_each(table, &runs[side])
-			diff->per_second |= (*table)->profile->was_attached;
-	for (enum diff_side side = BEFORE; side < SIDES; side++)
-		vec__for_each(table, &runs[side])
-			add_run(diff, side, *table);
+	vec__for_each(event, &profile->events)
+		if (event == wanted)
+			return event - profile->events.items;
+	return profile__counterpart(profile, wanted);
+}
+
+void diff__init(struct diff *diff, const struct compared_runs *runs, struct view view,
+		const struct profile_event *event)
+{
+	*diff = (struct diff){ .method = runs->method };
+	array__for_each(side, runs->profiles) {
+		vec__for_each(profile, side) {
+			diff->per_second |= (*profile)->was_attached;
+			view__limit_to(&view, &(*profile)->events.items[event_in(*profile, event)]);
+		}
+	}
 	for (enum diff_side side = BEFORE; side < SIDES; side++) {
-		diff->total.costs[side].runs = runs[side].len;
+		vec__for_each(profile, &runs->profiles[side]) {
+			view.event = event_in(*profile, event);
+			vec__push(&diff->runs[side], table__new(*profile, &view));
+			add_run(diff, side, *vec__last(&diff->runs[side]));
+		}
+		diff->tables[side] = diff->runs[side].items[0];
+	}
+	for (enum diff_side side = BEFORE; side < SIDES; side++) {
+		diff->total.costs[side].runs = diff->runs[side].len;
 		vec__for_each(row, &diff->rows)
-			row->costs[side].runs = runs[side].len;
+			row->costs[side].runs = diff->runs[side].len;
 	}
 	vec__sort_with(&diff->rows, by_rank, diff);
 }
 
 void diff__deinit(struct diff *diff)
 {
+	array__for_each(side, diff->runs) {
+		vec__for_each(table, side)
+			table__free(*table);
+		vec__free(side);
+	}
 	vec__free(&diff->rows);
 	intern_table__deinit(&diff->keys);
 	intern_table__deinit(&diff->texts);

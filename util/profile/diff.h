@@ -14,6 +14,7 @@ struct diff_row {
 };
 
 struct diff {
+	VEC(struct table *) runs[SIDES];
 	const struct table *tables[SIDES]; /* of the first run */
 	enum diff_method method;
 	bool per_second; /* costs are, because some recording was not of a command */
@@ -32,10 +33,10 @@ struct compared_runs {
 /* Names them all for @view, so that their rows can be matched. */
 void compared_runs__match_names(const struct compared_runs *runs, const struct view *view);
 
-struct table_list VEC_MEMBERS(struct table *);
-
-/* Each side has a table for each of its runs. They have the same keys, and must outlive @diff. */
-void diff__init(struct diff *diff, const struct table_list runs[SIDES], enum diff_method method);
+/* Compares what @view shows of @event, which is one run's. Each other run has a counterpart of it.
+ */
+void diff__init(struct diff *diff, const struct compared_runs *runs, struct view view,
+		const struct profile_event *event);
 void diff__deinit(struct diff *diff);
 
 struct share diff__share(const struct diff *diff, const struct diff_row *row, enum diff_side side);

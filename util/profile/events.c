@@ -142,7 +142,12 @@ uint32_t profile__join_event(struct profile *profile, const struct header *heade
 		joined->name = event.name;
 		joined->attr = event.attr;
 	}
-	joined->has_stacks |= profile->detail & PROFILE_STACKS && other != &branches_metric &&
-			      event_attr__has_stacks(&recorded->attr);
+	if (profile->detail & PROFILE_STACKS && other != &branches_metric &&
+	    event_attr__has_stacks(&recorded->attr)) {
+		joined->has_stacks = true;
+		joined->stack_method = event.stack_method;
+	} else {
+		joined->lacks_stacks = true;
+	}
 	return handle;
 }

@@ -27,7 +27,7 @@ struct census {
 	const struct profile_event *event;
 	const char *event_name; /* for its gaps */
 	struct dso_sums *dsos;
-	uint64_t all, unmapped, broken, cut_nowhere, cut_at_cgo;
+	uint64_t all, unmapped, broken, cut_nowhere, cut_at_cgo, without_callers;
 	struct gaps *gaps;
 };
 
@@ -116,6 +116,7 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 	bool broken = false;
 
 	census->all += weight;
+	census->without_callers += stack.depth == 1 ? weight : 0;
 	count_leaf(census, tally, stack__frame(stack, 0));
 	for (uint32_t i = 1; i < stack.depth; i++) {
 		enum caller_state state = callers[stack__frame(stack, i)];
@@ -301,6 +302,9 @@ static void explain_event(struct census *census)
 			"record with 'profiler record -g'");
 	add_gap(census, cut_in_language, false,
 		"have a truncated stack: it goes on beyond the 64 KB that the kernel can copy");
+	if (census->event->has_stacks && census->event->lacks_stacks)
+		add_gap(census, census->without_callers, false,
+			"have no callers, as their recording was made without -g; merge only those that have stacks");
 	add_gap(census, census->broken, false, "have a broken stack: %s", why_broken[method]);
 }
 

@@ -26,6 +26,7 @@ struct profile_event {
 	const struct metric *second; /* or NULL */
 	enum stack_method stack_method;
 	bool has_stacks;
+	bool lacks_stacks; /* both are true after a merge of recordings with and without them */
 	bool has_second; /* some sample could be weighed by it */
 	struct weight total;
 	uint64_t unpaired; /* starts and ends of spans that had no partner */

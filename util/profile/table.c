@@ -125,6 +125,14 @@ struct view view__of_event(struct view view, const struct profile *profile, uint
 	return view;
 }
 
+void view__limit_to(struct view *view, const struct profile_event *event)
+{
+	if (event->metric->is_duration || event->attr.type == PERF_TYPE_TRACEPOINT)
+		return;
+	view->without_kernel |= event->attr.exclude_kernel;
+	view->without_user |= event->attr.exclude_user;
+}
+
 const struct metric *view__metric(const struct view *view, const struct profile *profile)
 {
 	if (view->event >= profile->events.len)

@@ -34,11 +34,18 @@ struct view {
 	bool with_call_trees; /* they will be asked for, so their work may as well start early */
 	bool children; /* rows for callers too, ordered by total and not by self */
 	bool relative; /* percentages are of what the filter passed, not of all the tallies */
+	bool without_kernel, without_user; /* leave out the samples that were taken there */
 	const char *metric; /* the name of a second metric, for the events that have it; or NULL */
 };
 
 /* @view turned to @event, which without stacks has no children to show. */
 struct view view__of_event(struct view view, const struct profile *profile, uint32_t event);
+
+/*
+ * For a comparison with @event, leaves out what that could not see, as cpu-clock:u cannot see the
+ * kernel. A wait is seen either way.
+ */
+void view__limit_to(struct view *view, const struct profile_event *event);
 
 /* What @view weighs its event by. */
 const struct metric *view__metric(const struct view *view, const struct profile *profile);
