@@ -4,6 +4,8 @@
 #include "ui/stdio/script-extras.h"
 #include "ui/stdio/script-frames.h"
 #include "ui/stdio/script-hardware.h"
+#include "util/base/pool.h"
+#include "util/base/worker.h"
 #include "util/profile/own-code.h"
 
 enum {
@@ -41,6 +43,7 @@ struct script {
 
 	VEC(struct held_sample) samples;
 	VEC(struct held_record) records;
+	struct pool *pool;
 	struct batch batch;
 	struct u64_vec addresses;
 	struct arena traces;
@@ -60,6 +63,7 @@ struct script *script__new(struct profile *profile, const struct script_style *s
 
 	script->profile = script->batch.profile = script->writer.profile = profile;
 	script->writer.last_functions = &style->last_functions;
+	script->pool = pool__new();
 	script->style = style;
 	script->filter = filter;
 	script->detail = detail;
@@ -71,6 +75,7 @@ void script__free(struct script *script)
 {
 	if (!script)
 		return;
+	pool__free(script->pool);
 	vec__free(&script->samples);
 	vec__free(&script->records);
 	batch__deinit(&script->batch);
@@ -88,14 +93,21 @@ void script__free(struct script *script)
 static ALWAYS_INLINE void put_number(struct strbuf *out, uint64_t number, unsigned int base,
 				     size_t width, char fill)
 {
+	enum { LONGEST = 24 };
 	size_t length = width;
+	uint64_t beyond = number;
 
-	for (uint64_t rest = number, digits = 0; base != 16 && rest; rest /= base)
-		if (++digits > length)
-			length = digits;
+	/* With constant arguments, these are one division and a few stores. */
+#pragma GCC unroll 16
+	for (size_t i = 0; i < width; i++)
+		beyond /= base;
+	for (; unlikely(beyond); beyond /= base)
+		length++;
+	vec__reserve(out, out->len + LONGEST);
 
-	char *field = memset(vec__extend(out, length), fill, length);
+	char *field = memset(out->items + out->len, fill, LONGEST);
 
+	out->len += length;
 	do
 		field[--length] = "0123456789abcdef"[number % base];
 	while (number /= base);
@@ -332,10 +344,8 @@ static void write_out(struct script *script)
 	strbuf__clear(&script->out);
 }
 
-void script__flush(struct script *script)
+static void print_held(struct script *script)
 {
-	learn_events(script);
-	batch__count(&script->batch);
 	script->writer.naming = profile__naming(script->profile, script->detail);
 	vec__extend(&script->frame_texts,
 		    script->writer.naming->frames.len - script->frame_texts.len);
@@ -348,6 +358,25 @@ void script__flush(struct script *script)
 			write_out(script);
 	}
 	write_out(script);
+}
+
+/* The calling thread takes the first job, so a closed pipe ends us as it ends any program. */
+static void print_or_count(void *context, size_t job)
+{
+	struct script *script = context;
+
+	if (job == 0)
+		print_held(script);
+	else
+		batch__count_stacks(&script->batch);
+}
+
+void script__flush(struct script *script)
+{
+	learn_events(script);
+	batch__reserve_handles(&script->batch);
+	batch__enter_frames(&script->batch);
+	pool__run(script->pool, workers__most(), 2, print_or_count, script);
 	batch__clear(&script->batch);
 	script->samples.len = script->records.len = script->addresses.len = 0;
 	arena__deinit(&script->traces);

@@ -16,6 +16,6 @@ struct pool;
 struct pool *pool__new(void);
 void pool__free(struct pool *pool);
 
-/* As pool__for_each(), on as many @threads, of which the caller is one. */
+/* As pool__for_each(), on as many @threads, of which the caller is one and takes job 0. */
 void pool__run(struct pool *pool, size_t threads, size_t count,
 	       void (*job)(void *context, size_t index), void *context);

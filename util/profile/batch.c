@@ -260,13 +260,18 @@ void batch__add_to_tallies(struct batch *batch)
 	}
 }
 
+void batch__count_stacks(struct batch *batch)
+{
+	batch__pack_stacks(batch);
+	batch__enter_stacks(batch);
+	batch__add_to_tallies(batch);
+}
+
 void batch__count(struct batch *batch)
 {
 	batch__reserve_handles(batch);
 	batch__enter_frames(batch);
-	batch__pack_stacks(batch);
-	batch__enter_stacks(batch);
-	batch__add_to_tallies(batch);
+	batch__count_stacks(batch);
 }
 
 void batch__clear(struct batch *batch)

@@ -60,7 +60,10 @@ void profile__frames(struct profile *profile, const struct frame *frames, size_t
 /* Enters the samples in the profile's frames, stacks and tallies. */
 void batch__count(struct batch *batch);
 
-/* The steps of that. Each touches one table of the profile, or none. */
+/* The rest of that once the frames are entered. It may run beside their naming. */
+void batch__count_stacks(struct batch *batch);
+
+/* The single steps. Each touches one table of the profile, or none. */
 void batch__reserve_handles(struct batch *batch); /* those of deferred stacks come after */
 void batch__enter_frames(struct batch *batch);
 void batch__pack_stacks(struct batch *batch);
