@@ -17,10 +17,6 @@ enum outcome {
 	OUTCOME_ANSWERED,
 };
 
-struct libdw_session {
-	struct debuginfo *debuginfo; /* NULL if it cannot be opened */
-};
-
 struct unit_query {
 	struct srcline_query *query;
 	uint32_t unit;
@@ -275,29 +271,22 @@ static struct error *plan__conclude(const struct plan *plan, struct srcline_batc
 	return NULL;
 }
 
-static void libdw__close(void *opaque)
+static void libdw__close(void *session)
 {
-	struct libdw_session *session = opaque;
-
-	debuginfo__free(session->debuginfo);
-	free(session);
+	debuginfo__free(session);
 }
 
-static struct error *libdw__resolve(void **opaque, struct srcline_batch *batch)
+static struct error *libdw__resolve(void **session, struct srcline_batch *batch)
 {
-	struct libdw_session *session = *opaque;
+	SCOPED(plan) struct plan plan = { .batch = batch, .debuginfo = *session };
 
-	if (!session) {
-		*opaque = session = NEW(struct libdw_session);
+	if (!plan.debuginfo)
 		batch->reason = error__first(batch->reason,
 					     debuginfo__open(batch->dso, DEBUGINFO_FILES,
-							     &session->debuginfo));
-	}
-	if (!session->debuginfo)
+							     &plan.debuginfo));
+	*session = plan.debuginfo;
+	if (!plan.debuginfo)
 		return NULL;
-
-	SCOPED(plan) struct plan plan = { .batch = batch, .debuginfo = session->debuginfo };
-
 	plan__run(&plan);
 	return plan__conclude(&plan, batch);
 }
