@@ -35,6 +35,11 @@ struct arch_registers {
 	uint8_t call_size; /* of a direct call */
 	/* Fails unless @code, the @call_size bytes at @address, is a direct call. */
 	bool (*call_target)(const uint8_t *code, uint64_t address, uint64_t *target);
+	/*
+	 * Whether the bytes at @code look like an instruction that calls @target or takes its
+	 * address. It is quick enough to try on every byte. NULL where @effect is.
+	 */
+	bool (*reference)(const uint8_t *code, size_t size, uint64_t address, uint64_t *target);
 	/* Whether the @size bytes at @code are one call of any kind. */
 	bool (*is_call)(const uint8_t *code, size_t size);
 	/* Fails unless an instruction starts @code. NULL where we have no decoder. */

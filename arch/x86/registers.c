@@ -39,6 +39,27 @@ static bool call_target(const uint8_t *code, uint64_t address, uint64_t *target)
 	return code[0] == CALL_OPCODE;
 }
 
+/* A call, a lea from %rip, or a push or a move of a constant. Prefixes do not matter. */
+static bool reference(const uint8_t *code, size_t size, uint64_t address, uint64_t *target)
+{
+	enum { LEA = 0x8d, PUSH = 0x68, MOV = 0xc7, MOV_TO_REGISTER = 0xb8, FROM_RIP = 5 };
+	uint32_t constant;
+
+	if (size < 2 + sizeof(constant))
+		return false;
+	if (code[0] == CALL_OPCODE)
+		return call_target(code, address, target);
+	if (code[0] == LEA && (code[1] & 0xc7) == FROM_RIP) {
+		call_target(code + 1, address + 1, target);
+		return true;
+	}
+	if (code[0] != PUSH && code[0] != MOV && (code[0] & ~7) != MOV_TO_REGISTER)
+		return false;
+	memcpy(&constant, code + 1 + (code[0] == MOV), sizeof(constant));
+	*target = constant;
+	return true;
+}
+
 static size_t length_in(ZydisMachineMode mode, ZydisStackWidth width, const uint8_t *code,
 			size_t size)
 {
@@ -92,6 +113,7 @@ const struct arch_registers x86_64_registers = {
 	.code_address_mask = UINT64_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.reference = reference,
 	.is_call = is_call,
 	.effect = x86_64__effect,
 	.instruction_length = x86_64_length,
@@ -111,6 +133,7 @@ const struct arch_registers i386_registers = {
 	.code_address_mask = UINT32_MAX,
 	.call_size = CALL_SIZE,
 	.call_target = call_target,
+	.reference = reference,
 	.is_call = is_call,
 	.effect = i386__effect,
 	.instruction_length = i386_length,

@@ -133,6 +133,41 @@ def test_a_function_without_a_symbol_is_one_row():
     assert "have no name in named" in profiler("report", "--stdio").stderr
 
 
+NAMELESS = """
+#define APART __attribute__((noinline))
+volatile int sink;
+APART void leave(void) { __builtin_trap(); }
+APART int cases(int n) {
+    switch (n) {
+    case 0: MARK(1); return sink;
+    case 1: MARK(2); return sink + 1;
+    case 2: MARK(3); return sink * 3;
+    case 3: MARK(4); return sink - n;
+    case 4: MARK(5); return 9;
+    }
+    __builtin_unreachable();
+}
+APART int in_table(int n) { MARK(20); if (sink) return 1; while (sink != n) MARK(1); return 0; }
+APART int ends_in_call(int n) { MARK(30); leave(); __builtin_unreachable(); }
+APART int passed(int n) { MARK(40); return sink; }
+APART int jumped_to(int n) { sink++; MARK(50); return sink * n; }
+APART int jumps(int n) { MARK(60); return jumped_to(n + sink); }
+int (*volatile table)(int) = in_table;
+int main(int count) { MARK(70); table = passed; return cases(count) + jumps(1) + ends_in_call(2); }
+"""
+
+
+@pytest.mark.parametrize("cc, level", [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O2")])
+def test_functions_without_symbols_or_fdes_are_found_in_the_code(cc, level):
+    scene = marked({"app.c": NAMELESS}, level, "-w", "-fno-asynchronous-unwind-tables", cc=cc)
+    named = counts("--no-inline")
+    assert len(named) == 7
+    run("strip", scene.binary)
+    expected = {f"app+{scene.at[name] - 4 - BASE:#x}": count for name, count in named.items()}
+    assert counts() == expected
+    assert "(15 samples" in profiler("annotate", "--stdio", min(expected, key=expected.get)).stdout
+
+
 def test_folded_twins_are_both_named():
     marked({"app.c": """__attribute__((noinline)) void never(void) { MARK(7); }
                         __attribute__((noinline)) void really(void) { MARK(7); }

@@ -21,11 +21,6 @@ struct annotation_subject subject_of_symbol(struct profile *profile, struct dso 
 					    NO_HANDLE };
 }
 
-static const struct symbol *extent_at(struct dso *dso, uint64_t address)
-{
-	return dso__find_symbol(dso, address) ?: dso__find_unnamed(dso, address);
-}
-
 /* Only a sampled address is known to start an instruction, so a cluster starts at one. */
 static struct annotation_subject cluster_around(const struct annotator *annotator, struct dso *dso,
 						uint64_t address)
@@ -35,16 +30,16 @@ static struct annotation_subject cluster_around(const struct annotator *annotato
 	uint64_t first = address, last = address;
 
 	for (size_t i = after; i-- && first - hits.items[i].address < CLUSTER_GAP &&
-			       !extent_at(dso, hits.items[i].address);)
+			       !dso__find_extent(dso, hits.items[i].address);)
 		first = hits.items[i].address;
 	for (size_t i = after; i < hits.len && hits.items[i].address - last < CLUSTER_GAP &&
-			       !extent_at(dso, hits.items[i].address);
+			       !dso__find_extent(dso, hits.items[i].address);
 	     i++)
 		last = hits.items[i].address;
 
 	uint64_t end = last + 1;
 
-	while (end < last + CLUSTER_TAIL && !extent_at(dso, end))
+	while (end < last + CLUSTER_TAIL && !dso__find_extent(dso, end))
 		end++;
 
 	AUTO_FREE char *name = mem__printf("0x%016" PRIx64, first);
@@ -78,8 +73,8 @@ static void choose_process(const struct annotator *annotator, struct annotation_
 		struct dso *dso = profile__dso(profile, frame->dso);
 
 		if (sum > most && dso != subject->dso) {
-			const struct symbol *symbol = extent_at(dso,
-								dso__address(dso, frame->offset));
+			const struct symbol *symbol =
+				dso__find_extent(dso, dso__address(dso, frame->offset));
 
 			subject->dso = dso;
 			subject->start = symbol->start;

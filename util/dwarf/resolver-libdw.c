@@ -281,9 +281,9 @@ static struct error *libdw__resolve(void **session, struct srcline_batch *batch)
 	SCOPED(plan) struct plan plan = { .batch = batch, .debuginfo = *session };
 
 	if (!plan.debuginfo)
-		batch->reason = error__first(batch->reason,
-					     debuginfo__open(batch->dso, DEBUGINFO_FILES,
-							     &plan.debuginfo));
+		batch->reason =
+			error__first(batch->reason,
+				     debuginfo__open(batch->dso, DEBUGINFO_FILES, &plan.debuginfo));
 	*session = plan.debuginfo;
 	if (!plan.debuginfo)
 		return NULL;

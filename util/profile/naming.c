@@ -92,8 +92,7 @@ static void look_up(void *context, size_t index)
 	vec__for_each(lookup, &job->lookups) {
 		lookup->address = dso__address(job->dso,
 					       profile->frames.items[lookup->frame].offset);
-		lookup->symbol = dso__find_symbol(job->dso, lookup->address) ?:
-					 dso__find_unnamed(job->dso, lookup->address);
+		lookup->symbol = dso__find_extent(job->dso, lookup->address);
 	}
 	if (!jobs->detail)
 		return;

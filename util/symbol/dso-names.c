@@ -1,4 +1,5 @@
 /* From the symbols of a dso to the functions that they stand for, and the names to show. */
+#include "util/symbol/deduced.h"
 #include "util/symbol/demangle.h"
 #include "util/symbol/internal.h"
 #include "util/symbol/unnamed.h"
@@ -88,6 +89,33 @@ const struct symbol *dso__find_unnamed(struct dso *dso, uint64_t address)
 	return symtab__find(&dso->unnamed, address);
 }
 
+static void load_deduced(struct dso *dso)
+{
+	deduced__read(dso->search.binary, dso__symtab(dso), &dso->unnamed, &dso->deduced);
+	symtab__build(&dso->deduced);
+}
+
+/* Broken stacks bring addresses that are not code, which are no reason to decode a binary. */
+static const struct symbol *find_nameless(struct dso *dso, uint64_t address)
+{
+	const struct symbol *described = dso__find_unnamed(dso, address);
+
+	if (described || dso__traits(dso)->frames != DSO_FRAMES_CFI || !dso__found_binary(dso))
+		return described;
+
+	const struct segment *segment = binary__segment_at_address(dso->search.binary, address);
+
+	if (!segment || !segment->executable)
+		return NULL;
+	dso__reach(dso, &dso->deduced_stage, load_deduced);
+	return symtab__find(&dso->deduced, address);
+}
+
+const struct symbol *dso__find_extent(struct dso *dso, uint64_t address)
+{
+	return dso__find_symbol(dso, address) ?: find_nameless(dso, address);
+}
+
 /* A symbol without a size reaches to the next, but not into a function that has lost its own. */
 const struct symbol *dso__elf_symbol(struct dso *dso, uint64_t address)
 {
@@ -96,6 +124,7 @@ const struct symbol *dso__elf_symbol(struct dso *dso, uint64_t address)
 
 	if (!symbol || !symtab->sizeless.items[symbol - symtab->symbols.items])
 		return symbol;
-	extent = dso__find_unnamed(dso, address);
+	extent = dso->trouble == DSO_STRIPPED ? find_nameless(dso, address) :
+						dso__find_unnamed(dso, address);
 	return extent && extent->start > symbol->start ? NULL : symbol;
 }

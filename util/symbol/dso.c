@@ -20,6 +20,7 @@ struct dso *dso__new(struct dsos *dsos, const char *path)
 	pthread_mutex_init(&dso->go_stage.lock, NULL);
 	pthread_mutex_init(&dso->symbol_stage.lock, NULL);
 	pthread_mutex_init(&dso->unnamed_stage.lock, NULL);
+	pthread_mutex_init(&dso->deduced_stage.lock, NULL);
 	return dso;
 }
 
@@ -32,13 +33,14 @@ void dso__unload(struct dso *dso)
 	go_table__free(TAKE(dso->go_table));
 	symtab__deinit(&dso->own_symtab);
 	symtab__deinit(&dso->unnamed);
+	symtab__deinit(&dso->deduced);
 	jit__deinit(&dso->jit);
 	dso->jit = (struct jit){ .timed = dso->jit.timed };
-	dso->own_symtab = dso->unnamed = (struct symtab){ 0 };
+	dso->own_symtab = dso->unnamed = dso->deduced = (struct symtab){ 0 };
 	dso->trouble = DSO_FINE;
 	dso->explanation = dso->doubt = NULL;
 	dso->binary_stage.done = dso->debug_stage.done = dso->symbol_stage.done = false;
-	dso->go_stage.done = dso->unnamed_stage.done = false;
+	dso->go_stage.done = dso->unnamed_stage.done = dso->deduced_stage.done = false;
 }
 
 void dso__free(struct dso *dso)

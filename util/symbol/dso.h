@@ -158,8 +158,11 @@ bool dso__offset(struct dso *dso, uint64_t address, uint64_t *offset);
 /* NULL if no symbol covers @address. */
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
 
-/* The extent of the function at @address, for where no symbol is. Its name is empty. Or NULL. */
+/* The extent that an FDE gives the function at @address. Its name is empty. Or NULL. */
 const struct symbol *dso__find_unnamed(struct dso *dso, uint64_t address);
+
+/* The first of those two, or else an extent that the instructions suggest; or NULL. */
+const struct symbol *dso__find_extent(struct dso *dso, uint64_t address);
 
 /* The other functions that may have been running at the addresses of @symbol. */
 const struct symbol *dso__twins(struct dso *dso, const struct symbol *symbol, size_t *count);

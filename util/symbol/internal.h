@@ -54,6 +54,7 @@ struct dso {
 
 	/* Each stage may need those before it. */
 	struct dso_stage binary_stage, debug_stage, go_stage, symbol_stage, unnamed_stage;
+	struct dso_stage deduced_stage;
 	struct search search;
 	struct binary *given; /* if the user named the file */
 	struct binary *mini_debug_info;
@@ -61,7 +62,7 @@ struct dso {
 	struct symtab own_symtab;
 	const struct symtab *symtab;
 	struct kallsyms *kallsyms; /* of a kernel, if its symbols are there and not in @symtab */
-	struct symtab unnamed; /* the extents of its functions */
+	struct symtab unnamed, deduced; /* the extents of its functions: from FDEs, and from code */
 	struct jit jit;
 	bool has_map_times; /* the recorder watched its map grow */
 	struct source_symbols source;
