@@ -109,16 +109,16 @@ static struct profile *take_profile(struct top *top, bool forget)
 			     forget || top->zero ? 0 : exp2(-top->delay / HALF_LIFE_SECONDS));
 }
 
-/* Once the browser has let go of the old profile, a JIT's symbols can be read afresh. */
 static void replace_shown(struct top *top)
 {
+	monitor__follow_jits(top->monitor);
+
 	struct profile *next = take_profile(top, false);
 
 	if (HAVE_TUI && top->browser)
 		browser__show(top->browser, next);
 	profile__free(top->shown);
 	top->shown = next;
-	monitor__reload_jits(top->monitor, next);
 	profile__keep_own_code(next, session__inlines(&top->session));
 }
 

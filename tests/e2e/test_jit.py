@@ -1,5 +1,6 @@
 """Code that a JIT describes in a perf map or a jitdump file."""
 import os
+import re
 import shutil
 from itertools import islice
 from pathlib import Path
@@ -288,20 +289,32 @@ def test_java():
     assert share_of("Mill.") > 20
 
 
-def test_top_gives_no_old_samples_to_new_code():
+TOP = PROFILER, "top", "--stdio", "-s", "symbol", "-E", 1000, "--no-language-frames"
+
+
+def test_top_names_code_that_comes_and_goes_between_updates():
+    shown = run(*TOP, "-d", 1000, build("jit.c"), "dump").stdout
+    split = {name: float(share) for share, name in re.findall(r"([\d.]+)% +\[\.\] (\w+)", shown)}
+    assert 10 < split["first"] < 40 and 60 < split["second"] < 90
+
+
+def test_top_keeps_each_sample_with_the_code_of_its_time():
     script = SPINNING_PAGE + """
-import sys
+import select, sys
 with open(f"/tmp/perf-{os.getpid()}.map", "w") as names:
-    print(f"{start:x} 6 old_code", file=names, flush=True)
-    spin(10**8)
-    sys.stdin.readline()
-    print(f"{start:x} 6 new_code", file=names, flush=True)
-    sys.stdin.readline()
+    for name in "old_loop", "new_loop", "idle_loop":
+        print(f"{start:x} 6 {name}", file=names, flush=True)
+        while name != "idle_loop" and not select.select([0], [], [], 0)[0]:
+            spin(10**6)
+        sys.stdin.readline()
     os.unlink(names.name)
 """
-    with running(PROFILER, "top", "--stdio", "-d", 0.05, "-s", "symbol", "-E", 1000,
-                 "--no-language-frames", "/usr/bin/python3", "-Sc", script) as top:
-        for awaited in "old_code", "[replaced code]":
-            assert any(awaited in line for line in islice(top.stdout, 50000))
+    with running(*TOP, "-d", 0.05, "/usr/bin/python3", "-Sc", script) as top:
+        rows = (line.split("] ")[-1].strip() for line in islice(top.stdout, 50000))
+        for awaited in "old_loop", "new_loop":
+            assert awaited in rows
             print(file=top.stdin, flush=True)
+        later = set(islice((row for row in rows if row.endswith("_loop")), 30))
+        assert {"old_loop", "new_loop"} <= later and "idle_loop" not in later
+        print(file=top.stdin, flush=True)
         top.stdout.read()

@@ -1,6 +1,7 @@
 #include "util/profile/monitor.h"
 
 #include "util/profile/decay.h"
+#include "util/symbol/jit-running.h"
 
 enum { CHANGES_PER_GENERATION = 200000, NEW_DSOS_PER_GENERATION = 4000 };
 
@@ -14,6 +15,7 @@ struct monitor {
 	struct intake *intake;
 	struct profile *profile;
 	struct batch batch; /* samples that are not yet in @profile */
+	struct u64_entries jit_frames; /* the index of each in @batch, and its sample's time */
 	uint64_t changes; /* to the machine, not counting what was there at the start */
 	uint32_t first_dsos;
 };
@@ -22,13 +24,31 @@ static void count_batch(struct monitor *monitor)
 {
 	batch__count(&monitor->batch);
 	batch__clear(&monitor->batch);
+	monitor->jit_frames.len = 0;
+}
+
+/* NULL unless @frame is in code that a JIT made. */
+static struct dso *jit_of(const struct monitor *monitor, const struct frame *frame)
+{
+	struct dso *dso = profile__dso(monitor->profile, frame->dso);
+
+	return dso && dso__kind(dso) == DSO_JIT ? dso : NULL;
 }
 
 static struct error *take_record(void *context, const struct record *record)
 {
 	struct monitor *monitor = context;
+	size_t first = monitor->batch.frames.len;
 
 	intake__count(monitor->intake, record, &monitor->batch);
+	for (size_t i = first; i < monitor->batch.frames.len; i++) {
+		struct dso *jit = jit_of(monitor, &monitor->batch.frames.items[i]);
+
+		if (jit) {
+			dso__watch_running_jit(jit, record->time);
+			vec__push(&monitor->jit_frames, (struct u64_entry){ i, record->time });
+		}
+	}
 	monitor->changes += record->kind != RECORD_SAMPLE;
 	return NULL;
 }
@@ -37,6 +57,7 @@ static void end_generation(struct monitor *monitor)
 {
 	batch__deinit(&monitor->batch);
 	monitor->batch = (struct batch){ 0 };
+	vec__free(&monitor->jit_frames);
 	intake__free(TAKE(monitor->intake));
 	profile__free(TAKE(monitor->profile));
 	srcline_chain__free(TAKE(monitor->srclines));
@@ -99,50 +120,25 @@ struct profile *monitor__take(struct monitor *monitor, double kept)
 	return taken;
 }
 
-/* A hash of its name; 0 unless @frame is in named code that a JIT made. */
-static uint64_t jit_name(const struct profile *profile, const struct frame *frame)
+static void add_place(const struct monitor *monitor, struct frame *frame, uint64_t time,
+		      struct jit_places *places)
 {
-	struct dso *dso = profile__dso(profile, frame->dso);
-	const struct symbol *symbol = NULL;
+	struct dso *jit = jit_of(monitor, frame);
 
-	if (dso && dso__kind(dso) == DSO_JIT)
-		symbol = dso__find_symbol(dso, dso__address(dso, frame->offset));
-	return symbol ? hash__bytes(symbol->name, strlen(symbol->name)) : 0;
+	if (jit)
+		vec__push(places, (struct jit_place){ jit, &frame->offset, time });
 }
 
-static void note_jit_names(const struct profile *profile, struct u64_vec *names)
+/* A frame that changes is not found by its hash, so it has a twin until the next decay. */
+void monitor__follow_jits(struct monitor *monitor)
 {
-	vec__for_each(frame, &profile->frames)
-		vec__push(names, jit_name(profile, frame));
-}
+	AUTO_VEC struct jit_places places = { 0 };
 
-/* Returns whether any frame has lost the name that it had @before. */
-static bool mark_replaced_code(struct profile *profile, const struct u64_vec *before)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < before->len; i++) {
-		struct frame *frame = &profile->frames.items[i];
-
-		if (before->items[i] && before->items[i] != jit_name(profile, frame)) {
-			frame->offset = JIT_REPLACED_CODE;
-			any = true;
-		}
-	}
-	return any;
-}
-
-void monitor__reload_jits(struct monitor *monitor, struct profile *taken)
-{
-	AUTO_VEC struct u64_vec in_taken = { 0 }, in_kept = { 0 };
-
-	note_jit_names(taken, &in_taken);
-	note_jit_names(monitor->profile, &in_kept);
-	dsos__forget_stale_jits(taken->dsos);
-	mark_replaced_code(taken, &in_taken);
-	/* Samples find their frames by a hash of the offset, which only a copy has right again. */
-	if (mark_replaced_code(monitor->profile, &in_kept))
-		profile__free(monitor__take(monitor, 1));
+	vec__for_each(frame, &monitor->profile->frames)
+		add_place(monitor, frame, 0, &places);
+	vec__for_each(entry, &monitor->jit_frames)
+		add_place(monitor, &monitor->batch.frames.items[entry->key], entry->value, &places);
+	dsos__follow_running_jits(monitor->profile->dsos, &places);
 }
 
 double monitor__growth(const struct monitor *monitor)

@@ -29,10 +29,10 @@ void monitor__connect(struct monitor *monitor, struct sampling_loop *loop);
 struct profile *monitor__take(struct monitor *monitor, double kept);
 
 /*
- * Reads the JITs' symbols afresh, so no profile but @taken may still be in use. Where a JIT has put
- * new code, there is no telling which ran: the samples so far go to JIT_REPLACED_CODE.
+ * Reads the JITs' symbols afresh, and finds by its time which function each new sample was in.
+ * Profiles that were taken may afterwards only be freed.
  */
-void monitor__reload_jits(struct monitor *monitor, struct profile *taken);
+void monitor__follow_jits(struct monitor *monitor);
 
 /* How much the tables have grown since the last renewal. At 1, monitor__renew() is due. */
 double monitor__growth(const struct monitor *monitor);

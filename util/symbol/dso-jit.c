@@ -119,12 +119,15 @@ static void load_map(struct dso *dso)
 	struct jit *jit = &dso->jit;
 	SCOPED(strbuf) struct strbuf growth = { 0 };
 
-	jit->is_current = dso->origin.live;
+	jit->is_running = dso->origin.live;
 	if (read_cached(dso, JIT_CACHED_MAP, &jit->map)) {
 		if (jit->timed && read_extra(dso, JIT_CACHED_GROWTH, &growth))
 			jit_growths__parse(&jit->growths, strbuf__text(&growth), &jit->map);
 		add_later_map(dso);
-	} else if (!read_in_place(dso, dso->jit_files->map, &jit->map)) {
+	} else if (read_in_place(dso, dso->jit_files->map, &jit->map)) {
+		jit_growths__adopt(&jit->growths, &dso->jit_watch.growths, &jit->map);
+		dso->jit_watch.growths_used = dso->jit_watch.growths.len;
+	} else {
 		return;
 	}
 
@@ -171,7 +174,7 @@ const struct symbol *dso__jit_twins(struct dso *dso, const struct symbol *symbol
 	return jit__twins(&dso->jit, symbol, count);
 }
 
-/* A dump that is still growing is read again and again, so its layers cannot go in offsets. */
+/* A running JIT's offsets get their layers later; see jit-running.h. */
 uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time)
 {
 	if (dso->origin.live || (!dso->jit_files->dump && !dso->has_map_times))
@@ -180,6 +183,7 @@ uint64_t dso__jit_place(struct dso *dso, uint64_t address, uint64_t time)
 	return jit__place(&dso->jit, address, time);
 }
 
+/* Until then, an address in a dump stands for the latest code there. */
 uint64_t dso__jit_address(struct dso *dso, uint64_t offset)
 {
 	if (!dso->jit_files->dump || !dso->origin.live)
@@ -208,23 +212,4 @@ const uint8_t *dso__jit_code(struct dso *dso, uint64_t address, size_t *size)
 {
 	dso__symtab(dso);
 	return jit__code(&dso->jit, address, size);
-}
-
-static bool has_grown(const char *path, const struct strbuf *contents)
-{
-	struct stat status;
-
-	return path && !stat(path, &status) && (size_t)status.st_size != contents->len;
-}
-
-void dsos__forget_stale_jits(struct dsos *dsos)
-{
-	vec__for_each(each, &dsos->list) {
-		struct dso *dso = *each;
-
-		if (dso->origin.kind == DSO_JIT && dso->symbol_stage.done &&
-		    (has_grown(dso->jit_files->map, &dso->jit.map) ||
-		     has_grown(dso->jit_files->dump, &dso->jit.dump)))
-			dso__unload(dso);
-	}
 }

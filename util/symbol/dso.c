@@ -47,6 +47,7 @@ void dso__free(struct dso *dso)
 {
 	dso__unload(dso);
 	binary__free(dso->given);
+	vec__free(&dso->jit_watch.growths);
 	source_symbols__deinit(&dso->source);
 	intern_table__deinit(&dso->demangled);
 	arena__deinit(&dso->arena);

@@ -124,12 +124,6 @@ void dsos__hold(struct dsos *dsos, const struct record *record);
 void dsos__map_guest(struct dsos *dsos, const struct header *header, uint32_t pid,
 		     struct map_vec *maps);
 
-/* The offset of a running JIT's symbol "[replaced code]". */
-enum { JIT_REPLACED_CODE = 0 };
-
-/* Makes the JITs whose maps have grown read them again. Their old symbols must be out of use. */
-void dsos__forget_stale_jits(struct dsos *dsos);
-
 const struct symbol_config *dsos__config(const struct dsos *dsos);
 
 /* Dsos are numbered from 0 as they appear. */

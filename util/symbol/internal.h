@@ -40,6 +40,15 @@ struct source_symbols {
 
 void source_symbols__deinit(struct source_symbols *source);
 
+/* What outlasts the readings of a running JIT's files; see jit-running.h. */
+struct jit_watch {
+	struct jit_growths growths;
+	size_t growths_used; /* by the last reading */
+	uint64_t looked_at; /* the size of its map; all samples so far are older */
+	uint64_t read_at, placed_until; /* @looked_at as of the last reading, and the one before */
+	size_t known_functions; /* before the last reading */
+};
+
 struct dso {
 	struct dsos *dsos;
 	uint32_t id;
@@ -64,6 +73,7 @@ struct dso {
 	struct kallsyms *kallsyms; /* of a kernel, if its symbols are there and not in @symtab */
 	struct symtab unnamed, deduced; /* the extents of its functions: from FDEs, and from code */
 	struct jit jit;
+	struct jit_watch jit_watch;
 	bool has_map_times; /* the recorder watched its map grow */
 	struct source_symbols source;
 	uint64_t base; /* the address of offset 0, except in a file */

@@ -55,8 +55,8 @@ static void parse_load(struct parser *parser, struct scanner body, uint64_t time
 		return;
 
 	uint64_t *lines = u64_map__at(&parser->lines_by_address, load.address);
-	struct jit_function function = { load.address, load.size, time, .name = name,
-					 .code = code };
+	struct jit_function function = { load.address, load.size,    time,
+					 time,	       .name = name, .code = code };
 
 	if (*lines)
 		jit_lines__read(parser->jit, &function, parser->lines.items[*lines - 1]);
@@ -79,7 +79,7 @@ static void parse_move(struct parser *parser, struct scanner body, uint64_t time
 	struct jit_function moved = parser->jit->functions.items[*known];
 
 	moved.start = move.new_address;
-	moved.time = time;
+	moved.time = moved.earliest = time;
 	add_function(parser, move.index, moved);
 }
 

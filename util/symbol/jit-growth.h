@@ -19,5 +19,9 @@ struct jit_growth {
 
 struct jit_growths VEC_MEMBERS(struct jit_growth);
 
-/* Leaves @growths empty unless @text says when each line of @map was made. */
+/* Leaves @growths empty unless what was @seen says when each line of @map was made. */
+void jit_growths__adopt(struct jit_growths *growths, const struct jit_growths *seen,
+			const struct strbuf *map);
+
+/* The same from the recorder's list. */
 void jit_growths__parse(struct jit_growths *growths, const char *text, const struct strbuf *map);

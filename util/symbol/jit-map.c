@@ -106,6 +106,14 @@ static void find_overlaps(struct jit *jit, const struct symbol *first, size_t co
 		for (size_t i = start; differ && i < end; i++)
 			add_function(jit, &lines.items[i]);
 	}
+}
+
+static void add_functions(struct jit *jit, const struct symbol *lines, size_t count)
+{
+	if (!jit->is_running)
+		find_overlaps(jit, lines, count);
+	for (size_t i = 0; jit->is_running && i < count; i++)
+		add_function(jit, &lines[i]);
 	jit->from_map = jit->functions.len;
 }
 
@@ -134,8 +142,8 @@ struct error *jit__parse_map(struct jit *jit)
 		claim(&edges, &lines.items[i]);
 	for (size_t i = early_count; i < lines.len; i++)
 		claim(&edges, &lines.items[i]);
-	if (!jit->functions.len && !jit->is_current)
-		find_overlaps(jit, lines.items, early_count);
+	if (!jit->functions.len)
+		add_functions(jit, lines.items, early_count);
 	add_pieces(&jit->symtab, &edges, !jit->from_map);
 	return jit->from_map ? jit__assign_layers(jit) : NULL;
 }

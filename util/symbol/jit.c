@@ -16,6 +16,8 @@ struct error *jit__assign_layers(struct jit *jit)
 	AUTO_VEC struct u64_vec layer_ends = { 0 };
 	uint64_t reach = 0;
 
+	vec__for_each(function, &jit->functions)
+		function->order = function - jit->functions.items;
 	vec__sort(&jit->functions, by_start);
 	vec__for_each(function, &jit->functions) {
 		size_t layer = 0;
@@ -42,9 +44,8 @@ struct error *jit__assign_layers(struct jit *jit)
 	return NULL;
 }
 
-/* The next function that covers @address, going down from @after; NULL starts. */
-static const struct jit_function *next_covering(const struct jit *jit, uint64_t address,
-						const struct jit_function *after)
+const struct jit_function *jit__next_covering(const struct jit *jit, uint64_t address,
+					      const struct jit_function *after)
 {
 	const struct jit_function *all = jit->functions.items;
 	size_t i = after ? (size_t)(after - all) :
@@ -62,7 +63,7 @@ static uint64_t place_by_map(const struct jit *jit, uint64_t address, uint64_t t
 	const struct jit_function *written = NULL, *doubtful = NULL;
 	size_t possible = 0;
 
-	for (const struct jit_function *each = NULL; (each = next_covering(jit, address, each));) {
+	jit__for_each_covering(each, jit, address) {
 		if (each->time <= time && (!written || each->name > written->name)) {
 			written = each;
 		} else if (each->earliest <= time && time < each->time) {
@@ -79,7 +80,7 @@ const struct symbol *jit__twins(struct jit *jit, const struct symbol *symbol, si
 	const struct jit_function *each = NULL;
 
 	while (jit->from_map && symbol->start <= JIT_ADDRESS_MASK &&
-	       (each = next_covering(jit, symbol->start, each)))
+	       (each = jit__next_covering(jit, symbol->start, each)))
 		if (each->name != symbol->name)
 			vec__push(&twins,
 				  (struct symbol){ symbol->start, symbol->end, each->name });
@@ -94,7 +95,7 @@ uint64_t jit__place(const struct jit *jit, uint64_t address, uint64_t time)
 
 	if (jit->from_map)
 		return place_by_map(jit, address, time);
-	for (const struct jit_function *each = NULL; (each = next_covering(jit, address, each));) {
+	jit__for_each_covering(each, jit, address) {
 		if (!jit->timed && best && strcmp(best->name, each->name))
 			return address; /* there is no telling which of them ran */
 		if (jit->timed && each->time > time)
@@ -107,19 +108,19 @@ uint64_t jit__place(const struct jit *jit, uint64_t address, uint64_t time)
 	return best ? best->layer + address : address;
 }
 
-static const struct jit_function *function_at(const struct jit *jit, uint64_t place)
+const struct jit_function *jit__function_at(const struct jit *jit, uint64_t place)
 {
 	const struct jit_function *function = NULL;
 
 	do
-		function = next_covering(jit, place & JIT_ADDRESS_MASK, function);
+		function = jit__next_covering(jit, place & JIT_ADDRESS_MASK, function);
 	while (function && function->layer != (place & ~JIT_ADDRESS_MASK));
 	return function;
 }
 
 const uint8_t *jit__code(const struct jit *jit, uint64_t place, size_t *size)
 {
-	const struct jit_function *function = function_at(jit, place);
+	const struct jit_function *function = jit__function_at(jit, place);
 
 	if (!function || !function->code)
 		return NULL;
@@ -132,7 +133,7 @@ const uint8_t *jit__code(const struct jit *jit, uint64_t place, size_t *size)
 
 const struct jit_line *jit__line(const struct jit *jit, uint64_t place)
 {
-	const struct jit_function *function = function_at(jit, place);
+	const struct jit_function *function = jit__function_at(jit, place);
 	const struct jit_line *best = NULL;
 
 	for (uint32_t i = 0; function && i < function->line_count; i++) {

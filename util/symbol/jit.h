@@ -17,6 +17,9 @@
 /* The bits of a place that are the real address. The others are its layer. */
 #define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
+/* The offset of a running JIT's symbol "[replaced code]". */
+enum { JIT_REPLACED_CODE = 0 };
+
 struct jit_line {
 	uint64_t offset; /* in its function */
 	const char *file;
@@ -26,12 +29,13 @@ struct jit_line {
 struct jit_function {
 	uint64_t start, size;
 	uint64_t time; /* by which it had been loaded */
-	uint64_t earliest; /* in a map, the time before which it had not */
+	uint64_t earliest; /* the time before which it had not */
 	uint64_t reach; /* the highest end of this function and those before it */
 	uint64_t layer;
 	const char *name;
 	const uint8_t *code;
 	uint32_t first_line, line_count;
+	uint32_t order; /* in its file */
 };
 
 /* A zeroed one is empty. */
@@ -43,7 +47,7 @@ struct jit {
 	struct jit_growths growths; /* of the map */
 	size_t late_lines; /* in the map, where those begin that only fill its gaps; or 0 */
 	bool from_map; /* @functions are the lines of the map that overlap */
-	bool is_current; /* the JIT is running, so the last line for an address is the true one */
+	bool is_running; /* then they are all its lines, as any may come to overlap */
 	uint16_t elf_machine; /* of the code in the dump */
 	bool timed; /* the samples use the dump's clock */
 };
@@ -57,6 +61,14 @@ struct error *jit__parse_dump(struct jit *jit);
 /* For the parsers: gives @jit->functions their layers and their symbols. */
 struct error *jit__assign_layers(struct jit *jit);
 
+/* The next function that covers @address, going down from @after; NULL starts. */
+const struct jit_function *jit__next_covering(const struct jit *jit, uint64_t address,
+					      const struct jit_function *after);
+
+#define jit__for_each_covering(each, jit, address)   \
+	for (const struct jit_function *each = NULL; \
+	     ((each) = jit__next_covering(jit, address, each));)
+
 /* As dso__twins(). */
 const struct symbol *jit__twins(struct jit *jit, const struct symbol *symbol, size_t *count);
 
@@ -64,6 +76,7 @@ const struct symbol *jit__twins(struct jit *jit, const struct symbol *symbol, si
 uint64_t jit__place(const struct jit *jit, uint64_t address, uint64_t time);
 
 /* These take what jit__place() returned, and give NULL where the dump says nothing. */
+const struct jit_function *jit__function_at(const struct jit *jit, uint64_t place);
 const uint8_t *jit__code(const struct jit *jit, uint64_t place, size_t *size);
 const struct jit_line *jit__line(const struct jit *jit, uint64_t place);
 
