@@ -10,7 +10,7 @@ enum flow {
 	FLOW_REFERENCE, /* it goes on, but reads or takes an address */
 };
 
-enum { INSTRUCTION_TEXT_SIZE = 160 };
+enum { INSTRUCTION_TEXT_SIZE = 160, LONGEST_INSTRUCTION = 15 };
 
 struct instruction {
 	uint64_t address;
@@ -23,6 +23,13 @@ struct instruction {
 struct objdump_choice {
 	const char *program;
 	const char *option; /* or NULL */
+};
+
+/* Whether every kernel can put a uprobe on an instruction, and then run it as it is meant. */
+enum probe_fitness {
+	PROBE_FIT,
+	PROBE_UNFIT,
+	PROBE_UNFIT_UNSEEN, /* and it changes nothing that a probe can read */
 };
 
 struct arch_disassembly {
@@ -41,6 +48,7 @@ struct arch_disassembly {
 	 * @code.
 	 */
 	bool (*flow)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
+	enum probe_fitness (*probe_fitness)(const uint8_t *code, size_t size); /* or NULL */
 	struct objdump_choice objdumps[2]; /* tried before the usual ones */
 	bool has_intel_syntax;
 };

@@ -4,6 +4,7 @@
 #include <Zydis/Zydis.h>
 
 #include "arch/x86/effect.h"
+#include "arch/x86/probe-fitness.h"
 #include "util/base/text.h"
 
 enum { MNEMONIC_WIDTH = 6 };
@@ -226,6 +227,7 @@ static enum flow flow_of(const char *mnemonic)
 const struct arch_disassembly x86_64_disassembly = {
 	.decode = decode_x86_64,
 	.flow = x86_64__effect,
+	.probe_fitness = x86_64__probe_fitness,
 	.flow_of = flow_of,
 	.has_intel_syntax = true,
 };
@@ -233,6 +235,7 @@ const struct arch_disassembly x86_64_disassembly = {
 const struct arch_disassembly i386_disassembly = {
 	.decode = decode_i386,
 	.flow = i386__effect,
+	.probe_fitness = i386__probe_fitness,
 	.flow_of = flow_of,
 	.has_intel_syntax = true,
 };

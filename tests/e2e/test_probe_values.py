@@ -369,3 +369,26 @@ def test_the_turns_of_a_loop_are_not_passed_off_as_calls():
     assert "would fire at each turn" in refusal("probe", "-x", binary, "-D", "spin")
     add(binary, turn="spin+0", call="spin%return")
     assert hits(binary) == {"turn": [""] * 5, "call": [""]}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 kernel")
+def test_instructions_that_a_kernel_mishandles_are_skipped_or_refused():
+    binary = compiled("unfit.c", """
+        typedef long wide __attribute__((vector_size(32)));
+        #define SEPARATE __attribute__((noipa))
+        SEPARATE void count(long *n) { __atomic_add_fetch(n, 1, __ATOMIC_SEQ_CST); }
+        SEPARATE __attribute__((target("avx2"))) wide join(wide a, wide b, int n) { return a | b; }
+        SEPARATE void jump(void) { __asm__("notrack jmp *%rax"); }
+        const char text[] = "no code";
+        int main(void) { long n = 0; count(&n); count(&n); }""", "-fcf-protection=none")
+    add(binary, entered="count", left="count%return")
+    assert hits(binary) == {"entered": ["", ""], "left": ["", ""]}
+    assert "values may differ" in refusal("probe", "-x", binary, "-D", "count n[0]")
+    assert "cannot be trusted" in refusal("probe", "-x", binary, "-D", "jump")
+
+    at = {name: int(address, 16) for address, name in
+          re.findall(r"(?m)^(\w+) \w (\w+)$", run("nm", binary).stdout)}
+    assert probe(binary, "-D", "join n").stdout.endswith(f":{at['join'] + 4:#x} n=%di:s32\n")
+    run("objcopy", "--strip-all", "--remove-section=.note.gnu.build-id", binary, "bare")
+    assert "inside an instruction" in refusal("probe", "-x", "bare", "-D", hex(at["count"] + 1))
+    assert "no code" in refusal("probe", "-x", "bare", "-D", hex(at["text"]))

@@ -2,7 +2,7 @@
 
 #include "util/symbol/kinds.h"
 
-enum { LARGEST_FUNCTION = 4 << 20, LONGEST_INSTRUCTION = 15 };
+enum { LARGEST_FUNCTION = 4 << 20 };
 
 static struct error *explain_missing_code(struct dso *dso)
 {

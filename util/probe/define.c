@@ -6,38 +6,10 @@
 #include "util/probe/fetch.h"
 #include "util/probe/marker.h"
 #include "util/probe/name.h"
+#include "util/probe/place.h"
 
 /* What may follow a function's name in an event's: "_L12345", "_123" and "__return". */
 enum { SUFFIX_ROOM = 19 };
-
-struct error *image__add_place(struct image *image, uint64_t address, struct strbuf *out)
-{
-	const struct image_symbol *symbol = image__symbol_at(image, address);
-	uint64_t offset;
-
-	if (image->kind == IMAGE_USER) {
-		if (!image->alias && strpbrk(image->name, PROBE_PATH_SEPARATORS))
-			return error__new("the kernel takes no path with a blank or a # in it; "
-					  "probe a hard link to %s",
-					  image->name);
-		if (!dso__offset(image->dso, address, &offset))
-			return error__new("%s has no code at %#" PRIx64, image->name, address);
-		strbuf__printf(out, "%s:%#" PRIx64, image->alias ?: image->name, offset);
-	} else if (image->kernel_stext > image->kernel_text && address >= image->kernel_stext) {
-		/* Where the two differ, as on arm64, the running kernel may know only this one. */
-		strbuf__printf(out, "_stext+%" PRIu64, address - image->kernel_stext);
-	} else if (image->kernel_text) {
-		/* Unlike a function's name, this cannot be ambiguous. */
-		strbuf__printf(out, "_text+%" PRIu64, address - image->kernel_text);
-	} else if (symbol) {
-		if (image->kind == IMAGE_MODULE)
-			strbuf__printf(out, "%s:", image->name);
-		strbuf__printf(out, "%s+%" PRIu64, symbol->name, address - symbol->start);
-	} else {
-		return error__new("%s has no function at %#" PRIx64, image->name, address);
-	}
-	return NULL;
-}
 
 /* The kernel takes a return probe in itself only at a symbol's start, before any padding. */
 static uint64_t probed_address(const struct image *image, const struct probe_spec *spec,
@@ -152,9 +124,8 @@ static struct error *define_site(const struct definer *definer, const struct pro
 
 	TRY(probe_site__fetch_arguments(site, definer->image, spec, definer->feedback,
 					&draft.arguments));
-	TRY(image__check_instruction(definer->image, site->address));
 	TRY(image__add_place(definer->image, probed_address(definer->image, spec, site),
-			     &draft.place));
+			     draft.arguments.len && !draft.replaces_return_address, &draft.place));
 	return add_probe(definer, spec, &draft, probes);
 }
 
@@ -248,8 +219,7 @@ static struct error *define_marker(const struct definer *definer, const struct p
 	draft.group = strbuf__text(&group);
 	TRY(marker__fetch_arguments(marker, image, spec, definer->for_span, definer->feedback,
 				    &draft.arguments));
-	TRY(image__check_instruction(image, marker->address));
-	TRY(image__add_place(image, marker->address, &draft.place));
+	TRY(image__add_place(image, marker->address, true, &draft.place));
 	if (marker->semaphore && !dso__offset(image->dso, marker->semaphore, &semaphore))
 		return error__new("the semaphore of %s is not in the file", marker->name);
 	if (marker->semaphore)

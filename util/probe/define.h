@@ -21,6 +21,3 @@ struct error *definer__define(const struct definer *definer, const char *spec,
 /* The same, once it is parsed. */
 struct error *definer__define_spec(const struct definer *definer, struct probe_spec *spec,
 				   struct probes *probes);
-
-/* Appends the kernel's spelling of @address. */
-struct error *image__add_place(struct image *image, uint64_t address, struct strbuf *out);

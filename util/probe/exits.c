@@ -3,7 +3,6 @@
 #include <gelf.h>
 #include <inttypes.h>
 
-#include "util/base/text.h"
 #include "util/dwarf/die.h"
 #include "util/dwarf/location.h"
 #include "util/probe/function.h"
@@ -75,22 +74,10 @@ static bool reads_return_address(const struct function_code *code, uint64_t addr
 	       frame.addend - code->image->arch->word_size == load->offset;
 }
 
-/* The function around @address, whether or not it has a name. NULL for a stub of the PLT. */
-static const struct symbol *code_at(struct image *image, uint64_t address)
-{
-	const struct symbol *symbol = dso__find_symbol(image->dso, address);
-
-	if (!symbol)
-		return dso__find_unnamed(image->dso, address);
-	return text__ends_with(symbol->name, "@plt") || text__starts_with(symbol->name, ".plt") ?
-		       NULL :
-		       symbol;
-}
-
 /* Compilers move what seldom runs to another place, which has no name once the file is stripped. */
 static void add_cold_part(struct function_code *code, const struct decoded_step *jump)
 {
-	const struct symbol *part = code_at(code->image, jump->target);
+	const struct symbol *part = image__code_at(code->image, jump->target);
 
 	if (part && code->parts.len < MOST_PARTS &&
 	    (strstr(part->name, ".cold") || !is_frameless(code, jump->address)))
@@ -195,7 +182,7 @@ static void classify(const struct function_code *code, const struct decoded_step
 		exit.kind = EXIT_RETURN;
 	} else if (is_jump(step->flow) && !holds(code, step->target)) {
 		exit.kind = step->flow == EFFECT_JUMP ? EXIT_TAIL_CALL : EXIT_TAIL_BRANCH;
-		exit.callee = code_at(code->image, step->target) ? step->target : 0;
+		exit.callee = image__code_at(code->image, step->target) ? step->target : 0;
 	} else if (step->flow != EFFECT_IMPORT) {
 		return;
 	}
@@ -206,7 +193,7 @@ struct error *function_exits__find(struct function_exits *exits, struct image *i
 				   uint64_t entry)
 {
 	SCOPED(function_code) struct function_code code = { image, .entry = entry };
-	const struct symbol *symbol = image->dso ? code_at(image, entry) : NULL;
+	const struct symbol *symbol = image__code_at(image, entry);
 
 	if (!symbol)
 		return error__new("nothing says where its code ends");
@@ -258,18 +245,6 @@ bool image__is_self_contained(struct image *image, uint64_t entry)
 	return is_self_contained(image, entry, DEEPEST_CALL, &proven);
 }
 
-/* Bytes that look like a call may be the middle of other instructions. */
-static bool starts_instruction(struct image *image, uint64_t wanted)
-{
-	const struct symbol *symbol = code_at(image, wanted);
-	uint64_t address = symbol ? symbol->start : UINT64_MAX;
-	struct effect effect;
-
-	while (address < wanted && image__decode(image, address, &effect))
-		address += effect.length;
-	return address == wanted;
-}
-
 void image__find_return_sites(struct image *image, uint64_t entry, struct u64_vec *sites)
 {
 	const struct arch_registers *registers = image->arch->registers;
@@ -284,8 +259,9 @@ void image__find_return_sites(struct image *image, uint64_t entry, struct u64_ve
 		for (size_t at = 0; bytes && at + registers->call_size < size; at++) {
 			uint64_t address = segment.p_vaddr + at, target;
 
+			/* Bytes that look like a call may be the middle of other instructions. */
 			if (registers->call_target(bytes + at, address, &target) &&
-			    target == entry && starts_instruction(image, address))
+			    target == entry && image__instruction_start(image, address) == address)
 				vec__push(sites, address + registers->call_size);
 		}
 	}
@@ -293,7 +269,7 @@ void image__find_return_sites(struct image *image, uint64_t entry, struct u64_ve
 
 uint64_t image__skip_stack_check(struct image *image, uint64_t entry)
 {
-	const struct symbol *symbol = image->is_go ? code_at(image, entry) : NULL;
+	const struct symbol *symbol = image->is_go ? image__code_at(image, entry) : NULL;
 	uint64_t address = entry, after = entry, grow_stack = 0;
 	bool restarts = false;
 	struct effect effect;

@@ -249,35 +249,36 @@ struct error *image__note_missing_dwo(const struct image *image, struct error *e
 	return error;
 }
 
-/* The kernel checks its own probes, but cannot know where a user's instructions begin. */
-struct error *image__check_instruction(struct image *image, uint64_t address)
-{
-	const struct image_symbol *symbol = image__symbol_at(image, address);
-
-	if (image->kind != IMAGE_USER || !symbol || !image->arch)
-		return NULL;
-
-	size_t size = symbol->end - symbol->start, wanted = address - symbol->start, at = 0;
-	const uint8_t *code = dso__code(image->dso, symbol->start, &size);
-	size_t length = 0;
-
-	while (code && at < MIN(wanted, size) &&
-	       (length = image->arch->registers->instruction_length(code + at, size - at)))
-		at += length;
-	if (at <= wanted)
-		return NULL;
-	return error__new("%s+%zu is inside an instruction; the nearest start at +%zu and +%zu",
-			  symbol->name, wanted, at - length, at);
-}
-
 bool image__decode(struct image *image, uint64_t address, struct effect *effect)
 {
-	enum { LONGEST_INSTRUCTION = 16 };
 	size_t size = LONGEST_INSTRUCTION;
 	const uint8_t *bytes = image->arch && image->dso ? dso__code(image->dso, address, &size) :
 							   NULL;
 
 	return bytes && image->arch->disassembly->flow(bytes, size, address, effect);
+}
+
+const struct symbol *image__code_at(struct image *image, uint64_t address)
+{
+	const struct symbol *symbol = image->dso ? dso__find_symbol(image->dso, address) : NULL;
+
+	if (!symbol)
+		return image->dso ? dso__find_unnamed(image->dso, address) : NULL;
+	return text__ends_with(symbol->name, "@plt") || text__starts_with(symbol->name, ".plt") ?
+		       NULL :
+		       symbol;
+}
+
+uint64_t image__instruction_start(struct image *image, uint64_t address)
+{
+	const struct symbol *function = image__code_at(image, address);
+	uint64_t at = function ? function->start : 0;
+	struct effect effect;
+
+	for (; function && image__decode(image, at, &effect); at += effect.length)
+		if (address < at + effect.length)
+			return at;
+	return 0;
 }
 
 uint64_t image__got_slot(const struct image *image, uint64_t address)

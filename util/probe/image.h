@@ -54,8 +54,11 @@ struct error *image__note_missing_dwo(const struct image *image, struct error *e
 /* The flow, length and target of the instruction at @address. Fails if we cannot tell. */
 bool image__decode(struct image *image, uint64_t address, struct effect *effect);
 
-/* A probe in the middle of an instruction would corrupt it. */
-struct error *image__check_instruction(struct image *image, uint64_t address);
+/* The function around @address, whether or not it has a name. NULL for a stub of the PLT. */
+const struct symbol *image__code_at(struct image *image, uint64_t address);
+
+/* Where the instruction that holds @address starts; 0 if we cannot tell. */
+uint64_t image__instruction_start(struct image *image, uint64_t address);
 
 /* The slot through which a library reaches its variable at @address, which may have moved; or 0. */
 uint64_t image__got_slot(const struct image *image, uint64_t address);

@@ -4,6 +4,7 @@
 
 #include "util/dwarf/views.h"
 #include "util/probe/lines.h"
+#include "util/probe/place.h"
 
 void probe_site__move(struct probe_site *site, struct image *image, uint64_t address)
 {

@@ -9,6 +9,7 @@
 #include "util/probe/fetch.h"
 #include "util/probe/marker.h"
 #include "util/probe/name.h"
+#include "util/probe/place.h"
 #include "util/probe/stamp.h"
 #include "util/symbol/elf-section.h"
 
@@ -85,7 +86,7 @@ static struct error *add_point(struct span_builder *builder, uint64_t address, e
 {
 	SCOPED(strbuf) struct strbuf place = { 0 }, arguments = { 0 };
 
-	TRY(image__add_place(builder->image, address, &place));
+	TRY(image__add_place(builder->image, address, *values || task, &place));
 	add_fields(builder->image, role, address, task, &arguments);
 	strbuf__puts(&arguments, values);
 	add_probe(builder, strbuf__text(&place), strbuf__text(&arguments));
@@ -132,16 +133,16 @@ static struct error *follow_catches(struct span_builder *builder)
 	return NULL;
 }
 
-static struct error *add_return_sites(struct span_builder *builder, uint64_t entry)
+/* They only make a span's end more exact, so one that cannot be probed is left out. */
+static void add_return_sites(struct span_builder *builder, uint64_t entry)
 {
 	AUTO_VEC struct u64_vec sites = { 0 };
 
 	image__find_return_sites(builder->image, entry, &sites);
 	sites.len = MIN(sites.len, MOST_RETURN_SITES);
 	vec__for_each(site, &sites)
-		TRY(add_point(builder, *site, SPAN_RETURN_SITE, NULL, ""));
-	vec__append(&builder->definition->return_sites, sites.items, sites.len);
-	return NULL;
+		if (succeeded(add_point(builder, *site, SPAN_RETURN_SITE, NULL, "")))
+			vec__push(&builder->definition->return_sites, *site);
 }
 
 /* Adds @exits, and those of the functions that they jump to. Sets @is_whole if that is all. */
@@ -207,7 +208,7 @@ static struct error *add_call(struct span_builder *builder, const struct probe_s
 	u64_map__at(&seen, entry);
 	TRY(add_exits(builder, &exits, SPAN_END, &seen, &is_whole));
 	if (!is_whole)
-		TRY(add_return_sites(builder, entry));
+		add_return_sites(builder, entry);
 	return exits.calls.len || exits.makes_tail_calls ? follow_catches(builder) : NULL;
 }
 
