@@ -77,6 +77,24 @@ def test_one_lambda_of_two_is_filtered_annotated_and_compared():
     assert len(compared("old", "perf.data")) == 5
 
 
+OVERLOADS = """#define INLINE inline __attribute__((always_inline))
+static void host(int) { []() __attribute__((always_inline)) { MARK(1); }(); }
+static void host(char *) { []() __attribute__((always_inline)) { MARK(2); }(); }
+namespace { struct Box { INLINE void go() { MARK(3); } INLINE void go() const { MARK(4); } }; }
+int main() { host(1), host(nullptr), Box().go(), static_cast<const Box &&>(Box()).go(); }"""
+
+
+def test_overloads_without_linkage_names_get_their_parameters():
+    marked({"app.cpp": OVERLOADS}, path="old")
+    profiler("buildid-cache", "--add", "app")
+    marked({"app.cpp": "\n\n" + OVERLOADS})
+    names = ["host(int)::{lambda#1}::operator()() const",
+             "host(char*)::{lambda#1}::operator()() const",
+             "(anonymous namespace)::Box::go()", "(anonymous namespace)::Box::go() const"]
+    assert counts() == {f"{name} (inlined)": samples for samples, name in enumerate(names, 1)}
+    assert compared("old", "perf.data") == set(names)
+
+
 def static_helper(samples, caller):
     return f"""__attribute__((noinline)) static void helper(void) {{ MARK({samples}); }}
                void {caller}(void) {{ helper(); }}"""
@@ -97,6 +115,7 @@ def test_files_of_one_name_get_their_folders():
     assert counts(sort="srcline") == {"x/util.c:2": 1, "y/util.c:2": 2}
     assert counts(sort="srcfile") == {"x/util.c": 1, "y/util.c": 2}
     assert len(counts("--no-inline")) == 2
+    assert "(2 samples" in profiler("annotate", "--stdio", "helper (y/util.c)").stdout
 
 
 def test_a_header_that_is_reached_by_two_paths_is_one_file():
@@ -116,6 +135,19 @@ def test_the_parts_of_a_function_are_one_row(flags):
     assert "(5 samples" in profiler("annotate", "--stdio", "main").stdout
     assert "main.cold+0x" in profiler("script", *flags).stdout
     assert counts("--no-demangle", "--no-inline") == {"main": 2, "main.cold": 3}
+
+
+def test_a_nested_function_has_no_number():
+    scene = marked({"app.c": """int main(int count) {
+        __attribute__((noinline)) void inner(void) { MARK(2); count++; }
+        inner(); return count; }"""}, "-O0")
+    assert "inner.0" in scene.at
+    assert counts() == counts("-S", "inner.0") == {"inner": 2}
+
+
+def test_local_labels_belong_to_their_function():
+    binary = build(written("sum.s", ".globl main\nmain: nop\nmain.loop: ret"))
+    assert names_at(binary, [address_of(binary, "main.loop")]) == ["main"]
 
 
 def test_a_function_without_a_symbol_is_one_row():
@@ -196,6 +228,7 @@ def test_the_c_library_goes_by_the_names_that_programs_call():
     ("Lshop/Cart;total([ILjava/lang/String;)J", "shop.Cart.total"),
     ("_GLOBAL__sub_I__ZN4shop5totalEv", "_GLOBAL__sub_I_shop::total"),
     ("_ZGVdN4v__ZN4shop5totalEd", "_ZGVdN4v_shop::total"),
+    ("__shop_MOD_total", "shop::total"), ("__SHOP_MOD_total", "__SHOP_MOD_total"),
     ("camlCase", "camlCase"), ("shop__total", "shop__total"), ("Load(x)", "Load(x)")])
 def test_each_scheme_is_demangled(mangled, shown):
     binary = build("named.c", "-g0")
@@ -256,6 +289,13 @@ def test_a_jits_functions_of_one_name_stay_apart():
     assert set(counts(*SYMFS)) == \
         {"(anonymous) (a.js:1:5)", "(anonymous) (a.js:1:90)", "get (a.js:2)", "get (b.js:2)",
          "get (c.rb:7)"}
+
+
+def test_a_jits_functions_of_one_address_each_have_their_place():
+    jit_recording({100: ["JS:* /a.js:1:5"]})
+    with open("root/tmp/perf-100.map", "a") as names:
+        print(f"{CODE + 100 * 0x1000:x} 10 JS:* /b.js:7:1", file=names)
+    assert counts(*SYMFS) == {"(anonymous) (a.js:1) or (anonymous) (b.js:7)": 1}
 
 
 def test_a_list_of_names_may_be_a_file():

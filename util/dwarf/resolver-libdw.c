@@ -78,15 +78,21 @@ static const char *lookup__path(struct lookup *lookup, Dwarf_Die *die, const cha
 	return (const char *)(uintptr_t)*path;
 }
 
+static const char *lookup__scoped_name(struct lookup *lookup, Dwarf_Die *die, bool with_parameters)
+{
+	strbuf__clear(&lookup->scratch);
+	if (!scoped_names__write(&lookup->scoped_names, die, with_parameters, &lookup->scratch))
+		return NULL;
+	return frame_store__string(lookup->store, strbuf__text(&lookup->scratch));
+}
+
 static struct level lookup__describe_function(struct lookup *lookup, Dwarf_Die *die)
 {
-	struct declaration declaration = { .file = lookup__path(lookup, die, die__decl_file(die)),
+	struct declaration declaration = { .name = lookup__scoped_name(lookup, die, false),
+					   .signature = lookup__scoped_name(lookup, die, true),
+					   .file = lookup__path(lookup, die, die__decl_file(die)),
 					   .line = die__decl_line(die) };
 
-	strbuf__clear(&lookup->scratch);
-	if (scoped_names__write(&lookup->scoped_names, die, &lookup->scratch))
-		declaration.name = frame_store__string(lookup->store,
-						       strbuf__text(&lookup->scratch));
 	return (struct level){
 		.function = frame_store__string(lookup->store, die__linkage_name(die)),
 		.declaration = frame_store__declaration(lookup->store, declaration),

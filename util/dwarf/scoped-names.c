@@ -1,6 +1,7 @@
 #include "util/dwarf/scoped-names.h"
 
 #include "util/base/text.h"
+#include "util/dwarf/type.h"
 #include "util/symbol/demangle.h"
 
 enum { MOST_NESTING = 64 };
@@ -92,9 +93,39 @@ static void write_scope(Dwarf_Die *scope, Dwarf_Die *around, struct strbuf *out)
 		strbuf__printf(out, "%s::", die__name(scope) ?: "(anonymous namespace)");
 }
 
+static bool is_const_method(Dwarf_Die *self)
+{
+	struct type pointer = type__of(self), object = type__target(&pointer);
+
+	return object.written.addr && dwarf_tag(&object.written) == DW_TAG_const_type;
+}
+
+static void write_parameters(Dwarf_Die *declaration, struct strbuf *out)
+{
+	const char *separator = "";
+	bool is_const = false;
+
+	strbuf__putc(out, '(');
+	die__for_each_child(child, declaration) {
+		if (dwarf_tag(child) != DW_TAG_formal_parameter)
+			continue;
+		if (dwarf_hasattr(child, DW_AT_artificial)) {
+			is_const |= is_const_method(child);
+			continue;
+		}
+
+		struct type type = type__of(child);
+
+		strbuf__puts(out, separator);
+		type__spell(&type, out);
+		separator = ", ";
+	}
+	strbuf__puts(out, is_const ? ") const" : ")");
+}
+
 /* A method that is defined outside its class lies outside it, so each function starts afresh. */
-static void write_name(struct scoped_names *names, Dwarf_Die *function, unsigned int depth,
-		       struct strbuf *out)
+static void write_name(struct scoped_names *names, Dwarf_Die *function, bool with_parameters,
+		       unsigned int depth, struct strbuf *out)
 {
 	Dwarf_Die declaration = die__declaration(function), around;
 	AUTO_VEC struct die_vec ancestors = { 0 };
@@ -106,7 +137,7 @@ static void write_name(struct scoped_names *names, Dwarf_Die *function, unsigned
 	dwarf_diecu(&declaration, &around, NULL, NULL);
 	if (first && depth < MOST_NESTING) {
 		around = ancestors.items[first - 1];
-		write_name(names, &around, depth + 1, out);
+		write_name(names, &around, with_parameters, depth + 1, out);
 		strbuf__puts(out, "::");
 	}
 	for (Dwarf_Die *scope = ancestors.items + first; scope < ancestors.items + ancestors.len;
@@ -116,6 +147,8 @@ static void write_name(struct scoped_names *names, Dwarf_Die *function, unsigned
 			around = *scope;
 	}
 	strbuf__puts(out, die__name(function) ?: "");
+	if (with_parameters)
+		write_parameters(&declaration, out);
 }
 
 /* A unit that dwz made names no language. */
@@ -148,7 +181,8 @@ static bool write_rust_closure(const char *linkage_name, const char *name, struc
 	return false;
 }
 
-bool scoped_names__write(struct scoped_names *names, Dwarf_Die *function, struct strbuf *out)
+bool scoped_names__write(struct scoped_names *names, Dwarf_Die *function, bool with_parameters,
+			 struct strbuf *out)
 {
 	const char *name = die__name(function), *linkage_name = die__linkage_name(function);
 	size_t start = out->len;
@@ -156,10 +190,10 @@ bool scoped_names__write(struct scoped_names *names, Dwarf_Die *function, struct
 	if (!name)
 		return false;
 	if (linkage_name != name)
-		return write_rust_closure(linkage_name, name, out);
+		return !with_parameters && write_rust_closure(linkage_name, name, out);
 	if (!may_be_cplusplus(function))
 		return false;
-	write_name(names, function, 0, out);
+	write_name(names, function, with_parameters, 0, out);
 	if (out->len - start > strlen(name))
 		return true;
 	out->len = start;

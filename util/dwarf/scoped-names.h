@@ -18,6 +18,7 @@ struct scoped_names {
  * Appends a name such as "(anonymous namespace)::Lexer::run" or "main::{lambda#2}::operator()".
  * Returns false, and appends nothing, if die__linkage_name() says as much.
  */
-bool scoped_names__write(struct scoped_names *names, Dwarf_Die *function, struct strbuf *out);
+bool scoped_names__write(struct scoped_names *names, Dwarf_Die *function, bool with_parameters,
+			 struct strbuf *out);
 
 void scoped_names__deinit(struct scoped_names *names);

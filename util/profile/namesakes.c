@@ -4,15 +4,17 @@
 
 #include "util/base/text.h"
 #include "util/profile/provenance.h"
+#include "util/profile/twins.h"
 #include "util/symbol/kinds.h"
 
-enum {
-	MOST_TWINS_SHOWN = 3,
-	MOST_COMPARED = 4096, /* namesakes of a new symbol, or the work would be their square */
-};
+/* Of the namesakes of a new symbol, or the work would be their square. */
+enum { MOST_COMPARED = 4096 };
 
-/* What a name may say beyond the bare one. */
-enum qualifier { PARAMETERS, FILE_NAME, LINE, COLUMN, QUALIFIERS };
+/*
+ * What a name may say beyond the bare one. Debug info spells parameters otherwise than a demangler
+ * does, so the two kinds are never compared.
+ */
+enum qualifier { PARAMETERS, WRITTEN_PARAMETERS, FILE_NAME, LINE, COLUMN, QUALIFIERS };
 
 struct namesake {
 	struct function function; /* as it was added */
@@ -59,39 +61,6 @@ void namesakes__free(struct namesakes *namesakes)
 	free(namesakes);
 }
 
-typedef const char *demangler(struct dso *dso, const char *mangled);
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* "parse or scan", or NULL if all the twins are called what @own is. */
-static const char *name_with_twins(struct profile *profile, const struct function *function,
-				   const char *own, demangler *readable)
-{
-	struct dso *dso = profile__dso(profile, function->dso);
-	size_t count = 0, distinct = 0;
-	const struct symbol *twins = function->symbol ? dso__twins(dso, function->symbol, &count) :
-							NULL;
-	AUTO_VEC struct string_vec names = { 0 };
-	SCOPED(strbuf) struct strbuf text = { 0 };
-
-	if (!count)
-		return NULL;
-	vec__push(&names, own);
-	for (size_t i = 0; i < count; i++)
-		vec__push(&names, readable(dso, dso__identify(dso, &twins[i]).stem));
-	vec__sort(&names, by_text);
-	for (size_t i = 0; i < names.len; i++)
-		if ((!i || strcmp(names.items[i], names.items[i - 1])) &&
-		    distinct++ < MOST_TWINS_SHOWN)
-			strbuf__printf(&text, "%s%s", i ? " or " : "", names.items[i]);
-	if (distinct > MOST_TWINS_SHOWN)
-		strbuf__printf(&text, " or %zu more", distinct - MOST_TWINS_SHOWN);
-	return distinct > 1 ? profile__keep(profile, strbuf__text(&text)) : NULL;
-}
-
 static const char *readable_name(struct profile *profile, const struct namesake *namesake,
 				 demangler *readable)
 {
@@ -100,14 +69,17 @@ static const char *readable_name(struct profile *profile, const struct namesake 
 				  readable(profile__dso(profile, namesake->function.dso),
 					   identity->stem);
 
-	return name_with_twins(profile, &namesake->function, own, readable) ?:
-		       profile__keep(profile, own);
+	return twins__name(profile, &namesake->function, own, readable) ?:
+									  profile__keep(profile, own);
 }
 
 static const char *signature_of(struct profile *profile, struct namesake *namesake)
 {
+	const char *written = namesake->identity.declaration.signature;
+
 	if (!namesake->signature)
-		namesake->signature = readable_name(profile, namesake, dso__signature);
+		namesake->signature = written ? profile__keep(profile, written) :
+						readable_name(profile, namesake, dso__signature);
 	return namesake->signature;
 }
 
@@ -129,7 +101,13 @@ static struct namesake describe(struct profile *profile, const struct sighting *
 		*declaration = *sighting->declaration;
 	/* A symbol from C++ says all that its scopes would, and says it without debug info too. */
 	if (!sighting->inlined && !new.identity.is_vague)
-		declaration->name = NULL;
+		declaration->name = declaration->signature = NULL;
+	/* Twins each show their own place. */
+	if (new.identity.shows_place &&
+	    twins__name(profile, &new.function, new.identity.stem, dso__demangle)) {
+		new.identity.shows_place = false;
+		*declaration = (struct declaration){ 0 };
+	}
 	if (declaration->file)
 		declaration->file = source_paths__add(&profile->names->paths,
 						      profile__keep(profile, declaration->file));
@@ -248,11 +226,16 @@ static const char *file_name_of(struct profile *profile, const struct namesake *
 static uint64_t value_of(struct profile *profile, struct namesake *namesake,
 			 enum qualifier qualifier)
 {
+	bool is_written = namesake->identity.declaration.signature;
+
 	switch (qualifier) {
 	case PARAMETERS:
-		return signature_of(profile, namesake) == namesake->function.bare_name ?
+		return is_written || signature_of(profile, namesake) ==
+					       namesake->function.bare_name ?
 			       0 :
 			       (uintptr_t)namesake->signature;
+	case WRITTEN_PARAMETERS:
+		return is_written ? (uintptr_t)signature_of(profile, namesake) : 0;
 	case FILE_NAME:
 		return (uintptr_t)file_name_of(profile, namesake);
 	case LINE:
@@ -266,8 +249,9 @@ static const char *qualified_name(struct profile *profile, struct namesake *name
 				  unsigned int said)
 {
 	const struct declaration *declaration = &namesake->identity.declaration;
-	const char *name = said & 1 << PARAMETERS ? signature_of(profile, namesake) :
-						    namesake->function.bare_name;
+	const char *name = said & (1 << PARAMETERS | 1 << WRITTEN_PARAMETERS) ?
+				   signature_of(profile, namesake) :
+				   namesake->function.bare_name;
 	const char *file = said >> FILE_NAME ? file_name_of(profile, namesake) : NULL;
 	SCOPED(strbuf) struct strbuf text = { 0 };
 

@@ -75,8 +75,11 @@ struct error *profile__complete_name(struct profile *profile, struct view view, 
 				     const char **whole)
 {
 	*whole = NULL;
-	if (is_whole_name(profile, 0, typed) ||
-	    is_whole_name(profile, view__naming_detail(&view), typed))
+	if (is_whole_name(profile, 0, typed))
+		return NULL;
+	/* Debug info has better names, but a function keeps the one that it first got. */
+	profile__forget_names(profile);
+	if (is_whole_name(profile, view__naming_detail(&view), typed))
 		return NULL;
 
 	AUTO_VEC struct name_candidates candidates = find_candidates(profile, view, typed);

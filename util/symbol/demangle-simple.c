@@ -72,3 +72,15 @@ bool demangle_jvm(const char *name, bool with_parameters, struct strbuf *out)
 		out->len = bare;
 	return at;
 }
+
+bool demangle_fortran(const char *name, UNUSED bool with_parameters, struct strbuf *out)
+{
+	const char *module = name + strlen("__"), *end = strstr(module, "_MOD_");
+
+	/* The rest is in lower case, which tells these from names in C. */
+	if (!end || end == module || !end[strlen("_MOD_")] ||
+	    module + strspn(module, "abcdefghijklmnopqrstuvwxyz0123456789_.") != end + 1)
+		return false;
+	strbuf__printf(out, "%.*s::%s", (int)(end - module), module, end + strlen("_MOD_"));
+	return true;
+}

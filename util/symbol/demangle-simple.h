@@ -1,4 +1,4 @@
-/* Two schemes that libiberty lacks, and that only replace characters. Each is as demangle(). */
+/* Schemes that libiberty lacks, and that only replace characters. Each is as demangle(). */
 #pragma once
 
 #include "util/base/strbuf.h"
@@ -8,3 +8,6 @@ bool demangle_ocaml(const char *name, bool with_parameters, struct strbuf *out);
 
 /* What a JVMTI agent reports: "Lshop/Cart;total([I)J" is "shop.Cart.total(int[])". */
 bool demangle_jvm(const char *name, bool with_parameters, struct strbuf *out);
+
+/* gfortran's "__shop_MOD_total" is shop::total. */
+bool demangle_fortran(const char *name, bool with_parameters, struct strbuf *out);

@@ -109,6 +109,7 @@ static const struct scheme {
 	{ "_R", demangle_rust },     { "_ZN", demangle_rust },	      { "_Z", demangle_cplusplus },
 	{ "_ZGV", demangle_helper }, { "_GLOBAL_", demangle_helper }, { "__", demangle_helper },
 	{ "_D", demangle_d },	     { "caml", demangle_ocaml },      { "L", demangle_jvm },
+	{ "__", demangle_fortran },
 };
 
 bool demangle(const char *name, bool with_parameters, struct strbuf *out)
@@ -184,5 +185,11 @@ size_t name__stem_length(const char *name)
 {
 	static const char *const marks[] = { "lto_priv", "llvm", "__uniq", NULL };
 
+	size_t first = strcspn(name, ".");
+
+	/* gcc numbers nested functions, as in "helper.0". */
+	if (first && name[first] && isdigit((unsigned char)name[first + 1]) &&
+	    strchr(".", name[first + 1 + strspn(name + first + 1, "0123456789")]))
+		return first;
 	return MIN(name__whole_length(name), length_before_any(name, marks));
 }

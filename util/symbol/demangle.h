@@ -4,7 +4,8 @@
 #include "util/base/strbuf.h"
 
 /*
- * Appends the readable form of a name from C++, Rust, D, OCaml or a JVM, keeping a suffix such as
+ * Appends the readable form of a name from C++, Rust, D, Fortran, OCaml or a JVM, keeping a suffix
+ * such as
  * "@plt". False if it has none.
  */
 bool demangle(const char *name, bool with_parameters, struct strbuf *out);

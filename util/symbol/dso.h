@@ -46,6 +46,7 @@ struct symbol {
 /* Where a function is in the source. What is unknown is NULL or 0. */
 struct declaration {
 	const char *name; /* with its scopes; only where the function's mangled name says less */
+	const char *signature; /* that, with parameters as the source spells them */
 	const char *file;
 	uint32_t line, column;
 };

@@ -61,7 +61,7 @@ static void find_code(const struct binary *binary, struct extents *code)
 				   section.header.sh_size);
 }
 
-/* Arm's "$x" and "$d", local labels and annobin's notes mark places, and name nothing. */
+/* Arm's "$x", annobin's notes and local labels, as NASM's "sum.loop", only mark places. */
 static bool names_code(const GElf_Sym *symbol, const char *name)
 {
 	switch (GELF_ST_TYPE(symbol->st_info)) {
@@ -70,7 +70,8 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 	case STT_OBJECT:
 		return name[0];
 	case STT_NOTYPE:
-		return name[0] && name[0] != '$' && name[0] != '.';
+		return name[0] && name[0] != '$' && name[0] != '.' &&
+		       !(GELF_ST_BIND(symbol->st_info) == STB_LOCAL && strchr(name, '.'));
 	default:
 		return false;
 	}
