@@ -392,3 +392,31 @@ def test_instructions_that_a_kernel_mishandles_are_skipped_or_refused():
     run("objcopy", "--strip-all", "--remove-section=.note.gnu.build-id", binary, "bare")
     assert "inside an instruction" in refusal("probe", "-x", "bare", "-D", hex(at["count"] + 1))
     assert "no code" in refusal("probe", "-x", "bare", "-D", hex(at["text"]))
+
+
+def test_a_local_is_not_read_before_it_has_a_value():
+    binary = compiled("early.c", """int twice(int n) {
+            int first = n + 1;
+            int second = first * 2;
+            return second;
+        }
+        int main(void) { return twice(1) + twice(2) - 10; }""", "-O0")
+    assert "has no value yet" in add(binary, entry="twice $vars", line="twice:2 $vars").stderr
+    assert hits(binary) == {"entry": ["n=1", "n=2"], "line": ["n=1 first=2", "n=2 first=3"]}
+
+
+def test_an_opaque_struct_is_not_taken_for_another_of_its_name():
+    written("other.c", "struct state { long pad, count; } other;")
+    written("own.c", "struct state { long count; } own = { 5 }; void *get(void) { return &own; }")
+    binary = compiled("user.c", """struct state *get(void);
+        int use(struct state *state) { return !state; }
+        int main(void) { return use(get()); }""", "other.c", "own.c", "-O0")
+    assert "no one definition" in refusal("probe", "-x", binary, "-D", "use state->count")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 kernel")
+def test_a_number_in_the_kernels_syntax_is_marked_if_it_cannot_be_read():
+    binary = compiled("raw.c", """__attribute__((noipa)) void take(int *p) {}
+        int main(void) { int pair[] = { 3, -4 }; take(pair + 1); take(0); }""")
+    add(binary, raw="take at=+0(%di):s32 before=-4(%di):s32")
+    assert hits(binary) == {"raw": ["at=-4 before=3", "at=(fault) before=(fault)"]}

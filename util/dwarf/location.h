@@ -9,6 +9,7 @@ enum location_kind {
 	LOCATION_OPTIMISED_OUT,
 	LOCATION_COMPUTED, /* it takes more than adding and loading to get it */
 	LOCATION_THREAD_LOCAL,
+	LOCATION_UNSET, /* it has a place, but its declaration has yet to run */
 	/* The rest say what `base` is. */
 	LOCATION_CONSTANT,
 	LOCATION_ADDRESS, /* an address in the binary */

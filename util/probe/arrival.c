@@ -80,12 +80,23 @@ static struct value_place place_of(Dwarf_Die *wanted, const struct probe_site *s
 	return found;
 }
 
+/* A local variable has its stack slot throughout its block, with whatever was there before. */
+static bool is_unset(const struct probe_site *site, Dwarf_Die *variable,
+		     const struct location *location)
+{
+	return location->kind == LOCATION_REGISTER && location->load_count && site->line &&
+	       !site->is_return && dwarf_tag(variable) == DW_TAG_variable &&
+	       die__decl_line(variable) >= site->line;
+}
+
 struct location probe_site__locate(const struct probe_site *site, struct image *image,
 				   Dwarf_Die *variable, uint64_t offset, uint64_t size)
 {
 	struct code_point point = probe_site__code_point(site, image);
 	struct location location = location__of(variable, &point, offset, size);
 
+	if (is_unset(site, variable, &location))
+		return (struct location){ .kind = LOCATION_UNSET };
 	if (!location.needs_prologue || !point.at_entry || !image->arch || !image->arch->convention)
 		return location;
 

@@ -10,7 +10,3 @@
 struct error *probe_site__fetch_arguments(struct probe_site *site, struct image *image,
 					  const struct probe_spec *spec, struct feedback *feedback,
 					  struct strbuf *out);
-
-/* Why a probe at @site cannot read the value at @location, as in "is optimised out"; or NULL. */
-const char *location__obstacle(const struct location *location, const struct probe_site *site,
-			       struct image *image);

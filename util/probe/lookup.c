@@ -58,27 +58,38 @@ static void collect_shared(struct image *image, uint32_t number, int tag, const 
 			vec__push(found, *die);
 }
 
+/* Two files of a C program may each have a struct of their own under one name. */
+static bool are_declared_together(Dwarf_Die *a, Dwarf_Die *b)
+{
+	return die__decl_line(a) == die__decl_line(b) && dwarf_bytesize(a) == dwarf_bytesize(b) &&
+	       !strcmp(text__basename(die__decl_file(a) ?: ""),
+		       text__basename(die__decl_file(b) ?: ""));
+}
+
 bool image__find_definition(struct image *image, Dwarf_Die *die)
 {
 	SCOPED(strbuf) struct strbuf wanted = { 0 }, name = { 0 };
+	AUTO_VEC struct die_vec candidates = { 0 };
+	Dwarf_Die *found = NULL;
 
 	if (!die__name(die))
 		return false;
 	die__qualified_name(die, &wanted);
-	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++) {
-		AUTO_VEC struct die_vec candidates = { 0 };
-
+	for (uint32_t i = 0; i < debuginfo__unit_count(image->debuginfo); i++)
 		collect_shared(image, i, dwarf_tag(die), die__name(die), &candidates);
-		vec__for_each(candidate, &candidates) {
-			strbuf__clear(&name);
-			die__qualified_name(candidate, &name);
-			if (!strcmp(strbuf__text(&name), strbuf__text(&wanted))) {
-				*die = *candidate;
-				return true;
-			}
-		}
+	vec__for_each(candidate, &candidates) {
+		strbuf__clear(&name);
+		die__qualified_name(candidate, &name);
+		if (strcmp(strbuf__text(&name), strbuf__text(&wanted)) != 0)
+			continue;
+		if (found && dwarf_tag(die) != DW_TAG_variable &&
+		    !are_declared_together(found, candidate))
+			return false;
+		found = found ?: candidate;
 	}
-	return false;
+	if (found)
+		*die = *found;
+	return found;
 }
 
 static size_t fit_of(struct global_search *search, const char *qualified)

@@ -10,5 +10,8 @@
 struct error *probe_site__find_variable(const struct probe_site *site, struct image *image,
 					const char *name, struct variable *variable);
 
-/* Replaces @die, which only declares a type or a variable, with a definition from any unit. */
+/*
+ * Replaces @die, which only declares a type or a variable, with a definition from any unit. Fails
+ * if there is none, or several that differ.
+ */
 bool image__find_definition(struct image *image, Dwarf_Die *die);

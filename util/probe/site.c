@@ -76,12 +76,14 @@ static struct error *add_offset(struct probe_sites *sites, struct image *image,
 static void add_entry(struct probe_sites *sites, struct image *image,
 		      const struct instance *instance, enum point_kind kind)
 {
-	uint32_t view = instance__die(instance) ? die__entry_view(instance__die(instance)) : 0;
+	Dwarf_Die *function = instance__die(instance);
 	bool may_restart = kind == POINT_ENTRY && !instance__is_inlined(instance);
+	uint64_t address = may_restart ? image__skip_stack_check(image, instance->entry) :
+					 instance->entry;
+	struct probe_site *site = add_site(sites, image, instance, address,
+					   function ? die__entry_view(function) : 0);
 
-	add_site(sites, image, instance,
-		 may_restart ? image__skip_stack_check(image, instance->entry) : instance->entry,
-		 view);
+	site->line = function ? die__decl_line(function) : 0;
 }
 
 static struct error *add_entries(struct probe_sites *sites, struct image *image,
@@ -124,7 +126,7 @@ static void add_line(struct probe_sites *sites, struct image *image,
 	vec__push(&copies, start);
 	instance__line_copies(instance, image, start, &copies);
 	vec__for_each(copy, &copies)
-		add_site(sites, image, instance, copy->address, copy->view);
+		add_site(sites, image, instance, copy->address, copy->view)->line = copy->line;
 }
 
 static struct error *add_lines(struct probe_sites *sites, struct image *image,

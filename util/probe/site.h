@@ -9,6 +9,7 @@
 
 struct probe_site {
 	uint64_t address;
+	uint32_t line; /* that is about to run, if the user chose by line or function; else 0 */
 	uint32_t view; /* as in struct code_point */
 	const char *function; /* the one that the point names, or is in */
 	/* What holds it, from the outermost function in to a block of that one. May be empty. */
@@ -17,6 +18,7 @@ struct probe_site {
 	bool pinned; /* to this very instruction, as when the user chose it */
 	/* Values are shown as strings and in decimal, where perf shows hexadecimal. */
 	bool for_people;
+	bool is_return;
 	/* For a return that is probed by its instruction; else NULL. */
 	const struct function_exit *exit;
 	bool one_of_many; /* so a value that is missing here must not sink the others */

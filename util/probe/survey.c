@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "util/probe/arrival.h"
-#include "util/probe/fetch.h"
 #include "util/probe/filter.h"
 #include "util/probe/lines.h"
 #include "util/probe/lookup.h"
 #include "util/probe/name.h"
+#include "util/probe/recipe.h"
 
 static int by_text(const void *a, const void *b)
 {

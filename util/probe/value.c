@@ -98,7 +98,8 @@ static struct error *step_to_member(struct path *path, const char *name)
 	if (type->kind != TYPE_STRUCT && type->kind != TYPE_UNION)
 		return wrong_type(type, "has no members");
 	if (type->incomplete && !image__find_definition(path->image, &type->die))
-		return wrong_type(type, "is only declared in the debug info");
+		return wrong_type(
+			type, "is only declared here, and has no one definition in the debug info");
 	type__named_members(type, &members);
 	vec__for_each(member, &members) {
 		suggestion__consider(&suggestion, member->name);
