@@ -217,9 +217,10 @@ def test_program_waits_for_a_slow_recorder(recorder):
     assert call_counts()["leaf"] == 2100000
 
 
-def test_signal_to_the_recorder_reaches_the_program(recorder):
-    recorder.terminate()
-    assert recorder.wait(timeout=60) == 128 + signal.SIGTERM
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGALRM])
+def test_signal_to_the_recorder_reaches_the_program(recorder, number):
+    recorder.send_signal(number)
+    assert recorder.wait(timeout=60) == 128 + number
     assert call_counts()["leaf"] == 100000
 
 

@@ -7,18 +7,21 @@
 #include <sys/wait.h>
 
 #include "util/base/file.h"
-
-/* Catching SIGXFSZ turns it into an error from write(). */
-static const int caught_signals[CAUGHT_SIGNALS] = { SIGCHLD, SIGXFSZ, SIGINT,
-						    SIGQUIT, SIGTERM, SIGHUP };
+#include "util/base/signals.h"
 
 /* Shared with the signal handler. */
 static struct board *board_to_wake;
 static volatile sig_atomic_t to_pass_on, interrupted;
 
+/* Catching the last two turns them into errors from write(). */
+static bool is_ours_alone(int number)
+{
+	return number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE;
+}
+
 static void note_signal(int number, siginfo_t *info, UNUSED void *context)
 {
-	if (number != SIGCHLD && number != SIGXFSZ) {
+	if (!is_ours_alone(number)) {
 		interrupted = true;
 		/* What comes from the terminal has reached the command too. */
 		if (info->si_code != SI_KERNEL)
@@ -30,13 +33,18 @@ static void note_signal(int number, siginfo_t *info, UNUSED void *context)
 static void catch_signals(struct process_tree *processes, struct board *board)
 {
 	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
+	sigset_t ending = signals__ending();
 
 	board_to_wake = board;
-	processes->catching = true;
-	for (int i = 0; i < CAUGHT_SIGNALS; i++) {
-		sigaction(caught_signals[i], NULL, &processes->previous[i]);
-		if (processes->previous[i].sa_handler != SIG_IGN) /* by nohup, say */
-			sigaction(caught_signals[i], &action, NULL);
+	for (int number = 1; number < NSIG; number++) {
+		struct caught_signal caught = { .number = number };
+
+		if ((!is_ours_alone(number) && sigismember(&ending, number) != 1) ||
+		    sigaction(number, NULL, &caught.previous) ||
+		    caught.previous.sa_handler == SIG_IGN)
+			continue;
+		sigaction(number, &action, NULL);
+		vec__push(&processes->caught, caught);
 	}
 }
 
@@ -126,9 +134,9 @@ enum process_tree_state process_tree__check(struct process_tree *processes)
 
 void process_tree__deinit(struct process_tree *processes)
 {
-	for (int i = 0; processes->catching && i < CAUGHT_SIGNALS; i++)
-		sigaction(caught_signals[i], &processes->previous[i], NULL);
-	processes->catching = false;
+	vec__for_each(caught, &processes->caught)
+		sigaction(caught->number, &caught->previous, NULL);
+	vec__free(&processes->caught);
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	workload__finish(&processes->workload);
 	words__deinit(&processes->earlier_children);

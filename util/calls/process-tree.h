@@ -7,14 +7,16 @@
 #include "util/calls/board.h"
 #include "util/record/workload.h"
 
-enum { CAUGHT_SIGNALS = 6 };
+struct caught_signal {
+	int number;
+	struct sigaction previous;
+};
 
 struct process_tree {
 	struct workload workload;
 	int status; /* of the command, once it has ended */
 	struct words earlier_children; /* children that we had before, from a shell's >(...) */
-	bool catching;
-	struct sigaction previous[CAUGHT_SIGNALS];
+	VEC(struct caught_signal) caught;
 };
 
 /*
