@@ -171,3 +171,13 @@ def test_advice_on_cut_stacks_fits_how_they_were_taken(version, words, event, ad
     scene.write()
     complaint = profiler("report", "--stdio").stderr
     assert advice in complaint and ("record -g" in complaint) == (advice != "64 KB")
+
+
+def test_frame_pointers_are_not_advised_for_a_stack_too_deep_for_them():
+    scene = Scene().load()
+    scene.sample(scene.at["emit"], [scene.at["walk"]] * 500 + [1])
+    scene.features[5] = scene.string("profiler 0.1.0")
+    scene.features[11] = scene.pack("I", 1) + scene.string("-g")
+    scene.write()
+    complaint = profiler("report", "--stdio", "-g", "none").stderr
+    assert "kernel.perf_event_max_stack" in complaint and "-fno-omit" not in complaint

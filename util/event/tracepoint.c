@@ -52,6 +52,9 @@ struct error *tracepoints__find(struct tracepoints *found, const char *directory
 		long id = file__number(*path, -1);
 		struct tracepoint tracepoint = { .id = id };
 
+		/* Probes come and go at any time. */
+		if (id < 0 && (!access(*path, R_OK) || errno != EACCES))
+			continue;
 		if (id < 0)
 			return error__new("cannot read %s; run as root", *path);
 		pop_component(*path);

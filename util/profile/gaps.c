@@ -4,6 +4,7 @@
 
 #include "util/event/made-up.h"
 #include "util/profile/table.h"
+#include "util/record/sampling.h"
 #include "util/symbol/kinds.h"
 #include "util/symbol/runtimes.h"
 
@@ -27,7 +28,7 @@ struct census {
 	const struct profile_event *event;
 	const char *event_name; /* for its gaps */
 	struct dso_sums *dsos;
-	uint64_t all, unmapped, broken, cut_nowhere, cut_at_cgo, without_callers;
+	uint64_t all, unmapped, broken, cut_nowhere, cut_at_cgo, cut_when_deep, without_callers;
 	struct gaps *gaps;
 };
 
@@ -107,6 +108,19 @@ static bool is_cut_under_cgo(const struct census *census, struct stack stack)
 	return false;
 }
 
+/* Whether the largest copy had more native frames than the kernel follows frame pointers for. */
+static bool is_beyond_pointers(const struct census *census, struct stack stack)
+{
+	const struct profile_event *event = census->event;
+	const struct frame *frames = census->profile->frames.items;
+	struct dso *last = profile__dso(census->profile,
+					frames[stack__frame(stack, stack.depth - 2)].dso);
+
+	return stack.depth > PERF_MAX_STACK_DEPTH && last && !dso__traits(last)->is_source &&
+	       (event->stack_method == STACKS_UNWOUND ||
+		event->attr.sample_stack_user >= LARGEST_STACK_COPY);
+}
+
 static void count_tally(struct census *census, const struct tally *tally, const uint8_t *callers)
 {
 	const struct frame *frames = census->profile->frames.items;
@@ -135,6 +149,8 @@ static void count_tally(struct census *census, const struct tally *tally, const 
 		census->broken += weight;
 	} else if (is_cut && is_cut_under_cgo(census, stack)) {
 		census->cut_at_cgo += weight;
+	} else if (is_cut && is_beyond_pointers(census, stack)) {
+		census->cut_when_deep += weight;
 	} else if (is_cut) {
 		uint32_t last = frames[stack__frame(stack, stack.depth - 2)].dso;
 
@@ -302,6 +318,9 @@ static void explain_event(struct census *census)
 			"record with 'profiler record -g'");
 	add_gap(census, cut_in_language, false,
 		"have a truncated stack: it goes on beyond the 64 KB that the kernel can copy");
+	add_gap(census, census->cut_when_deep, false,
+		"have a truncated stack: it goes on beyond the 64 KB that the kernel can copy, and "
+		"is too deep for frame pointers to help unless kernel.perf_event_max_stack is raised");
 	if (census->event->has_stacks && census->event->lacks_stacks)
 		add_gap(census, census->without_callers, false,
 			"have no callers, as their recording was made without -g; merge only those that have stacks");
