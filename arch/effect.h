@@ -33,7 +33,17 @@ struct effect {
 	enum effect_flow flow;
 	uint8_t length;
 	uint64_t target; /* of a direct call, branch or jump; else 0 */
+	uint8_t jumps_through; /* the register with a jump's target; or ARCH_NO_REGISTER */
 	uint8_t transfer_count;
 	struct transfer transfers[3]; /* in order */
 	uint64_t clobbered; /* a bit for each register that is changed in any other way */
 };
+
+static inline bool effect__changes(const struct effect *effect, uint8_t number)
+{
+	for (size_t i = 0; i < effect->transfer_count; i++)
+		if (effect->transfers[i].kind != TRANSFER_STORE &&
+		    effect->transfers[i].number == number)
+			return true;
+	return effect->clobbered >> number & 1;
+}

@@ -182,7 +182,10 @@ static bool decode(const struct mode *mode, const uint8_t *code, size_t size, ui
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &instruction, operands)))
 		return false;
 	*effect = (struct effect){ .flow = flow_of(&instruction, operands),
-				   .length = instruction.length };
+				   .length = instruction.length,
+				   .jumps_through = ARCH_NO_REGISTER };
+	if (effect->flow == EFFECT_COMPUTED_JUMP)
+		effect->jumps_through = whole_register(mode, operands);
 	if (operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operands->imm.is_relative)
 		effect->target = address + instruction.length + operands->imm.value.s;
 

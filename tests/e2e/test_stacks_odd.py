@@ -27,10 +27,11 @@ def test_a_program_with_neither_cfi_nor_frame_pointers(cc, flags):
         [["leaf", *["recurse"] * 3, "deep", *START]]
 
 
-def test_the_same_on_i386_up_to_its_realigned_main():
-    binary = program(*NO_CFI, "-static", cc="i686-linux-gnu-gcc")
-    [shape] = shapes(recorded_stacks(binary, "deep", 3))
-    assert shape[:6] == ["leaf", *["recurse"] * 3, "deep", "main"]
+@pytest.mark.parametrize("cc, flags", [("gcc", ["-mforce-drap"]),
+                                       ("i686-linux-gnu-gcc", ["-static"])])
+def test_the_same_through_a_realigned_frame(cc, flags):
+    assert shapes(recorded_stacks(program(*NO_CFI, *flags, cc=cc), "realigned")) == \
+        [["leaf", "mid", "realigned", *START]]
 
 
 def test_a_leaf_in_assembly(odd):
@@ -38,9 +39,26 @@ def test_a_leaf_in_assembly(odd):
         [["pushing_leaf", "caller", *START]]
 
 
-@pytest.mark.parametrize("name", ["pushing", "realigning", "miscounting"])
+@pytest.mark.parametrize("name", ["pushing", "realigning", "miscounting", "spilling", "denying"])
 def test_a_caller_in_assembly(odd, name):
     assert shapes(recorded_stacks(odd, name)) == [["leaf", name, "caller", *START]]
+
+
+@pytest.mark.parametrize("name", ["trusting", "trusting_by_cfi"])
+def test_a_frame_that_rests_on_a_scratch_register(odd, name):
+    assert shapes(recorded_stacks(odd, name), "helper") == [["helper", name, "caller", *START]]
+
+
+@pytest.mark.parametrize("name", ["resuming", "jumping"])
+def test_a_jump_to_another_context(name):
+    binary = build("odd-frames.c", "-fno-optimize-sibling-calls")
+    assert shapes(recorded_stacks(binary, name), name) == [[name, "caller", *START]]
+
+
+def test_an_exception_invents_no_caller(odd):
+    found = shapes(recorded_stacks(odd, "throwing"), "throwing")
+    assert ["throwing", TRUNCATED] in found
+    assert {shape[1] for shape in found} <= {"caller", TRUNCATED}
 
 
 def test_libunwind_follows_cfi_that_branches(odd):
@@ -71,6 +89,19 @@ def test_generated_code_that_can_no_longer_be_read(odd):
         [["leaf", "[unknown]", "caller", "generate", *START]]
     assert shapes(recorded_stacks(odd, "generated_leaf", mode=late), "[unknown]") == \
         [["[unknown]", TRUNCATED]]
+
+
+@pytest.mark.parametrize("mode", [["-g"], ["--call-graph", "dwarf,2048"]])
+def test_generated_code_with_only_a_map_skips_no_caller(mode):
+    done = profiler("record", "-e", "cpu-clock:u", "-F", 4000, *mode, build("jit-frames.c"))
+    found = stacks("--no-inline")
+    Path(done.stdout.strip()).unlink()
+    callers = dict(inner="unframed", unframed="middle", framed="middle", bare="middle",
+                   middle="top", top="main")
+    calls = {call for stack in found for call in zip(stack, stack[1:])
+             if call[0] in callers and call[1] != TRUNCATED}
+    assert calls == set(callers.items())
+    assert share_whole(found) > 0.7
 
 
 @pytest.mark.extended

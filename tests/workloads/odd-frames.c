@@ -33,6 +33,30 @@ ASSEMBLY(realigning, "push %rbx; mov %rsp, %rbx; and $-256, %rsp; call *%rdi;"
 		     "mov %rbx, %rsp; pop %rbx; ret");
 ASSEMBLY(miscounting, ".cfi_startproc; push $0; call *%rdi; pop %rax; ret; .cfi_endproc");
 
+ASSEMBLY(spilling,
+	 "mov %rsp, %rax; push %rbp; and $-256, %rsp; sub $16, %rsp; mov %rax, 8(%rsp);"
+	 "xor %ebp, %ebp; call *%rdi; mov 8(%rsp), %rsi; mov -8(%rsi), %rbp; mov %rsi, %rsp; ret");
+
+/* The word that its CFI takes for the return address is that of an earlier call. */
+ASSEMBLY(denying,
+	 ".cfi_startproc; call 2f; sub $8, %rsp; call *%rdi; add $8, %rsp; 2: ret; .cfi_endproc");
+
+/* These keep their old stack pointers in a register that only their helper is known to spare. */
+ASSEMBLY(helper, SPIN "ret");
+ASSEMBLY(trusting, "mov %rsp, %rsi; and $-256, %rsp; call helper; mov %rsi, %rsp; ret");
+ASSEMBLY(trusting_by_cfi,
+	 ".cfi_startproc; mov %rsp, %rsi; .cfi_def_cfa_register %rsi; and $-256, %rsp;"
+	 "call helper; mov %rsi, %rsp; .cfi_def_cfa_register %rsp; ret; .cfi_endproc");
+
+/* How a switch of fibers ends, how longjmp() does, and how the throwing of an exception does. */
+ASSEMBLY(resuming, "xchg %rsp, %rax; xchg %rax, %rsp; pop %r8;" SPIN "jmp *%r8");
+ASSEMBLY(jumping, ".cfi_startproc; lea 8(%rsp), %r8; mov (%rsp), %rdx; .cfi_def_cfa %rdi, 0;"
+		  ".cfi_register %rsp, %r8; .cfi_register %rip, %rdx;" SPIN "ret; .cfi_endproc");
+ASSEMBLY(throwing, ".cfi_startproc; push %rax; .cfi_def_cfa_offset 16; .cfi_offset %rax, -16;"
+		   "mov 8(%rsp), %rdx; lea catching + 5(%rip), %rax; mov %rax, 8(%rsp);" SPIN
+		   "mov %rdx, 8(%rsp); pop %rax; .cfi_def_cfa_offset 8; ret; .cfi_endproc");
+ASSEMBLY(catching, "call helper; ret");
+
 /* The CFA is DW_OP_breg7 16; DW_OP_lit1; DW_OP_bra +1; DW_OP_neg. */
 ASSEMBLY(branching,
 	 ".cfi_startproc; push %rax; .cfi_escape 0x0f, 7, 0x77, 16, 0x31, 0x28, 1, 0, 0x1f;"
@@ -243,6 +267,13 @@ static const struct {
 	{ "pushing", .called = pushing },
 	{ "realigning", .called = realigning },
 	{ "miscounting", .called = miscounting },
+	{ "spilling", .called = spilling },
+	{ "denying", .called = denying },
+	{ "trusting", .called = trusting },
+	{ "trusting_by_cfi", .called = trusting_by_cfi },
+	{ "resuming", .called = resuming },
+	{ "jumping", .called = jumping },
+	{ "throwing", .called = throwing },
 	{ "branching", .called = branching },
 	{ "start_by_call", .start = start_by_call },
 	{ "start_with_sentinel", .start = start_with_sentinel },

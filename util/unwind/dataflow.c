@@ -141,7 +141,12 @@ static uint32_t arrive(struct dataflow *flow, struct worklist *worklist, uint64_
 	struct flow_point point = { .address = address, .first_predecessor = worklist->current };
 
 	if (known) {
-		if (!meet(&flow->points.items[index].state, state))
+		struct flow_point *met = &flow->points.items[index];
+		uint8_t sp = flow->code->arch->registers->sp;
+
+		met->is_sp_disputed |= memcmp(&met->state.registers[sp], &state->registers[sp],
+					      sizeof(struct term)) != 0;
+		if (!meet(&met->state, state))
 			return index + 1;
 	} else if (index == MOST_POINTS || address < flow->start ||
 		   (flow->end && address >= flow->end) ||

@@ -52,6 +52,12 @@ static inline struct term term__plus(struct term term, int64_t addend)
 	return (struct term){ term.kind, term.base, (int32_t)offset };
 }
 
+static inline bool term__subtract(struct term a, struct term b, int32_t *difference)
+{
+	return a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
+	       !__builtin_sub_overflow(a.offset, b.offset, difference);
+}
+
 enum { DATAFLOW_REGISTERS = 16, DATAFLOW_STORES = 16 };
 
 /* What is known just before an instruction. */
@@ -72,6 +78,7 @@ struct flow_point {
 	/* Indices in the points, plus 1; or 0. */
 	uint32_t first_predecessor, successors[2];
 	bool leads_to_exit;
+	bool is_sp_disputed; /* paths meet here with different stack pointers */
 };
 
 static inline bool flow_point__is_exit(const struct flow_point *point)
@@ -90,6 +97,12 @@ struct dataflow {
 	struct u64_map by_address;
 	bool leaves; /* some path goes where it was not followed */
 };
+
+static inline struct term dataflow__sp_at(const struct dataflow *flow,
+					  const struct flow_point *point)
+{
+	return point->state.registers[flow->code->arch->registers->sp];
+}
 
 /* Replaces the points. It gives up on paths after some thousands of instructions. */
 void dataflow__run(struct dataflow *flow, uint64_t origin);

@@ -1,8 +1,9 @@
 #include "util/unwind/inference.h"
 
+#include "util/unwind/function-flow.h"
+
 enum {
 	CALL_ALIGNMENT = 16, /* of the stack pointer */
-	MOST_DEAD_ENDS = 16,
 	/* How far back, and at how many places, an entry without a symbol is sought. */
 	ENTRY_DISTANCE = 4096,
 	ENTRY_CANDIDATES = 32,
@@ -15,18 +16,13 @@ struct caller_state {
 	struct term registers[DATAFLOW_REGISTERS];
 };
 
-static struct term sp_at(const struct dataflow *flow, const struct flow_point *point)
-{
-	return point->state.registers[flow->code->arch->registers->sp];
-}
-
 /* @point is the function's entry, or one of its returns. */
 static struct caller_state caller_state_at(const struct dataflow *flow,
 					   const struct flow_point *point)
 {
 	struct caller_state caller_state = {
-		.cfa = term__plus(sp_at(flow, point), flow->code->arch->word_size),
-		.return_address = flow_state__load(&point->state, sp_at(flow, point)),
+		.cfa = term__plus(dataflow__sp_at(flow, point), flow->code->arch->word_size),
+		.return_address = flow_state__load(&point->state, dataflow__sp_at(flow, point)),
 	};
 
 	memcpy(caller_state.registers, point->state.registers, sizeof(caller_state.registers));
@@ -46,12 +42,6 @@ static const struct flow_point *point_covering(const struct dataflow *flow, uint
 	return NULL;
 }
 
-static bool subtract(struct term a, struct term b, int32_t *difference)
-{
-	return a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
-	       !__builtin_sub_overflow(a.offset, b.offset, difference);
-}
-
 /* Where in the frame @value lies, from the CFA. */
 static bool find_slot(const struct flow_state *state, struct term value, struct term cfa,
 		      int32_t *at)
@@ -60,11 +50,11 @@ static bool find_slot(const struct flow_state *state, struct term value, struct 
 
 	if (value.kind == TERM_WORD_AT_SUM &&
 	    term__equal(flow_state__load(state, first_home), value) &&
-	    subtract(first_home, cfa, at))
+	    term__subtract(first_home, cfa, at))
 		return true;
 	for (size_t i = 0; i < state->store_count; i++)
 		if (term__equal(state->stores[i].value, value) &&
-		    subtract(state->stores[i].address, cfa, at))
+		    term__subtract(state->stores[i].address, cfa, at))
 			return true;
 	return false;
 }
@@ -104,7 +94,7 @@ static bool rest_cfa_on(struct rule *rule, size_t number, const struct flow_stat
 			struct term cfa)
 {
 	rule->cfa_register = number;
-	return subtract(cfa, state->registers[number], &rule->cfa_offset);
+	return term__subtract(cfa, state->registers[number], &rule->cfa_offset);
 }
 
 /*
@@ -118,7 +108,7 @@ static bool place_cfa(struct rule *rule, const struct dataflow *flow,
 
 	if (rule->has_frame_record) {
 		if (!flow->leaves)
-			subtract(cfa, state->registers[registers->sp], &rule->frame_size);
+			term__subtract(cfa, state->registers[registers->sp], &rule->frame_size);
 		return rest_cfa_on(rule, registers->fp, state, cfa);
 	}
 	if (rest_cfa_on(rule, registers->sp, state, cfa))
@@ -160,10 +150,7 @@ const struct rule *inference__recall(const struct inference *inference, uint64_t
 /* Whether a function could be called, and make the call at @point with this rule. */
 static bool suits_a_call(const struct rule *rule, const struct arch *arch)
 {
-	for (size_t i = 0; i < rule->saved_count; i++)
-		if (rule->saved[i].number == arch->registers->fp && rule->saved[i].at == RULE_LOST)
-			return false;
-	return rule->kind == RULE_OFFSETS &&
+	return rule->kind == RULE_OFFSETS && !rule__loses(rule, arch->registers->fp) &&
 	       (rule->cfa_register != arch->registers->sp || rule->cfa_offset > arch->word_size);
 }
 
@@ -196,98 +183,13 @@ static void remember_all(struct inference *inference, const struct dataflow *flo
 	}
 }
 
-/* Limits @flow to the function at @address. Returns its entry; 0 if no symbol says. */
-static uint64_t limit_to_symbol(struct dataflow *flow, uint64_t address)
-{
-	struct dso *dso = flow->code->dso;
-	const struct symbol *symbol = dso ? dso__find_symbol(dso, address) : NULL;
-
-	/* A function's unlikely paths have a symbol of their own, but not a frame. */
-	if (!symbol || (symbol->name && strstr(symbol->name, ".cold")))
-		return 0;
-	flow->start = symbol->start;
-	flow->end = symbol->end;
-	return symbol->start;
-}
-
-/* Whether a return leaves the stack pointer as it was at the origin. */
-static bool returns_level(const struct dataflow *flow)
-{
-	vec__for_each(point, &flow->points)
-		if (point->effect.flow == EFFECT_RETURN &&
-		    term__equal(sp_at(flow, point), sp_at(flow, flow->points.items)))
-			return true;
-	return false;
-}
-
-/* Whether the frame at @point is larger than at the origin, and so not empty. */
-static bool has_grown(const struct dataflow *flow, const struct flow_point *point)
-{
-	int32_t growth;
-
-	return subtract(sp_at(flow, flow->points.items), sp_at(flow, point), &growth) && growth > 0;
-}
-
-/* The last call on the way to @exit that had the same stack pointer; or NULL. */
-static const struct flow_point *level_call_before(const struct dataflow *flow,
-						  const struct flow_point *exit)
-{
-	for (const struct flow_point *point = exit; point->first_predecessor;) {
-		point = &flow->points.items[point->first_predecessor - 1];
-		if (point->effect.flow == EFFECT_CALL &&
-		    term__equal(sp_at(flow, point), sp_at(flow, exit)))
-			return point;
-	}
-	return NULL;
-}
-
-/*
- * A call that never returns may be the last instruction of a function, and then the path runs on
- * into the next one. That one returns with the stack pointer of the call, which the caller itself
- * only does if it has no frame. Compilers allow that around a callee that they know to be simple.
- */
-static uint64_t find_dead_end(const struct dataflow *flow)
-{
-	uint64_t cleared = 0;
-
-	vec__for_each(point, &flow->points) {
-		const struct flow_point *call = flow_point__is_exit(point) ?
-							level_call_before(flow, point) :
-							NULL;
-		SCOPED(dataflow) struct dataflow callee = { .code = flow->code };
-
-		if (!call || call->address == cleared)
-			continue;
-		if (call->effect.target && !has_grown(flow, call))
-			dataflow__run(&callee, call->effect.target);
-		if (!returns_level(&callee))
-			return call->address;
-		cleared = call->address;
-	}
-	return 0;
-}
-
-/* Follows the code from @origin, and no further than the end of its function. */
-static bool follow(struct dataflow *flow, uint64_t origin)
-{
-	while (flow->dead_ends.len < MOST_DEAD_ENDS) {
-		dataflow__run(flow, origin);
-
-		uint64_t dead_end = flow->end ? 0 : find_dead_end(flow);
-
-		if (!dead_end)
-			return flow->points.len;
-		vec__push(&flow->dead_ends, dead_end);
-	}
-	return false;
-}
-
 static bool exits_agree(const struct dataflow *flow, struct term cfa)
 {
 	int32_t depth;
 
 	vec__for_each(point, &flow->points)
-		if (flow_point__is_exit(point) && subtract(cfa, sp_at(flow, point), &depth) &&
+		if (flow_point__is_exit(point) &&
+		    term__subtract(cfa, dataflow__sp_at(flow, point), &depth) &&
 		    depth != flow->code->arch->word_size)
 			return false;
 	return true;
@@ -300,7 +202,7 @@ static bool starts_function(const struct dataflow *flow)
 	int32_t depth;
 
 	vec__for_each(point, &flow->points)
-		if (subtract(cfa, sp_at(flow, point), &depth) && depth < 0)
+		if (term__subtract(cfa, dataflow__sp_at(flow, point), &depth) && depth < 0)
 			return false;
 	return exits_agree(flow, cfa);
 }
@@ -309,9 +211,9 @@ static void infer_from_symbol(struct inference *inference, const struct code_vie
 			      uint64_t address)
 {
 	SCOPED(dataflow) struct dataflow flow = { .code = code };
-	uint64_t entry = limit_to_symbol(&flow, address);
+	uint64_t entry = dataflow__limit_to_symbol(&flow, address);
 
-	if (entry && follow(&flow, entry) && starts_function(&flow)) {
+	if (entry && dataflow__follow(&flow, entry) && starts_function(&flow)) {
 		struct caller_state caller_state = caller_state_at(&flow, flow.points.items);
 
 		remember_all(inference, &flow, &caller_state, address);
@@ -321,7 +223,7 @@ static void infer_from_symbol(struct inference *inference, const struct code_vie
 static const struct flow_point *find_exit(const struct dataflow *flow)
 {
 	vec__for_each(point, &flow->points)
-		if (flow_point__is_exit(point) && sp_at(flow, point).kind == TERM_SUM)
+		if (flow_point__is_exit(point) && dataflow__sp_at(flow, point).kind == TERM_SUM)
 			return point;
 	return NULL;
 }
@@ -332,13 +234,13 @@ static void infer_from_exit(struct inference *inference, const struct code_view 
 {
 	SCOPED(dataflow) struct dataflow flow = { .code = code, .until_exit = true };
 	const struct flow_point *exit = NULL;
-	bool limited = limit_to_symbol(&flow, address);
+	bool limited = dataflow__limit_to_symbol(&flow, address);
 
-	if (limited && follow(&flow, address))
+	if (limited && dataflow__follow(&flow, address))
 		exit = find_exit(&flow);
 	if (!exit && (!limited || flow.leaves)) {
 		flow.start = flow.end = 0;
-		exit = follow(&flow, address) ? find_exit(&flow) : NULL;
+		exit = dataflow__follow(&flow, address) ? find_exit(&flow) : NULL;
 	}
 	if (!exit)
 		return;
@@ -380,8 +282,8 @@ static bool is_likely_entry(const struct dataflow *flow, uint64_t address)
 	struct rule rule = rule_at(flow, point, &caller_state);
 	int32_t depth;
 
-	return rule.has_frame_record || returns_level(flow) ||
-	       (subtract(caller_state.cfa, sp_at(flow, point), &depth) && depth &&
+	return rule.has_frame_record || dataflow__returns_level(flow) ||
+	       (term__subtract(caller_state.cfa, dataflow__sp_at(flow, point), &depth) && depth &&
 		depth % CALL_ALIGNMENT == 0);
 }
 
@@ -399,7 +301,7 @@ static void infer_from_likely_entry(struct inference *inference, const struct co
 			return;
 		flow.start = starts.items[starts.len - 1 - tried];
 
-		bool followed = follow(&flow, flow.start);
+		bool followed = dataflow__follow(&flow, flow.start);
 
 		inference->entry_points += flow.points.len * (1 + flow.dead_ends.len);
 		if (followed && is_likely_entry(&flow, address)) {
@@ -433,19 +335,20 @@ bool inference__never_returns(const struct code_view *code, uint64_t address)
 {
 	SCOPED(dataflow) struct dataflow flow = { .code = code };
 
-	limit_to_symbol(&flow, address);
-	return follow(&flow, address) && !flow.leaves && !flow.points.items->leads_to_exit;
+	dataflow__limit_to_symbol(&flow, address);
+	return dataflow__follow(&flow, address) && !flow.leaves &&
+	       !flow.points.items->leads_to_exit;
 }
 
 static enum reach find_reach(const struct code_view *code, uint64_t callee, uint64_t address)
 {
 	SCOPED(dataflow) struct dataflow flow = { .code = code };
-	uint64_t entry = limit_to_symbol(&flow, address);
+	uint64_t entry = dataflow__limit_to_symbol(&flow, address);
 
 	if (entry == callee)
 		return REACH_SURELY;
 	flow.start = flow.end = 0;
-	if (!follow(&flow, callee))
+	if (!dataflow__follow(&flow, callee))
 		return REACH_PERHAPS;
 	if (point_covering(&flow, entry ?: address))
 		return REACH_SURELY;
@@ -453,7 +356,8 @@ static enum reach find_reach(const struct code_view *code, uint64_t callee, uint
 	vec__for_each(point, &flow.points)
 		if (point->effect.flow == EFFECT_IMPORT ||
 		    (point->effect.flow == EFFECT_COMPUTED_JUMP &&
-		     (!entry || term__equal(sp_at(&flow, point), sp_at(&flow, flow.points.items)))))
+		     (!entry || term__equal(dataflow__sp_at(&flow, point),
+					    dataflow__sp_at(&flow, flow.points.items)))))
 			return REACH_PERHAPS;
 	return REACH_NEVER;
 }

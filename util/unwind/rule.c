@@ -2,6 +2,9 @@
 
 #include <dwarf.h>
 
+/* It passes an exception to its handler. Only the functions that do so keep a slot for it. */
+enum { EXCEPTION_REGISTER = 0 };
+
 /* What a row says about one of the caller's registers. */
 struct register_rule {
 	enum { NOT_MENTIONED, UNCHANGED, IN_SLOT, IS_CFA, COMPUTED } kind;
@@ -33,14 +36,20 @@ static struct register_rule locate(Dwarf_Frame *row, int number)
 										  COMPUTED };
 }
 
-static bool take_cfa(struct rule *rule, Dwarf_Frame *row, const struct arch_registers *registers)
+static bool sets_sp(Dwarf_Frame *row, const struct arch_registers *registers)
 {
 	struct register_rule sp = locate(row, registers->sp);
+
+	return sp.kind == IN_SLOT || sp.kind == COMPUTED;
+}
+
+static bool take_cfa(struct rule *rule, Dwarf_Frame *row, const struct arch_registers *registers)
+{
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (sp.kind == IN_SLOT || sp.kind == COMPUTED || dwarf_frame_cfa(row, &ops, &count) ||
-	    count != 1 || ops->atom != DW_OP_bregx || ops->number >= registers->count ||
+	if (sets_sp(row, registers) || dwarf_frame_cfa(row, &ops, &count) || count != 1 ||
+	    ops->atom != DW_OP_bregx || ops->number >= registers->count ||
 	    !fits_offset(ops->number2))
 		return false;
 	rule->cfa_register = ops->number;
@@ -102,8 +111,12 @@ struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch)
 	if (rule.kind == RULE_EXPRESSION || rule.signal_frame ||
 	    !take_cfa(&rule, row, arch->registers) ||
 	    !take_saved_registers(&rule, row, arch->registers))
-		return (struct rule){ .kind = RULE_EXPRESSION, .signal_frame = rule.signal_frame };
+		return (struct rule){ .kind = RULE_EXPRESSION,
+				      .signal_frame = rule.signal_frame,
+				      .sets_sp = !rule.signal_frame &&
+						 sets_sp(row, arch->registers) };
 	rule.has_frame_record = has_frame_record(&rule, arch);
+	rule.rewrites_return = locate(row, EXCEPTION_REGISTER).kind == IN_SLOT;
 	return rule;
 }
 

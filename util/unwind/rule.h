@@ -35,7 +35,8 @@ struct rule {
 	bool uncalled; /* it is for a return address, but no call comes before that */
 	bool may_lack_record; /* of a switch: the frame pointer may still be its caller's */
 	bool may_be_root; /* of a switch: its stack counts as whole without the other */
-	uint8_t padding[2];
+	bool rewrites_return; /* to hand an exception to a frame further up */
+	bool sets_sp; /* the caller's is not the CFA, as in longjmp(): libunwind overlooks that */
 	struct saved_register {
 		int32_t at; /* from the CFA */
 		uint32_t number;
@@ -50,6 +51,14 @@ struct rule rule__by_frame_pointer(const struct arch *arch);
 
 /* The rule at the first instruction of any function. */
 struct rule rule__on_entry(const struct arch *arch);
+
+static inline bool rule__loses(const struct rule *rule, unsigned number)
+{
+	for (size_t i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].number == number)
+			return rule->saved[i].at == RULE_LOST;
+	return false;
+}
 
 /* For a rule with offsets; fails if it rests on a register whose value is lost. */
 static inline bool rule__cfa(const struct rule *rule, const struct arch *arch,

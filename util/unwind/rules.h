@@ -3,14 +3,21 @@
 
 #include "util/unwind/go-callers.h"
 #include "util/unwind/inference.h"
+#include "util/unwind/replay.h"
 
 struct dso_rules {
 	struct cfi cfi; /* its dso is NULL until the first rule is wanted */
 	struct u64_map by_offset;
 	struct inference inference;
+	struct replays replays;
+	struct u64_map cfi_limits; /* by the end of a row of CFI, where it stops being true */
 	struct go_callers go_callers;
 	struct u64_map has_pointer; /* by function: whether its address is taken */
-	uint64_t inferred_since; /* for generated code, which changes: a sample's time */
+
+	/* For generated code. */
+	uint64_t inferred_since; /* it changes, so @inference is only from this sample's time on */
+	struct u64_map facts; /* a set of hashes: what samples have shown of each function */
+	uint32_t ended_pid;
 };
 
 /* What may be added to the rules. */

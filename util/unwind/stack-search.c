@@ -19,9 +19,8 @@ static bool imports(const struct symbol *stub, const struct spot *callee)
 	       !strcmp(stub->name + length, "@plt");
 }
 
-/* Whether the call at @caller is how the function at @callee came to run. */
-static enum reach reach(const struct walk *walk, const struct spot *caller,
-			const struct spot *callee)
+enum reach stack_search__reach(const struct walk *walk, const struct spot *caller,
+			       const struct spot *callee)
 {
 	struct dso *dso = caller->map->dso;
 	struct code_view code = rules__code(walk->rules, dso);
@@ -111,16 +110,19 @@ static bool trial__is_likely(const struct trial *trial)
 
 static struct trial follow_callers(struct walk walk, const struct spot *stuck)
 {
-	struct trial trial = { walk, .is_proven = reach(&walk, &walk.spot, stuck) == REACH_SURELY,
+	struct trial trial = { walk,
+			       .is_proven = stack_search__reach(&walk, &walk.spot, stuck) ==
+					    REACH_SURELY,
 			       .is_by_pointer = calls_by_pointer(&walk, &walk.spot) };
 	struct spot callee = *stuck;
 	int by_pointer = 0;
 
 	for (int depth = 0; depth < LONGEST_TRIAL; depth++) {
-		enum reach fit = reach(&walk, &walk.spot, &callee);
+		enum reach fit = stack_search__reach(&walk, &walk.spot, &callee);
 
 		if (fit == REACH_NEVER ||
-		    (fit == REACH_PERHAPS && reach(&walk, &walk.spot, stuck) == REACH_SURELY))
+		    (fit == REACH_PERHAPS &&
+		     stack_search__reach(&walk, &walk.spot, stuck) == REACH_SURELY))
 			break;
 		callee = walk.spot;
 		trial.recurses |= function_at(&callee) &&
@@ -163,7 +165,7 @@ static bool slot_search__next(struct slot_search *search, struct trial *trial)
 		register_set__put(&caller.frame, stuck->arch->registers->fp, search->slot);
 		search->slot += stuck->arch->word_size;
 		if (!walk__try_rule(&caller, stuck->spot.rule) || caller.spot.rule->uncalled ||
-		    reach(stuck, &caller.spot, &stuck->spot) == REACH_NEVER)
+		    stack_search__reach(stuck, &caller.spot, &stuck->spot) == REACH_NEVER)
 			continue;
 		search->trials++;
 		*trial = follow_callers(caller, &stuck->spot);

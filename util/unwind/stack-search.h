@@ -9,3 +9,7 @@
 
 /* As walk__step(). */
 bool stack_search__step(struct walk *walk);
+
+/* Whether the call at @caller is how the function at @callee came to run. It may learn. */
+enum reach stack_search__reach(const struct walk *walk, const struct spot *caller,
+			       const struct spot *callee);

@@ -22,6 +22,14 @@ bool walk__locate(struct walk *walk, bool interrupted)
 	return walk__find_spot(walk, walk__pc(walk), interrupted, &walk->spot);
 }
 
+bool walk__find_caller_at(const struct walk *walk, uint64_t slot, struct spot *caller)
+{
+	uint64_t word;
+
+	return stack_copy__read(&walk->stack, slot, &word) &&
+	       walk__find_spot(walk, word, false, caller) && !caller->rule->uncalled;
+}
+
 bool walk__direct_call(const struct walk *walk, const struct spot *spot, uint64_t *callee)
 {
 	const struct arch_registers *registers = walk->arch->registers;
@@ -105,6 +113,16 @@ static enum step question_cfi(struct walk *walk, uint64_t cfa, uint64_t pc)
 	return STEP_STUCK;
 }
 
+static bool may_have_called(const struct walk *walk, const struct spot *caller)
+{
+	uint64_t target;
+
+	if (!walk__direct_call(walk, caller, &target))
+		return true;
+	return rules__may_learn(walk->rules) &&
+	       stack_search__reach(walk, caller, &walk->spot) != REACH_NEVER;
+}
+
 static enum step step_by_cfi(struct walk *walk)
 {
 	const struct rule *rule = walk->spot.rule;
@@ -115,6 +133,8 @@ static enum step step_by_cfi(struct walk *walk)
 	if (!find_return(walk, rule, &cfa, &pc))
 		return STEP_STUCK;
 	is_code = walk__find_spot(walk, pc, rule->signal_frame, &caller);
+	if (unlikely(rule->rewrites_return) && !(is_code && may_have_called(walk, &caller)))
+		return STEP_STUCK;
 	if (unlikely(!is_code || (caller.rule->uncalled && caller.rule->kind != RULE_OUTERMOST))) {
 		enum step step = question_cfi(walk, cfa, pc);
 
@@ -133,7 +153,7 @@ static bool restore_by_expression(struct walk *walk)
 	uint64_t address = spot__address(spot);
 	AUTO_FREE Dwarf_Frame *row = NULL;
 
-	if (!walk->remote ||
+	if (!walk->remote || spot->rule->sets_sp ||
 	    !remote__step(walk->remote, cfi, spot->place, address, &walk->stack, &walk->frame)) {
 		row = cfi__row(cfi, address);
 		if (!row || !expression__step(row, walk->arch, &walk->stack, &walk->frame))
@@ -178,15 +198,29 @@ static enum step step_by_restoring(struct walk *walk, bool (*restore)(struct wal
 	return STEP_CALLER;
 }
 
+static bool step_by_scratch_register(struct walk *walk)
+{
+	struct walk caller = *walk;
+
+	caller.frame = walk__frame_with_scratch(walk);
+	if (walk->spot.rule->inferred || !walk__try_rule(&caller, walk->spot.rule))
+		return false;
+	*walk = caller;
+	return true;
+}
+
 static enum step step_by_offsets(struct walk *walk)
 {
 	const struct rule *rule = walk->spot.rule;
 
 	if (unlikely(!(walk->frame.known & register_bit(rule->cfa_register))) &&
-	    stack_search__step(walk))
+	    (step_by_scratch_register(walk) || stack_search__step(walk)))
 		return STEP_CALLER;
 	if (likely(!rule->inferred))
 		return step_by_cfi(walk);
+	/* It may have been saved in a frame that was realigned. */
+	if (rule__loses(rule, walk->arch->registers->fp) && replay__step(walk))
+		return STEP_CALLER;
 	return walk__try_rule(walk, rule) || guess__step(walk) ? STEP_CALLER : STEP_STUCK;
 }
 

@@ -1,6 +1,7 @@
 /* A position on one sample's stack, and the step from there to the caller. */
 #pragma once
 
+#include "util/symbol/kinds.h"
 #include "util/symbol/maps.h"
 #include "util/unwind/remote.h"
 #include "util/unwind/rules.h"
@@ -24,6 +25,11 @@ static inline uint64_t spot__address(const struct spot *spot)
 	return dso__address(spot->map->dso, spot__offset(spot));
 }
 
+static inline bool spot__is_generated(const struct spot *spot)
+{
+	return dso__traits(spot->map->dso)->frames == DSO_FRAMES_POINTER;
+}
+
 struct walk {
 	const struct arch *arch;
 	struct rules *rules;
@@ -43,6 +49,9 @@ bool walk__find_spot(const struct walk *walk, uint64_t pc, bool interrupted, str
 
 /* The same for the frame's own pc and spot. */
 bool walk__locate(struct walk *walk, bool interrupted);
+
+/* Fails unless the word at @slot could be a return address. */
+bool walk__find_caller_at(const struct walk *walk, uint64_t slot, struct spot *caller);
 
 /* Fails unless @spot is the end of a direct call. @callee is an address of the same dso. */
 bool walk__direct_call(const struct walk *walk, const struct spot *spot, uint64_t *callee);
@@ -68,6 +77,20 @@ static inline uint64_t walk__pc(const struct walk *walk)
 static inline uint64_t walk__sp(const struct walk *walk)
 {
 	return walk->frame.registers[walk->arch->registers->sp];
+}
+
+/*
+ * The frame's registers, and the last known values of those that a callee may change. Assembly
+ * relies on some across calls of its own helpers. Whatever is found with them must be checked.
+ */
+static inline struct register_set walk__frame_with_scratch(const struct walk *walk)
+{
+	const struct arch_registers *registers = walk->arch->registers;
+	struct register_set frame = walk->frame;
+
+	frame.known |= (register_bit(registers->count) - 1) &
+		       ~(registers->callee_saved | register_bit(registers->sp));
+	return frame;
 }
 
 /* It may be stale: see the frame's known registers. */

@@ -1,0 +1,47 @@
+/*
+ * Generated code on x86-64 that has only a perf map. Each function but the outermost lingers at
+ * its first instruction, and then where it has no frame record.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LINGER "1: loop 1b; mov $2000, %ecx;"
+
+__asm__(".text;"
+	"top: push %rbp; mov %rsp, %rbp; mov $2000, %ecx; call middle; pop %rbp; ret;"
+	"middle:" LINGER
+	"push %rbp; mov %rsp, %rbp; call bare; call framed; call unframed; pop %rbp; ret;"
+	"bare:" LINGER LINGER "ret;"
+	"framed:" LINGER "push %rbp;" LINGER "mov %rsp, %rbp; pop %rbp;" LINGER "ret;"
+	"unframed:" LINGER "push $0; call inner; pop %rax; ret;"
+	"inner:" LINGER "ret;"
+	"last:");
+
+extern const char top[], middle[], bare[], framed[], unframed[], inner[], last[];
+
+int main(void)
+{
+	const char *names[] = { "top", "middle", "bare", "framed", "unframed", "inner" };
+	const char *starts[] = { top, middle, bare, framed, unframed, inner, last };
+	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+
+	FILE *map = fopen(path, "w");
+
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+		fprintf(map, "%p %tx %s\n", page + (starts[i] - top), starts[i + 1] - starts[i],
+			names[i]);
+	fclose(map);
+	printf("%s\n", path);
+	memcpy(page, top, last - top);
+	while (clock() < CLOCKS_PER_SEC / 8)
+		for (int i = 0; i < 100; i++)
+			((void (*)(void))page)();
+	return 0;
+}
