@@ -214,3 +214,13 @@ def test_a_resumed_coroutine_is_not_given_the_arguments_of_its_start(level):
     started, resumed = traced("-A", "later", "-F", "later", "-D", 1, program)[0]
     assert started == "later(5);"
     assert_right_or_absent(resumed, "later(5?);")
+
+
+def test_a_call_of_folded_functions_has_both_names():
+    program = snippet("twins.c", """volatile int sink = 1;
+        static __attribute__((noinline)) int parse(int n) { sink = n; return n * 3; }
+        static __attribute__((noinline)) int scan(int n) { sink = n; return n * 3; }
+        int main(void) { sink = parse(sink); sink = scan(sink); }""")
+    for name in "parse", "scan":
+        assert traced("-a", "-F", name, program) == [["parse or scan(1) = 3;",
+                                                      "parse or scan(3) = 9;"]]

@@ -420,3 +420,12 @@ def test_a_number_in_the_kernels_syntax_is_marked_if_it_cannot_be_read():
         int main(void) { int pair[] = { 3, -4 }; take(pair + 1); take(0); }""")
     add(binary, raw="take at=+0(%di):s32 before=-4(%di):s32")
     assert hits(binary) == {"raw": ["at=-4 before=3", "at=(fault) before=(fault)"]}
+
+
+def test_a_probe_on_folded_functions_names_both():
+    binary = compiled("twins.c", """volatile int sink = 1;
+        static __attribute__((noinline)) int parse(int n) { sink = n; return n * 3; }
+        static __attribute__((noinline)) int scan(int n) { sink = n; return n * 3; }
+        int main(void) { sink = parse(sink); sink = scan(sink); }""")
+    warning = probe(binary, "-D", "scan").stderr
+    assert re.search("(parse and scan|scan and parse) share their code", warning)

@@ -85,6 +85,16 @@ bool words__contain(const struct words *words, const char *word)
 	return false;
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void words__sort(struct words *words)
+{
+	vec__sort(words, by_text);
+}
+
 void words__deinit(struct words *words)
 {
 	vec__for_each(word, words)

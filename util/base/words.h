@@ -16,4 +16,5 @@ void words__split_list(struct words *words, const char *text);
 /* The same, but as in perf an item "file://PATH" stands for the lines of that file. */
 struct error *words__read_list(struct words *words, const char *text);
 bool words__contain(const struct words *words, const char *word);
+void words__sort(struct words *words);
 void words__deinit(struct words *words);

@@ -114,13 +114,27 @@ static bool is_part_of_path(const char *part, const char *path)
 	return false;
 }
 
+/* Whether @names, such as "parse" or "parse or scan", has @name. */
+static bool includes_name(const char *names, const char *name)
+{
+	for (const char *at = names;; at += strlen(TWIN_SEPARATOR)) {
+		const char *rest = text__starts_with(at, name) ? at + strlen(name) : NULL;
+
+		if (rest && (!*rest || text__starts_with(rest, TWIN_SEPARATOR)))
+			return true;
+		at = strstr(at, TWIN_SEPARATOR);
+		if (!at)
+			return false;
+	}
+}
+
 static bool call_pattern__matches(struct call_pattern *pattern,
 				  const struct function_name *function)
 {
 	bool by_file = pattern->role == PATTERN_LOCATION;
 	const char *subject = by_file ? function->file : function->name;
 	bool matches = by_file ? is_part_of_path(pattern->text, subject) :
-				 !strcmp(pattern->text, subject);
+				 includes_name(subject, pattern->text);
 
 	if (!matches && pattern->is_regex && *subject)
 		matches = !regexec(&pattern->regex, subject, 0, NULL, 0);

@@ -9,6 +9,9 @@
 #include "util/base/vec.h"
 #include "util/calls/scope.h"
 
+/* Between the names of functions that share their code. */
+#define TWIN_SEPARATOR " or "
+
 enum pattern_role {
 	PATTERN_SELECT,
 	PATTERN_EXCLUDE,

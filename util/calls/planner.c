@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/base/words.h"
 #include "util/calls/signature.h"
 #include "util/symbol/demangle.h"
 
@@ -69,6 +70,27 @@ static const char *spell_name(const char *symbol, struct strbuf *out)
 	remove_abi_tags(out);
 	abbreviate_strings(out);
 	strbuf__puts(out, strstr(symbol, ".part.") ? ".part" : "");
+	return strbuf__text(out);
+}
+
+/* Functions whose code came out the same may be kept once, and then a call can be of any of them.
+ */
+static const char *spell_names(struct dso *dso, const struct symbol *symbol, struct strbuf *out)
+{
+	size_t count;
+	const struct symbol *twins = dso__twins(dso, symbol, &count);
+	SCOPED(words) struct words names = { 0 };
+
+	for (size_t i = 0; i <= count; i++) {
+		struct strbuf name = { 0 };
+
+		spell_name(i < count ? twins[i].name : symbol->name, &name);
+		vec__push(&names, strbuf__take(&name));
+	}
+	words__sort(&names);
+	vec__for_each(name, &names)
+		if (name == names.items || strcmp(*name, name[-1]) != 0)
+			strbuf__printf(out, "%s%s", out->len ? TWIN_SEPARATOR : "", *name);
 	return strbuf__text(out);
 }
 
@@ -142,7 +164,7 @@ static bool identify(struct planner *planner, struct traced_image *image,
 					   &body->prologue_size);
 	}
 	if (symbol)
-		subject->known_as.name = spell_name(symbol->name, &subject->name);
+		subject->known_as.name = spell_names(image->dso, symbol, &subject->name);
 	else
 		name_by_address(planner, image, subject, address);
 	if (subject->hook != HOOK_POINTER)

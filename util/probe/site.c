@@ -4,6 +4,7 @@
 
 #include "util/dwarf/views.h"
 #include "util/probe/lines.h"
+#include "util/probe/name.h"
 #include "util/probe/place.h"
 
 void probe_site__move(struct probe_site *site, struct image *image, uint64_t address)
@@ -86,6 +87,34 @@ static void add_entry(struct probe_sites *sites, struct image *image,
 	site->line = function ? die__decl_line(function) : 0;
 }
 
+/* Functions whose code came out the same may be kept once, and a probe cannot tell their calls
+ * apart. */
+static void warn_of_twins(struct image *image, const struct instance *instance,
+			  struct feedback *feedback)
+{
+	const struct symbol *symbol = image__code_at(image, instance->entry);
+	size_t count = 0;
+	const struct symbol *twins = symbol && image->kind == IMAGE_USER ?
+					     dso__twins(image->dso, symbol, &count) :
+					     NULL;
+	SCOPED(strbuf) struct strbuf own = { 0 }, other = { 0 };
+
+	if (!count)
+		return;
+	name__add_readable(symbol->name, &own);
+	for (size_t i = 0; i < count; i++) {
+		strbuf__clear(&other);
+		name__add_readable(twins[i].name, &other);
+		if (strcmp(strbuf__text(&own), strbuf__text(&other)) != 0) {
+			feedback__warn(
+				feedback,
+				"%s and %s share their code, so the probe fires for both; build with -fno-ipa-icf, and link without --icf",
+				strbuf__text(&own), strbuf__text(&other));
+			return;
+		}
+	}
+}
+
 static struct error *add_entries(struct probe_sites *sites, struct image *image,
 				 const struct instances *instances, const struct probe_point *point,
 				 struct feedback *feedback)
@@ -100,6 +129,8 @@ static struct error *add_entries(struct probe_sites *sites, struct image *image,
 				       "%s only picks the version for this CPU, once; to see the "
 				       "calls, probe a version that -F lists",
 				       instance->name);
+		else if (!instance__is_inlined(instance))
+			warn_of_twins(image, instance, feedback);
 		if (point->kind == POINT_RETURN && instance__is_inlined(instance))
 			inlined++;
 		else if (point->kind == POINT_OFFSET)

@@ -9,11 +9,6 @@
 #include "util/probe/name.h"
 #include "util/probe/recipe.h"
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int by_number(const void *a, const void *b)
 {
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
@@ -34,7 +29,7 @@ void image__list_functions(const struct image *image, const char *filter, bool m
 		if (name_filter__accepts(filter, strbuf__text(&name)))
 			vec__push(&all, strbuf__take(&name));
 	}
-	vec__sort(&all, by_text);
+	words__sort(&all);
 	vec__for_each(name, &all)
 		if (!names->len || strcmp(*name, *vec__last(names)) != 0)
 			vec__push(names, TAKE(*name));
