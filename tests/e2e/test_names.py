@@ -210,6 +210,18 @@ def test_folded_twins_are_both_named():
     assert counts() == counts("-S", "really") == counts("-S", "never") == {"never or really": 7}
 
 
+@pytest.mark.parametrize("name, kind", [("really", ""), ("really", "weak"), ("__really", "")])
+def test_a_folded_twin_shows_no_inlines_of_the_other(name, kind):
+    marked({"app.c": f"""static inline void in_never(void) {{ MARK(7); }}
+                        static inline void in_really(void) {{ MARK(7); }}
+                        __attribute__((noinline)) void never(void) {{ in_never(); }}
+                        __attribute__((noinline, {kind})) void {name}(void) {{ in_really(); }}
+                        int main(int count) {{ count > 5 ? never() : {name}(); }}"""},
+           "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", "-Wl,--no-rosegment", "-w",
+           cc="clang")
+    assert counts() == {" or ".join(sorted(["never", name])): 7}
+
+
 def test_the_c_library_goes_by_the_names_that_programs_call():
     names = ["pow", "exp", "strtod", "fopen", "signal", "malloc", "free", "lseek", "puts"]
     source = "".join(f"void {name}(); void *use_{name} = {name};" for name in names)

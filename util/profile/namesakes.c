@@ -102,9 +102,9 @@ static struct namesake describe(struct profile *profile, const struct sighting *
 	/* A symbol from C++ says all that its scopes would, and says it without debug info too. */
 	if (!sighting->inlined && !new.identity.is_vague)
 		declaration->name = declaration->signature = NULL;
+	new.function.has_twins = twins__exist(profile, &new.function);
 	/* Twins each show their own place. */
-	if (new.identity.shows_place &&
-	    twins__name(profile, &new.function, new.identity.stem, dso__demangle)) {
+	if (new.function.has_twins &&new.identity.shows_place) {
 		new.identity.shows_place = false;
 		*declaration = (struct declaration){ 0 };
 	}

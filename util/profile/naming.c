@@ -285,9 +285,17 @@ static void name_frame(struct profile *profile, struct naming *naming, const str
 	uint32_t *sites = arena__alloc(&profile->names->arena, (inlined + 1) * sizeof(*sites));
 	struct frame_sites named = { .sites = sites };
 
+	/* Without inlines, the one line that DWARF gives may be of a function that was inlined. */
+	bool knows_holder = naming->detail & PROFILE_INLINES && levels;
+	uint32_t holder = outer_function(profile, lookup,
+					 knows_holder ? &sources[levels - 1] : NULL);
+
+	/* Debug info describes only one of several twins, and each had inlines of its own. */
+	bool shows_inlines = !profile__function(profile, holder)->has_twins;
+
 	if (inlined && repeats_holder(lookup, &sources[inlined - 1]))
 		inlined--;
-	for (uint32_t i = 0; i < inlined; i++) {
+	for (uint32_t i = 0; shows_inlines && i < inlined; i++) {
 		if (!sources[i].function)
 			continue;
 
@@ -297,11 +305,6 @@ static void name_frame(struct profile *profile, struct naming *naming, const str
 			      profile__function(profile, function)->gives_self;
 		sites[named.count++] = add_site(profile, function, lines ? &sources[i] : NULL);
 	}
-
-	/* Without inlines, the one line that DWARF gives may be of a function that was inlined. */
-	bool knows_holder = naming->detail & PROFILE_INLINES && levels;
-	uint32_t holder = outer_function(profile, lookup,
-					 knows_holder ? &sources[levels - 1] : NULL);
 
 	sites[named.count++] = add_site(profile, holder, lines ? &sources[inlined] : NULL);
 	if (named.count > 1 && dsos__config(profile->dsos)->own_code)

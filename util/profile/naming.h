@@ -29,6 +29,7 @@ struct function {
 	uint8_t kind; /* an enum function_kind */
 	char level; /* as perf marks it: '.' user, 'k' kernel, 'u' and 'g' guest, 'H' hypervisor */
 	bool inlined;
+	bool has_twins; /* its code may be that of other functions, which its name lists */
 	bool is_split; /* it has other code than @symbol, perhaps in other dsos */
 	bool own; /* the user's, and not of the system, a toolchain or a runtime */
 	bool gives_self; /* inlined from the toolchain's sources: its self time is its inliner's */

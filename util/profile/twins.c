@@ -51,3 +51,15 @@ const char *twins__name(struct profile *profile, const struct function *function
 		strbuf__printf(&text, " or %zu more", distinct - MOST_TWINS_SHOWN);
 	return distinct > 1 ? profile__keep(profile, strbuf__text(&text)) : NULL;
 }
+
+bool twins__exist(struct profile *profile, const struct function *function)
+{
+	struct dso *dso = profile__dso(profile, function->dso);
+	size_t count = 0;
+
+	if (function->symbol)
+		dso__twins(dso, function->symbol, &count);
+	return count && twins__name(profile, function,
+				    dso__demangle(dso, dso__identify(dso, function->symbol).stem),
+				    dso__demangle);
+}

@@ -62,12 +62,22 @@ static bool is_second_name(const struct candidate *candidate)
 	       text__starts_with(name, "__") || text__starts_with(name, "_IO_");
 }
 
-bool candidate__is_twin(const struct candidate *other, const struct candidate *best)
+/* As "__write" and "__libc_write" are of "write". */
+static bool is_spelling_of(const char *name, const char *other)
+{
+	return name[0] == '_' && !name__is_mangled(name) ?
+		       text__ends_with(name, other + strspn(other, "_")) :
+		       !strcmp(name, other);
+}
+
+bool candidate__is_twin(const struct candidate *other, const struct candidate *best,
+			bool has_libraries)
 {
 	const char *name = other->symbol.name, *best_name = best->symbol.name;
 
-	if (other->sizeless || other->symbol.end != best->symbol.end || is_second_name(other) ||
-	    is_second_name(best))
+	if (other->sizeless || other->symbol.end != best->symbol.end)
 		return false;
-	return strcmp(name + strspn(name, "_"), best_name + strspn(best_name, "_"));
+	if (has_libraries && (is_second_name(other) || is_second_name(best)))
+		return false;
+	return !is_spelling_of(name, best_name) && !is_spelling_of(best_name, name);
 }

@@ -10,5 +10,9 @@
 /* Whether @a is a better name than @b for the same code. */
 bool candidate__is_better(const struct candidate *a, const struct candidate *b);
 
-/* Whether @other, which lost to @best, is a function of its own. */
-bool candidate__is_twin(const struct candidate *other, const struct candidate *best);
+/*
+ * Whether @other is a function of its own beside @best. Where a binary @has_libraries in it, a weak
+ * or reserved name is taken for an alias.
+ */
+bool candidate__is_twin(const struct candidate *other, const struct candidate *best,
+			bool has_libraries);

@@ -147,6 +147,7 @@ bool demangle_ada(const char *name, struct strbuf *out)
 bool name__is_mangled(const char *name)
 {
 	return text__starts_with(name, "_Z") || name__is_rust(name) ||
+	       (text__starts_with(name, "__") && strstr(name, "_MOD_")) ||
 	       (text__starts_with(name, "_D") && isdigit((unsigned char)name[2]));
 }
 

@@ -13,7 +13,7 @@ bool demangle(const char *name, bool with_parameters, struct strbuf *out);
 /* The same for Ada, whose "shop__total" could as well be a name in C. */
 bool demangle_ada(const char *name, struct strbuf *out);
 
-/* Whether @name is in the scheme of C++, Rust or D. */
+/* Whether @name is in the scheme of C++, Rust, D or Fortran. */
 bool name__is_mangled(const char *name);
 bool name__is_rust(const char *name);
 

@@ -158,6 +158,8 @@ void dso__load_elf(struct dso *dso)
 	if (binary)
 		elf_symbols__read_plt(binary, &ifuncs, &dso->own_symtab);
 	dso->own_symtab.has_ada |= text__starts_with(dso->name, "libgna"); /* gnat and gnarl */
+	dso->own_symtab.is_dynamic_program = binary && binary->has_interpreter &&
+					     !strstr(dso->name, ".so");
 	symtab__build(&dso->own_symtab);
 	explain(dso);
 }

@@ -1,6 +1,7 @@
 #include "util/symbol/symtab.h"
 
 #include "util/symbol/aliases.h"
+#include "util/symbol/demangle.h"
 
 /* A symbol with an absurd size must not make every miss a long walk. */
 enum { MOST_OVERLAP = 64 };
@@ -40,6 +41,19 @@ static void sort_candidates(struct symtab *symtab)
 	symtab->candidates.items = from;
 }
 
+/* Where "never" and "really" are twins, "__really" is no third. */
+static bool has_better_spelling(const struct candidate *candidate, const struct candidate *first,
+				const struct candidate *end)
+{
+	if (candidate->symbol.name[0] != '_' || name__is_mangled(candidate->symbol.name))
+		return false;
+	for (; first < end; first++)
+		if (candidate__is_better(first, candidate) &&
+		    !candidate__is_twin(candidate, first, false))
+			return true;
+	return false;
+}
+
 /* Chooses among the candidates from @first to @end, which have one address. */
 static const struct candidate *choose(struct symtab *symtab, const struct candidate *first,
 				      const struct candidate *end)
@@ -50,7 +64,8 @@ static const struct candidate *choose(struct symtab *symtab, const struct candid
 		if (candidate__is_better(each, best))
 			best = each;
 	for (const struct candidate *each = first; each < end; each++)
-		if (each != best && candidate__is_twin(each, best))
+		if (each != best && candidate__is_twin(each, best, !symtab->is_dynamic_program) &&
+		    !has_better_spelling(each, first, end))
 			vec__push(&symtab->twins, each->symbol);
 	return best;
 }

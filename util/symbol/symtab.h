@@ -21,7 +21,7 @@ struct symtab {
 	VEC(struct symbol) twins; /* by start; see aliases.h */
 	struct string_vec units; /* source files */
 	struct u64_entries unit_changes; /* from each address on, symbols are of that unit */
-	bool has_ada;
+	bool has_ada, is_dynamic_program;
 	size_t deepest_overlap; /* the most symbols that start inside another */
 	VEC(struct candidate) candidates;
 	struct arena names; /* for those that are in no file */
