@@ -303,6 +303,16 @@ def test_a_jits_functions_of_one_name_stay_apart():
          "get (c.rb:7)"}
 
 
+def test_functions_that_are_known_by_their_lines_match_after_an_edit():
+    jit_recording({100: ["JS:*top /a.js:1:1", "JS:* /a.js:2:1", "JS:* /a.js:10:1",
+                         "JS:* /a.js:13:1", "JS:* /a.js:13:1", "JS:*GET /end /a.js:20:1"]}, "old")
+    jit_recording({200: ["JS:*top /a.js:1:1", "JS:* /a.js:2:1", "JS:* /a.js:15:1",
+                         "JS:* /a.js:18:1", "JS:* /a.js:18:1", "JS:*GET /end /a.js:25:1",
+                         "JS:* /a.js:7:1"]}, "new")
+    assert compared(*SYMFS, "old", "new") == \
+        {"top", "GET /end", *(f"(anonymous) (a.js:{line})" for line in (2, 7, 10, 13))}
+
+
 def test_a_jits_functions_of_one_address_each_have_their_place():
     jit_recording({100: ["JS:* /a.js:1:5"]})
     with open("root/tmp/perf-100.map", "a") as names:

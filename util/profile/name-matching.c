@@ -1,4 +1,5 @@
 /* Finding a function by its name: in another profile, or as the user typed it. */
+#include "util/profile/moved-lines.h"
 #include "util/profile/namesakes.h"
 
 /* An offset means the same in two recordings only if they have the very same binary. */
@@ -30,6 +31,8 @@ void profiles__match_names(struct profile *const *profiles, size_t count, int de
 			forget_offsets_in_rebuilt(profiles[i], profiles[j]);
 		}
 		namesakes__tell_apart(names->namesakes);
+		if (i)
+			profile__undo_moves(profiles[i], profiles[0]);
 	}
 }
 

@@ -111,6 +111,8 @@ static struct namesake describe(struct profile *profile, const struct sighting *
 	if (declaration->file)
 		declaration->file = source_paths__add(&profile->names->paths,
 						      profile__keep(profile, declaration->file));
+	new.function.file = declaration->file;
+	new.function.line = declaration->line;
 	new.only_parts = new.identity.is_part;
 	new.function.name = new.function.bare_name = new.function.lasting_name =
 		readable_name(profile, &new, dso__demangle);
@@ -317,6 +319,7 @@ static void tell_group_apart(struct profile *profile, struct name_group *group)
 
 		function->name = function->lasting_name = qualified_name(profile, member,
 									 group->said);
+		function->lasts_by_line = group->said >> LINE && function->file && function->line;
 		if (member->identity.shows_place)
 			function->name = qualified_name(profile, member, group->said | 1 << LINE);
 	}

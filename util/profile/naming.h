@@ -24,11 +24,14 @@ struct function {
 	/* Its main code; NULL if inlined, or if its extent is unknown. */
 	const struct symbol *symbol;
 	const char *dso_name;
+	const char *file; /* where it is declared; NULL if unknown */
+	uint32_t line; /* 0 if unknown */
 	uint32_t dso; /* or NO_HANDLE */
 	uint32_t plain_site; /* its site with no line */
 	uint8_t kind; /* an enum function_kind */
 	char level; /* as perf marks it: '.' user, 'k' kernel, 'u' and 'g' guest, 'H' hypervisor */
 	bool inlined;
+	bool lasts_by_line; /* its lasting name holds its line */
 	bool has_twins; /* its code may be that of other functions, which its name lists */
 	bool is_split; /* it has other code than @symbol, perhaps in other dsos */
 	bool own; /* the user's, and not of the system, a toolchain or a runtime */

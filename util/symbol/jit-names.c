@@ -25,15 +25,12 @@ bool jit_name__is_v8(const char *name)
 static const char *before_v8_place(const char *name)
 {
 	static const char *const starts[] = { " /", " file:", " node:" };
-	const char *first = NULL;
 
-	array__for_each(start, starts) {
-		const char *found = strstr(name, *start);
-
-		if (found && (!first || found < first))
-			first = found;
-	}
-	return first ?: strrchr(name, ' ');
+	for (const char *at = name + strlen(name); at-- > name;)
+		array__for_each(start, starts)
+			if (*at == ' ' && text__starts_with(at, *start))
+				return at;
+	return strrchr(name, ' ');
 }
 
 /* Cuts ":NUMBER" off @text, and returns the number; or 0. */
