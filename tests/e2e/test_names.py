@@ -268,6 +268,47 @@ def test_self_time_stays_in_the_users_function():
     assert "main;each<" in profiler("export", "--format", "folded", "-o", "-").stdout
 
 
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+def test_line_tables_alone_say_whose_an_inline_is(cc):
+    marked({"app.cpp": """
+        #line 1 "/usr/include/c++/12/made-up"
+        template <class F> __attribute__((always_inline)) inline void each(F f) { MARK(5); f(); }
+        #line 9 "app.cpp"
+        int main() {
+            auto twice = []() __attribute__((always_inline)) { MARK(1); };
+            each(twice), twice();
+            each([]() __attribute__((always_inline)) { MARK(3); });
+        }"""}, "-g1", cc=cc)
+    assert counts() == {"main": 10, "operator() (app.cpp:10) (inlined)": 2,
+                        "operator() (app.cpp:12) (inlined)": 3}
+
+
+def test_a_header_is_the_same_to_c_and_to_cplusplus():
+    Path("both.h").write_text("static inline void shared(int n) { MARK(3); }")
+    marked({"a.c": '#include "both.h"\nint main(void) { shared(1); }',
+            "b.cpp": '#include "both.h"\nvoid other(void) { shared(2); }'}, cc="gcc")
+    assert counts() == {"shared (inlined)": 6}
+
+
+COROUTINE = """#include <coroutine>
+void *volatile kept;
+struct Task { struct promise_type {
+    Task get_return_object() { MARK(1); kept = this; return {}; }
+    std::suspend_always initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+}; };
+__attribute__((noinline)) Task serve(int) { MARK(4); co_return; }
+int main() { serve(1); }"""
+
+
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+def test_a_coroutine_is_one_row(cc):
+    marked({"app.cpp": COROUTINE}, "-std=c++20", "-g0", cc=cc)
+    assert [name for name in counts() if "serve" in name] == ["serve"] and counts()["serve"] > 4
+
+
 def jit_recording(processes, path="perf.data"):
     """Each process has a map of the names in its list, and a sample in each."""
     Path("root/tmp").mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 #include "util/dwarf/debuginfo.h"
 #include "util/dwarf/resolver.h"
 #include "util/dwarf/scoped-names.h"
+#include "util/dwarf/undeclared.h"
 
 enum {
 	MOST_OPEN_DSOS = 16,
@@ -46,12 +47,14 @@ struct lookup {
 	struct debuginfo *debuginfo;
 	struct frame_store *store;
 	int detail;
+	uint32_t unit;
 	struct die_vec scopes;
 	VEC(struct level) levels; /* outermost first */
 	struct u64_map paths; /* a file's name in libdw -> its full path in the store */
 	struct u64_map origins; /* the DIE that a function's instances share -> in @functions */
 	VEC(struct level) functions;
 	struct scoped_names scoped_names;
+	struct undeclared undeclared;
 	struct source_frames frames;
 	struct strbuf scratch;
 };
@@ -64,6 +67,7 @@ static void lookup__deinit(struct lookup *lookup)
 	u64_map__deinit(&lookup->origins);
 	vec__free(&lookup->functions);
 	scoped_names__deinit(&lookup->scoped_names);
+	undeclared__deinit(&lookup->undeclared);
 	vec__free(&lookup->frames);
 	strbuf__deinit(&lookup->scratch);
 }
@@ -90,9 +94,13 @@ static struct level lookup__describe_function(struct lookup *lookup, Dwarf_Die *
 {
 	struct declaration declaration = { .name = lookup__scoped_name(lookup, die, false),
 					   .signature = lookup__scoped_name(lookup, die, true),
-					   .file = lookup__path(lookup, die, die__decl_file(die)),
+					   .file = die__decl_file(die),
 					   .line = die__decl_line(die) };
 
+	if (!declaration.file && dwarf_tag(die) == DW_TAG_inlined_subroutine)
+		undeclared__place(&lookup->undeclared, lookup->debuginfo, lookup->unit, die,
+				  &declaration.file, &declaration.line);
+	declaration.file = lookup__path(lookup, die, declaration.file);
 	return (struct level){
 		.function = frame_store__string(lookup->store, die__linkage_name(die)),
 		.declaration = frame_store__declaration(lookup->store, declaration),
@@ -150,6 +158,7 @@ static enum outcome lookup__answer(struct lookup *lookup, const struct unit_quer
 	struct source_frame place = { 0 };
 	bool intact = true;
 
+	lookup->unit = task->unit;
 	if (lookup->detail & SRCLINE_LINES)
 		intact &= debuginfo__line_at(lookup->debuginfo, task->unit, address, &place.file,
 					     &place.line);

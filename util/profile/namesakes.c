@@ -126,6 +126,13 @@ static bool is_part_of(const struct namesake *part, const struct namesake *whole
 	       (whole->identity.unit == part->identity.unit || !whole->identity.unit);
 }
 
+/* A header's function has parameters in its name where C++ includes it, and none where C does. */
+static bool may_have_one_signature(struct profile *profile, struct namesake *a, struct namesake *b)
+{
+	return signature_of(profile, a) == signature_of(profile, b) ||
+	       a->signature == a->function.bare_name || b->signature == b->function.bare_name;
+}
+
 static bool is_same_function(struct profile *profile, struct namesake *a, struct namesake *b)
 {
 	const struct declaration *at = &a->identity.declaration, *bt = &b->identity.declaration;
@@ -139,7 +146,9 @@ static bool is_same_function(struct profile *profile, struct namesake *a, struct
 		return true;
 	if (at->line && bt->line)
 		return at->file == bt->file && at->line == bt->line && at->column == bt->column &&
-		       signature_of(profile, a) == signature_of(profile, b);
+		       may_have_one_signature(profile, a, b);
+	if (at->file && bt->file && at->file != bt->file)
+		return false;
 	if (signature_of(profile, a) != signature_of(profile, b))
 		return false;
 	if (a->identity.is_unique || a->function.inlined)

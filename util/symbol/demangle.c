@@ -176,10 +176,28 @@ static size_t length_before_any(const char *name, const char *const *marks)
 
 size_t name__whole_length(const char *name)
 {
-	static const char *const marks[] = { "cold", "part",	    "isra",	  "constprop",
-					     "warm", "specialized", "localalias", NULL };
+	static const char *const marks[] = { "cold",	"part",	       "isra",	     "constprop",
+					     "warm",	"specialized", "localalias", "resume",
+					     "destroy", "cleanup",     NULL };
 
 	return length_before_any(name, marks);
+}
+
+const char *name__coroutine(const char *name, size_t *length)
+{
+	const char *end = text__starts_with(name, "_Z") ? strstr(name, ".Frame.") : NULL;
+
+	/* The type of its frame is an identifier, so its length comes before it. */
+	for (const char *at = end; at && at > name; at--) {
+		char *start;
+		long size = strtol(at, &start, 10);
+
+		if (start < end && size == end + strlen(".Frame") - start) {
+			*length = end - start;
+			return start;
+		}
+	}
+	return NULL;
 }
 
 size_t name__stem_length(const char *name)

@@ -25,3 +25,9 @@ size_t name__whole_length(const char *name);
 
 /* The same, also without a suffix that only makes a local name unique, such as ".lto_priv.1". */
 size_t name__stem_length(const char *name);
+
+/*
+ * gcc names the body of a coroutine after the type of its frame, and that after the coroutine:
+ * "_Z3runPZ3runvE13_Z3runv.Frame.actor". This finds "_Z3runv" and its @length; or is NULL.
+ */
+const char *name__coroutine(const char *name, size_t *length);

@@ -52,9 +52,14 @@ void dso__elf_identify(struct dso *dso, const struct symbol *symbol,
 	identity->is_unique = !identity->unit && dso__go_table(dso);
 	if (identity->is_unique)
 		return;
+
+	size_t length;
+	const char *coroutine = name__coroutine(name, &length);
+
+	name = coroutine ? start_of(dso, coroutine, length) : name;
 	identity->whole = start_of(dso, name, name__whole_length(name));
 	identity->stem = start_of(dso, name, name__stem_length(name));
-	identity->is_part = identity->whole != name;
+	identity->is_part = identity->whole != symbol->name;
 	/* Rust's older scheme calls all the closures of a function alike. */
 	identity->is_vague = name__is_rust(name) && strstr(name, "$u7b$closure$u7d$$u7d$17h");
 	identity->is_unique = name__is_rust(name) && !identity->is_vague;
