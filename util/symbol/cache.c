@@ -140,7 +140,7 @@ struct error *cache__write_binary(const char *directory, const char *member,
 	uint64_t mtime_ns = binary->file.mtime_ns;
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
 				    { mtime_ns / NSEC_PER_SEC, mtime_ns % NSEC_PER_SEC } };
-	AUTO_CLOSE int lease = binary__lease(binary);
+	UNUSED AUTO_CLOSE int lease = binary__lease(binary);
 	SCOPED(staged_file) struct staged_file file = { 0 };
 	struct error *error = stage(&file, directory, member, binary->bytes, binary->size);
 

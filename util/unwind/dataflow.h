@@ -54,8 +54,8 @@ static inline struct term term__plus(struct term term, int64_t addend)
 
 static inline bool term__subtract(struct term a, struct term b, int32_t *difference)
 {
-	return a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
-	       !__builtin_sub_overflow(a.offset, b.offset, difference);
+	return !__builtin_sub_overflow(a.offset, b.offset, difference) && a.kind == TERM_SUM &&
+	       b.kind == TERM_SUM && a.base == b.base;
 }
 
 enum { DATAFLOW_REGISTERS = 16, DATAFLOW_STORES = 16 };
