@@ -38,12 +38,3 @@ struct effect {
 	struct transfer transfers[3]; /* in order */
 	uint64_t clobbered; /* a bit for each register that is changed in any other way */
 };
-
-static inline bool effect__changes(const struct effect *effect, uint8_t number)
-{
-	for (size_t i = 0; i < effect->transfer_count; i++)
-		if (effect->transfers[i].kind != TRANSFER_STORE &&
-		    effect->transfers[i].number == number)
-			return true;
-	return effect->clobbered >> number & 1;
-}

@@ -39,7 +39,8 @@ def test_a_leaf_in_assembly(odd):
         [["pushing_leaf", "caller", *START]]
 
 
-@pytest.mark.parametrize("name", ["pushing", "realigning", "miscounting", "spilling", "denying"])
+@pytest.mark.parametrize("name", ["pushing", "realigning", "miscounting", "spilling", "denying",
+                                  "omitting", "overcounting"])
 def test_a_caller_in_assembly(odd, name):
     assert shapes(recorded_stacks(odd, name)) == [["leaf", name, "caller", *START]]
 

@@ -37,9 +37,16 @@ ASSEMBLY(spilling,
 	 "mov %rsp, %rax; push %rbp; and $-256, %rsp; sub $16, %rsp; mov %rax, 8(%rsp);"
 	 "xor %ebp, %ebp; call *%rdi; mov 8(%rsp), %rsi; mov -8(%rsi), %rbp; mov %rsi, %rsp; ret");
 
-/* The word that its CFI takes for the return address is that of an earlier call. */
+/* The word that their CFI takes for the return address is that of an earlier call. */
 ASSEMBLY(denying,
 	 ".cfi_startproc; call 2f; sub $8, %rsp; call *%rdi; add $8, %rsp; 2: ret; .cfi_endproc");
+
+ASSEMBLY(omitting,
+	 ".cfi_startproc; push %rax; .cfi_def_cfa_offset 16; call 2f; sub $16, %rsp; call *%rdi;"
+	 "add $24, %rsp; .cfi_def_cfa_offset 8; 2: ret; .cfi_endproc");
+/* The word that this one takes is its caller's, if that has a frame of 32 bytes. */
+ASSEMBLY(overcounting, ".cfi_startproc; push %rax; .cfi_def_cfa_offset 48; call *%rdi; pop %rax;"
+		       ".cfi_def_cfa_offset 8; ret; .cfi_endproc");
 
 /* These keep their old stack pointers in a register that only their helper is known to spare. */
 ASSEMBLY(helper, SPIN "ret");
@@ -269,6 +276,8 @@ static const struct {
 	{ "miscounting", .called = miscounting },
 	{ "spilling", .called = spilling },
 	{ "denying", .called = denying },
+	{ "omitting", .called = omitting },
+	{ "overcounting", .called = overcounting },
 	{ "trusting", .called = trusting },
 	{ "trusting_by_cfi", .called = trusting_by_cfi },
 	{ "resuming", .called = resuming },

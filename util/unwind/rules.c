@@ -3,8 +3,6 @@
 #include "util/symbol/kinds.h"
 #include "util/unwind/go.h"
 
-enum { MOST_CHECKED_BYTES = 1024 }; /* of a function whose CFI gives it no frame */
-
 struct dso_rules *rules__of(struct rules *rules, struct dso *dso)
 {
 	size_t id = dso__id(dso);
@@ -13,8 +11,10 @@ struct dso_rules *rules__of(struct rules *rules, struct dso *dso)
 	if (unlikely(id >= rules->by_dso.len))
 		vec__extend(&rules->by_dso, id + 1 - rules->by_dso.len);
 	own = &rules->by_dso.items[id];
-	if (unlikely(!own->cfi.dso))
+	if (unlikely(!own->cfi.dso)) {
 		cfi__init(&own->cfi, dso);
+		own->cfi_check.of_all_rows = rules->checks_all_cfi;
+	}
 	return own;
 }
 
@@ -64,54 +64,6 @@ static bool ends_fiber(struct cfi *cfi, const struct code_view *code, uint64_t a
 	       (rule.kind == RULE_OUTERMOST || (!symbol && !memcmp(&rule, &entry, sizeof(rule))));
 }
 
-static bool is_frameless(const struct rule *rule, const struct arch *arch)
-{
-	return rule->kind == RULE_OFFSETS && rule->cfa_register == arch->registers->sp &&
-	       rule->cfa_offset == arch->word_size;
-}
-
-static bool is_frameless_by_cfi(struct cfi *cfi, const struct arch *arch, uint64_t address)
-{
-	AUTO_FREE Dwarf_Frame *row = cfi__row(cfi, address);
-	struct rule rule = row ? rule__from_row(row, arch) : (struct rule){ .kind = RULE_UNKNOWN };
-
-	return is_frameless(&rule, arch);
-}
-
-/* The end of the first instruction that moves the stack pointer unnoticed; else @end. */
-static uint64_t find_cfi_limit(struct cfi *cfi, const struct code_view *code, uint64_t at,
-			       uint64_t end)
-{
-	uint64_t last = MIN(end, at + MOST_CHECKED_BYTES);
-
-	for (struct effect effect; at < last && code_view__decode(code, at, &effect);
-	     at += effect.length)
-		if (effect__changes(&effect, code->arch->registers->sp) &&
-		    at + effect.length < end && is_frameless_by_cfi(cfi, code->arch, at) &&
-		    is_frameless_by_cfi(cfi, code->arch, at + effect.length))
-			return at + effect.length;
-	return end;
-}
-
-/*
- * Assembly often has CFI that marks only its start and end, and so denies that it has a frame. What
- * it then takes for the return address may well be one, left by an earlier call.
- */
-static bool denies_frame(struct dso_rules *own, const struct code_view *code, Dwarf_Frame *row,
-			 const struct rule *rule, uint64_t address)
-{
-	Dwarf_Addr start, end;
-	uint64_t *limit;
-
-	if (!is_frameless(rule, code->arch) || dwarf_frame_info(row, &start, &end, NULL) < 0 ||
-	    address == start)
-		return false;
-	limit = u64_map__at(&own->cfi_limits, end);
-	if (!*limit)
-		*limit = find_cfi_limit(&own->cfi, code, start, end);
-	return address >= *limit;
-}
-
 static struct rule in_binary(struct rules *rules, struct dso_rules *own,
 			     const struct code_view *code, uint64_t address, bool interrupted)
 {
@@ -126,7 +78,7 @@ static struct rule in_binary(struct rules *rules, struct dso_rules *own,
 	row = cfi__row(&own->cfi, address);
 	if (row) {
 		rule = rule__from_row(row, code->arch);
-		if (!denies_frame(own, code, row, &rule, address))
+		if (!cfi_check__refutes(&own->cfi_check, &own->cfi, code, row, &rule, address))
 			return rule;
 	} else if (cfi__is_plt(&own->cfi, address)) {
 		return rule__on_entry(code->arch);
@@ -221,7 +173,7 @@ void rules__deinit(struct rules *rules)
 		u64_map__deinit(&own->by_offset);
 		inference__deinit(&own->inference);
 		replays__deinit(&own->replays);
-		u64_map__deinit(&own->cfi_limits);
+		u64_map__deinit(&own->cfi_check.limits);
 		go_callers__deinit(&own->go_callers);
 		u64_map__deinit(&own->has_pointer);
 		u64_map__deinit(&own->facts);

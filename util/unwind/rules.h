@@ -1,6 +1,7 @@
 /* Where each rule comes from, and those that have been needed so far, by dso and exact offset. */
 #pragma once
 
+#include "util/unwind/cfi-check.h"
 #include "util/unwind/go-callers.h"
 #include "util/unwind/inference.h"
 #include "util/unwind/replay.h"
@@ -10,7 +11,7 @@ struct dso_rules {
 	struct u64_map by_offset;
 	struct inference inference;
 	struct replays replays;
-	struct u64_map cfi_limits; /* by the end of a row of CFI, where it stops being true */
+	struct cfi_check cfi_check;
 	struct go_callers go_callers;
 	struct u64_map has_pointer; /* by function: whether its address is taken */
 
@@ -30,6 +31,7 @@ enum learning {
 /* Start with `{ .arch = ... }`. */
 struct rules {
 	const struct arch *arch;
+	bool checks_all_cfi;
 	VEC(struct dso_rules) by_dso;
 	struct intern_table distinct; /* few, so they stay in the CPU's cache */
 	/* How often generated code has been read from a process, in which second. */

@@ -31,6 +31,7 @@ struct unwinder *unwinder__new(const struct arch *arch, bool live)
 	struct unwinder *unwinder = NEW(struct unwinder);
 
 	unwinder->live = live;
+	unwinder->native.rules.checks_all_cfi = unwinder->compat.rules.checks_all_cfi = live;
 	if (arch) {
 		unwinder->native.rules.arch = arch;
 		unwinder->native.remote = remote__new(arch);
