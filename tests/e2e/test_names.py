@@ -204,6 +204,7 @@ def test_folded_twins_are_both_named():
     marked({"app.c": """__attribute__((noinline)) void never(void) { MARK(7); }
                         __attribute__((noinline)) void really(void) { MARK(7); }
                         void __really(void) __attribute__((alias("really")));
+                        void never64(void) __attribute__((alias("never")));
                         int main(int count) { count > 5 ? never() : really(); }"""},
            "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", "-Wl,--no-rosegment", "-w",
            cc="clang")

@@ -51,7 +51,7 @@ bool candidate__is_better(const struct candidate *a, const struct candidate *b)
 	return penalty(a) < penalty(b);
 }
 
-/* A library exports a function under second names that are weak, versioned or reserved. */
+/* A library exports a function under second names that are weak, versioned, old or reserved. */
 static bool is_second_name(const struct candidate *candidate)
 {
 	const char *name = candidate->symbol.name;
@@ -59,15 +59,17 @@ static bool is_second_name(const struct candidate *candidate)
 	if (name__is_mangled(name))
 		return false;
 	return candidate->binding == BINDING_WEAK || strchr(name, '@') ||
-	       text__starts_with(name, "__") || text__starts_with(name, "_IO_");
+	       is_obsolete(name, strlen(name)) || text__starts_with(name, "__") ||
+	       text__starts_with(name, "_IO_");
 }
 
-/* As "__write" and "__libc_write" are of "write". */
+/* As "__write" and "__libc_write" are of "write", and "mmap64" is of "mmap". */
 static bool is_spelling_of(const char *name, const char *other)
 {
-	return name[0] == '_' && !name__is_mangled(name) ?
-		       text__ends_with(name, other + strspn(other, "_")) :
-		       !strcmp(name, other);
+	if (name[0] == '_' && !name__is_mangled(name))
+		return text__ends_with(name, other + strspn(other, "_"));
+	return text__starts_with(name, other) &&
+	       (!name[strlen(other)] || !strcmp(name + strlen(other), "64"));
 }
 
 bool candidate__is_twin(const struct candidate *other, const struct candidate *best,
