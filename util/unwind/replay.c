@@ -182,7 +182,7 @@ static bool leave(struct walk *walk, const struct replay *replay, struct replay_
 	const struct arch_registers *registers = walk->arch->registers;
 	bool pops = replay->jumps_through == ARCH_NO_REGISTER;
 	struct spot caller;
-	uint64_t sp, pc;
+	uint64_t sp = 0, pc;
 
 	if (!register_set__get(&state->frame, registers->sp, &sp) ||
 	    !(pops ? load(state, sp, &pc) :
