@@ -52,10 +52,15 @@ static inline struct term term__plus(struct term term, int64_t addend)
 	return (struct term){ term.kind, term.base, (int32_t)offset };
 }
 
+/* Fails, with a @difference of 0, unless the two are a constant apart. */
 static inline bool term__subtract(struct term a, struct term b, int32_t *difference)
 {
-	return !__builtin_sub_overflow(a.offset, b.offset, difference) && a.kind == TERM_SUM &&
-	       b.kind == TERM_SUM && a.base == b.base;
+	bool is_known = a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
+			!__builtin_sub_overflow(a.offset, b.offset, difference);
+
+	if (!is_known)
+		*difference = 0;
+	return is_known;
 }
 
 enum { DATAFLOW_REGISTERS = 16, DATAFLOW_STORES = 16 };
