@@ -55,11 +55,11 @@ static inline struct term term__plus(struct term term, int64_t addend)
 /* Fails, with a @difference of 0, unless the two are a constant apart. */
 static inline bool term__subtract(struct term a, struct term b, int32_t *difference)
 {
+	int64_t wide = (int64_t)a.offset - b.offset;
 	bool is_known = a.kind == TERM_SUM && b.kind == TERM_SUM && a.base == b.base &&
-			!__builtin_sub_overflow(a.offset, b.offset, difference);
+			wide == (int32_t)wide;
 
-	if (!is_known)
-		*difference = 0;
+	*difference = is_known ? (int32_t)wide : 0;
 	return is_known;
 }
 
