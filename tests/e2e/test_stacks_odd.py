@@ -56,9 +56,10 @@ def test_a_jump_to_another_context(name):
     assert shapes(recorded_stacks(binary, name), name) == [[name, "caller", *START]]
 
 
-def test_an_exception_invents_no_caller(odd):
-    found = shapes(recorded_stacks(odd, "throwing"), "throwing")
-    assert ["throwing", TRUNCATED] in found
+@pytest.mark.parametrize("name", ["throwing", "landing"])
+def test_an_exception_invents_no_caller(odd, name):
+    found = shapes(recorded_stacks(odd, name), name)
+    assert [name, TRUNCATED] in found
     assert {shape[1] for shape in found} <= {"caller", TRUNCATED}
 
 

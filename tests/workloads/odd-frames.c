@@ -62,6 +62,9 @@ ASSEMBLY(jumping, ".cfi_startproc; lea 8(%rsp), %r8; mov (%rsp), %rdx; .cfi_def_
 ASSEMBLY(throwing, ".cfi_startproc; push %rax; .cfi_def_cfa_offset 16; .cfi_offset %rax, -16;"
 		   "mov 8(%rsp), %rdx; lea catching + 5(%rip), %rax; mov %rax, 8(%rsp);" SPIN
 		   "mov %rdx, 8(%rsp); pop %rax; .cfi_def_cfa_offset 8; ret; .cfi_endproc");
+ASSEMBLY(landing, ".cfi_startproc; push %rax; .cfi_def_cfa_offset 16; .cfi_offset %rax, -16;"
+		  "lea catching(%rip), %rdx; .cfi_register %rip, %rdx;" SPIN
+		  "pop %rax; .cfi_def_cfa_offset 8; .cfi_restore %rip; ret; .cfi_endproc");
 ASSEMBLY(catching, "call helper; ret");
 
 /* The CFA is DW_OP_breg7 16; DW_OP_lit1; DW_OP_bra +1; DW_OP_neg. */
@@ -282,6 +285,7 @@ static const struct {
 	{ "trusting_by_cfi", .called = trusting_by_cfi },
 	{ "resuming", .called = resuming },
 	{ "jumping", .called = jumping },
+	{ "landing", .called = landing },
 	{ "throwing", .called = throwing },
 	{ "branching", .called = branching },
 	{ "start_by_call", .start = start_by_call },

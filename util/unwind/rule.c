@@ -101,6 +101,10 @@ struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch)
 
 	if (return_address.kind == NOT_MENTIONED)
 		return (struct rule){ .kind = RULE_OUTERMOST };
+	rule.rewrites_return = locate(row, EXCEPTION_REGISTER).kind == IN_SLOT;
+	/* It is about to jump to the handler, which is no caller. */
+	if (rule.rewrites_return && !rule.signal_frame && return_address.kind == COMPUTED)
+		return (struct rule){ .kind = RULE_UNKNOWN };
 	if (return_address.kind == UNCHANGED && column == arch->registers->link)
 		rule.return_register = column;
 	else if (return_address.kind == IN_SLOT)
@@ -116,7 +120,6 @@ struct rule rule__from_row(Dwarf_Frame *row, const struct arch *arch)
 				      .sets_sp = !rule.signal_frame &&
 						 sets_sp(row, arch->registers) };
 	rule.has_frame_record = has_frame_record(&rule, arch);
-	rule.rewrites_return = locate(row, EXCEPTION_REGISTER).kind == IN_SLOT;
 	return rule;
 }
 

@@ -117,6 +117,8 @@ static bool may_have_called(const struct walk *walk, const struct spot *caller)
 {
 	uint64_t target;
 
+	if (caller->rule->uncalled)
+		return false;
 	if (!walk__direct_call(walk, caller, &target))
 		return true;
 	return rules__may_learn(walk->rules) &&
