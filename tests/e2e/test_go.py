@@ -1,12 +1,13 @@
 """Names, lines, inlines and stacks from the table in a Go program."""
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from binaries import complaints, record, section
 from external import conda
-from harness import WORKLOADS, profiler, run, shares, stacks
+from harness import WORKLOADS, needs_root, profiler, run, shares, stacks
 
 SOURCE = WORKLOADS / "goroutines.go"
 CGO = WORKLOADS / "goroutines-cgo.go"
@@ -54,7 +55,7 @@ def check_cgo():
 
 def check_deduced_callers():
     def callers(phase):
-        record("-g", "./app", phase)
+        record("-g", "--no-language-frames", "./app", phase)
         found = {tuple(stack[stack.index("runtime.asmcgocall") + 1:])
                  for stack in stacks() if stack[0] == "spin"}
         assert {stack[:3] for stack in found} == \
@@ -66,7 +67,7 @@ def check_deduced_callers():
     assert callers("large")[0] == "main.large"
     assert callers("twins") == ["[truncated]"]
     assert "-fno-omit-frame-pointer" in complaints()
-    record("-g", "./app", "direct")
+    record("-g", "--no-language-frames", "./app", "direct")
     assert {tuple(stack[-4:]) for stack in stacks() if stack[0] == "spin"} == \
         {("main._Cfunc_again", "main.main", "runtime.main", "runtime.goexit")}
 
@@ -74,6 +75,27 @@ def check_deduced_callers():
 def test_callers_are_deduced_where_c_spoils_the_frame_pointer():
     go_build(WORKLOADS / "cgo-callers.go")
     check_deduced_callers()
+
+
+def check_both_stacks(**options):
+    for name in "cgo-callbacks.go", "cgo-callbacks.c":
+        shutil.copy(WORKLOADS / name, name)
+    Path("go.mod").write_text("module app\ngo 1.18\n")
+    go_build(".", **options)
+    record("-g", "./app")
+    ours = {"spin", "relay", "start", "main.call", "main.count", "main.back", "main.main",
+            "main.(*plain).run", "main.(*twin).run", "main.(*nested).run", "[truncated]"}
+    nested = "main.back relay main.(*nested).run main.main"
+    assert {" ".join(name for name in stack if name in ours)
+            for stack in stacks() if stack[0] in ("spin", "main.count")} == {
+        "spin main.call main.(*plain).run main.main", "spin main.call main.(*twin).run main.main",
+        f"spin main.call {nested}", f"main.count {nested}",
+        "spin main.call main.back relay start", "main.count main.back relay start"}
+
+
+@needs_root
+def test_root_has_both_stacks_of_a_thread():
+    check_both_stacks()
 
 
 def test_a_stripped_program():
@@ -104,3 +126,5 @@ def test_the_newest_go():
     check_go()
     go_build(WORKLOADS / "cgo-callers.go", **options)
     check_deduced_callers()
+    if os.geteuid() == 0:
+        check_both_stacks(**options)

@@ -16,6 +16,7 @@ struct injected_record {
 struct pipeline {
 	struct pipeline_ends ends;
 	VEC(struct stage) stages;
+	struct bpf_stubs bpf_stubs;
 
 	VEC(struct injected_record) injected; /* the oldest is last, if @sorted */
 	bool sorted;
@@ -32,6 +33,7 @@ struct error *pipeline__new(struct stage_context *context, struct pipeline_ends 
 	AUTO(pipeline) struct pipeline *pipeline = NEW(struct pipeline);
 
 	pipeline->ends = ends;
+	context->bpf_stubs = &pipeline->bpf_stubs;
 	array__for_each(row, stage_types) {
 		const struct stage_type *type = *row;
 
@@ -55,6 +57,7 @@ void pipeline__free(struct pipeline *pipeline)
 	vec__for_each(stage, &pipeline->stages)
 		free(stage->state);
 	vec__free(&pipeline->stages);
+	bpf_stubs__deinit(&pipeline->bpf_stubs);
 	vec__for_each(injected, &pipeline->injected)
 		kept_record__deinit(&injected->kept);
 	vec__free(&pipeline->injected);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "util/machine/machine.h"
+#include "util/record/bpf-stubs.h"
 #include "util/record/sampling.h"
 
 struct stage;
@@ -67,6 +68,7 @@ struct stage_context {
 	struct dsos *dsos;
 	struct header *header; /* the recording's */
 
+	struct bpf_stubs *bpf_stubs;
 	struct python_inbox *python; /* from start() on; NULL if no Python frames are wanted */
 
 	struct runtime_walker *walker; /* that unwinding is to ask; or NULL */

@@ -6,6 +6,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/worker.h"
+#include "util/record/go/other-stacks.h"
 #include "util/record/lookahead.h"
 #include "util/record/stage.h"
 
@@ -17,9 +18,18 @@ struct unwinding {
 	uint32_t most_frames; /* that the kernel follows by itself */
 	struct u64_vec marked_chain;
 	struct lookahead *lookahead;
+	struct other_stacks *other_stacks;
 	/* A bit for each event whose samples get this far. Earlier stages use up some inputs. */
 	uint64_t arriving_events;
 };
+
+static struct error *prepare(struct stage *stage)
+{
+	struct unwinding *unwinding = stage->state;
+
+	unwinding->other_stacks = other_stacks__new(stage->context);
+	return NULL;
+}
 
 static struct error *start(struct stage *stage)
 {
@@ -30,7 +40,24 @@ static struct error *start(struct stage *stage)
 		unwinding->most_frames = file__number("/proc/sys/kernel/perf_event_max_stack",
 						      USUAL_MAX_STACK);
 	unwinding->lookahead = lookahead__new();
+	if (stage->context->sampling->call_graph.mode == CALL_GRAPH_UNWOUND &&
+	    sampling__has_language_frames(stage->context->sampling))
+		other_stacks__start(unwinding->other_stacks);
 	return NULL;
+}
+
+static void preview(struct stage *stage, const struct record *mapping)
+{
+	const struct unwinding *unwinding = stage->state;
+
+	other_stacks__follow(unwinding->other_stacks, mapping);
+}
+
+static void collect(struct stage *stage)
+{
+	const struct unwinding *unwinding = stage->state;
+
+	other_stacks__collect(unwinding->other_stacks);
 }
 
 /* Events may share a bit, which only wastes some work. */
@@ -91,12 +118,13 @@ static struct callchain chain_of(struct stage *stage, const struct record *recor
 		return callchain__limited(record, unwinding->most_frames, &unwinding->marked_chain);
 
 	const struct thread *thread = machine__thread(machine, record->pid, record->tid);
+	struct runtime_walker *of_go = other_stacks__walker(unwinding->other_stacks, record);
 	struct callchain chain;
 
 	unwinding->arriving_events |= event_bit(record->event);
-	if (lookahead__take(unwinding->lookahead, record, thread, &chain))
+	if (!of_go && lookahead__take(unwinding->lookahead, record, thread, &chain))
 		return chain;
-	return machine__unwind(machine, thread, record, stage->context->walker);
+	return machine__unwind(machine, thread, record, of_go ?: stage->context->walker);
 }
 
 static void take(struct stage *stage, struct record *record)
@@ -117,11 +145,15 @@ static void deinit(struct stage *stage)
 
 	vec__free(&unwinding->marked_chain);
 	lookahead__free(unwinding->lookahead);
+	other_stacks__free(unwinding->other_stacks);
 }
 
 const struct stage_type unwinding_stage = {
 	.state_size = sizeof(struct unwinding),
+	.prepare = prepare,
 	.start = start,
+	.preview = preview,
+	.collect = collect,
 	.look_ahead = look_ahead,
 	.take = take,
 	.deinit = deinit,

@@ -4,6 +4,7 @@
  * A goroutine's stack is in the heap, and Go leaves it for the thread's own to call C, the vdso or
  * the depths of its runtime. A sample's stack copy is then of the wrong stack. But Go keeps frame
  * pointers across the switch, so the kernel's chain of them leads on to the goroutine's callers.
+ * Root may have a copy of the other stack too; see util/record/go/other-stacks.h.
  */
 #pragma once
 

@@ -15,6 +15,7 @@ enum runtime_step {
 struct runtime_walker {
 	/* If not, step() would decline every frame of process @pid. Any thread may ask. */
 	bool (*serves)(const struct runtime_walker *walker, uint32_t pid);
-	/* Asked about each frame with no rule. @index counts the frames in user space from 0. */
+	/* Asked about each frame with no rule, or that switches stacks. @index counts the frames in
+	 * user space from 0. */
 	enum runtime_step (*step)(struct runtime_walker *walker, struct walk *walk, uint32_t index);
 };

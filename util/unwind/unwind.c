@@ -249,7 +249,8 @@ static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct ker
 		struct spot callee = walk->spot;
 		enum step step;
 
-		if (unlikely(callee.rule->kind == RULE_FRAME_POINTER) && walker)
+		if (unlikely(walker) && (callee.rule->kind == RULE_FRAME_POINTER ||
+					 callee.rule->kind == RULE_STACK_SWITCH))
 			by_runtime = walker->step(walker, walk, unwinder->stack_pointers.len - 1);
 		if (by_runtime == RUNTIME_STUCK)
 			return false;

@@ -234,9 +234,24 @@ static enum step step_across_switch(struct walk *walk)
 
 	if (!walk__try_rule(walk, &rule))
 		return STEP_STUCK;
-	/* The record may have been a caller's, so the next frame is found by its record too. */
-	walk->frame.known &= ~register_bit(registers->sp);
+	/* Unless the record was the top of its own frame, the next is found by its record too. */
+	if (rule.may_lack_record || registers->link != ARCH_NO_REGISTER)
+		walk->frame.known &= ~register_bit(registers->sp);
 	return STEP_CALLER;
+}
+
+bool walk__cross_to(struct walk *walk, struct stack_copy *other)
+{
+	struct walk caller = *walk;
+
+	caller.stack = *other;
+	register_set__put(&caller.frame, walk->arch->registers->sp, other->start);
+	if (walk->spot.rule->kind != RULE_STACK_SWITCH ||
+	    step_across_switch(&caller) != STEP_CALLER)
+		return false;
+	*other = walk->stack;
+	*walk = caller;
+	return true;
 }
 
 enum step walk__step(struct walk *walk)

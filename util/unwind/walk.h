@@ -68,6 +68,9 @@ enum step walk__step(struct walk *walk);
 /* The same by a rule of offsets that may be wrong. Fails unless it leads to a return address. */
 bool walk__try_rule(struct walk *walk, const struct rule *rule);
 
+/* The same for a frame that switches stacks, if its caller is on @other. Swaps the two copies. */
+bool walk__cross_to(struct walk *walk, struct stack_copy *other);
+
 static inline uint64_t walk__pc(const struct walk *walk)
 {
 	return walk->frame.registers[walk->arch->registers->pc] &

@@ -1,17 +1,16 @@
 #include "util/record/python/bpf.h"
 
-#ifdef PYTHON_BPF_FILE
+#ifdef BPF_PROGRAMS
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "util/base/embed.h"
 #include "util/record/python/agent/maps.h"
 
-EMBED(python_bpf_object, PYTHON_BPF_FILE);
+EMBED(python_bpf_object, BPF_PROGRAMS "/python/agent/walk.bpf.o");
 
 /* Room for about a second of deep stacks, and at low rates for the functions' first descriptions.
  */
@@ -22,111 +21,40 @@ enum {
 	MOST_MESSAGE_BYTES = 128 << 20,
 };
 
-/* The kernel wants another type of program for each of these. */
-enum hook_kind { HOOK_SAMPLE, HOOK_TRACEPOINT, HOOK_PROBE, HOOK_COUNT };
-
-static const struct {
-	const char *program;
-	enum bpf_prog_type type;
-} hook_types[HOOK_COUNT] = {
-	[HOOK_SAMPLE] = { "on_sample", BPF_PROG_TYPE_PERF_EVENT },
-	[HOOK_TRACEPOINT] = { "on_tracepoint", BPF_PROG_TYPE_TRACEPOINT },
-	[HOOK_PROBE] = { "on_probe", BPF_PROG_TYPE_KPROBE },
-};
-
-struct python_stub {
-	int program, jump_table; /* -1 until it is first needed */
-	bool is_attached;
+static const char *const program_names[HOOK_COUNT] = {
+	[HOOK_SAMPLE] = "on_sample",
+	[HOOK_TRACEPOINT] = "on_tracepoint",
+	[HOOK_PROBE] = "on_probe",
 };
 
 struct python_bpf {
-	struct python_stub stubs[HOOK_COUNT];
+	struct bpf_stubs *stubs;
 	struct bpf_object *object;
 	struct ring_buffer *messages;
 	struct python_bpf_settings settings;
 	struct python_inbox *inbox; /* while collecting */
 };
 
-static struct error *load_stub(struct python_stub *stub, enum hook_kind hook)
+struct error *python_bpf__new(struct bpf_stubs *stubs, struct python_bpf **result)
 {
-	if (stub->program >= 0)
-		return NULL;
-	cleanup__close(&stub->jump_table);
-	stub->jump_table = bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "python_jump", sizeof(uint32_t),
-					  sizeof(uint32_t), 1, NULL);
-	if (stub->jump_table < 0)
-		return error__system(errno, "cannot use BPF");
-
-	/* bpf_tail_call(context, jump_table, 0); return 1; */
-	const struct bpf_insn code[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_2, BPF_PSEUDO_MAP_FD,
-		  .imm = stub->jump_table },
-		{ 0 },
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, .imm = 0 },
-		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call },
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = 1 },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-
-	stub->program = bpf_prog_load(hook_types[hook].type, "python_stub", "GPL", code,
-				      ARRAY_SIZE(code), NULL);
-	return stub->program < 0 ? error__system(errno, "cannot use BPF") : NULL;
-}
-
-struct error *python_bpf__new(struct python_bpf **result)
-{
-	struct python_bpf *bpf = NEW(struct python_bpf);
-
 	libbpf_set_print(NULL);
-	array__for_each(stub, bpf->stubs)
-		stub->program = stub->jump_table = -1;
-
-	struct error *error = load_stub(&bpf->stubs[HOOK_SAMPLE], HOOK_SAMPLE);
-
-	if (error)
-		python_bpf__free(bpf);
-	else
-		*result = bpf;
-	return error;
+	*result = NEW(struct python_bpf);
+	(*result)->stubs = stubs;
+	return NULL;
 }
 
 void python_bpf__free(struct python_bpf *bpf)
 {
 	if (!bpf)
 		return;
-	array__for_each(stub, bpf->stubs) {
-		cleanup__close(&stub->program);
-		cleanup__close(&stub->jump_table);
-	}
 	ring_buffer__free(bpf->messages);
 	bpf_object__close(bpf->object);
 	free(bpf);
 }
 
-static struct error *attach_stub(struct python_bpf *bpf, enum hook_kind hook, int event)
-{
-	struct python_stub *stub = &bpf->stubs[hook];
-
-	TRY(load_stub(stub, hook));
-	if (ioctl(event, PERF_EVENT_IOC_SET_BPF, stub->program) && errno != EEXIST)
-		return error__system(errno, "cannot attach a BPF program");
-	stub->is_attached = true;
-	return NULL;
-}
-
 struct error *python_bpf__attach(struct python_bpf *bpf, const struct evsel *evsel)
 {
-	vec__for_each(handle, &evsel->handles) {
-		if (evsel->attr.type != PERF_TYPE_TRACEPOINT) {
-			TRY(attach_stub(bpf, HOOK_SAMPLE, handle->fd));
-			continue;
-		}
-		/* A tracepoint's programs serve all its descriptors. A probe looks like one. */
-		if (!succeeded(attach_stub(bpf, HOOK_TRACEPOINT, handle->fd)))
-			TRY(attach_stub(bpf, HOOK_PROBE, handle->fd));
-		break;
-	}
-	return NULL;
+	return bpf_stubs__attach(bpf->stubs, evsel);
 }
 
 static struct bpf_map *map_named(const struct python_bpf *bpf, const char *name)
@@ -134,9 +62,9 @@ static struct bpf_map *map_named(const struct python_bpf *bpf, const char *name)
 	return bpf_object__find_map_by_name(bpf->object, name);
 }
 
-static struct bpf_program *program_of(const struct python_bpf *bpf, enum hook_kind hook)
+static struct bpf_program *program_of(const struct python_bpf *bpf, enum bpf_hook hook)
 {
-	return bpf_object__find_program_by_name(bpf->object, hook_types[hook].program);
+	return bpf_object__find_program_by_name(bpf->object, program_names[hook]);
 }
 
 static void size_maps(struct python_bpf *bpf, uint64_t rate)
@@ -175,8 +103,9 @@ struct error *python_bpf__load(struct python_bpf *bpf, uint64_t rate)
 	if (!bpf->object)
 		return error__system(errno, "cannot open our BPF program");
 	size_maps(bpf, rate);
-	for (enum hook_kind hook = 0; hook < HOOK_COUNT; hook++)
-		bpf_program__set_autoload(program_of(bpf, hook), bpf->stubs[hook].is_attached);
+	for (enum bpf_hook hook = 0; hook < HOOK_COUNT; hook++)
+		bpf_program__set_autoload(program_of(bpf, hook),
+					  bpf->stubs->by_hook[hook].is_attached);
 	if (bpf_object__load(bpf->object))
 		return error__system(errno, "our BPF program needs Linux 5.17 with BTF");
 	bpf->messages = ring_buffer__new(bpf_map__fd(map_named(bpf, "messages")), receive, bpf,
@@ -185,11 +114,10 @@ struct error *python_bpf__load(struct python_bpf *bpf, uint64_t rate)
 		return error__system(errno, "cannot map the buffer of our BPF program");
 	bpf->settings.pid_namespace = namespace.st_ino;
 	send_settings(bpf);
-	for (enum hook_kind hook = 0; hook < HOOK_COUNT; hook++)
-		if (bpf->stubs[hook].is_attached &&
-		    bpf_map_update_elem(bpf->stubs[hook].jump_table, &(uint32_t){ 0 },
-					&(int){ bpf_program__fd(program_of(bpf, hook)) }, BPF_ANY))
-			return error__system(errno, "cannot attach our BPF program");
+	for (enum bpf_hook hook = 0; hook < HOOK_COUNT; hook++)
+		if (bpf->stubs->by_hook[hook].is_attached)
+			TRY(bpf_stub__jump_to(&bpf->stubs->by_hook[hook], SLOT_PYTHON,
+					      bpf_program__fd(program_of(bpf, hook))));
 	return NULL;
 }
 
@@ -217,7 +145,7 @@ void python_bpf__collect(struct python_bpf *bpf, struct python_inbox *inbox)
 
 #else
 
-struct error *python_bpf__new(UNUSED struct python_bpf **result)
+struct error *python_bpf__new(UNUSED struct bpf_stubs *stubs, UNUSED struct python_bpf **result)
 {
 	return error__new("this profiler was built without libbpf or clang");
 }

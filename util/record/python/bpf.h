@@ -1,26 +1,20 @@
-/*
- * Reads Python's frames in the kernel, as each sample is taken. It needs root and Linux 5.17.
- *
- * Children inherit an event's program only if it was there when they were forked, but the real
- * program takes long to load, and most recordings never meet Python. So each event gets a stub at
- * once, which jumps to the real program from the time that it is loaded.
- */
+/* Reads Python's frames in the kernel, as each sample is taken. It needs root and Linux 5.17. */
 #pragma once
 
-#include "util/event/evlist.h"
+#include "util/record/bpf-stubs.h"
 #include "util/record/python/inbox.h"
 
 struct python_bpf;
 
-/* Fails, saying why, if this build, kernel or user cannot use BPF. */
-struct error *python_bpf__new(struct python_bpf **result);
+/* Fails, saying why, if this build cannot use BPF. */
+struct error *python_bpf__new(struct bpf_stubs *stubs, struct python_bpf **result);
 void python_bpf__free(struct python_bpf *bpf);
 
-/* @evsel is open. The stub stays until it is closed. */
+/* As bpf_stubs__attach(). */
 struct error *python_bpf__attach(struct python_bpf *bpf, const struct evsel *evsel);
 
 /*
- * Loads the real program, after all events are attached, with room for @rate samples a second on
+ * Loads the program, after all events are attached, with room for @rate samples a second on
  * each CPU. The functions below need it.
  */
 struct error *python_bpf__load(struct python_bpf *bpf, uint64_t rate);

@@ -66,7 +66,7 @@ static struct error *attach_bpf(struct python_watch *watch)
 {
 	const struct sampling *sampling = watch->context->sampling;
 
-	TRY(python_bpf__new(&watch->bpf));
+	TRY(python_bpf__new(watch->context->bpf_stubs, &watch->bpf));
 	vec__for_each(evsel, &sampling->events.events)
 		TRY(python_bpf__attach(watch->bpf, evsel));
 	vec__for_each(input, &sampling->inputs.events)
