@@ -103,6 +103,30 @@ def test_a_tail_call_is_timed_to_its_end_or_marked():
     assert "until a tail call" in profiler("report", "--spans").stderr
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the instructions are x86's")
+def test_a_span_whose_probes_share_an_instruction_or_must_move():
+    binary = build(written("brief.c", """#include <unistd.h>
+        #define SEPARATE __attribute__((noipa))
+        long total;
+        SEPARATE void empty(void) {}
+        SEPARATE void count(long *n) { __atomic_add_fetch(n, 1, __ATOMIC_SEQ_CST); }
+        SEPARATE int hop(void) { return getpid(); }
+        SEPARATE int nap(int microseconds) { return usleep(microseconds); }
+        int (*volatile pointer)(void) = hop;
+        int main(void) {
+            for (int i = 0; i < 3; i++) {
+                empty(), count(&total), pointer(), nap(1000);
+                __asm__ volatile("lock incq %0" : "+m"(total));
+            }
+        }"""), "-fcf-protection=none")
+    profiler("record", *(f"--span={name}" for name in ("empty", "count", "hop", "nap")), binary)
+    found = spans()
+    assert [(span["count"], span["unpaired"]) for span in found.values()] == [(3, 0)] * 4
+    assert [found[name]["longest"] for name in ("empty", "count", "hop")] == [1, 1, 1]
+    assert set(durations(found["hop"])) == {"[until a tail call]"}
+    assert set(durations(found["nap"])) == {"microseconds=1000"} and found["nap"]["p50"] >= 1e6
+
+
 def test_goroutines_keep_their_spans_and_their_samples_apart():
     profiler("record", *EVERY_FAULT, "--span", "main.request", go_program())
     span = spans()["main.request"]

@@ -64,7 +64,7 @@ static bool is_only_fallen_into(struct image *image, uint64_t address)
 	return true;
 }
 
-static struct error *skip_unfit(struct image *image, uint64_t *address, bool reads_values)
+struct error *image__skip_unfit(struct image *image, uint64_t *address, bool reads_values)
 {
 	struct effect effect;
 
@@ -96,7 +96,7 @@ static struct error *add_user_place(struct image *image, uint64_t address, bool 
 				  "probe a hard link to %s",
 				  image->name);
 	TRY(image__check_instruction(image, address));
-	TRY(skip_unfit(image, &address, reads_values));
+	TRY(image__skip_unfit(image, &address, reads_values));
 	if (!dso__offset(image->dso, address, &offset))
 		return error__new("%s has no code at %#" PRIx64, image->name, address);
 	strbuf__printf(out, "%s:%#" PRIx64, image->alias ?: image->name, offset);

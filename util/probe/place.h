@@ -12,8 +12,11 @@
 struct error *image__check_instruction(struct image *image, uint64_t address);
 
 /*
- * Appends the kernel's spelling of @address. Instructions that it mishandles are skipped, if the
- * probe then fires just as often and, if it @reads_values, finds the same ones.
+ * Moves @address past the instructions that the kernel mishandles, if a probe then fires just as
+ * often and, if it @reads_values, finds the same ones.
  */
+struct error *image__skip_unfit(struct image *image, uint64_t *address, bool reads_values);
+
+/* Appends the kernel's spelling of @address, after image__skip_unfit(). */
 struct error *image__add_place(struct image *image, uint64_t address, bool reads_values,
 			       struct strbuf *out);

@@ -24,11 +24,13 @@ struct span_builder {
 	struct feedback *feedback;
 	struct image *image;
 	size_t first_probe; /* of this span */
+	uint64_t start; /* where the probe of the current function's start lies */
+	enum span_role start_role;
 };
 
 /* In the order of struct span_fields. @task is NULL for the running goroutine, if there is one. */
 static void add_fields(const struct image *image, enum span_role role, uint64_t address,
-		       const char *task, struct strbuf *out)
+		       uint64_t probed, const char *task, struct strbuf *out)
 {
 	const struct arch_registers *registers = image->arch->registers;
 	const char *sp = registers->by_number[registers->sp].name;
@@ -36,8 +38,8 @@ static void add_fields(const struct image *image, enum span_role role, uint64_t 
 					registers->by_number[image->arch->goroutine_register].name :
 					NULL;
 
-	strbuf__printf(out, " _role=\\%d:u64 _address=\\%" PRIu64 ":u64 _sp=%%%s:u64", role,
-		       address, sp);
+	strbuf__printf(out, " _role=\\%d:u64 _address=\\%" PRIu64 ":u64", role, address);
+	strbuf__printf(out, " _skipped=\\%" PRIu64 ":u64 _sp=%%%s:u64", probed - address, sp);
 	if (registers->link == ARCH_NO_REGISTER)
 		strbuf__printf(out, " _caller=+0(%%%s):u64", sp);
 	else
@@ -85,9 +87,11 @@ static struct error *add_point(struct span_builder *builder, uint64_t address, e
 			       const char *task, const char *values)
 {
 	SCOPED(strbuf) struct strbuf place = { 0 }, arguments = { 0 };
+	uint64_t probed = address;
 
-	TRY(image__add_place(builder->image, address, *values || task, &place));
-	add_fields(builder->image, role, address, task, &arguments);
+	TRY(image__skip_unfit(builder->image, &probed, *values || task));
+	TRY(image__add_place(builder->image, probed, false, &place));
+	add_fields(builder->image, role, address, probed, task, &arguments);
 	strbuf__puts(&arguments, values);
 	add_probe(builder, strbuf__text(&place), strbuf__text(&arguments));
 	return NULL;
@@ -145,6 +149,15 @@ static void add_return_sites(struct span_builder *builder, uint64_t entry)
 			vec__push(&builder->definition->return_sites, *site);
 }
 
+static struct error *add_exit(struct span_builder *builder, uint64_t address, enum span_role role)
+{
+	if (address != builder->start)
+		return add_point(builder, address, role, NULL, "");
+	builder->start_role = role == SPAN_TAIL_CALL ? SPAN_START_AND_TAIL_CALL :
+						       SPAN_START_AND_END;
+	return NULL;
+}
+
 /* Adds @exits, and those of the functions that they jump to. Sets @is_whole if that is all. */
 static struct error *add_exits(struct span_builder *builder, const struct function_exits *exits,
 			       enum span_role return_role, struct u64_map *seen, bool *is_whole)
@@ -154,7 +167,7 @@ static struct error *add_exits(struct span_builder *builder, const struct functi
 		SCOPED(function_exits) struct function_exits further = { 0 };
 
 		if (exit->kind == EXIT_RETURN) {
-			TRY(add_point(builder, exit->address, return_role, NULL, ""));
+			TRY(add_exit(builder, exit->address, return_role));
 		} else if (u64_map__find(seen, exit->callee)) {
 			continue;
 		} else if (exit->callee && seen->entries.len <= MOST_CALLEES &&
@@ -165,7 +178,7 @@ static struct error *add_exits(struct span_builder *builder, const struct functi
 		} else {
 			*is_whole = false;
 			if (exit->kind == EXIT_TAIL_CALL)
-				TRY(add_point(builder, exit->address, SPAN_TAIL_CALL, NULL, ""));
+				TRY(add_exit(builder, exit->address, SPAN_TAIL_CALL));
 		}
 	}
 	return NULL;
@@ -177,12 +190,13 @@ static struct error *fetch_values(struct span_builder *builder, const struct pro
 {
 	struct probe_argument all = { ARGUMENT_PARAMETERS, .text = "$params" };
 	struct probe_spec parameters = { .point = spec->point, .arguments = { &all, 1, 1 } };
+	uint64_t probed = site->address;
 
 	site->pinned = site->for_people = true;
 	if (spec->arguments.len)
 		return probe_site__fetch_arguments(site, builder->image, spec, builder->feedback,
 						   values);
-	if (site->scopes.len)
+	if (site->scopes.len && succeeded(image__skip_unfit(builder->image, &probed, true)))
 		error__free(probe_site__fetch_arguments(site, builder->image, &parameters, NULL,
 							values));
 	return NULL;
@@ -202,11 +216,12 @@ static struct error *add_call(struct span_builder *builder, const struct probe_s
 		return error__new("%s never returns; give a START,END within it", site->function);
 	probe_site__move(site, builder->image, image__skip_stack_check(builder->image, entry));
 	TRY(fetch_values(builder, spec, site, &values));
-	TRY(add_point(builder, site->address,
-		      exits.loops_to_entry ? SPAN_START_OR_LOOP : SPAN_START, NULL,
-		      strbuf__text(&values)));
+	builder->start = site->address;
+	builder->start_role = exits.loops_to_entry ? SPAN_START_OR_LOOP : SPAN_START;
+	TRY(image__skip_unfit(builder->image, &builder->start, false));
 	u64_map__at(&seen, entry);
 	TRY(add_exits(builder, &exits, SPAN_END, &seen, &is_whole));
+	TRY(add_point(builder, site->address, builder->start_role, NULL, strbuf__text(&values)));
 	if (!is_whole)
 		add_return_sites(builder, entry);
 	return exits.calls.len || exits.makes_tail_calls ? follow_catches(builder) : NULL;
@@ -246,7 +261,7 @@ static struct error *add_places(struct span_builder *builder, struct probe_spec 
 	vec__for_each(probe, &defined.list) {
 		SCOPED(strbuf) struct strbuf arguments = { 0 };
 
-		add_fields(builder->image, role, 0, NULL, &arguments);
+		add_fields(builder->image, role, 0, 0, NULL, &arguments);
 		strbuf__puts(&arguments, role == SPAN_START ? probe->arguments : "");
 		add_probe(builder, probe->place, strbuf__text(&arguments));
 	}

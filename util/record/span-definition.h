@@ -12,6 +12,10 @@ enum span_role {
 	SPAN_START_OR_LOOP, /* the function also jumps back here */
 	SPAN_END,
 
+	/* The kernel fires two probes of one instruction in any order, so these stand for both. */
+	SPAN_START_AND_END,
+	SPAN_START_AND_TAIL_CALL,
+
 	/* A function that ends in a tail call returns from somewhere else. */
 	SPAN_CALLEE_RETURN, /* in the function that it jumps to, which others may call too */
 	SPAN_RETURN_SITE, /* in a caller, just after the call */
@@ -24,7 +28,8 @@ enum span_role {
 /* The first arguments of every probe that is set for a span. */
 struct span_fields {
 	uint64_t role;
-	uint64_t address; /* of the probe, in its file */
+	uint64_t address; /* of the point, in its file */
+	uint64_t skipped; /* the bytes from there to the probe, past instructions that take none */
 	uint64_t stack_pointer;
 	uint64_t caller; /* the return address, where the function has no frame */
 	/*

@@ -145,11 +145,12 @@ static void end_span(struct span_pairer *pairer, struct span_owner *owner,
 		     struct open_span call)
 {
 	const struct span_definition *definition = pairer->definition;
-	bool is_tail_call = fields->role == SPAN_TAIL_CALL;
+	bool is_tail_call = fields->role == SPAN_TAIL_CALL ||
+			    fields->role == SPAN_START_AND_TAIL_CALL;
 
 	if (fields->role == SPAN_RETURN_SITE) {
 		call.depth += definition->call_depth;
-		call.caller = record->sample.ip;
+		call.caller = call.ip;
 	}
 	if (is_tail_call && sees_return_to(definition, call.caller - (call.ip - fields->address)))
 		return;
@@ -182,13 +183,16 @@ void span_pairer__take(struct span_pairer *pairer, const struct record *record,
 		.cpumode = record->cpumode,
 		.abi = record->sample.user_regs_abi,
 		.time = record->time,
-		.ip = record->sample.ip,
+		.ip = record->sample.ip - fields->skipped,
 		.depth = definition->is_call ? fields->stack_top - fields->stack_pointer : 0,
 		.caller = fields->caller & definition->caller_mask,
 	};
 
 	if (fields->role == SPAN_START || fields->role == SPAN_START_OR_LOOP) {
 		open_span(pairer, owner, record, fields, call);
+	} else if (fields->role == SPAN_START_AND_END || fields->role == SPAN_START_AND_TAIL_CALL) {
+		open_span(pairer, owner, record, fields, call);
+		end_span(pairer, owner, record, fields, call);
 	} else if (fields->role == SPAN_CATCH) {
 		while (owner->open && owner->spans.items[owner->open - 1].depth >= call.depth)
 			close_span(pairer, owner, &owner->spans.items[owner->open - 1], record,
