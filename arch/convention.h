@@ -61,5 +61,5 @@ struct arch_convention {
 					      unsigned int number);
 	/* Whether the code that a call returns to is certain to read an integer result. */
 	bool (*reads_result)(const uint8_t *code, size_t size);
-	uint8_t stack_pointer, frame_pointer;
+	uint8_t stack_pointer, frame_pointer, result_register;
 };

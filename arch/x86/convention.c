@@ -129,10 +129,13 @@ static bool is_argument_register(unsigned int number)
 	return number - XMM0 < FLOAT_REGISTERS;
 }
 
-const struct arch_convention x86_64_convention = { place_result,
-						   place_argument,
-						   is_argument_register,
-						   x86_64__follow_prologue,
-						   x86_64__reads_result,
-						   RSP,
-						   RBP };
+const struct arch_convention x86_64_convention = {
+	.place_result = place_result,
+	.place_argument = place_argument,
+	.is_argument_register = is_argument_register,
+	.follow_prologue = x86_64__follow_prologue,
+	.reads_result = x86_64__reads_result,
+	.stack_pointer = RSP,
+	.frame_pointer = RBP,
+	.result_register = RAX,
+};

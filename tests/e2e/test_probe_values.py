@@ -321,10 +321,17 @@ def test_a_result_that_the_optimiser_dropped_is_left_out(cc):
     binary = compiled("dropped.c", """volatile int sink = 1;
         static __attribute__((noinline)) int ignored(int n) { sink = n; return n + 40; }
         static __attribute__((noinline)) int used(int n) { sink = n; return n + 50; }
-        int main(void) { ignored(sink); sink = used(sink); }""", cc=cc)
+        static __attribute__((noinline)) int quiet(int n) { sink = n; return 60; }
+        int main(int argc, char **argv) {
+            for (int i = 0; i < argc; i++)
+                quiet(i); /* gcc counts in the register that would hold the result */
+            ignored(sink);
+            sink = used(argc);
+        }""", cc=cc)
     assert "optimised out" in add(binary, ignored="ignored%return $retval",
+                                  quiet="quiet%return $retval",
                                   used="used%return $retval").stderr
-    assert hits(binary) == {"ignored": [""], "used": ["arg1=51"]}
+    assert hits(binary) == {"ignored": [""], "quiet": [""], "used": ["arg1=51"]}
 
 
 def test_return_probes_in_plain_c_change_nothing_and_miss_nothing():

@@ -1,6 +1,7 @@
 #include "util/probe/arrival.h"
 
 #include "util/dwarf/passing.h"
+#include "util/probe/exits.h"
 #include "util/probe/lines.h"
 
 /*
@@ -124,6 +125,9 @@ bool probe_site__has_result(const struct probe_site *site, struct image *image)
 		return true;
 	if (!image->dso || !image->arch || !image->arch->convention ||
 	    !die__entry(&callee.entry.function, &entry))
+		return false;
+	/* gcc's callers keep values of their own in the registers that a callee leaves alone. */
+	if (!image__changes_register(image, entry, image->arch->convention->result_register))
 		return false;
 	image__find_return_sites(image, entry, &return_sites);
 	vec__for_each(address, &return_sites) {

@@ -22,6 +22,7 @@ struct function_code {
 	VEC(struct decoded_step) steps;
 	struct u64_map targets; /* of its jumps */
 	bool reads_return_address;
+	uint64_t changed;
 };
 
 static void function_code__deinit(struct function_code *code)
@@ -74,6 +75,16 @@ static bool reads_return_address(const struct function_code *code, uint64_t addr
 	       frame.addend - code->image->arch->word_size == load->offset;
 }
 
+static uint64_t changed_by(const struct effect *effect)
+{
+	uint64_t changed = effect->clobbered;
+
+	for (int i = 0; i < effect->transfer_count; i++)
+		if (effect->transfers[i].kind != TRANSFER_STORE)
+			changed |= UINT64_C(1) << effect->transfers[i].number;
+	return changed;
+}
+
 /* Compilers move what seldom runs to another place, which has no name once the file is stripped. */
 static void add_cold_part(struct function_code *code, const struct decoded_step *jump)
 {
@@ -95,6 +106,7 @@ static struct error *read_part(struct function_code *code, struct symbol part)
 		vec__push(&code->steps, (struct decoded_step){ address, effect.target, effect.flow,
 							       effect.length });
 		code->reads_return_address |= reads_return_address(code, address, &effect);
+		code->changed |= changed_by(&effect);
 		if (!is_jump(effect.flow))
 			continue;
 		u64_map__at(&code->targets, effect.target);
@@ -206,6 +218,7 @@ struct error *function_exits__find(struct function_exits *exits, struct image *i
 	vec__for_each(exit, &exits->list)
 		exits->makes_tail_calls |= exit->kind != EXIT_RETURN;
 	exits->reads_return_address = code.reads_return_address;
+	exits->changed = code.changed;
 	exits->loops_to_entry = u64_map__find(&code.targets, entry) && !image->is_go;
 	return NULL;
 }
@@ -216,33 +229,58 @@ void function_exits__deinit(struct function_exits *exits)
 	vec__free(&exits->calls);
 }
 
-/* @proven holds the functions that have passed. One that recurses runs out of @depth. */
-static bool is_self_contained(struct image *image, uint64_t entry, int depth,
-			      struct u64_map *proven)
+/* A walk through all that a function calls, as far as the first that is not self-contained. */
+struct call_walk {
+	struct image *image;
+	struct u64_map proven; /* the functions that have passed */
+	uint64_t changed; /* as in struct function_exits; code out of sight may change any */
+};
+
+static void call_walk__deinit(struct call_walk *walk)
+{
+	u64_map__deinit(&walk->proven);
+}
+
+/* A function that recurses runs out of @depth. */
+static bool is_self_contained(struct call_walk *walk, uint64_t entry, int depth)
 {
 	SCOPED(function_exits) struct function_exits exits = { 0 };
 
-	if (u64_map__find(proven, entry))
+	if (u64_map__find(&walk->proven, entry))
 		return true;
-	if (!entry || !depth || proven->entries.len > MOST_CALLEES ||
-	    !succeeded(function_exits__find(&exits, image, entry)) || exits.may_lack_some ||
-	    exits.reads_return_address)
+	if (!entry || !image__code_at(walk->image, entry)) {
+		walk->changed = UINT64_MAX;
+		return false;
+	}
+	if (!depth || walk->proven.entries.len > MOST_CALLEES ||
+	    !succeeded(function_exits__find(&exits, walk->image, entry)))
+		return false;
+	walk->changed |= exits.changed;
+	if (exits.may_lack_some || exits.reads_return_address)
 		return false;
 	vec__for_each(exit, &exits.list)
 		if (exit->kind != EXIT_RETURN)
 			vec__push(&exits.calls, exit->callee);
 	vec__for_each(callee, &exits.calls)
-		if (!is_self_contained(image, *callee, depth - 1, proven))
+		if (!is_self_contained(walk, *callee, depth - 1))
 			return false;
-	u64_map__at(proven, entry);
+	u64_map__at(&walk->proven, entry);
 	return true;
 }
 
 bool image__is_self_contained(struct image *image, uint64_t entry)
 {
-	SCOPED(u64_map) struct u64_map proven = { 0 };
+	SCOPED(call_walk) struct call_walk walk = { .image = image };
 
-	return is_self_contained(image, entry, DEEPEST_CALL, &proven);
+	return is_self_contained(&walk, entry, DEEPEST_CALL);
+}
+
+bool image__changes_register(struct image *image, uint64_t entry, unsigned int number)
+{
+	SCOPED(call_walk) struct call_walk walk = { .image = image };
+
+	is_self_contained(&walk, entry, DEEPEST_CALL);
+	return walk.changed >> number & 1;
 }
 
 void image__find_return_sites(struct image *image, uint64_t entry, struct u64_vec *sites)

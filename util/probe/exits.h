@@ -25,6 +25,7 @@ struct function_exits {
 	struct u64_vec calls; /* their targets; 0 for a call through a pointer */
 	bool makes_tail_calls, reads_return_address;
 	bool loops_to_entry; /* so a probe there can fire more than once in a call */
+	uint64_t changed; /* a bit for each register that its own instructions are seen to write */
 };
 
 /* Fills a zeroed @exits for the function that starts at @entry, with its parts that lie apart. */
@@ -37,6 +38,9 @@ void function_exits__deinit(struct function_exits *exits);
  * at a return address. The kernel drops the returns of calls that are nested too deeply.
  */
 bool image__is_self_contained(struct image *image, uint64_t entry);
+
+/* Whether the caller of @entry is sure to count on losing what it had in the register @number. */
+bool image__changes_register(struct image *image, uint64_t entry, unsigned int number);
 
 /* Appends where the direct calls of @entry in @image return to. */
 void image__find_return_sites(struct image *image, uint64_t entry, struct u64_vec *sites);
