@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import build, profiler, run, shares
+from harness import PROFILER, build, profiler, run, shares
 
 needs_namespaces = pytest.mark.skipif(
     subprocess.run(["unshare", "--mount", "--pid", "--fork", "true"],
@@ -55,3 +55,11 @@ def named(*flags, **options):
 
 def complaints(*flags, **options):
     return profiler("report", "--stdio", *flags, **options).stderr
+
+
+def libdw():
+    return re.search(r"libdw\S+ => (\S+)", run("ldd", PROFILER).stdout)[1]
+
+
+def libdw_reads_packages():
+    return "dwarf_cu_dwp_section_info" in run("nm", "-D", libdw()).stdout

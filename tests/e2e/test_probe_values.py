@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from binaries import libdw_reads_packages
 from harness import PROFILER, build, needs_root, profiler, refusal, report_rows, run, written
 from probing import (COMPILERS, GROUP, SPLIT, add, classes, hits, library, line,  # noqa: F401
                      listed, probe, program, remove_probes)
@@ -299,7 +300,7 @@ def test_a_line_fires_in_each_copy_that_the_optimiser_made_and_a_macro_once():
 
 
 @pytest.mark.parametrize("flags", ["-gdwarf-4", "-gsplit-dwarf", "-flto"])
-def test_a_line_has_its_own_values_though_it_shares_an_address_with_the_next(flags):
+def test_a_line_has_its_own_values_though_it_shares_an_address(flags):
     binary = compiled("views.c", """volatile long sink = 10;
         __attribute__((noipa)) void use(long value) { sink = value; }
         static inline void copy(long to, long from) { to = from; use(to); }
@@ -312,6 +313,12 @@ def test_a_line_has_its_own_values_though_it_shares_an_address_with_the_next(fla
             copy(5, b);
         }
         int main(void) { steps(sink, sink + 10); }""", flags)
+    if flags == "-gsplit-dwarf" and libdw_reads_packages():
+        other = written("other.c", "int other(int n) { for (;;) n = other(n * 3) + n; }")
+        build(other, flags, Path("views.c").absolute(), output=binary)
+        run("llvm-dwp", "views-other.dwo", "views-views.dwo", "-o", "views.dwp")
+        for unit in Path().glob("*.dwo"):
+            unit.unlink()
     add(binary, one="views.c:7 state", two="views.c:8 state", inlined="copy to from")
     assert hits(binary) == {"one": ["state=1"], "two": ["state=2"], "inlined": ["to=5 from=20"]}
 

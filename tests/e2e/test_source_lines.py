@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from binaries import address_of, complaints, section, spinner
+from binaries import address_of, complaints, libdw, libdw_reads_packages, section, spinner
 from external import conda
 from harness import PROFILER, ROOT, WORKLOADS, build, profiler, refusal, run, shares, written
 from scene import Scene
@@ -20,6 +20,7 @@ USES_OF_LIBDW = [
     "test_source_lines.py::test_the_lines_of_discarded_code_are_not_given_to_live_code",
     "test_kernel_symbols.py::test_a_module_is_laid_out_as_the_kernel_does",
     "test_probe_finder.py::test_variables_with_their_types",
+    "test_probe_values.py::test_a_line_has_its_own_values_though_it_shares_an_address",
     "test_calls_values.py::test_a_realigned_frame_that_only_debug_frame_describes",
 ]
 
@@ -38,10 +39,6 @@ def chains(program, binary, *flags):
 
 def ours(binary, *flags):
     return chains([PROFILER, "addr2line"], binary, *flags)
-
-
-def libdw():
-    return re.search(r"libdw\S+ => (\S+)", run("ldd", PROFILER).stdout)[1]
 
 
 def assert_like_llvm(binary, *flags, reference=None):
@@ -80,7 +77,7 @@ def test_a_package_of_split_units():
     for unit in Path().glob("*.dwo"):
         unit.unlink()
     assert_like_llvm(binary)
-    if "dwarf_cu_dwp_section_info" in run("nm", "-D", libdw()).stdout:
+    if libdw_reads_packages():
         assert_like_llvm(binary, *LIBDW)
     else:
         assert "llvm-addr2line is needed" in ours(binary, *LIBDW)[1]

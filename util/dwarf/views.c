@@ -1,9 +1,29 @@
 #include "util/dwarf/views.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
 
 #include "util/base/scanner.h"
 #include "util/symbol/elf-section.h"
+
+/* libdw has had this for as long as it has read packages, and may be newer than our headers. */
+#if !_ELFUTILS_PREREQ(0, 191)
+int dwarf_cu_dwp_section_info(Dwarf_CU *unit, unsigned int section, Dwarf_Off *offset,
+			      Dwarf_Off *size) __attribute__((weak));
+#define READS_PACKAGES (dwarf_cu_dwp_section_info != NULL)
+#else
+#define READS_PACKAGES true
+#endif
+
+/* A .dwp package holds the lists of many units in one section. */
+static Dwarf_Off start_of_lists(Dwarf_CU *unit)
+{
+	Dwarf_Off start = 0;
+
+	if (READS_PACKAGES)
+		dwarf_cu_dwp_section_info(unit, DW_SECT_LOCLISTS, &start, NULL);
+	return start;
+}
 
 uint32_t die__entry_view(Dwarf_Die *function)
 {
@@ -38,6 +58,7 @@ static bool find_views(Dwarf_Die *variable, struct scanner *views)
 	if (!data)
 		return false;
 	*views = (struct scanner){ data->d_buf, .left = data->d_size };
+	scanner__take(views, start_of_lists(variable->cu));
 	/* In a .dwo file, gcc counts from the end of the section's header. */
 	scanner__take(views, split && version >= 5 ? HEADER_SIZE : 0);
 	return scanner__take(views, offset);
