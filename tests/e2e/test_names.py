@@ -223,6 +223,13 @@ def test_a_folded_twin_shows_no_inlines_of_the_other(name, kind):
     assert counts() == {" or ".join(sorted(["never", name])): 7}
 
 
+def test_thousands_of_names_for_one_function():
+    aliases = "".join(f'void _n{i}_(void) __attribute__((alias("_n_")));' for i in range(5000))
+    marked({"app.c": "__attribute__((noinline)) void _n_(void) { MARK(7); }"
+                     f"{aliases} int main() {{ _n_(); }}"})
+    assert counts() == {"_n0_ or _n1000_ or _n1001_ or 4998 more": 7}
+
+
 def test_the_c_library_goes_by_the_names_that_programs_call():
     names = ["pow", "exp", "strtod", "fopen", "signal", "malloc", "free", "lseek", "puts"]
     source = "".join(f"void {name}(); void *use_{name} = {name};" for name in names)

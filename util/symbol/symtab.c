@@ -41,11 +41,13 @@ static void sort_candidates(struct symtab *symtab)
 	symtab->candidates.items = from;
 }
 
-/* Where "never" and "really" are twins, "__really" is no third. */
+/* Where "never" and "really" are twins, "__really" is no third. In a crowd it does not matter. */
 static bool has_better_spelling(const struct candidate *candidate, const struct candidate *first,
 				const struct candidate *end)
 {
-	if (candidate->symbol.name[0] != '_' || name__is_mangled(candidate->symbol.name))
+	enum { CROWD = 64 };
+
+	if (end - first > CROWD || candidate->symbol.name[0] != '_' || name__is_mangled(candidate->symbol.name))
 		return false;
 	for (; first < end; first++)
 		if (candidate__is_better(first, candidate) &&
