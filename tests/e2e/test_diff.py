@@ -237,6 +237,7 @@ def test_the_kernel_is_not_new_because_only_one_recording_could_see_it():
         total, rows = compared("--fail-above", 10, *pair)
         assert (total["before"], total["after"], list(rows)) == (500000, 500000, ["lex"])
         assert "in user space alone" in profiler("diff", *pair).stdout
+        assert changes("-c", "delta", *pair) == {"lex": ("100.00%", "+0.00%", False)}
         assert profiler("export", "--format", "folded", "--baseline", pair[0], "-i",
                         pair[1]).stdout == "main;lex 500 500\n"
 

@@ -123,7 +123,7 @@ static uint32_t find_context(struct chooser *chooser, struct tally_key key, uint
 	return context;
 }
 
-static bool passes_level(const struct view *view, const struct profile *profile, uint32_t stack)
+bool view__shows_level(const struct view *view, const struct profile *profile, uint32_t stack)
 {
 	if (likely(!view->without_kernel && !view->without_user))
 		return true;
@@ -144,7 +144,7 @@ static uint32_t context_of(struct chooser *chooser, const struct tally *tally)
 
 	if (tally->key.event != chooser->table->view.event ||
 	    !tally_sieve__passes(&chooser->sieve, tally) ||
-	    !passes_level(&chooser->table->view, profile, stack) ||
+	    !view__shows_level(&chooser->table->view, profile, stack) ||
 	    (chooser->picks_functions && !passes_stack(chooser, profile__stack_at(profile, stack))))
 		return NO_HANDLE;
 	if (chooser->filter->parent)

@@ -160,12 +160,13 @@ int view__naming_detail(const struct view *view)
 	       (view->by_line ? PROFILE_LINES : 0) | (view->inlines ? PROFILE_INLINES : 0);
 }
 
-static struct weight sum_of_event(const struct tallies *tallies, uint32_t event)
+static struct weight sum_of_event(const struct table *table)
 {
 	struct weight sum = { 0 };
 
-	vec__for_each(tally, tallies)
-		if (tally->key.event == event)
+	vec__for_each(tally, table__tallies(table))
+		if (tally->key.event == table->view.event &&
+		    view__shows_level(&table->view, table->profile, tally->key.stack))
 			weight__add(&sum, &tally->weight);
 	return sum;
 }
@@ -185,8 +186,8 @@ struct table *table__new(struct profile *profile, const struct view *view)
 	}
 	if (view->relative)
 		table->whole = table->passed;
-	else if (view->tallies)
-		table->whole = sum_of_event(view->tallies, view->event);
+	else if (view->tallies || view->without_kernel || view->without_user)
+		table->whole = sum_of_event(table);
 	else if (view->event < profile->events.len)
 		table->whole = profile->events.items[view->event].total;
 	return table;

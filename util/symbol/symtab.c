@@ -47,7 +47,8 @@ static bool has_better_spelling(const struct candidate *candidate, const struct 
 {
 	enum { CROWD = 64 };
 
-	if (end - first > CROWD || candidate->symbol.name[0] != '_' || name__is_mangled(candidate->symbol.name))
+	if (end - first > CROWD || candidate->symbol.name[0] != '_' ||
+	    name__is_mangled(candidate->symbol.name))
 		return false;
 	for (; first < end; first++)
 		if (candidate__is_better(first, candidate) &&
