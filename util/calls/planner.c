@@ -73,8 +73,7 @@ static const char *spell_name(const char *symbol, struct strbuf *out)
 	return strbuf__text(out);
 }
 
-/* Functions whose code came out the same may be kept once, and then a call can be of any of them.
- */
+/* Functions whose code came out the same may be kept once, so a call can be of any of them. */
 static const char *spell_names(struct dso *dso, const struct symbol *symbol, struct strbuf *out)
 {
 	size_t count;

@@ -197,8 +197,7 @@ void signature__from_dwarf(struct signature *signature, const struct arch_conven
 			has_moved_up |= consult_location(argument, &passed->variable, body,
 							 convention) &&
 					!passing.has_every_argument;
-		/* Under ms_abi, a slot of the caller's may be only room for the prologue to fill.
-		 */
+		/* Under ms_abi, a caller's slot may be only room for the prologue to fill. */
 		if (passing.has_other_convention && argument->place.kind == PLACE_STACK)
 			argument->place.kind = PLACE_NOWHERE;
 		follow_prologue(argument, body, convention);

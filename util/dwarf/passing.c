@@ -183,8 +183,7 @@ void passing__find(struct passing *passing, const struct callee *callee,
 					has_other_convention(passing, &callee->entry, convention);
 	if (passing->has_other_convention && type__of(&function).size > PLACE_PIECE_SIZE)
 		passing->result.kind = PLACE_NOWHERE;
-	/* clang's callers do not pass what a function in their file never uses, even a public one.
-	 */
+	/* clang's callers omit what a function in their file never uses, even a public one. */
 	passing->has_every_argument = is_public(callee) && !optimising_clang(function);
 	if (is_clone || passing->has_other_convention ||
 	    lacks_parameters(&variables, callee->symbol))

@@ -87,8 +87,7 @@ static void add_entry(struct probe_sites *sites, struct image *image,
 	site->line = function ? die__decl_line(function) : 0;
 }
 
-/* Functions whose code came out the same may be kept once, and a probe cannot tell their calls
- * apart. */
+/* Functions whose code came out the same may be kept once, and then a probe fires for all. */
 static void warn_of_twins(struct image *image, const struct instance *instance,
 			  struct feedback *feedback)
 {

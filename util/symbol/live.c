@@ -172,8 +172,7 @@ static void add_version(struct live *live, struct history *history, struct binar
 
 	if (record->time)
 		since_ns -= clock__now() - record->time;
-	/* Mappings reach us a little out of order, so the first version gets all the time it can.
-	 */
+	/* Mappings come a little out of order, so the first version gets all the time it can. */
 	if (!history->versions.len)
 		since_ns = MIN(since_ns, file__ctime_ns(&file->status));
 	vec__push(&history->versions, (struct version){ file, record->time, since_ns });
