@@ -53,14 +53,16 @@ static bool read_from_process(const struct walk *walk, struct code_view *code, u
 	return size == (ssize_t)code->size;
 }
 
-/* The walk's function, with how far into it the walk is; or NULL. Until a JIT ends, its map grows.
+/*
+ * The walk's function, with how far into it the walk is; or NULL. Until a JIT ends, its map grows.
+ * Symbols are read on first use, so only a walk that may learn asks for them.
  */
 static const struct symbol *find_function(const struct walk *walk, uint64_t *offset)
 {
 	const struct spot *spot = &walk->spot;
 	struct dso *dso = spot->map->dso;
 
-	if (is_running(walk))
+	if (is_running(walk) || !rules__may_learn(walk->rules))
 		return NULL;
 
 	uint64_t address = dso__address(dso, map__offset(spot->map, spot->place, walk->time));

@@ -189,7 +189,7 @@ static bool leave(struct walk *walk, const struct replay *replay, struct replay_
 		     register_set__get(&state->frame, replay->jumps_through, &pc)) ||
 	    sp < walk__sp(walk) + (!pops && !walk->spot.interrupted) ||
 	    !walk__find_spot(walk, pc, false, &caller) || caller.rule->uncalled ||
-	    (!pops && !jump_is_return(&walk->spot, &caller)))
+	    (!pops && !(rules__may_learn(walk->rules) && jump_is_return(&walk->spot, &caller))))
 		return false;
 	walk->frame = state->frame;
 	walk->frame.known &= registers->callee_saved;

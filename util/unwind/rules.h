@@ -42,7 +42,7 @@ struct rules {
 	bool fell_short; /* it would have had to learn more than that, so its answers are void */
 };
 
-/* Asks leave to infer, or otherwise to add to the rules. A refusal sets @rules->fell_short. */
+/* Asks leave to infer, to add to the rules or to read symbols. A refusal sets fell_short. */
 static inline bool rules__may_learn(struct rules *rules)
 {
 	rules->fell_short = rules->learning != LEARNS_ANYTHING;
