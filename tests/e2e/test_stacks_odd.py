@@ -99,7 +99,7 @@ def test_generated_code_with_only_a_map_skips_no_caller(mode):
     found = stacks("--no-inline")
     Path(done.stdout.strip()).unlink()
     callers = dict(inner="unframed", unframed="middle", framed="middle", bare="middle",
-                   middle="top", top="main")
+                   middle="top", top="stub", stub="main")
     calls = {call for stack in found for call in zip(stack, stack[1:])
              if call[0] in callers and call[1] != TRUNCATED}
     assert calls == set(callers.items())

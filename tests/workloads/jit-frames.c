@@ -1,6 +1,7 @@
 /*
- * Generated code on x86-64 that has only a perf map. Each function but the outermost lingers at
- * its first instruction, and then where it has no frame record.
+ * Generated code on x86-64 that has only a perf map. Each function below top() lingers at its
+ * first instruction, and then where it has no frame record. As in a JVM, a stub calls into the
+ * middle of top(), and keeps that address in its frame.
  */
 #include <stdio.h>
 #include <string.h>
@@ -10,8 +11,10 @@
 
 #define LINGER "1: loop 1b; mov $2000, %ecx;"
 
-__asm__(".text;"
-	"top: push %rbp; mov %rsp, %rbp; mov $2000, %ecx; call middle; pop %rbp; ret;"
+__asm__(".text; .p2align 4;"
+	"stub: push %rbp; mov %rsp, %rbp; push %rdi; push $0; call *%rdi; leave; ret;"
+	"top: int3; .p2align 4;"
+	"entry: push %rbp; mov %rsp, %rbp; mov $2000, %ecx; call middle; pop %rbp; ret;"
 	"middle:" LINGER
 	"push %rbp; mov %rsp, %rbp; call bare; call framed; call unframed; pop %rbp; ret;"
 	"bare:" LINGER LINGER "ret;"
@@ -20,12 +23,12 @@ __asm__(".text;"
 	"inner:" LINGER "ret;"
 	"last:");
 
-extern const char top[], middle[], bare[], framed[], unframed[], inner[], last[];
+extern const char stub[], top[], entry[], middle[], bare[], framed[], unframed[], inner[], last[];
 
 int main(void)
 {
-	const char *names[] = { "top", "middle", "bare", "framed", "unframed", "inner" };
-	const char *starts[] = { top, middle, bare, framed, unframed, inner, last };
+	const char *names[] = { "stub", "top", "middle", "bare", "framed", "unframed", "inner" };
+	const char *starts[] = { stub, top, middle, bare, framed, unframed, inner, last };
 	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
@@ -35,13 +38,13 @@ int main(void)
 	FILE *map = fopen(path, "w");
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
-		fprintf(map, "%p %tx %s\n", page + (starts[i] - top), starts[i + 1] - starts[i],
+		fprintf(map, "%p %tx %s\n", page + (starts[i] - stub), starts[i + 1] - starts[i],
 			names[i]);
 	fclose(map);
 	printf("%s\n", path);
-	memcpy(page, top, last - top);
+	memcpy(page, stub, last - stub);
 	while (clock() < CLOCKS_PER_SEC / 8)
 		for (int i = 0; i < 100; i++)
-			((void (*)(void))page)();
+			((void (*)(char *))page)(page + (entry - stub));
 	return 0;
 }

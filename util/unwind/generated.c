@@ -9,6 +9,7 @@ enum {
 	CODE_READ_SIZE = 16384,
 	MOST_READS = 500, /* in a second: following that much code can take a millisecond */
 	MOST_FACTS = 1 << 18,
+	ENTRY_ALIGNMENT = 16,
 	SEARCHED_WORDS = 256, /* of a frame, for its return address */
 };
 
@@ -232,6 +233,19 @@ static bool leads_to_record(struct walk walk, uint64_t slot)
 	return walk__sp(&walk) == cfa;
 }
 
+/*
+ * A stub through which native code enters generated code may keep the address that it was told to
+ * call, as a JVM's does. @pointer is a word of the walk's frame.
+ */
+static bool is_target_of_stub(const struct walk *walk, const struct walk *pointer)
+{
+	struct spot caller;
+
+	return (pointer->spot.place + 1) % ENTRY_ALIGNMENT == 0 &&
+	       is_known(pointer, function_key(pointer), walk->spot.place) &&
+	       find_native_caller_at(walk, walk__fp(walk) + walk->arch->word_size, &caller);
+}
+
 /* Whether the record could as well be that of a caller, whose return address lies below it. */
 static bool may_hide_caller(const struct walk *walk)
 {
@@ -241,7 +255,8 @@ static bool may_hide_caller(const struct walk *walk)
 		if (!walk__find_caller_at(walk, slot, &hidden.spot))
 			continue;
 		if (spot__is_generated(&hidden.spot) ?
-			    function_key(&hidden) != function_key(walk) :
+			    function_key(&hidden) != function_key(walk) &&
+				    !is_target_of_stub(walk, &hidden) :
 			    find_native_caller_at(walk, slot, &hidden.spot) &&
 				    leads_to_record(*walk, slot))
 			return true;
