@@ -98,6 +98,13 @@ def test_root_has_both_stacks_of_a_thread():
     check_both_stacks()
 
 
+def test_frame_pointers_lead_beyond_the_copy_of_a_goroutine():
+    go_build(WORKLOADS / "cgo-deep.go", CGO_CFLAGS="-O0 -g -fno-omit-frame-pointer")
+    record("-g", "./app")
+    assert {(stack.count("main.descend"), stack[-1])
+            for stack in stacks() if stack[0] == "spin"} == {(20, "runtime.goexit")}
+
+
 def test_a_stripped_program():
     go_build("-ldflags=-s -w", SOURCE)
     check_go()

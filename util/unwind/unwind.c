@@ -115,7 +115,7 @@ static bool start_walk(struct walk *walk, struct unwinder *unwinder, struct maps
 
 /*
  * Retraces the kernel's steps through the stack copy, to learn which frame record it read first
- * beyond the copy. Fails if the two disagree on the way.
+ * beyond the copy. Fails if the two disagree on the way, and then forgets the kernel's chain.
  */
 static bool kernel_walk__leave_copy(struct kernel_walk *kernel, const struct walk *walk)
 {
@@ -125,8 +125,10 @@ static bool kernel_walk__leave_copy(struct kernel_walk *kernel, const struct wal
 	       stack_copy__read(&walk->stack, kernel->record + walk->arch->word_size,
 				&return_address)) {
 		if ((return_address ^ *kernel->next++) & mask ||
-		    !stack_copy__read(&walk->stack, kernel->record, &kernel->record))
+		    !stack_copy__read(&walk->stack, kernel->record, &kernel->record)) {
+			*kernel = (struct kernel_walk){ 0 };
 			return false;
+		}
 	}
 	return true;
 }
@@ -238,10 +240,20 @@ static bool cross_to_goroutine(struct unwinder *unwinder, const struct walk *wal
 	return path->is_whole;
 }
 
+static enum runtime_step ask_runtime(struct unwinder *unwinder, struct walk *walk,
+				     struct kernel_walk *kernel)
+{
+	if (walk->spot.rule->kind == RULE_STACK_SWITCH)
+		kernel_walk__leave_copy(kernel, walk); /* the walk may go on in another */
+	else if (walk->spot.rule->kind != RULE_FRAME_POINTER)
+		return RUNTIME_DECLINES;
+	return unwinder->walker->step(unwinder->walker, walk, unwinder->stack_pointers.len - 1);
+}
+
 /* Appends the callers of the located @walk. Returns whether they reach an outermost frame. */
 static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct kernel_walk *kernel)
 {
-	struct runtime_walker *walker = unwinder->walker;
+	const struct runtime_walker *walker = unwinder->walker;
 	struct spot previous = walk->spot;
 
 	while (unwinder->stack_pointers.len <= UNWIND_MAX_FRAMES) {
@@ -249,9 +261,8 @@ static bool add_callers(struct unwinder *unwinder, struct walk *walk, struct ker
 		struct spot callee = walk->spot;
 		enum step step;
 
-		if (unlikely(walker) && (callee.rule->kind == RULE_FRAME_POINTER ||
-					 callee.rule->kind == RULE_STACK_SWITCH))
-			by_runtime = walker->step(walker, walk, unwinder->stack_pointers.len - 1);
+		if (unlikely(walker))
+			by_runtime = ask_runtime(unwinder, walk, kernel);
 		if (by_runtime == RUNTIME_STUCK)
 			return false;
 		step = by_runtime == RUNTIME_CALLER ? STEP_CALLER : walk__step(walk);
