@@ -139,9 +139,10 @@ void other_stacks__follow(struct other_stacks *stacks, const struct record *reco
 static int receive(void *context, void *message, size_t size)
 {
 	struct other_stacks *stacks = context;
-	struct go_stack_head *head, **items;
+	struct go_stack_head *head = message, **items;
 
-	if (stacks->waiting_bytes > MOST_WAITING_BYTES)
+	if (size <= sizeof(*head) || head->size != size - sizeof(*head) ||
+	    stacks->waiting_bytes > MOST_WAITING_BYTES)
 		return 0;
 	head = memcpy(mem__zalloc(1, size), message, size);
 	stacks->waiting_bytes += head->size;
@@ -197,8 +198,10 @@ struct runtime_walker *other_stacks__walker(struct other_stacks *stacks,
 	const struct go_stack_head *nearest = NULL;
 
 	expire(stacks, record->time);
-	for (size_t i = stacks->first_waiting; record->sample.user_stack && i < stacks->waiting.len;
-	     i++) {
+	/* A thread of the kernel has no registers in user space. */
+	if (!record->sample.user_regs_abi || !record->sample.user_stack_size)
+		return NULL;
+	for (size_t i = stacks->first_waiting; i < stacks->waiting.len; i++) {
 		const struct arch_registers *registers = arch__host()->registers;
 		const struct go_stack_head *head = stacks->waiting.items[i];
 

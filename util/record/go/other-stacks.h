@@ -15,8 +15,7 @@ void other_stacks__free(struct other_stacks *stacks);
 /* Once the events are open. Without BPF nothing is copied, and that is no error. */
 void other_stacks__start(struct other_stacks *stacks);
 
-/* If the mapping @record is of a Go program that can call C, copying begins. Any thread may call
- * this. */
+/* Begins copying if @record maps a Go program that can call C. Any thread may call this. */
 void other_stacks__follow(struct other_stacks *stacks, const struct record *record);
 
 /* Takes in the copies that have come. */
