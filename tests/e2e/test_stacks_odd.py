@@ -1,5 +1,6 @@
 """Stacks through code without CFI, fibers and blocked threads are whole, and skip no caller."""
 import platform
+import re
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,16 @@ def test_generated_code_with_only_a_map_skips_no_caller(mode):
              if call[0] in callers and call[1] != TRUNCATED}
     assert calls == set(callers.items())
     assert share_whole(found) > 0.7
+
+
+def test_generated_code_with_only_a_map_takes_no_caller_from_an_earlier_call():
+    done = profiler("record", "-e", "cpu-clock:u", "--call-graph", "dwarf,2048",
+                    build("jit-stale.c"))
+    text = profiler("script", "-F", "ip,sym").stdout
+    path, direct = done.stdout.split()
+    Path(path).unlink()
+    callers = re.findall(rf"^\s+{int(direct, 16):x} work\n\s+\w+ (.*)", text, re.MULTILINE)
+    assert callers and set(callers) <= {"top", TRUNCATED}
 
 
 @pytest.mark.extended

@@ -174,47 +174,6 @@ static bool step_to_slot(struct walk *walk, uint64_t slot)
 	return true;
 }
 
-/* At a function's first instruction, or where all that it has pushed is the frame pointer. */
-static bool step_out_of_prologue(struct walk *walk)
-{
-	uint64_t sp = walk__sp(walk), offset, top;
-
-	if (!walk->spot.interrupted)
-		return false;
-	if (find_function(walk, &offset) && !offset)
-		return step_to_slot(walk, sp);
-	return stack_copy__read(&walk->stack, sp, &top) && top == walk__fp(walk) && top > sp &&
-	       step_to_slot(walk, sp + walk->arch->word_size);
-}
-
-/*
- * A frame may hold the return addresses of calls that are over. So one is believed only if it is
- * known to be of a call of this function, and no other up to the frame record is.
- */
-static bool step_to_known_caller(struct walk *walk, uint64_t function)
-{
-	size_t word = walk->arch->word_size, count = 0;
-	uint64_t sp = walk__sp(walk), found = 0;
-	uint64_t in_record = walk__fp(walk) + word;
-	struct spot caller;
-
-	if (!is_known(walk, function, HAS_KNOWN_CALLER))
-		return false;
-	for (uint64_t slot = sp; slot - sp < SEARCHED_WORDS * word; slot += word) {
-		if (walk__find_caller_at(walk, slot, &caller) &&
-		    is_known(walk, function, caller.place)) {
-			if (slot == sp && walk->spot.interrupted)
-				return step_to_slot(walk, slot);
-			found = slot;
-			count++;
-		}
-		if (slot == in_record)
-			break;
-	}
-	return count == 1 &&
-	       (found == in_record ? frame_record__step(walk) : step_to_slot(walk, found));
-}
-
 /* Whether the frames from the return address at @slot could lead up to the frame record. */
 static bool leads_to_record(struct walk walk, uint64_t slot)
 {
@@ -231,6 +190,79 @@ static bool leads_to_record(struct walk walk, uint64_t slot)
 			return false;
 	}
 	return walk__sp(&walk) == cfa;
+}
+
+/*
+ * If the return address at @slot is the walk's, the frame record is that of a caller. Whether known
+ * calls lead from the one to the other, or there is no record.
+ */
+static bool explains_record(const struct walk *walk, uint64_t slot)
+{
+	uint64_t in_record = walk__fp(walk) + walk->arch->word_size;
+	struct walk owner = *walk;
+	struct spot recorded, next;
+
+	if (in_record <= slot || !walk__find_caller_at(walk, in_record, &recorded))
+		return true;
+	for (uint64_t first = slot; slot < in_record; slot += walk->arch->word_size) {
+		if (!walk__find_caller_at(walk, slot, &next) ||
+		    (slot > first && !is_known(&owner, function_key(&owner), next.place)))
+			continue;
+		owner.spot = next;
+		if (!spot__is_generated(&next))
+			return leads_to_record(*walk, slot);
+		if (is_known(&owner, function_key(&owner), recorded.place))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * At a function's first instruction, or where all that it has pushed is the frame pointer. The
+ * record of a call that is over can look like the latter.
+ */
+static bool step_out_of_prologue(struct walk *walk)
+{
+	uint64_t sp = walk__sp(walk), offset, top;
+
+	if (!walk->spot.interrupted)
+		return false;
+	if (find_function(walk, &offset) && !offset)
+		return step_to_slot(walk, sp);
+	return stack_copy__read(&walk->stack, sp, &top) && top == walk__fp(walk) && top > sp &&
+	       explains_record(walk, sp + walk->arch->word_size) &&
+	       step_to_slot(walk, sp + walk->arch->word_size);
+}
+
+/*
+ * A frame may hold the return addresses of calls that are over. So one is believed only if it is
+ * known to be of a call of this function, no other up to the frame record is, and it explains that.
+ */
+static bool step_to_known_caller(struct walk *walk, uint64_t function)
+{
+	size_t word = walk->arch->word_size, count = 0;
+	uint64_t sp = walk__sp(walk), found = 0;
+	uint64_t in_record = walk__fp(walk) + word;
+	struct spot caller;
+
+	if (!is_known(walk, function, HAS_KNOWN_CALLER))
+		return false;
+	for (uint64_t slot = sp; slot - sp < SEARCHED_WORDS * word; slot += word) {
+		if (walk__find_caller_at(walk, slot, &caller) &&
+		    is_known(walk, function, caller.place)) {
+			if (slot == sp && walk->spot.interrupted && explains_record(walk, slot))
+				return step_to_slot(walk, slot);
+			found = slot;
+			count++;
+		}
+		if (slot == in_record)
+			break;
+	}
+	if (count != 1)
+		return false;
+	if (found == in_record)
+		return frame_record__step(walk);
+	return explains_record(walk, found) && step_to_slot(walk, found);
 }
 
 /*
