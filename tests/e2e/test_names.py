@@ -317,6 +317,11 @@ def test_a_coroutine_is_one_row(cc):
     assert [name for name in counts() if "serve" in name] == ["serve"] and counts()["serve"] > 4
 
 
+def test_a_digit_in_the_name_of_a_coroutine_is_no_length():
+    marked({"app.cpp": COROUTINE.replace("serve", "step7")}, "-std=c++20", "-g0", cc="g++")
+    assert counts()["step7"] > 4
+
+
 def jit_recording(processes, path="perf.data"):
     """Each process has a map of the names in its list, and a sample in each."""
     Path("root/tmp").mkdir(parents=True, exist_ok=True)

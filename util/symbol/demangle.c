@@ -188,13 +188,13 @@ const char *name__coroutine(const char *name, size_t *length)
 	const char *end = text__starts_with(name, "_Z") ? strstr(name, ".Frame.") : NULL;
 
 	/* The type of its frame is an identifier, so its length comes before it. */
-	for (const char *at = end; at && at > name; at--) {
-		char *start;
-		long size = strtol(at, &start, 10);
+	for (const char *at = name; end && (at = strstr(at + 1, "_Z")) && at < end;) {
+		char size[sizeof("18446744073709551615")];
+		int digits = snprintf(size, sizeof(size), "%td", end + strlen(".Frame") - at);
 
-		if (start < end && size == end + strlen(".Frame") - start) {
-			*length = end - start;
-			return start;
+		if (digits < at - name && !memcmp(at - digits, size, digits)) {
+			*length = end - at;
+			return at;
 		}
 	}
 	return NULL;

@@ -5,8 +5,7 @@
 
 /*
  * Appends the readable form of a name from C++, Rust, D, Fortran, OCaml or a JVM, keeping a suffix
- * such as
- * "@plt". False if it has none.
+ * such as "@plt". False if it has none.
  */
 bool demangle(const char *name, bool with_parameters, struct strbuf *out);
 
