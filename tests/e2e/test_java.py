@@ -4,12 +4,13 @@ import platform
 import re
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from external import conda
-from harness import PROFILER, needs_root, profiler, run
+from harness import PROFILER, needs_root, profiler, run, stacks, written
 from java_stacks import (KNOWN, MISSING, NATIVE_METHOD, SOURCE, build_known, is_wrong, known,
                          method, of_main_thread, path, share_right)
 from python_stacks import SCRIPT, parse
@@ -35,7 +36,7 @@ def assert_reads_all_parts(by, java, workload, *flags):
     by(*RECORD, "--", java, *flags, *workload, 300, "library", "calls", "chain", "native", "sleep")
     samples = measured(by=by)
     assert share_right(samples) >= 0.95
-    assert not any(map(is_wrong, samples))
+    assert not [sample.names() for sample in samples if is_wrong(sample)]
     through_c = (NATIVE_METHOD, "throughC", "measured", "main")
     assert {("spin", "inner", "outer", "measured", "main"), ("work_in_c", *through_c),
             ("spin", "inner", "outer", "calledBack", *through_c)} <= set(map(path, samples))
@@ -69,6 +70,20 @@ def test_other_versions(workload, version):
                                    "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"])
 def test_other_ways_to_run(workload, flags):
     assert_reads_all_parts(profiler, "java", workload, *flags.split())
+
+
+def test_a_compiled_method_that_calls_an_interpreted_one_is_not_its_own_caller():
+    run("javac", "-J-XX:TieredStopAtLevel=1", written("Mixed.java", """public class Mixed {
+        static volatile int sink;
+        static void callee() { }
+        static void caller() { callee(); sink++; }
+        public static void main(String[] words) { while (sink < 30000000) caller(); }
+    }"""))
+    profiler("record", *CLOCK, "-g", "-F", 10000, "java",
+             "-XX:CompileCommand=exclude,Mixed::callee",
+             "-XX:CompileCommand=dontinline,Mixed::caller", "Mixed")
+    callers = Counter(stack[1] for stack in stacks() if stack[0] == "Mixed.caller")
+    assert callers["Mixed.main"] > 100 and not callers["Mixed.caller"]
 
 
 def test_attaching(workload):

@@ -265,6 +265,9 @@ static void step_from_interrupted(struct java_walk context, struct java_place fr
 	}
 	if (!java_blob__find(&blob, context.jvm, frame.pc))
 		return;
+	if (blob.is_nmethod &&
+	    java_nmethod__is_in_call_stub(&blob, context.jvm, frame.pc, word_at(context, frame.sp)))
+		blob.frame_size = 0;
 	/* An nmethod without a frame only passes a method handle's call on. */
 	if (blob.is_nmethod && blob.frame_size) {
 		if (!leave_compiled(context, &blob, frame, true, &step->site, caller))

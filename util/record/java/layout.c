@@ -84,6 +84,7 @@ static const struct {
 	{ JVM_NMETHOD_METHOD, "CompiledMethod", "_method" },
 	{ JVM_NMETHOD_METHOD, "nmethod", "_method" },
 	{ JVM_NMETHOD_ID, "nmethod", "_compile_id" },
+	{ JVM_NMETHOD_STUBS, "nmethod", "_stub_offset" },
 	{ JVM_NMETHOD_DEOPT_HANDLER, "CompiledMethod", "_deopt_handler_begin" },
 	{ JVM_NMETHOD_DEOPT_HANDLER, "nmethod", "_deopt_handler_offset" },
 	{ JVM_NMETHOD_HANDLE_DEOPT_HANDLER, "CompiledMethod", "_deopt_mh_handler_begin" },

@@ -245,3 +245,11 @@ bool java_nmethod__is_deoptimized(const struct java_blob *blob, struct jvm *jvm,
 	*offset = jvm__get(jvm, blob->start, JVM_NMETHOD_ORIGINAL_PC);
 	return true;
 }
+
+bool java_nmethod__is_in_call_stub(const struct java_blob *blob, struct jvm *jvm, uint64_t pc,
+				   uint64_t top)
+{
+	uint64_t stubs = java_blob__follow(blob, jvm, JVM_NMETHOD_STUBS, blob->start);
+
+	return pc >= stubs && top > blob->code && top <= stubs;
+}

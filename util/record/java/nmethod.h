@@ -17,3 +17,10 @@ bool java_nmethod__site(const struct java_blob *blob, struct jvm *jvm, uint64_t 
  */
 bool java_nmethod__is_deoptimized(const struct java_blob *blob, struct jvm *jvm, uint64_t pc,
 				  uint64_t *offset);
+
+/*
+ * A call of an interpreted method goes through a stub at the end of the caller's own blob. Whether
+ * @pc is in that, given the word at the top of the stack.
+ */
+bool java_nmethod__is_in_call_stub(const struct java_blob *blob, struct jvm *jvm, uint64_t pc,
+				   uint64_t top);
