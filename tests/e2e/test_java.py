@@ -77,9 +77,12 @@ def test_a_compiled_method_that_calls_an_interpreted_one_is_not_its_own_caller()
         static volatile int sink;
         static void callee() { }
         static void caller() { callee(); sink++; }
-        public static void main(String[] words) { while (sink < 30000000) caller(); }
+        public static void main(String[] words) {
+            for (long end = System.nanoTime() + 800000000; System.nanoTime() < end;)
+                for (int i = 0; i < 1000; i++) caller();
+        }
     }"""))
-    profiler("record", *CLOCK, "-g", "-F", 10000, "java",
+    profiler("record", *CLOCK, "-g", "-F", 10000, "java", "-Xbatch",
              "-XX:CompileCommand=exclude,Mixed::callee",
              "-XX:CompileCommand=dontinline,Mixed::caller", "Mixed")
     callers = Counter(stack[1] for stack in stacks() if stack[0] == "Mixed.caller")
