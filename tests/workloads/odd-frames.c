@@ -178,11 +178,20 @@ static FRAME void measure(void)
 	KEEP(getppid());
 }
 
+/* What the C library leaves as it starts a thread differs by version, and even from run to run. */
+static FRAME void wipe_old_frames(void)
+{
+	char room[4096] = { 0 };
+
+	KEEP(room);
+}
+
 /* Its room holds the frames of a call that it made itself. */
 static FRAME void *await_after_call(void *size)
 {
 	char byte;
 
+	wipe_old_frames();
 	measure();
 	KEEP(alloca((size_t)size));
 	KEEP(read(0, &byte, 1));
