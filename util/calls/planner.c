@@ -96,9 +96,12 @@ static const char *spell_names(struct dso *dso, const struct symbol *symbol, str
 static void name_by_address(struct planner *planner, struct traced_image *image,
 			    struct subject *subject, uint64_t address)
 {
+	const char *why;
+
 	strbuf__printf(&subject->name, "<%" PRIx64 ">", address);
 	subject->known_as.name = strbuf__text(&subject->name);
-	if (!image->warned_of_names)
+	/* Otherwise it is a helper to which the compiler gave none, as clang's for coroutines. */
+	if (!image->warned_of_names && dso__trouble(image->dso, &why) == DSO_STRIPPED)
 		feedback__warn(
 			planner->feedback,
 			"%s: some functions have no symbol; trace a build that is not stripped",
