@@ -13,6 +13,17 @@ static void keep_new_threads(struct u32_vec *tids, struct u64_map *known)
 	tids->len = count;
 }
 
+/* The newest is the likeliest to be starting another, and /proc lists it last. */
+static void put_newest_first(struct u32_vec *tids)
+{
+	for (size_t low = 0, high = tids->len; low + 1 < high; low++) {
+		uint32_t tid = tids->items[--high];
+
+		tids->items[high] = tids->items[low];
+		tids->items[low] = tid;
+	}
+}
+
 struct error *latecomers__open(struct latecomers *latecomers, struct evlist *evlist,
 			       const struct target *target, enum target_purpose purpose,
 			       struct feedback *feedback)
@@ -27,6 +38,8 @@ struct error *latecomers__open(struct latecomers *latecomers, struct evlist *evl
 		keep_new_threads(&scope.tids, &known);
 		if (round && !scope.tids.len)
 			break;
+		if (round)
+			put_newest_first(&scope.tids);
 		TRY(evlist__open(evlist, &scope, feedback));
 	}
 	if (round == 1)
