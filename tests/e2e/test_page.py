@@ -231,7 +231,10 @@ def test_a_phone_shows_names_and_both_themes_work(page):
     for width in 390, 600, 920, 1000:
         page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": 844, "deviceScaleFactor": 1, "mobile": False})
-        assert page.find("#functions .row .name").size["width"] >= 190
+        page.wait(lambda: page.script("return innerWidth") == width)
+        # In one step, as the page may draw new rows between two.
+        assert page.script("return document.querySelector('#functions .row .name').offsetWidth") \
+            >= 190
         assert page.script("return document.documentElement.scrollWidth") <= width
     page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
