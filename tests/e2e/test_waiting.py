@@ -137,8 +137,9 @@ def test_lost_samples_cost_stacks_but_no_time(waiter):
     stderr = profiler("record", "--off-cpu", "-m", "128K", waiter, "rally", 2000).stderr
     assert "were lost" in stderr and "left out" not in stderr
     assert "[no stack]" in times("wall-time", "symbol")
-    first, second = times("wall-time", "tid").values()
-    assert second > 0.5 * first
+    events = profiler("script", "--show-task-events", "-G", "-F", "time").stdout
+    start, end = map(float, re.findall(r"([\d.]+): PERF_RECORD_(?:FORK|EXIT)", events)[:2])
+    assert min(times("wall-time", "tid").values()) > 0.8 * (end - start) * 1000 * MS
 
 
 @needs_usual_paranoia
