@@ -92,7 +92,7 @@ def test_a_file_that_perf_knew_only_by_its_inode_is_doubted_after_a_copy_with_an
 def test_a_large_library_that_is_overwritten_before_it_could_be_copied(build_id):
     for name in "first", "second":
         build(written("plugin.c", f"""const char padding[40 << 20] = {{ 1 }};
-            __attribute__((noinline)) void {name}() {{ for (volatile int i = 0; i < 4e6; i++); }}
+            __attribute__((noinline)) void {name}() {{ for (volatile int i = 0; i < 1e7; i++); }}
             void run(void) {{ {name}(); }}"""),
               "-shared", "-fPIC", f"-Wl,--build-id={build_id}", output=f"{name}.so")
     record(build("overwrites-plugin.c"), "first.so", "second.so")
