@@ -3,11 +3,9 @@
  * first instruction, and then where it has no frame record. As in a JVM, a stub calls into the
  * middle of top(), and keeps that address in its frame.
  */
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "generated-code.h"
 
 #define LINGER "1: loop 1b; mov $2000, %ecx;"
 
@@ -29,20 +27,9 @@ int main(void)
 {
 	const char *names[] = { "stub", "top", "middle", "bare", "framed", "unframed", "inner" };
 	const char *starts[] = { stub, top, middle, bare, framed, unframed, inner, last };
-	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	char path[64];
+	char *page = generate(names, starts, sizeof(names) / sizeof(*names));
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-
-	FILE *map = fopen(path, "w");
-
-	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
-		fprintf(map, "%p %tx %s\n", page + (starts[i] - stub), starts[i + 1] - starts[i],
-			names[i]);
-	fclose(map);
-	printf("%s\n", path);
-	memcpy(page, stub, last - stub);
+	putchar('\n');
 	while (clock() < CLOCKS_PER_SEC / 8)
 		for (int i = 0; i < 100; i++)
 			((void (*)(char *))page)(page + (entry - stub));

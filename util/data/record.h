@@ -149,3 +149,9 @@ void record__compose(const struct record *record, const struct header *header,
 
 /* "SAMPLE", "MMAP2" and so on; NULL for a type that we do not know. */
 const char *record__type_name(uint32_t type);
+
+/* Where in @user_regs the register with @bit of @user_regs_mask is. */
+static inline size_t sample__user_reg_index(const struct sample *sample, uint64_t bit)
+{
+	return __builtin_popcountll(sample->user_regs_mask & (bit - 1));
+}

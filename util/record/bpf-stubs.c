@@ -34,8 +34,7 @@ static struct error *load(struct bpf_stub *stub, enum bpf_prog_type type)
 	stub->program = bpf_prog_load(type, "profiler_stub", "GPL", code, ARRAY_SIZE(code), NULL);
 	if (stub->program < 0)
 		return error__system(errno, "cannot use BPF");
-	stub->jump_table = table;
-	table = -1;
+	stub->jump_table = take_fd(&table);
 	stub->is_loaded = true;
 	return NULL;
 }

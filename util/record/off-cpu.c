@@ -301,7 +301,7 @@ static uint64_t futex_of(struct off_cpu *off_cpu, const struct record *record)
 	const struct arch_registers *registers = arch__host()->registers;
 	uint64_t bit = UINT64_C(1) << registers->by_number[registers->first_argument].sample_bit;
 
-	return sample->user_regs[__builtin_popcountll(sample->user_regs_mask & (bit - 1))];
+	return sample->user_regs[sample__user_reg_index(sample, bit)];
 }
 
 /* A clock's period is exact. That of cycles only averages out to the rate that was asked for. */

@@ -114,7 +114,7 @@ static void correct(struct stage *stage, struct record *record)
 	    !(sample->user_regs_mask & pc_bit))
 		return;
 
-	size_t pc = __builtin_popcountll(sample->user_regs_mask & (pc_bit - 1));
+	size_t pc = sample__user_reg_index(sample, pc_bit);
 	uint64_t address = true_address(stage, record, sample->user_regs[pc]);
 
 	if (address == sample->user_regs[pc])

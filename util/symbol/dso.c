@@ -1,5 +1,6 @@
 /* One dso: its stages of loading, and the questions that it answers. */
 #include "arch/arch.h"
+#include "arch/disassembly.h"
 #include "arch/registers.h"
 #include "util/base/text.h"
 #include "util/symbol/go-table.h"
@@ -206,7 +207,6 @@ const uint8_t *dso__code(struct dso *dso, uint64_t address, size_t *size)
 
 const uint8_t *dso__instruction(struct dso *dso, uint64_t address, size_t *length)
 {
-	enum { LONGEST_INSTRUCTION = 15 };
 	const struct arch *arch = arch__by_elf_machine(dso__elf_machine(dso));
 	size_t size = LONGEST_INSTRUCTION;
 	const uint8_t *code = dso__code(dso, address, &size);

@@ -1,6 +1,8 @@
 #include "util/unwind/dataflow.h"
 
-enum { MOST_POINTS = 8192, LONGEST_INSTRUCTION = 15, LONGEST_PADDING = 64 };
+#include "arch/disassembly.h"
+
+enum { MOST_POINTS = 8192, LONGEST_PADDING = 64 };
 
 const uint8_t *code_view__at(const struct code_view *code, uint64_t address, size_t *size)
 {

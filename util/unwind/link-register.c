@@ -10,7 +10,7 @@ static bool read_link(const struct arch *arch, const struct sample *sample, uint
 
 	if (!(sample->user_regs_mask & bit))
 		return false;
-	*link = sample->user_regs[__builtin_popcountll(sample->user_regs_mask & (bit - 1))] &
+	*link = sample->user_regs[sample__user_reg_index(sample, bit)] &
 		arch->registers->code_address_mask;
 	return *link;
 }

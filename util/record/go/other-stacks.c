@@ -144,7 +144,7 @@ static int receive(void *context, void *message, size_t size)
 	if (size <= sizeof(*head) || head->size != size - sizeof(*head) ||
 	    stacks->waiting_bytes > MOST_WAITING_BYTES)
 		return 0;
-	head = memcpy(mem__zalloc(1, size), message, size);
+	head = mem__dup(message, size);
 	stacks->waiting_bytes += head->size;
 	vec__push(&stacks->waiting, head);
 	items = stacks->waiting.items;
@@ -189,7 +189,7 @@ static uint64_t sampled(const struct sample *sample, uint8_t number)
 {
 	uint64_t bit = UINT64_C(1) << arch__host()->registers->by_number[number].sample_bit;
 
-	return sample->user_regs[__builtin_popcountll(sample->user_regs_mask & (bit - 1))];
+	return sample->user_regs[sample__user_reg_index(sample, bit)];
 }
 
 struct runtime_walker *other_stacks__walker(struct other_stacks *stacks,

@@ -6,6 +6,7 @@
 #include <bpf/bpf_core_read.h>
 #include <stdbool.h>
 
+#include "util/record/bpf-map.h"
 #include "util/record/bpf-slots.h"
 #include "util/record/go/agent/message.h"
 
@@ -21,18 +22,11 @@ struct task_struct {
 };
 #pragma clang attribute pop
 
-#define TABLE(name, kind, value_type, count) \
-	struct {                             \
-		__uint(type, kind);          \
-		__type(key, uint32_t);       \
-		__type(value, value_type);   \
-		__uint(max_entries, count);  \
-	} name SEC(".maps")
-
 /* From the thread pointer to the running goroutine's address, in each program met; then zeros. */
-TABLE(tls_offsets, BPF_MAP_TYPE_ARRAY, int64_t, GO_MOST_LAYOUTS);
-TABLE(rooms, BPF_MAP_TYPE_PERCPU_ARRAY, struct go_stack_message, 1);
-TABLE(jump_table, BPF_MAP_TYPE_PROG_ARRAY, uint32_t, SLOT_COUNT); /* the stub's takes its place */
+MAP(tls_offsets, BPF_MAP_TYPE_ARRAY, uint32_t, int64_t, GO_MOST_LAYOUTS);
+MAP(rooms, BPF_MAP_TYPE_PERCPU_ARRAY, uint32_t, struct go_stack_message, 1);
+/* The stub's takes its place. */
+MAP(jump_table, BPF_MAP_TYPE_PROG_ARRAY, uint32_t, uint32_t, SLOT_COUNT);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

@@ -6,6 +6,7 @@
 #include <bpf/bpf_core_read.h>
 
 #include "util/python/walk.h"
+#include "util/record/bpf-map.h"
 #include "util/record/python/agent/maps.h"
 
 /* The kernel's structures, as far as we use them. libbpf finds their true offsets. */
@@ -39,14 +40,6 @@ struct task_struct {
 	struct thread_struct thread;
 };
 #pragma clang attribute pop
-
-#define MAP(name, kind, key_type, value_type, count) \
-	struct {                                     \
-		__uint(type, kind);                  \
-		__type(key, key_type);               \
-		__type(value, value_type);           \
-		__uint(max_entries, count);          \
-	} name SEC(".maps")
 
 MAP(settings, BPF_MAP_TYPE_ARRAY, uint32_t, struct python_bpf_settings, 1);
 MAP(processes, BPF_MAP_TYPE_LRU_HASH, struct python_process_key, struct python_process, 4096);
